@@ -1,6 +1,7 @@
 import { appendFileSync, readSync, writeSync } from "node:fs";
 import { messageOf } from "../basis/attempt.ts";
 import { isSwitchedOff } from "../config/policy.ts";
+import { standsAside } from "../hosts/hook-command.ts";
 import { HOOKS } from "../hosts/hooks.ts";
 import type { Hooks } from "../hosts/host.ts";
 import { type Fields, isFields, parseJson, textAt } from "../hosts/payload.ts";
@@ -64,6 +65,7 @@ export function runHook(host: string, validateConfig: Runtime["validateConfig"])
     appendFileSync(probe, `${selfTest(host, payload)}\n`);
     return;
   }
+  if (standsAside(process.env)) return;
 
   const runtime = { home: homeFolder(), startedAt: Date.now(), validateConfig };
   const reply = answerHook(host, payload, runtime);

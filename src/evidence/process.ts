@@ -10,6 +10,8 @@ export interface Launch {
   readonly signal: AbortSignal;
   /** Takes stdout and stderr, merged. No more is read until its promise, if it returns one, has settled. */
   readonly onOutput: (chunk: Buffer) => Promise<unknown> | undefined;
+  /** If given, it takes stderr, which is then not merged. */
+  readonly onErrors?: (chunk: Buffer) => void;
 }
 
 /**
@@ -17,11 +19,11 @@ export interface Launch {
  * first subshell kill the group. `cat` gives the command a real pipe: in a sandbox, Node cannot write to a socket.
  * All but the command ignore SIGTERM from their birth, since a quick command can end before `cat` has begun.
  */
-const WRAPPER = `
+const wrapper = (merged: boolean) => `
 trap '' TERM INT
 (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 &
 if command -v bash >/dev/null; then set -- bash -o pipefail -c "$1"; else set -- sh -c "$1"; fi
-{ (trap - TERM INT; exec "$@" 2>&1 3>&-); echo $? >&3; } | cat 3>&-`;
+{ (trap - TERM INT; exec "$@" ${merged ? "2>&1" : ""} 3>&-); echo $? >&3; } | cat 3>&-`;
 
 /** How long processes get to end by themselves. */
 const GRACE_MS = 2000;
@@ -30,14 +32,14 @@ const GRACE_MS = 2000;
  * Runs a script in a process group of its own, and leaves nothing of that group behind. The exit code is null if the
  * script did not get to its end. Throws if it cannot be started.
  */
-export function runInGroup({ script, cwd, env, signal, onOutput }: Launch): Promise<number | null> {
-  const child = spawn("/bin/sh", ["-c", WRAPPER, "sh", script], {
+export function runInGroup({ script, cwd, env, signal, onOutput, onErrors }: Launch): Promise<number | null> {
+  const child = spawn("/bin/sh", ["-c", wrapper(!onErrors), "sh", script], {
     cwd,
     env,
     detached: true,
-    stdio: ["ignore", "pipe", "ignore", "pipe"],
+    stdio: ["ignore", "pipe", onErrors ? "pipe" : "ignore", "pipe"],
   });
-  const [, output, , control] = child.stdio;
+  const [, output, errors, control] = child.stdio;
   const send = (name: NodeJS.Signals) => attempt(() => child.pid && process.kill(-child.pid, name));
 
   return new Promise((resolve, reject) => {
@@ -49,6 +51,7 @@ export function runInGroup({ script, cwd, env, signal, onOutput }: Launch): Prom
       signal.removeEventListener("abort", wind);
       send("SIGKILL");
       output?.destroy();
+      errors?.destroy();
       control?.destroy();
       resolve(exitCode);
     }
@@ -65,6 +68,7 @@ export function runInGroup({ script, cwd, env, signal, onOutput }: Launch): Prom
     child.on("error", reject);
     if (child.pid === undefined || !output || !(control instanceof Duplex)) return;
 
+    if (onErrors) errors?.on("data", onErrors);
     control.on("error", () => undefined);
     control.on("data", (text: Buffer) => {
       if (!signal.aborted) exitCode = Number.parseInt(text.toString(), 10);

@@ -13,3 +13,18 @@ export function agentOf(environment: NodeJS.ProcessEnv): SessionName | undefined
   const viaExec = environment[EXEC_VARIABLE];
   return viaExec ? { host: "exec", session: viaExec } : undefined;
 }
+
+const AGENT_VARIABLES = [
+  "CLAUDECODE",
+  "CLAUDE_CODE_SESSION_ID",
+  "CLAUDE_PROJECT_DIR",
+  "CODEX_THREAD_ID",
+  "CODEX_SESSION_ID",
+  "CODEX_SANDBOX",
+  EXEC_VARIABLE,
+];
+
+/** The environment for a new agent, which must not be taken for the one in whose shell this process runs. */
+export function withoutAgent(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(environment).filter(([name]) => !AGENT_VARIABLES.includes(name)));
+}

@@ -8,6 +8,18 @@ export function personalCommand({ name }: Setup, node: string, script: string): 
   return `${shellQuote(node)} ${shellQuote(script)} hook ${name}`;
 }
 
+/** A driver sets this to `run` for its host, and the hooks that `init` installed then do nothing. */
+export const HOOKS_VARIABLE = "HOLDSTRUE_HOOKS";
+
+export function standsAside(environment: NodeJS.ProcessEnv): boolean {
+  return environment[HOOKS_VARIABLE] === "run";
+}
+
+/** The hook that a driver passes for one run. */
+export function drivenCommand(setup: Setup, node: string, script: string): string {
+  return `${HOOKS_VARIABLE}=own ${personalCommand(setup, node, script)}`;
+}
+
 const IF_INSTALLED = "command -v holdstrue >/dev/null && command -v node >/dev/null || exit 0";
 
 /** Finds holdstrue in the project or on the PATH, and without it does nothing. */

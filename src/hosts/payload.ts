@@ -20,6 +20,11 @@ export function textAt(fields: Fields, key: string): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
+export function numberAt(fields: Fields, key: string): number | undefined {
+  const value = fields[key];
+  return typeof value === "number" ? value : undefined;
+}
+
 export function requiredText(fields: Fields, key: string): string {
   const value = textAt(fields, key);
   if (value === undefined) throw new Error(`The payload has no text at "${key}".`);

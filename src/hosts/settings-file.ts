@@ -28,7 +28,7 @@ export interface SettingsFormat {
 }
 
 /** Well above our own limits, which it backs up. Codex allows a SessionEnd hook no more than 3 s. */
-function timeoutOf(event: string): number {
+export function timeoutOf(event: string): number {
   return { SessionEnd: 3, Stop: STOP_TIMEOUT_SECONDS }[event] ?? 15;
 }
 

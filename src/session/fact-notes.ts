@@ -12,6 +12,9 @@ import type { Event } from "./event.ts";
 import { briefAtStart, newsOfFacts } from "./facts.ts";
 import type { CheckNotes, Handled } from "./handle.ts";
 
+/** Set for an agent that must hear nothing that others have recorded. */
+export const ISOLATED_VARIABLE = "HOLDSTRUE_ISOLATED";
+
 /** What Inform adds about facts at one event. Where there is nothing to say, it finds that out from stamps and an index. */
 export function noteOnFacts(
   site: Site,
@@ -21,7 +24,7 @@ export function noteOnFacts(
 ): string {
   const { worktree, shelf, config } = site;
   const store = storeFolder(worktree);
-  const stats = config.policy.inform ? statOf(dataPath(store)) : undefined;
+  const stats = config.policy.inform && !process.env[ISOLATED_VARIABLE] ? statOf(dataPath(store)) : undefined;
   if (!stats || !/^(start|prompt|before|after)$/.test(event.kind)) return "";
 
   if (event.kind === "start" && event.reason !== "resume") {

@@ -29,6 +29,11 @@ export async function startModel() {
       response.end();
     };
 
+    const refuse = (status, error, headers = {}) =>
+      response
+        .writeHead(status, { "content-type": "application/json", ...headers })
+        .end(JSON.stringify({ type: "error", error }));
+
     if (ASKS_FOR_SUMMARY.test(JSON.stringify(items.slice(-2))))
       return answer({ text: "<summary>Work so far.</summary>" });
     if (body.messages && !body.tools?.length) return answer({ text: "Title" });
@@ -36,7 +41,7 @@ export async function startModel() {
     const fromSubagent = body.messages
       ? JSON.stringify(items[0]).includes("SUBTASK")
       : "x-openai-subagent" in request.headers;
-    arrivals.emit(fromSubagent ? "sub" : "main", { items, answer });
+    arrivals.emit(fromSubagent ? "sub" : "main", { items, tools: body.tools, answer, refuse });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 

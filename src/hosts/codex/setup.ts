@@ -1,16 +1,15 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { dirname } from "node:path";
-import { createInterface } from "node:readline";
 import { STOP_TIMEOUT_SECONDS } from "../../session/stop.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { worktreeAt } from "../../workspace/repository.ts";
 import { scopeOf } from "../hook-command.ts";
-import { type Fields, fieldsAt, isFields, listAt, parseJson } from "../payload.ts";
 import { runHost } from "../run-host.ts";
 import { SERVER_NAME } from "../server-command.ts";
 import { serverTable } from "../server-file.ts";
 import type { Setup } from "../setup.ts";
+import { listHooks } from "./list-hooks.ts";
 
 const TRUST_STEP = "Start `codex` here, trust the project, then type /hooks and trust the holdstrue hooks.";
 
@@ -57,7 +56,7 @@ export const codexSetup: Setup = {
   },
 
   async exercise(cwd, env) {
-    const hooks = await listHooks(cwd, env);
+    const hooks = (await listHooks(cwd, env)).hooks?.filter(({ command }) => scopeOf(String(command)));
     if (!hooks) return "`codex app-server` did not list its hooks. Upgrade Codex.";
     if (hooks.length === 0)
       return `Codex does not load them: the project is not trusted, or its hooks file is invalid. ${TRUST_STEP}`;
@@ -72,31 +71,6 @@ export const codexSetup: Setup = {
     return undefined;
   },
 };
-
-/** Our hooks as Codex itself sees them. */
-async function listHooks(cwd: string, env: NodeJS.ProcessEnv): Promise<Fields[] | undefined> {
-  let answer: Fields | undefined;
-  await runHost("codex", ["app-server"], {
-    cwd,
-    env,
-    drive(child) {
-      const send = (message: object) => child.stdin.write(`${JSON.stringify(message)}\n`);
-      send({ id: 1, method: "initialize", params: { clientInfo: { name: "holdstrue", version: "1" } } });
-      send({ method: "initialized" });
-      send({ id: 2, method: "hooks/list", params: { cwds: [cwd] } });
-      createInterface(child.stdout).on("line", (line) => {
-        const message = parseJson(line);
-        if (!isFields(message) || message.id !== 2) return;
-        answer = message;
-        child.stdin.end();
-      });
-    },
-  });
-
-  if (!answer?.result) return undefined;
-  const hooks = listAt(fieldsAt(answer, "result"), "data").flatMap((entry) => listAt(entry, "hooks"));
-  return hooks.filter(({ command }) => scopeOf(String(command)));
-}
 
 /** Codex runs no hook until a turn starts, so this starts one against a local server that refuses it. */
 async function startTurn(cwd: string, env: NodeJS.ProcessEnv): Promise<void> {

@@ -1,0 +1,86 @@
+import type { Assignment } from "../driver.ts";
+import { drivenHooks, headlessDriver } from "../headless.ts";
+import { modelFailure } from "../model-failure.ts";
+import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, textsIn } from "../payload.ts";
+import type { Sign } from "../progress.ts";
+import { personalLaunch, SERVER_NAME } from "../server-command.ts";
+import { type Outcome, outcome } from "../supervise.ts";
+import { permissionsFor, toolsFor } from "./permissions.ts";
+import { isSandboxed } from "./sandbox.ts";
+import { claudeSetup } from "./setup.ts";
+
+export const claudeDriver = headlessDriver({
+  setup: claudeSetup,
+  hooksAdvice: "Look for `disableAllHooks` or `allowManagedHooksOnly` in its settings.",
+  sandboxes: isSandboxed,
+  args,
+  read,
+});
+
+function args(assignment: Assignment): string[] {
+  const { program, isolated, allow, model, turns, cost } = assignment;
+  const settings = {
+    hooks: drivenHooks(claudeSetup, program),
+    permissions: permissionsFor(assignment),
+    // Its memory would carry one attempt's beliefs into the next, with no basis.
+    autoMemoryEnabled: false,
+  };
+  const server = { ...personalLaunch(...program), ...claudeSetup.server.options };
+  const option = (name: string, value: string | number | undefined) => (value === undefined ? [] : [name, `${value}`]);
+
+  return [
+    ...["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"],
+    ...option("--tools", toolsFor(assignment).join()),
+    ...option("--settings", JSON.stringify(settings)),
+    ...option("--mcp-config", JSON.stringify({ mcpServers: isolated ? {} : { [SERVER_NAME]: server } })),
+    ...(allow.some((rule) => rule.startsWith("mcp__")) ? [] : ["--strict-mcp-config"]),
+    ...option("--model", model),
+    ...option("--max-turns", turns),
+    ...option("--max-budget-usd", cost),
+    ...assignment.args,
+  ];
+}
+
+function read(line: Fields): Sign[] {
+  if (line.type === "system" && line.subtype === "init")
+    return [{ kind: "session", id: textAt(line, "session_id") ?? "" }];
+  if (line.type === "assistant") return readAnswer(line);
+  if (line.type !== "result") return [];
+
+  const models = Object.values(fieldsAt(line, "modelUsage")).filter(isFields);
+  const tokens = models.reduce((all, usage) => all + tokensIn(usage), 0);
+  return [
+    { kind: "total", usage: { cost: numberAt(line, "total_cost_usd"), tokens } },
+    { kind: "result", outcome: outcomeOf(line) },
+  ];
+}
+
+function readAnswer(line: Fields): Sign[] {
+  const message = fieldsAt(line, "message");
+  // The host reports a failed request as an answer of its own making.
+  if (message.model === "<synthetic>") return [];
+
+  const text = line.parent_tool_use_id ? "" : textsIn(message.content).join("\n");
+  const signs: Sign[] = [
+    { kind: "answer" },
+    { kind: "tokens", part: textAt(message, "id") ?? "", tokens: tokensIn(fieldsAt(message, "usage")) },
+  ];
+  if (text !== "") signs.push({ kind: "message", text });
+  if (listAt(message, "content").some(({ type }) => type === "tool_use")) signs.push({ kind: "call" });
+  return signs;
+}
+
+const TOKEN_COUNT = /^(cache_?(read|creation)_?input|input|output)_?tokens$/i;
+
+function tokensIn(usage: Fields): number {
+  return Object.keys(usage).reduce((all, key) => all + (TOKEN_COUNT.test(key) ? (numberAt(usage, key) ?? 0) : 0), 0);
+}
+
+function outcomeOf(result: Fields): Outcome {
+  if (result.subtype === "error_max_turns") return outcome("exhausted", "The agent reached its limit of turns.");
+  if (result.subtype === "error_max_budget_usd") return outcome("exhausted", "The agent reached its limit of cost.");
+  if (!result.is_error) return { how: "finished" };
+
+  const message = textAt(result, "result") ?? String(result.errors ?? result.subtype);
+  return modelFailure(message, numberAt(result, "api_error_status"), "claude auth login");
+}

@@ -1,0 +1,62 @@
+import type { Assignment } from "../driver.ts";
+import { headlessDriver } from "../headless.ts";
+import { modelFailure } from "../model-failure.ts";
+import { type Fields, fieldsAt, numberAt, textAt } from "../payload.ts";
+import type { Sign } from "../progress.ts";
+import { personalLaunch, SERVER_NAME } from "../server-command.ts";
+import { hookOverrides, overrides } from "./overrides.ts";
+import { codexSetup } from "./setup.ts";
+
+export const codexDriver = headlessDriver({
+  setup: codexSetup,
+  hooksAdvice: "Look for a setting that switches hooks off, in its config or in the agent's `args`.",
+  sandboxes: () => true,
+  args,
+  read,
+});
+
+async function args(assignment: Assignment, env: NodeJS.ProcessEnv): Promise<string[]> {
+  const { access, isolated, program, model } = assignment;
+  const server = { ...personalLaunch(...program), ...codexSetup.server.options, enabled: !isolated };
+  return [
+    ...["exec", "--json", "-s", access === "write" ? "workspace-write" : "read-only"],
+    ...overrides({ approval_policy: "never", [`mcp_servers.${SERVER_NAME}`]: server }),
+    ...(await hookOverrides(assignment, env)),
+    ...(model === undefined ? [] : ["-m", model]),
+    ...assignment.args,
+    "-",
+  ];
+}
+
+function read(line: Fields): Sign[] {
+  switch (line.type) {
+    case "thread.started":
+      return [{ kind: "session", id: textAt(line, "thread_id") ?? "" }];
+    case "item.started":
+    case "item.completed":
+      return readItem(fieldsAt(line, "item"));
+    case "turn.completed": {
+      const usage = fieldsAt(line, "usage");
+      const tokens = (numberAt(usage, "input_tokens") ?? 0) + (numberAt(usage, "output_tokens") ?? 0);
+      return [
+        { kind: "answer" },
+        { kind: "total", usage: { tokens } },
+        { kind: "result", outcome: { how: "finished" } },
+      ];
+    }
+    case "turn.failed": {
+      const message = textAt(fieldsAt(line, "error"), "message") ?? "";
+      const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
+      return [{ kind: "result", outcome: modelFailure(message, Number(status) || undefined, "codex login") }];
+    }
+    default:
+      return [];
+  }
+}
+
+/** An item of the type `error` is a warning, which can come before any hook. */
+function readItem(item: Fields): Sign[] {
+  if (item.type === "agent_message") return [{ kind: "answer" }, { kind: "message", text: textAt(item, "text") ?? "" }];
+  if (item.type === "command_execution" || item.type === "file_change") return [{ kind: "call" }, { kind: "answer" }];
+  return item.type === "error" ? [] : [{ kind: "answer" }];
+}

@@ -1,0 +1,49 @@
+import { plain } from "../../basis/plain.ts";
+import type { Assignment } from "../driver.ts";
+import { drivenHooks } from "../headless.ts";
+import { drivenCommand } from "../hook-command.ts";
+import { type Fields, isFields } from "../payload.ts";
+import { listHooks } from "./list-hooks.ts";
+import { codexSetup } from "./setup.ts";
+
+/** Arguments that set these keys of the config for one run. */
+export function overrides(values: Fields): string[] {
+  return Object.entries(values).flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]);
+}
+
+function inlineToml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inlineToml).join()}]`;
+  if (!isFields(value)) return JSON.stringify(value);
+
+  const entries = Object.entries(value).filter(([, each]) => each !== undefined);
+  return `{${entries.map(([key, each]) => `${JSON.stringify(key)}=${inlineToml(each)}`).join()}}`;
+}
+
+/** By the hooks' command. Their hashes depend on nothing else. */
+const known = new Map<string, string[]>();
+
+/** Arguments that give our hooks, and trust those and no others. Only Codex can say what their hashes are. */
+export async function hookOverrides({ program, worktree }: Assignment, env: NodeJS.ProcessEnv): Promise<string[]> {
+  const command = drivenCommand(codexSetup, ...program);
+  const cached = known.get(command);
+  if (cached) return cached;
+
+  const events = Object.entries(drivenHooks(codexSetup, program));
+  const definitions = overrides(Object.fromEntries(events.map(([event, groups]) => [`hooks.${event}`, groups])));
+  const { hooks, lastError } = await listHooks(worktree.root, env, definitions);
+  if (!hooks)
+    throw new Error(
+      `\`codex app-server\` did not list its hooks. Check its config, or upgrade it. ${plain(lastError, 200)}`,
+    );
+
+  const ours = hooks.filter((hook) => hook.command === command);
+  if (ours.length < events.length)
+    throw new Error(
+      "Codex does not load holdstrue's hooks. Look for `hooks = false` under `[features]` in its config.",
+    );
+
+  const state = Object.fromEntries(ours.map(({ key, currentHash }) => [key, { trusted_hash: currentHash }]));
+  const all = [...definitions, ...overrides({ "hooks.state": state })];
+  known.set(command, all);
+  return all;
+}

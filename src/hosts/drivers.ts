@@ -1,0 +1,8 @@
+import { claudeDriver } from "./claude/driver.ts";
+import { codexDriver } from "./codex/driver.ts";
+import type { Driver } from "./driver.ts";
+
+export const DRIVERS: ReadonlyMap<string, Driver> = new Map([
+  ["claude", claudeDriver],
+  ["codex", codexDriver],
+]);

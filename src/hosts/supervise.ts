@@ -1,0 +1,146 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { attempt, messageOf } from "../basis/attempt.ts";
+import { listOf, plain, withoutControls } from "../basis/plain.ts";
+import { Capture, safe } from "../evidence/capture.ts";
+import { runInGroup } from "../evidence/process.ts";
+import { ISOLATED_VARIABLE } from "../session/fact-notes.ts";
+import { shellQuote } from "../shell/quote.ts";
+import { withoutAgent } from "./agent-shell.ts";
+import type { Assignment, Ending } from "./driver.ts";
+import { HOOKS_VARIABLE } from "./hook-command.ts";
+import { lookAtLedger, type Sighting } from "./ledger-watch.ts";
+import { Lines } from "./lines.ts";
+import { ATTEMPT_VARIABLE, endAttempt } from "./orphans.ts";
+
+export type Outcome = Pick<Ending, "how" | "cause">;
+
+/** An agent's program, and what its driver wants to know while it runs. A callback ends it by giving an outcome. */
+export interface Supervised {
+  readonly words: readonly string[];
+  readonly env: NodeJS.ProcessEnv;
+  readonly context: () => Ending["context"];
+  /** Takes each line of stdout. Without it, stdout and stderr are one stream. */
+  readonly onLine?: (line: string) => Outcome | undefined;
+  readonly onLook?: (sighting: Sighting) => Outcome | undefined;
+}
+
+export interface Exit {
+  /** Why we ended it, if we did. */
+  readonly stopped?: Outcome;
+  readonly code: number | null;
+  /** The last line that `onLine` did not take. */
+  readonly lastLine: string;
+  readonly log: string;
+}
+
+const LOOK_MS = 500;
+const MAX_LINE = 16 * 1024 * 1024;
+const MAX_CAUSE = 400;
+
+export const ABORTED: Outcome = { how: "aborted", cause: "The agent was stopped." };
+
+export function outcome(how: Outcome["how"], cause: string): Outcome {
+  return { how, cause: plain(safe(withoutControls(cause)).trim(), MAX_CAUSE) };
+}
+
+/** The user's environment, with nothing of an agent or an attempt that we may be running inside. */
+export function environmentFor({ id, isolated, variables }: Assignment): NodeJS.ProcessEnv {
+  return {
+    ...withoutAgent(process.env),
+    HOLDSTRUE_REPORT: undefined,
+    HOLDSTRUE_MODEL: undefined,
+    [HOOKS_VARIABLE]: undefined,
+    ...variables,
+    [ISOLATED_VARIABLE]: isolated ? "1" : undefined,
+    [ATTEMPT_VARIABLE]: id,
+  };
+}
+
+/** Gives `work` a fresh folder, which goes afterwards. A fault on the way becomes the ending. */
+export async function inFolder(
+  { scratch, signal }: Assignment,
+  context: Ending["context"],
+  work: (folder: string) => Promise<Ending>,
+): Promise<Ending> {
+  let folder: string | undefined;
+  try {
+    signal.throwIfAborted();
+    mkdirSync(scratch, { recursive: true, mode: 0o700 });
+    folder = mkdtempSync(join(scratch, "agent-"));
+    return await work(folder);
+  } catch (error) {
+    const failure = outcome("unusable", `The agent could not be started: ${messageOf(error)}`);
+    return { ...(signal.aborted ? ABORTED : failure), context, log: "" };
+  } finally {
+    attempt(() => folder && rmSync(folder, { recursive: true, force: true }));
+  }
+}
+
+/** Runs an agent with the prompt on its stdin, ends it if it loops, and leaves none of its processes behind. */
+export async function supervise(assignment: Assignment, folder: string, agent: Supervised): Promise<Exit> {
+  const { worktree, signal } = assignment;
+  const { words, env, onLine, onLook } = agent;
+  const prompt = join(folder, "prompt");
+  writeFileSync(prompt, assignment.prompt, { mode: 0o600 });
+
+  const ending = new AbortController();
+  let stopped: Outcome | undefined;
+  const stop = (reason: Outcome | undefined) => {
+    stopped ??= reason;
+    if (stopped) ending.abort();
+  };
+  const abort = () => stop(ABORTED);
+
+  const capture = new Capture();
+  let lastLine = "";
+  const text = new Lines(MAX_LINE, (line) => {
+    capture.add(Buffer.from(`${line}\n`));
+    if (line.trim() !== "") lastLine = line;
+  });
+  const events = new Lines(MAX_LINE, (line) => {
+    capture.add(Buffer.from(`${line}\n`));
+    stop(onLine?.(line));
+  });
+
+  const looking = setInterval(() => {
+    const sighting = lookAtLedger(worktree, agent.context());
+    if (sighting) stop(looping(sighting) ?? attempt(() => onLook?.(sighting)));
+  }, LOOK_MS);
+  if (signal.aborted) abort();
+  signal.addEventListener("abort", abort);
+
+  try {
+    const code = await runInGroup({
+      script: `exec ${words.map(shellQuote).join(" ")} <${shellQuote(prompt)}`,
+      cwd: worktree.root,
+      env,
+      signal: ending.signal,
+      onOutput: (chunk) => void (onLine ? events : text).add(chunk),
+      onErrors: onLine && ((chunk) => text.add(chunk)),
+    });
+    events.finish();
+    text.finish();
+    return { stopped, code, lastLine, log: capture.finish().log };
+  } finally {
+    clearInterval(looking);
+    signal.removeEventListener("abort", abort);
+    await endAttempt(worktree.root, assignment.id);
+  }
+}
+
+function looping({ loop }: Sighting): Outcome | undefined {
+  return (
+    loop &&
+    outcome("looping", `The agent kept repeating ${listOf(loop.map(({ label }) => safe(label)))} after a nudge.`)
+  );
+}
+
+/** What an exit code alone says. A shell gives 126 or 127 for a program that it cannot start. */
+export function outcomeOfExit({ code, lastLine }: Exit): Outcome {
+  const said = lastLine === "" ? "." : `: ${lastLine}`;
+  if (code === 0) return { how: "finished" };
+  if (code === 126 || code === 127)
+    return outcome("unusable", `The agent could not be started. Correct its command${said}`);
+  return outcome("crashed", `The agent ${code === null ? "was killed" : `exited with code ${code}`}${said}`);
+}
