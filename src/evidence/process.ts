@@ -8,6 +8,8 @@ export interface Launch {
   readonly env: NodeJS.ProcessEnv;
   /** Ends the run when it aborts. */
   readonly signal: AbortSignal;
+  /** What the group is sent when the run is ended, before it is killed. SIGTERM by default. */
+  readonly endWith?: "SIGTERM" | "SIGINT";
   /** Takes stdout and stderr, merged. No more is read until its promise, if it returns one, has settled. */
   readonly onOutput: (chunk: Buffer) => Promise<unknown> | undefined;
   /** If given, it takes stderr, which is then not merged. */
@@ -32,7 +34,7 @@ const GRACE_MS = 2000;
  * Runs a script in a process group of its own, and leaves nothing of that group behind. The exit code is null if the
  * script did not get to its end. Throws if it cannot be started.
  */
-export function runInGroup({ script, cwd, env, signal, onOutput, onErrors }: Launch): Promise<number | null> {
+export function runInGroup({ script, cwd, env, signal, endWith, onOutput, onErrors }: Launch): Promise<number | null> {
   const child = spawn("/bin/sh", ["-c", wrapper(!onErrors), "sh", script], {
     cwd,
     env,
@@ -58,7 +60,7 @@ export function runInGroup({ script, cwd, env, signal, onOutput, onErrors }: Lau
 
     /** The output ends once all that hold it open have gone. While our reader is slow, theirs is not the delay. */
     function wind(): void {
-      send("SIGTERM");
+      send((signal.aborted && endWith) || "SIGTERM");
       grace ??= setTimeout(() => {
         if (output?.isPaused() && !signal.aborted) grace?.refresh();
         else setImmediate(finish);

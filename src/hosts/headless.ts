@@ -1,3 +1,4 @@
+import { attempt } from "../basis/attempt.ts";
 import { isSwitchedOff } from "../config/policy.ts";
 import { safe } from "../evidence/capture.ts";
 import type { Context } from "../ledger/records/sessions.ts";
@@ -7,10 +8,19 @@ import { reportIn } from "./final-report.ts";
 import { drivenCommand, HOOKS_VARIABLE } from "./hook-command.ts";
 import { lookAtLedger, type Sighting } from "./ledger-watch.ts";
 import { type Fields, isFields, parseJson } from "./payload.ts";
-import { overLimit, type Progress, type Sign, startProgress, takeSign, usageOf } from "./progress.ts";
+import { type Progress, reasonToEnd, type Sign, startProgress, takeSign, usageOf } from "./progress.ts";
 import { timeoutOf } from "./settings-file.ts";
 import type { Setup } from "./setup.ts";
-import { environmentFor, inFolder, type Outcome, outcome, outcomeOfExit, supervise } from "./supervise.ts";
+import {
+  type Exit,
+  environmentFor,
+  inFolder,
+  type Outcome,
+  outcome,
+  outcomeOfExit,
+  type Supervised,
+  supervise,
+} from "./supervise.ts";
 
 /** All that a driver needs to know of a host that prints JSON lines. Its program has the name of its `setup`. */
 export interface Headless {
@@ -18,6 +28,8 @@ export interface Headless {
   /** What a person should look at when our hooks do not fire. */
   readonly hooksAdvice: string;
   readonly sandboxes: Driver["sandboxes"];
+  /** The signal at which it still says what it has used. */
+  readonly endWith?: Supervised["endWith"];
   /** The prompt comes on stdin. Throws, in words for a person, if the host cannot be set up. */
   args(assignment: Assignment, env: NodeJS.ProcessEnv): readonly string[] | Promise<readonly string[]>;
   read(line: Fields): Sign[];
@@ -59,42 +71,45 @@ async function run(host: Headless, assignment: Assignment, folder: string): Prom
   const progress = startProgress();
   const follow = host.follow?.();
   const context = () => ({ host: host.setup.name, session: progress.session });
-  const look = () => lookAtLedger(assignment.worktree, context());
+  let proven = progress.expected;
 
-  function take(signs: readonly Sign[]): Outcome | undefined {
-    const before = usageOf(progress);
-    for (const sign of signs) takeSign(progress, sign);
-    const usage = usageOf(progress);
-    if (usage.cost !== before.cost || usage.tokens !== before.tokens) assignment.onUsage(usage);
-    return overLimit(progress, assignment);
+  function onLook(sighting: Sighting): Outcome | undefined {
+    const failure = missingHooks(host, progress, sighting);
+    if (!failure) proven = progress.expected;
+    return failure ?? takeSigns(attempt(() => follow?.(sighting.contexts)) ?? [], progress, assignment);
   }
 
-  let proven: Progress["expected"] = "nothing";
-  function prove(sighting: Sighting | undefined): Outcome | undefined {
-    const failure = sighting && missingHooks(host, progress, sighting);
-    if (sighting && !failure) proven = progress.expected;
-    return failure;
+  function onLine(line: string): Outcome | undefined {
+    const fields = parseJson(line);
+    const reason = takeSigns(isFields(fields) ? host.read(fields) : [], progress, assignment);
+    const sighting = follow || proven !== progress.expected ? lookAtLedger(assignment.worktree, context()) : undefined;
+    return (sighting && onLook(sighting)) ?? reason;
   }
 
-  const exit = await supervise(assignment, folder, {
-    words,
-    env,
-    context,
-    onLine(line) {
-      const fields = parseJson(line);
-      const limit = take(isFields(fields) ? host.read(fields) : []);
-      return (proven === progress.expected ? undefined : prove(look())) ?? limit;
-    },
-    onLook: ({ contexts }) => take(follow?.(contexts) ?? []),
-  });
+  const exit = await supervise(assignment, folder, { words, env, endWith: host.endWith, context, onLine, onLook });
 
-  const last = look() ?? { contexts: [] };
-  take(follow?.(last.contexts) ?? []);
-  const unproven = proven === progress.expected ? undefined : prove(last);
-  const ending = exit.stopped ?? unproven ?? progress.outcome ?? withoutResult(host, outcomeOfExit(exit), progress);
+  // A ledger that cannot be read proves nothing.
+  const last = lookAtLedger(assignment.worktree, context()) ?? { contexts: [] };
+  onLook(last);
+  const unproven = proven === progress.expected ? undefined : missingHooks(host, progress, last);
+  const ending = exit.stopped ?? unproven ?? progress.outcome ?? withoutResult(host, exit, progress);
+
   const { message } = progress;
   const said = message === undefined ? {} : { report: reportIn(message), message: safe(message) };
   return { ...ending, ...usageOf(progress), ...said, context: context(), log: exit.log };
+}
+
+function takeSigns(signs: readonly Sign[], progress: Progress, assignment: Assignment): Outcome | undefined {
+  const before = usageOf(progress);
+  let reason: Outcome | undefined;
+  for (const sign of signs) {
+    takeSign(progress, sign);
+    reason ??= reasonToEnd(sign, progress, assignment);
+  }
+
+  const usage = usageOf(progress);
+  if (usage.cost !== before.cost || usage.tokens !== before.tokens) attempt(() => assignment.onUsage(usage));
+  return reason;
 }
 
 function missingHooks(
@@ -110,8 +125,14 @@ function missingHooks(
   );
 }
 
-function withoutResult({ setup }: Headless, exit: Outcome, { session }: Progress): Outcome {
-  if (exit.how === "finished") return outcome("crashed", `${setup.title} ended with no result.`);
-  // It has refused its arguments or its settings, and would do so again.
-  return session === "" ? { ...exit, how: "unusable" } : exit;
+function withoutResult({ setup }: Headless, exit: Exit, { session }: Progress): Outcome {
+  if (exit.code === 0) return outcome("crashed", `${setup.title} ended with no result.`);
+  if (session !== "" || exit.code === null || exit.code > 128) return outcomeOfExit(exit);
+
+  // It would refuse again. Its last line is seldom the one that says why.
+  const complaint = /^error.*\n?.*/im.exec(exit.log)?.[0] ?? exit.lastLine;
+  return outcome(
+    "unusable",
+    `${setup.title} did not start. Check its version, its settings and the agent's \`args\`: ${complaint}`,
+  );
 }

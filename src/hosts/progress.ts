@@ -1,4 +1,3 @@
-import { counted } from "../basis/plain.ts";
 import type { Assignment, Usage } from "./driver.ts";
 import { type Outcome, outcome } from "./supervise.ts";
 
@@ -9,20 +8,21 @@ export type Sign =
   | { readonly kind: "answer" }
   /** A tool call of a kind that hooks see has been dealt with. */
   | { readonly kind: "call" }
-  /** The main agent has had this many model turns, and goes on. Only a host with no limit of its own says so. */
-  | { readonly kind: "turns"; readonly count: number }
+  /** The agent wants another model turn. A host that has no limit of its own says how many it has had. */
+  | { readonly kind: "continues"; readonly turns?: number }
   | { readonly kind: "message"; readonly text: string }
   /** The tokens of one part of the work. They replace what was said of that part before. */
   | { readonly kind: "tokens"; readonly part: string; readonly tokens: number }
   | { readonly kind: "total"; readonly usage: Usage }
-  | { readonly kind: "result"; readonly outcome: Outcome };
+  | { readonly kind: "result"; readonly outcome: Outcome }
+  /** The host would go on trying in vain. */
+  | { readonly kind: "stuck"; readonly outcome: Outcome };
 
 export interface Progress {
   session: string;
   /** What the ledger must have by now. */
   expected: "nothing" | "session" | "calls";
   called: boolean;
-  turns: number;
   message?: string;
   readonly parts: Map<string, number>;
   total: Usage;
@@ -30,14 +30,13 @@ export interface Progress {
 }
 
 export function startProgress(): Progress {
-  return { session: "", expected: "nothing", called: false, turns: 0, parts: new Map(), total: {} };
+  return { session: "", expected: "nothing", called: false, parts: new Map(), total: {} };
 }
 
 export function takeSign(progress: Progress, sign: Sign): void {
   if (sign.kind === "session") progress.session ||= sign.id;
   if (sign.kind === "answer") progress.expected = progress.called ? "calls" : "session";
   if (sign.kind === "call") progress.called = true;
-  if (sign.kind === "turns") progress.turns = sign.count;
   if (sign.kind === "message") progress.message = sign.text;
   if (sign.kind === "tokens") progress.parts.set(sign.part, sign.tokens);
   if (sign.kind === "total") progress.total = sign.usage;
@@ -50,18 +49,15 @@ export function usageOf({ parts, total }: Progress): Usage {
   return { cost: total.cost, tokens: Math.max(sum, total.tokens ?? 0) || total.tokens };
 }
 
-/** An agent that has given its result is not ended for what that cost. */
-export function overLimit(
-  progress: Progress,
-  { turns, tokens }: Pick<Assignment, "turns" | "tokens">,
-): Outcome | undefined {
-  if (progress.outcome) return undefined;
-  if (turns !== undefined && progress.turns >= turns) return outOfTurns(turns);
-  if (tokens !== undefined && (usageOf(progress).tokens ?? 0) >= tokens)
-    return outcome("exhausted", `The agent reached its limit of ${counted(tokens, "token")}.`);
-  return undefined;
+/** Why the agent must be ended at this sign, if it must. A last answer is never thrown away for what it cost. */
+export function reasonToEnd(sign: Sign, progress: Progress, { turns, tokens }: Assignment): Outcome | undefined {
+  if (sign.kind === "stuck") return sign.outcome;
+  if (sign.kind !== "continues") return undefined;
+
+  if (turns !== undefined && (sign.turns ?? 0) >= turns) return limitReached("turns");
+  return tokens !== undefined && (usageOf(progress).tokens ?? 0) >= tokens ? limitReached("tokens") : undefined;
 }
 
-function outOfTurns(turns: number): Outcome {
-  return outcome("exhausted", `The agent reached its limit of ${counted(turns, "turn")}.`);
+export function limitReached(limit: "turns" | "tokens" | "cost"): Outcome {
+  return outcome("exhausted", `The agent reached its limit of ${limit}.`);
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { attempt, messageOf } from "../basis/attempt.ts";
 import { listOf, plain, withoutControls } from "../basis/plain.ts";
 import { Capture, safe } from "../evidence/capture.ts";
-import { runInGroup } from "../evidence/process.ts";
+import { type Launch, runInGroup } from "../evidence/process.ts";
 import { ISOLATED_VARIABLE } from "../session/fact-notes.ts";
 import { shellQuote } from "../shell/quote.ts";
 import { withoutAgent } from "./agent-shell.ts";
@@ -19,6 +19,7 @@ export type Outcome = Pick<Ending, "how" | "cause">;
 export interface Supervised {
   readonly words: readonly string[];
   readonly env: NodeJS.ProcessEnv;
+  readonly endWith?: Launch["endWith"];
   readonly context: () => Ending["context"];
   /** Takes each line of stdout. Without it, stdout and stderr are one stream. */
   readonly onLine?: (line: string) => Outcome | undefined;
@@ -80,7 +81,7 @@ export async function inFolder(
 /** Runs an agent with the prompt on its stdin, ends it if it loops, and leaves none of its processes behind. */
 export async function supervise(assignment: Assignment, folder: string, agent: Supervised): Promise<Exit> {
   const { worktree, signal } = assignment;
-  const { words, env, onLine, onLook } = agent;
+  const { words, env, endWith, onLine, onLook } = agent;
   const prompt = join(folder, "prompt");
   writeFileSync(prompt, assignment.prompt, { mode: 0o600 });
 
@@ -105,7 +106,7 @@ export async function supervise(assignment: Assignment, folder: string, agent: S
 
   const looking = setInterval(() => {
     const sighting = lookAtLedger(worktree, agent.context());
-    if (sighting) stop(looping(sighting) ?? attempt(() => onLook?.(sighting)));
+    if (sighting) stop(looping(sighting) ?? onLook?.(sighting));
   }, LOOK_MS);
   if (signal.aborted) abort();
   signal.addEventListener("abort", abort);
@@ -116,6 +117,7 @@ export async function supervise(assignment: Assignment, folder: string, agent: S
       cwd: worktree.root,
       env,
       signal: ending.signal,
+      endWith,
       onOutput: (chunk) => void (onLine ? events : text).add(chunk),
       onErrors: onLine && ((chunk) => text.add(chunk)),
     });

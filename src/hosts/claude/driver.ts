@@ -2,23 +2,26 @@ import type { Assignment } from "../driver.ts";
 import { drivenHooks, headlessDriver } from "../headless.ts";
 import { modelFailure } from "../model-failure.ts";
 import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, textsIn } from "../payload.ts";
-import type { Sign } from "../progress.ts";
+import { limitReached, type Sign } from "../progress.ts";
 import { personalLaunch, SERVER_NAME } from "../server-command.ts";
-import { type Outcome, outcome } from "../supervise.ts";
+import type { Outcome } from "../supervise.ts";
 import { permissionsFor, toolsFor } from "./permissions.ts";
 import { isSandboxed } from "./sandbox.ts";
 import { claudeSetup } from "./setup.ts";
+
+const LOG_IN = "claude auth login";
 
 export const claudeDriver = headlessDriver({
   setup: claudeSetup,
   hooksAdvice: "Look for `disableAllHooks` or `allowManagedHooksOnly` in its settings.",
   sandboxes: isSandboxed,
+  endWith: "SIGINT",
   args,
   read,
 });
 
 function args(assignment: Assignment): string[] {
-  const { program, isolated, allow, model, turns, cost } = assignment;
+  const { access, program, isolated, allow, model, turns, cost } = assignment;
   const settings = {
     hooks: drivenHooks(claudeSetup, program),
     permissions: permissionsFor(assignment),
@@ -29,7 +32,8 @@ function args(assignment: Assignment): string[] {
   const option = (name: string, value: string | number | undefined) => (value === undefined ? [] : [name, `${value}`]);
 
   return [
-    ...["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"],
+    ...["-p", "--output-format", "stream-json", "--verbose"],
+    ...["--permission-mode", access === "write" ? "acceptEdits" : "dontAsk", "--permission-prompts", "none"],
     ...option("--tools", toolsFor(assignment).join()),
     ...option("--settings", JSON.stringify(settings)),
     ...option("--mcp-config", JSON.stringify({ mcpServers: isolated ? {} : { [SERVER_NAME]: server } })),
@@ -44,6 +48,7 @@ function args(assignment: Assignment): string[] {
 function read(line: Fields): Sign[] {
   if (line.type === "system" && line.subtype === "init")
     return [{ kind: "session", id: textAt(line, "session_id") ?? "" }];
+  if (line.type === "system" && line.subtype === "api_retry") return readRetry(line);
   if (line.type === "assistant") return readAnswer(line);
   if (line.type !== "result") return [];
 
@@ -53,6 +58,12 @@ function read(line: Fields): Sign[] {
     { kind: "total", usage: { cost: numberAt(line, "total_cost_usd"), tokens } },
     { kind: "result", outcome: outcomeOf(line) },
   ];
+}
+
+/** It tries a refused login ten times, over minutes. The first few let it renew a token. */
+function readRetry(line: Fields): Sign[] {
+  const isHopeless = line.error_status === 401 && (numberAt(line, "attempt") ?? 0) >= 3;
+  return isHopeless ? [{ kind: "stuck", outcome: modelFailure(`401 ${textAt(line, "error")}`, 401, LOG_IN) }] : [];
 }
 
 function readAnswer(line: Fields): Sign[] {
@@ -66,7 +77,8 @@ function readAnswer(line: Fields): Sign[] {
     { kind: "tokens", part: textAt(message, "id") ?? "", tokens: tokensIn(fieldsAt(message, "usage")) },
   ];
   if (text !== "") signs.push({ kind: "message", text });
-  if (listAt(message, "content").some(({ type }) => type === "tool_use")) signs.push({ kind: "call" });
+  if (listAt(message, "content").some(({ type }) => type === "tool_use"))
+    signs.push({ kind: "call" }, { kind: "continues" });
   return signs;
 }
 
@@ -77,10 +89,10 @@ function tokensIn(usage: Fields): number {
 }
 
 function outcomeOf(result: Fields): Outcome {
-  if (result.subtype === "error_max_turns") return outcome("exhausted", "The agent reached its limit of turns.");
-  if (result.subtype === "error_max_budget_usd") return outcome("exhausted", "The agent reached its limit of cost.");
+  if (result.subtype === "error_max_turns") return limitReached("turns");
+  if (result.subtype === "error_max_budget_usd") return limitReached("cost");
   if (!result.is_error) return { how: "finished" };
 
   const message = textAt(result, "result") ?? String(result.errors ?? result.subtype);
-  return modelFailure(message, numberAt(result, "api_error_status"), "claude auth login");
+  return modelFailure(message, numberAt(result, "api_error_status"), LOG_IN);
 }

@@ -1,3 +1,5 @@
+import { type AndOr, type PipelineNode, parse } from "unbash";
+import { attempt } from "../../basis/attempt.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { realPath } from "../../workspace/repository.ts";
 import type { Assignment } from "../driver.ts";
@@ -11,18 +13,24 @@ export function toolsFor({ access, allow }: Assignment): string[] {
   return [...new Set(["Bash", "Read", "Grep", "Glob", ...(access === "write" ? ["Edit", "Write"] : []), ...named])];
 }
 
-/** Reading in the worktree and read-only commands, git's among them, need no rule. */
+/** Reads in the worktree and read-only commands, git's among them, need no rule. Edits there come with the mode. */
 export function permissionsFor({ access, isolated, commands, program, allow }: Assignment) {
-  const checks = ["holdstrue", "npx holdstrue", `node ${shellQuote(realPath(program[1]))}`].map(
-    (each) => `${each} check`,
-  );
-  const runs = [...commands, ...checks].map(literal).flatMap((command) => [`Bash(${command})`, `Bash(${command} *)`]);
+  const programs = ["holdstrue", "npx holdstrue", `node ${shellQuote(realPath(program[1]))}`];
+  const runs = [...commands, ...programs.map((each) => `${each} check`)].flatMap(rulesFor);
   return {
-    allow: [...(access === "write" ? ["Edit(./**)"] : []), ...runs, ...(isolated ? [] : [OUR_TOOLS]), ...allow],
+    allow: [...new Set([...runs, ...(isolated ? [] : [OUR_TOOLS]), ...allow])],
     deny: [...(access === "read" ? ["Edit", "Write", "NotebookEdit"] : []), ...(isolated ? [OUR_TOOLS] : [])],
   };
 }
 
-function literal(command: string): string {
-  return command.trim().replace(/[\\()*]/g, "\\$&");
+/** The host judges each step of a command by itself. Only the last may take more arguments: `rm -r dist` must not. */
+function rulesFor(command: string): string[] {
+  const statements = attempt(() => parse(command).commands) ?? [];
+  const steps = statements.flatMap((each) => stepsOf(each.command)).map(({ pos, end }) => command.slice(pos, end));
+  const exact = [command.trim(), ...steps].map((step) => step.replace(/[\\()*]/g, "\\$&"));
+  return [...exact, `${exact.at(-1)} *`].map((pattern) => `Bash(${pattern})`);
+}
+
+function stepsOf(node: PipelineNode | AndOr): PipelineNode[] {
+  return node.type === "AndOr" || node.type === "Pipeline" ? node.commands.flatMap(stepsOf) : [node];
 }

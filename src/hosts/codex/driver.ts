@@ -6,6 +6,7 @@ import type { Sign } from "../progress.ts";
 import { personalLaunch, SERVER_NAME } from "../server-command.ts";
 import { hookOverrides, overrides } from "./overrides.ts";
 import { codexSetup } from "./setup.ts";
+import { followUsage } from "./usage.ts";
 
 export const codexDriver = headlessDriver({
   setup: codexSetup,
@@ -13,6 +14,7 @@ export const codexDriver = headlessDriver({
   sandboxes: () => true,
   args,
   read,
+  follow: followUsage,
 });
 
 async function args(assignment: Assignment, env: NodeJS.ProcessEnv): Promise<string[]> {
@@ -20,7 +22,14 @@ async function args(assignment: Assignment, env: NodeJS.ProcessEnv): Promise<str
   const server = { ...personalLaunch(...program), ...codexSetup.server.options, enabled: !isolated };
   return [
     ...["exec", "--json", "-s", access === "write" ? "workspace-write" : "read-only"],
-    ...overrides({ approval_policy: "never", [`mcp_servers.${SERVER_NAME}`]: server }),
+    ...overrides({
+      approval_policy: "never",
+      // Its memories would carry one attempt's beliefs into the next, with no basis.
+      "features.memories": false,
+      // It would wait for ever for a model that cannot be reached.
+      "features.unbounded_connection_retries": false,
+      [`mcp_servers.${SERVER_NAME}`]: server,
+    }),
     ...(await hookOverrides(assignment, env)),
     ...(model === undefined ? [] : ["-m", model]),
     ...assignment.args,

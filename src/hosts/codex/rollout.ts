@@ -61,7 +61,12 @@ export function followRollout(
   };
 }
 
-function isOutput({ type }: Fields): boolean {
+export function rolloutAt(saved: string | undefined): string | undefined {
+  const bookmark = parseJson(saved ?? "");
+  return isFields(bookmark) ? textAt(bookmark, "path") : undefined;
+}
+
+export function isOutput({ type }: Fields): boolean {
   return type === "custom_tool_call_output" || type === "function_call_output";
 }
 

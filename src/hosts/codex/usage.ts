@@ -1,0 +1,54 @@
+import type { Context } from "../../ledger/records/sessions.ts";
+import { type Fields, fieldsAt, isFields, numberAt, parseJson } from "../payload.ts";
+import type { Sign } from "../progress.ts";
+import { linesSince, sizeOf } from "../transcript.ts";
+import { isOutput, rolloutAt } from "./rollout.ts";
+
+interface Reading {
+  readonly path: string;
+  readonly isMain: boolean;
+  offset: number;
+  turns: number;
+  /** Whether a call has had its result since the last count of tokens. */
+  called: boolean;
+}
+
+/** `--json` shows no model turns, and tokens only at a good end. The rollouts have both, and our hooks know where. */
+export function followUsage(): (contexts: readonly Context[]) => Sign[] {
+  const readings = new Map<string, Reading>();
+  return (contexts) =>
+    contexts.flatMap(({ agent, bookmark }) => {
+      const path = rolloutAt(bookmark);
+      if (path === undefined) return [];
+
+      const reading = readings.get(path) ?? { path, isMain: agent === "", offset: 0, turns: 0, called: false };
+      readings.set(path, reading);
+      return readOn(reading);
+    });
+}
+
+function readOn(reading: Reading): Sign[] {
+  const size = sizeOf(reading.path) ?? 0;
+  if (size <= reading.offset) return [];
+
+  const { lines, offset } = linesSince(reading.path, reading.offset, size);
+  reading.offset = offset;
+  return lines
+    .map(parseJson)
+    .filter(isFields)
+    .flatMap((row) => readItem(reading, fieldsAt(row, "payload")));
+}
+
+/** A turn's count of tokens follows its calls' results. */
+function readItem(reading: Reading, item: Fields): Sign[] {
+  reading.called ||= isOutput(item);
+  const tokens = numberAt(fieldsAt(fieldsAt(item, "info"), "total_token_usage"), "total_tokens");
+  if (item.type !== "token_count" || tokens === undefined) return [];
+
+  const used: Sign = { kind: "tokens", part: reading.path, tokens };
+  if (!reading.called) return [used];
+
+  reading.called = false;
+  reading.turns++;
+  return [used, { kind: "continues", turns: reading.isMain ? reading.turns : undefined }];
+}
