@@ -7,7 +7,7 @@ import type { Assignment, Driver, Ending } from "./driver.ts";
 import { reportIn } from "./final-report.ts";
 import { drivenCommand, HOOKS_VARIABLE } from "./hook-command.ts";
 import { lookAtLedger, type Sighting } from "./ledger-watch.ts";
-import { type Fields, isFields, parseJson } from "./payload.ts";
+import type { Fields } from "./payload.ts";
 import { type Progress, reasonToEnd, type Sign, startProgress, takeSign, usageOf } from "./progress.ts";
 import { timeoutOf } from "./settings-file.ts";
 import type { Setup } from "./setup.ts";
@@ -79,14 +79,13 @@ async function run(host: Headless, assignment: Assignment, folder: string): Prom
     return failure ?? takeSigns(attempt(() => follow?.(sighting.contexts)) ?? [], progress, assignment);
   }
 
-  function onLine(line: string): Outcome | undefined {
-    const fields = parseJson(line);
-    const reason = takeSigns(isFields(fields) ? host.read(fields) : [], progress, assignment);
+  function onEvent(event: Fields): Outcome | undefined {
+    const reason = takeSigns(host.read(event), progress, assignment);
     const sighting = follow || proven !== progress.expected ? lookAtLedger(assignment.worktree, context()) : undefined;
     return (sighting && onLook(sighting)) ?? reason;
   }
 
-  const exit = await supervise(assignment, folder, { words, env, endWith: host.endWith, context, onLine, onLook });
+  const exit = await supervise(assignment, folder, { words, env, endWith: host.endWith, context, onEvent, onLook });
 
   // A ledger that cannot be read proves nothing.
   const last = lookAtLedger(assignment.worktree, context()) ?? { contexts: [] };

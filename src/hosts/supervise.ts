@@ -2,16 +2,17 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, messageOf } from "../basis/attempt.ts";
 import { listOf, plain, withoutControls } from "../basis/plain.ts";
-import { Capture, safe } from "../evidence/capture.ts";
+import { safe } from "../evidence/capture.ts";
 import { type Launch, runInGroup } from "../evidence/process.ts";
 import { ISOLATED_VARIABLE } from "../session/fact-notes.ts";
 import { shellQuote } from "../shell/quote.ts";
+import { AgentOutput } from "./agent-output.ts";
 import { withoutAgent } from "./agent-shell.ts";
 import type { Assignment, Ending } from "./driver.ts";
 import { HOOKS_VARIABLE } from "./hook-command.ts";
 import { lookAtLedger, type Sighting } from "./ledger-watch.ts";
-import { Lines } from "./lines.ts";
 import { ATTEMPT_VARIABLE, endAttempt } from "./orphans.ts";
+import type { Fields } from "./payload.ts";
 
 export type Outcome = Pick<Ending, "how" | "cause">;
 
@@ -21,8 +22,8 @@ export interface Supervised {
   readonly env: NodeJS.ProcessEnv;
   readonly endWith?: Launch["endWith"];
   readonly context: () => Ending["context"];
-  /** Takes each line of stdout. Without it, stdout and stderr are one stream. */
-  readonly onLine?: (line: string) => Outcome | undefined;
+  /** Takes each line of stdout that is a JSON object. Without it, stdout and stderr are one stream of text. */
+  readonly onEvent?: (event: Fields) => Outcome | undefined;
   readonly onLook?: (sighting: Sighting) => Outcome | undefined;
 }
 
@@ -30,13 +31,12 @@ export interface Exit {
   /** Why we ended it, if we did. */
   readonly stopped?: Outcome;
   readonly code: number | null;
-  /** The last line that `onLine` did not take. */
+  /** The last line of text. */
   readonly lastLine: string;
   readonly log: string;
 }
 
 const LOOK_MS = 500;
-const MAX_LINE = 16 * 1024 * 1024;
 const MAX_CAUSE = 400;
 
 export const ABORTED: Outcome = { how: "aborted", cause: "The agent was stopped." };
@@ -81,7 +81,7 @@ export async function inFolder(
 /** Runs an agent with the prompt on its stdin, ends it if it loops, and leaves none of its processes behind. */
 export async function supervise(assignment: Assignment, folder: string, agent: Supervised): Promise<Exit> {
   const { worktree, signal } = assignment;
-  const { words, env, endWith, onLine, onLook } = agent;
+  const { words, env, endWith, onEvent, onLook } = agent;
   const prompt = join(folder, "prompt");
   writeFileSync(prompt, assignment.prompt, { mode: 0o600 });
 
@@ -93,17 +93,7 @@ export async function supervise(assignment: Assignment, folder: string, agent: S
   };
   const abort = () => stop(ABORTED);
 
-  const capture = new Capture();
-  let lastLine = "";
-  const text = new Lines(MAX_LINE, (line) => {
-    capture.add(Buffer.from(`${line}\n`));
-    if (line.trim() !== "") lastLine = line;
-  });
-  const events = new Lines(MAX_LINE, (line) => {
-    capture.add(Buffer.from(`${line}\n`));
-    stop(onLine?.(line));
-  });
-
+  const output = new AgentOutput(onEvent && ((event) => stop(onEvent(event))));
   const looking = setInterval(() => {
     const sighting = lookAtLedger(worktree, agent.context());
     if (sighting) stop(looping(sighting) ?? onLook?.(sighting));
@@ -118,12 +108,10 @@ export async function supervise(assignment: Assignment, folder: string, agent: S
       env,
       signal: ending.signal,
       endWith,
-      onOutput: (chunk) => void (onLine ? events : text).add(chunk),
-      onErrors: onLine && ((chunk) => text.add(chunk)),
+      onOutput: (chunk) => void output.stdout.add(chunk),
+      onErrors: onEvent && ((chunk) => output.stderr.add(chunk)),
     });
-    events.finish();
-    text.finish();
-    return { stopped, code, lastLine, log: capture.finish().log };
+    return { ...output.finish(), stopped, code };
   } finally {
     clearInterval(looking);
     signal.removeEventListener("abort", abort);
