@@ -77,5 +77,7 @@ export function loadWritten(
 function withoutSecrets(config: Config): Config {
   const checks = config.checks.map((check) => ({ ...check, run: redact(check.run), also: check.also.map(redact) }));
   const probes = config.probes.map((probe) => ({ ...probe, run: redact(probe.run) }));
-  return { ...config, checks, probes, sandbox: config.sandbox && redact(config.sandbox) };
+  const sandbox = config.sandbox && redact(config.sandbox);
+  // These are used only as they were trusted.
+  return { ...config, checks, probes, sandbox, setup: undefined, agents: undefined };
 }

@@ -1,3 +1,4 @@
+import type { Limits } from "./limits.ts";
 import { DEFAULT_POLICY, type Policy } from "./policy.ts";
 
 export const CONFIG_FILE = ".holdstrue/config.yaml";
@@ -36,6 +37,28 @@ export interface FactSettings {
   readonly brief: number;
 }
 
+/** Who can work on a task: a command, or a host with settings. With neither, the host of its name. */
+export interface Agent {
+  readonly name: string;
+  readonly command?: string;
+  readonly host?: string;
+  readonly model?: string;
+  readonly turns?: number;
+  readonly allow: readonly string[];
+  readonly args: readonly string[];
+}
+
+export interface TaskSettings {
+  readonly agent?: string;
+  /** By role or stage, the name of an agent. */
+  readonly roles: Readonly<Record<string, string>>;
+  /** The names of probes that fail while the environment is down. */
+  readonly environment: readonly string[];
+  /** Patterns for files whose change a person must approve. */
+  readonly risky: readonly string[];
+  readonly limits: Partial<Limits>;
+}
+
 /** The config files, merged, with every default filled in. */
 export interface Config {
   readonly policy: Policy;
@@ -47,6 +70,10 @@ export interface Config {
   readonly verify?: "run" | "ask";
   /** A command prefix for all that we run. */
   readonly sandbox?: string;
+  /** A command that makes a task's new worktree ready. */
+  readonly setup?: string;
+  readonly agents?: readonly Agent[];
+  readonly tasks?: TaskSettings;
 }
 
 export const DEFAULT_CONFIG: Config = {

@@ -1,18 +1,10 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import { DURATION, parseDuration } from "./duration.ts";
-
-/** Each error follows the name of its key. */
-const must = (rule: string) => ({ error: `must be ${rule}` });
+import { DURATION } from "./duration.ts";
+import { limitsSchema } from "./limits-schema.ts";
+import { count, duration, formatVersion, must, nameOf, text, texts } from "./rules.ts";
 
 const on = (description: string) => z.boolean(must("true or false")).optional().describe(description);
-const text = (rule: string) => z.string(must(rule)).regex(/\S/, must(rule));
-const texts = (rule: string) => z.union([text(rule), z.array(text(rule))], must(`${rule}, or a list of them`));
-
-function duration(rule: string) {
-  const written = z.union([z.number(), z.string().regex(DURATION, must(rule))], must(rule));
-  return written.refine((value) => (parseDuration(value) ?? 0) > 0, must(rule));
-}
 
 export const verdictsSchema = z.strictObject({
   reuse: on("Answer a repeated read or search with a pointer to the earlier result."),
@@ -59,36 +51,57 @@ export const factsSchema = z.strictObject(
       .optional()
       .describe("What two agents' confidences must average above, to verify a fact."),
     lapse: duration('a time such as "24h"').optional().describe("For how long a fact with no evidence stands."),
-    brief: z
-      .int(must("a number of tokens"))
-      .positive(must("a number of tokens"))
-      .optional()
-      .describe("The most tokens that a brief takes."),
+    brief: count("a number of tokens").optional().describe("The most tokens that a brief takes."),
   },
   must("keys with values: threshold, lapse or brief"),
 );
 
 /** Commands by name. `off` takes out one that another file named. */
-function commands<Entry extends z.ZodType>(entry: Entry, example: string) {
+function commands<Entry extends z.ZodType>(entry: Entry, what: string, example: string) {
   return z.record(
-    z.string().regex(/^[^\s-][^\s]*$/),
+    nameOf(what, "unit-tests"),
     z.union([text("a shell command"), z.literal(false), entry], must('a command, or have "run:" below it')),
     must(`names with their commands, such as "${example}", and not a list`),
   );
 }
 
+export const agentSchema = z.strictObject({
+  command: text("a shell command").optional().describe("Any program. It gets its brief on stdin."),
+  host: text("the name of a host").optional().describe("The host to run. By default, the one with this agent's name."),
+  model: text("the name of a model").optional().describe("The model, in the host's own words."),
+  turns: count("a whole number above 0").optional().describe("The most model turns in one attempt."),
+  allow: texts("a permission rule").optional().describe("More tools to permit, in the host's own words."),
+  args: texts("an argument").optional().describe("More arguments for the host."),
+});
+
+export const tasksSchema = z.strictObject(
+  {
+    agent: text("the name of an agent").optional().describe("Who does a stage that names no agent."),
+    roles: z
+      .record(z.string(), text("the name of an agent"), must('roles with their agents, such as "auditor: second"'))
+      .optional()
+      .describe("By role or stage, who does it."),
+    environment: texts("the name of a probe").optional().describe("Probes that fail while the environment is down."),
+    risky: texts('a pattern such as "migrations/**"').optional().describe("Files whose change a person must approve."),
+    ...limitsSchema.shape,
+  },
+  must('keys with values, such as "attempts: 3"'),
+);
+
 const BUDGET = 'strict, off, or a time such as "30s"';
 
 export const configSchema = z.strictObject(
   {
-    version: z.literal(1, must("1. For a later format, upgrade holdstrue")).optional().describe("The file's format."),
+    version: formatVersion,
     inform: on("Tell the agent when lines that it has read change."),
     govern: z
       .union([z.boolean(), verdictsSchema], must("true or false, or have reuse, nudge and hold below it"))
       .optional()
       .describe("All verdicts at once, or each on its own."),
-    checks: commands(checkSchema, "test: npm test").optional().describe("The commands that prove work, by name."),
-    probes: commands(probeSchema, "deployed: ./version.sh")
+    checks: commands(checkSchema, "a check", "test: npm test")
+      .optional()
+      .describe("The commands that prove work, by name."),
+    probes: commands(probeSchema, "a probe", "deployed: ./version.sh")
       .optional()
       .describe("The commands that read state outside the repository, by name."),
     facts: factsSchema.optional(),
@@ -101,6 +114,16 @@ export const configSchema = z.strictObject(
       .optional()
       .describe("Whether holdstrue runs the checks at a stop, or asks the agent to."),
     sandbox: text("a command prefix").optional().describe("A command prefix for every check that holdstrue runs."),
+    setup: text("a shell command").optional().describe("What makes a task's new worktree ready, such as npm ci."),
+    agents: z
+      .record(
+        nameOf("an agent", "local"),
+        z.union([text("a shell command"), agentSchema], must('a command, or have "command:" or "host:" below it')),
+        must('names with their settings, such as "local: ./my-agent.sh", and not a list'),
+      )
+      .optional()
+      .describe("Who can work on a task, by name, beside the built-in hosts."),
+    tasks: tasksSchema.optional(),
   },
   { error: 'expected keys with values, such as "inform: true"' },
 );

@@ -113,3 +113,23 @@ test("one person's file changes a check's keys, or switches it off", () => {
   expect(validate(shared, "stop: no").config.stop).toBe("off");
   expect(validate(shared, "checks:\n  tset: { when: manual }").problem).toContain('Did you mean "test"?');
 });
+
+test("one person's file changes an agent's keys and a task's limits", () => {
+  const shared = "agents:\n  local: ./agent.sh\n  second: { host: h, turns: 9 }\ntasks: { attempts: 3, cost: $5 }";
+  const { agents, tasks } = validate(shared, "agents:\n  second: { model: 4.10 }\ntasks: { lifespan: 30 days }").config;
+
+  expect(agents).toMatchObject([
+    { name: "local", command: "./agent.sh" },
+    { name: "second", host: "h", turns: 9, model: "4.10" },
+  ]);
+  expect(tasks.limits).toEqual({ attempts: 3, cost: 5, lifespan: 30 * 86_400_000 });
+});
+
+test.each([
+  ["tasks:\n  atempts: 3", ':2: unknown key "atempts". Did you mean "attempts"?'],
+  ["tasks:\n  cost: lots", ':2: "tasks.cost" must be a number of dollars'],
+  ["probes: { db: pg_isready }\ntasks:\n  environment: [bd]", ':3: "tasks.environment" names no probe "bd"'],
+  ["agents:\n  local: { command: x, turns: 3 }", ':2: "agents.local" has a "command"'],
+])("names the mistake in %j", (content, problem) => {
+  expect(validate(content).problem).toContain(problem);
+});

@@ -10,9 +10,13 @@ import {
   type Probe,
 } from "./config.ts";
 import { parseDuration } from "./duration.ts";
-import { type Parsed, parseConfig } from "./parse.ts";
+import { parseConfig } from "./parse.ts";
 import type { Policy } from "./policy.ts";
+import { listIn } from "./rules.ts";
 import { type CheckEntry, type ConfigFile, checkSchema, type ProbeEntry, probeSchema } from "./schema.ts";
+import { suggestion } from "./suggestion.ts";
+import { overrideTasks } from "./validate-tasks.ts";
+import type { Parsed } from "./yaml.ts";
 
 /** Later sources override earlier ones. A problem is one line with the file, the line and the cause. */
 export function validateConfig(sources: readonly Source[]): Validated {
@@ -27,6 +31,15 @@ export function validateConfig(sources: readonly Source[]): Validated {
     const problem = merge("check", checks, file.checks, parsed) ?? merge("probe", probes, file.probes, parsed);
     if (problem) return { problem };
 
+    const forTasks = overrideTasks(config, parsed);
+    if ("problem" in forTasks) return forTasks;
+
+    const unknown = forTasks.tasks?.environment.find((name) => !probes.has(name));
+    if (unknown !== undefined) {
+      const cause = `"tasks.environment" names no probe "${unknown}". ${suggestion(unknown, [...probes.keys()], "probes")}`;
+      return { problem: parsed.problemAt(["tasks", "environment"], cause) };
+    }
+
     const { stop, verify = config.verify, sandbox = config.sandbox } = file;
     const budget = stop === "strict" || stop === "off" ? stop : (parseDuration(stop ?? "") ?? config.stop);
     const facts = {
@@ -34,7 +47,7 @@ export function validateConfig(sources: readonly Source[]): Validated {
       ...file.facts,
       lapse: parseDuration(file.facts?.lapse ?? "", Number.MAX_SAFE_INTEGER) ?? config.facts.lapse,
     };
-    config = { ...config, policy: override(config.policy, file), facts, stop: budget, verify, sandbox };
+    config = { ...config, policy: override(config.policy, file), facts, stop: budget, verify, sandbox, ...forTasks };
   }
   return {
     config: {
@@ -56,7 +69,7 @@ function merge<Entry extends { run?: string }>(
   kind: "check" | "probe",
   entries: Map<string, Entry | { run: string }>,
   named: Readonly<Record<string, Entry | string | false>> | undefined,
-  { problemAt }: Parsed,
+  { problemAt }: Parsed<ConfigFile>,
 ): string | undefined {
   for (const [name, written] of Object.entries(named ?? {})) {
     const path = [`${kind}s`, name];
@@ -93,16 +106,15 @@ function probeOf(name: string, { ttl = 0, timeout = "", ...entry }: ProbeEntry):
 
 function checkOf(name: string, entry: CheckEntry): Check {
   const { run = "", cwd = ".", inputs, outputs, timeout = "", report, also, when = "stop" } = entry;
-  const list = (value: string | string[] = []) => [value].flat().map((item) => item.trim());
   return {
     name,
     run: run.trim(),
     cwd: posix.normalize(cwd.trim().replaceAll("\\", "/")).replace(/^\.\/?$|\/$/, ""),
-    inputs: list(inputs),
-    outputs: list(outputs),
+    inputs: listIn(inputs),
+    outputs: listIn(outputs),
     timeout: parseDuration(timeout) ?? DEFAULT_TIMEOUT_MS,
     report: report?.trim(),
-    also: list(also),
+    also: listIn(also),
     when,
   };
 }

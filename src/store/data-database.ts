@@ -14,6 +14,10 @@ const MIGRATIONS = [
    CREATE TABLE fact_files (path TEXT NOT NULL, fact TEXT NOT NULL);
    CREATE INDEX fact_files_by_path ON fact_files (path);
    CREATE TABLE versions (hash TEXT PRIMARY KEY, sealed INTEGER NOT NULL, lines TEXT NOT NULL);`,
+  `CREATE TABLE tasks (id TEXT NOT NULL UNIQUE, open INTEGER NOT NULL, length INTEGER NOT NULL, head TEXT NOT NULL,
+     worktree TEXT);
+   CREATE TABLE events (task TEXT NOT NULL, number INTEGER NOT NULL, at INTEGER NOT NULL, actor TEXT NOT NULL,
+     payload TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (task, number));`,
 ];
 
 export function dataPath(store: string): string {
