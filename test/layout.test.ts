@@ -5,10 +5,12 @@ import { expect, test } from "vitest";
 /** A folder imports only from the rows below its own. */
 const ROWS = [
   ["cli"],
-  ["mcp", "replay"],
+  ["mcp"],
+  ["runner", "replay"],
   ["hosts"],
   ["session"],
-  ["brief"],
+  ["workflow", "brief"],
+  ["tasks"],
   ["facts"],
   ["ledger", "evidence"],
   ["workspace", "store", "config"],

@@ -1,0 +1,100 @@
+/** A task at a glance: its stage, what blocks it, and who must act. */
+import { counted, listOf, plain } from "../basis/plain.ts";
+import { formatDuration } from "../evidence/text.ts";
+import type { Database } from "../store/database.ts";
+import { isHeld } from "./hold.ts";
+import { worktreePath } from "./log.ts";
+import { attemptsOf, currentStage, isOver, remaining, type Status, statusOf, type Task, type Totals } from "./task.ts";
+
+export interface Card {
+  readonly task: Task;
+  readonly status: Status;
+  readonly worktree?: string;
+}
+
+export function cardOf(database: Database, store: string, task: Task): Card {
+  const status = statusOf(task, !isOver(task) && isHeld(store, task.id));
+  return { task, status, worktree: worktreePath(database, task.id) };
+}
+
+export const iso = (time: number) => new Date(time).toISOString();
+
+export function describeSpending({ time, cost, tokens }: Omit<Totals, "attempts">): string {
+  const money = cost > 0 ? [`$${cost.toFixed(cost < 0.1 ? 3 : 2)}`] : [];
+  return [formatDuration(time), ...money, ...(tokens > 0 ? [`${tokens.toLocaleString("en")} tokens`] : [])].join(", ");
+}
+
+export function whatRemains(task: Task): string[] {
+  return task.delivery ? [] : [...new Set([...task.detours, ...remaining(task).map(({ name }) => name)]), "delivery"];
+}
+
+function whoActs({ task, status }: Card): { who: "person" | "agent" | null; action: string | null } {
+  if (isOver(task)) return { who: null, action: null };
+  if (status === "running") return { who: "agent", action: null };
+  return { who: "person", action: task.halt?.next ?? `Run \`holdstrue run ${task.id}\`.` };
+}
+
+export function cardData(card: Card): object {
+  const { task, status, worktree = null } = card;
+  const { id, request, contract, branch, base, constraints, limits, total, events } = task;
+  const stage = isOver(task) ? undefined : currentStage(task);
+  const trouble = task.halt ?? task.troubles.at(-1);
+  return {
+    id,
+    title: request.title,
+    status,
+    stage: stage?.name ?? null,
+    attempt: stage ? attemptsOf(task, stage) : null,
+    workflow: contract.name,
+    branch,
+    base,
+    worktree,
+    commit: task.delivery?.commit ?? task.commits.at(-1)?.commit ?? null,
+    milestones: [...task.milestones.values()].map((milestone) => ({ ...milestone, at: iso(milestone.at) })),
+    remaining: whatRemains(task),
+    blocker: trouble ? { type: trouble.type, stage: trouble.stage, cause: trouble.cause } : null,
+    ...whoActs(card),
+    request,
+    checks: task.checks.flatMap(({ name, required }) => (required ? name : [])),
+    constraints,
+    limits,
+    spent: total,
+    createdAt: iso(events[0]?.at ?? 0),
+    updatedAt: iso(events.at(-1)?.at ?? 0),
+  };
+}
+
+export function cardLines(card: Card): string[] {
+  const { task, status, worktree } = card;
+  const stage = isOver(task) ? undefined : currentStage(task);
+  const attempt = stage?.skill ? attemptsOf(task, stage) : undefined;
+  const count = attempt ? `, attempt ${Math.min(attempt.number, attempt.of)} of ${attempt.of}` : "";
+  const trouble = task.halt ?? task.troubles.at(-1);
+  const rows = {
+    status: `${status}${stage ? ` at ${stage.name}${count}` : ""} (${task.contract.name})`,
+    passed: [...task.milestones.keys()].join(", "),
+    remains: isOver(task) ? "" : whatRemains(task).join(", "),
+    blocked: trouble && !isOver(task) ? `${trouble.type}: ${trouble.cause}` : "",
+    given: Object.entries(task.constraints)
+      .map((entry) => entry.join("="))
+      .join(", "),
+    branch: worktree ? task.branch : "",
+    worktree,
+    spent: task.total.attempts > 0 ? `${counted(task.total.attempts, "attempt")}, ${describeSpending(task.total)}` : "",
+    next: task.delivery ? `\`holdstrue task show ${task.id} --report\` prints the evidence.` : whoActs(card).action,
+  };
+  const lines = Object.entries(rows).flatMap(([key, value]) => (value ? `  ${key.padEnd(8)}  ${value}` : []));
+  return [`${task.id}  ${task.request.title}`, ...lines];
+}
+
+/** For a list, and for a brief. */
+export function cardLine({ task, status }: Card): string {
+  const trouble = task.halt ?? task.troubles.at(-1);
+  const parts = [
+    `${task.id} "${plain(task.request.title)}": ${status}`,
+    ...(isOver(task) ? [] : [`remains: ${listOf(whatRemains(task), 12)}`]),
+    ...(trouble && !isOver(task) ? [`${trouble.type}: ${plain(trouble.cause, 160)}`] : []),
+    ...(task.delivery ? [task.branch] : []),
+  ];
+  return parts.join("; ");
+}

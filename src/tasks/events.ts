@@ -1,0 +1,167 @@
+/** What a task's log holds. A `tree` is git's id for the task's files, without its plan page. Times are milliseconds. */
+import type { Limits } from "../config/limits.ts";
+import type { Outcome } from "../evidence/receipt.ts";
+import type { Actor, Fact } from "../facts/fact.ts";
+import type { Contract, FailureType } from "./contract.ts";
+import type { Request } from "./request.ts";
+
+export const LOG_FORMAT = 1;
+
+export interface TaskEvent {
+  /** From 1. */
+  readonly number: number;
+  readonly at: number;
+  readonly actor: Actor | { readonly kind: "runner" };
+  readonly payload: Payload;
+  readonly hash: string;
+}
+
+export type Payload =
+  | ({ readonly type: "created"; readonly format: typeof LOG_FORMAT } & Charter)
+  /** A run begins. `agents` is by role or stage, and by "" for the rest. `retry` renews the budgets. */
+  | { readonly type: "started"; readonly agents: Readonly<Record<string, string>>; readonly retry: boolean }
+  | { readonly type: "repinned"; readonly checks: readonly PinnedCheck[] }
+  | ({ readonly type: "attempted" } & Attempt)
+  | ({ readonly type: "returned" } & Result)
+  /** An attempt was cut short by us or by a crash. It does not count. */
+  | ({ readonly type: "interrupted"; readonly stage: string; readonly cause: string } & Work)
+  | { readonly type: "checked"; readonly tree: string; readonly receipts: readonly CitedReceipt[] }
+  /** All holds but what only the stage's auditor can say. */
+  | { readonly type: "examined"; readonly stage: string; readonly tree: string }
+  | { readonly type: "passed"; readonly milestone: Milestone }
+  | { readonly type: "failed"; readonly failure: Failure }
+  | { readonly type: "lapsed"; readonly stage: string; readonly cause: string }
+  | { readonly type: "expired" }
+  | { readonly type: "committed"; readonly commit: string; readonly subject: string }
+  | ({ readonly type: "delivered" } & Delivery)
+  | { readonly type: "cancelled"; readonly reason?: string };
+
+/** All that a task pins as it begins. */
+export interface Charter {
+  readonly request: Request;
+  readonly contract: Contract;
+  /** By name, their text. */
+  readonly skills: Readonly<Record<string, string>>;
+  readonly base: string;
+  readonly branch: string;
+  readonly checks: readonly PinnedCheck[];
+  readonly limits: Limits;
+  readonly constraints: Readonly<Record<string, string>>;
+}
+
+/** It names a trusted check by `key`. `command` is redacted, and is never run. */
+export interface PinnedCheck {
+  readonly name: string;
+  readonly key: string;
+  readonly command: string;
+  /** Whether the task is judged by it. If not, only some stage names it. */
+  readonly required: boolean;
+}
+
+export interface Attempt {
+  readonly stage: string;
+  readonly agent: string;
+  readonly model?: string;
+  readonly tree: string;
+}
+
+export interface Spending {
+  readonly time: number;
+  readonly cost?: number;
+  readonly tokens?: number;
+}
+
+/** What an attempt took, and the files that it changed. */
+export interface Work extends Spending {
+  readonly changed: readonly string[];
+}
+
+/** How an attempt ended. Nothing in `report` counts as evidence, unless an auditor gave it. */
+export interface Result extends Attempt, Work {
+  readonly context: { readonly host: string; readonly session: string };
+  readonly report?: Report;
+  readonly fault?: Fault;
+  /** What it recorded or, as an auditor, confirmed. */
+  readonly facts: readonly Fact[];
+}
+
+export interface Report {
+  readonly [key: string]: unknown;
+  readonly summary?: string;
+  readonly criteria?: readonly Opinion[];
+}
+
+/** An auditor's word on one criterion. */
+export interface Opinion {
+  readonly id: string;
+  readonly met: boolean;
+  readonly evidence: readonly string[];
+  readonly note?: string;
+}
+
+export interface CitedReceipt {
+  readonly check: string;
+  readonly key: string;
+  readonly command: string;
+  readonly outcome: Outcome;
+  /** Whether it is proof for the tree. */
+  readonly holds: boolean;
+  readonly summary: string;
+  readonly exitCode: number | null;
+  readonly startedAt: number;
+  readonly duration: number;
+  /** By name, what the receipt was in the worktree that made it. */
+  readonly receipt: string;
+}
+
+export type Basis =
+  | { readonly kind: "none" }
+  | { readonly kind: "tree"; readonly tree: string }
+  | { readonly kind: "files"; readonly patterns: readonly string[]; readonly digest: string };
+
+/** A stage whose conditions held. */
+export interface Milestone {
+  readonly name: string;
+  readonly dependsOn: readonly string[];
+  readonly constraints: Readonly<Record<string, string>>;
+  readonly basis: Basis;
+  /** One line for each condition. */
+  readonly evidence: readonly string[];
+}
+
+/** Why a stage is not done. */
+export interface Fault {
+  readonly type: FailureType;
+  /** One line. */
+  readonly cause: string;
+  readonly detail?: string;
+  /** Equal for two faults that are the same. By default, the cause is. */
+  readonly sign?: string;
+  /** Whether trying again is of no use until a person has acted. */
+  readonly lasting?: boolean;
+  /** For the environment: whether only a check's output says so, and the code may be at fault after all. */
+  readonly guessed?: boolean;
+}
+
+/** A fault, with what was made of it. */
+export interface Failure extends Fault {
+  readonly stage: string;
+  readonly tree: string;
+  readonly impact: string;
+  /** The stage that goes next, once the task goes on. */
+  readonly route: string;
+  readonly next: string;
+  /** Set if the task stops here. */
+  readonly halts?: "waiting" | "failed";
+  /** How long to wait first. */
+  readonly delay?: number;
+}
+
+export interface Delivery {
+  readonly commit: string;
+  readonly tree: string;
+  readonly files: readonly string[];
+  /** What the set-up and the checks wrote, which is in the worktree and not on the branch. */
+  readonly leftOut: readonly string[];
+  readonly findings: readonly string[];
+}

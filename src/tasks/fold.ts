@@ -1,0 +1,199 @@
+import { AUDITOR, stageNamed, withDependants } from "./contract.ts";
+import { type Failure, LOG_FORMAT, type Milestone, type Spending, type TaskEvent, type Work } from "./events.ts";
+import type { Budget, Task } from "./task.ts";
+
+export function begin(id: string, first: TaskEvent): Task {
+  if (first.payload.type !== "created" || first.payload.format !== LOG_FORMAT) throw tooNew(id);
+
+  const { type, format, ...charter } = first.payload;
+  return {
+    ...charter,
+    id,
+    events: [first],
+    agents: {},
+    milestones: new Map(),
+    results: new Map(),
+    examined: new Map(),
+    changed: new Map(),
+    receipts: new Map(),
+    detours: [],
+    troubles: [],
+    total: { attempts: 0, time: 0, cost: 0, tokens: 0 },
+    budget: freshBudget(),
+    outages: 0,
+    notBefore: 0,
+    lapses: new Map(),
+    idle: false,
+    uncommitted: [],
+    commits: [],
+    cancelled: false,
+  };
+}
+
+/** Takes the next event into a task. */
+export function apply(task: Task, event: TaskEvent): void {
+  const { payload, at } = event;
+  task.idle ||=
+    at - (task.events.at(-1)?.at ?? at) > task.limits.lifespan && task.milestones.size + task.results.size > 0;
+  task.events.push(event);
+
+  switch (payload.type) {
+    case "started":
+      task.agents = payload.agents;
+      start(task, payload.retry);
+      break;
+    case "repinned":
+      task.checks = payload.checks;
+      doubtAll(task);
+      break;
+    case "attempted":
+      task.attempt = payload;
+      task.total.attempts++;
+      if (!task.changed.has(payload.stage)) task.changed.set(payload.stage, { from: payload.tree, paths: new Set() });
+      break;
+    case "returned":
+      endAttempt(task, payload);
+      task.results.set(payload.stage, payload);
+      break;
+    case "interrupted":
+      endAttempt(task, payload);
+      break;
+    case "checked":
+      for (const receipt of payload.receipts) {
+        if (task.receipts.get(receipt.check)?.receipt !== receipt.receipt) spend(task, { time: receipt.duration });
+        task.receipts.set(receipt.check, { ...receipt, tree: payload.tree });
+      }
+      break;
+    case "examined":
+      task.examined.set(payload.stage, payload.tree);
+      break;
+    case "passed":
+      pass(task, payload.milestone, at);
+      break;
+    case "failed":
+      fail(task, payload.failure, at);
+      break;
+    case "lapsed":
+      increase(task.lapses, payload.stage);
+      reopen(task, [payload.stage]);
+      break;
+    case "expired":
+      task.idle = false;
+      doubtAll(task);
+      break;
+    case "committed":
+      task.uncommitted = [];
+      task.commits.push(payload);
+      break;
+    case "delivered":
+      task.delivery = payload;
+      task.troubles = [];
+      break;
+    case "cancelled":
+      task.cancelled = true;
+      break;
+    default:
+      throw tooNew(task.id);
+  }
+}
+
+function tooNew(id: string): Error {
+  return new Error(`Task ${id} has an event that a newer holdstrue wrote. Upgrade holdstrue.`);
+}
+
+function freshBudget(): Budget {
+  return { attempts: 0, time: 0, cost: 0, tokens: 0, returns: new Map(), seen: new Map() };
+}
+
+function increase(counts: Map<string, number>, key: string): void {
+  counts.set(key, (counts.get(key) ?? 0) + 1);
+}
+
+function spend({ total, budget }: Task, { time, cost = 0, tokens = 0 }: Spending): void {
+  for (const sums of [total, budget]) {
+    sums.time += time;
+    sums.cost += cost;
+    sums.tokens += tokens;
+  }
+}
+
+function start(task: Task, retry: boolean): void {
+  const { halt } = task;
+  task.lapses.clear();
+  task.notBefore = 0;
+  if (retry) task.budget = freshBudget();
+  if (!halt || (!retry && halt.type !== "environment")) return;
+
+  task.halt = undefined;
+  task.outages = 0;
+  if (retry && halt.guessed) {
+    task.detours = task.detours.filter((name) => name !== halt.route);
+    sendTo(task, stageNamed(task.contract, halt.stage).routes.test ?? halt.stage);
+  }
+}
+
+function endAttempt(task: Task, work: Work & { readonly stage: string }): void {
+  task.attempt = undefined;
+  spend(task, work);
+  for (const path of work.changed) task.changed.get(work.stage)?.paths.add(path);
+}
+
+function pass(task: Task, milestone: Milestone, at: number): void {
+  const { name } = milestone;
+  if (task.detours.includes(name)) task.detours = task.detours.filter((each) => each !== name);
+  else task.outages = 0;
+
+  if (!stageNamed(task.contract, name).aside) task.milestones.set(name, { ...milestone, at });
+  task.troubles = task.troubles.filter(({ stage }) => stage !== name);
+  task.changed.delete(name);
+  task.uncommitted.push(name);
+}
+
+/** Older failures of a stage have been seen by the attempts between. */
+const KEPT_TROUBLES = 4;
+
+function fail(task: Task, failure: Failure, at: number): void {
+  const { stage, route, type, halts, delay = 0 } = failure;
+  task.halt = halts && failure;
+  task.troubles = [...task.troubles.filter((each) => each.type !== "environment").slice(1 - KEPT_TROUBLES), failure];
+
+  if (type === "environment") {
+    task.outages++;
+    task.notBefore = at + delay;
+    // Work that only could not be checked stands.
+    if (task.results.get(stage)?.fault) task.results.delete(stage);
+    if (route !== stage) takeDetour(task, route);
+    return;
+  }
+
+  task.outages = 0;
+  increase(task.budget.returns, route);
+  increase(task.budget.seen, sightingOf(failure));
+  reopen(task, [stage]);
+  sendTo(task, route);
+}
+
+export function sightingOf({ stage, tree, sign, cause }: Pick<Failure, "stage" | "tree" | "sign" | "cause">): string {
+  return `${stage} ${tree} ${sign ?? cause}`;
+}
+
+function sendTo(task: Task, name: string): void {
+  if (stageNamed(task.contract, name).aside) takeDetour(task, name);
+  else reopen(task, [name]);
+}
+
+function takeDetour(task: Task, name: string): void {
+  task.results.delete(name);
+  task.detours = [name, ...task.detours.filter((each) => each !== name)];
+}
+
+function reopen(task: Task, names: readonly string[]): void {
+  for (const name of withDependants(task.contract, names))
+    for (const record of [task.milestones, task.results, task.examined]) record.delete(name);
+}
+
+/** Every condition is looked at again. What the agents made stands, unless a condition then fails. */
+function doubtAll(task: Task): void {
+  for (const record of [task.milestones, task.examined, task.receipts]) record.clear();
+  for (const { name, role } of task.contract.stages) if (role === AUDITOR) task.results.delete(name);
+}

@@ -1,0 +1,53 @@
+/**
+ * One runner at a time. The hold is the system's lock on an empty SQLite file, so it ends with its process however
+ * that ends, and no process id or time-out is involved.
+ */
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../basis/attempt.ts";
+import { Database } from "../store/database.ts";
+
+/** Where a task's logs and other files on this machine are. */
+export function taskFolder(store: string, id: string): string {
+  return join(store, "tasks", id);
+}
+
+const lockPath = (store: string, id: string) => join(taskFolder(store, id), "lock");
+
+/** Long enough for another process's `isHeld`. */
+const WAIT_MS = 300;
+
+/** Returns what lets go, or undefined if another runner has the task. */
+export function hold(store: string, id: string): (() => void) | undefined {
+  mkdirSync(taskFolder(store, id), { recursive: true, mode: 0o700 });
+  const lock = new Database(lockPath(store, id));
+  if (isBusy(lock, `PRAGMA busy_timeout = ${WAIT_MS}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`)) {
+    lock.close();
+    return undefined;
+  }
+  return () => {
+    lock.exec("ROLLBACK");
+    lock.close();
+  };
+}
+
+export function isHeld(store: string, id: string): boolean {
+  if (!existsSync(lockPath(store, id))) return false;
+
+  const lock = new Database(lockPath(store, id));
+  try {
+    return isBusy(lock, "PRAGMA schema_version");
+  } finally {
+    lock.close();
+  }
+}
+
+function isBusy(lock: Database, sql: string): boolean {
+  try {
+    lock.exec(sql);
+    return false;
+  } catch (error) {
+    if (/is locked/.test(messageOf(error))) return true;
+    throw error;
+  }
+}

@@ -1,0 +1,110 @@
+import { mainStages, type Stage, stageNamed } from "./contract.ts";
+import type {
+  Attempt,
+  Charter,
+  CitedReceipt,
+  Delivery,
+  Failure,
+  Milestone,
+  PinnedCheck,
+  Result,
+  TaskEvent,
+} from "./events.ts";
+
+/** What a task's log comes to. Only `fold.ts` changes it. */
+export interface Task extends Charter {
+  readonly id: string;
+  readonly events: TaskEvent[];
+  checks: readonly PinnedCheck[];
+  constraints: Readonly<Record<string, string>>;
+  agents: Readonly<Record<string, string>>;
+  /** By stage, the live ones. */
+  readonly milestones: Map<string, Milestone & { readonly at: number }>;
+  /** By stage, the latest attempt's, until the stage reopens. */
+  readonly results: Map<string, Result>;
+  /** By stage, the tree that its auditor is to look at. */
+  readonly examined: Map<string, string>;
+  /** By stage, until it passes: the tree that its first attempt found, and the files that its attempts have changed. */
+  readonly changed: Map<string, { readonly from: string; readonly paths: Set<string> }>;
+  /** By check, the latest. */
+  readonly receipts: Map<string, CitedReceipt & { readonly tree: string }>;
+  /** The attempt that has begun and not ended. */
+  attempt?: Attempt;
+  /** The stages that go before all others, in order. */
+  detours: string[];
+  /** The failures of stages that have not passed since. */
+  troubles: Failure[];
+  /** The failure that stopped it. */
+  halt?: Failure;
+  /** All that it has taken, and what of that counts against its budgets. */
+  readonly total: Totals;
+  budget: Budget;
+  /** How often in a row the environment has been down, and when to try again. */
+  outages: number;
+  notBefore: number;
+  /** By stage, how often its milestone has lapsed in this run. */
+  readonly lapses: Map<string, number>;
+  /** Whether it has lain idle for longer than its lifespan. */
+  idle: boolean;
+  /** The milestones that are not on the branch yet. */
+  uncommitted: string[];
+  readonly commits: { readonly commit: string; readonly subject: string }[];
+  delivery?: Delivery;
+  cancelled: boolean;
+}
+
+export interface Totals {
+  attempts: number;
+  time: number;
+  cost: number;
+  tokens: number;
+}
+
+/** What has been used since a person last renewed the budgets. */
+export interface Budget extends Totals {
+  /** By stage, the failures that were routed to it. */
+  readonly returns: Map<string, number>;
+  /** How often each failure has been seen on each tree. */
+  readonly seen: Map<string, number>;
+}
+
+export const STATUSES = ["ready", "running", "waiting", "done", "failed", "cancelled"] as const;
+
+export type Status = (typeof STATUSES)[number];
+
+/** `held`: whether a runner has it. */
+export function statusOf(task: Task, held: boolean): Status {
+  if (task.delivery) return "done";
+  if (task.cancelled) return "cancelled";
+  return task.halt?.halts ?? (held ? "running" : "ready");
+}
+
+export function isOver({ delivery, cancelled }: Task): boolean {
+  return delivery !== undefined || cancelled;
+}
+
+/** Undefined when only the delivery remains. */
+export function currentStage(task: Task): Stage | undefined {
+  const [detour] = task.detours;
+  return detour === undefined ? remaining(task)[0] : stageNamed(task.contract, detour);
+}
+
+export function remaining({ contract, milestones }: Task): Stage[] {
+  return mainStages(contract).filter(({ name }) => !milestones.has(name));
+}
+
+/** Which attempt a stage is at, and how many it may have. A stage aside is first tried when a failure comes to it. */
+export function attemptsOf({ budget, limits }: Task, { name, aside, attempts }: Stage): { number: number; of: number } {
+  return { number: (budget.returns.get(name) ?? 0) + (aside ? 0 : 1), of: attempts ?? limits.attempts };
+}
+
+/** The passing receipt of a check as it is pinned, on a tree. */
+export function proofOf({ receipts, checks }: Task, name: string, tree: string): CitedReceipt | undefined {
+  const receipt = receipts.get(name);
+  const isPinned = checks.some((check) => check.name === name && check.key === receipt?.key);
+  return isPinned && receipt?.tree === tree && receipt.holds ? receipt : undefined;
+}
+
+export function constraintsUsedBy({ constraints }: Task, { uses }: Stage): Record<string, string> {
+  return Object.fromEntries(Object.entries(constraints).filter(([key]) => uses.includes(key) || uses.includes("*")));
+}

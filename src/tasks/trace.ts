@@ -1,0 +1,71 @@
+/** What happened to a task, and why. */
+import { counted, listOf, plain } from "../basis/plain.ts";
+import { describeActor } from "../facts/text.ts";
+import { describeSpending, iso } from "./card.ts";
+import type { Spending, TaskEvent } from "./events.ts";
+import type { Task } from "./task.ts";
+
+export function traceData({ events }: Task): object[] {
+  return events.map(({ number, at, actor, hash, payload }) => ({ number, at: iso(at), actor, hash, ...payload }));
+}
+
+export function traceLines({ events }: Task): string[] {
+  return events.flatMap((event) => {
+    const [first, ...rest] = describeEvent(event);
+    const lead = `${String(event.number).padStart(4)}  ${iso(event.at).slice(0, 19).replace("T", " ")}  `;
+    return [`${lead}${first}`, ...rest.map((line) => `${" ".repeat(lead.length)}${line}`)];
+  });
+}
+
+const took = ({ time, cost = 0, tokens = 0 }: Spending) => describeSpending({ time, cost, tokens });
+
+/** The first line says what happened. */
+export function describeEvent({ actor, payload }: TaskEvent): string[] {
+  const by = actor.kind === "runner" ? "" : ` by ${describeActor(actor)}`;
+  switch (payload.type) {
+    case "created":
+      return [`created${by}, on ${payload.base.slice(0, 9)}, with the workflow ${payload.contract.name}`];
+    case "started":
+      return [`run started${by}${payload.retry ? ", with the budgets renewed" : ""}`];
+    case "repinned":
+      return [`the checks were pinned anew${by}: ${listOf(payload.checks.map(({ name }) => name))}`];
+    case "attempted":
+      return [`${payload.stage}: ${payload.agent} begins${payload.model ? `, on ${payload.model}` : ""}`];
+    case "returned": {
+      const { stage, agent, changed, report, facts } = payload;
+      return [
+        `${stage}: ${agent} ended after ${took(payload)}; ${counted(changed.length, "file")} changed`,
+        ...(report?.summary ? [`  it says: ${plain(report.summary, 300)}`] : []),
+        ...facts.map(({ id, subject }) => `  fact ${id}: ${subject}`),
+      ];
+    }
+    case "interrupted":
+      return [`${payload.stage}: interrupted, as ${payload.cause}. The attempt does not count.`];
+    case "checked":
+      return payload.receipts.map(({ check, summary }) => `check ${check}: ${summary}`);
+    case "examined":
+      return [`${payload.stage}: ready for its auditor`];
+    case "passed":
+      return [`${payload.milestone.name}: passed`, ...payload.milestone.evidence.map((line) => `  ${line}`)];
+    case "failed": {
+      const { stage, type, cause, impact, route, next } = payload.failure;
+      return [
+        `${stage}: failed (${type})`,
+        `  cause: ${cause}`,
+        `  impact: ${impact}`,
+        `  route: ${route}`,
+        `  next: ${next}`,
+      ];
+    }
+    case "lapsed":
+      return [`${payload.stage}: no longer holds, as ${payload.cause}`];
+    case "expired":
+      return ["idle for longer than its lifespan, so all is verified again"];
+    case "committed":
+      return [`committed ${payload.commit.slice(0, 9)}`];
+    case "delivered":
+      return [`delivered ${payload.commit.slice(0, 9)}, with ${counted(payload.files.length, "file")} changed`];
+    case "cancelled":
+      return [`cancelled${by}${payload.reason ? `: ${payload.reason}` : ""}`];
+  }
+}

@@ -1,0 +1,103 @@
+import type { Source } from "../config/cache.ts";
+import { parseDuration } from "../config/duration.ts";
+import type { Limits } from "../config/limits.ts";
+import { limitsIn } from "../config/limits-schema.ts";
+import { listIn } from "../config/rules.ts";
+import { suggestion } from "../config/suggestion.ts";
+import { parseYaml } from "../config/yaml.ts";
+import { AUDITOR, type Condition, type Contract, EXECUTOR, type Stage } from "../tasks/contract.ts";
+import { type Known, Mistake, vet } from "./mistakes.ts";
+import { defaultRoutes } from "./routes.ts";
+import { BARE_CONDITIONS, type StageEntry, WORKFLOW, type WorkflowFile } from "./schema.ts";
+
+export interface Workflow {
+  readonly contract: Contract;
+  readonly limits: Partial<Limits>;
+}
+
+/** Throws one line with the file, the line and the cause. */
+export function readWorkflow(name: string, source: Source, known: Known): Workflow {
+  const parsed = parseYaml(source, WORKFLOW);
+  if ("problem" in parsed) throw new Error(parsed.problem);
+
+  const { file, problemAt } = parsed;
+  try {
+    const contract = { name, description: file.description ?? "", stages: stagesOf(file) };
+    vet(contract, known);
+    return { contract, limits: limitsIn(file.limits) };
+  } catch (error) {
+    throw error instanceof Mistake ? new Error(problemAt(["stages", ...error.path], error.message)) : error;
+  }
+}
+
+function stagesOf(file: WorkflowFile): Stage[] {
+  const stages: Stage[] = [];
+  for (const [name, entry] of Object.entries(file.stages)) {
+    const above = stages.findLast(({ aside }) => !aside);
+    stages.push(stageOf(name, entry, above));
+  }
+  return stages.map((stage) => ({ ...stage, routes: { ...defaultRoutes(stage, stages), ...stage.routes } }));
+}
+
+function stageOf(name: string, entry: StageEntry, above: Stage | undefined): Stage {
+  const { skill, agent, model, attempts, role = EXECUTOR, aside = false, routes = {} } = entry;
+  const { access = skill !== undefined && role === EXECUTOR ? "write" : "read" } = entry;
+  const exit = [entry.exit ?? []].flat().flatMap((written, index) => conditionsOf(written, [name, "exit", index]));
+  return {
+    name,
+    role,
+    skill,
+    agent,
+    model,
+    access,
+    needs: listIn(entry.needs ?? (aside ? [] : above?.name)),
+    uses: listIn(entry.uses),
+    basis: basisOf(entry, { role, access, exit }),
+    exit,
+    routes,
+    aside,
+    attempts,
+    timeout: parseDuration(entry.timeout ?? ""),
+  };
+}
+
+/** By default a stage that judges the work rests on all of it, and one that makes an artifact rests on that. */
+function basisOf(
+  { basis }: StageEntry,
+  { role, access, exit }: Pick<Stage, "role" | "access" | "exit">,
+): Stage["basis"] {
+  const written = listIn(basis);
+  if (written.includes("tree")) return "tree";
+  if (basis !== undefined) return written.filter((pattern) => pattern !== "none");
+
+  const judges = role === AUDITOR || exit.some(({ kind }) => /^(checks|criteria|integrity)$/.test(kind));
+  if (judges && access === "read") return "tree";
+  return exit.flatMap((condition) => (condition.kind === "artifact" ? `/${condition.path}` : []));
+}
+
+function conditionsOf(written: Exclude<StageEntry["exit"], unknown[] | undefined>, path: Mistake["path"]): Condition[] {
+  if (typeof written === "string") {
+    const kind = BARE_CONDITIONS.find((each) => each === written);
+    if (kind === "checks") return [{ kind, names: [] }];
+    if (kind === "scope") return [{ kind, patterns: [] }];
+    if (kind) return [{ kind }];
+
+    const advice = /^(artifact|report|fact)$/.test(written)
+      ? `Give it a value, as in "- ${written}: ...".`
+      : suggestion(written, BARE_CONDITIONS, "conditions");
+    throw new Mistake(path, `${JSON.stringify(written)} is no condition. ${advice}`);
+  }
+
+  const { checks, scope, report, fact } = written;
+  const artifact = typeof written.artifact === "string" ? { path: written.artifact } : written.artifact;
+  const conditions: (Condition | undefined)[] = [
+    scope === undefined ? undefined : { kind: "scope", patterns: listIn(scope) },
+    artifact && { ...artifact, kind: "artifact", path: artifact.path.replace(/^\.\//, "") },
+    report && { kind: "report", schema: report },
+    fact === undefined ? undefined : { kind: "fact", subject: fact },
+    checks === undefined ? undefined : { kind: "checks", names: listIn(checks) },
+  ];
+  const found = conditions.filter((each) => each !== undefined);
+  if (found.length === 0) throw new Mistake(path, "this condition is empty. Give it a value, or take it out.");
+  return found;
+}

@@ -1,0 +1,85 @@
+/** An agent's report. It can raise a failure, record facts and hand on a result, and only an auditor's can prove. */
+import * as z from "zod";
+import { messageOf } from "../basis/attempt.ts";
+import { plain, withoutControls } from "../basis/plain.ts";
+import { redact, redactValues } from "../basis/secrets.ts";
+import { AUDITOR, type Stage } from "../tasks/contract.ts";
+import { misfit } from "./json-schema.ts";
+
+const MAX_REPORT = 200_000;
+const references = z.array(z.string()).max(30);
+
+const anyReport = z.looseObject({
+  summary: z.string().optional(),
+  failure: z
+    .object({ type: z.enum(["requirement", "design", "test", "environment", "exhausted"]), cause: z.string().min(1) })
+    .nullish(),
+  facts: z
+    .array(
+      z.object({
+        subject: z.string(),
+        claim: z.string(),
+        evidence: references.optional(),
+        confidence: z.number().min(0).max(1).optional(),
+      }),
+    )
+    .max(50)
+    .optional(),
+  cost: z.number().min(0).optional(),
+  tokens: z.int().min(0).optional(),
+});
+
+const audit = z.looseObject({
+  verdict: z.enum(["approve", "reject"]),
+  type: z.enum(["review", "design", "requirement"]).nullish(),
+  findings: z.array(z.string()).default([]),
+  criteria: z
+    .array(
+      z.object({ id: z.string(), met: z.boolean(), evidence: references.default([]), note: z.string().optional() }),
+    )
+    .default([]),
+  confirmed: z.array(z.string()).default([]),
+});
+
+export type Audit = z.infer<typeof audit>;
+
+export interface Read {
+  readonly report: z.infer<typeof anyReport>;
+  /** Unless it raises a failure, an auditor's report has this. */
+  readonly audit?: Audit;
+}
+
+/** The report, redacted; or what is wrong with it, in words that follow "its report". */
+export function readReport(
+  text: string | undefined,
+  stage: Stage,
+  environment: NodeJS.ProcessEnv,
+): Read | { flaw: string } {
+  const schemas = stage.exit.flatMap((condition) => (condition.kind === "report" ? [condition.schema] : []));
+  if (!text?.trim()) return schemas.length > 0 || stage.role === AUDITOR ? { flaw: "is missing" } : { report: {} };
+  if (text.length > MAX_REPORT) return { flaw: `is longer than ${MAX_REPORT} characters` };
+
+  let value: unknown;
+  try {
+    value = JSON.parse(text, (_, each) =>
+      typeof each === "string" ? withoutControls(redactValues(redact(each), environment)) : each,
+    );
+  } catch (error) {
+    return { flaw: `is not JSON: ${plain(redact(messageOf(error)))}` };
+  }
+
+  const parsed = anyReport.safeParse(value);
+  if (!parsed.success) return unfit(parsed.error);
+  if (parsed.data.failure) return { report: parsed.data };
+
+  const [flaw] = schemas.flatMap((schema) => misfit(value, schema) ?? []);
+  if (flaw) return { flaw: `does not fit the schema: ${flaw}` };
+  if (stage.role !== AUDITOR) return { report: parsed.data };
+
+  const audited = audit.safeParse(value);
+  return audited.success ? { report: parsed.data, audit: audited.data } : unfit(audited.error);
+}
+
+function unfit({ issues: [issue] }: z.ZodError): { flaw: string } {
+  return { flaw: plain(`does not fit the schema: /${issue?.path.join("/")}: ${issue?.message}`, 300) };
+}
