@@ -9,6 +9,7 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       { test: { ...shared, name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
+      { test: { ...shared, name: "tasks", include: ["test/tasks/*.test.ts"] } },
       { test: { ...shared, name: "hosts", include: ["test/hosts/*.test.ts"] } },
       { test: { ...shared, name: "corpus", include: ["test/corpus/*.test.ts"], hookTimeout: 300_000 } },
       { test: { name: "install", include: ["test/install/*.test.ts"], testTimeout: 300_000, hookTimeout: 120_000 } },

@@ -6,6 +6,7 @@ import { benchFacts } from "./facts.mjs";
 import { benchHooks } from "./hook.mjs";
 import { benchReplay } from "./replay.mjs";
 import { base, FILES, makeRepository } from "./repository.mjs";
+import { benchTasks } from "./tasks.mjs";
 
 try {
   console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}; ${FILES} files`);
@@ -14,6 +15,7 @@ try {
   benchChecks();
   benchReplay();
   await benchFacts();
+  benchTasks();
 } finally {
   rmSync(base, { recursive: true, force: true });
 }

@@ -100,7 +100,9 @@ function runOf({ status, receipt }: Standing): string {
   if (!receipt || status === "stale" || receipt.outcome === "timeout") return "";
 
   const { kind, host } = receipt.by;
-  const who = kind === "agent" ? `the agent (${host})` : kind === "person" ? "a person" : "the stop guard";
+  const who = { agent: `the agent (${host})`, person: "a person", "stop guard": "the stop guard", task: "its task" }[
+    kind
+  ];
   return `${formatDuration(receipt.duration)}, run by ${who}`;
 }
 

@@ -1,4 +1,3 @@
-import { constants } from "node:os";
 import { listOf } from "../basis/plain.ts";
 import { CONFIG_FILE } from "../config/config.ts";
 import { findingsFor, runsTests } from "../evidence/findings.ts";
@@ -14,6 +13,7 @@ import { startFor } from "../evidence/start.ts";
 import { agentOf } from "../hosts/agent-shell.ts";
 import { type Outcome, reportChecks } from "./check-report.ts";
 import { siteOf } from "./config.ts";
+import { interruption } from "./interruption.ts";
 import { Narrator } from "./narrator.ts";
 import { currentWorktree, type Report } from "./report.ts";
 
@@ -25,8 +25,6 @@ export interface CheckOptions {
   readonly markdown?: boolean;
   readonly json?: boolean;
 }
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export async function check(names: readonly string[], options: CheckOptions): Promise<Report> {
   const site = siteOf(currentWorktree());
@@ -43,18 +41,16 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
   if (options.prove && start.commit === undefined)
     throw new Error("--prove needs earlier code, and there is no commit yet.");
 
-  const interruption = new AbortController();
-  for (const signal of options.status ? [] : SIGNALS)
-    process.on(signal, () => interruption.abort(128 + constants.signals[signal]));
+  const signal = options.status ? new AbortController().signal : interruption();
   const narrator = new Narrator(options.json || options.markdown ? process.stderr : process.stdout);
-  const execution: Execution = { signal: interruption.signal, onOutput: (chunk) => narrator.pass(chunk) };
+  const execution: Execution = { signal, onOutput: (chunk) => narrator.pass(chunk) };
 
   const by: Runner = agent ? { kind: "agent", ...agent } : { kind: "person" };
   const running = { ...execution, ...narration(site, narrator), by, force: options.force };
   const ran = await runAll(site, options.status ? [] : wanted, performance.timeOrigin, running);
 
   let proofs: Proof[] | undefined;
-  if (options.prove && start.commit !== undefined && !interruption.signal.aborted) {
+  if (options.prove && start.commit !== undefined && !signal.aborted) {
     const runnable = wanted.filter(({ doubt }) => !doubt);
     const judged = judge(site, scan(site));
     const testers = runnable.filter((each) => runsTests(each, judged));
@@ -80,10 +76,10 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
     };
   });
   const report = reportChecks(site, { outcomes, proofs, base: start.commit }, options.markdown === true);
-  if (!interruption.signal.aborted) return report;
+  if (!signal.aborted) return report;
 
   const lines = [...report.lines, "Interrupted. A run that was cut short changes no status."];
-  return { ...report, lines, data: { ...report.data, ok: false }, exitCode: interruption.signal.reason };
+  return { ...report, lines, data: { ...report.data, ok: false }, exitCode: signal.reason };
 }
 
 function narration({ shelf }: Site, narrator: Narrator): Pick<RunningAll, "onStart" | "onWait" | "onShared"> {

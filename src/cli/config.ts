@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { CONFIG_FILE, LOCAL_CONFIG_FILE } from "../config/config.ts";
+import { CONFIG_FILE, type Config, LOCAL_CONFIG_FILE } from "../config/config.ts";
 import { validateConfig } from "../config/validate.ts";
 import type { Site } from "../evidence/site.ts";
+import { type Catalogue, openCatalogue } from "../runner/catalogue.ts";
 import { openSite } from "../session/live.ts";
 import { mainCheckout, type Worktree } from "../workspace/repository.ts";
 import { checkPlace } from "./files.ts";
@@ -23,4 +24,8 @@ export function configRoots(worktree: Worktree): string[] {
 export function siteOf(worktree: Worktree): Site {
   configRoots(worktree);
   return openSite(worktree, { home: homeFolder(), validateConfig }, Date.now() + NO_HURRY_MS);
+}
+
+export function catalogueOf(worktree: Worktree, config: Config): Catalogue {
+  return openCatalogue(worktree, config, homeFolder(), join(__dirname, "..", "builtin"));
 }

@@ -4,7 +4,7 @@ import { LINK_TYPES, type LinkType } from "../facts/fact.ts";
 import type { Filter } from "../facts/query.ts";
 import { STATES, type State } from "../facts/state.ts";
 import { positive, repeated } from "./arguments.ts";
-import { print, type Report } from "./report.ts";
+import { type Report, reporting } from "./report.ts";
 
 type Facts = typeof import("./fact.ts");
 
@@ -23,11 +23,7 @@ export function addFactCommands(root: Command): void {
   const reports = <Options>(
     command: Command,
     report: (facts: Facts, args: string[], options: Options) => Promise<Report>,
-  ) =>
-    command.option("--json", "print JSON").action(async () => {
-      const options = command.opts<Options & { json?: boolean }>();
-      print(await report(await import("./fact.ts"), command.args, options), options.json === true);
-    });
+  ) => reporting<Options>(command, async (args, options) => report(await import("./fact.ts"), args, options));
   const fact = root.command("fact").description("record conclusions with their evidence, and ask which still hold");
 
   reports<AddOptions>(

@@ -18,6 +18,7 @@ import { identify } from "../session/actor.ts";
 import { addFor, answerTo, briefFor, show, validateFor } from "../session/asking.ts";
 import { commandErrand } from "../shell/errand.ts";
 import { dataPath } from "../store/data-database.ts";
+import { cardData } from "../tasks/card.ts";
 import { storeFolder } from "../workspace/repository.ts";
 import { siteOf } from "./config.ts";
 import { historyOf } from "./fact-history.ts";
@@ -186,8 +187,11 @@ function readReviewFile(file: string): ReturnType<typeof readReview> {
 
 export function brief(topics: readonly string[], budget: number | undefined): Promise<Report> {
   return withFacts("read", async (desk, actor) => {
-    const { text, tokens, facts, doubts, omitted } = await briefFor(desk, actor, topics, budget);
+    const { text, tokens, facts, doubts, omitted, tasks } = await briefFor(desk, actor, topics, budget);
     const stale = doubts.map(({ fact: { id, subject }, state, reason }) => ({ id, subject, state, reason }));
-    return { data: { text, tokens, facts: facts.map(factData), stale, omitted }, lines: [text] };
+    return {
+      data: { text, tokens, facts: facts.map(factData), stale, omitted, tasks: tasks.map(cardData) },
+      lines: [text],
+    };
   });
 }

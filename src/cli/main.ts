@@ -15,6 +15,7 @@ import { log } from "./log.ts";
 import type { ReplayOptions } from "./replay.ts";
 import { complain, print, type Report } from "./report.ts";
 import { status } from "./status.ts";
+import { addTaskCommands } from "./task-commands.ts";
 import { trust } from "./trust.ts";
 import { uninstall } from "./uninstall.ts";
 
@@ -76,6 +77,7 @@ function program(): Command {
       print(await check(names, options), options.json === true),
     );
   addFactCommands(root);
+  addTaskCommands(root);
   reports("doctor", "prove that the hooks fire, and show recent faults", doctor);
   reports("status", "show what each live context knows, and what of it is stale", status).option(
     "--all",

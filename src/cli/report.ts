@@ -1,3 +1,4 @@
+import type { Command } from "commander";
 import { plain } from "../basis/plain.ts";
 import { findWorktree, type Worktree } from "../workspace/repository.ts";
 
@@ -15,6 +16,17 @@ export function print({ data, lines, exitCode = 0, problem }: Report, json: bool
   if (text !== "") process.stdout.write(`${text}\n`);
   process.exitCode = exitCode;
   if (problem) complain(problem);
+}
+
+/** Makes a command print what `report` gives for its arguments and options, as JSON if it is asked to. */
+export function reporting<Options>(
+  command: Command,
+  report: (args: string[], options: Options) => Promise<Report>,
+): Command {
+  return command.option("--json", "print JSON").action(async () => {
+    const options = command.opts<Options & { json?: boolean }>();
+    print(await report(command.args, options), options.json === true);
+  });
 }
 
 export function complain(problem: string): void {

@@ -1,11 +1,13 @@
+import { messageOf } from "../basis/attempt.ts";
 import { redact } from "../basis/secrets.ts";
 import { readSources } from "../config/cache.ts";
 import { CONFIG_FILE, type Config } from "../config/config.ts";
+import { sourcesIn, trustLibrary } from "../config/library.ts";
 import { grantTrust, trustPath } from "../config/trust.ts";
 import { validateConfig } from "../config/validate.ts";
 import { agentOf } from "../hosts/agent-shell.ts";
 import type { Worktree } from "../workspace/repository.ts";
-import { configRoots } from "./config.ts";
+import { catalogueOf, configRoots } from "./config.ts";
 import { homeFolder } from "./home.ts";
 import { currentWorktree, type Report } from "./report.ts";
 
@@ -16,24 +18,41 @@ export function trust(): Report {
   if ("problem" in outcome) throw new Error(outcome.problem);
   if (!outcome.trusted) throw new Error(NOT_FROM_AN_AGENT);
 
-  const { config } = outcome;
+  const { config, files } = outcome;
+  const commands = describeChecks(config);
   return {
-    data: { trusted: true, checks: checksData(config) },
-    lines:
-      config.checks.length + config.probes.length > 0
-        ? ["Trusted. These commands may now run:", ...describeChecks(config)]
-        : ["Trusted. The config has no checks."],
+    data: { trusted: true, checks: checksData(config), files },
+    lines: [
+      ...(commands.length > 0
+        ? ["Trusted. These commands may now run:", ...commands]
+        : ["Trusted. The config has no checks."]),
+      ...(files.length > 0 ? ["Tasks may now use:", ...files.map((file) => `  ${file}`)] : []),
+    ],
   };
 }
 
-/** Trusts the config as the files now have it, unless an agent asks. */
-export function trustConfig(worktree: Worktree): { config: Config; trusted: boolean } | { problem: string } {
+/** Trusts the config, workflows and skills as the files now have them, unless an agent asks. */
+export function trustConfig(
+  worktree: Worktree,
+): { config: Config; trusted: boolean; files: string[] } | { problem: string } {
   const validated = validateConfig(readSources(configRoots(worktree)));
   if ("problem" in validated) return validated;
 
   const trusted = agentOf(process.env) === undefined;
-  if (trusted) grantTrust(trustPath(worktree.commonDir, homeFolder()), worktree.commonDir, validated.config);
-  return { config: validated.config, trusted };
+  const { config } = validated;
+  const { own, read } = catalogueOf(worktree, config);
+  try {
+    for (const name of own.workflows.keys()) read(name);
+  } catch (error) {
+    return { problem: messageOf(error) };
+  }
+
+  const path = trustPath(worktree.commonDir, homeFolder());
+  if (trusted) {
+    grantTrust(path, worktree.commonDir, config);
+    trustLibrary(path, own);
+  }
+  return { config, trusted, files: sourcesIn(own).map(({ name }) => name) };
 }
 
 export function checksData({ checks }: Config): object[] {
@@ -41,16 +60,24 @@ export function checksData({ checks }: Config): object[] {
 }
 
 /** Shows each command whole, since this is what a person agrees to. */
-export function describeChecks({ checks, probes, sandbox, verify }: Config): string[] {
+export function describeChecks({ checks, probes, sandbox, verify, setup, agents = [] }: Config): string[] {
   const width = Math.max(0, ...checks.map(({ name }) => name.length));
   const rows = checks.flatMap(({ name, run, cwd, when }) => {
     const notes = [...(cwd === "" ? [] : [`in ${cwd}`]), ...(when === "stop" ? [] : [`when: ${when}`])];
     const lines = `${run}${notes.length > 0 ? `  (${notes.join(", ")})` : ""}`.split("\n");
     return lines.map((line, index) => `  ${(index === 0 ? name : "").padEnd(width)}  ${line}`);
   });
+  const others = [
+    ...probes.map(({ name, run }) => `probe ${name}: ${run}`),
+    ...(setup === undefined ? [] : [`setup: ${setup}`]),
+    ...agents.map(({ name, command, host = name, args, allow }) => {
+      const permitted = allow.length > 0 ? `, which may also use ${allow.join(", ")}` : "";
+      return `agent ${name}: ${command ?? [host, ...args].join(" ") + permitted}`;
+    }),
+  ];
   return [
     ...rows,
-    ...probes.flatMap(({ name, run }) => `probe ${name}: ${run}`.split("\n").map((line) => `  ${line}`)),
+    ...others.flatMap((text) => text.split("\n").map((line) => `  ${line}`)),
     ...(sandbox === undefined ? [] : [`Each runs behind: ${sandbox}`]),
     ...(verify === "run" ? ["At a stop they run outside the host's sandbox (verify: run)."] : []),
   ];

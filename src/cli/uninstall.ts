@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { digest } from "../basis/digest.ts";
 import { LOCAL_CONFIG_FILE } from "../config/config.ts";
+import { libraryTrustPath } from "../config/library.ts";
 import { revokeTrust, trustPath } from "../config/trust.ts";
 import type { Scope } from "../hosts/hook-command.ts";
 import { formatOf } from "../hosts/settings-file.ts";
@@ -55,7 +56,7 @@ export function uninstall(): Report {
       removed.length > 0 ? `Taken out of: ${removed.join(", ")}` : nothing,
       ...kept.map(({ path, keptBecause }) => `Kept ${shown(path)}, ${keptBecause}.`),
       ...(ledger
-        ? [`The ledger, receipts and facts are still in ${ledger}. Delete that folder if you want none of them.`]
+        ? [`The ledger, receipts, facts and tasks are still in ${ledger}. Delete that folder if you want none of them.`]
         : []),
     ],
   };
@@ -138,7 +139,8 @@ function forget(worktree: Worktree, manifest: Manifest, keys: readonly string[])
 
   const store = storeFolder(worktree);
   removeManifest(worktree);
-  revokeTrust(trustPath(worktree.commonDir, homeFolder()));
+  const trusted = trustPath(worktree.commonDir, homeFolder());
+  for (const path of [trusted, libraryTrustPath(trusted)]) revokeTrust(path);
   for (const name of existsSync(store) ? readdirSync(store) : [])
     if (name.startsWith("config-")) rmSync(join(store, name));
   removeIfEmpty(store);

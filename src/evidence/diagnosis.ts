@@ -39,6 +39,16 @@ export function obstacleIn(exitCode: number | null, log: string, tests: Tests | 
   return line && plain(line, 200);
 }
 
+const REFUSAL =
+  /ECONNREFUSED|connection refused|could not connect to (the )?(server|database)|can't (connect to|reach) .*server|database system is (starting up|shutting down)|ServerSelection(Timeout)?Error|database( server)? is (down|unavailable|not running)/i;
+const ABOUT_A_REFUSAL = /^\W*(ok \d|[✔✓√]|PASS|Subtest:|not ok \d)|\bexpect|\bassert/i;
+
+/** The line in which a failed run says that a service did not answer. The service may be the code under test. */
+export function refusalIn(log: string): string | undefined {
+  const line = log.split("\n").find((each) => REFUSAL.test(each) && !ABOUT_A_REFUSAL.test(each));
+  return line && plain(line.trim(), 200);
+}
+
 const TELLING = [
   /^\s*(not ok |--- FAIL|● .* ›|_{3,} .* _{3,}$|---- .* stdout ----)|✖ failing tests|Failed (Tests|Suites) \d|AssertionError/,
   /^\s*(FAIL|[●✖×✗] )|\berror\b|Error\b|panicked/,

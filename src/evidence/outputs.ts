@@ -76,6 +76,18 @@ export function byproducts(site: Site, present: Present): (check: Check, differe
   };
 }
 
+/** Whether a change since a commit is only what a check leaves behind. Its declared `outputs` are part of the work. */
+export function leftovers(site: Site, present: Present): (difference: Difference) => boolean {
+  const known = readOutputs(site);
+  const isDisposable = disposable(site, present);
+  const declared = site.config.checks.map(({ outputs, cwd }) => matcherOf(outputs, cwd));
+  return ([path, before, hash]) => {
+    const [, left, owner] = known.get(path) ?? [];
+    const isBuilt = before === "" && hash === left && !declared.some((matches) => matches(path));
+    return hash !== "" && (owner === null || isBuilt || isDisposable(path));
+  };
+}
+
 /** Whether checks wrote all of these files. */
 export function areOutputs(site: Site, paths: readonly string[]): boolean {
   const known = readOutputs(site);

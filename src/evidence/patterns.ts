@@ -18,6 +18,14 @@ export function coverageOf({ inputs, cwd }: Check, behind: readonly string[]): C
   };
 }
 
+/** For patterns from the root, among which one that starts with "!" leaves files out. */
+export function selectorOf(patterns: readonly string[]): (path: string) => boolean {
+  const wanted = patterns.filter((pattern) => !pattern.startsWith("!"));
+  const unwanted = patterns.flatMap((pattern) => (pattern.startsWith("!") ? pattern.slice(1) : []));
+  const [isWanted, isUnwanted] = [matcherOf(wanted, ""), matcherOf(unwanted, "")];
+  return (path) => (wanted.length > 0 ? isWanted(path) : unwanted.length > 0) && !isUnwanted(path);
+}
+
 export function matcherOf(patterns: readonly string[], cwd: string): (path: string) => boolean {
   const source = sourceOf(patterns, cwd);
   const pattern = source === undefined ? undefined : new RegExp(source, "s");

@@ -7,7 +7,7 @@ import type { Tests } from "./reports/read.ts";
 
 /** Who ran a check. */
 export interface Runner {
-  readonly kind: "person" | "agent" | "stop guard";
+  readonly kind: "person" | "agent" | "stop guard" | "task";
   readonly host?: string;
   readonly session?: string;
 }

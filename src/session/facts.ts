@@ -9,7 +9,7 @@ import { factNews, noteShown, type Touch } from "../facts/news.ts";
 /** A hook runs no probe, and does not wait long for a writer. */
 const IN_A_HOOK = { mayRun: false, waitMs: 300 };
 
-/** Empty unless there is something to say of facts. */
+/** Empty unless there is something to say of facts or tasks. */
 export function briefAtStart(site: Site, context: ContextName, checks: string | undefined): string {
   const desk = openDesk(site, IN_A_HOOK);
   const surroundings = surroundingsOf(desk, checks);
@@ -24,7 +24,7 @@ export function briefAtStart(site: Site, context: ContextName, checks: string | 
   );
 
   noteShown(desk, context, facts);
-  return facts.length + doubts.length + omitted > 0 ? text : "";
+  return facts.length + doubts.length + omitted + surroundings.openTasks > 0 ? text : "";
 }
 
 export function newsOfFacts(

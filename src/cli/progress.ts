@@ -1,0 +1,69 @@
+import { plain } from "../basis/plain.ts";
+import type { Watcher } from "../runner/context.ts";
+import { describeSpending } from "../tasks/card.ts";
+import type { Spending, TaskEvent } from "../tasks/events.ts";
+import { attemptsOf, currentStage, type Task } from "../tasks/task.ts";
+import { describeEvent } from "../tasks/trace.ts";
+
+const REDRAW_MS = 1000;
+/** Where nothing can be redrawn, a line comes this often. */
+const REPEAT_MS = 30_000;
+const CLEAR_LINE = "\r\u001b[K";
+
+/** Tells of each event on stderr, and keeps a line there with the stage, the attempt, the time and the cost. */
+export class Progress implements Watcher {
+  readonly #task: Task;
+  readonly #stream = process.stderr;
+  readonly #timer: NodeJS.Timeout;
+  #doing = "";
+  #since = Date.now();
+  #spending: Omit<Spending, "time"> = {};
+
+  constructor(task: Task) {
+    this.#task = task;
+    this.#timer = setInterval(() => this.#show(), this.#stream.isTTY ? REDRAW_MS : REPEAT_MS).unref();
+  }
+
+  onEvent(event: TaskEvent): void {
+    const { type } = event.payload;
+    if (/^(returned|interrupted|checked)$/.test(type)) this.#doing = "";
+    if (/^(attempted|examined|committed)$/.test(type)) return;
+
+    const lines = describeEvent(event).slice(0, type === "passed" ? 1 : undefined);
+    this.#write(lines.map((line) => `${plain(line, 1000)}\n`).join(""));
+  }
+
+  onProgress(doing: string, spending: Omit<Spending, "time"> = {}): void {
+    this.#spending = spending;
+    if (doing === this.#doing) return;
+
+    [this.#doing, this.#since] = [doing, Date.now()];
+    this.#show();
+  }
+
+  finish(): void {
+    clearInterval(this.#timer);
+    this.#write("");
+  }
+
+  #show(): void {
+    if (this.#doing === "") return;
+
+    const { total } = this.#task;
+    const { cost = 0, tokens = 0 } = this.#spending;
+    const spent = {
+      time: total.time + Date.now() - this.#since,
+      cost: total.cost + cost,
+      tokens: total.tokens + tokens,
+    };
+    const stage = currentStage(this.#task);
+    const attempt = stage?.skill ? attemptsOf(this.#task, stage) : undefined;
+    const place = `${stage?.name ?? "delivery"}${attempt ? `, attempt ${attempt.number} of ${attempt.of}` : ""}`;
+    const line = `${place}: ${this.#doing} (${describeSpending(spent)} so far)`;
+    this.#write(this.#stream.isTTY ? plain(line, (this.#stream.columns || 80) - 1) : `${plain(line, 300)}\n`);
+  }
+
+  #write(text: string): void {
+    this.#stream.write((this.#stream.isTTY ? CLEAR_LINE : "") + text);
+  }
+}

@@ -1,0 +1,162 @@
+/** One fresh context's go at a stage. */
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../basis/attempt.ts";
+import { listOf, plain } from "../basis/plain.ts";
+import { formatDuration } from "../evidence/text.ts";
+import type { Ending } from "../hosts/driver.ts";
+import { AUDITOR, type Stage, stageNamed } from "../tasks/contract.ts";
+import type { Attempt, Fault, Work } from "../tasks/events.ts";
+import { taskFolder } from "../tasks/hold.ts";
+import type { Task } from "../tasks/task.ts";
+import { storeFolder } from "../workspace/repository.ts";
+import type { Player } from "./agents.ts";
+import { briefFor } from "./brief.ts";
+import { setAside, writePage } from "./commit.ts";
+import { type Run, record } from "./context.ts";
+import { type Docket, docketOf, type Reported, takeReport } from "./reported.ts";
+import { clearStaleLocks } from "./worktree.ts";
+
+/** More than enough to judge a stage's scope by. */
+const MAX_CHANGED = 5000;
+
+export async function makeAttempt(run: Run, stage: Stage): Promise<void> {
+  const { task, site, files, cast, signal } = run;
+  const player = cast.get(stage.name);
+  if (!player) throw new Error(`No agent is cast for the stage "${stage.name}".`);
+
+  const docket = await docketOf(run, stage);
+  const prompt = await briefFor(run, stage, docket, player.driver);
+  writePage(site.worktree.root, task);
+  const begun: Attempt = { stage: stage.name, agent: player.name, model: player.model, tree: files.latest.tree };
+  record(run, { type: "attempted", ...begun });
+
+  const startedAt = Date.now();
+  const ending = await drive(run, stage, player, prompt);
+  const spending = { time: Date.now() - startedAt, cost: ending.cost, tokens: ending.tokens };
+  const { changed, trespass } = await settle(run, stage, begun);
+  if (signal.aborted) {
+    record(run, {
+      type: "interrupted",
+      stage: stage.name,
+      cause: causeWith(signal.reason, trespass),
+      ...spending,
+      changed,
+    });
+    return;
+  }
+
+  const { report, fault, facts, cost, tokens }: Reported = trespass
+    ? { facts: [], fault: { type: "agent", cause: trespass, sign: "trespass" } }
+    : await outcomeOf(run, stage, docket, ending);
+  const summary = report?.summary ?? (ending.message && plain(ending.message, 1000));
+  record(run, {
+    type: "returned",
+    ...begun,
+    tree: files.latest.tree,
+    time: spending.time,
+    cost: spending.cost ?? cost,
+    tokens: spending.tokens ?? tokens,
+    changed,
+    context: ending.context,
+    report: { ...report, summary },
+    fault,
+    facts,
+  });
+}
+
+/** Closes the attempt of a runner that died. Its agent has been ended by now. */
+export async function recoverAttempt(run: Run, begun: Attempt): Promise<void> {
+  const { changed, trespass } = await settle(run, stageNamed(run.task.contract, begun.stage), begun);
+  record(run, {
+    type: "interrupted",
+    stage: begun.stage,
+    cause: causeWith("its runner died", trespass),
+    time: 0,
+    changed,
+  });
+}
+
+const causeWith = (cause: string, trespass: string | undefined) => (trespass ? `${cause}, and ${trespass}` : cause);
+
+async function settle(run: Run, stage: Stage, begun: Attempt): Promise<Pick<Work, "changed"> & { trespass?: string }> {
+  const { files, site, task } = run;
+  await clearStaleLocks(site.worktree, task);
+  const { tree } = files.look();
+  const changed = attempt(() => files.between(begun.tree, tree)) ?? [];
+  if (stage.access === "write" || changed.length === 0) return { changed: changed.slice(0, MAX_CHANGED) };
+
+  const ref = setAside(run, begun.tree);
+  return {
+    changed: [],
+    trespass: `${listOf(changed)} changed during a read-only stage; that is undone, and kept as ${ref}`,
+  };
+}
+
+/** The ids of all attempts at a task start with this. */
+export const attemptPrefix = ({ id }: Task) => `${id}-`;
+
+async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, prompt: string): Promise<Ending> {
+  const { task, site, program, watcher } = run;
+  const { limits, budget } = task;
+  const name = `${task.events.length}-${stage.name}`;
+  const folder = taskFolder(storeFolder(site.worktree), task.id);
+  const scratch = join(folder, "scratch");
+  rmSync(scratch, { recursive: true, force: true });
+  mkdirSync(scratch, { recursive: true, mode: 0o700 });
+
+  const left = (key: "time" | "cost" | "tokens") => limits[key] && limits[key] - budget[key];
+  const timeout = Math.min(stage.timeout ?? limits.timeout, left("time") ?? Infinity);
+  const stopping = new AbortController();
+  const stop = () => stopping.abort();
+  const timer = setTimeout(stop, timeout);
+  run.signal.addEventListener("abort", stop);
+  if (run.signal.aborted) stop();
+
+  watcher.onProgress(agent.name);
+  const ending = await driver.run({
+    ...agent,
+    prompt,
+    worktree: site.worktree,
+    access: stage.access,
+    isolated: stage.role === AUDITOR,
+    id: `${attemptPrefix(task)}${task.events.length}`,
+    scratch,
+    variables: { HOLDSTRUE_TASK: task.id, HOLDSTRUE_STAGE: stage.name, HOLDSTRUE_ROLE: stage.role },
+    commands: site.config.checks.flatMap(({ run, also }) => [run, ...also]),
+    program,
+    home: site.home,
+    cost: left("cost"),
+    tokens: left("tokens"),
+    signal: stopping.signal,
+    onUsage: (usage) => watcher.onProgress(agent.name, usage),
+  });
+  clearTimeout(timer);
+  run.signal.removeEventListener("abort", stop);
+
+  rmSync(scratch, { recursive: true, force: true });
+  writeFileSync(join(folder, `${name}.log`), ending.log);
+  return ending.how === "aborted"
+    ? { ...ending, how: "exhausted", cause: `its ${formatDuration(timeout)} ran out` }
+    : ending;
+}
+
+const FAULTS: Readonly<Record<Exclude<Ending["how"], "finished">, Omit<Fault, "cause">>> = {
+  crashed: { type: "agent" },
+  exhausted: { type: "exhausted", sign: "exhausted" },
+  aborted: { type: "exhausted", sign: "exhausted" },
+  looping: { type: "stalled", sign: "looping" },
+  unavailable: { type: "environment" },
+  unusable: { type: "environment", lasting: true },
+};
+
+async function outcomeOf(run: Run, stage: Stage, docket: Docket, ending: Ending): Promise<Reported> {
+  const { how, cause = how, context, report } = ending;
+  const take = () => takeReport(run, stage, docket, { kind: "agent", ...context, agent: "" }, report);
+  if (how === "finished") return take();
+
+  // A command may well say why it failed and then exit with 1. What it approves so counts for nothing.
+  const said: Reported = how === "crashed" && report && stage.role !== AUDITOR ? await take() : { facts: [] };
+  const isExplained = said.fault && said.fault.type !== "agent";
+  return isExplained ? said : { ...said, fault: { ...FAULTS[how], cause } };
+}

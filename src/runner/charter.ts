@@ -1,0 +1,80 @@
+/** Makes a new task's charter. Everything that can be wrong with a task is found here, before anything runs. */
+import { counted, quote } from "../basis/plain.ts";
+import { redact } from "../basis/secrets.ts";
+import type { Source } from "../config/cache.ts";
+import { CONFIG_FILE } from "../config/config.ts";
+import { DEFAULT_LIMITS, type Limits } from "../config/limits.ts";
+import { suggestion } from "../config/suggestion.ts";
+import type { Site } from "../evidence/site.ts";
+import { AUDITOR, has, mainStages } from "../tasks/contract.ts";
+import type { Charter } from "../tasks/events.ts";
+import { readRequest } from "../tasks/markdown/read.ts";
+import { gitOf } from "../workspace/git.ts";
+import type { Catalogue } from "./catalogue.ts";
+import { pinChecks } from "./pins.ts";
+
+export interface Order {
+  readonly source: Source;
+  readonly workflow: string;
+  readonly base: string;
+  readonly checks: readonly string[];
+  readonly limits: Partial<Limits>;
+}
+
+export function charterOf(site: Site, catalogue: Catalogue, id: string, order: Order): Charter {
+  const { config, worktree, deadline } = site;
+  const names = config.checks.map(({ name }) => name);
+  const unknown = order.checks.find((name) => !names.includes(name));
+  if (unknown !== undefined)
+    throw new Error(`There is no check ${quote(unknown)}. ${suggestion(unknown, names, "checks")}`);
+
+  const request = readRequest(order.source, config.checks);
+  const { contract, skills, limits } = catalogue.pin(order.workflow);
+  const base = gitOf(worktree, deadline).commitOf(order.base);
+  if (!base)
+    throw new Error(
+      order.base === "HEAD"
+        ? "A task begins from a commit, and there is none yet. Make one."
+        : `--base ${order.base} names no commit. Give a branch, a tag or a commit.`,
+    );
+
+  const charter = {
+    request,
+    contract,
+    skills,
+    base,
+    branch: branchFor(id, request.title),
+    checks: pinChecks(config, { request, contract }, order.checks),
+    limits: { ...DEFAULT_LIMITS, ...config.tasks?.limits, ...limits, ...order.limits },
+    constraints: {},
+  };
+  const objection = objectionTo(charter);
+  if (objection) throw new Error(objection);
+  return charter;
+}
+
+function branchFor(id: string, title: string): string {
+  const words =
+    redact(title)
+      .toLowerCase()
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .match(/[a-z\d]+/g) ?? [];
+  return `holdstrue/${[...words.slice(0, 5).map((word) => word.slice(0, 15)), id].join("-")}`;
+}
+
+function objectionTo({ request, contract, checks, limits }: Charter): string | undefined {
+  const stages = mainStages(contract);
+  if (stages.length > limits.milestones)
+    return `The workflow "${contract.name}" has ${counted(stages.length, "stage")}, and a task may have ${counted(limits.milestones, "live milestone")}. Split the work, or raise the limit "milestones".`;
+
+  const unchecked = request.criteria.find((criterion) => criterion.checks.length === 0);
+  const judge = stages.find((stage) => has(stage, "criteria"));
+  if (unchecked && judge && judge.role !== AUDITOR)
+    return `The criterion ${quote(unchecked.text)} names no check, and the stage "${judge.name}" has no auditor to judge it. Add "(check: NAME)" to it.`;
+
+  const isJudged = checks.length > 0 || (unchecked && judge) || stages.some((stage) => has(stage, "audit"));
+  if (!isJudged && stages.some((stage) => has(stage, "checks") || has(stage, "criteria")))
+    return `Nothing could prove this task: it has no acceptance criteria, and ${CONFIG_FILE} names no checks. Add either; \`holdstrue init\` proposes checks.`;
+  return undefined;
+}

@@ -1,0 +1,113 @@
+/** Runs a task's checks. Only a receipt that a runner made counts, and never one of the agent's. */
+import { readFileSync } from "node:fs";
+import { attempt } from "../basis/attempt.ts";
+import { digest } from "../basis/digest.ts";
+import { failureOf, refusalIn } from "../evidence/diagnosis.ts";
+import { findingsFor } from "../evidence/findings.ts";
+import { logPathOf } from "../evidence/receipt.ts";
+import { type RunningAll, runAll } from "../evidence/run-all.ts";
+import { judge, type Standing } from "../evidence/standing.ts";
+import { describe } from "../evidence/text.ts";
+import { openDesk } from "../facts/desk.ts";
+import { freshReading, probeNamed, readProbes } from "../facts/probes.ts";
+import type { CitedReceipt, Fault } from "../tasks/events.ts";
+import { proofOf } from "../tasks/task.ts";
+import { type Run, record } from "./context.ts";
+
+/** Undefined if they all pass on the files as they are. */
+export async function runChecks(run: Run, names: readonly string[]): Promise<Fault | undefined> {
+  const { task, site, files, signal, watcher } = run;
+  const checks = site.config.checks.filter(({ name }) => names.includes(name));
+  const unproven = checks.filter(({ name }) => !proofOf(task, name, files.latest.tree));
+  if (unproven.length === 0) return undefined;
+
+  const outage = task.outages > 0 ? await probeEnvironment(run) : undefined;
+  if (outage) return outage;
+
+  const running: RunningAll = {
+    by: { kind: "task", session: task.id },
+    signal,
+    onStart: ({ name }) => watcher.onProgress(`check ${name}`),
+  };
+  await runAll(site, unproven, Number.POSITIVE_INFINITY, { ...running, force: true });
+  // Their outputs may have made the others stale.
+  await runAll(
+    site,
+    checks.filter((check) => !unproven.includes(check)),
+    Number.POSITIVE_INFINITY,
+    running,
+  );
+  if (signal.aborted) return undefined;
+
+  const { tree, present } = files.look();
+  const standings = checks.map(judge(site, present).standingOf);
+  record(run, { type: "checked", tree, receipts: standings.flatMap((standing) => cited(run, standing)) });
+
+  const failing = standings.filter(({ status }) => status !== "passed");
+  return failing.length > 0 ? ((await outageBehind(run, failing)) ?? faultOf(failing)) : undefined;
+}
+
+function cited({ task }: Run, standing: Standing): CitedReceipt[] {
+  const { receipt, status } = standing;
+  const pinned = task.checks.find(({ name }) => name === standing.check.name);
+  if (!receipt || !pinned) return [];
+
+  const { id, check, command, outcome, exitCode, startedAt, duration } = receipt;
+  const [holds, summary] = [status === "passed", describe(standing)];
+  return [{ receipt: id, check, key: pinned.key, command, outcome, holds, summary, exitCode, startedAt, duration }];
+}
+
+const stateOf = (standing: Standing) => `check ${standing.check.name} ${describe(standing, true)}`;
+
+function faultOf(failing: readonly Standing[]): Fault {
+  const excerpts = failing.flatMap(({ check, receipt }) =>
+    receipt?.excerpt ? `${check.name}:\n${receipt.excerpt}` : [],
+  );
+  return {
+    type: "test",
+    cause: failing.map(stateOf).join("; "),
+    detail: excerpts.slice(0, 4).join("\n") || undefined,
+    sign: digest(failing.map(({ receipt, status }) => (receipt ? failureOf(receipt) : status)).join()),
+  };
+}
+
+/** Probes decide, where there are any. Even then a refusal is tried once more, as the service may be just back. */
+async function outageBehind(run: Run, failing: readonly Standing[]): Promise<Fault | undefined> {
+  const probed = await probeEnvironment(run);
+  if (probed) return probed;
+
+  const { task, site } = run;
+  const isVouchedFor = (site.config.tasks?.environment.length ?? 0) > 0 && task.outages > 0;
+  for (const standing of failing) {
+    const { check, status, receipt } = standing;
+    const log = receipt && status === "failed" && !isVouchedFor ? logPathOf(site.shelf, receipt) : undefined;
+    const refusal = log && refusalIn(attempt(() => readFileSync(log, "utf8")) ?? "");
+    const cause =
+      status === "blocked" ? stateOf(standing) : refusal && `check ${check.name} could not reach a service: ${refusal}`;
+    if (cause) return { type: "environment", cause, detail: receipt?.excerpt, guessed: true };
+  }
+  return undefined;
+}
+
+export async function probeEnvironment({ site }: Run): Promise<Fault | undefined> {
+  for (const name of site.config.tasks?.environment ?? []) {
+    const desk = openDesk(site, { mayRun: true });
+    await readProbes(desk, [name], true);
+
+    const probe = probeNamed(desk, name);
+    const reading = probe && freshReading(desk, probe);
+    if (!reading) return { type: "environment", cause: `probe ${name} is not as it was trusted`, lasting: true };
+    if ("failure" in reading) return { type: "environment", cause: `probe ${name} failed, as ${reading.failure}` };
+  }
+  return undefined;
+}
+
+/** The integrity findings of the task's whole diff. */
+export function findingsOf({ task, site, files }: Run): string[] {
+  const { present } = files.latest;
+  const judged = judge(site, present);
+  const of = findingsFor(site, present, judged, { commit: task.base, at: task.events[0]?.at ?? 0 });
+  return [
+    ...new Set(site.config.checks.flatMap((check) => of(judged.standingOf(check))).map(({ message }) => message)),
+  ];
+}

@@ -1,0 +1,79 @@
+/** Puts a task's work and its plan page on its branch. Each function can be cut short anywhere, and called again. */
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { attempt } from "../basis/attempt.ts";
+import { plain } from "../basis/plain.ts";
+import { redact } from "../basis/secrets.ts";
+import { planPage, planPath } from "../tasks/pages.ts";
+import type { Task } from "../tasks/task.ts";
+import { realPath } from "../workspace/repository.ts";
+import type { Run } from "./context.ts";
+import { git } from "./git.ts";
+import { lastCommit } from "./worktree.ts";
+
+/** The commit has the files of the last look. `as` is the task as its page is to show it. */
+export function commitWork(run: Run, as: Task, occasion: string): { commit: string; subject: string } {
+  const { files, task } = run;
+  const { root } = run.site.worktree;
+  const [ref, work] = [`refs/heads/${task.branch}`, files.latest.tree];
+  const page = git(root, ["hash-object", "-w", "--stdin"], { input: planPage(as) });
+  const tree = files.withIndex(work, (inIndex) => {
+    inIndex(["update-index", "--add", "--replace", "--cacheinfo", "100644", page, planPath(as)]);
+    return inIndex(["write-tree"]);
+  });
+
+  const tip = attempt(() => git(root, ["rev-parse", "--verify", ref]));
+  const parent = tip ?? lastCommit(task);
+  const changes = files.between(parent, tree);
+  const isOnlyPage = (paths: readonly string[]) => paths.every((path) => path.endsWith(`/${task.id}.md`));
+  const subject = isOnlyPage(files.between(lastCommit(task), tree))
+    ? `Record ${occasion} of task ${task.id}`
+    : plain(redact(task.request.title), 72);
+  const commit =
+    changes.length > 0 ? commitTree(root, tree, parent, `${subject}\n\nHoldstrue-Task: ${task.id}\n`) : parent;
+
+  git(root, ["update-ref", "-m", `holdstrue: ${occasion}`, ref, commit, tip ?? ""]);
+  // The agent may have gone to another branch.
+  git(root, ["symbolic-ref", "HEAD", ref]);
+  // The first keeps what the index knows of unchanged files, and refuses a file that was marked as unchanged.
+  if (attempt(() => git(root, ["read-tree", "--reset", commit])) === undefined) git(root, ["read-tree", commit]);
+  writePage(root, as);
+  return { commit, subject };
+}
+
+function commitTree(root: string, tree: string, parent: string, message: string): string {
+  const make = (env: Record<string, string>) => git(root, ["commit-tree", tree, "-p", parent], { input: message, env });
+  const standIn = ["AUTHOR", "COMMITTER"].flatMap((who) => [
+    [`GIT_${who}_NAME`, "holdstrue"],
+    [`GIT_${who}_EMAIL`, "holdstrue@localhost"],
+  ]);
+  // Git may not know who the user is.
+  return attempt(() => make({})) ?? make(Object.fromEntries(standIn));
+}
+
+/** The copy in the worktree is only for reading, so it is left out where it cannot be written safely. */
+export function writePage(root: string, task: Task): void {
+  for (const each of [{ ...task, delivery: undefined }, task]) {
+    const path = join(root, planPath(each));
+    if (realPath(dirname(path)) !== dirname(path)) continue;
+
+    attempt(() => rmSync(path, { force: true }));
+    if (each !== task) continue;
+
+    attempt(() => {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, planPage(task));
+    });
+  }
+}
+
+/** Keeps the work as it is under a ref, which is returned, and makes it as it was in `earlier`. */
+export function setAside({ files, site, task }: Run, earlier: string): string {
+  const { root } = site.worktree;
+  const { tree } = files.latest;
+  const ref = `refs/holdstrue/aside/${task.id}/${tree.slice(0, 9)}`;
+  const before = commitTree(root, earlier, lastCommit(task), "The files before a read-only stage\n");
+  git(root, ["update-ref", ref, commitTree(root, tree, before, "What changed during a read-only stage\n")]);
+  files.restore(earlier);
+  return ref;
+}

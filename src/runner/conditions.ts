@@ -1,0 +1,171 @@
+/** Whether a stage's conditions hold. Each is looked at here, and none is taken from the agent. */
+import { parse } from "yaml";
+import { attempt, messageOf } from "../basis/attempt.ts";
+import { counted, listOf, plain, quote } from "../basis/plain.ts";
+import { filesOnDisk } from "../evidence/files.ts";
+import { selectorOf } from "../evidence/patterns.ts";
+import { openDesk } from "../facts/desk.ts";
+import { query } from "../facts/query.ts";
+import { factLine } from "../facts/text.ts";
+import { AUDITOR, type Condition, type Stage } from "../tasks/contract.ts";
+import type { Fault } from "../tasks/events.ts";
+import { unaudited } from "../tasks/proofs.ts";
+import { proofOf, type Task } from "../tasks/task.ts";
+import { misfit } from "../workflow/json-schema.ts";
+import { resultOf } from "../workflow/next.ts";
+import { realPath } from "../workspace/repository.ts";
+import { findingsOf, probeEnvironment, runChecks } from "./checks.ts";
+import type { Run } from "./context.ts";
+
+/** `pending`: only the stage's auditor can say, and has not. */
+export type Verdict = { readonly evidence: readonly string[] } | { readonly fault: Fault } | { readonly pending: true };
+
+const holds = (...evidence: string[]): Verdict => ({ evidence });
+const fails = (type: Fault["type"], cause: string): Verdict => ({ fault: { type, cause } });
+
+export async function judgeConditions(run: Run, stage: Stage, conditions: readonly Condition[]): Promise<Verdict> {
+  const { tree } = run.files.latest;
+  const first = await judgeInOrder(run, stage, conditions);
+  // A check has written its outputs, so what was looked at before it must be looked at again.
+  return "fault" in first || run.files.latest.tree === tree ? first : judgeInOrder(run, stage, conditions);
+}
+
+async function judgeInOrder(run: Run, stage: Stage, conditions: readonly Condition[]): Promise<Verdict> {
+  const evidence: string[] = [];
+  let pending = false;
+  for (const condition of conditions) {
+    const verdict = await judgeCondition(run, stage, condition);
+    if ("fault" in verdict) return verdict;
+    if ("pending" in verdict) pending = true;
+    else evidence.push(...verdict.evidence);
+  }
+  return pending ? { pending } : { evidence: [...new Set(evidence)] };
+}
+
+function judgeCondition(run: Run, stage: Stage, condition: Condition): Verdict | Promise<Verdict> {
+  switch (condition.kind) {
+    case "checks":
+      return checksPass(run, condition.names.length > 0 ? condition.names : requiredChecks(run.task));
+    case "diff":
+      return diffIsThere(run);
+    case "scope":
+      return staysInScope(run, stage, condition.patterns);
+    case "artifact":
+      return artifactFits(run, condition);
+    case "report":
+      // One that does not fit has failed its attempt.
+      return holds("its report fits the schema");
+    case "fact":
+      return factIsVerified(run, stage, condition.subject);
+    case "integrity":
+      return nothingIsWeakened(run);
+    case "criteria":
+      return criteriaHaveEvidence(run, stage);
+    case "audit":
+      return auditorApproved(run, stage);
+    case "environment":
+      return environmentIsUp(run);
+  }
+}
+
+function requiredChecks({ checks }: Task): string[] {
+  return checks.flatMap(({ name, required }) => (required ? name : []));
+}
+
+async function checksPass(run: Run, names: readonly string[]): Promise<Verdict> {
+  const fault = await runChecks(run, names);
+  if (fault) return { fault };
+
+  const { tree } = run.files.latest;
+  return holds(...names.map((name) => `check ${name} ${proofOf(run.task, name, tree)?.summary}`));
+}
+
+function diffIsThere({ files }: Run): Verdict {
+  const { changed } = files.latest;
+  return changed.length > 0
+    ? holds(`${counted(changed.length, "file")} changed`)
+    : fails("incomplete", "no file has changed");
+}
+
+function staysInScope(run: Run, stage: Stage, own: readonly string[]): Verdict {
+  const patterns = own.length > 0 ? own : run.task.request.scope;
+  if (patterns.length === 0) return holds();
+
+  const isInScope = selectorOf(patterns);
+  const judged = own.length > 0 && stage.access === "write" ? changesOf(run, stage) : run.files.latest.changed;
+  const outside = judged.filter((path) => !isInScope(path));
+  return outside.length > 0
+    ? fails("scope", `${listOf(outside, 10)} changed, and only ${listOf(patterns, 10)} may`)
+    : holds(`the changes stay in ${listOf(patterns)}`);
+}
+
+/** What a stage's attempts have changed, and not changed back. */
+function changesOf({ task, files }: Run, { name }: Stage): string[] {
+  const changed = task.changed.get(name);
+  if (!changed) return [];
+
+  // Git may have collected the earlier tree.
+  const net = attempt(() => files.between(changed.from, files.latest.tree)) ?? files.latest.changed;
+  return net.filter((path) => changed.paths.has(path));
+}
+
+function artifactFits({ site, files }: Run, { path, schema }: Extract<Condition, { kind: "artifact" }>): Verdict {
+  const { root } = site.worktree;
+  const isThere = files.latest.present.listing().has(path) && realPath(`${root}/${path}`).startsWith(`${root}/`);
+  if (!isThere) return fails("incomplete", `${path} is missing, or git ignores it`);
+
+  const text = filesOnDisk(root).read(path);
+  if (!text?.trim()) return fails("incomplete", `${path} is empty, or larger than 2 MB`);
+  if (!schema) return holds(`${path} exists`);
+
+  try {
+    const flaw = misfit(/\.ya?ml$/i.test(path) ? parse(text, { logLevel: "error" }) : JSON.parse(text), schema);
+    return flaw ? fails("incomplete", `${path} does not fit its schema: ${flaw}`) : holds(`${path} fits its schema`);
+  } catch (error) {
+    return fails("incomplete", `${path} cannot be read: ${plain(messageOf(error))}`);
+  }
+}
+
+function isAuditDue({ task, files }: Run, stage: Stage): boolean {
+  return stage.role === AUDITOR && !resultOf(task, stage, files.latest.tree);
+}
+
+async function factIsVerified(run: Run, stage: Stage, subject: string): Promise<Verdict> {
+  const { fact, conflicts } = await query(openDesk(run.site, { mayRun: true }), subject);
+  if (fact?.state === "verified") return holds(factLine(fact));
+  if (fact && isAuditDue(run, stage)) return { pending: true };
+
+  const state = fact ? "is not verified" : conflicts.length > 0 ? "is disputed" : "is not recorded, or no longer holds";
+  return fails("incomplete", `the fact ${quote(subject)} ${state}`);
+}
+
+function nothingIsWeakened(run: Run): Verdict {
+  const findings = findingsOf(run);
+  return findings.length > 0 ? fails("integrity", findings.join("; ")) : holds("no integrity findings");
+}
+
+async function criteriaHaveEvidence(run: Run, stage: Stage): Promise<Verdict> {
+  const { criteria } = run.task.request;
+  const names = criteria.length > 0 ? criteria.flatMap(({ checks }) => checks) : requiredChecks(run.task);
+  const checked = await checksPass(run, names);
+  if (!("evidence" in checked) || criteria.length === 0) return checked;
+
+  const open = unaudited(run.task, run.files.latest.tree);
+  if (open.length === 0) return holds(...checked.evidence, "every criterion has evidence");
+  return isAuditDue(run, stage)
+    ? { pending: true }
+    : fails("incomplete", `nothing proves ${listOf(open.map(({ text }) => quote(text)))}`);
+}
+
+function auditorApproved({ task, files }: Run, stage: Stage): Verdict {
+  // A refusal has failed its attempt.
+  const result = resultOf(task, stage, files.latest.tree);
+  return result ? holds(`the auditor ${result.agent} approved`) : { pending: true };
+}
+
+async function environmentIsUp(run: Run): Promise<Verdict> {
+  const fault = await probeEnvironment(run);
+  return fault
+    ? { fault }
+    : holds(...(run.site.config.tasks?.environment ?? []).map((name) => `probe ${name} answers`));
+}

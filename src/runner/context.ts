@@ -1,0 +1,52 @@
+import type { Site } from "../evidence/site.ts";
+import type { Database } from "../store/database.ts";
+import type { Payload, Spending, TaskEvent } from "../tasks/events.ts";
+import { append, refresh } from "../tasks/log.ts";
+import type { Task } from "../tasks/task.ts";
+import type { Cast } from "./agents.ts";
+import type { TaskFiles } from "./files.ts";
+
+export interface Watcher {
+  onEvent(event: TaskEvent, task: Task): void;
+  /** What is under way, and what it has taken that the log does not have yet. */
+  onProgress(doing: string, spending?: Omit<Spending, "time">): void;
+}
+
+/** All that one step of a task works with. */
+export interface Run {
+  readonly database: Database;
+  readonly task: Task;
+  /** The task's own worktree, with the checks that it pinned. */
+  readonly site: Site;
+  readonly files: TaskFiles;
+  readonly cast: Cast;
+  /** The full paths of Node and of this copy of holdstrue. */
+  readonly program: readonly [node: string, script: string];
+  /** It aborts when the run is interrupted, or the task is cancelled. Its reason says which. */
+  readonly signal: AbortSignal;
+  readonly watcher: Watcher;
+  /** How many events the task had when the step was decided on. */
+  readonly decidedAt: number;
+}
+
+/** Logs what has happened. */
+export function record(run: Run, payload: Payload): void {
+  watching(run, () => append(run.database, run.task, { kind: "runner" }, () => [payload]));
+}
+
+/** Logs a conclusion, unless the step was cut short, or a person has had a say since it was decided on. */
+export function conclude(run: Run, payload: Payload): void {
+  const { database, task, signal, decidedAt } = run;
+  const stands = () => !signal.aborted && task.events.slice(decidedAt).every(({ actor }) => actor.kind === "runner");
+  watching(run, () => append(database, task, { kind: "runner" }, () => (stands() ? [payload] : [])));
+}
+
+export function catchUp(run: Pick<Run, "database" | "task" | "watcher">): void {
+  watching(run, () => refresh(run.database, run.task));
+}
+
+function watching({ task, watcher }: Pick<Run, "task" | "watcher">, change: () => void): void {
+  const known = task.events.length;
+  change();
+  for (const event of task.events.slice(known)) watcher.onEvent(event, task);
+}

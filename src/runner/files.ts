@@ -1,0 +1,151 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { oneWayDigest } from "../basis/digest.ts";
+import { listOf } from "../basis/plain.ts";
+import type { Difference } from "../basis/tree.ts";
+import { idOf } from "../evidence/listings.ts";
+import { leftovers } from "../evidence/outputs.ts";
+import { changesSince } from "../evidence/past.ts";
+import { selectorOf } from "../evidence/patterns.ts";
+import { type Present, scan } from "../evidence/scan.ts";
+import { asking, type Site } from "../evidence/site.ts";
+import type { Stage } from "../tasks/contract.ts";
+import type { Basis } from "../tasks/events.ts";
+import { PLANS_FOLDER } from "../tasks/pages.ts";
+import { listingOf, onDisk } from "../workspace/objects.ts";
+import { git } from "./git.ts";
+import { leftBySetup } from "./setup.ts";
+
+/** A task's files at one moment. */
+export interface Snapshot {
+  readonly present: Present;
+  /** Git's id for the work: the base, with all changes but the plan pages and `leftOut`. */
+  readonly tree: string;
+  /** What differs from the base. */
+  readonly changed: readonly string[];
+  readonly leftOut: readonly string[];
+}
+
+/** The files of a task's worktree, as trees in git. Our own hashes say what has changed, and never git's index. */
+export class TaskFiles {
+  readonly #site: Site;
+  readonly #base: string;
+  readonly #digests = new Map<string, string>();
+  #latest: Snapshot | undefined;
+
+  constructor(site: Site, base: string) {
+    this.#site = site;
+    this.#base = base;
+  }
+
+  /** As they were at the last look. */
+  get latest(): Snapshot {
+    return this.#latest ?? this.look();
+  }
+
+  /** The same files may now sort otherwise into work and leftovers. */
+  forget(): void {
+    this.#latest = undefined;
+  }
+
+  look(): Snapshot {
+    const present = scan(this.#site);
+    const isSame = this.#latest && idOf(this.#latest.present.tree) === idOf(present.tree);
+    this.#latest = this.#latest && isSame ? { ...this.#latest, present } : this.#snapshotOf(present);
+    return this.#latest;
+  }
+
+  #snapshotOf(present: Present): Snapshot {
+    const all = changesSince(this.#site, this.#base, present).filter(([path]) => !path.startsWith(`${PLANS_FOLDER}/`));
+    const tests = [leftovers(this.#site, present), leftBySetup(this.#site)];
+    const leftOut = new Set(all.filter((change) => tests.some((test) => test(change))));
+    const work = all.filter((change) => !leftOut.has(change));
+
+    const tree = this.withIndex(this.#base, (inIndex) => {
+      const update = (flags: readonly string[], changes: readonly Difference[]) =>
+        changes.length > 0 &&
+        inIndex(["update-index", ...flags, "-z", "--stdin"], pathList(changes.map(([path]) => path)));
+      update(
+        ["--force-remove"],
+        work.filter(([, , hash]) => hash === ""),
+      );
+      update(
+        ["--add", "--remove", "--replace"],
+        work.filter(([, , hash]) => hash !== ""),
+      );
+      return inIndex(["write-tree"]);
+    });
+    return { present, tree, changed: this.between(this.#base, tree), leftOut: [...leftOut].map(([path]) => path) };
+  }
+
+  /** Lets `work` run git on an index of its own, which starts as `tree`. */
+  withIndex<Result>(
+    tree: string,
+    work: (inIndex: (args: readonly string[], input?: Buffer) => string) => Result,
+  ): Result {
+    const { root, gitDir } = this.#site.worktree;
+    const env = { GIT_INDEX_FILE: join(gitDir, `holdstrue-index-${process.pid}`) };
+    try {
+      git(root, ["read-tree", tree], { env });
+      return work((args, input) => git(root, args, { env, input }));
+    } finally {
+      rmSync(env.GIT_INDEX_FILE, { force: true });
+    }
+  }
+
+  /** `filter` is git's, such as D for the deleted files. */
+  between(before: string, after: string, filter = "ADMT"): string[] {
+    const args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", `--diff-filter=${filter}`, before, after];
+    return before === after ? [] : git(this.#site.worktree.root, args).split("\0").filter(Boolean);
+  }
+
+  /** Makes the work as it is in an earlier tree. The caller has kept what this undoes. */
+  restore(earlier: string): void {
+    const { tree } = this.latest;
+    for (const path of this.between(earlier, tree, "A")) rmSync(join(this.#site.worktree.root, path), { force: true });
+    this.withIndex(earlier, (inIndex) =>
+      inIndex(["checkout-index", "--force", "-z", "--stdin"], pathList(this.between(earlier, tree, "DMT"))),
+    );
+    this.look();
+  }
+
+  basisOf({ basis }: Pick<Stage, "basis">): Basis {
+    if (basis === "tree") return { kind: "tree", tree: this.latest.tree };
+    return basis.length > 0 ? { kind: "files", patterns: basis, digest: this.#digestOf(basis) } : { kind: "none" };
+  }
+
+  /** What has changed of a basis, if anything has. */
+  changeTo(basis: Basis): string | undefined {
+    if (basis.kind === "files")
+      return basis.digest === this.#digestOf(basis.patterns)
+        ? undefined
+        : `${listOf(basis.patterns.map((each) => each.replace(/^\//, "")))} changed`;
+    if (basis.kind === "none" || basis.tree === this.latest.tree) return undefined;
+
+    try {
+      return `${listOf(this.between(basis.tree, this.latest.tree))} changed`;
+    } catch {
+      // Git has collected the earlier tree.
+      return "files changed";
+    }
+  }
+
+  #digestOf(patterns: readonly string[]): string {
+    const { tree } = this.latest;
+    const key = JSON.stringify([tree, patterns]);
+    const known = this.#digests.get(key);
+    if (known) return known;
+
+    const listing = listingOf(tree, asking(this.#site));
+    if (!listing) throw new Error(`git could not list the tree ${tree}.`);
+
+    const isSelected = selectorOf(patterns);
+    const digest = oneWayDigest(JSON.stringify([...listing].filter(([path]) => isSelected(path))));
+    this.#digests.set(key, digest);
+    return digest;
+  }
+}
+
+function pathList(paths: readonly string[]): Buffer {
+  return Buffer.concat(paths.flatMap((path) => [Buffer.from(onDisk("", path)).subarray(1), Buffer.alloc(1)]));
+}

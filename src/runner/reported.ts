@@ -1,0 +1,107 @@
+/** What follows from an agent's report: the facts that it records or confirms, and the fault that it raises. */
+import { messageOf } from "../basis/attempt.ts";
+import { listOf, quote } from "../basis/plain.ts";
+import { redact } from "../basis/secrets.ts";
+import { cite } from "../facts/cite.ts";
+import { type Desk, openDesk } from "../facts/desk.ts";
+import type { Actor, Fact } from "../facts/fact.ts";
+import { query } from "../facts/query.ts";
+import { addFact, MAX_CLAIM, validateFact } from "../facts/record.ts";
+import type { Judged } from "../facts/state.ts";
+import { has, type Stage } from "../tasks/contract.ts";
+import type { Fault, Result } from "../tasks/events.ts";
+import { subjectOf, unaudited } from "../tasks/proofs.ts";
+import type { Criterion } from "../tasks/request.ts";
+import { type Audit, readReport } from "../workflow/report.ts";
+import type { Run } from "./context.ts";
+
+export type Reported = Pick<Result, "report" | "fault" | "facts" | "cost" | "tokens">;
+
+/** What an auditor is asked to confirm. */
+export interface Docket {
+  readonly criteria: readonly Criterion[];
+  readonly facts: readonly Judged[];
+}
+
+export async function docketOf({ task, site, files }: Run, stage: Stage): Promise<Docket> {
+  const desk = openDesk(site, { mayRun: true });
+  const subjects = stage.exit.flatMap((condition) => (condition.kind === "fact" ? condition.subject : []));
+  const answers = await Promise.all(subjects.map((subject) => query(desk, subject)));
+  return {
+    criteria: has(stage, "criteria") ? unaudited(task, files.latest.tree) : [],
+    facts: answers.flatMap(({ fact }) => (fact && fact.state !== "verified" ? fact : [])),
+  };
+}
+
+const flawed = (flaw: string): Fault => ({ type: "agent", cause: `its report ${flaw}` });
+
+export async function takeReport(
+  run: Run,
+  stage: Stage,
+  docket: Docket,
+  by: Actor,
+  text: string | undefined,
+): Promise<Reported> {
+  const read = readReport(text, stage, process.env);
+  if ("flaw" in read) return { facts: [], fault: flawed(read.flaw) };
+
+  const { audit } = read;
+  const { failure, facts: drafts = [], cost, tokens, criteria, ...rest } = read.report;
+  const kept = { report: { ...rest, criteria: audit?.criteria }, cost, tokens };
+  const desk = openDesk(run.site, { mayRun: true });
+  const facts: Fact[] = [];
+  try {
+    if (audit) facts.push(...(await confirm(run, desk, docket, audit, by)));
+    for (const draft of drafts) facts.push((await addFact(desk, draft, by, run.site.worktree.root)).fact);
+  } catch (error) {
+    return { ...kept, facts, fault: flawed(`cannot be used: ${messageOf(error)}`) };
+  }
+  return {
+    ...kept,
+    facts,
+    fault: failure ? { ...failure, cause: `the agent reports: ${failure.cause}` } : audit && refusalIn(audit, docket),
+  };
+}
+
+/** The task claims each criterion, and the auditor validates that. The commit keeps the fact off other branches. */
+async function confirm({ task, site }: Run, desk: Desk, docket: Docket, audit: Audit, auditor: Actor): Promise<Fact[]> {
+  const { root } = site.worktree;
+  const claimant: Actor = { kind: "agent", host: "task", session: task.id, agent: "" };
+  const met = docket.criteria.flatMap((criterion) => {
+    const opinions = audit.criteria.filter(({ id }) => id === criterion.id);
+    if (opinions.length === 0 && audit.verdict === "approve") throw new Error(`it says nothing of ${criterion.id}`);
+    return opinions.length > 0 && opinions.every(({ met }) => met)
+      ? { criterion, evidence: opinions.flatMap(({ evidence }) => evidence) }
+      : [];
+  });
+  for (const { criterion, evidence } of met) {
+    if (evidence.length === 0) throw new Error(`it cites no evidence for ${criterion.id}`);
+    await cite(desk, evidence, root, auditor);
+  }
+
+  const facts = docket.facts.flatMap(({ fact }) => (audit.confirmed.includes(fact.id) ? fact : []));
+  for (const { criterion, evidence } of met) {
+    const claim = redact(criterion.text).slice(0, MAX_CLAIM);
+    const draft = { subject: subjectOf(task, criterion), claim, evidence: [...evidence, "commit:HEAD"], confidence: 1 };
+    facts.push((await addFact(desk, draft, claimant, root)).fact);
+  }
+  for (const { id } of facts) await validateFact(desk, id, auditor, 1);
+  return facts;
+}
+
+function refusalIn({ verdict, type, findings, criteria }: Audit, docket: Docket): Fault | undefined {
+  const unmet = criteria.flatMap(({ id, met, note }) => {
+    const text = docket.criteria.find((each) => each.id === id)?.text;
+    return met ? [] : `${text ? quote(text) : id} is not met${note ? `: ${note}` : ""}`;
+  });
+  if (verdict === "approve" && unmet.length === 0) return undefined;
+
+  const reasons = [...unmet, ...findings];
+  return {
+    type: type ?? "review",
+    cause: `the auditor refused: ${listOf(reasons, 3) || "it gave no reason"}`,
+    detail: reasons.join("\n").slice(0, 8000) || undefined,
+    // A model never says it in the same words twice.
+    sign: "refused",
+  };
+}

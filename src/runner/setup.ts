@@ -1,0 +1,63 @@
+/** The config's `setup` command, which runs once in a task's worktree. What it writes is no part of the work. */
+import { oneWayDigest } from "../basis/digest.ts";
+import { plain } from "../basis/plain.ts";
+import type { Difference } from "../basis/tree.ts";
+import { DEFAULT_TIMEOUT_MS } from "../config/config.ts";
+import { excerptOf } from "../evidence/diagnosis.ts";
+import { changesSince } from "../evidence/past.ts";
+import { execute } from "../evidence/run.ts";
+import { scan } from "../evidence/scan.ts";
+import type { Site } from "../evidence/site.ts";
+import type { Fault } from "../tasks/events.ts";
+
+/** Files are each a path and a hash. */
+interface SetUp {
+  readonly version: 1;
+  /** The digests of the commands that have run to their end. */
+  readonly done: readonly string[];
+  readonly left: readonly string[];
+  /** While one runs, the changes that were there before it. */
+  readonly before?: readonly string[];
+}
+
+const FILE = "setup.json";
+
+const keyOf = ([path, , hash]: Difference) => `${path} ${hash}`;
+
+function read({ shelf }: Site): SetUp {
+  return shelf.readRecord<SetUp>(FILE, 1) ?? { version: 1, done: [], left: [] };
+}
+
+export function leftBySetup(site: Site): (change: Difference) => boolean {
+  const left = new Set(read(site).left);
+  return (change) => left.has(keyOf(change));
+}
+
+export function isSetUp(site: Site, command: string): boolean {
+  return read(site).done.includes(oneWayDigest(command));
+}
+
+/** `name` is what to call the command if it fails. */
+export async function setUp(
+  site: Site,
+  base: string,
+  command: string,
+  name: string,
+  signal: AbortSignal,
+): Promise<Fault | undefined> {
+  const changes = () => changesSince(site, base, scan(site)).map(keyOf);
+  const keep = (record: SetUp) => site.shelf.writeRecord(FILE, record);
+  const { before = changes(), ...earlier } = read(site);
+  keep({ ...earlier, before });
+
+  const script = { run: command, cwd: "", timeout: DEFAULT_TIMEOUT_MS };
+  const { exitCode, outcome, cause, log } = await execute(site, site.worktree.root, script, { signal });
+  const old = new Set(before);
+  const left = [...earlier.left, ...changes().filter((change) => !old.has(change))];
+  keep({ version: 1, left, done: [...earlier.done, ...(exitCode === 0 ? [oneWayDigest(command)] : [])] });
+  if (exitCode === 0) return undefined;
+
+  const last = plain(log.trim().split("\n").at(-1) ?? "");
+  const how = cause ?? (outcome === "timeout" ? "it timed out" : `it exited with ${exitCode}${last && `: ${last}`}`);
+  return { type: "environment", cause: `${name} failed, as ${how}`, detail: excerptOf(log) };
+}

@@ -1,0 +1,68 @@
+/** A task's own worktree. It lies outside the repository, where neither the user's tools nor their git see it. */
+import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "../basis/attempt.ts";
+import { oneWayDigest } from "../basis/digest.ts";
+import type { Database } from "../store/database.ts";
+import { noteWorktree, worktreePath } from "../tasks/log.ts";
+import type { Task } from "../tasks/task.ts";
+import { mainCheckout, realPath, type Worktree, worktreeAt } from "../workspace/repository.ts";
+import { git } from "./git.ts";
+
+/** Finds it, or makes it. */
+export async function openWorktree(database: Database, task: Task, user: Worktree, home: string): Promise<Worktree> {
+  const known = worktreePath(database, task.id);
+  if (known !== undefined && existsSync(known)) return reopened(known, user);
+
+  const root = placeFor(task, user, home);
+  // Until it is noted no agent has been there, so all that is there is what a crash left half made.
+  noteWorktree(database, task.id, undefined);
+  rmSync(root, { recursive: true, force: true });
+  rmSync(join(user.commonDir, "worktrees", task.id), { recursive: true, force: true });
+  await clearLocks([branchLock(user, task)]);
+
+  mkdirSync(dirname(root), { recursive: true, mode: 0o700 });
+  const isBegun = attempt(() => git(user.root, ["rev-parse", "--verify", `refs/heads/${task.branch}`])) !== undefined;
+  const start = isBegun ? [root, task.branch] : ["--no-track", "-b", task.branch, root, lastCommit(task)];
+  git(user.root, ["worktree", "add", "--quiet", ...start]);
+  noteWorktree(database, task.id, root);
+  return reopened(root, user);
+}
+
+export function lastCommit({ commits, base }: Task): string {
+  return commits.at(-1)?.commit ?? base;
+}
+
+function placeFor({ id }: Task, user: Worktree, home: string): string {
+  const data = process.env.XDG_DATA_HOME || join(home, ".local", "share");
+  const repository = `${basename(mainCheckout(user))}-${oneWayDigest(user.commonDir).slice(0, 6)}`;
+  return realPath(join(data, "holdstrue", "worktrees", repository, id));
+}
+
+function reopened(root: string, user: Worktree): Worktree {
+  // The repository may have been moved.
+  if (!worktreeAt(root)) attempt(() => git(user.root, ["worktree", "repair", root]));
+
+  const worktree = worktreeAt(root);
+  if (worktree?.commonDir !== user.commonDir)
+    throw new Error(`${root} is no longer a worktree of this repository. Move it away, and the task gets a new one.`);
+  return worktree;
+}
+
+const branchLock = ({ commonDir }: Worktree, { branch }: Task) => join(commonDir, "refs", "heads", `${branch}.lock`);
+
+/** A git that was killed leaves its locks. Call it only while the task is held and no agent runs. */
+export function clearStaleLocks(worktree: Worktree, task: Task): Promise<void> {
+  const own = ["index.lock", "HEAD.lock"].map((name) => join(worktree.gitDir, name));
+  return clearLocks([...own, branchLock(worktree, task)]);
+}
+
+/** For a git that still runs. */
+const LOCK_WAIT_MS = 1500;
+
+async function clearLocks(paths: readonly string[]): Promise<void> {
+  const deadline = Date.now() + LOCK_WAIT_MS;
+  while (paths.some((path) => existsSync(path)) && Date.now() < deadline) await sleep(25);
+  for (const path of paths) rmSync(path, { force: true });
+}
