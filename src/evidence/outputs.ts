@@ -1,6 +1,6 @@
 import type { Difference } from "../basis/tree.ts";
 import type { Check } from "../config/config.ts";
-import { isCache, isCode, isReport, type Origin, originOf } from "./own-files.ts";
+import { isCache, isCode, isInToolFolder, isReport, type Origin, originOf } from "./own-files.ts";
 import { matcherOf } from "./patterns.ts";
 import type { Present } from "./scan.ts";
 import type { Site } from "./site.ts";
@@ -11,8 +11,8 @@ interface Outputs {
   readonly files: readonly Output[];
 }
 
-/** `check` is null for a cache or report, on which no other check is taken to rest. */
-type Output = readonly [path: string, hash: string, check: string | null];
+/** `check` is null for a cache or report, on which no other check is taken to rest. `made`: a check created it. */
+type Output = readonly [path: string, hash: string, check: string | null, made?: boolean];
 
 const FILE = "outputs.json";
 const MAX_OUTPUTS = 50_000;
@@ -25,6 +25,8 @@ export interface Wake {
   readonly suspected: readonly string[];
   /** Written again with the same content, as in the run before. */
   readonly rewritten: readonly string[];
+  /** Those of `suspected` that were not there before. */
+  readonly created?: readonly string[];
 }
 
 export interface Moves {
@@ -59,11 +61,24 @@ export function sortMoves(site: Site, check: Check, present: Present, moves: Mov
   const those = (...kinds: string[]) => paths.filter((path) => kinds.includes(origins.get(path) ?? ""));
 
   const own = those("report", "product");
-  for (const path of own)
-    known.set(path, [path, present.listing().get(path) ?? "", origins.get(path) === "report" ? null : check.name]);
+  const created = new Set(moves.changed.flatMap(([path, before]) => (before === "" ? path : [])));
+  for (const path of own) {
+    const made = created.has(path) || known.get(path)?.[3] === true || previous?.created?.includes(path) === true;
+    known.set(path, [
+      path,
+      present.listing().get(path) ?? "",
+      origins.get(path) === "report" ? null : check.name,
+      made,
+    ]);
+  }
   const outputs: Outputs = { version: 1, files: [...known.values()].slice(-MAX_OUTPUTS) };
   if (own.length > 0) site.shelf.writeRecord(FILE, outputs);
-  return { disturbed: those("perhaps", "edit"), suspected: those("perhaps"), rewritten: those("rewritten") };
+  return {
+    disturbed: those("perhaps", "edit"),
+    suspected: those("perhaps"),
+    rewritten: those("rewritten"),
+    created: those("perhaps").filter((path) => created.has(path)),
+  };
 }
 
 /** Whether a difference is only a check's own file, which is gone or is as a run left it. */
@@ -76,15 +91,19 @@ export function byproducts(site: Site, present: Present): (check: Check, differe
   };
 }
 
-/** Whether a change since a commit is only what a check leaves behind. Its declared `outputs` are part of the work. */
+/**
+ * Whether a change since a commit is only what a check leaves behind. Its declared `outputs` are part of the work, and
+ * so is a file that it only rewrote, as a formatter does.
+ */
 export function leftovers(site: Site, present: Present): (difference: Difference) => boolean {
   const known = readOutputs(site);
   const isDisposable = disposable(site, present);
   const declared = site.config.checks.map(({ outputs, cwd }) => matcherOf(outputs, cwd));
   return ([path, before, hash]) => {
-    const [, left, owner] = known.get(path) ?? [];
-    const isBuilt = before === "" && hash === left && !declared.some((matches) => matches(path));
-    return hash !== "" && (owner === null || isBuilt || isDisposable(path));
+    const [, left, owner, made] = known.get(path) ?? [];
+    const isBuilt = hash === left && !declared.some((matches) => matches(path));
+    const isOwn = isInToolFolder(path) ? owner === null : made === true && (owner === null || isBuilt);
+    return hash !== "" && ((before === "" && isOwn) || isDisposable(path));
   };
 }
 

@@ -42,8 +42,12 @@ function isIn(folder: RegExp, path: string): boolean {
   return index >= 0 && !SOURCE_FOLDER.test(path.slice(0, index + 1));
 }
 
+export function isInToolFolder(path: string): boolean {
+  return isIn(TOOL_FOLDER, path);
+}
+
 export function isReport(path: string): boolean {
-  if (isIn(TOOL_FOLDER, path)) return true;
+  if (isInToolFolder(path)) return true;
   return !isCode(path) && (isIn(REPORT_FOLDER, path) || (REPORT_NAME.test(path) && !SOURCE_FOLDER.test(path)));
 }
 

@@ -96,6 +96,7 @@ export function recordRun(site: Site, check: Check, outset: Outset, present: Pre
     behind,
     disturbed: wake.disturbed.filter(covers).slice(0, MAX_PATHS),
     suspected: wake.suspected.filter(covers).slice(0, MAX_PATHS),
+    created: wake.created?.slice(0, MAX_PATHS),
     rewritten: wake.rewritten.filter(covers).slice(0, MAX_PATHS),
   };
   if (!saveReceipt(shelf, receipt, log))

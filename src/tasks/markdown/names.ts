@@ -1,3 +1,5 @@
+import { distance } from "fastest-levenshtein";
+
 /** An aside has no meaning to us, but is plainly a section: never a title, and a heading even as a label. */
 const NAMES = [
   ["title", /^(title|标题)$/],
@@ -49,7 +51,7 @@ export function meaningOf(heading: string): { kind: Kind; remarked: boolean } | 
     .replace(/(?<=\S)[-\s]+/g, " ")
     .trim()
     .replace(NUMBER, "");
-  const kind = kindOf(words.replace(REMARK, ""));
+  const kind = kindOf(words.replace(REMARK, "")) ?? misspelt(words.replace(REMARK, "").trim());
   const remark = REMARK.exec(words)?.[1] ?? "";
   return kind && { kind, remarked: !/^(optional|required|可选|必填|)$/.test(remark) && kindOf(remark) !== kind };
 }
@@ -59,4 +61,20 @@ function kindOf(words: string): Kind | undefined {
   const found = words.split(BETWEEN_NAMES).map((part) => NAMES.find(([, name]) => name.test(part.trim()))?.[0]);
   const [kind, ...others] = found.every((each) => each === "aside") ? found : found.filter((each) => each !== "aside");
   return others.every((other) => other === kind) ? kind : undefined;
+}
+
+/** Names that are long enough to be known through a slip or two. */
+const LONG_NAMES = [
+  "acceptance criteria",
+  "success criteria",
+  "definition of done",
+  "relevant files",
+  "constraints",
+  "before implementation",
+  "before completion",
+];
+
+function misspelt(words: string): Kind | undefined {
+  const name = LONG_NAMES.find((each) => distance(words, each) <= 2);
+  return name === undefined ? undefined : kindOf(name);
 }

@@ -4,7 +4,7 @@ import { type Checks, criteriaOf } from "./criteria.ts";
 import { frontMatter } from "./front-matter.ts";
 import { isPlaceholder, itemsOf, withoutBullet, written } from "./items.ts";
 import { linesOf, visible } from "./lines.ts";
-import type { Kind } from "./names.ts";
+import { type Kind, meaningOf } from "./names.ts";
 import { patternsOf } from "./scope.ts";
 import { type Section, sectionsOf, textOf } from "./sections.ts";
 
@@ -83,4 +83,18 @@ function firstSentence(goal: string): string {
   const line = goal.split("\n").find((text) => /[\p{L}\p{N}]/u.test(text) && !/^\s*(```|~~~)/.test(text)) ?? goal;
   const text = withoutBullet(line.replace(/^(#+|>) /, ""));
   return text.split(/(?<!\b(?:e\.g|i\.e|vs|etc))\.(?:\s|$)|。|(?<=[!?])\s|(?<=[！？])/)[0] || text;
+}
+
+/** What a person may have meant as criteria or a scope, and was read as neither. */
+export function doubtsAbout({ goal, criteria, scope, sections }: Request): string[] {
+  const hasBoxes = [goal, ...sections.map(({ body }) => body)].some((text) => /^[ \t]*[-*+] \[[ xX]\] /m.test(text));
+  const unread = scope.length === 0 && sections.some(({ heading }) => meaningOf(heading)?.kind === "scope");
+  return [
+    ...(criteria.length === 0 && hasBoxes
+      ? ['Its checkboxes are not criteria, so nothing verifies them. Put them below "## Acceptance criteria".']
+      : []),
+    ...(unread
+      ? ['Its scope is given to the agent, but is not enforced. For that, make every item a path, such as "backend/".']
+      : []),
+  ];
 }
