@@ -10,4 +10,4 @@ stages:
   verify:
     role: auditor
     skill: audit
-    exit: [diff, scope, checks, integrity, criteria]
+    exit: [diff, scope, checks, criteria]

@@ -1,16 +1,14 @@
-import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { isFields, listAt, parseJson, requiredText } from "../hosts/payload.ts";
 import { DemoAgent, type DemoCall } from "./demo-agent.ts";
+import { demoEnvironment, demoRepository, inDemoFolder } from "./demo-repository.ts";
 import { FILES, type Run, SCENES, type Scene } from "./demo-scenes.ts";
 import type { Report } from "./report.ts";
 
 /** Plays each scene twice, in two repositories: through the hooks, and with holdstrue switched off. */
-export async function demo(): Promise<Report> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "holdstrue-demo-")));
-  try {
+export function demo(): Promise<Report> {
+  return inDemoFolder(async (folder) => {
     const [on, off] = [startAgent(folder, "on", ""), startAgent(folder, "off", "1")];
     const scenes = [];
     for (const scene of SCENES) {
@@ -45,28 +43,13 @@ export async function demo(): Promise<Report> {
       data: { scripted: true, scenes },
       lines: [...opening, ...lines, "", "To use it, run `holdstrue init` in a git repository."],
     };
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 function startAgent(folder: string, name: string, off: string): DemoAgent {
   const root = join(folder, name);
-  const env = {
-    PATH: dirname(process.execPath) + delimiter + process.env.PATH,
-    HOME: folder,
-    HOLDSTRUE_OFF: off,
-    GIT_CONFIG_NOSYSTEM: "1",
-  };
-  mkdirSync(join(root, ".holdstrue"), { recursive: true });
-  for (const [file, content] of Object.entries(FILES)) writeFileSync(join(root, file), content);
-  for (const args of [
-    ["init"],
-    ["add", "."],
-    ["-c", "user.name=demo", "-c", "user.email=demo@example.com", "commit", "-m", "Start"],
-  ]) {
-    execFileSync("git", args, { cwd: root, env, stdio: "pipe" });
-  }
+  const env = { ...demoEnvironment(folder), HOLDSTRUE_OFF: off };
+  demoRepository(root, FILES, env);
 
   const agent = new DemoAgent(root, env);
   for (const file of ["config.mjs", "errors.mjs"]) agent.play({ tool: "Read", file });

@@ -15,7 +15,7 @@ import { log } from "./log.ts";
 import type { ReplayOptions } from "./replay.ts";
 import { complain, print, type Report } from "./report.ts";
 import { status } from "./status.ts";
-import { addTaskCommands } from "./task-commands.ts";
+import { addGateCommands, addTaskCommands } from "./task-commands.ts";
 import { trust } from "./trust.ts";
 import { uninstall } from "./uninstall.ts";
 
@@ -78,6 +78,7 @@ function program(): Command {
     );
   addFactCommands(root);
   addTaskCommands(root);
+  addGateCommands(root);
   reports("doctor", "prove that the hooks fire, and show recent faults", doctor);
   reports("status", "show what each live context knows, and what of it is stale", status).option(
     "--all",
@@ -100,7 +101,11 @@ function program(): Command {
       const { replay } = await import("./replay.ts");
       print(await replay(paths, options), options.json === true);
     });
-  reports("demo", "play a scripted agent through the hooks, in a temporary repository", demo);
+  reports<{ workflow?: boolean }>(
+    "demo",
+    "play a scripted agent through the hooks, in a temporary repository",
+    async ({ workflow }) => (workflow ? (await import("./demo-workflow.ts")).demoWorkflow() : demo()),
+  ).option("--workflow", "play a task instead: a failure routed back, a gate, a correction and a delivery");
   reports("uninstall", "take out what init put in", uninstall);
 
   root

@@ -3,14 +3,16 @@ import { CONFIG_FILE, verifyMode } from "../config/config.ts";
 import type { Site } from "../evidence/site.ts";
 import type { Actor } from "../facts/fact.ts";
 import { type Cast, castOf } from "../runner/agents.ts";
+import { lookAtGate } from "../runner/decide.ts";
 import { changedPins, pinChecks, pinnedSite } from "../runner/pins.ts";
 import { runTask } from "../runner/run.ts";
 import type { Payload } from "../tasks/events.ts";
 import { hold } from "../tasks/hold.ts";
 import { append, findTask, refresh } from "../tasks/log.ts";
-import { isOver, type Status, statusOf, type Task } from "../tasks/task.ts";
+import { isOver, requiredChecks, type Status, statusOf, type Task } from "../tasks/task.ts";
 import { ask, assertPerson, callerIn, isAtTerminal } from "./caller.ts";
 import { siteOf } from "./config.ts";
+import { askInPlace } from "./gate.ts";
 import { thisProgram } from "./installation.ts";
 import { interruption } from "./interruption.ts";
 import { Progress } from "./progress.ts";
@@ -45,11 +47,18 @@ export async function run(id: string, options: RunOptions): Promise<Report> {
   try {
     refresh(opened.database, task);
     const isStuck = task.halt && task.halt.type !== "environment" && !options.retry;
-    if (!isOver(task) && !isStuck) signal = await carryOn(opened, task, options);
+    if (!isOver(task) && !isStuck && !(await staysAtGate(opened, task, options)))
+      signal = await carryOn(opened, task, options);
   } finally {
     release();
   }
   return { ...reportCard(opened, task), exitCode: signal?.aborted ? signal.reason : EXIT_CODES[statusOf(task, false)] };
+}
+
+/** A script may run a task every minute until its gate is decided, and that is to leave no trace. */
+async function staysAtGate({ database, worktree }: Opened, task: Task, options: RunOptions): Promise<boolean> {
+  if (!task.gate || options.repin || options.retry || options.agent || isAtTerminal(callerIn(worktree))) return false;
+  return (await lookAtGate({ database, task, site: siteOf(worktree) })).lapsed === undefined;
 }
 
 async function carryOn({ database, worktree }: Opened, task: Task, options: RunOptions): Promise<AbortSignal> {
@@ -62,8 +71,7 @@ async function carryOn({ database, worktree }: Opened, task: Task, options: RunO
   if (!own.config.trusted && own.config.everTrusted)
     say(`${CONFIG_FILE} has changed since you trusted it, and the change does not apply.`);
 
-  const required = task.checks.flatMap(({ name, required }) => (required ? name : []));
-  const checks = repin ? pinChecks(own.config, task, required) : task.checks;
+  const checks = repin ? pinChecks(own.config, task, requiredChecks(task)) : task.checks;
   const site = pinnedSite(own, { ...task, checks });
   const changed = changedPins(own, { ...task, checks });
   if (changed.length > 0)
@@ -75,10 +83,16 @@ async function carryOn({ database, worktree }: Opened, task: Task, options: RunO
 
   const repinning: Payload[] = repin ? [{ type: "repinned", checks }] : [];
   append(database, task, caller, () => (isOver(task) ? [] : [...repinning, { type: "started", agents, retry }]));
-  const [signal, watcher] = [interruption(), new Progress(task)];
-  await runTask({ database, task, site, cast, program: thisProgram(), signal, watcher }).finally(() =>
-    watcher.finish(),
-  );
+  const signal = interruption();
+  const asks = async () =>
+    task.gate && !signal.aborted && isAtTerminal(caller) && askInPlace({ database, task, site: own, by: caller });
+  do {
+    const watcher = new Progress(task);
+    await runTask({ database, task, site, cast, program: thisProgram(), signal, watcher }).finally(() =>
+      watcher.finish(),
+    );
+  } while (await asks());
+
   if (task.limits.cost && !task.limits.tokens && task.total.attempts > 0 && task.total.cost === 0)
     say('No agent has reported a cost, so the limit "cost" bounds nothing. Set "tokens" too.');
   return signal;

@@ -11,6 +11,7 @@ import type { Database } from "../store/database.ts";
 import { cardData, cardLine, cardLines, cardOf } from "../tasks/card.ts";
 import { has, mainStages } from "../tasks/contract.ts";
 import { append, assertOpen, createTask, findTask, loadTask, newTaskId, taskIds } from "../tasks/log.ts";
+import { doubtsAbout } from "../tasks/markdown/read.ts";
 import { evidenceReport, planPage } from "../tasks/pages.ts";
 import type { Task } from "../tasks/task.ts";
 import { traceData, traceLines } from "../tasks/trace.ts";
@@ -51,19 +52,25 @@ export interface NewOptions {
   readonly base: string;
   readonly check?: readonly string[];
   readonly limit?: Partial<Limits>;
+  readonly set?: Readonly<Record<string, string>>;
+  readonly skip?: readonly string[];
 }
 
-export function create(request: string, { workflow, base, check = [], limit = {} }: NewOptions): Report {
+export function create(
+  request: string,
+  { workflow, base, check = [], limit = {}, set = {}, skip = [] }: NewOptions,
+): Report {
   const site = siteOf(currentWorktree());
   assertTrusted(site);
 
   const id = newTaskId();
-  const order = { source: sourceOf(request), workflow, base, checks: check, limits: limit };
+  const order = { source: sourceOf(request), workflow, base, checks: check, limits: limit, constraints: set, skip };
   const charter = charterOf(site, catalogueOf(site.worktree, site.config), id, order);
   const opened = openTasks(true);
   const task = createTask(opened.database, id, callerIn(site.worktree), charter);
   const { data, lines } = reportCard(opened, task);
-  return { data, lines: [...lines, ...remarksOn(task, site, base)] };
+  const remarks = remarksOn(task, site, base);
+  return { data: { ...data, remarks }, lines: [...lines, ...remarks] };
 }
 
 function sourceOf(request: string): Source {
@@ -88,7 +95,10 @@ function remarksOn({ request, checks, contract }: Task, { worktree, deadline }: 
   const uncommitted = base === "HEAD" ? (gitOf(worktree, deadline).survey()?.uncommitted.length ?? 0) : 0;
   return [
     ...(judges.length > 0 ? [`It is judged by ${judges.join(", ")}.`] : []),
-    ...(unchecked > 0 && !isAudited ? [`No stage of "${contract.name}" judges the criteria that name no check.`] : []),
+    ...(unchecked > 0 && !isAudited
+      ? [`No stage of "${contract.name}" judges the criteria that name no check, so you will be asked at delivery.`]
+      : []),
+    ...doubtsAbout(request),
     ...(uncommitted > 0 ? [`It begins from HEAD, without your ${counted(uncommitted, "uncommitted file")}.`] : []),
   ];
 }
@@ -104,23 +114,29 @@ export function show(id: string, options: { trace?: boolean; plan?: boolean; rep
   return { data: { ...data, markdown }, lines: markdown.trimEnd().split("\n") };
 }
 
-/** One damaged log does not hide the others. */
-export function list({ open }: { open?: boolean }): Report {
-  const { database, store } = openTasks();
+/** The latest first. One damaged log does not hide the others. */
+export function loadTasks({ database }: Opened, which: "open" | "all"): { tasks: Task[]; problem?: string } {
   const problems: string[] = [];
-  const cards = taskIds(database, open ? "open" : "all").flatMap((id) => {
+  const tasks = taskIds(database, which).flatMap((id) => {
     try {
-      return cardOf(database, store, loadTask(database, id));
+      return loadTask(database, id);
     } catch (error) {
       problems.push(describeError(error));
       return [];
     }
   });
+  return { tasks, problem: problems.join(" ") || undefined };
+}
+
+export function list({ open }: { open?: boolean }): Report {
+  const opened = openTasks();
+  const { tasks, problem } = loadTasks(opened, open ? "open" : "all");
+  const cards = tasks.map((task) => cardOf(opened.database, opened.store, task));
   const lines =
-    cards.length + problems.length > 0
+    cards.length > 0 || problem
       ? cards.toReversed().map(cardLine)
       : ["There are no tasks. `holdstrue task new` makes one."];
-  return { data: { tasks: cards.map(cardData) }, lines, problem: problems.join(" ") || undefined };
+  return { data: { tasks: cards.map(cardData) }, lines, problem };
 }
 
 export function cancel(id: string, { reason }: { reason?: string }): Report {

@@ -1,21 +1,23 @@
 /** One fresh context's go at a stage. */
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../basis/attempt.ts";
 import { listOf, plain } from "../basis/plain.ts";
 import { formatDuration } from "../evidence/text.ts";
 import type { Ending } from "../hosts/driver.ts";
+import { NOTICES_VARIABLE } from "../session/notices.ts";
 import { AUDITOR, type Stage, stageNamed } from "../tasks/contract.ts";
-import type { Attempt, Fault, Work } from "../tasks/events.ts";
-import { taskFolder } from "../tasks/hold.ts";
-import type { Task } from "../tasks/task.ts";
+import type { Attempt, Fault, Payload, Work } from "../tasks/events.ts";
+import { noticePath, taskFolder } from "../tasks/hold.ts";
+import { currentStage, type Task } from "../tasks/task.ts";
+import { spendingIn } from "../workflow/report.ts";
 import { storeFolder } from "../workspace/repository.ts";
 import type { Player } from "./agents.ts";
 import { briefFor } from "./brief.ts";
-import { setAside, writePage } from "./commit.ts";
-import { type Run, record } from "./context.ts";
+import { reclaimBranch, setAside, tipOf, writePage } from "./commit.ts";
+import { conclude, type Run, record } from "./context.ts";
 import { type Docket, docketOf, type Reported, takeReport } from "./reported.ts";
-import { clearStaleLocks } from "./worktree.ts";
+import { clearStaleLocks, lastCommit, relink } from "./worktree.ts";
 
 /** More than enough to judge a stage's scope by. */
 const MAX_CHANGED = 5000;
@@ -28,41 +30,61 @@ export async function makeAttempt(run: Run, stage: Stage): Promise<void> {
   const docket = await docketOf(run, stage);
   const prompt = await briefFor(run, stage, docket, player.driver);
   writePage(site.worktree.root, task);
-  const begun: Attempt = { stage: stage.name, agent: player.name, model: player.model, tree: files.latest.tree };
-  record(run, { type: "attempted", ...begun });
+  const begun: Attempt = {
+    stage: stage.name,
+    agent: player.name,
+    model: player.model,
+    head: tipOf(run) ?? lastCommit(task),
+    tree: files.latest.tree,
+  };
+  const notices = noticePath(storeFolder(site.worktree), task.id);
+  rmSync(notices, { force: true });
+  if (!conclude(run, { type: "attempted", ...begun })) return;
 
   const startedAt = Date.now();
   const ending = await drive(run, stage, player, prompt);
-  const spending = { time: Date.now() - startedAt, cost: ending.cost, tokens: ending.tokens };
+  const said = spendingIn(ending.report);
+  const spending = {
+    time: Date.now() - startedAt,
+    cost: ending.cost ?? said.cost,
+    tokens: ending.tokens ?? said.tokens,
+  };
   const { changed, trespass } = await settle(run, stage, begun);
-  if (signal.aborted) {
-    record(run, {
-      type: "interrupted",
-      stage: stage.name,
-      cause: causeWith(signal.reason, trespass),
-      ...spending,
-      changed,
-    });
-    return;
-  }
+  const interruption = (cause: string): Payload => ({
+    type: "interrupted",
+    stage: stage.name,
+    cause: causeWith(cause, trespass),
+    ...spending,
+    changed,
+  });
+  if (signal.aborted) return record(run, interruption(signal.reason));
 
-  const { report, fault, facts, cost, tokens }: Reported = trespass
+  const { report, fault, facts }: Reported = trespass
     ? { facts: [], fault: { type: "agent", cause: trespass, sign: "trespass" } }
     : await outcomeOf(run, stage, docket, ending);
   const summary = report?.summary ?? (ending.message && plain(ending.message, 1000));
-  record(run, {
+  const result: Payload = {
     type: "returned",
     ...begun,
     tree: files.latest.tree,
-    time: spending.time,
-    cost: spending.cost ?? cost,
-    tokens: spending.tokens ?? tokens,
+    ...spending,
     changed,
     context: ending.context,
     report: { ...report, summary },
     fault,
     facts,
-  });
+  };
+  record(run, () =>
+    isOutdated(run, stage, !existsSync(notices)) ? interruption("a correction came that it must begin from") : result,
+  );
+}
+
+/** Whether a correction has reopened the stage under its agent. One that it has heard, and that is all its own, has not. */
+function isOutdated({ task, decidedAt }: Run, stage: Stage, hasHeard: boolean): boolean {
+  const touched = task.events
+    .slice(decidedAt)
+    .flatMap(({ payload }) => (payload.type === "amended" ? [...payload.reopens, ...payload.first] : []));
+  return touched.includes(stage.name) && !(hasHeard && currentStage(task) === stage);
 }
 
 /** Closes the attempt of a runner that died. Its agent has been ended by now. */
@@ -81,7 +103,9 @@ const causeWith = (cause: string, trespass: string | undefined) => (trespass ? `
 
 async function settle(run: Run, stage: Stage, begun: Attempt): Promise<Pick<Work, "changed"> & { trespass?: string }> {
   const { files, site, task } = run;
+  relink(site.worktree);
   await clearStaleLocks(site.worktree, task);
+  reclaimBranch(run, begun.head);
   const { tree } = files.look();
   const changed = attempt(() => files.between(begun.tree, tree)) ?? [];
   if (stage.access === "write" || changed.length === 0) return { changed: changed.slice(0, MAX_CHANGED) };
@@ -122,7 +146,13 @@ async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, promp
     isolated: stage.role === AUDITOR,
     id: `${attemptPrefix(task)}${task.events.length}`,
     scratch,
-    variables: { HOLDSTRUE_TASK: task.id, HOLDSTRUE_STAGE: stage.name, HOLDSTRUE_ROLE: stage.role },
+    variables: {
+      HOLDSTRUE_TASK: task.id,
+      HOLDSTRUE_STAGE: stage.name,
+      HOLDSTRUE_ROLE: stage.role,
+      HOLDSTRUE_FEATURE: task.loop.current ?? "",
+      [NOTICES_VARIABLE]: noticePath(storeFolder(site.worktree), task.id),
+    },
     commands: site.config.checks.flatMap(({ run, also }) => [run, ...also]),
     program,
     home: site.home,

@@ -1,42 +1,31 @@
 /** Gathers what an attempt's brief is made from. */
-import { redact } from "../basis/secrets.ts";
+import { attempt } from "../basis/attempt.ts";
 import { attemptBrief } from "../brief/attempt.ts";
 import { candidatesFor, composeBrief, surroundingsOf } from "../brief/brief.ts";
 import { openDesk } from "../facts/desk.ts";
 import { judgeNow } from "../facts/graph.ts";
 import type { Driver } from "../hosts/driver.ts";
 import { AUDITOR, type Stage } from "../tasks/contract.ts";
+import { proofInHand } from "../workflow/feature-reports.ts";
 import type { Run } from "./context.ts";
-import { git } from "./git.ts";
 import type { Docket } from "./reported.ts";
 
 export async function briefFor(run: Run, stage: Stage, docket: Docket, { hooked, reports }: Driver): Promise<string> {
   const { task, files } = run;
-  const { tree, changed } = files.latest;
+  const { tree } = files.latest;
+  // A feature's brief has only that feature's changes, so it does not grow with the work that is done.
+  const since = stage.perFeature ? (task.loop.from ?? tree) : task.base;
+  const changed = attempt(() => files.between(since, tree));
   const isAuditor = stage.role === AUDITOR;
   return attemptBrief(task, stage, {
     tree,
-    changed,
+    changed: changed ?? files.latest.changed,
+    proof: proofInHand(task),
     docket,
     reports,
-    diff: isAuditor ? diffOf(run) : undefined,
+    diff: isAuditor ? files.diffFrom(changed ? since : task.base) : undefined,
     facts: isAuditor || hooked ? undefined : await factsFor(run),
   });
-}
-
-/** The work, against the task's base. */
-export function diffOf({ task, site, files }: Run): string {
-  const args = [
-    "diff-tree",
-    "-r",
-    "-p",
-    "--find-renames",
-    "--no-ext-diff",
-    "--no-textconv",
-    task.base,
-    files.latest.tree,
-  ];
-  return redact(git(site.worktree.root, args));
 }
 
 async function factsFor({ task, site }: Run): Promise<string | undefined> {

@@ -15,9 +15,12 @@ export interface Catalogue {
   readonly own: Library;
   readonly names: readonly string[];
   /** Throws if it has a mistake, or a skill of its has. */
-  read(name: string): Workflow & { readonly skills: Record<string, string>; readonly source: Source };
+  read(
+    name: string,
+    skip?: readonly string[],
+  ): Workflow & { readonly skills: Record<string, string>; readonly source: Source };
   /** As `read`, and throws too if a person has not trusted one of its files. */
-  pin(name: string): ReturnType<Catalogue["read"]>;
+  pin(name: string, skip: readonly string[]): ReturnType<Catalogue["read"]>;
 }
 
 /** `builtIn` is the folder of the package's own. */
@@ -31,7 +34,7 @@ export function openCatalogue(worktree: Worktree, config: Config, home: string, 
   const skills = new Map([...given.skills, ...own.skills]);
   const names = [...workflows.keys()].sort();
 
-  const read: Catalogue["read"] = (name) => {
+  const read: Catalogue["read"] = (name, skip) => {
     const source = workflows.get(name);
     if (!source) throw new Error(`There is no workflow ${quote(name)}. ${suggestion(name, names, "workflows")}`);
 
@@ -40,13 +43,13 @@ export function openCatalogue(worktree: Worktree, config: Config, home: string, 
       agents: agentNames(config),
       skills: [...skills.keys()],
     };
-    const workflow = readWorkflow(name, source, known);
+    const workflow = readWorkflow(name, source, known, skip);
     const used = [...skills].filter(([skill]) => workflow.contract.stages.some((stage) => stage.skill === skill));
     return { ...workflow, source, skills: Object.fromEntries(used.map(([skill, file]) => [skill, readSkill(file)])) };
   };
 
-  const pin: Catalogue["pin"] = (name) => {
-    const workflow = read(name);
+  const pin: Catalogue["pin"] = (name, skip) => {
+    const workflow = read(name, skip);
     const files = [own.workflows.get(name), ...Object.keys(workflow.skills).map((skill) => own.skills.get(skill))];
     const doubted = files.find((file) => file && !isTrusted(trustPath(worktree.commonDir, home), file));
     if (doubted) throw new Error(`${doubted.name} is not trusted as it stands. Read it, then run \`holdstrue trust\`.`);

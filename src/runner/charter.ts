@@ -9,6 +9,8 @@ import type { Site } from "../evidence/site.ts";
 import { AUDITOR, has, mainStages } from "../tasks/contract.ts";
 import type { Charter } from "../tasks/events.ts";
 import { readRequest } from "../tasks/markdown/read.ts";
+import { requiredChecks } from "../tasks/task.ts";
+import { assertSpelling } from "../workflow/correction.ts";
 import { gitOf } from "../workspace/git.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { pinChecks } from "./pins.ts";
@@ -19,6 +21,8 @@ export interface Order {
   readonly base: string;
   readonly checks: readonly string[];
   readonly limits: Partial<Limits>;
+  readonly constraints: Readonly<Record<string, string>>;
+  readonly skip: readonly string[];
 }
 
 export function charterOf(site: Site, catalogue: Catalogue, id: string, order: Order): Charter {
@@ -29,7 +33,8 @@ export function charterOf(site: Site, catalogue: Catalogue, id: string, order: O
     throw new Error(`There is no check ${quote(unknown)}. ${suggestion(unknown, names, "checks")}`);
 
   const request = readRequest(order.source, config.checks);
-  const { contract, skills, limits } = catalogue.pin(order.workflow);
+  const { contract, skills, limits } = catalogue.pin(order.workflow, order.skip);
+  assertSpelling(contract, order.constraints);
   const base = gitOf(worktree, deadline).commitOf(order.base);
   if (!base)
     throw new Error(
@@ -43,24 +48,26 @@ export function charterOf(site: Site, catalogue: Catalogue, id: string, order: O
     contract,
     skills,
     base,
-    branch: branchFor(id, request.title),
+    branch: branchFor(id, request.title, gitOf(worktree, deadline).commitOf("refs/heads/holdstrue") ? "-" : "/"),
     checks: pinChecks(config, { request, contract }, order.checks),
     limits: { ...DEFAULT_LIMITS, ...config.tasks?.limits, ...limits, ...order.limits },
-    constraints: {},
+    risky: config.tasks?.risky ?? [],
+    constraints: order.constraints,
   };
   const objection = objectionTo(charter);
   if (objection) throw new Error(objection);
   return charter;
 }
 
-function branchFor(id: string, title: string): string {
+/** Beside a branch named `holdstrue`, git can have none below that name. */
+function branchFor(id: string, title: string, joint: string): string {
   const words =
     redact(title)
       .toLowerCase()
       .normalize("NFKD")
       .replace(/\p{M}/gu, "")
       .match(/[a-z\d]+/g) ?? [];
-  return `holdstrue/${[...words.slice(0, 5).map((word) => word.slice(0, 15)), id].join("-")}`;
+  return `holdstrue${joint}${[...words.slice(0, 5).map((word) => word.slice(0, 15)), id].join("-")}`;
 }
 
 function objectionTo({ request, contract, checks, limits }: Charter): string | undefined {
@@ -72,6 +79,9 @@ function objectionTo({ request, contract, checks, limits }: Charter): string | u
   const judge = stages.find((stage) => has(stage, "criteria"));
   if (unchecked && judge && judge.role !== AUDITOR)
     return `The criterion ${quote(unchecked.text)} names no check, and the stage "${judge.name}" has no auditor to judge it. Add "(check: NAME)" to it.`;
+
+  if (requiredChecks({ checks }).length === 0 && stages.some((stage) => has(stage, "proof")))
+    return `The workflow "${contract.name}" proves each feature by a check, and ${CONFIG_FILE} names none. Add one, such as "test: npm test".`;
 
   const isJudged = checks.length > 0 || (unchecked && judge) || stages.some((stage) => has(stage, "audit"));
   if (!isJudged && stages.some((stage) => has(stage, "checks") || has(stage, "criteria")))

@@ -5,29 +5,43 @@ import { digest } from "../basis/digest.ts";
 import { failureOf, refusalIn } from "../evidence/diagnosis.ts";
 import { findingsFor } from "../evidence/findings.ts";
 import { logPathOf } from "../evidence/receipt.ts";
+import type { Case } from "../evidence/reports/read.ts";
 import { type RunningAll, runAll } from "../evidence/run-all.ts";
 import { judge, type Standing } from "../evidence/standing.ts";
 import { describe } from "../evidence/text.ts";
 import { openDesk } from "../facts/desk.ts";
 import { freshReading, probeNamed, readProbes } from "../facts/probes.ts";
 import type { CitedReceipt, Fault } from "../tasks/events.ts";
+import { loopOf } from "../tasks/features.ts";
 import { proofOf } from "../tasks/task.ts";
+import { keepCases } from "./cases.ts";
 import { type Run, record } from "./context.ts";
 
-/** Undefined if they all pass on the files as they are. */
-export async function runChecks(run: Run, names: readonly string[]): Promise<Fault | undefined> {
+/** Undefined if they all pass on the files as they are. `isWanting` picks those to run though they have passed. */
+export async function runChecks(
+  run: Run,
+  names: readonly string[],
+  isWanting = (_: string) => false,
+): Promise<Fault | undefined> {
   const { task, site, files, signal, watcher } = run;
   const checks = site.config.checks.filter(({ name }) => names.includes(name));
-  const unproven = checks.filter(({ name }) => !proofOf(task, name, files.latest.tree));
+  const unproven = checks.filter(({ name }) => !proofOf(task, name, files.latest.tree) || isWanting(name));
   if (unproven.length === 0) return undefined;
 
   const outage = task.outages > 0 ? await probeEnvironment(run) : undefined;
   if (outage) return outage;
 
+  const printed = new Map<string, Case[]>();
+  let cases: Case[] = [];
   const running: RunningAll = {
     by: { kind: "task", session: task.id },
     signal,
-    onStart: ({ name }) => watcher.onProgress(`check ${name}`),
+    onStart({ name }) {
+      watcher.onProgress(`check ${name}`);
+      cases = [];
+      printed.set(name, cases);
+    },
+    onCase: loopOf(task.contract).length > 0 ? (found) => cases.push(found) : undefined,
   };
   await runAll(site, unproven, Number.POSITIVE_INFINITY, { ...running, force: true });
   // Their outputs may have made the others stale.
@@ -41,6 +55,10 @@ export async function runChecks(run: Run, names: readonly string[]): Promise<Fau
 
   const { tree, present } = files.look();
   const standings = checks.map(judge(site, present).standingOf);
+  for (const { check, receipt } of running.onCase ? standings : []) {
+    const own = printed.get(check.name);
+    if (own && receipt) keepCases(site, check, receipt, own);
+  }
   record(run, { type: "checked", tree, receipts: standings.flatMap((standing) => cited(run, standing)) });
 
   const failing = standings.filter(({ status }) => status !== "passed");

@@ -6,7 +6,7 @@ import { plain } from "../basis/plain.ts";
 import { redact } from "../basis/secrets.ts";
 import { planPage, planPath } from "../tasks/pages.ts";
 import type { Task } from "../tasks/task.ts";
-import { realPath } from "../workspace/repository.ts";
+import { readText, realPath } from "../workspace/repository.ts";
 import type { Run } from "./context.ts";
 import { git } from "./git.ts";
 import { lastCommit } from "./worktree.ts";
@@ -22,23 +22,44 @@ export function commitWork(run: Run, as: Task, occasion: string): { commit: stri
     return inIndex(["write-tree"]);
   });
 
-  const tip = attempt(() => git(root, ["rev-parse", "--verify", ref]));
-  const parent = tip ?? lastCommit(task);
+  const tip = tipOf(run);
+  const isSound = tip && attempt(() => git(root, ["merge-base", "--is-ancestor", task.base, tip])) !== undefined;
+  if (tip && !isSound) git(root, ["update-ref", asideRef(task, tip), tip]);
+
+  const parent = isSound ? tip : lastCommit(task);
   const changes = files.between(parent, tree);
   const isOnlyPage = (paths: readonly string[]) => paths.every((path) => path.endsWith(`/${task.id}.md`));
   const subject = isOnlyPage(files.between(lastCommit(task), tree))
     ? `Record ${occasion} of task ${task.id}`
-    : plain(redact(task.request.title), 72);
+    : plain(redact(titleOf(task)), 72);
   const commit =
     changes.length > 0 ? commitTree(root, tree, parent, `${subject}\n\nHoldstrue-Task: ${task.id}\n`) : parent;
 
   git(root, ["update-ref", "-m", `holdstrue: ${occasion}`, ref, commit, tip ?? ""]);
-  // The agent may have gone to another branch.
   git(root, ["symbolic-ref", "HEAD", ref]);
   // The first keeps what the index knows of unchanged files, and refuses a file that was marked as unchanged.
   if (attempt(() => git(root, ["read-tree", "--reset", commit])) === undefined) git(root, ["read-tree", commit]);
   writePage(root, as);
   return { commit, subject };
+}
+
+export function tipOf({ site, task }: Run): string | undefined {
+  return attempt(() => git(site.worktree.root, ["rev-parse", "--verify", `refs/heads/${task.branch}`]));
+}
+
+const asideRef = ({ id }: Task, object: string) => `refs/holdstrue/aside/${id}/${object.slice(0, 9)}`;
+
+/** Puts the branch back where an attempt found it. The agent's files stay as they are, and its commits get a ref. */
+export function reclaimBranch(run: Run, head: string): void {
+  const { root, gitDir } = run.site.worktree;
+  const [ref, tip] = [`refs/heads/${run.task.branch}`, tipOf(run)];
+  if (tip && tip !== head) git(root, ["update-ref", asideRef(run.task, tip), tip]);
+  if (tip !== head) git(root, ["update-ref", "-m", "holdstrue: only milestones are committed", ref, head]);
+  if (readText(join(gitDir, "HEAD"))?.trim() !== `ref: ${ref}`) git(root, ["symbolic-ref", "HEAD", ref]);
+}
+
+function titleOf({ request, loop, uncommitted }: Task): string {
+  return loop.features.findLast(({ id }) => uncommitted.includes(`feature ${id}`))?.description ?? request.title;
 }
 
 function commitTree(root: string, tree: string, parent: string, message: string): string {
@@ -71,7 +92,7 @@ export function writePage(root: string, task: Task): void {
 export function setAside({ files, site, task }: Run, earlier: string): string {
   const { root } = site.worktree;
   const { tree } = files.latest;
-  const ref = `refs/holdstrue/aside/${task.id}/${tree.slice(0, 9)}`;
+  const ref = asideRef(task, tree);
   const before = commitTree(root, earlier, lastCommit(task), "The files before a read-only stage\n");
   git(root, ["update-ref", ref, commitTree(root, tree, before, "What changed during a read-only stage\n")]);
   files.restore(earlier);

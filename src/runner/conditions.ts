@@ -8,17 +8,22 @@ import { openDesk } from "../facts/desk.ts";
 import { query } from "../facts/query.ts";
 import { factLine } from "../facts/text.ts";
 import { AUDITOR, type Condition, type Stage } from "../tasks/contract.ts";
-import type { Fault } from "../tasks/events.ts";
+import type { Fault, Payload } from "../tasks/events.ts";
 import { unaudited } from "../tasks/proofs.ts";
-import { proofOf, type Task } from "../tasks/task.ts";
+import { proofOf, requiredChecks } from "../tasks/task.ts";
+import { featuresIn, pickIn, proofIn, type Reading } from "../workflow/feature-reports.ts";
 import { misfit } from "../workflow/json-schema.ts";
 import { resultOf } from "../workflow/next.ts";
 import { realPath } from "../workspace/repository.ts";
 import { findingsOf, probeEnvironment, runChecks } from "./checks.ts";
 import type { Run } from "./context.ts";
+import { proveFeature } from "./features.ts";
 
-/** `pending`: only the stage's auditor can say, and has not. */
-export type Verdict = { readonly evidence: readonly string[] } | { readonly fault: Fault } | { readonly pending: true };
+/** `consequences` are logged with the milestone. `pending`: only the stage's auditor can say, and has not. */
+export type Verdict =
+  | { readonly evidence: readonly string[]; readonly consequences?: readonly Payload[] }
+  | { readonly fault: Fault }
+  | { readonly pending: true };
 
 const holds = (...evidence: string[]): Verdict => ({ evidence });
 const fails = (type: Fault["type"], cause: string): Verdict => ({ fault: { type, cause } });
@@ -32,17 +37,22 @@ export async function judgeConditions(run: Run, stage: Stage, conditions: readon
 
 async function judgeInOrder(run: Run, stage: Stage, conditions: readonly Condition[]): Promise<Verdict> {
   const evidence: string[] = [];
+  const consequences: Payload[] = [];
   let pending = false;
   for (const condition of conditions) {
     const verdict = await judgeCondition(run, stage, condition);
     if ("fault" in verdict) return verdict;
-    if ("pending" in verdict) pending = true;
-    else evidence.push(...verdict.evidence);
+    pending ||= "pending" in verdict;
+    if ("pending" in verdict) continue;
+
+    evidence.push(...verdict.evidence);
+    consequences.push(...(verdict.consequences ?? []));
   }
-  return pending ? { pending } : { evidence: [...new Set(evidence)] };
+  return pending ? { pending } : { evidence: [...new Set(evidence)], consequences };
 }
 
 function judgeCondition(run: Run, stage: Stage, condition: Condition): Verdict | Promise<Verdict> {
+  const report = run.task.results.get(stage.name)?.report;
   switch (condition.kind) {
     case "checks":
       return checksPass(run, condition.names.length > 0 ? condition.names : requiredChecks(run.task));
@@ -65,11 +75,29 @@ function judgeCondition(run: Run, stage: Stage, condition: Condition): Verdict |
       return auditorApproved(run, stage);
     case "environment":
       return environmentIsUp(run);
+    case "features":
+      return taking(featuresIn(report), (features) => ({
+        evidence: [`${counted(features.length, "feature")} listed`],
+        consequences: [{ type: "listed", features }],
+      }));
+    case "pick":
+      return taking(pickIn(run.task, report), (feature) => ({
+        evidence: [`it picked ${feature}`],
+        consequences: [{ type: "picked", feature, tree: run.files.latest.tree }],
+      }));
+    case "contract":
+      return taking(proofIn(run.task, report), ({ check, tests }) =>
+        holds(`it names ${counted(tests.length, "test")} in check ${check}`),
+      );
+    case "proof":
+      return proveFeature(run).then((fault) =>
+        fault ? { fault } : holds("the checks pass, with the feature's tests"),
+      );
   }
 }
 
-function requiredChecks({ checks }: Task): string[] {
-  return checks.flatMap(({ name, required }) => (required ? name : []));
+function taking<Value>(reading: Reading<Value>, take: (value: Value) => Verdict): Verdict {
+  return "flaw" in reading ? fails("agent", reading.flaw) : take(reading.value);
 }
 
 async function checksPass(run: Run, names: readonly string[]): Promise<Verdict> {

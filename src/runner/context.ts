@@ -29,16 +29,26 @@ export interface Run {
   readonly decidedAt: number;
 }
 
-/** Logs what has happened. */
-export function record(run: Run, payload: Payload): void {
-  watching(run, () => append(run.database, run.task, { kind: "runner" }, () => [payload]));
+/** Logs what has happened. A function is called under the write lock, when the task has every event so far. */
+export function record(run: Run, payload: Payload | (() => Payload)): void {
+  const decide = () => [typeof payload === "function" ? payload() : payload];
+  watching(run, () => append(run.database, run.task, { kind: "runner" }, decide));
 }
 
-/** Logs a conclusion, unless the step was cut short, or a person has had a say since it was decided on. */
-export function conclude(run: Run, payload: Payload): void {
+/**
+ * Logs conclusions, unless the step was cut short, or a person has had a say since it was decided on. Returns whether
+ * it did.
+ */
+export function conclude(run: Run, ...payloads: readonly Payload[]): boolean {
   const { database, task, signal, decidedAt } = run;
-  const stands = () => !signal.aborted && task.events.slice(decidedAt).every(({ actor }) => actor.kind === "runner");
-  watching(run, () => append(database, task, { kind: "runner" }, () => (stands() ? [payload] : [])));
+  let stands = false;
+  watching(run, () =>
+    append(database, task, { kind: "runner" }, () => {
+      stands = !signal.aborted && task.events.slice(decidedAt).every(({ actor }) => actor.kind === "runner");
+      return stands ? payloads : [];
+    }),
+  );
+  return stands;
 }
 
 export function catchUp(run: Pick<Run, "database" | "task" | "watcher">): void {

@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../basis/attempt.ts";
 import { oneWayDigest } from "../basis/digest.ts";
 import { listOf } from "../basis/plain.ts";
-import type { Difference } from "../basis/tree.ts";
+import { redact } from "../basis/secrets.ts";
 import { idOf } from "../evidence/listings.ts";
 import { leftovers } from "../evidence/outputs.ts";
 import { changesSince } from "../evidence/past.ts";
@@ -11,10 +12,11 @@ import { type Present, scan } from "../evidence/scan.ts";
 import { asking, type Site } from "../evidence/site.ts";
 import type { Stage } from "../tasks/contract.ts";
 import type { Basis } from "../tasks/events.ts";
-import { PLANS_FOLDER } from "../tasks/pages.ts";
+import { isPlanPage } from "../tasks/pages.ts";
 import { listingOf, onDisk } from "../workspace/objects.ts";
 import { git } from "./git.ts";
 import { leftBySetup } from "./setup.ts";
+import { linksIn, submodulesOf } from "./submodules.ts";
 
 /** A task's files at one moment. */
 export interface Snapshot {
@@ -32,6 +34,8 @@ export class TaskFiles {
   readonly #base: string;
   readonly #digests = new Map<string, string>();
   #latest: Snapshot | undefined;
+  /** Equal for two looks that find the same. */
+  #key = "";
 
   constructor(site: Site, base: string) {
     this.#site = site;
@@ -50,29 +54,33 @@ export class TaskFiles {
 
   look(): Snapshot {
     const present = scan(this.#site);
-    const isSame = this.#latest && idOf(this.#latest.present.tree) === idOf(present.tree);
-    this.#latest = this.#latest && isSame ? { ...this.#latest, present } : this.#snapshotOf(present);
+    const submodules = submodulesOf(this.#site.worktree.root);
+    const key = JSON.stringify([idOf(present.tree), ...submodules]);
+    this.#latest =
+      this.#latest && key === this.#key ? { ...this.#latest, present } : this.#snapshotOf(present, submodules);
+    this.#key = key;
     return this.#latest;
   }
 
-  #snapshotOf(present: Present): Snapshot {
-    const all = changesSince(this.#site, this.#base, present).filter(([path]) => !path.startsWith(`${PLANS_FOLDER}/`));
+  #snapshotOf(present: Present, submodules: ReadonlyMap<string, string>): Snapshot {
+    const isNested = (path: string) => [...submodules.keys()].some((folder) => path.startsWith(`${folder}/`));
+    const all = changesSince(this.#site, this.#base, present).filter(([path]) => !isPlanPage(path) && !isNested(path));
     const tests = [leftovers(this.#site, present), leftBySetup(this.#site)];
     const leftOut = new Set(all.filter((change) => tests.some((test) => test(change))));
     const work = all.filter((change) => !leftOut.has(change));
+    const gone = work.flatMap(([path, , hash]) => (hash === "" ? path : []));
+    const written = work.flatMap(([path, , hash]) => (hash === "" ? [] : path));
 
     const tree = this.withIndex(this.#base, (inIndex) => {
-      const update = (flags: readonly string[], changes: readonly Difference[]) =>
-        changes.length > 0 &&
-        inIndex(["update-index", ...flags, "-z", "--stdin"], pathList(changes.map(([path]) => path)));
-      update(
-        ["--force-remove"],
-        work.filter(([, , hash]) => hash === ""),
-      );
-      update(
-        ["--add", "--remove", "--replace"],
-        work.filter(([, , hash]) => hash !== ""),
-      );
+      const update = (paths: readonly string[], ...flags: string[]) =>
+        paths.length > 0 && inIndex(["update-index", ...flags, "-z", "--stdin"], pathList(paths));
+      const linked = work.some(([path]) => path === ".gitmodules")
+        ? linksIn(inIndex(["ls-files", "-z", "--stage"]))
+        : [];
+      update([...gone, ...[...linked].flatMap(([path]) => (submodules.has(path) ? [] : path))], "--force-remove");
+      update(written, "--add", "--remove", "--replace");
+      for (const [path, commit] of submodules)
+        inIndex(["update-index", "--add", "--replace", "--cacheinfo", "160000", commit, path]);
       return inIndex(["write-tree"]);
     });
     return { present, tree, changed: this.between(this.#base, tree), leftOut: [...leftOut].map(([path]) => path) };
@@ -99,10 +107,19 @@ export class TaskFiles {
     return before === after ? [] : git(this.#site.worktree.root, args).split("\0").filter(Boolean);
   }
 
+  /** The work against a commit or tree, redacted. */
+  diffFrom(earlier: string): string {
+    const flags = ["-r", "-p", "--find-renames", "--no-ext-diff", "--no-textconv"];
+    const { gitDir } = this.#site.worktree;
+    // Away from the worktree and its index, where the agent's .gitattributes could pass any file off as binary.
+    const env = { GIT_DIR: gitDir, GIT_WORK_TREE: gitDir, GIT_INDEX_FILE: join(gitDir, "holdstrue-no-index") };
+    return redact(git(gitDir, ["diff-tree", ...flags, earlier, this.latest.tree], { env }));
+  }
+
   /** Makes the work as it is in an earlier tree. The caller has kept what this undoes. */
   restore(earlier: string): void {
     const { tree } = this.latest;
-    for (const path of this.between(earlier, tree, "A")) rmSync(join(this.#site.worktree.root, path), { force: true });
+    for (const path of this.between(earlier, tree, "A")) attempt(() => rmSync(join(this.#site.worktree.root, path)));
     this.withIndex(earlier, (inIndex) =>
       inIndex(["checkout-index", "--force", "-z", "--stdin"], pathList(this.between(earlier, tree, "DMT"))),
     );

@@ -9,13 +9,13 @@ import { query } from "../facts/query.ts";
 import { addFact, MAX_CLAIM, validateFact } from "../facts/record.ts";
 import type { Judged } from "../facts/state.ts";
 import { has, type Stage } from "../tasks/contract.ts";
-import type { Fault, Result } from "../tasks/events.ts";
+import { type Fault, REFUSED, type Result } from "../tasks/events.ts";
 import { subjectOf, unaudited } from "../tasks/proofs.ts";
 import type { Criterion } from "../tasks/request.ts";
 import { type Audit, readReport } from "../workflow/report.ts";
 import type { Run } from "./context.ts";
 
-export type Reported = Pick<Result, "report" | "fault" | "facts" | "cost" | "tokens">;
+export type Reported = Pick<Result, "report" | "fault" | "facts">;
 
 /** What an auditor is asked to confirm. */
 export interface Docket {
@@ -47,7 +47,7 @@ export async function takeReport(
 
   const { audit } = read;
   const { failure, facts: drafts = [], cost, tokens, criteria, ...rest } = read.report;
-  const kept = { report: { ...rest, criteria: audit?.criteria }, cost, tokens };
+  const kept = { report: { ...rest, criteria: audit?.criteria } };
   const desk = openDesk(run.site, { mayRun: true });
   const facts: Fact[] = [];
   try {
@@ -59,7 +59,9 @@ export async function takeReport(
   return {
     ...kept,
     facts,
-    fault: failure ? { ...failure, cause: `the agent reports: ${failure.cause}` } : audit && refusalIn(audit, docket),
+    fault: failure
+      ? { ...failure, cause: `the agent reports: ${failure.cause}` }
+      : audit && refusalIn(audit, docket, stage),
   };
 }
 
@@ -89,7 +91,7 @@ async function confirm({ task, site }: Run, desk: Desk, docket: Docket, audit: A
   return facts;
 }
 
-function refusalIn({ verdict, type, findings, criteria }: Audit, docket: Docket): Fault | undefined {
+function refusalIn({ verdict, type, findings, criteria }: Audit, docket: Docket, stage: Stage): Fault | undefined {
   const unmet = criteria.flatMap(({ id, met, note }) => {
     const text = docket.criteria.find((each) => each.id === id)?.text;
     return met ? [] : `${text ? quote(text) : id} is not met${note ? `: ${note}` : ""}`;
@@ -101,7 +103,7 @@ function refusalIn({ verdict, type, findings, criteria }: Audit, docket: Docket)
     type: type ?? "review",
     cause: `the auditor refused: ${listOf(reasons, 3) || "it gave no reason"}`,
     detail: reasons.join("\n").slice(0, 8000) || undefined,
-    // A model never says it in the same words twice.
-    sign: "refused",
+    // Otherwise what it refuses may be a report, and the next may be another.
+    sign: stage.basis === "tree" ? REFUSED : undefined,
   };
 }

@@ -4,6 +4,7 @@ import { plain } from "../basis/plain.ts";
 import type { Difference } from "../basis/tree.ts";
 import { DEFAULT_TIMEOUT_MS } from "../config/config.ts";
 import { excerptOf } from "../evidence/diagnosis.ts";
+import { changesBetween } from "../evidence/listings.ts";
 import { changesSince } from "../evidence/past.ts";
 import { execute } from "../evidence/run.ts";
 import { scan } from "../evidence/scan.ts";
@@ -16,8 +17,8 @@ interface SetUp {
   /** The digests of the commands that have run to their end. */
   readonly done: readonly string[];
   readonly left: readonly string[];
-  /** While one runs, the changes that were there before it. */
-  readonly before?: readonly string[];
+  /** While one runs, the paths of the work that was there before it. */
+  readonly work?: readonly string[];
 }
 
 const FILE = "setup.json";
@@ -45,15 +46,20 @@ export async function setUp(
   name: string,
   signal: AbortSignal,
 ): Promise<Fault | undefined> {
-  const changes = () => changesSince(site, base, scan(site)).map(keyOf);
   const keep = (record: SetUp) => site.shelf.writeRecord(FILE, record);
-  const { before = changes(), ...earlier } = read(site);
-  keep({ ...earlier, before });
+  const [outset, isLeft] = [scan(site), leftBySetup(site)];
+  const { work = changesSince(site, base, outset).flatMap((change) => (isLeft(change) ? [] : change[0])), ...earlier } =
+    read(site);
+  keep({ ...earlier, work });
 
   const script = { run: command, cwd: "", timeout: DEFAULT_TIMEOUT_MS };
   const { exitCode, outcome, cause, log } = await execute(site, site.worktree.root, script, { signal });
-  const old = new Set(before);
-  const left = [...earlier.left, ...changes().filter((change) => !old.has(change))];
+  // After a crash, what this run does not write again may be a person's. In doubt a file is work.
+  const present = scan(site);
+  const [isWork, moved] = [new Set(work), changesBetween(site.shelf, outset.tree, present.tree) ?? []];
+  const written = new Set([...present.touchedAfter(outset.touchedAt), ...moved.map(([path]) => path)]);
+  const own = changesSince(site, base, present).filter(([path]) => written.has(path) && !isWork.has(path));
+  const left = [...earlier.left, ...own.map(keyOf)];
   keep({ version: 1, left, done: [...earlier.done, ...(exitCode === 0 ? [oneWayDigest(command)] : [])] });
   if (exitCode === 0) return undefined;
 

@@ -1,15 +1,21 @@
 /** Carries out one step. Each ends in an event, or leaves nothing that the same step cannot begin from again. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Condition, has, mainStages, type Stage } from "../tasks/contract.ts";
-import type { Delivery, Fault } from "../tasks/events.ts";
+import { shellQuote } from "../shell/quote.ts";
+import { CLARIFY, type Condition, has, mainStages, type Stage } from "../tasks/contract.ts";
+import type { Delivery, Fault, Payload } from "../tasks/events.ts";
 import { constraintsUsedBy } from "../tasks/task.ts";
+import { proposalOf } from "../workflow/correction.ts";
 import { failureOf } from "../workflow/failure.ts";
+import { proofInHand } from "../workflow/feature-reports.ts";
 import type { Step } from "../workflow/next.ts";
+import { constraintsIn } from "../workflow/report.ts";
 import { makeAttempt, recoverAttempt } from "./attempt.ts";
 import { findingsOf } from "./checks.ts";
 import { commitWork } from "./commit.ts";
 import { judgeConditions } from "./conditions.ts";
-import { conclude, type Run, record } from "./context.ts";
+import { catchUp, conclude, type Run, record } from "./context.ts";
+import { proveFeature, surveyMarks } from "./features.ts";
+import { concernsOf, gateFor, isCovered } from "./gates.ts";
 import { git } from "./git.ts";
 import { isSetUp, setUp } from "./setup.ts";
 
@@ -18,9 +24,11 @@ export async function takeStep(run: Run, step: Step): Promise<void> {
     case "recover":
       return recoverAttempt(run, step.attempt);
     case "expire":
-      return conclude(run, { type: "expired" });
+      return void conclude(run, { type: "expired" });
     case "lapse":
-      return conclude(run, { type: "lapsed", stage: step.stage.name, cause: step.cause });
+      return void conclude(run, { type: "lapsed", stage: step.stage, cause: step.cause });
+    case "pick":
+      return void conclude(run, { type: "picked", feature: step.feature, tree: run.files.latest.tree });
     case "commit":
       return record(run, { type: "committed", ...commitWork(run, run.task, run.task.uncommitted.join(" and ")) });
     case "wait":
@@ -31,6 +39,10 @@ export async function takeStep(run: Run, step: Step): Promise<void> {
       return whenSetUp(run, step.stage, makeAttempt);
     case "judge":
       return whenSetUp(run, step.stage, judgeStage);
+    case "survey":
+      return whenSetUp(run, step.stage, survey);
+    case "mark":
+      return whenSetUp(run, step.stage, markFeature);
     case "deliver":
       return whenSetUp(run, step.stage, deliver);
     case "stop":
@@ -48,39 +60,83 @@ function fail(run: Run, stage: Stage, fault: Fault): void {
   conclude(run, { type: "failed", failure: failureOf(run.task, stage, fault, run.files.latest.tree) });
 }
 
-/** If the set-up has yet to run, that is the whole step. */
+/** If a part of the set-up has yet to run in this worktree, that is the whole step. */
 async function whenSetUp(run: Run, stage: Stage, work: (run: Run, stage: Stage) => Promise<void>): Promise<void> {
   const { site, task, files, signal, watcher } = run;
-  const { setup } = site.config;
-  if (setup === undefined || isSetUp(site, setup)) return work(run, stage);
+  const due = preparationsFor(run, stage).find(({ command }) => !isSetUp(site, command));
+  if (!due) return work(run, stage);
 
-  watcher.onProgress("setup");
-  const fault = await setUp(site, task.base, setup, "the setup command", signal);
+  watcher.onProgress(due.name);
+  const fault = await setUp(site, task.base, due.command, due.name, signal);
   files.forget();
+  if (fault) fail(run, stage, { ...fault, guessed: due.isScript });
+}
+
+/** The config's command, and the script of each stage that has been reached, and so has a live approval above it. */
+function preparationsFor(
+  { site, task, files }: Run,
+  current: Stage,
+): { name: string; command: string; isScript?: true }[] {
+  const { setup } = site.config;
+  const scripts = task.contract.stages.flatMap(({ name, script }) => {
+    if (script === undefined || (name !== current.name && !task.milestones.has(name))) return [];
+    // The hash makes it another command when the file is another.
+    return {
+      name: script,
+      command: `bash ./${shellQuote(script)} # ${files.latest.present.listing().get(script)}`,
+      isScript: true as const,
+    };
+  });
+  return [...(setup === undefined ? [] : [{ name: "the setup command", command: setup }]), ...scripts];
+}
+
+async function survey(run: Run, stage: Stage): Promise<void> {
+  const fault = await surveyMarks(run);
   if (fault) fail(run, stage, fault);
+}
+
+/** On the files as they are, whatever its stages saw. */
+async function markFeature(run: Run, last: Stage): Promise<void> {
+  const { task, files } = run;
+  const { tree } = files.latest;
+  const fault = await proveFeature(run);
+  if (fault) fail(run, last, fault);
+  else if (files.latest.tree === tree)
+    conclude(run, { type: "marked", feature: task.loop.current ?? "", proof: proofInHand(task), tree });
 }
 
 async function judgeStage(run: Run, stage: Stage): Promise<void> {
   const { task, files } = run;
   const verdict = await judgeConditions(run, stage, stage.exit);
   if ("fault" in verdict) return fail(run, stage, verdict.fault);
-  if ("pending" in verdict) return conclude(run, { type: "examined", stage: stage.name, tree: files.latest.tree });
+  if ("pending" in verdict) return void conclude(run, { type: "examined", stage: stage.name, tree: files.latest.tree });
 
+  const approval = task.approvals.get(stage.name);
+  if (stage.gate && !approval)
+    return void conclude(run, { type: "asked", gate: gateFor(run, stage, verdict.evidence) });
+
+  const proposal =
+    stage.name === CLARIFY ? proposalOf(task, constraintsIn(task.results.get(CLARIFY)?.report)) : undefined;
   const milestone = {
     name: stage.name,
     dependsOn: stage.needs,
     constraints: constraintsUsedBy(task, stage),
-    basis: files.basisOf(stage),
-    evidence: verdict.evidence,
+    basis: approval?.gate.basis ?? files.basisOf(stage),
+    evidence: [
+      ...verdict.evidence,
+      ...(approval ? [`${approval.by} approved`] : []),
+      ...(stage.script ? [`${stage.script} ran`] : []),
+    ],
   };
-  conclude(run, { type: "passed", milestone });
+  const proposed: Payload[] = proposal ? [{ type: "proposed", ...proposal }] : [];
+  conclude(run, { type: "passed", milestone }, ...(verdict.consequences ?? []), ...proposed);
 }
 
 /** Whatever the workflow, changed files are delivered only with the task's checks passing on those very files. */
 async function deliver(run: Run, last: Stage): Promise<void> {
   const { task, files, site, signal } = run;
   const isForCode = mainStages(task.contract).some(
-    (stage) => stage.access === "write" && (has(stage, "diff") || has(stage, "checks")),
+    (stage) => stage.access === "write" && (has(stage, "diff") || has(stage, "checks") || has(stage, "proof")),
   );
   const { tree, changed } = files.latest;
   const conditions: Condition[] = [{ kind: "diff" }, { kind: "scope", patterns: [] }, { kind: "checks", names: [] }];
@@ -88,6 +144,11 @@ async function deliver(run: Run, last: Stage): Promise<void> {
   if ("fault" in verdict) return fail(run, last, verdict.fault);
   // The milestones must first be held against the files as they now are.
   if (signal.aborted || files.look().tree !== tree) return;
+
+  if (!isCovered(task, tree, concernsOf(run)))
+    return void conclude(run, { type: "asked", gate: gateFor(run, undefined, []) });
+  catchUp(run);
+  if (task.events.slice(run.decidedAt).some(({ actor }) => actor.kind !== "runner")) return;
 
   const delivery: Delivery = {
     commit: "",

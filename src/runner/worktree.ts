@@ -1,5 +1,5 @@
 /** A task's own worktree. It lies outside the repository, where neither the user's tools nor their git see it. */
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../basis/attempt.ts";
@@ -7,7 +7,7 @@ import { oneWayDigest } from "../basis/digest.ts";
 import type { Database } from "../store/database.ts";
 import { noteWorktree, worktreePath } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
-import { mainCheckout, realPath, type Worktree, worktreeAt } from "../workspace/repository.ts";
+import { mainCheckout, realPath, statOf, type Worktree, worktreeAt } from "../workspace/repository.ts";
 import { git } from "./git.ts";
 
 /** Finds it, or makes it. */
@@ -40,9 +40,21 @@ function placeFor({ id }: Task, user: Worktree, home: string): string {
   return realPath(join(data, "holdstrue", "worktrees", repository, id));
 }
 
+/** Puts back the file that ties a worktree to its repository. A repository that an agent has made in its place is kept. */
+export function relink({ root, gitDir }: Pick<Worktree, "root" | "gitDir">): void {
+  if (worktreeAt(root)?.gitDir === gitDir) return;
+
+  const marker = join(root, ".git");
+  mkdirSync(root, { recursive: true });
+  if (statOf(marker)?.isDirectory()) renameSync(marker, `${root}.git-${Date.now()}`);
+  rmSync(marker, { force: true });
+  writeFileSync(marker, `gitdir: ${gitDir}\n`);
+}
+
 function reopened(root: string, user: Worktree): Worktree {
-  // The repository may have been moved.
-  if (!worktreeAt(root)) attempt(() => git(user.root, ["worktree", "repair", root]));
+  // The repository may have been moved, too.
+  const gitDir = join(user.commonDir, "worktrees", basename(root));
+  if (existsSync(gitDir)) relink({ root, gitDir });
 
   const worktree = worktreeAt(root);
   if (worktree?.commonDir !== user.commonDir)
@@ -64,5 +76,5 @@ const LOCK_WAIT_MS = 1500;
 async function clearLocks(paths: readonly string[]): Promise<void> {
   const deadline = Date.now() + LOCK_WAIT_MS;
   while (paths.some((path) => existsSync(path)) && Date.now() < deadline) await sleep(25);
-  for (const path of paths) rmSync(path, { force: true });
+  for (const path of paths.filter((each) => existsSync(each))) rmSync(path, { force: true });
 }

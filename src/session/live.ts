@@ -11,6 +11,7 @@ import { type Answer, type Event, SILENCE } from "./event.ts";
 import { noteOnFacts } from "./fact-notes.ts";
 import { handle } from "./handle.ts";
 import { followUp, type Guarded, notesFor } from "./notes.ts";
+import { takeNotices } from "./notices.ts";
 import { answerStop, faultNotice } from "./stop.ts";
 
 export interface Runtime {
@@ -80,7 +81,7 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
     if (event.kind !== "stop" || handled.turn?.kind !== "stops") {
       const { answer } = handled;
       const onFacts = guarded(() => noteOnFacts(site, event, handled, notes));
-      return { ...answer, note: [answer.note, onFacts].filter(Boolean).join("\n") || undefined };
+      return { ...answer, note: [takeNotices(event), answer.note, onFacts].filter(Boolean).join("\n") || undefined };
     }
 
     const withLedger = (work: (ledger: Ledger) => void) => {

@@ -2,9 +2,22 @@
 import { counted, listOf, plain } from "../basis/plain.ts";
 import { formatDuration } from "../evidence/text.ts";
 import type { Database } from "../store/database.ts";
+import { DELIVERY } from "./contract.ts";
+import type { Failure } from "./events.ts";
+import { howToDecide } from "./gate.ts";
 import { isHeld } from "./hold.ts";
 import { worktreePath } from "./log.ts";
-import { attemptsOf, currentStage, isOver, remaining, type Status, statusOf, type Task, type Totals } from "./task.ts";
+import {
+  attemptsOf,
+  currentStage,
+  isOver,
+  remaining,
+  requiredChecks,
+  type Status,
+  statusOf,
+  type Task,
+  type Totals,
+} from "./task.ts";
 
 export interface Card {
   readonly task: Task;
@@ -25,12 +38,24 @@ export function describeSpending({ time, cost, tokens }: Omit<Totals, "attempts"
 }
 
 export function whatRemains(task: Task): string[] {
-  return task.delivery ? [] : [...new Set([...task.detours, ...remaining(task).map(({ name }) => name)]), "delivery"];
+  return task.delivery ? [] : [...new Set([...task.detours, ...remaining(task).map(({ name }) => name)]), DELIVERY];
+}
+
+function describeFeatures({ loop }: Task): string {
+  const inHand = loop.current === undefined ? "" : `, ${loop.current} in hand`;
+  return loop.features.length > 0 ? `${loop.marks.size} of ${loop.features.length} passed${inHand}` : "";
+}
+
+/** A gate that is open has come after the failure. */
+function troubleOf(task: Task): Failure | undefined {
+  return isOver(task) || task.gate ? undefined : (task.halt ?? task.troubles.at(-1));
 }
 
 function whoActs({ task, status }: Card): { who: "person" | "agent" | null; action: string | null } {
   if (isOver(task)) return { who: null, action: null };
   if (status === "running") return { who: "agent", action: null };
+  if (task.gate)
+    return { who: "person", action: `Read \`holdstrue gate show ${task.id}\`, then ${howToDecide(task, task.gate)}.` };
   return { who: "person", action: task.halt?.next ?? `Run \`holdstrue run ${task.id}\`.` };
 }
 
@@ -38,7 +63,7 @@ export function cardData(card: Card): object {
   const { task, status, worktree = null } = card;
   const { id, request, contract, branch, base, constraints, limits, total, events } = task;
   const stage = isOver(task) ? undefined : currentStage(task);
-  const trouble = task.halt ?? task.troubles.at(-1);
+  const trouble = troubleOf(task);
   return {
     id,
     title: request.title,
@@ -53,9 +78,17 @@ export function cardData(card: Card): object {
     milestones: [...task.milestones.values()].map((milestone) => ({ ...milestone, at: iso(milestone.at) })),
     remaining: whatRemains(task),
     blocker: trouble ? { type: trouble.type, stage: trouble.stage, cause: trouble.cause } : null,
+    gate: task.gate ? { stage: task.gate.stage, question: task.gate.question } : null,
+    approvals: [...task.approvals].map(([stage, { option, by, at }]) => ({
+      stage,
+      option: option?.id ?? null,
+      by,
+      at: iso(at),
+    })),
+    features: task.loop.features.map((feature) => ({ ...feature, passed: task.loop.marks.has(feature.id) })),
     ...whoActs(card),
     request,
-    checks: task.checks.flatMap(({ name, required }) => (required ? name : [])),
+    checks: requiredChecks(task),
     constraints,
     limits,
     spent: total,
@@ -69,12 +102,14 @@ export function cardLines(card: Card): string[] {
   const stage = isOver(task) ? undefined : currentStage(task);
   const attempt = stage?.skill ? attemptsOf(task, stage) : undefined;
   const count = attempt ? `, attempt ${Math.min(attempt.number, attempt.of)} of ${attempt.of}` : "";
-  const trouble = task.halt ?? task.troubles.at(-1);
+  const trouble = troubleOf(task);
   const rows = {
     status: `${status}${stage ? ` at ${stage.name}${count}` : ""} (${task.contract.name})`,
     passed: [...task.milestones.keys()].join(", "),
+    features: describeFeatures(task),
+    gate: task.gate?.question,
     remains: isOver(task) ? "" : whatRemains(task).join(", "),
-    blocked: trouble && !isOver(task) ? `${trouble.type}: ${trouble.cause}` : "",
+    blocked: trouble ? `${trouble.type}: ${trouble.cause}` : "",
     given: Object.entries(task.constraints)
       .map((entry) => entry.join("="))
       .join(", "),
@@ -89,11 +124,13 @@ export function cardLines(card: Card): string[] {
 
 /** For a list, and for a brief. */
 export function cardLine({ task, status }: Card): string {
-  const trouble = task.halt ?? task.troubles.at(-1);
+  const trouble = troubleOf(task);
   const parts = [
     `${task.id} "${plain(task.request.title)}": ${status}`,
     ...(isOver(task) ? [] : [`remains: ${listOf(whatRemains(task), 12)}`]),
-    ...(trouble && !isOver(task) ? [`${trouble.type}: ${plain(trouble.cause, 160)}`] : []),
+    ...(task.loop.features.length > 0 ? [`features: ${describeFeatures(task)}`] : []),
+    ...(task.gate ? [`at the gate "${task.gate.stage}"`] : []),
+    ...(trouble ? [`${trouble.type}: ${plain(trouble.cause, 160)}`] : []),
     ...(task.delivery ? [task.branch] : []),
   ];
   return parts.join("; ");

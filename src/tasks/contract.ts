@@ -24,8 +24,21 @@ export interface Stage {
   readonly routes: Readonly<Partial<Record<FailureType, string>>>;
   /** Whether it runs only when something is routed to it. */
   readonly aside: boolean;
+  /** The keys of the constraints whose correction it repairs. */
+  readonly repairs: readonly string[];
+  /** What a person decides here. */
+  readonly gate?: { readonly question: string; readonly options: readonly Option[] };
+  /** A file that a gate has approved, and that this stage runs to make the worktree ready. */
+  readonly script?: string;
+  /** Whether it is gone through once for each feature. */
+  readonly perFeature: boolean;
   readonly attempts?: number;
   readonly timeout?: number;
+}
+
+export interface Option {
+  readonly id: string;
+  readonly label: string;
 }
 
 export type JsonSchema = Readonly<Record<string, unknown>>;
@@ -38,7 +51,9 @@ export type Condition =
   | { readonly kind: "artifact"; readonly path: string; readonly schema?: JsonSchema }
   | { readonly kind: "report"; readonly schema: JsonSchema }
   | { readonly kind: "fact"; readonly subject: string }
-  | { readonly kind: "diff" | "integrity" | "criteria" | "audit" | "environment" };
+  | { readonly kind: "diff" | "integrity" | "criteria" | "audit" | "environment" }
+  /** A report that lists the features, picks one or names its tests; and those tests passing. */
+  | { readonly kind: "features" | "pick" | "contract" | "proof" };
 
 export const FAILURE_TYPES = [
   "requirement",
@@ -56,7 +71,14 @@ export const FAILURE_TYPES = [
 
 export type FailureType = (typeof FAILURE_TYPES)[number];
 
+/** Those that a person can give at a gate. */
+export const REJECTION_TYPES = ["requirement", "design", "review", "test", "integrity", "scope"] as const;
+
 export const PERSON = "person";
+/** Stands for a stage where the delivery itself has a gate. */
+export const DELIVERY = "delivery";
+/** The stage that turns a person's words into constraints. */
+export const CLARIFY = "clarify";
 export const AUDITOR = "auditor";
 export const EXECUTOR = "executor";
 
@@ -75,9 +97,23 @@ export function has({ exit }: Pick<Stage, "exit">, kind: Condition["kind"]): boo
   return exit.some((condition) => condition.kind === kind);
 }
 
+export function needsReport(stage: Stage): boolean {
+  return (["report", "features", "pick", "contract"] as const).some((kind) => has(stage, kind));
+}
+
 /** These stages, and all that need one of them, however indirectly. */
 export function withDependants({ stages }: Contract, names: readonly string[]): string[] {
   const found = new Set(names);
   for (const { name, needs } of stages) if (needs.some((need) => found.has(need))) found.add(name);
   return stages.flatMap(({ name }) => (found.has(name) ? name : []));
+}
+
+export function usesKey({ uses }: Stage, key: string): boolean {
+  return uses.includes(key) || uses.includes("*");
+}
+
+/** The keys of constraints that a workflow names. */
+export function keysOf({ stages }: Contract): string[] {
+  const keys = stages.flatMap(({ uses, repairs }) => [...uses, ...repairs]);
+  return [...new Set(keys)].filter((key) => key !== "*");
 }

@@ -2,7 +2,7 @@
 import type { Limits } from "../config/limits.ts";
 import type { Outcome } from "../evidence/receipt.ts";
 import type { Actor, Fact } from "../facts/fact.ts";
-import type { Contract, FailureType } from "./contract.ts";
+import type { Contract, FailureType, Option } from "./contract.ts";
 import type { Request } from "./request.ts";
 
 export const LOG_FORMAT = 1;
@@ -32,6 +32,20 @@ export type Payload =
   | { readonly type: "failed"; readonly failure: Failure }
   | { readonly type: "lapsed"; readonly stage: string; readonly cause: string }
   | { readonly type: "expired" }
+  | { readonly type: "asked"; readonly gate: Gate }
+  | { readonly type: "approved"; readonly stage: string; readonly option?: Option }
+  /** A failure follows it. */
+  | { readonly type: "rejected"; readonly stage: string; readonly reason: string }
+  | ({ readonly type: "amended"; readonly text: string } & Correction)
+  /** By the stage that clarifies. */
+  | ({ readonly type: "proposed" } & Correction)
+  | { readonly type: "listed"; readonly features: readonly Feature[] }
+  | { readonly type: "picked"; readonly feature: string; readonly tree: string }
+  /** It also gives their marks back to the features that had regressed. */
+  | { readonly type: "marked"; readonly feature: string; readonly proof?: Proof; readonly tree: string }
+  | { readonly type: "regressed"; readonly features: readonly string[]; readonly cause: string }
+  /** Every mark holds on this tree. */
+  | { readonly type: "surveyed"; readonly tree: string }
   | { readonly type: "committed"; readonly commit: string; readonly subject: string }
   | ({ readonly type: "delivered" } & Delivery)
   | { readonly type: "cancelled"; readonly reason?: string };
@@ -46,6 +60,8 @@ export interface Charter {
   readonly branch: string;
   readonly checks: readonly PinnedCheck[];
   readonly limits: Limits;
+  /** Patterns for the files whose change opens a gate. */
+  readonly risky: readonly string[];
   readonly constraints: Readonly<Record<string, string>>;
 }
 
@@ -62,6 +78,8 @@ export interface Attempt {
   readonly stage: string;
   readonly agent: string;
   readonly model?: string;
+  /** The branch's commit as it began. */
+  readonly head: string;
   readonly tree: string;
 }
 
@@ -143,6 +161,9 @@ export interface Fault {
   readonly guessed?: boolean;
 }
 
+/** The sign of an auditor's refusal of the files, since a model never says it in the same words twice. */
+export const REFUSED = "refused";
+
 /** A fault, with what was made of it. */
 export interface Failure extends Fault {
   readonly stage: string;
@@ -155,6 +176,41 @@ export interface Failure extends Fault {
   readonly halts?: "waiting" | "failed";
   /** How long to wait first. */
   readonly delay?: number;
+}
+
+/** A decision that only a person makes, with all that they are shown but the diff. */
+export interface Gate {
+  readonly stage: string;
+  readonly question: string;
+  readonly background: string;
+  readonly options: readonly Option[];
+  readonly recommendation: string;
+  /** The id of the option that is taken if the person names none. */
+  readonly recommended?: string;
+  readonly risks: readonly string[];
+  /** Those of the risks that we found, and that no delivery passes unapproved. */
+  readonly concerns: readonly string[];
+  readonly evidence: readonly string[];
+  readonly basis: Basis;
+  readonly tree: string;
+}
+
+/** New values of constraints, the stages that reopen for them, and those that go before all others. */
+export interface Correction {
+  readonly set: Readonly<Record<string, string>>;
+  readonly reopens: readonly string[];
+  readonly first: readonly string[];
+}
+
+export interface Feature {
+  readonly id: string;
+  readonly description: string;
+}
+
+/** Named tests inside a check. */
+export interface Proof {
+  readonly check: string;
+  readonly tests: readonly string[];
 }
 
 export interface Delivery {

@@ -1,6 +1,18 @@
-import { AUDITOR, stageNamed, withDependants } from "./contract.ts";
-import { type Failure, LOG_FORMAT, type Milestone, type Spending, type TaskEvent, type Work } from "./events.ts";
-import type { Budget, Task } from "./task.ts";
+import { describeActor } from "../facts/text.ts";
+import { stageNamed } from "./contract.ts";
+import { amend, approve, correct, reject } from "./decisions.ts";
+import {
+  type Failure,
+  LOG_FORMAT,
+  type Milestone,
+  REFUSED,
+  type Spending,
+  type TaskEvent,
+  type Work,
+} from "./events.ts";
+import { loopOf, mark, relist, unmark } from "./features.ts";
+import { doubtAll, forget, reopen, sendTo, takeDetour } from "./reopen.ts";
+import { type Budget, type Task, tallyOf } from "./task.ts";
 
 export function begin(id: string, first: TaskEvent): Task {
   if (first.payload.type !== "created" || first.payload.format !== LOG_FORMAT) throw tooNew(id);
@@ -13,6 +25,12 @@ export function begin(id: string, first: TaskEvent): Task {
     agents: {},
     milestones: new Map(),
     results: new Map(),
+    reports: new Map(),
+    approvals: new Map(),
+    words: [],
+    given: new Set(Object.keys(charter.constraints)),
+    unclarified: false,
+    loop: { features: [], marks: new Map(), regressed: new Map() },
     examined: new Map(),
     changed: new Map(),
     receipts: new Map(),
@@ -32,7 +50,7 @@ export function begin(id: string, first: TaskEvent): Task {
 
 /** Takes the next event into a task. */
 export function apply(task: Task, event: TaskEvent): void {
-  const { payload, at } = event;
+  const { payload, at, actor, number } = event;
   task.idle ||=
     at - (task.events.at(-1)?.at ?? at) > task.limits.lifespan && task.milestones.size + task.results.size > 0;
   task.events.push(event);
@@ -81,6 +99,47 @@ export function apply(task: Task, event: TaskEvent): void {
       task.idle = false;
       doubtAll(task);
       break;
+    case "asked":
+      task.gate = { ...payload.gate, number };
+      break;
+    case "approved":
+      approve(task, payload.option, actor.kind === "runner" ? "" : describeActor(actor), at);
+      break;
+    case "rejected":
+      reject(task, payload.stage, payload.reason);
+      break;
+    case "amended":
+      amend(task, payload.text, payload);
+      break;
+    case "proposed":
+      task.unclarified = false;
+      correct(task, payload);
+      break;
+    case "listed":
+      relist(task.loop, payload.features);
+      break;
+    case "picked":
+      task.loop.current = payload.feature;
+      task.loop.from ??= payload.tree;
+      break;
+    case "marked":
+      mark(task.loop, payload.feature, payload.proof, payload.tree);
+      for (const { name } of loopOf(task.contract)) forget(task, name);
+      task.troubles = [];
+      task.uncommitted.push(`feature ${payload.feature}`);
+      break;
+    case "regressed":
+      unmark(task.loop, payload.features);
+      if (task.loop.current === undefined)
+        reopen(
+          task,
+          loopOf(task.contract).map(({ name }) => name),
+        );
+      break;
+    case "surveyed":
+      task.loop.surveyed = payload.tree;
+      task.outages = 0;
+      break;
     case "committed":
       task.uncommitted = [];
       task.commits.push(payload);
@@ -91,6 +150,7 @@ export function apply(task: Task, event: TaskEvent): void {
       break;
     case "cancelled":
       task.cancelled = true;
+      task.gate = undefined;
       break;
     default:
       throw tooNew(task.id);
@@ -102,7 +162,7 @@ function tooNew(id: string): Error {
 }
 
 function freshBudget(): Budget {
-  return { attempts: 0, time: 0, cost: 0, tokens: 0, returns: new Map(), seen: new Map() };
+  return { attempts: 0, time: 0, cost: 0, tokens: 0, returns: new Map(), refusals: new Map(), seen: new Map() };
 }
 
 function increase(counts: Map<string, number>, key: string): void {
@@ -143,10 +203,16 @@ function pass(task: Task, milestone: Milestone, at: number): void {
   if (task.detours.includes(name)) task.detours = task.detours.filter((each) => each !== name);
   else task.outages = 0;
 
-  if (!stageNamed(task.contract, name).aside) task.milestones.set(name, { ...milestone, at });
+  const { aside, perFeature } = stageNamed(task.contract, name);
+  const report = task.results.get(name)?.report;
+  if (report && !perFeature) task.reports.set(name, report);
+  if (aside) task.approvals.delete(name);
+  else task.milestones.set(name, { ...milestone, at });
   task.troubles = task.troubles.filter(({ stage }) => stage !== name);
   task.changed.delete(name);
-  task.uncommitted.push(name);
+  task.budget.refusals.delete(name);
+  // A feature is committed whole, once it has its mark.
+  if (!perFeature && task.loop.current === undefined) task.uncommitted.push(name);
 }
 
 /** Older failures of a stage have been seen by the attempts between. */
@@ -167,33 +233,17 @@ function fail(task: Task, failure: Failure, at: number): void {
   }
 
   task.outages = 0;
-  increase(task.budget.returns, route);
+  increase(task.budget.returns, tallyOf(task, stageNamed(task.contract, route)));
   increase(task.budget.seen, sightingOf(failure));
+  if (type === "review" && failure.sign === REFUSED) task.budget.refusals.set(stage, failure);
+  if (route === stage && task.detours.includes(stage)) {
+    takeDetour(task, stage);
+    return;
+  }
   reopen(task, [stage]);
   sendTo(task, route);
 }
 
 export function sightingOf({ stage, tree, sign, cause }: Pick<Failure, "stage" | "tree" | "sign" | "cause">): string {
   return `${stage} ${tree} ${sign ?? cause}`;
-}
-
-function sendTo(task: Task, name: string): void {
-  if (stageNamed(task.contract, name).aside) takeDetour(task, name);
-  else reopen(task, [name]);
-}
-
-function takeDetour(task: Task, name: string): void {
-  task.results.delete(name);
-  task.detours = [name, ...task.detours.filter((each) => each !== name)];
-}
-
-function reopen(task: Task, names: readonly string[]): void {
-  for (const name of withDependants(task.contract, names))
-    for (const record of [task.milestones, task.results, task.examined]) record.delete(name);
-}
-
-/** Every condition is looked at again. What the agents made stands, unless a condition then fails. */
-function doubtAll(task: Task): void {
-  for (const record of [task.milestones, task.examined, task.receipts]) record.clear();
-  for (const { name, role } of task.contract.stages) if (role === AUDITOR) task.results.delete(name);
 }

@@ -12,6 +12,11 @@ export function taskFolder(store: string, id: string): string {
   return join(store, "tasks", id);
 }
 
+/** Where corrections wait for the task's running agent. */
+export function noticePath(store: string, id: string): string {
+  return join(taskFolder(store, id), "notices");
+}
+
 const lockPath = (store: string, id: string) => join(taskFolder(store, id), "lock");
 
 /** Long enough for another process's `isHeld`. */

@@ -1,15 +1,18 @@
-import { mainStages, type Stage, stageNamed } from "./contract.ts";
+import { mainStages, type Option, type Stage, stageNamed, usesKey } from "./contract.ts";
 import type {
   Attempt,
   Charter,
   CitedReceipt,
   Delivery,
   Failure,
+  Gate,
   Milestone,
   PinnedCheck,
+  Report,
   Result,
   TaskEvent,
 } from "./events.ts";
+import { isLoopDue, type Loop } from "./features.ts";
 
 /** What a task's log comes to. Only `fold.ts` changes it. */
 export interface Task extends Charter {
@@ -22,6 +25,19 @@ export interface Task extends Charter {
   readonly milestones: Map<string, Milestone & { readonly at: number }>;
   /** By stage, the latest attempt's, until the stage reopens. */
   readonly results: Map<string, Result>;
+  /** By stage, the latest report that passed. It outlasts a reopening. */
+  readonly reports: Map<string, Report>;
+  /** The gate that is open, with the number of the event that opened it. */
+  gate?: Gate & { readonly number: number };
+  /** By stage, the live ones. */
+  readonly approvals: Map<string, Approval>;
+  /** What people have said since the request, the oldest first. */
+  readonly words: string[];
+  /** The keys of the constraints that a person has set. */
+  readonly given: Set<string>;
+  /** Whether a person's words have yet to be turned into constraints. */
+  unclarified: boolean;
+  readonly loop: Loop;
   /** By stage, the tree that its auditor is to look at. */
   readonly examined: Map<string, string>;
   /** By stage, until it passes: the tree that its first attempt found, and the files that its attempts have changed. */
@@ -53,6 +69,13 @@ export interface Task extends Charter {
   cancelled: boolean;
 }
 
+export interface Approval {
+  readonly gate: Gate;
+  readonly option?: Option;
+  readonly by: string;
+  readonly at: number;
+}
+
 export interface Totals {
   attempts: number;
   time: number;
@@ -62,8 +85,10 @@ export interface Totals {
 
 /** What has been used since a person last renewed the budgets. */
 export interface Budget extends Totals {
-  /** By stage, the failures that were routed to it. */
+  /** By `tallyOf` a stage, the failures that were routed to it. */
   readonly returns: Map<string, number>;
+  /** By stage, its auditor's latest refusal. It stands for as long as the files are the same. */
+  readonly refusals: Map<string, Failure>;
   /** How often each failure has been seen on each tree. */
   readonly seen: Map<string, number>;
 }
@@ -76,7 +101,7 @@ export type Status = (typeof STATUSES)[number];
 export function statusOf(task: Task, held: boolean): Status {
   if (task.delivery) return "done";
   if (task.cancelled) return "cancelled";
-  return task.halt?.halts ?? (held ? "running" : "ready");
+  return task.halt?.halts ?? (task.gate ? "waiting" : held ? "running" : "ready");
 }
 
 export function isOver({ delivery, cancelled }: Task): boolean {
@@ -89,13 +114,20 @@ export function currentStage(task: Task): Stage | undefined {
   return detour === undefined ? remaining(task)[0] : stageNamed(task.contract, detour);
 }
 
-export function remaining({ contract, milestones }: Task): Stage[] {
-  return mainStages(contract).filter(({ name }) => !milestones.has(name));
+export function remaining({ contract, milestones, loop }: Task): Stage[] {
+  return mainStages(contract).filter((stage) => !milestones.has(stage.name) && isLoopDue(contract, loop, stage));
+}
+
+/** Each feature has attempts of its own. */
+export function tallyOf({ loop }: Task, { name, perFeature }: Stage): string {
+  return perFeature ? `${name} ${loop.current ?? `after ${loop.marks.size}`}` : name;
 }
 
 /** Which attempt a stage is at, and how many it may have. A stage aside is first tried when a failure comes to it. */
-export function attemptsOf({ budget, limits }: Task, { name, aside, attempts }: Stage): { number: number; of: number } {
-  return { number: (budget.returns.get(name) ?? 0) + (aside ? 0 : 1), of: attempts ?? limits.attempts };
+export function attemptsOf(task: Task, stage: Stage): { number: number; of: number } {
+  const returns = task.budget.returns.get(tallyOf(task, stage)) ?? 0;
+  const isFirstFree = !stage.aside || stage.repairs.length > 0;
+  return { number: returns + Number(isFirstFree), of: stage.attempts ?? task.limits.attempts };
 }
 
 /** The passing receipt of a check as it is pinned, on a tree. */
@@ -105,6 +137,11 @@ export function proofOf({ receipts, checks }: Task, name: string, tree: string):
   return isPinned && receipt?.tree === tree && receipt.holds ? receipt : undefined;
 }
 
-export function constraintsUsedBy({ constraints }: Task, { uses }: Stage): Record<string, string> {
-  return Object.fromEntries(Object.entries(constraints).filter(([key]) => uses.includes(key) || uses.includes("*")));
+export function constraintsUsedBy({ constraints }: Task, stage: Stage): Record<string, string> {
+  return Object.fromEntries(Object.entries(constraints).filter(([key]) => usesKey(stage, key)));
+}
+
+/** The checks that the task is judged by. */
+export function requiredChecks({ checks }: Pick<Task, "checks">): string[] {
+  return checks.flatMap(({ name, required }) => (required ? name : []));
 }

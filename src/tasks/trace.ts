@@ -2,7 +2,7 @@
 import { counted, listOf, plain } from "../basis/plain.ts";
 import { describeActor } from "../facts/text.ts";
 import { describeSpending, iso } from "./card.ts";
-import type { Spending, TaskEvent } from "./events.ts";
+import type { Correction, Spending, TaskEvent } from "./events.ts";
 import type { Task } from "./task.ts";
 
 export function traceData({ events }: Task): object[] {
@@ -18,6 +18,14 @@ export function traceLines({ events }: Task): string[] {
 }
 
 const took = ({ time, cost = 0, tokens = 0 }: Spending) => describeSpending({ time, cost, tokens });
+
+export function describeCorrection({ set, first, reopens }: Correction): string[] {
+  return [
+    ...Object.entries(set).map(([key, value]) => `  ${key} = ${plain(value, 300)}`),
+    ...(first.length > 0 ? [`  goes first: ${first.join(", ")}`] : []),
+    ...(reopens.length > 0 ? [`  reopens: ${reopens.join(", ")}`] : []),
+  ];
+}
 
 /** The first line says what happened. */
 export function describeEvent({ actor, payload }: TaskEvent): string[] {
@@ -61,6 +69,26 @@ export function describeEvent({ actor, payload }: TaskEvent): string[] {
       return [`${payload.stage}: no longer holds, as ${payload.cause}`];
     case "expired":
       return ["idle for longer than its lifespan, so all is verified again"];
+    case "asked":
+      return [`${payload.gate.stage}: the gate is open. ${payload.gate.question}`];
+    case "approved":
+      return [`${payload.stage}: approved${by}${payload.option ? `, with the option ${payload.option.id}` : ""}`];
+    case "rejected":
+      return [`${payload.stage}: rejected${by}`];
+    case "amended":
+      return [`corrected${by}: ${plain(payload.text, 1000)}`, ...describeCorrection(payload)];
+    case "proposed":
+      return ["constraints proposed", ...describeCorrection(payload)];
+    case "listed":
+      return [`${counted(payload.features.length, "feature")} listed`];
+    case "picked":
+      return [`feature ${payload.feature}: picked`];
+    case "marked":
+      return [`feature ${payload.feature}: passed${payload.proof ? `, by ${listOf(payload.proof.tests)}` : ""}`];
+    case "regressed":
+      return [`feature ${listOf(payload.features)}: regressed, as ${payload.cause}`];
+    case "surveyed":
+      return ["every feature's mark was held against the files"];
     case "committed":
       return [`committed ${payload.commit.slice(0, 9)}`];
     case "delivered":

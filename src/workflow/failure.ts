@@ -11,7 +11,8 @@ import { overBudget } from "./next.ts";
 const MAX_OUTAGES = 6;
 
 export function failureOf(task: Task, stage: Stage, written: Fault, tree: string): Failure {
-  const fault = { ...written, cause: plain(written.cause, 600) };
+  const { type, cause, detail, sign, lasting, guessed } = written;
+  const fault = { type, cause: plain(cause, 600), detail, sign, lasting, guessed };
   return fault.type === "environment" ? outage(task, stage, fault, tree) : setback(task, stage, fault, tree);
 }
 
@@ -59,7 +60,12 @@ function setback(task: Task, stage: Stage, fault: Fault, tree: string): Failure 
   const { number, of } = attemptsOf(task, route);
   const retry = `\`holdstrue run ${task.id} --retry\``;
   if (overBudget(task)) return { ...failure, halts: "failed", next: `Its budget is used up. ${retry} renews it.` };
-  if (isForPerson) return { ...failure, halts: "waiting", next: `A person must settle this, then run ${retry}.` };
+  if (isForPerson)
+    return {
+      ...failure,
+      halts: "waiting",
+      next: `A person must settle this: \`holdstrue task amend ${task.id} "…"\` and run it again, or ${retry}.`,
+    };
   if (number >= of)
     return {
       ...failure,

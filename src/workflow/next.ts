@@ -1,6 +1,7 @@
 /** What a task does next. It follows from the log and the present alone, so a run can end and begin anywhere. */
-import { AUDITOR, mainStages, type Stage } from "../tasks/contract.ts";
+import { AUDITOR, DELIVERY, has, mainStages, type Stage } from "../tasks/contract.ts";
 import type { Attempt, Basis, Fault, Result } from "../tasks/events.ts";
+import { loopOf, unmarked } from "../tasks/features.ts";
 import { attemptsOf, currentStage, isOver, type Task } from "../tasks/task.ts";
 
 export interface Present {
@@ -13,11 +14,15 @@ export interface Present {
 export type Step =
   | { readonly kind: "stop" | "expire" | "commit" }
   | { readonly kind: "recover"; readonly attempt: Attempt }
-  | { readonly kind: "lapse"; readonly stage: Stage; readonly cause: string }
+  | { readonly kind: "lapse"; readonly stage: string; readonly cause: string }
   | { readonly kind: "wait"; readonly until: number }
   | { readonly kind: "fail"; readonly stage: Stage; readonly fault: Fault }
-  /** A fault at delivery counts as the last stage's. */
-  | { readonly kind: "attempt" | "judge" | "deliver"; readonly stage: Stage };
+  | { readonly kind: "pick"; readonly feature: string }
+  /** A fault of the last three counts as that of `stage`. */
+  | { readonly kind: "attempt" | "judge" | "survey" | "mark" | "deliver"; readonly stage: Stage };
+
+/** How often a stage may lapse in one run, at the least, before that is taken for a loop. */
+const MIN_LAPSES = 3;
 
 export function next(task: Task, present: Present): Step {
   if (task.attempt) return { kind: "recover", attempt: task.attempt };
@@ -25,8 +30,15 @@ export function next(task: Task, present: Present): Step {
   if (task.idle) return { kind: "expire" };
 
   const stage = currentStage(task);
-  const first = lapses(task, present) ?? (stage && commits(task)) ?? waits(task, present);
-  return first ?? (stage ? works(task, stage, present) : delivers(task));
+  return (
+    lapses(task, present) ??
+    (task.gate && { kind: "stop" }) ??
+    waits(task, present) ??
+    surveys(task, stage, present) ??
+    (stage && commits(task)) ??
+    loops(task, stage) ??
+    (stage ? works(task, stage, present) : delivers(task))
+  );
 }
 
 function delivers({ contract }: Task): Step {
@@ -34,16 +46,49 @@ function delivers({ contract }: Task): Step {
   return stage ? { kind: "deliver", stage } : { kind: "stop" };
 }
 
-function lapses(task: Task, present: Present): Step | undefined {
-  for (const stage of task.contract.stages) {
-    const milestone = task.milestones.get(stage.name);
-    const cause = milestone && present.changeTo(milestone.basis);
-    if (cause === undefined) continue;
-
-    if ((task.lapses.get(stage.name) ?? 0) < attemptsOf(task, stage).of) return { kind: "lapse", stage, cause };
-    return { kind: "fail", stage, fault: { type: "stalled", cause: `it keeps reopening, as ${cause}`, lasting: true } };
+/** The first milestone, approval or open gate whose basis has changed. */
+export function firstLapse(task: Task, changeTo: Present["changeTo"]): { stage: string; cause: string } | undefined {
+  const { contract, milestones, approvals, gate } = task;
+  for (const stage of [...contract.stages.map(({ name }) => name), DELIVERY]) {
+    const holder = milestones.get(stage) ?? approvals.get(stage)?.gate ?? (gate?.stage === stage ? gate : undefined);
+    const cause = holder && changeTo(holder.basis);
+    if (cause !== undefined) return { stage, cause };
   }
   return undefined;
+}
+
+function lapses(task: Task, present: Present): Step | undefined {
+  const lapse = firstLapse(task, present.changeTo);
+  const stage = task.contract.stages.find(({ name }) => name === lapse?.stage);
+  if (!lapse || !stage || (task.lapses.get(stage.name) ?? 0) < Math.max(MIN_LAPSES, attemptsOf(task, stage).of))
+    return lapse && { kind: "lapse", ...lapse };
+  return {
+    kind: "fail",
+    stage,
+    fault: { type: "stalled", cause: `it keeps reopening, as ${lapse.cause}`, lasting: true },
+  };
+}
+
+/** Once the files have changed with no feature in hand, the marks are looked at before anything builds on them. */
+function surveys({ contract, loop, detours }: Task, stage: Stage | undefined, { tree }: Present): Step | undefined {
+  const [first] = loopOf(contract);
+  const isReached =
+    first && detours.length === 0 && (!stage || contract.stages.indexOf(stage) >= contract.stages.indexOf(first));
+  const isDue = loop.current === undefined && loop.marks.size > 0 && loop.surveyed !== tree;
+  return isReached && isDue ? { kind: "survey", stage: first } : undefined;
+}
+
+/** A regression comes first. Otherwise a stage picks the feature, or the list's order does. */
+function loops({ contract, loop, detours }: Task, stage: Stage | undefined): Step | undefined {
+  const last = loopOf(contract).at(-1);
+  if (!last || detours.length > 0) return undefined;
+
+  const isPast = !stage || contract.stages.indexOf(stage) > contract.stages.indexOf(last);
+  if (loop.current !== undefined) return isPast ? { kind: "mark", stage: last } : undefined;
+  if (!stage?.perFeature) return undefined;
+
+  const [feature = has(stage, "pick") ? undefined : unmarked(loop)[0]?.id] = loop.regressed.keys();
+  return feature === undefined ? undefined : { kind: "pick", feature };
 }
 
 function commits({ uncommitted }: Task): Step | undefined {
@@ -57,6 +102,10 @@ function waits({ notBefore }: Task, { now }: Present): Step | undefined {
 function works(task: Task, stage: Stage, { tree }: Present): Step {
   const result = resultOf(task, stage, tree);
   if (result?.fault) return { kind: "fail", stage, fault: result.fault };
+
+  // To ask another auditor would be to throw the dice again.
+  const refusal = task.budget.refusals.get(stage.name);
+  if (refusal?.tree === tree) return { kind: "fail", stage, fault: refusal };
 
   const isAgentDue = stage.role === AUDITOR ? task.examined.get(stage.name) === tree : stage.skill !== undefined;
   if (result || !isAgentDue) return { kind: "judge", stage };

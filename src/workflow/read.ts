@@ -6,17 +6,18 @@ import { listIn } from "../config/rules.ts";
 import { suggestion } from "../config/suggestion.ts";
 import { parseYaml } from "../config/yaml.ts";
 import { AUDITOR, type Condition, type Contract, EXECUTOR, type Stage } from "../tasks/contract.ts";
-import { type Known, Mistake, vet } from "./mistakes.ts";
+import { Mistake } from "./mistake.ts";
 import { defaultRoutes } from "./routes.ts";
 import { BARE_CONDITIONS, type StageEntry, WORKFLOW, type WorkflowFile } from "./schema.ts";
+import { type Known, vet } from "./vet.ts";
 
 export interface Workflow {
   readonly contract: Contract;
   readonly limits: Partial<Limits>;
 }
 
-/** Throws one line with the file, the line and the cause. */
-export function readWorkflow(name: string, source: Source, known: Known): Workflow {
+/** `skip` names optional stages to leave out. Throws one line with the file, the line and the cause. */
+export function readWorkflow(name: string, source: Source, known: Known, skip: readonly string[] = []): Workflow {
   const parsed = parseYaml(source, WORKFLOW);
   if ("problem" in parsed) throw new Error(parsed.problem);
 
@@ -24,10 +25,32 @@ export function readWorkflow(name: string, source: Source, known: Known): Workfl
   try {
     const contract = { name, description: file.description ?? "", stages: stagesOf(file) };
     vet(contract, known);
-    return { contract, limits: limitsIn(file.limits) };
+    const shortened = { ...contract, stages: stagesOf(without(file, skip)) };
+    vet(shortened, known);
+    return { contract: shortened, limits: limitsIn(file.limits) };
   } catch (error) {
     throw error instanceof Mistake ? new Error(problemAt(["stages", ...error.path], error.message)) : error;
   }
+}
+
+/** A stage that needed one of them needs the stage above instead, and a route to one is the default again. */
+function without(file: WorkflowFile, skip: readonly string[]): WorkflowFile {
+  const entries = Object.entries(file.stages);
+  const optional = [...new Set(entries.flatMap(([, entry]) => entry.optional ?? []))];
+  const unknown = skip.find((name) => !optional.includes(name));
+  if (unknown !== undefined)
+    throw new Error(
+      `The workflow has no optional step ${JSON.stringify(unknown)}. ${suggestion(unknown, optional, "optional steps")}`,
+    );
+
+  const isGone = (name = "") => skip.includes(file.stages[name]?.optional ?? "");
+  const kept = entries.flatMap(([name, entry]) => {
+    const routes = Object.fromEntries(Object.entries(entry.routes ?? {}).filter(([, route]) => !isGone(route)));
+    return isGone(name)
+      ? []
+      : [[name, { ...entry, routes, needs: listIn(entry.needs).some(isGone) ? undefined : entry.needs }] as const];
+  });
+  return { ...file, stages: Object.fromEntries(kept) };
 }
 
 function stagesOf(file: WorkflowFile): Stage[] {
@@ -36,11 +59,16 @@ function stagesOf(file: WorkflowFile): Stage[] {
     const above = stages.findLast(({ aside }) => !aside);
     stages.push(stageOf(name, entry, above));
   }
+  for (const [index, stage] of stages.entries())
+    if (stage.gate && file.stages[stage.name]?.basis === undefined)
+      stages[index] = { ...stage, basis: gateBasis(stage, stages) };
+
   return stages.map((stage) => ({ ...stage, routes: { ...defaultRoutes(stage, stages), ...stage.routes } }));
 }
 
 function stageOf(name: string, entry: StageEntry, above: Stage | undefined): Stage {
-  const { skill, agent, model, attempts, role = EXECUTOR, aside = false, routes = {} } = entry;
+  const { skill, agent, model, attempts, role = EXECUTOR, aside = entry.repairs !== undefined, routes = {} } = entry;
+  const gate = typeof entry.gate === "string" ? { question: entry.gate } : entry.gate;
   const { access = skill !== undefined && role === EXECUTOR ? "write" : "read" } = entry;
   const exit = [entry.exit ?? []].flat().flatMap((written, index) => conditionsOf(written, [name, "exit", index]));
   return {
@@ -56,10 +84,31 @@ function stageOf(name: string, entry: StageEntry, above: Stage | undefined): Sta
     exit,
     routes,
     aside,
+    repairs: listIn(entry.repairs),
+    gate: gate && {
+      question: gate.question,
+      options: Object.entries(gate.options ?? {}).map(([id, label]) => ({ id, label })),
+    },
+    script: entry.script?.replace(/^\.\//, ""),
+    perFeature: entry.each !== undefined,
     attempts,
     timeout: parseDuration(entry.timeout ?? ""),
   };
 }
+
+/** By default a gate rests on the whole tree or, if that is yet to be written, on the artifacts so far and the scripts. */
+function gateBasis(gate: Stage, stages: readonly Stage[]): Stage["basis"] {
+  const [above, below] = [stages.slice(0, stages.indexOf(gate)), stages.slice(stages.indexOf(gate) + 1)];
+  if (gate.aside || !below.some(({ access, aside }) => access === "write" && !aside)) return "tree";
+
+  const artifacts = [...above, gate].flatMap(({ exit }) =>
+    exit.flatMap((each) => (each.kind === "artifact" ? each.path : [])),
+  );
+  return [...new Set([...artifacts, ...below.flatMap(({ script }) => script ?? [])])].map(exactly);
+}
+
+/** The pattern for one file. */
+const exactly = (path: string) => `/${path.replace(/[()[\]{}?!+@]/g, "\\$&")}`;
 
 /** By default a stage that judges the work rests on all of it, and one that makes an artifact rests on that. */
 function basisOf(
@@ -72,7 +121,7 @@ function basisOf(
 
   const judges = role === AUDITOR || exit.some(({ kind }) => /^(checks|criteria|integrity)$/.test(kind));
   if (judges && access === "read") return "tree";
-  return exit.flatMap((condition) => (condition.kind === "artifact" ? `/${condition.path}` : []));
+  return exit.flatMap((condition) => (condition.kind === "artifact" ? exactly(condition.path) : []));
 }
 
 function conditionsOf(written: Exclude<StageEntry["exit"], unknown[] | undefined>, path: Mistake["path"]): Condition[] {

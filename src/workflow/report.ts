@@ -1,9 +1,9 @@
 /** An agent's report. It can raise a failure, record facts and hand on a result, and only an auditor's can prove. */
 import * as z from "zod";
-import { messageOf } from "../basis/attempt.ts";
+import { attempt, messageOf } from "../basis/attempt.ts";
 import { plain, withoutControls } from "../basis/plain.ts";
 import { redact, redactValues } from "../basis/secrets.ts";
-import { AUDITOR, type Stage } from "../tasks/contract.ts";
+import { AUDITOR, needsReport, type Stage } from "../tasks/contract.ts";
 import { misfit } from "./json-schema.ts";
 
 const MAX_REPORT = 200_000;
@@ -25,8 +25,6 @@ const anyReport = z.looseObject({
     )
     .max(50)
     .optional(),
-  cost: z.number().min(0).optional(),
-  tokens: z.int().min(0).optional(),
 });
 
 const audit = z.looseObject({
@@ -56,7 +54,7 @@ export function readReport(
   environment: NodeJS.ProcessEnv,
 ): Read | { flaw: string } {
   const schemas = stage.exit.flatMap((condition) => (condition.kind === "report" ? [condition.schema] : []));
-  if (!text?.trim()) return schemas.length > 0 || stage.role === AUDITOR ? { flaw: "is missing" } : { report: {} };
+  if (!text?.trim()) return needsReport(stage) || stage.role === AUDITOR ? { flaw: "is missing" } : { report: {} };
   if (text.length > MAX_REPORT) return { flaw: `is longer than ${MAX_REPORT} characters` };
 
   let value: unknown;
@@ -82,4 +80,19 @@ export function readReport(
 
 function unfit({ issues: [issue] }: z.ZodError): { flaw: string } {
   return { flaw: plain(`does not fit the schema: /${issue?.path.join("/")}: ${issue?.message}`, 300) };
+}
+
+const proposal = z.object({ constraints: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])) });
+
+/** The constraints that a report proposes. */
+export function constraintsIn(report: unknown): Record<string, string> {
+  const entries = Object.entries(proposal.safeParse(report).data?.constraints ?? {});
+  return Object.fromEntries(entries.map(([key, value]) => [plain(key, 60), plain(String(value), 2000)]));
+}
+
+const amount = z.number().min(0).optional().catch(undefined);
+
+/** What an agent says that it took counts, whatever else is wrong with its report. */
+export function spendingIn(text = ""): { cost?: number; tokens?: number } {
+  return z.object({ cost: amount, tokens: amount }).safeParse(attempt(() => JSON.parse(text))).data ?? {};
 }

@@ -1,28 +1,35 @@
-import { FAILURE_TYPES, type FailureType, has, PERSON, type Stage } from "../tasks/contract.ts";
+import {
+  AUDITOR,
+  CLARIFY,
+  EXECUTOR,
+  FAILURE_TYPES,
+  type FailureType,
+  has,
+  PERSON,
+  type Stage,
+} from "../tasks/contract.ts";
 
 /** Where each type of failure goes from a stage, unless the workflow says. */
 export function defaultRoutes(from: Stage, stages: readonly Stage[]): Stage["routes"] {
   const earlier = from.aside ? [] : stages.slice(0, stages.indexOf(from)).filter(({ aside }) => !aside);
   const within = [...stages.filter(({ aside }) => aside), ...earlier, from];
   const named = (name: string) => within.find((stage) => stage.name === name)?.name;
-  const maker =
-    [...earlier, from].findLast(({ access }) => access === "write") ??
-    [...earlier, from].findLast(({ skill }) => skill);
-  const mender = maker?.name ?? PERSON;
+  const mender = menderOf(from, earlier, stages)?.name ?? PERSON;
 
   function routeOf(type: FailureType): string {
     switch (type) {
       case "requirement":
-        return from.name === "clarify" ? PERSON : (named("clarify") ?? PERSON);
+        return from.name === CLARIFY ? PERSON : (named(CLARIFY) ?? PERSON);
       case "design":
         return named("design") ?? mender;
       case "review":
       case "test":
       case "integrity":
-      case "scope":
         return mender;
+      case "scope":
+        return from.access === "write" ? from.name : mender;
       case "incomplete":
-        return from.skill && from.role !== "auditor" ? from.name : mender;
+        return from.skill && from.role !== AUDITOR ? from.name : mender;
       case "environment":
         return (within.find((stage) => has(stage, "environment")) ?? from).name;
       case "exhausted":
@@ -32,4 +39,15 @@ export function defaultRoutes(from: Stage, stages: readonly Stage[]): Stage["rou
     }
   }
   return Object.fromEntries(FAILURE_TYPES.map((type) => [type, routeOf(type)]));
+}
+
+/** The latest executor that writes, or failing that any writer or agent. After the features, a writer aside. */
+function menderOf(from: Stage, earlier: readonly Stage[], stages: readonly Stage[]): Stage | undefined {
+  const writers = [...earlier, from].filter(({ access }) => access === "write");
+  const latest =
+    writers.findLast(({ role }) => role === EXECUTOR) ??
+    writers.at(-1) ??
+    [...earlier, from].findLast(({ skill, role }) => skill && role !== AUDITOR);
+  if (from.perFeature || !latest?.perFeature) return latest;
+  return stages.find(({ aside, access, repairs }) => aside && access === "write" && repairs.length === 0);
 }

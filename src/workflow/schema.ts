@@ -5,7 +5,19 @@ import { formatVersion, must, text, texts } from "../config/rules.ts";
 import type { Dialect } from "../config/yaml.ts";
 import { FAILURE_TYPES } from "../tasks/contract.ts";
 
-export const BARE_CONDITIONS = ["checks", "diff", "scope", "integrity", "criteria", "audit", "environment"] as const;
+export const BARE_CONDITIONS = [
+  "checks",
+  "diff",
+  "scope",
+  "integrity",
+  "criteria",
+  "audit",
+  "environment",
+  "features",
+  "pick",
+  "contract",
+  "proof",
+] as const;
 
 const jsonSchema = z.record(z.string(), z.unknown(), must("a JSON Schema"));
 const pattern = 'a pattern such as "src/**"';
@@ -33,6 +45,18 @@ const routesSchema = z.strictObject(
   must('failure types with their stages, such as "test: implement"'),
 );
 
+const gateSchema = z.strictObject({
+  question: text("a question"),
+  options: z
+    .record(
+      z.string().regex(/^\S+$/, { error: "cannot name an option. Use one word" }),
+      text("a few words"),
+      must("ids with their labels"),
+    )
+    .optional()
+    .describe("By id. By default, those in the reports since the gate before."),
+});
+
 const stageSchema = z.strictObject(
   {
     role: text("one word, such as auditor").optional().describe("By default executor. An auditor's word is evidence."),
@@ -49,6 +73,18 @@ const stageSchema = z.strictObject(
       .describe("What must hold before the task moves on."),
     routes: routesSchema.optional().describe("By type of failure, the stage that goes next."),
     aside: z.boolean(must("true or false")).optional().describe("It runs only when something is routed to it."),
+    repairs: texts("the key of a constraint")
+      .optional()
+      .describe("It is aside, and runs first when one of these is corrected."),
+    gate: z
+      .union([text("a question"), gateSchema], must('a question, or have "question:" below it'))
+      .optional()
+      .describe("What a person decides here."),
+    script: text("a path in the repository")
+      .optional()
+      .describe("A file to run with bash, on which a gate above rests."),
+    each: z.literal("feature", must("feature")).optional().describe("It is gone through once for each feature."),
+    optional: text("one word").optional().describe("The name by which --skip switches it off."),
     attempts: limitsSchema.shape.attempts,
     timeout: limitsSchema.shape.timeout,
   },
@@ -79,6 +115,7 @@ const SHAPES = new Map<string, { shape: object }>([
   ["", workflowSchema],
   ["limits", limitsSchema],
   ["stages.*", stageSchema],
+  ["stages.*.gate", gateSchema],
   ["stages.*.routes", routesSchema],
   ["stages.*.exit", conditionSchema],
   ["stages.*.exit.artifact", artifactSchema],
@@ -95,7 +132,7 @@ export const WORKFLOW: Dialect<WorkflowFile> = {
     if (/^stages\.\*\.exit\.(report|artifact\.schema)\b/.test(place)) return undefined;
     if (place === "version") return Number(word);
     if (place === "stages.*.aside") return SWITCH_WORDS.get(word);
-    if (/^stages\.\*\.(access|role|exit)$/.test(place)) return word;
+    if (/^stages\.\*\.(access|role|exit|each)$/.test(place)) return word;
     return (
       (/^(limits|stages\.\*)\.\w+$/.test(place) ? readLimit(path.at(-1) ?? "", word) : undefined) ?? written.trim()
     );

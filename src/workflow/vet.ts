@@ -1,8 +1,22 @@
 /** What a workflow's schema cannot see: unknown names, stages that never run, and loops that never end. */
 import { suggestion } from "../config/suggestion.ts";
 import type { Path } from "../config/yaml.ts";
-import { AUDITOR, type Condition, type Contract, has, mainStages, PERSON, type Stage } from "../tasks/contract.ts";
+import { selectorOf } from "../evidence/patterns.ts";
+import {
+  AUDITOR,
+  type Condition,
+  type Contract,
+  DELIVERY,
+  has,
+  mainStages,
+  needsReport,
+  PERSON,
+  type Stage,
+  withDependants,
+} from "../tasks/contract.ts";
 import { flawOf } from "./json-schema.ts";
+import { Mistake } from "./mistake.ts";
+import { fitsTheLoop } from "./vet-loop.ts";
 
 /** The names that a workflow may use. */
 export interface Known {
@@ -11,21 +25,20 @@ export interface Known {
   readonly skills: readonly string[];
 }
 
-export class Mistake extends Error {
-  /** From below `stages`. */
-  readonly path: Path;
-
-  constructor(path: Path, message: string) {
-    super(message);
-    this.path = path;
-  }
-}
-
 /** Throws the first mistake. */
 export function vet(contract: Contract, known: Known): void {
   if (mainStages(contract).length === 0) throw new Mistake([], "there is no stage to begin with. Add one.");
 
-  for (const rule of [usesKnownNames, fitsItsRole, needsEarlierStages, routesBack, isReached, letsMilestonesStand])
+  for (const rule of [
+    usesKnownNames,
+    fitsItsRole,
+    needsEarlierStages,
+    routesBack,
+    isReached,
+    letsMilestonesStand,
+    runsOnlyWhatIsApproved,
+    fitsTheLoop,
+  ])
     for (const stage of contract.stages) rule(stage, contract, known);
 }
 
@@ -35,7 +48,7 @@ function assertKnown(path: Path, name: string | undefined, known: readonly strin
 }
 
 function usesKnownNames({ name, skill, agent, needs, routes, exit }: Stage, { stages }: Contract, known: Known): void {
-  if (name === PERSON || name === "delivery")
+  if (name === PERSON || name === DELIVERY)
     throw new Mistake([name], `"${name}" has a meaning of its own. Rename the stage.`);
 
   const names = stages.map((stage) => stage.name);
@@ -59,10 +72,14 @@ function vetCondition(condition: Condition, path: Path, { checks }: Known): void
 function fitsItsRole(stage: Stage): void {
   const { name, role, skill, access, exit } = stage;
   const refuse = (key: string, message: string) => new Mistake([name, key], `"${name}" ${message}`);
-  if (exit.length === 0) throw refuse("exit", 'has no "exit", so no evidence would move it. Add a condition.');
+  if ([skill, stage.gate, stage.script].filter(Boolean).length > 1)
+    throw refuse(stage.gate ? "gate" : "script", 'can have only one of "skill", "gate" and "script". Split it.');
+  if (stage.repairs.length > 0 && !stage.aside) throw refuse("aside", "repairs a correction, so it is aside.");
+  if (exit.length === 0 && !stage.gate && !stage.script)
+    throw refuse("exit", 'has no "exit", so no evidence would move it. Add a condition.');
   if (role === AUDITOR && access === "write") throw refuse("access", "is an auditor, which cannot write.");
   if (role !== AUDITOR && has(stage, "audit")) throw refuse("exit", 'has the condition "audit". Add "role: auditor".');
-  if (skill === undefined && (role === AUDITOR || access === "write" || stage.agent || has(stage, "report")))
+  if (skill === undefined && (role === AUDITOR || access === "write" || stage.agent || needsReport(stage)))
     throw refuse("skill", 'has no "skill", so no agent would run. Add one.');
   if (role === AUDITOR && !has(stage, "audit") && !has(stage, "criteria") && !has(stage, "fact"))
     throw refuse("exit", 'is an auditor with nothing to say. Add the condition "audit" or "criteria".');
@@ -92,7 +109,7 @@ function routesBack(stage: Stage, contract: Contract): void {
 }
 
 function isReached(stage: Stage, contract: Contract): void {
-  const reached = new Set(mainStages(contract));
+  const reached = new Set(contract.stages.filter(({ aside, repairs }) => !aside || repairs.length > 0));
   for (const { routes } of reached)
     for (const other of contract.stages) if (Object.values(routes).includes(other.name)) reached.add(other);
   if (!reached.has(stage))
@@ -108,4 +125,25 @@ function letsMilestonesStand(stage: Stage, contract: Contract): void {
       [stage.name, "basis"],
       `an unbounded loop: "${stage.name}" rests on the whole tree, which "${writer.name}" then changes. Give it "basis: none" or patterns, or move it down.`,
     );
+}
+
+/** An agent wrote the script, so it runs only as a person has seen it. */
+function runsOnlyWhatIsApproved({ name, script }: Stage, contract: Contract): void {
+  if (script === undefined) return;
+
+  const guards = contract.stages.filter((stage) => stage.gate && restsOn(stage, script));
+  if (
+    !withDependants(
+      contract,
+      guards.map((stage) => stage.name),
+    ).includes(name)
+  )
+    throw new Mistake(
+      [name, "script"],
+      `"${name}" would run ${script} unseen. Put a gate above it whose basis has that file.`,
+    );
+}
+
+export function restsOn({ basis }: Stage, path: string): boolean {
+  return basis === "tree" || selectorOf(basis)(path);
 }

@@ -48,16 +48,18 @@ export function project(checks = { test: "node --test" }, { files = {}, ...confi
       return { code, ...JSON.parse(stdout).checks[0] };
     },
     standing: (name = Object.keys(checks)[0]) => repo.check("--status", name),
-    /** Starts a command, and does not wait for it. */
-    start(args) {
-      const child = spawn(process.execPath, [HOLDSTRUE, ...args], { cwd: repo.root, env: repo.env });
+    /** Starts a program, and does not wait for it. */
+    launch(program, args) {
+      const child = spawn(program, args, { cwd: repo.root, env: repo.env });
       const started = { child, stdout: "", closed: once(child, "close").then(([code]) => code) };
       child.stdout.on("data", (chunk) => {
         started.stdout += chunk;
       });
+      child.stderr.resume();
       onTestFinished(() => child.kill("SIGKILL"));
       return started;
     },
+    start: (args) => repo.launch(process.execPath, [HOLDSTRUE, ...args]),
   });
 }
 

@@ -88,3 +88,25 @@ export function crashAt(repo, { id }, number, moment) {
   const env = { NODE_OPTIONS: `--require ${join(import.meta.dirname, "crash.cjs")}`, CRASH_AT: `${number} ${moment}` };
   return repo.holdstrue(["run", id], { env }).status === null;
 }
+
+export const DESIGN = {
+  boundary: ["src/sum.mjs"],
+  design: "Add, and do not subtract.",
+  risks: ["Callers may rely on the difference."],
+  options: [
+    { id: "plus", label: "The operator" },
+    { id: "reduce", label: "A fold" },
+  ],
+  recommendation: "plus",
+};
+
+export const REVIEW = { verdict: "approve", release: "Sums are right.", rollback: "Revert the commit." };
+
+/** For the built-in workflow `feature`. */
+export const FEATURE = {
+  clarify: report({ summary: "It must add." }),
+  locate: report({ summary: "One line.", files: ["src/sum.mjs:1"] }),
+  design: report(DESIGN),
+  implement: FIX,
+  review: report(REVIEW),
+};

@@ -1,0 +1,106 @@
+import { messageOf } from "../basis/attempt.ts";
+import { plain } from "../basis/plain.ts";
+import { amendTask, approveGate, type Deciding, gateOf, lookAtGate, rejectGate } from "../runner/decide.ts";
+import { type FailureType, REJECTION_TYPES } from "../tasks/contract.ts";
+import { gateData, gateLines, gateSummary } from "../tasks/gate.ts";
+import { findTask } from "../tasks/log.ts";
+import { describeEvent } from "../tasks/trace.ts";
+import { ask, assertPerson, callerIn } from "./caller.ts";
+import { siteOf } from "./config.ts";
+import type { Report } from "./report.ts";
+import { loadTasks, openTasks, reportCard } from "./task.ts";
+
+export function list(): Report {
+  const { tasks, problem } = loadTasks(openTasks(), "open");
+  const gates = tasks.flatMap((task) => (task.gate ? { task, gate: task.gate } : []));
+  const lines = gates.map(({ task, gate }) => `${task.id} "${task.request.title}", at ${gate.stage}: ${gate.question}`);
+  return {
+    data: { gates: gates.map(({ task, gate }) => gateSummary(task, gate)) },
+    lines: lines.length > 0 ? lines.toReversed() : ["No gate is open."],
+    problem,
+  };
+}
+
+export async function show(id: string): Promise<Report> {
+  const { database, worktree } = openTasks();
+  const shown = await lookAtGate({ database, task: findTask(database, id), site: siteOf(worktree) });
+  return { data: gateData(shown), lines: gateLines(shown) };
+}
+
+/** Lets a person, and nobody else, do `what`. `work` returns why it was not done, if it was not. */
+async function deciding(
+  id: string,
+  what: string,
+  work: (deciding: Deciding) => Promise<string | undefined> | undefined,
+): Promise<Report> {
+  const opened = openTasks();
+  const { database, worktree } = opened;
+  const by = callerIn(worktree);
+  assertPerson(by, what);
+
+  const task = findTask(database, id);
+  const known = task.events.length;
+  const refusal = await work({ database, task, site: siteOf(worktree), by });
+  const { data, lines } = reportCard(opened, task);
+  if (refusal) return { data: { ...data, refusal }, lines: [refusal], exitCode: 1 };
+
+  const done = task.events.slice(known).filter(({ actor }) => actor.kind === "person");
+  return { data, lines: [...done.flatMap(describeEvent), "", ...lines] };
+}
+
+const lapseOf = (id: string, cause: string) =>
+  `Nothing is approved: ${cause} after the gate opened. \`holdstrue run ${id}\` verifies the work and asks again.`;
+
+export function approve(id: string, { option }: { option?: string }): Promise<Report> {
+  return deciding(id, "approve a gate", async (given) => {
+    const lapsed = await approveGate(given, gateOf(given.task), option);
+    return lapsed && lapseOf(given.task.id, lapsed);
+  });
+}
+
+export function reject(id: string, { reason, type }: { reason: string; type?: FailureType }): Promise<Report> {
+  return deciding(id, "reject a gate", (given) => void rejectGate(given, gateOf(given.task), reason, type));
+}
+
+export function amend(id: string, text: string, { set = {} }: { set?: Record<string, string> }): Promise<Report> {
+  return deciding(id, "amend a task", (given) => void amendTask(given, text, set));
+}
+
+/** Asks at the terminal. Returns whether the task can go on. */
+export async function askInPlace(given: Deciding): Promise<boolean> {
+  const say = (lines: readonly string[]) =>
+    process.stderr.write(`${lines.map((line) => plain(line, Infinity)).join("\n")}\n`);
+  const shown = await lookAtGate(given);
+  const { gate } = shown;
+  say(["", ...gateLines(shown)]);
+
+  const choices = gate.options.length > 0 ? `${gate.options.map(({ id }) => id).join(", ")}, ` : "";
+  while (given.task.gate?.number === gate.number) {
+    const answer = await ask(`Answer ${choices}approve, reject or later: `);
+    if (answer === undefined || (/^l(ater)?$/i.test(answer) && !isOption(answer))) return false;
+
+    try {
+      if (!isOption(answer) && /^(r(eject)?|no?)$/i.test(answer)) await rejectInPlace();
+      else if (isOption(answer) || /^(a(pprove)?|y(es)?)$/i.test(answer)) {
+        const lapsed = await approveGate(given, gate, isOption(answer) ? answer : undefined);
+        if (lapsed) say([lapseOf(given.task.id, lapsed)]);
+        return true;
+      }
+    } catch (error) {
+      say([messageOf(error)]);
+    }
+  }
+  return true;
+
+  function isOption(answer: string): boolean {
+    return gate.options.some(({ id }) => id.toLowerCase() === answer.toLowerCase());
+  }
+
+  async function rejectInPlace(): Promise<void> {
+    const reason = (await ask("Why? ")) ?? "";
+    const written = reason && (await ask(`What is at fault (${REJECTION_TYPES.join(", ")}; or just Enter)? `));
+    const type = REJECTION_TYPES.find((each) => each === written?.toLowerCase());
+    if (written && !type) throw new Error("That is not one of them, so nothing is rejected.");
+    if (written !== undefined) rejectGate(given, gate, reason, type);
+  }
+}

@@ -1,0 +1,153 @@
+/** What a person does to a task: looks at its gate, approves, rejects or amends. None of it needs the runner. */
+import { appendFileSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { quote, withoutControls } from "../basis/plain.ts";
+import { redact } from "../basis/secrets.ts";
+import { correctionNotice } from "../brief/attempt.ts";
+import { suggestion } from "../config/suggestion.ts";
+import type { Site } from "../evidence/site.ts";
+import type { Actor } from "../facts/fact.ts";
+import type { Database } from "../store/database.ts";
+import { Shelf } from "../store/shelf.ts";
+import {
+  DELIVERY,
+  type FailureType,
+  mainStages,
+  type Option,
+  PERSON,
+  type Stage,
+  stageNamed,
+} from "../tasks/contract.ts";
+import type { Correction, Gate } from "../tasks/events.ts";
+import type { ShownGate } from "../tasks/gate.ts";
+import { noticePath } from "../tasks/hold.ts";
+import { append, assertOpen } from "../tasks/log.ts";
+import type { Task } from "../tasks/task.ts";
+import { amendmentOf } from "../workflow/correction.ts";
+import { failureOf } from "../workflow/failure.ts";
+import { firstLapse } from "../workflow/next.ts";
+import { storeFolder } from "../workspace/repository.ts";
+import { TaskFiles } from "./files.ts";
+import { pinnedSite } from "./pins.ts";
+import { openWorktree } from "./worktree.ts";
+
+/** `site` is the user's own. */
+export interface Deciding {
+  readonly database: Database;
+  readonly task: Task;
+  readonly site: Site;
+  readonly by: Actor;
+}
+
+type OpenGate = NonNullable<Task["gate"]>;
+
+export function gateOf(task: Task): OpenGate {
+  assertOpen(task);
+  if (!task.gate)
+    throw new Error(`No gate of task ${task.id} is open. \`holdstrue task show ${task.id}\` says how it stands.`);
+  return task.gate;
+}
+
+/** Holds the open gate against the files as they are. */
+export async function lookAtGate({
+  database,
+  task,
+  site,
+}: Omit<Deciding, "by">): Promise<ShownGate & { gate: OpenGate }> {
+  const gate = gateOf(task);
+  const worktree = await openWorktree(database, task, site.worktree, site.home);
+  const files = new TaskFiles({ ...pinnedSite(site, task), worktree, shelf: new Shelf(worktree) }, task.base);
+  const lapsed = firstLapse(task, (basis) => files.changeTo(basis))?.cause;
+  return { task, gate, diff: files.diffFrom(task.base), lapsed };
+}
+
+/** Returns what has changed since the gate opened, if anything has; then nothing is approved. */
+export async function approveGate(
+  deciding: Deciding,
+  seen: OpenGate,
+  choice: string | undefined,
+): Promise<string | undefined> {
+  const { database, task, by } = deciding;
+  const option = optionOf(seen, choice);
+  const { lapsed } = await lookAtGate(deciding);
+  if (lapsed) return lapsed;
+
+  append(database, task, by, () => [{ type: "approved", stage: stillOpen(task, seen).stage, option }]);
+  return undefined;
+}
+
+function stillOpen(task: Task, seen: OpenGate): Gate {
+  if (gateOf(task).number !== seen.number)
+    throw new Error(`The gate has been asked anew. Look at it again: \`holdstrue gate show ${task.id}\`.`);
+  return seen;
+}
+
+function optionOf({ options, recommended }: Gate, choice = recommended): Option | undefined {
+  const ids = options.map(({ id }) => id);
+  if (choice === undefined && ids.length > 0)
+    throw new Error(`Choose with --option. The options are ${ids.join(", ")}.`);
+
+  const option =
+    options.find(({ id }) => id === choice) ?? options.find(({ id }) => id.toLowerCase() === choice?.toLowerCase());
+  if (choice !== undefined && !option)
+    throw new Error(`There is no option ${quote(choice)}. ${suggestion(choice, ids, "options")}`);
+  return option;
+}
+
+/** By default the work is at fault if the gate rests on it, and otherwise the design. */
+export function rejectGate(
+  { database, task, by }: Deciding,
+  seen: OpenGate,
+  written: string,
+  given: FailureType | undefined,
+): void {
+  const reason = wordsIn(written, "A rejection needs a reason, which the next attempt is told.");
+  const type = given ?? (seen.basis.kind === "tree" ? "review" : "design");
+  append(database, task, by, () => {
+    const { stage, tree } = stillOpen(task, seen);
+    const renewed = { ...task, budget: { ...task.budget, returns: new Map(), seen: new Map() } };
+    const failure = failureOf(
+      renewed,
+      routerOf(task, stage, type),
+      { type, cause: `a person rejected it: ${reason}` },
+      tree,
+    );
+    return [
+      { type: "rejected", stage, reason },
+      { type: "failed", failure },
+    ];
+  });
+}
+
+/** What would go to a person comes from one, so it goes where the work is mended. */
+function routerOf({ contract }: Task, name: string, type: FailureType): Stage {
+  const stage = stageNamed(contract, name === DELIVERY ? (mainStages(contract).at(-1)?.name ?? "") : name);
+  return stage.routes[type] === PERSON ? { ...stage, routes: { ...stage.routes, [type]: stage.routes.review } } : stage;
+}
+
+const MAX_WORDS = 20_000;
+
+function wordsIn(written: string, ifEmpty: string): string {
+  const text = redact(withoutControls(written.replace(/\r\n?/g, "\n"))).trim();
+  if (text === "") throw new Error(ifEmpty);
+  if (text.length > MAX_WORDS) throw new Error(`That is more than ${MAX_WORDS} characters. Shorten it.`);
+  return text;
+}
+
+export function amendTask({ database, task, site, by }: Deciding, written: string, given: Correction["set"]): void {
+  const said = Object.entries(given).map((entry) => entry.join(" = "));
+  const text = wordsIn(written || said.join(", "), "Say what is to change, in words or with --set KEY=VALUE.");
+  append(database, task, by, () => {
+    assertOpen(task);
+    const correction = amendmentOf(task, given);
+    // Under the lock, so that a runner that has the event finds the notice too.
+    if (task.attempt)
+      leaveNotice(noticePath(storeFolder(site.worktree), task.id), correctionNotice(text, correction.set));
+    return [{ type: "amended", text, ...correction }];
+  });
+}
+
+function leaveNotice(path: string, notice: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  appendFileSync(path, `${notice}\n`);
+}
