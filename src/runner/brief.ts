@@ -4,6 +4,7 @@ import { attemptBrief } from "../brief/attempt.ts";
 import { candidatesFor, composeBrief, surroundingsOf } from "../brief/brief.ts";
 import { openDesk } from "../facts/desk.ts";
 import { judgeNow } from "../facts/graph.ts";
+import { factsBelow } from "../facts/records.ts";
 import type { Driver } from "../hosts/driver.ts";
 import { AUDITOR, type Stage } from "../tasks/contract.ts";
 import { proofInHand } from "../workflow/feature-reports.ts";
@@ -30,6 +31,8 @@ export async function briefFor(run: Run, stage: Stage, docket: Docket, { hooked,
 
 async function factsFor({ task, site }: Run): Promise<string | undefined> {
   const desk = openDesk(site, { mayRun: true });
+  if (factsBelow(desk.database, "", 1).length === 0) return undefined;
+
   const topics = task.request.files.map((item) => /[^\s`]+/.exec(item)?.[0] ?? item);
   const surroundings = { ...surroundingsOf(desk, undefined, topics), tasks: [], openTasks: 0 };
   const candidates = candidatesFor(desk, surroundings);

@@ -6,7 +6,7 @@ import { failureOf, refusalIn } from "../evidence/diagnosis.ts";
 import { findingsFor } from "../evidence/findings.ts";
 import { logPathOf } from "../evidence/receipt.ts";
 import type { Case } from "../evidence/reports/read.ts";
-import { type RunningAll, runAll } from "../evidence/run-all.ts";
+import { type Running, runCheck } from "../evidence/run.ts";
 import { judge, type Standing } from "../evidence/standing.ts";
 import { describe } from "../evidence/text.ts";
 import { openDesk } from "../facts/desk.ts";
@@ -33,7 +33,7 @@ export async function runChecks(
 
   const printed = new Map<string, Case[]>();
   let cases: Case[] = [];
-  const running: RunningAll = {
+  const running: Running = {
     by: { kind: "task", session: task.id },
     signal,
     onStart({ name }) {
@@ -43,18 +43,16 @@ export async function runChecks(
     },
     onCase: loopOf(task.contract).length > 0 ? (found) => cases.push(found) : undefined,
   };
-  await runAll(site, unproven, Number.POSITIVE_INFINITY, { ...running, force: true });
-  // Their outputs may have made the others stale.
-  await runAll(
-    site,
-    checks.filter((check) => !unproven.includes(check)),
-    Number.POSITIVE_INFINITY,
-    running,
-  );
+  for (const check of unproven) await runCheck(site, check, Number.POSITIVE_INFINITY, running);
+  // Their outputs may have made one another stale, or the others.
+  const stale = checks
+    .map(judge(site, files.look().present).standingOf)
+    .filter(({ status, because }) => status === "stale" && because !== "disturbed");
+  for (const { check } of stale) await runCheck(site, check, Number.POSITIVE_INFINITY, running);
   if (signal.aborted) return undefined;
 
-  const { tree, present } = files.look();
-  const standings = checks.map(judge(site, present).standingOf);
+  const { tree, present } = stale.length > 0 ? files.look() : files.latest;
+  const standings = checks.map(judge(site, present).standingOf).map(withoutHearsay);
   for (const { check, receipt } of running.onCase ? standings : []) {
     const own = printed.get(check.name);
     if (own && receipt) keepCases(site, check, receipt, own);
@@ -63,6 +61,12 @@ export async function runChecks(
 
   const failing = standings.filter(({ status }) => status !== "passed");
   return failing.length > 0 ? ((await outageBehind(run, failing)) ?? faultOf(failing)) : undefined;
+}
+
+/** If our own run was disturbed, an earlier one of the agent's on the same files would decide. */
+function withoutHearsay(standing: Standing): Standing {
+  const isOthers = standing.status === "passed" && standing.receipt?.by.kind !== "task";
+  return isOthers ? { check: standing.check, status: "missing", changed: [] } : standing;
 }
 
 function cited({ task }: Run, standing: Standing): CitedReceipt[] {

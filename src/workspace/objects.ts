@@ -43,8 +43,14 @@ function readTagged(listed: Buffer | undefined, { cwd }: Asking): string[] {
   return entriesOf(listed, " ").filter((entry, index, all) => entry !== all[index - 1]);
 }
 
-/** The files of a commit. Undefined if git has no such commit. */
+/** A task's runner asks for its base's at every stage. */
+let latest: { readonly key: string; readonly listing: Listing } | undefined;
+
+/** The files of a commit or tree, given by its id. Undefined if git has no such object. */
 export function listingOf(commit: string, asking: Asking): Listing | undefined {
+  const key = `${asking.cwd} ${commit}`;
+  if (latest?.key === key) return latest.listing;
+
   const listed = output("git", ["ls-tree", "-r", "-z", "--full-tree", commit], asking);
   if (!listed) return undefined;
 
@@ -54,6 +60,7 @@ export function listingOf(commit: string, asking: Asking): Listing | undefined {
     const id = entry.slice(entry.lastIndexOf(" ", tab) + 1, tab);
     listing.set(entry.slice(tab + 1), (KIND_OF_MODE[entry.slice(0, 6)] ?? KINDS.file) + id);
   }
+  latest = { key, listing };
   return listing;
 }
 
