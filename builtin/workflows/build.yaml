@@ -23,6 +23,7 @@ stages:
 
   approve:
     gate: Build these features, and run init.sh on this machine?
+    routes: { requirement: plan, design: plan }
 
   prepare:
     script: init.sh

@@ -52,7 +52,7 @@ function opening(task: Task, stage: Stage): string {
   return `${TAG} Task ${task.id}, stage "${stage.name}", attempt ${number} of ${of}. You are the ${stage.role}. ${access} Nobody can answer a question.`;
 }
 
-function requestOf({ request, constraints, words, approvals }: Task): string[] {
+function requestOf({ request, constraints, former, words, approvals }: Task): string[] {
   const part = (heading: string, lines: readonly string[]) => section(heading, lines, "###");
   const criteria = request.criteria.map(
     ({ id, text, checks }) => `${id}: ${text}${checks.length > 0 ? ` (check: ${checks.join(", ")})` : ""}`,
@@ -62,7 +62,13 @@ function requestOf({ request, constraints, words, approvals }: Task): string[] {
     part("Relevant files", bullets(request.files)),
     part(
       "Constraints",
-      bullets([...request.constraints, ...Object.entries(constraints).map((entry) => entry.join(" = "))]),
+      bullets([
+        ...request.constraints,
+        ...Object.entries(constraints).map(
+          ([key, value]) =>
+            `${key} = ${value}${Object.hasOwn(former, key) ? ` (before a correction: ${former[key]})` : ""}`,
+        ),
+      ]),
     ),
     part("The only files that may change", bullets(request.scope)),
     part("Before implementation", bullets(request.beforeImplementation)),
@@ -74,7 +80,8 @@ function requestOf({ request, constraints, words, approvals }: Task): string[] {
       "What a person has approved",
       bullets(
         [...approvals].map(
-          ([stage, { option }]) => `${stage}${option ? `, choosing ${option.id}: ${option.label}` : ""}`,
+          ([stage, { option }]) =>
+            `${stage}${option && constraints[stage] === option.id ? `, choosing ${option.id}: ${option.label}` : ""}`,
         ),
       ),
     ),

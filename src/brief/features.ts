@@ -9,6 +9,9 @@ import { bullets, section } from "./markdown.ts";
 const MAX_OFFERED = 25;
 const MAX_REGRESSED = 10;
 
+const CORRECTED =
+  "These passed before a person's correction. Each must meet it too, and is in hand as much as the next one";
+
 const nameOf = ({ id, description }: Feature) => `${id}: ${description}`;
 const testsOf = ({ check, tests }: Proof) =>
   `in the check ${check}: ${tests.map((test) => JSON.stringify(test)).join(", ")}`;
@@ -35,7 +38,7 @@ export function featuresFor({ loop }: Task, stage: Stage, proof: Proof | undefin
   });
   const rest = regressed.slice(MAX_REGRESSED).map(({ id }) => id);
   return [
-    section("These had passed and have regressed. They come first", [
+    section(loop.corrected ? CORRECTED : "These had passed and have regressed. They come first", [
       ...bullets(shown),
       rest.length > 0 ? `Also ${listOf(rest)}` : "",
     ]),

@@ -1,6 +1,15 @@
 import { messageOf } from "../basis/attempt.ts";
 import { plain } from "../basis/plain.ts";
-import { amendTask, approveGate, type Deciding, gateOf, lookAtGate, rejectGate } from "../runner/decide.ts";
+import {
+  amendTask,
+  approveGate,
+  type Deciding,
+  gateOf,
+  hasMovedOn,
+  lookAtGate,
+  noteShown,
+  rejectGate,
+} from "../runner/decide.ts";
 import { type FailureType, REJECTION_TYPES } from "../tasks/contract.ts";
 import { gateData, gateLines, gateSummary } from "../tasks/gate.ts";
 import { findTask } from "../tasks/log.ts";
@@ -23,7 +32,9 @@ export function list(): Report {
 
 export async function show(id: string): Promise<Report> {
   const { database, worktree } = openTasks();
-  const shown = await lookAtGate({ database, task: findTask(database, id), site: siteOf(worktree) });
+  const given = { database, task: findTask(database, id), site: siteOf(worktree) };
+  const shown = await lookAtGate(given);
+  if (callerIn(worktree).kind === "person") noteShown(given, shown.gate);
   return { data: gateData(shown), lines: gateLines(shown) };
 }
 
@@ -53,6 +64,9 @@ const lapseOf = (id: string, cause: string) =>
 
 export function approve(id: string, { option }: { option?: string }): Promise<Report> {
   return deciding(id, "approve a gate", async (given) => {
+    if (hasMovedOn(given))
+      return `Nothing is approved: the work has changed since you looked at it. \`holdstrue gate show ${given.task.id}\` has it as it is now.`;
+
     const lapsed = await approveGate(given, gateOf(given.task), option);
     return lapsed && lapseOf(given.task.id, lapsed);
   });
@@ -73,6 +87,7 @@ export async function askInPlace(given: Deciding): Promise<boolean> {
   const shown = await lookAtGate(given);
   const { gate } = shown;
   say(["", ...gateLines(shown)]);
+  noteShown(given, gate);
 
   const choices = gate.options.length > 0 ? `${gate.options.map(({ id }) => id).join(", ")}, ` : "";
   while (given.task.gate?.number === gate.number) {

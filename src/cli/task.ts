@@ -85,6 +85,9 @@ function sourceOf(request: string): Source {
   }
 }
 
+const NAMES_NEEDED =
+  'Features are proved by the names of tests, so a check must print those (pytest -v, vitest --reporter=verbose, go test -v) or have a "report".';
+
 function remarksOn({ request, checks, contract }: Task, { worktree, deadline }: Site, base: string): string[] {
   const unchecked = request.criteria.filter((criterion) => criterion.checks.length === 0).length;
   const isAudited = mainStages(contract).some((stage) => has(stage, "criteria"));
@@ -98,6 +101,7 @@ function remarksOn({ request, checks, contract }: Task, { worktree, deadline }: 
     ...(unchecked > 0 && !isAudited
       ? [`No stage of "${contract.name}" judges the criteria that name no check, so you will be asked at delivery.`]
       : []),
+    ...(mainStages(contract).some((stage) => has(stage, "proof")) ? [NAMES_NEEDED] : []),
     ...doubtsAbout(request),
     ...(uncommitted > 0 ? [`It begins from HEAD, without your ${counted(uncommitted, "uncommitted file")}.`] : []),
   ];

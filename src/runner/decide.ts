@@ -1,6 +1,7 @@
 /** What a person does to a task: looks at its gate, approves, rejects or amends. None of it needs the runner. */
-import { appendFileSync, mkdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { attempt } from "../basis/attempt.ts";
 import { quote, withoutControls } from "../basis/plain.ts";
 import { redact } from "../basis/secrets.ts";
 import { correctionNotice } from "../brief/attempt.ts";
@@ -20,13 +21,13 @@ import {
 } from "../tasks/contract.ts";
 import type { Correction, Gate } from "../tasks/events.ts";
 import type { ShownGate } from "../tasks/gate.ts";
-import { noticePath } from "../tasks/hold.ts";
+import { noticePath, taskFolder } from "../tasks/hold.ts";
 import { append, assertOpen } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
 import { amendmentOf } from "../workflow/correction.ts";
 import { failureOf } from "../workflow/failure.ts";
 import { firstLapse } from "../workflow/next.ts";
-import { storeFolder } from "../workspace/repository.ts";
+import { readText, storeFolder } from "../workspace/repository.ts";
 import { TaskFiles } from "./files.ts";
 import { pinnedSite } from "./pins.ts";
 import { openWorktree } from "./worktree.ts";
@@ -59,6 +60,27 @@ export async function lookAtGate({
   const files = new TaskFiles({ ...pinnedSite(site, task), worktree, shelf: new Shelf(worktree) }, task.base);
   const lapsed = firstLapse(task, (basis) => files.changeTo(basis))?.cause;
   return { task, gate, diff: files.diffFrom(task.base), lapsed };
+}
+
+const shownPath = ({ site, task }: Omit<Deciding, "by">) =>
+  join(taskFolder(storeFolder(site.worktree), task.id), "shown");
+
+/** Remembers on this machine which gate a person has been shown. */
+export function noteShown(deciding: Omit<Deciding, "by">, { number }: OpenGate): void {
+  attempt(() => writeFileSync(shownPath(deciding), String(number)));
+}
+
+/** Whether the gate that the person last looked at has given way to another, through no word of theirs. It says so once. */
+export function hasMovedOn(deciding: Deciding): boolean {
+  const { task } = deciding;
+  const [open, number] = [gateOf(task), Number(readText(shownPath(deciding)))];
+  rmSync(shownPath(deciding), { force: true });
+
+  const isDecided = task.events.slice(number).some(({ payload }) => /^(approved|rejected|amended)$/.test(payload.type));
+  const seen = task.events[number - 1]?.payload;
+  return (
+    seen?.type === "asked" && !isDecided && (seen.gate.tree !== open.tree || seen.gate.background !== open.background)
+  );
 }
 
 /** Returns what has changed since the gate opened, if anything has; then nothing is approved. */

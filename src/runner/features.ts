@@ -2,7 +2,7 @@
 import { listOf, quote } from "../basis/plain.ts";
 import type { Fault, Proof } from "../tasks/events.ts";
 import { requiredChecks } from "../tasks/task.ts";
-import { proofInHand } from "../workflow/feature-reports.ts";
+import { readProofInHand } from "../workflow/feature-reports.ts";
 import { casesOf, outcomeOf } from "./cases.ts";
 import { runChecks } from "./checks.ts";
 import { conclude, type Run } from "./context.ts";
@@ -52,11 +52,14 @@ export async function proveFeature(run: Run): Promise<Fault | undefined> {
   }
   if (fault) return fault;
 
-  const proof = proofInHand(task);
+  const reading = readProofInHand(task);
+  if ("flaw" in reading) return { type: "incomplete", cause: reading.flaw };
+
+  const proof = reading.value;
   const gaps = gapsIn(proof);
   if (proof && gaps.length > 0)
     return unnamed(run, proof.check) ?? { type: "test", cause: `in check ${proof.check}, ${listOf(gaps, 10)}` };
-  return proof || files.latest.tree !== task.loop.from
+  return proof || task.loop.regressed.has(task.loop.current ?? "") || files.latest.tree !== task.loop.from
     ? undefined
     : { type: "incomplete", cause: "no file has changed for this feature" };
 }

@@ -1,17 +1,15 @@
 /** Makes what a gate shows, from the log and the files. */
 import * as z from "zod";
-import { counted, listOf, plain, withoutControls } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
-import { filesOnDisk } from "../evidence/files.ts";
+import { counted, listOf, plain } from "../basis/plain.ts";
 import { selectorOf } from "../evidence/patterns.ts";
-import { AUDITOR, DELIVERY, has, mainStages, type Option, type Stage } from "../tasks/contract.ts";
+import { DELIVERY, has, mainStages, type Option, type Stage } from "../tasks/contract.ts";
 import type { Gate, Report } from "../tasks/events.ts";
-import { featureInHand } from "../tasks/features.ts";
 import { evidenceFor, unaudited } from "../tasks/proofs.ts";
 import type { Task } from "../tasks/task.ts";
-import { restsOn } from "../workflow/vet.ts";
 import { findingsOf } from "./checks.ts";
 import type { Run } from "./context.ts";
+import { backgroundOf, shown, sourcesFor } from "./gate-background.ts";
+import { scriptsBehind, textOfScript } from "./scripts.ts";
 import { editedSubmodules } from "./submodules.ts";
 
 /**
@@ -35,8 +33,10 @@ export function concernsOf(run: Run, gate?: Stage): string[] {
 
 /** Whether someone has approved these very files, with all of these concerns before them. */
 export function isCovered({ approvals }: Task, tree: string, concerns: readonly string[]): boolean {
-  const shown = [...approvals.values()].flatMap(({ gate }) => (gate.tree === tree ? gate.concerns : []));
-  return concerns.every((concern) => shown.includes(concern));
+  const seen = [...approvals.values()].flatMap(({ gate }) =>
+    gate.basis.kind === "tree" && gate.tree === tree ? gate.concerns : [],
+  );
+  return concerns.every((concern) => seen.includes(concern));
 }
 
 /** With no stage, the gate that the delivery itself opens. */
@@ -46,7 +46,9 @@ export function gateFor(run: Run, stage: Stage | undefined, evidence: readonly s
   const sources = sourcesFor(task, stage);
   const offer = offerIn(sources.map(({ report }) => report));
   const options = stage?.gate?.options.length ? stage.gate.options : stage ? offer.options : [];
-  const recommended = options.find(({ id }) => id === offer.recommendation)?.id;
+  // What the person has chosen or set is not replaced by an agent's advice.
+  const own = stage && options.length > 0 && task.given.has(stage.name) ? task.constraints[stage.name] : undefined;
+  const recommended = options.find(({ id }) => id === (own ?? offer.recommendation))?.id;
   const concerns = concernsOf(run, stage);
   return {
     stage: stage?.name ?? DELIVERY,
@@ -54,8 +56,10 @@ export function gateFor(run: Run, stage: Stage | undefined, evidence: readonly s
     background: backgroundOf(run, stage, sources),
     options,
     recommended,
-    recommendation: recommendationOf(options, recommended, offer.recommendation, concerns),
-    risks: [...concerns, ...offer.risks],
+    recommendation: own
+      ? `You have set it to "${own}".${recommended ? "" : " That is no option, so choose one."}`
+      : recommendationOf(options, recommended, offer.recommendation, concerns),
+    risks: [...concerns, ...hiddenIn(run, stage), ...outsideBoundary(run), ...offer.risks],
     concerns,
     evidence: evidenceOf(task, tree, evidence),
     basis: files.basisOf(stage ?? { basis: "tree" }),
@@ -63,19 +67,26 @@ export function gateFor(run: Run, stage: Stage | undefined, evidence: readonly s
   };
 }
 
-interface Source {
-  readonly stage: Stage;
-  readonly report: Report;
+function hiddenIn(run: Run, gate: Stage | undefined): string[] {
+  const altered = scriptsBehind(run, gate).filter(
+    (script) => shown(textOfScript(run, script)) !== textOfScript(run, script),
+  );
+  return altered.map(
+    (script) =>
+      `Part of ${script} is hidden here, as a credential or a control code. Read the file in the task's worktree before you let it run`,
+  );
 }
 
-/** The reports since the gate before. */
-function sourcesFor({ contract, results }: Task, gate: Stage | undefined): Source[] {
-  const main = mainStages(contract);
-  const above = gate && !gate.aside ? main.slice(0, main.indexOf(gate)) : main;
-  return above.slice(above.findLastIndex((stage) => stage.gate) + 1).flatMap((stage) => {
-    const report = results.get(stage.name)?.report;
-    return report ? { stage, report } : [];
-  });
+/** A design's report draws the boundary. */
+function outsideBoundary({ task, files }: Run): string[] {
+  const drawn = [...task.milestones.keys()].flatMap(
+    (name) => offering.parse(task.results.get(name)?.report ?? {}).boundary ?? [],
+  );
+  const isInside = selectorOf(drawn.map((item) => /[^\s`:]+/.exec(item)?.[0] ?? item));
+  const outside = drawn.length > 0 ? files.latest.changed.filter((path) => !isInside(path)) : [];
+  return outside.length > 0
+    ? [`Outside the design's boundary (${listOf(drawn, 10)}), it changes ${listOf(outside, 20)}`]
+    : [];
 }
 
 const offering = z.object({
@@ -84,6 +95,7 @@ const offering = z.object({
     .optional()
     .catch(undefined),
   recommendation: z.string().optional().catch(undefined),
+  boundary: z.array(z.string()).optional().catch(undefined),
   risks: z.array(z.string()).catch([]),
 });
 
@@ -110,54 +122,6 @@ function recommendationOf(
   return options.length > 0
     ? "None is given, so choose an option."
     : "Approve, if it is what you asked for. Every condition so far holds.";
-}
-
-/** These have places of their own. */
-const SHOWN_ELSEWHERE = /^(options|recommendation|risks|criteria|verdict|confirmed|constraints|features)$/;
-
-function backgroundOf({ task, site }: Run, gate: Stage | undefined, sources: readonly Source[]): string {
-  const { request, constraints, words, loop, contract } = task;
-  const reports = sources.map(({ stage, report }) => {
-    const isWhole = has(stage, "report") || stage.role === AUDITOR;
-    const entries = Object.entries(report).filter(([key]) =>
-      isWhole ? !SHOWN_ELSEWHERE.test(key) : key === "summary",
-    );
-    return block(
-      `The ${stage.role} of "${stage.name}" says:`,
-      entries.flatMap(([key, value]) => describe(key, value)),
-    );
-  });
-  const scripts = contract.stages.flatMap(({ script }) => (script && gate && restsOn(gate, script) ? script : []));
-  const isListed = sources.some(({ stage }) => has(stage, "features")) && !gate?.perFeature;
-  const features = isListed ? loop.features : [featureInHand(loop) ?? []].flat();
-
-  const blocks = [
-    request.goal,
-    block("Since then:", words),
-    block(
-      "Constraints:",
-      Object.entries(constraints).map((entry) => entry.join(" = ")),
-    ),
-    ...reports,
-    block(
-      "Features:",
-      features.map(({ id, description }) => `${id}: ${description}`),
-    ),
-    ...scripts.map((script) =>
-      block(`${script}, which runs if you approve:`, [filesOnDisk(site.worktree.root).read(script) ?? "(missing)"]),
-    ),
-  ];
-  return redact(withoutControls(blocks.filter(Boolean).join("\n\n")));
-}
-
-function block(heading: string, texts: readonly string[]): string {
-  return texts.length > 0 ? `${heading}\n${texts.join("\n").trimEnd().replace(/^/gm, "  ")}` : "";
-}
-
-function describe(key: string, value: unknown): string[] {
-  const textOf = (each: unknown) => (typeof each === "string" ? each : JSON.stringify(each));
-  if (Array.isArray(value)) return value.length > 0 ? [`${key}:`, ...value.map((each) => `- ${textOf(each)}`)] : [];
-  return value === undefined || value === null ? [] : [`${key}: ${textOf(value)}`];
 }
 
 function evidenceOf(task: Task, tree: string, own: readonly string[]): string[] {

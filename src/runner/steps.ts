@@ -17,6 +17,7 @@ import { catchUp, conclude, type Run, record } from "./context.ts";
 import { proveFeature, surveyMarks } from "./features.ts";
 import { concernsOf, gateFor, isCovered } from "./gates.ts";
 import { git } from "./git.ts";
+import { flawInScript, scriptsBehind } from "./scripts.ts";
 import { isSetUp, setUp } from "./setup.ts";
 
 export async function takeStep(run: Run, step: Step): Promise<void> {
@@ -66,6 +67,9 @@ async function whenSetUp(run: Run, stage: Stage, work: (run: Run, stage: Stage) 
   const due = preparationsFor(run, stage).find(({ command }) => !isSetUp(site, command));
   if (!due) return work(run, stage);
 
+  const flaw = due.isScript && flawInScript(run, due.name);
+  if (flaw) return fail(run, stage, flaw);
+
   watcher.onProgress(due.name);
   const fault = await setUp(site, task.base, due.command, due.name, signal);
   files.forget();
@@ -110,6 +114,9 @@ async function judgeStage(run: Run, stage: Stage): Promise<void> {
   const verdict = await judgeConditions(run, stage, stage.exit);
   if ("fault" in verdict) return fail(run, stage, verdict.fault);
   if ("pending" in verdict) return void conclude(run, { type: "examined", stage: stage.name, tree: files.latest.tree });
+
+  const [flaw] = stage.gate ? scriptsBehind(run, stage).flatMap((script) => flawInScript(run, script) ?? []) : [];
+  if (flaw) return fail(run, stage, flaw);
 
   const approval = task.approvals.get(stage.name);
   if (stage.gate && !approval)

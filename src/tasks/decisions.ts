@@ -1,6 +1,7 @@
 /** What a person's word does to a task. */
 import { CLARIFY, DELIVERY, type Option } from "./contract.ts";
 import type { Correction } from "./events.ts";
+import { loopOf, unmark } from "./features.ts";
 import { reopen, takeDetour } from "./reopen.ts";
 import type { Task } from "./task.ts";
 
@@ -22,15 +23,23 @@ export function reject(task: Task, stage: string, reason: string): void {
 
 export function amend(task: Task, text: string, correction: Correction): void {
   task.words.push(text);
-  task.unclarified ||= correction.first.includes(CLARIFY);
+  if (correction.first.includes(CLARIFY)) task.unclarified = new Set();
   task.halt = undefined;
   task.outages = 0;
   renewAttempts(task);
-  give(task, correction.set);
   correct(task, correction);
+  give(task, correction.set);
 }
 
 export function correct(task: Task, { set, reopens, first }: Correction): void {
+  const { loop, contract } = task;
+  for (const [key, value] of Object.entries(task.constraints)) if (Object.hasOwn(set, key)) task.former[key] = value;
+  // What was built before the correction may not meet it.
+  if (loop.marks.size > 0 && loopOf(contract).some(({ name }) => reopens.includes(name))) {
+    unmark(loop, [...loop.marks.keys()]);
+    loop.corrected = true;
+  }
+
   task.constraints = { ...task.constraints, ...set };
   if (reopens.length > 0) reopen(task, reopens);
   for (const name of first.toReversed()) takeDetour(task, name);
@@ -40,7 +49,7 @@ export function correct(task: Task, { set, reopens, first }: Correction): void {
 
 function give(task: Task, set: Correction["set"]): void {
   task.constraints = { ...task.constraints, ...set };
-  for (const key of Object.keys(set)) task.given.add(key);
+  for (const key of Object.keys(set)) for (const keys of [task.given, task.unclarified]) keys?.add(key);
 }
 
 /** Work that a person sends back has not used up its attempts. Time and cost stay counted. */

@@ -10,6 +10,10 @@ export interface Loop {
   readonly regressed: Map<string, Proof | undefined>;
   /** The id of the one in hand. */
   current?: string;
+  /** Whether they lost it to a correction, and not to a test. */
+  corrected?: boolean;
+  /** Whether the files have work on a feature that has no mark yet. It outlasts `current`. */
+  underWay?: boolean;
   /** The tree of the latest mark, or before that of the first pick. */
   from?: string;
   /** The tree on which every mark was last seen to hold. */
@@ -55,6 +59,8 @@ export function mark(loop: Loop, id: string, proof: Proof | undefined, tree: str
   loop.regressed.clear();
   loop.marks.set(id, proof);
   loop.current = undefined;
+  loop.corrected = false;
+  loop.underWay = false;
   loop.from = tree;
   loop.surveyed = tree;
 }

@@ -29,7 +29,7 @@ export function begin(id: string, first: TaskEvent): Task {
     approvals: new Map(),
     words: [],
     given: new Set(Object.keys(charter.constraints)),
-    unclarified: false,
+    former: {},
     loop: { features: [], marks: new Map(), regressed: new Map() },
     examined: new Map(),
     changed: new Map(),
@@ -112,7 +112,7 @@ export function apply(task: Task, event: TaskEvent): void {
       amend(task, payload.text, payload);
       break;
     case "proposed":
-      task.unclarified = false;
+      task.unclarified = undefined;
       correct(task, payload);
       break;
     case "listed":
@@ -120,6 +120,7 @@ export function apply(task: Task, event: TaskEvent): void {
       break;
     case "picked":
       task.loop.current = payload.feature;
+      task.loop.underWay = true;
       task.loop.from ??= payload.tree;
       break;
     case "marked":
@@ -212,7 +213,7 @@ function pass(task: Task, milestone: Milestone, at: number): void {
   task.changed.delete(name);
   task.budget.refusals.delete(name);
   // A feature is committed whole, once it has its mark.
-  if (!perFeature && task.loop.current === undefined) task.uncommitted.push(name);
+  if (!perFeature && !task.loop.underWay) task.uncommitted.push(name);
 }
 
 /** Older failures of a stage have been seen by the attempts between. */

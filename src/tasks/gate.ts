@@ -40,6 +40,9 @@ export function gateLines({ task, gate, diff, lapsed }: ShownGate): string[] {
     `${task.id}  ${task.request.title}: the gate "${gate.stage}"`,
     ...part("Background", [gate.background]),
     ...part("Diff", diff === "" ? [] : [diff], "No file has changed."),
+    ...(diff.includes("[redacted]")
+      ? ["  What looks like a credential is replaced here. The task's worktree has the files as they are."]
+      : []),
     ...part("Evidence", bullets(gate.evidence)),
     ...part("Risks", bullets(gate.risks), "None are known."),
     ...part("Options", options, "Approve, or reject with a reason."),

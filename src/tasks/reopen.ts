@@ -28,10 +28,16 @@ export function sendTo(task: Task, name: string): void {
   else reopen(task, [name]);
 }
 
-/** Every condition is looked at again. What agents made and people approved stands, unless a condition then fails. */
+/**
+ * Every condition is looked at again. What agents made and people approved stands, unless a condition then fails. So
+ * does an audit that a person has before them or has approved, since another would not be the one that they read.
+ */
 export function doubtAll(task: Task): void {
+  const { contract, approvals, gate } = task;
+  const gates = [...approvals.keys(), ...(gate ? [gate.stage] : [])];
+  const isRead = (name: string) => [DELIVERY, ...withDependants(contract, [name])].some((each) => gates.includes(each));
   for (const record of [task.milestones, task.examined, task.receipts]) record.clear();
-  for (const { name, role } of task.contract.stages) if (role === AUDITOR) task.results.delete(name);
+  for (const { name, role } of contract.stages) if (role === AUDITOR && !isRead(name)) task.results.delete(name);
   task.gate = undefined;
   task.loop.surveyed = undefined;
 }

@@ -35,8 +35,10 @@ export interface Task extends Charter {
   readonly words: string[];
   /** The keys of the constraints that a person has set. */
   readonly given: Set<string>;
-  /** Whether a person's words have yet to be turned into constraints. */
-  unclarified: boolean;
+  /** While a person's words have yet to be turned into constraints: the keys that they have set since. */
+  unclarified?: Set<string>;
+  /** By key, the value that a correction last replaced. */
+  readonly former: Record<string, string>;
   readonly loop: Loop;
   /** By stage, the tree that its auditor is to look at. */
   readonly examined: Map<string, string>;

@@ -8,7 +8,7 @@ import type { Task } from "../tasks/task.ts";
 type Values = Correction["set"];
 
 export function isUsed({ stages }: Contract, key: string): boolean {
-  return stages.some((stage) => usesKey(stage, key) || stage.repairs.includes(key));
+  return stages.some((stage) => (!stage.aside && usesKey(stage, key)) || stage.repairs.includes(key));
 }
 
 /** A key that is nearly one of the workflow's was most likely meant to be that one. */
@@ -38,7 +38,7 @@ export function amendmentOf(task: Task, given: Values): Correction {
 /** The clarifying stage's. If it can place a person's words under no key that a stage uses, all after it reopens. */
 export function proposalOf(task: Task, proposed: Values): Correction | undefined {
   const { contract, unclarified, given } = task;
-  const allowed = Object.entries(proposed).filter(([key]) => unclarified || !given.has(key));
+  const allowed = Object.entries(proposed).filter(([key]) => !(unclarified ?? given).has(key));
   const set = changesIn(task, Object.fromEntries(allowed));
   const keys = Object.keys(set);
   const { reopens, first } = consequencesOf(task, set, CLARIFY);

@@ -69,12 +69,17 @@ export function proofIn(task: Task, report: Report | undefined): Reading<Proof> 
 }
 
 /** The tests for the feature in hand: its earlier ones, its contract's or, where no contract is made, its executor's. */
-export function proofInHand(task: Task): Proof | undefined {
+export function readProofInHand(task: Task): Reading<Proof | undefined> {
   const { contract, results, loop } = task;
-  if (loop.regressed.has(loop.current ?? "")) return loop.regressed.get(loop.current ?? "");
+  if (loop.regressed.has(loop.current ?? "")) return { value: loop.regressed.get(loop.current ?? "") };
 
   const stages = loopOf(contract);
   const stage = stages.find((each) => has(each, "contract")) ?? stages.find((each) => has(each, "proof"));
-  const reading = proofIn(task, results.get(stage?.name ?? "")?.report);
+  const report = results.get(stage?.name ?? "")?.report;
+  return report?.check === undefined && report?.tests === undefined ? { value: undefined } : proofIn(task, report);
+}
+
+export function proofInHand(task: Task): Proof | undefined {
+  const reading = readProofInHand(task);
   return "value" in reading ? reading.value : undefined;
 }

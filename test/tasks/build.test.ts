@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { approve, report, taskProject } from "../kit/tasks.ts";
+import { approve, raise, report, taskProject } from "../kit/tasks.ts";
 
 /** Each file in cases/ is a test, which passes if its part says "works". */
 const TAP = `echo "TAP version 13"; n=0; bad=0
@@ -151,4 +151,57 @@ test("a check that names no tests proves no feature, and a person is told why", 
   accept();
 
   expect(task.run()).toMatchObject({ code: 3, blocker: { cause: expect.stringContaining("verbose reporter") } });
+});
+
+test("a correction reaches the features that have passed, and no half-built work is committed meanwhile", () => {
+  const implement = [
+    BUILD_IT,
+    `touch cases/f11; ${raise("requirement", "Which database?")}`,
+    `${BUILD_IT}; echo works > parts/f11`,
+  ];
+  const { repo, task, accept, story } = building(2, { implement });
+  accept();
+  expect(task.run().code).toBe(3);
+  const commit = repo.sh(`git rev-parse ${task.branch}`);
+
+  repo.holdstrue(["task", "amend", task.id, "Use Postgres"]);
+  expect(task.run()).toMatchObject({
+    code: 3,
+    gate: { stage: "approve" },
+    features: [{ passed: false }, { passed: false }],
+  });
+  expect(repo.sh(`git rev-parse ${task.branch}`)).toBe(commit);
+
+  accept();
+  expect(task.run().code).toBe(0);
+  expect(story()).toEqual(["marked f10", "marked f10", "marked f11"]);
+  for (const brief of [repo.briefOf("implement", 3), repo.briefOf("audit", 2)])
+    expect(brief).toMatch(/Use Postgres[\s\S]*passed before a person's correction.*\n\n- f10/);
+});
+
+test("a rejected spec goes back to the planner, and a script that is a link or partly hidden is not passed off", () => {
+  const listing = report({ features: [{ id: "f10", description: "It works" }] });
+  const initialize = [
+    `echo true > init.sh; ${listing}`,
+    `echo true > real.sh; ln -sf real.sh init.sh; ${listing}`,
+    `rm init.sh; echo 'PASSWORD=hunter22' > init.sh; ${listing}`,
+  ];
+  const { repo, task } = building(1, { initialize });
+  repo.holdstrue(["gate", "reject", task.id, "--reason", "The spec is wrong"]);
+
+  expect(task.run()).toMatchObject({ code: 3, gate: { stage: "approve" } });
+  expect(repo.calls().slice(2)).toEqual(["plan", "initialize", "initialize"]);
+  expect(task.failures().at(-1).cause).toContain("init.sh must be a file of the work");
+  expect(repo.json("gate", "show", task.id).risks).toEqual([expect.stringContaining("Part of init.sh is hidden")]);
+});
+
+test("with no contract, tests that are named in no check of the task mark nothing", () => {
+  const implement = `${BUILD_IT}; ${report({ check: "node --test", tests: ["never written"] })}`;
+  const { task, accept } = building(1, { implement }, ["--skip", "contract", "--limit", "attempts=1"]);
+  accept();
+
+  expect(task.run()).toMatchObject({
+    code: 1,
+    blocker: { cause: expect.stringContaining("is no check of this task") },
+  });
 });

@@ -104,3 +104,17 @@ test("a correction answers an agent's question", () => {
   repo.holdstrue(["task", "amend", task.id, "Add"]);
   expect(task.run().code).toBe(0);
 });
+
+test("a value that is set after some words is not replaced by what clarify makes of those", () => {
+  const clarify = [
+    report({ summary: "Add." }),
+    report({ summary: "Add.", constraints: { details: "theirs", tests: "zero" } }),
+  ];
+  const repo = taskProject({ ...FEATURE, clarify });
+  const task = repo.task("Mend the sum", "--workflow", "feature");
+  task.run();
+  repo.holdstrue(["task", "amend", task.id, "Some words"]);
+  repo.holdstrue(["task", "amend", task.id, "--set", "details=mine"]);
+
+  expect(task.run().constraints).toEqual({ details: "mine", tests: "zero" });
+});

@@ -223,3 +223,13 @@ test("a person's text makes no markup in the evidence report", () => {
   expect(stdout).toContain("# \\<img src=x\\> @\u200bteam\n");
   expect(stdout).toMatch(/^\| a \\\| b \\\[x\\\]\(y\) *\| check test passed \|$/m);
 });
+
+test("what an executor and an auditor are told", () => {
+  const repo = taskProject({ implement: ["echo // >> src/sum.mjs", FIX], verify: approve("c2") });
+  const task = repo.task(AUDITED);
+  const { base } = task.run();
+  const neutral = (brief) => brief.replaceAll(task.id, "ID").replaceAll(base.slice(0, 9), "BASE");
+
+  expect(neutral(repo.briefOf("implement", 2))).toMatchSnapshot();
+  expect(neutral(repo.briefOf("verify"))).toMatchSnapshot();
+});

@@ -194,3 +194,36 @@ test("the demo shows a failure routed back, a gate, a correction and a delivery"
     /scripted[\s\S]*approach: approved by demo[\s\S]*failed \(test\)[\s\S]*route: implement[\s\S]*corrected by demo[\s\S]*reopens: implement[\s\S]*delivered \w{9}[\s\S]*30 s at most/,
   );
 });
+
+test("a gate that was asked anew after the person looked is not approved unseen", () => {
+  const { repo, task, gate, shown } = atGate("accept");
+  gate("show");
+  repo.write(`${task.card().worktree}/README.md`, "edited\n");
+  expect(task.run().code).toBe(3);
+
+  expect(gate("approve")).toMatchObject({ status: 1, stdout: expect.stringContaining("changed since you looked") });
+  expect(shown().risks).toEqual(["Outside the design's boundary (src/sum.mjs), it changes README.md"]);
+  expect(gate("approve").status).toBe(0);
+});
+
+test("a value that a person has set is not replaced by the recommendation, or contradicted by an earlier choice", () => {
+  const { repo, task, gate } = atGate("approach");
+  const set = (value) => repo.holdstrue(["task", "amend", task.id, "--set", `approach=${value}`]).status;
+
+  expect([set("reduce"), task.run().code, gate("approve").status]).toEqual([0, 3, 0]);
+  expect(task.card().constraints).toEqual({ approach: "reduce" });
+  expect([set("plus"), task.run().code]).toEqual([0, 3]);
+  expect(repo.briefOf("review")).toContain("approach = plus (before a correction: reduce)");
+  expect(repo.briefOf("review")).not.toContain("choosing");
+});
+
+test("after a long wait at a gate the checks run again, and the review that the person read stands", () => {
+  const { repo, task, gate, checked } = atGate("accept");
+  const before = checked();
+  gate("approve");
+  repo.write(`${repo.home}/later.cjs`, "const { now } = Date; Date.now = () => now() + 4 * 86_400_000;");
+
+  expect(repo.holdstrue(["run", task.id], { env: { NODE_OPTIONS: `-r ${repo.home}/later.cjs` } }).status).toBe(0);
+  expect(task.events("expired")).toHaveLength(1);
+  expect([checked(), repo.calls().slice(5)]).toEqual([before + 1, ["review"]]);
+});
