@@ -23,6 +23,11 @@ export type Happening =
     }
   | { readonly kind: "before"; readonly call: ToolCall; readonly replaceable: boolean }
   | { readonly kind: "after"; readonly results: readonly Result[] }
+  /**
+   * A request is about to go to the model, on a host that can show text without storing it. `messages` is its whole
+   * history, from a host that can also put stubs in the place of results.
+   */
+  | { readonly kind: "request"; readonly messages?: readonly Sent[] }
   /** `waiting`: its subagents are still at work, and it will go on when they end. */
   | {
       readonly kind: "stop";
@@ -57,6 +62,17 @@ export interface Result {
   readonly demands?: readonly string[] | "all";
 }
 
+/** One message of a request, as the host has it, and so with none of our stubs. */
+export interface Sent {
+  /** The model call that it came with, counted from any start. */
+  readonly step: number;
+  /** In characters. */
+  readonly size: number;
+  /** For a tool result, the host's name for its call, and its text. */
+  readonly call?: string;
+  readonly text?: string;
+}
+
 export interface History {
   readonly bookmark: string | undefined;
   /** Whether the model's window still holds all that it held. */
@@ -77,6 +93,10 @@ export interface Answer {
   readonly note?: string;
   /** For a reused command that changes folder, where the shell must still go. */
   readonly cwd?: string;
+  /** For a request: text for its very end, behind the cache breakpoint, which the host must not store. */
+  readonly view?: string;
+  /** For a request: by call, what stands in the place of each result that has been collected, now or earlier. */
+  readonly stubs?: Readonly<Record<string, string>>;
   /** At a stop, why the agent must go on. */
   readonly sendBack?: string;
   /** At a stop, what the user is told. */

@@ -1,4 +1,6 @@
 import { scene } from "../../test/kit/agent.ts";
+import { testFor } from "../../test/kit/conformance.ts";
 import { ledgerScenarios } from "../../test/kit/scenarios.ts";
+import { claudeAbilities } from "../hosts/claude/abilities.ts";
 
-ledgerScenarios(scene);
+ledgerScenarios(scene, testFor(claudeAbilities));

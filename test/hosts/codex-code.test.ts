@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { codexAbilities } from "../../src/hosts/codex/abilities.ts";
+import { testFor } from "../kit/conformance.ts";
 import { CONFIG, lines } from "../kit/repository.ts";
 import { ledgerScenarios } from "../kit/scenarios.ts";
 import { startCodex } from "./codex.ts";
@@ -6,7 +8,7 @@ import { startCodex } from "./codex.ts";
 const LONG = { "long.ts": lines(200) };
 const CAT = 'await tools.exec_command({ cmd: "cat long.ts" })';
 
-describe("scenarios", () => ledgerScenarios(startCodex));
+describe("scenarios", () => ledgerScenarios(startCodex, testFor(codexAbilities)));
 
 test("a result that the script did not print was not seen", async () => {
   const { repo, agent } = await startCodex(LONG);

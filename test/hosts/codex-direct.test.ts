@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { codexAbilities } from "../../src/hosts/codex/abilities.ts";
+import { testFor } from "../kit/conformance.ts";
 import { CONFIG, lines } from "../kit/repository.ts";
 import { ledgerScenarios } from "../kit/scenarios.ts";
 import { codexWorld, startCodex } from "./codex.ts";
@@ -7,7 +9,7 @@ import { Conversation } from "./conversation.ts";
 
 const start = (files, options = {}) => startCodex(files, { ...options, direct: true });
 
-describe("scenarios", () => ledgerScenarios(start));
+describe("scenarios", () => ledgerScenarios(start, testFor(codexAbilities)));
 
 test("a patch through the shell is held once, and then counts as the agent's own", async () => {
   const { repo, agent } = await start({ "config.ts": CONFIG });

@@ -8,6 +8,9 @@ if ! cmp -s test/hosts/package-lock.json test/hosts/node_modules/.installed; the
   npm ci --prefix test/hosts --ignore-scripts
   # Puts Claude Code's native binary in place. Newer versions of npm do not run it by themselves.
   node test/hosts/node_modules/@anthropic-ai/claude-code/install.cjs
+  (cd test/hosts/node_modules/opencode-ai && node postinstall.mjs)
+  # Some hosts need a later Node than we do. It has a folder of its own, so that holdstrue still runs on ours.
+  npm install --prefix test/hosts/node_modules/.node24 --no-save --ignore-scripts "node-linux-$(node -p process.arch)@24"
   cp test/hosts/package-lock.json test/hosts/node_modules/.installed
 fi
 

@@ -1,11 +1,13 @@
-import { expect, test } from "vitest";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { Database } from "../../src/store/database.ts";
 import { CONFIG, lines } from "./repository.ts";
 
 const LONG = lines(500);
 const OLD_COPY = CONFIG.replace("1000", "2000");
 
-/** What must hold on every host. `start(files, options)` gives a repository with an agent at work in it. */
-export function ledgerScenarios(start) {
+/** What must hold of the ledger on every host. `test(name, needs, body)` is given the abilities that a case needs. */
+export function ledgerScenarios(start, test) {
   async function afterOutsideEdit() {
     const { repo, agent } = await start({ "config.ts": CONFIG });
     await agent.read("config.ts");
@@ -13,7 +15,7 @@ export function ledgerScenarios(start) {
     return { repo, agent, next: await agent.shell("echo unrelated") };
   }
 
-  test("tells the model once which line someone else changed, and to keep it", async () => {
+  test("tells the model once which line someone else changed, and to keep it", [], async () => {
     const { agent, next } = await afterOutsideEdit();
 
     expect(next.said).toBe(
@@ -29,7 +31,7 @@ export function ledgerScenarios(start) {
     "a heredoc": (agent) => agent.shell(`echo start && cat > config.ts <<'EOF'\n${OLD_COPY}EOF`),
   };
   for (const [name, overwrite] of Object.entries(overwrites)) {
-    test(`holds ${name} that would undo the change, and lets its repeat pass`, async () => {
+    test(`holds ${name} that would undo the change, and lets its repeat pass`, [], async () => {
       const { repo, agent } = await afterOutsideEdit();
 
       const first = await overwrite(agent);
@@ -42,7 +44,7 @@ export function ledgerScenarios(start) {
     });
   }
 
-  test("lets a write that keeps the change pass in silence", async () => {
+  test("lets a write that keeps the change pass in silence", [], async () => {
     const { repo, agent } = await afterOutsideEdit();
     const kept = OLD_COPY.replace("= 3", "= 5");
 
@@ -51,7 +53,7 @@ export function ledgerScenarios(start) {
     expect(repo.read("config.ts")).toBe(`${kept}// more\n`);
   });
 
-  test("holds a checkout over a person's work from before the session, once", async () => {
+  test("holds a checkout over a person's work from before the session, once", [], async () => {
     const { repo, agent } = await start({ "notes.md": "one\n" }, { before: "echo two >> notes.md", sandbox: false });
     const command = "git checkout -- . && git commit --allow-empty -qm tidy";
 
@@ -64,7 +66,7 @@ export function ledgerScenarios(start) {
     expect(repo.read("notes.md")).toBe("one\n");
   });
 
-  test("lets a checkout over the agent's own edits pass", async () => {
+  test("lets a checkout over the agent's own edits pass", [], async () => {
     const { repo, agent } = await start({ "config.ts": CONFIG, "other.ts": CONFIG }, { sandbox: false });
     await agent.read("config.ts");
     await agent.edit("config.ts", "export const TIMEOUT = 1000;", "export const TIMEOUT = 2000;");
@@ -74,7 +76,7 @@ export function ledgerScenarios(start) {
     expect(repo.read("config.ts") + repo.read("other.ts")).toBe(CONFIG + CONFIG);
   });
 
-  test("answers lines that the model has with a pointer, and gives them when asked again", async () => {
+  test("answers lines that the model has with a pointer, and gives them when asked again", [], async () => {
     const { agent } = await start({ "src/long.ts": LONG });
     await agent.read("src/long.ts", 1, 200);
 
@@ -86,7 +88,7 @@ export function ledgerScenarios(start) {
     expect((await agent.read("src/long.ts", 150, 250)).output).toContain("value160 ");
   });
 
-  test("gives the content after a compaction, and sends the view whole", async () => {
+  test("gives the content after a compaction, and sends the view whole", [], async () => {
     const { repo, agent } = await start({ "long.ts": LONG, "config.ts": CONFIG });
     await agent.read("long.ts", 1, 200);
     await agent.read("config.ts");
@@ -99,7 +101,7 @@ export function ledgerScenarios(start) {
     expect((await agent.read("long.ts", 1, 200)).output).toContain("value60 ");
   });
 
-  test("gives a subagent the content of what its parent read", async () => {
+  test("gives a subagent the content of what its parent read", ["subagents"], async () => {
     const { agent } = await start({ "long.ts": LONG });
     await agent.read("long.ts", 1, 200);
 
@@ -109,7 +111,7 @@ export function ledgerScenarios(start) {
     });
   });
 
-  test("sees an edit of the same size whose mtime was put back", async () => {
+  test("sees an edit of the same size whose mtime was put back", [], async () => {
     const { repo, agent } = await start({ "long.ts": LONG });
     await agent.read("long.ts", 1, 200);
     repo.person(
@@ -121,7 +123,7 @@ export function ledgerScenarios(start) {
     expect(again.said).toContain("long.ts:1 changed");
   });
 
-  test("lets an edit and a write apply after a reused read", async () => {
+  test("lets an edit and a write apply after a reused read", [], async () => {
     const { repo, agent } = await start({ "long.ts": lines(100), "other.ts": lines(100) });
     await agent.read("long.ts");
     expect((await agent.read("long.ts")).reused).toBe(true);
@@ -135,7 +137,7 @@ export function ledgerScenarios(start) {
     expect(repo.read("other.ts")).toBe("short\n");
   });
 
-  test("gives the part of a long file that the host cut", async () => {
+  test("gives the part of a long file that the host cut", [], async () => {
     const { agent } = await start({ "huge.ts": lines(5000) });
     expect((await agent.shell("cat huge.ts")).all).not.toContain("value2500 ");
 
@@ -143,7 +145,7 @@ export function ledgerScenarios(start) {
     expect((await agent.shell("sed -n 2,45p huge.ts")).reused).toBe(true);
   });
 
-  test("keeps lines current through an edit elsewhere, and re-reads them when their numbers move", async () => {
+  test("keeps lines current through an edit elsewhere, and re-reads them when their numbers move", [], async () => {
     const { repo, agent } = await start({ "long.ts": LONG });
     await agent.read("long.ts", 1, 50);
     repo.personReplaces("long.ts", "compute(400)", "changed()");
@@ -155,7 +157,7 @@ export function ledgerScenarios(start) {
     expect(again.output).toContain("11\tconst value1 ");
   });
 
-  test("notes a test repeated on an unchanged tree, and not one after an edit", async () => {
+  test("notes a test repeated on an unchanged tree, and not one after an edit", [], async () => {
     const counts = "require('fs').appendFileSync('../runs', 'x');\n";
     const { repo, agent } = await start({ "config.ts": CONFIG, "a.test.cjs": counts }, { sandbox: false });
     await agent.read("config.ts");
@@ -167,7 +169,7 @@ export function ledgerScenarios(start) {
     expect(repo.read("../runs")).toBe("xxx");
   });
 
-  test("nudges once when a failing edit and a read alternate over several turns", async () => {
+  test("nudges once when a failing edit and a read alternate over several turns", [], async () => {
     const { agent } = await start({ "long.ts": lines(100) });
     const said = [];
     for (let turn = 1; turn <= 4; turn++) {
@@ -178,7 +180,7 @@ export function ledgerScenarios(start) {
     expect(said.flatMap((text, index) => (text.includes("third round") ? [index] : []))).toEqual([5]);
   });
 
-  test("says one short line after the agent's own formatter, and holds nothing", async () => {
+  test("says one short line after the agent's own formatter, and holds nothing", [], async () => {
     const format =
       "for (const f of ['a.ts', 'b.ts']) fs.writeFileSync(f, fs.readFileSync(f, 'utf8').replaceAll(';', ''));\n";
     const { repo, agent } = await start({
@@ -196,7 +198,7 @@ export function ledgerScenarios(start) {
     expect(repo.read("a.ts")).toBe(CONFIG);
   });
 
-  test("says one short line after its subagent's edit, and holds nothing", async () => {
+  test("says one short line after its subagent's edit, and holds nothing", ["subagents"], async () => {
     const { repo, agent } = await start({ "config.ts": CONFIG });
     await agent.read("config.ts");
 
@@ -211,9 +213,21 @@ export function ledgerScenarios(start) {
     expect(repo.read("config.ts")).toBe(CONFIG);
   });
 
+  test("lets a call proceed while the store is locked, and minds no edit in another worktree", [], async () => {
+    const { repo, agent } = await start({ "config.ts": CONFIG }, { before: "git worktree add -q ../other" });
+    await agent.read("config.ts");
+    repo.person("sed -i s/3/5/ ../other/config.ts");
+    expect((await agent.shell("echo unrelated")).said).toBe("");
+
+    const holder = new Database(join(repo.store, "ledger.db"));
+    holder.exec("PRAGMA busy_timeout = 5000; BEGIN IMMEDIATE");
+    expect((await agent.shell("echo locked out")).output).toContain("locked out");
+    holder.exec("ROLLBACK");
+  });
+
   const many = Object.fromEntries(Array.from({ length: 25 }, (_, index) => [`f${index}.txt`, `file ${index}\nold\n`]));
 
-  test("gives a switch of branch one line, not a diff for each file", async () => {
+  test("gives a switch of branch one line, not a diff for each file", [], async () => {
     const before = "git checkout -qb next && sed -i s/old/new/ f*.txt && git commit -qam next && git checkout -q main";
     const { agent } = await start(many, { before, sandbox: false });
     await agent.shell("cat f*.txt");
@@ -224,7 +238,7 @@ export function ledgerScenarios(start) {
     );
   });
 
-  test("gives a stash one line, and its pop none", async () => {
+  test("gives a stash one line, and its pop none", [], async () => {
     const { agent } = await start(many, { before: "sed -i s/old/new/ f*.txt", sandbox: false });
     await agent.shell("cat f*.txt");
 
@@ -234,7 +248,7 @@ export function ledgerScenarios(start) {
     expect((await agent.shell("git stash pop -q")).said).toBe("");
   });
 
-  test("lets a commit of a change that the agent never saw run, with one note", async () => {
+  test("lets a commit of a change that the agent never saw run, with one note", [], async () => {
     const { repo, agent } = await start({ "config.ts": CONFIG, "notes.md": "one\n" }, { sandbox: false });
     await agent.read("config.ts");
     await agent.edit("config.ts", "export const TIMEOUT = 1000;", "export const TIMEOUT = 2000;");
