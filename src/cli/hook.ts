@@ -1,74 +1,15 @@
-import { appendFileSync, readSync, writeSync } from "node:fs";
-import { messageOf } from "../basis/attempt.ts";
-import { isSwitchedOff } from "../config/policy.ts";
-import { standsAside } from "../hosts/hook-command.ts";
-import { HOOKS } from "../hosts/hooks.ts";
-import type { Hooks } from "../hosts/host.ts";
-import { type Fields, isFields, parseJson, textAt } from "../hosts/payload.ts";
-import type { Answer } from "../session/event.ts";
-import { answerLive, chooseWorktree, faultFolders, type Runtime } from "../session/live.ts";
-import { logFault, markGap } from "../store/faults.ts";
-import { openLedgerDatabase } from "../store/ledger-database.ts";
-import { storeFolder } from "../workspace/repository.ts";
+import { readSync, writeSync } from "node:fs";
+import { receiveHook } from "../hosts/answer-hook.ts";
+import { isFields, parseJson } from "../hosts/payload.ts";
+import type { Runtime } from "../session/live.ts";
 import { homeFolder } from "./home.ts";
 
-/** `doctor` sets this to a file, to which a hook then reports that it ran, and does nothing else. */
-export const PROBE_VARIABLE = "HOLDSTRUE_PROBE";
-
-export type HookRuntime = Omit<Runtime, "source" | "project">;
-
-/** Answers one payload with the text to print. Only a stop can give a promise. Never throws, and never rejects. */
-export function answerHook(host: string, payload: unknown, runtime: HookRuntime): string | Promise<string> {
-  const source = `hook ${host}`;
-  const hooks = HOOKS.get(host);
-  const fail = (error: unknown) => {
-    const fields = isFields(payload) ? payload : {};
-    const { cwd, worktree } = placeOf(fields, hooks);
-    const folders = faultFolders(worktree, runtime.home);
-    const session = textAt(fields, "session_id");
-    logFault(folders, source, cwd, error);
-    if (worktree && session !== undefined) markGap(folders, `${host} ${session}`);
-    return "";
-  };
-
-  try {
-    if (!hooks) throw new Error(`Unknown host "${host}". The hosts are ${[...HOOKS.keys()].join(" and ")}.`);
-    if (!isFields(payload)) throw new Error("The payload is not a JSON object.");
-
-    const event = hooks.read(payload);
-    if (!event) return "";
-
-    const print = (answer: Answer) => {
-      const reply = hooks.reply(payload, answer);
-      return reply ? `${JSON.stringify(reply)}\n` : "";
-    };
-    const live = { ...runtime, source, project: hooks.project() };
-    const answer = answerLive(event, live);
-    return answer instanceof Promise ? answer.then(print).catch(fail) : print(answer);
-  } catch (error) {
-    return fail(error);
-  }
-}
-
-function placeOf(payload: Fields, hooks: Hooks | undefined) {
-  const cwd = textAt(payload, "cwd") ?? process.cwd();
-  return { cwd, worktree: chooseWorktree(cwd, hooks?.project()) };
-}
+export { answerHook, PROBE_VARIABLE } from "../hosts/answer-hook.ts";
 
 /** The whole of `holdstrue hook HOST`. The caller exits with 0 whatever happens here. */
 export function runHook(host: string, validateConfig: Runtime["validateConfig"]): Promise<void> | undefined {
   const payload = readPayload();
-  if (isSwitchedOff(process.env)) return;
-
-  const probe = process.env[PROBE_VARIABLE];
-  if (probe) {
-    appendFileSync(probe, `${selfTest(host, payload)}\n`);
-    return;
-  }
-  if (standsAside(process.env)) return;
-
-  const runtime = { home: homeFolder(), startedAt: Date.now(), validateConfig };
-  const reply = answerHook(host, payload, runtime);
+  const reply = receiveHook(host, payload, { home: homeFolder(), startedAt: Date.now(), validateConfig });
   if (typeof reply !== "string") return reply.then(send);
   send(reply);
 }
@@ -76,21 +17,6 @@ export function runHook(host: string, validateConfig: Runtime["validateConfig"])
 function send(text: string): void {
   const reply = Buffer.from(text);
   for (let written = 0; written < reply.length; ) written += patiently(() => writeSync(1, reply, written));
-}
-
-function selfTest(host: string, payload: unknown): string {
-  try {
-    const hooks = HOOKS.get(host);
-    if (!hooks || !isFields(payload)) throw new Error("the payload is not understood");
-
-    hooks.read(payload);
-    const { worktree } = placeOf(payload, hooks);
-    if (!worktree) throw new Error("no repository was found");
-    openLedgerDatabase(storeFolder(worktree));
-    return "ok";
-  } catch (error) {
-    return messageOf(error);
-  }
 }
 
 const SPACE = 0x20;

@@ -1,5 +1,5 @@
 import { CLIENT_INFO_META_KEY, McpServer } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { version } from "../../package.json";
 import { messageOf } from "../basis/attempt.ts";
 import { plain } from "../basis/plain.ts";
@@ -12,6 +12,7 @@ import { identify } from "../session/actor.ts";
 import { chooseWorktree, openSite } from "../session/live.ts";
 import { toolErrand } from "../shell/errand.ts";
 import { worktreeAt } from "../workspace/repository.ts";
+import { takeHooks } from "./hook.ts";
 import { addTools, type Call } from "./tools.ts";
 
 /** Long enough for any check, which has a time-out of its own. */
@@ -19,27 +20,30 @@ const TIME_LIMIT_MS = 24 * 60 * 60 * 1000;
 
 /** Serves until stdin ends. Each call reads the config and the files afresh. */
 export function serve(home: string): void {
-  serveStdio(() => {
-    const server = new McpServer({ name: "holdstrue", version }, { capabilities: { tools: {} } });
-    if (isSwitchedOff(process.env)) return server;
+  const transport = new StdioServerTransport(takeHooks(process.stdin, process.stdout, home));
+  serveStdio(() => listedTools(home), { transport });
+}
 
-    addTools(server, (tool, work) => async (input, { mcpReq }) => {
-      try {
-        // Newer versions of the protocol name the client in each request, and older ones once.
-        const client =
-          textAt(fieldsAt({ ...mcpReq.envelope }, CLIENT_INFO_META_KEY), "name") ??
-          server.server.getClientVersion()?.name;
-        const call = openCall(tool, input, home, client, mcpReq._meta ?? {});
-        return { content: [{ type: "text", text: await work(input, { ...call, signal: mcpReq.signal }) }] };
-      } catch (error) {
-        return {
-          isError: true,
-          content: [{ type: "text", text: plain(messageOf(error), 1000) }],
-        };
-      }
-    });
-    return server;
+function listedTools(home: string): McpServer {
+  const server = new McpServer({ name: "holdstrue", version }, { capabilities: { tools: {} } });
+  if (isSwitchedOff(process.env)) return server;
+
+  addTools(server, (tool, work) => async (input, { mcpReq }) => {
+    try {
+      // Newer versions of the protocol name the client in each request, and older ones once.
+      const client =
+        textAt(fieldsAt({ ...mcpReq.envelope }, CLIENT_INFO_META_KEY), "name") ??
+        server.server.getClientVersion()?.name;
+      const call = openCall(tool, input, home, client, mcpReq._meta ?? {});
+      return { content: [{ type: "text", text: await work(input, { ...call, signal: mcpReq.signal }) }] };
+    } catch (error) {
+      return {
+        isError: true,
+        content: [{ type: "text", text: plain(messageOf(error), 1000) }],
+      };
+    }
   });
+  return server;
 }
 
 function openCall(

@@ -1,0 +1,88 @@
+/** The handler behind both routes of a hook: the command, and the MCP server's unlisted tool. */
+import { appendFileSync } from "node:fs";
+import { messageOf } from "../basis/attempt.ts";
+import { isSwitchedOff } from "../config/policy.ts";
+import type { Answer } from "../session/event.ts";
+import { answerLive, chooseWorktree, faultFolders, type Runtime } from "../session/live.ts";
+import { logFault, markGap } from "../store/faults.ts";
+import { openLedgerDatabase } from "../store/ledger-database.ts";
+import { storeFolder } from "../workspace/repository.ts";
+import { standsAside } from "./hook-command.ts";
+import { HOOKS } from "./hooks.ts";
+import type { Hooks } from "./host.ts";
+import { type Fields, isFields, textAt } from "./payload.ts";
+
+/** `doctor` sets this to a file, to which a hook then reports that it ran, and does nothing else. */
+export const PROBE_VARIABLE = "HOLDSTRUE_PROBE";
+
+export interface HookRuntime extends Omit<Runtime, "source" | "project"> {
+  /** By default, those that have a command hook. */
+  readonly hosts?: ReadonlyMap<string, Hooks>;
+}
+
+/** As `answerHook`, unless the environment says that this hook is not to act. */
+export function receiveHook(
+  host: string,
+  payload: unknown,
+  runtime: HookRuntime,
+  isDriven = false,
+): string | Promise<string> {
+  if (isSwitchedOff(process.env)) return "";
+
+  const probe = process.env[PROBE_VARIABLE];
+  if (probe) appendFileSync(probe, `${selfTest((runtime.hosts ?? HOOKS).get(host), payload)}\n`);
+  return probe || (standsAside(process.env) && !isDriven) ? "" : answerHook(host, payload, runtime);
+}
+
+/** Answers one payload with the text to print. Only a stop can give a promise. Never throws, and never rejects. */
+export function answerHook(host: string, payload: unknown, runtime: HookRuntime): string | Promise<string> {
+  const source = `hook ${host}`;
+  const { hosts = HOOKS } = runtime;
+  const hooks = hosts.get(host);
+  const fail = (error: unknown) => {
+    const fields = isFields(payload) ? payload : {};
+    const { cwd, worktree } = placeOf(fields, hooks);
+    const folders = faultFolders(worktree, runtime.home);
+    const session = textAt(fields, "session_id");
+    logFault(folders, source, cwd, error);
+    if (worktree && session !== undefined) markGap(folders, `${host} ${session}`);
+    return "";
+  };
+
+  try {
+    if (!hooks) throw new Error(`Unknown host "${host}". The hosts are ${[...hosts.keys()].join(" and ")}.`);
+    if (!isFields(payload)) throw new Error("The payload is not a JSON object.");
+
+    const event = hooks.read(payload);
+    if (!event) return "";
+
+    const print = (answer: Answer) => {
+      const reply = hooks.reply(payload, answer);
+      return reply ? `${JSON.stringify(reply)}\n` : "";
+    };
+    const live = { ...runtime, source, project: hooks.project() };
+    const answer = answerLive(event, live);
+    return answer instanceof Promise ? answer.then(print).catch(fail) : print(answer);
+  } catch (error) {
+    return fail(error);
+  }
+}
+
+function placeOf(payload: Fields, hooks: Hooks | undefined) {
+  const cwd = textAt(payload, "cwd") ?? process.cwd();
+  return { cwd, worktree: chooseWorktree(cwd, hooks?.project()) };
+}
+
+function selfTest(hooks: Hooks | undefined, payload: unknown): string {
+  try {
+    if (!hooks || !isFields(payload)) throw new Error("the payload is not understood");
+
+    hooks.read(payload);
+    const { worktree } = placeOf(payload, hooks);
+    if (!worktree) throw new Error("no repository was found");
+    openLedgerDatabase(storeFolder(worktree));
+    return "ok";
+  } catch (error) {
+    return messageOf(error);
+  }
+}

@@ -1,0 +1,49 @@
+/** The tool to which hosts send their hooks. The SDK never hears of it, so it is in no list and no model can call it. */
+import { PassThrough, type Readable, type Writable } from "node:stream";
+import { messageOf } from "../basis/attempt.ts";
+import { validateConfig } from "../config/validate.ts";
+import { receiveHook } from "../hosts/answer-hook.ts";
+import { HOOKS } from "../hosts/hooks.ts";
+import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../hosts/payload.ts";
+import { PLUGIN_HOOKS } from "../hosts/plugin-hooks.ts";
+
+const HOSTS = new Map([...PLUGIN_HOOKS, ...HOOKS]);
+
+/** Answers the hooks among the messages of `input`, and returns all the other messages. */
+export function takeHooks(input: Readable, output: Writable, home: string): Readable {
+  const others = new PassThrough();
+  const take = (line: string) => {
+    const message = parseJson(line);
+    const params = isFields(message) && message.method === "tools/call" ? fieldsAt(message, "params") : {};
+    if (!isFields(message) || params.name !== "hook") return void others.write(`${line}\n`);
+
+    const send = (text: string) => {
+      const result = { resultType: "complete", content: [{ type: "text", text }] };
+      output.write(`${JSON.stringify({ jsonrpc: "2.0", id: message.id, result })}\n`);
+    };
+    const reply = answerCall(params, home);
+    if (typeof reply === "string") send(reply);
+    else reply.then(send);
+  };
+
+  let begun = "";
+  input.setEncoding("utf8").on("data", (chunk: string) => {
+    const lines = chunk.split("\n");
+    lines[0] = begun + lines[0];
+    begun = lines.pop() ?? "";
+    for (const line of lines) take(line);
+  });
+  input.on("close", () => others.end()).on("end", () => others.end());
+  return others;
+}
+
+function answerCall(params: Fields, home: string): string | Promise<string> {
+  const input = fieldsAt(params, "arguments");
+  const runtime = { home, hosts: HOSTS, startedAt: Date.now(), validateConfig };
+  try {
+    return receiveHook(textAt(input, "host") ?? "", input.payload, runtime);
+  } catch (error) {
+    console.error(`holdstrue: ${messageOf(error)}`);
+    return "";
+  }
+}
