@@ -1,9 +1,12 @@
-/** Which channels and verdicts are on. */
+/** Which channels and verdicts are on. An optional key is left out at its default, as trust goes by a digest of this. */
 export interface Policy {
   readonly inform: boolean;
   readonly reuse: boolean;
   readonly nudge: boolean;
   readonly hold: boolean;
+  /** Whether the view is given only when it is due whole, even where it could end every request. */
+  readonly onChange?: true;
+  readonly collect?: false;
 }
 
 export const DEFAULT_POLICY: Policy = { inform: true, reuse: true, nudge: true, hold: true };

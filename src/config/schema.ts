@@ -88,12 +88,19 @@ export const tasksSchema = z.strictObject(
   must('keys with values, such as "attempts: 3"'),
 );
 
+const INFORM = "true, false, every-step or on-change";
 const BUDGET = 'strict, off, or a time such as "30s"';
 
 export const configSchema = z.strictObject(
   {
     version: formatVersion,
-    inform: on("Tell the agent when lines that it has read change."),
+    inform: z
+      .union([z.boolean(), z.enum(["every-step", "on-change"], must(INFORM))], must(INFORM))
+      .optional()
+      .describe(
+        "Tell the agent when lines that it has read change. Unless on-change, the view also ends each request.",
+      ),
+    collect: on("Replace old tool results with stubs, where the host allows it."),
     govern: z
       .union([z.boolean(), verdictsSchema], must("true or false, or have reuse, nudge and hold below it"))
       .optional()

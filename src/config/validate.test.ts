@@ -36,7 +36,21 @@ test("a later file overrides only what it names", () => {
   });
 });
 
+test("the defaults of inform and collect, written out, leave the key of a trusted config as it was", () => {
+  const policyOf = (...contents) => JSON.stringify(validate(...contents).config.policy);
+  const before = '{"inform":true,"reuse":true,"nudge":true,"hold":true}';
+
+  expect(policyOf("inform: true")).toBe(before);
+  expect(policyOf("inform: on-change\ncollect: off", "inform: every-step\ncollect: on")).toBe(before);
+  expect(JSON.parse(policyOf("inform: on-change\ncollect: off", "govern: true"))).toMatchObject({
+    inform: true,
+    onChange: true,
+    collect: false,
+  });
+});
+
 test.each([
+  ["inform: always", '1: "inform" must be true, false, every-step or on-change.'],
   ["\ninfrom: true", '2: unknown key "infrom". Did you mean "inform"?'],
   ["govern:\n  hold: true\n  resue: false", '3: unknown key "resue". Did you mean "reuse"?'],
   ["hold: false", '1: unknown key "hold". Indent it below "govern:".'],

@@ -58,10 +58,18 @@ export function validateConfig(sources: readonly Source[]): Validated {
   };
 }
 
-function override(policy: Policy, { inform = policy.inform, govern = {} }: ConfigFile): Policy {
+function override(policy: Policy, { inform, govern = {}, collect = policy.collect }: ConfigFile): Policy {
   const verdicts = typeof govern === "boolean" ? { reuse: govern, nudge: govern, hold: govern } : govern;
   const { reuse = policy.reuse, nudge = policy.nudge, hold = policy.hold } = verdicts;
-  return { inform, reuse, nudge, hold };
+  const onChange = inform === undefined ? policy.onChange : inform === "on-change";
+  return {
+    inform: inform === undefined ? policy.inform : inform !== false,
+    reuse,
+    nudge,
+    hold,
+    ...(onChange && { onChange }),
+    ...(collect === false && { collect }),
+  };
 }
 
 /** Returns the first problem, if there is one. */

@@ -4,9 +4,10 @@ import type { Ledger } from "./ledger.ts";
 import { retract } from "./observe.ts";
 import { type CallRecord, saveCall } from "./records/calls.ts";
 import { saveOriginal } from "./records/originals.ts";
+import type { SentCall } from "./records/sent.ts";
 
-/** Notes that the model can no longer see a result, so that no pointer leads to it, and keeps its text if it may. */
-export function evict(ledger: Ledger, call: CallRecord, original: string): void {
+/** Notes that the model can no longer see a result, so that no pointer leads to it, and keeps its text if given. */
+export function evict(ledger: Ledger, call: SentCall, original: string | undefined): void {
   const { database } = ledger;
   retract(
     ledger,
@@ -14,11 +15,11 @@ export function evict(ledger: Ledger, call: CallRecord, original: string): void 
     call.id,
   );
   saveCall(database, { ...call, result: undefined });
-  if (!mayShowIgnored(ledger, call)) saveOriginal(database, call.id, redact(original));
+  if (original !== undefined) saveOriginal(database, call.id, redact(original));
 }
 
 /** A search may have read any file. Of another call, all that can be seen is what it reads and names. */
-function mayShowIgnored({ workspace, context }: Ledger, { plan }: CallRecord): boolean {
+export function mayShowIgnored({ workspace, context }: Ledger, { plan }: CallRecord): boolean {
   const isSecret = (path: string) => {
     const file = workspace.locate(path);
     return file !== undefined && workspace.isSecret(file);

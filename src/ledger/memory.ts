@@ -13,6 +13,8 @@ export interface Memory {
   readonly ignored: Readonly<Record<string, number>>;
   /** The number of the call that had the latest nudge with a cooldown. */
   readonly nudgedAt?: number;
+  /** Whether the view has come due whole since the latest request. */
+  readonly viewDue?: boolean;
 }
 
 export interface Pointed {

@@ -36,6 +36,18 @@ export function observe(ledger: Ledger, call: CallRecord, shown: string): void {
   );
 }
 
+/** Whether a text has every line that a call's reads asked for. It records nothing. */
+export function showsAllRead(ledger: Ledger, call: CallRecord, shown: string): boolean {
+  const output = shown.split("\n");
+
+  let next = 0;
+  return call.plan.reads.every((read) => {
+    const proof = proveRead(ledger, call, read, output, next)?.proof;
+    next = proof?.next ?? next;
+    return proof?.whole === true;
+  });
+}
+
 /** The file may have changed between the call's start and its read, so both versions are tried. */
 function proveRead(ledger: Ledger, call: CallRecord, read: PlannedRead, output: readonly string[], start: number) {
   const present = presentOf(ledger, read.file)?.hash ?? read.version;

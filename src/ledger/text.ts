@@ -184,7 +184,25 @@ const WHY_GONE: Readonly<Record<Holding, string>> = {
 /** Stands in the history for a result that was collected. */
 export function stub({ id, label, holding, repeatable }: ResultFacts): string {
   const back = repeatable ? "Make the call again to see it." : `"holdstrue log --result ${id}" prints it.`;
-  return `${TAG} Result of ${quote(label, 50)} removed: ${WHY_GONE[holding]}. ${back}`;
+  return `${gone(label, holding)} ${back}`;
+}
+
+/** The name by which a model knows the tool that fetches a collected result. */
+export const RESULT_TOOL = "holdstrue_result";
+export const RESULT_TOOL_DESCRIPTION = "The text of a tool result that holdstrue removed, by the id in its place.";
+
+/** The stub for a host that collects, where the agent has a tool for an original that was `kept`. */
+export function liveStub({ id, label, holding }: ResultFacts, kept: boolean): string {
+  const fetch = `${RESULT_TOOL} with id ${id} gives it${holding === "stale" ? " as it was" : ""}.`;
+  return `${gone(label, holding)} ${kept ? fetch : "Make the call again to see it."}`;
+}
+
+function gone(label: string, holding: Holding): string {
+  return `${TAG} Result of ${quote(label, 50)} removed: ${WHY_GONE[holding]}.`;
+}
+
+export function noResult(id: number): string {
+  return `No result ${id} is kept. Use the id in the note that stands in its place, or make the call again.`;
 }
 
 /** The whole view, or nothing if there is nothing to say. */

@@ -6,7 +6,9 @@ import type { Actor } from "../facts/fact.ts";
 import { listFacts } from "../facts/query.ts";
 import { isLive } from "../facts/state.ts";
 import { describeAnswer } from "../facts/text.ts";
+import { RESULT_TOOL_DESCRIPTION } from "../ledger/text.ts";
 import { addFor, answerTo, briefFor, validateFor } from "../session/asking.ts";
+import { collectedResult } from "../session/collected.ts";
 import { viewFor } from "../session/status.ts";
 import { checkFor } from "./check.ts";
 
@@ -23,6 +25,9 @@ export type Handling = <Input extends Record<string, unknown>>(
   tool: string,
   work: (input: Input, call: Call) => Promise<string>,
 ) => (input: Input, context: ServerContext) => Promise<CallToolResult>;
+
+/** The client in our plugins, whose hosts collect. No other has a use for `result`. */
+const PLUGIN_CLIENT = "holdstrue-plugin";
 
 const MAX_LISTED = 20;
 const ids = z.array(z.string()).optional();
@@ -115,4 +120,14 @@ export function addTools(server: McpServer, handling: Handling): void {
       return lines.join("\n");
     },
   );
+
+  const addResult = () =>
+    add("result", RESULT_TOOL_DESCRIPTION, { id: z.number().int() }, true, async ({ id }, call) =>
+      collectedResult(call.site.worktree, id),
+    );
+  if (process.env.HOLDSTRUE_COLLECTS === "1") addResult();
+  else
+    server.server.oninitialized = () => {
+      if (server.server.getClientVersion()?.name === PLUGIN_CLIENT) addResult();
+    };
 }

@@ -14,6 +14,7 @@ import { sweep } from "../ledger/watch.ts";
 import { beginCall, closeCall, confirmCall, finishCall, type Governed, recordUnannounced } from "./calls.ts";
 import { followWindow } from "./epoch.ts";
 import { type Answer, type Event, type History, type Result, SILENCE } from "./event.ts";
+import { answerRequest } from "./request.ts";
 import { followTurn, GUARD_CALL, type TurnNews } from "./turn.ts";
 
 /** What the ledger is told of the project's checks. */
@@ -47,6 +48,7 @@ export function handle(place: Place, policy: Policy, event: Event, gap = false, 
 
   settleEarlierCalls(ledger, event, history);
   const viewDue = followWindow(ledger, event, history);
+  if (viewDue) ledger.context.memory = { ...ledger.context.memory, viewDue };
   const move = speaksAt(event) ? takeHeadMove(ledger) : undefined;
 
   let governed: Governed | undefined;
@@ -63,7 +65,7 @@ export function handle(place: Place, policy: Policy, event: Event, gap = false, 
   const news = speaksAt(event) ? latest([...takeNews(ledger), ...early], governed?.heldFiles) : [];
 
   let notice = "";
-  if (policy.inform && viewDue) {
+  if (policy.inform && viewDue && event.kind !== "request") {
     notice = text.wholeView(viewOf(ledger), notes?.statuses(), room).slice(0, room);
   } else if (policy.inform) {
     const told = text.notice(news, move, room);
@@ -73,11 +75,13 @@ export function handle(place: Place, policy: Policy, event: Event, gap = false, 
 
   if (governed && notice)
     saveCall(ledger.database, { ...governed.record, notice: plain(notice.split("\n")[0] ?? "", 300) });
+  const tail =
+    event.kind === "request" ? answerRequest(ledger, policy, event.messages, () => notes?.statuses()) : undefined;
   const turn = followTurn(ledger, event);
   closeLedger(ledger);
 
   const exits = results.flatMap(({ result: { call, exit } }) => (exit ? [[call.name, exit] as const] : []));
-  const answer = { verdict, cwd, note: [notice, nudge].filter(Boolean).join("\n") || undefined };
+  const answer = { verdict, cwd, note: [notice, nudge].filter(Boolean).join("\n") || undefined, ...tail };
   return {
     answer,
     turn,
@@ -95,9 +99,9 @@ function isAnswered({ database, context, now }: Ledger, name: string): boolean {
   return earlier !== undefined && earlier.result === undefined && now - earlier.startedAt < SAME_CALL_WITHIN_MS;
 }
 
-/** At the other events a host has nowhere to put text, so the news waits. */
+/** At the other events a host has nowhere to store text, so the news waits. */
 function speaksAt({ kind }: Event): boolean {
-  return kind !== "compacting" && kind !== "stop" && kind !== "end";
+  return kind !== "request" && kind !== "compacting" && kind !== "stop" && kind !== "end";
 }
 
 /** One piece of news for each file, and none for a file whose change a hold shows. */
@@ -135,6 +139,7 @@ function settleEarlierCalls(ledger: Ledger, event: Event, history: History | und
     const interrupted = foreground && event.kind === "prompt" && (event.interrupts || call.name === GUARD_CALL);
     const over =
       (foreground && history?.ended?.includes(call.name)) ||
+      (foreground && event.kind === "request" && event.messages?.some((message) => message.call === call.name)) ||
       (event.kind === "prompt" && event.ended?.includes(call.name));
     if (ending.has(call.id)) continue;
 

@@ -1,0 +1,144 @@
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { expect, onTestFinished, test } from "vitest";
+import { scene } from "../../test/kit/agent.ts";
+import { CONFIG, HOLDSTRUE, lines } from "../../test/kit/repository.ts";
+import { validateConfig } from "../config/validate.ts";
+import { answerLive } from "./live.ts";
+
+const TOKEN = `ghp_${"a1B2".repeat(9)}`;
+
+/** An agent whose history a test can alter before each request. */
+function requesting(config = "") {
+  const files = { "a.ts": lines(100), "b.ts": lines(100), "config.ts": CONFIG, ".gitignore": "private.txt\n" };
+  const { repo, agent } = scene({ ...files, ".holdstrue/config.yaml": config });
+  const history = [];
+
+  function shell(command) {
+    const call = agent.run("Bash", { command });
+    const got = agent.endBatch(call);
+    history.push({ step: history.length, call: call.tool_use_id, text: got.all });
+    return got;
+  }
+  /** `age`: how many steps pass first. */
+  function request(age = 0) {
+    const messages = [...history, { step: history.length + age }].map((each) => ({
+      ...each,
+      size: each.text?.length ?? 10,
+    }));
+    return answerLive(
+      { kind: "request", messages, host: "claude", session: agent.session, agent: "", cwd: repo.root },
+      { source: "test", home: repo.home, startedAt: Date.now(), validateConfig },
+    );
+  }
+  return { repo, agent, history, shell, request };
+}
+
+test("the view is made afresh for each request, and leaves the notice to be told once", () => {
+  const { repo, shell, request } = requesting("checks: { test: exit 0 }");
+  expect(request().view).toBeUndefined();
+
+  shell("cat config.ts");
+  expect(request().view).toContain("config.ts: 1-3 current");
+
+  repo.personReplaces("config.ts", "= 3", "= 5");
+  const { view, note } = request();
+  expect(view).toContain("config.ts: 1 stale (changed, not by you); 2-3 current");
+  expect(view).not.toContain("Checks:");
+  expect(note).toBeUndefined();
+  expect(shell("true").said).toContain("1 + export const MAX_RETRY = 5;");
+  expect(shell("true").said).toBe("");
+});
+
+test("with on-change, only the first request after a compaction has the view", () => {
+  const { agent, shell, request } = requesting("inform: on-change\nchecks: { test: exit 0 }");
+  shell("cat config.ts");
+  expect(request().view).toBeUndefined();
+
+  agent.compact();
+  expect(request().view).toMatch(/Checks: test[\s\S]*config.ts: 1-3 current/);
+  expect(request().view).toBeUndefined();
+});
+
+test("with inform and collect off, a request gets nothing", () => {
+  const { shell, request } = requesting("inform: off\ncollect: off");
+  shell("cat a.ts");
+
+  const { view, stubs } = request(100);
+  expect([view, stubs]).toEqual([undefined, {}]);
+});
+
+test.each([
+  ["followed by a note", (result) => [{ ...result, text: `${result.text}\n\nA note` }], [true, true]],
+  ["wrapped", (result) => [{ ...result, text: `<output>\n${result.text}\n</output>` }], [true, false]],
+  ["cut", (result) => [{ ...result, text: result.text.slice(0, 1500) }], [false, false]],
+  ["cleared", (result) => [{ ...result, text: "[cleared]" }], [false, false]],
+  ["missing", () => [], [false, false]],
+])("a read and a search that are %s in a request", (_, alter, reused) => {
+  const { history, shell, request } = requesting();
+  const commands = ["cat a.ts", "grep value b.ts"];
+  for (const command of commands) shell(command);
+  history.push(...history.splice(0).flatMap(alter));
+  request();
+
+  expect(commands.map((command) => shell(command).reused)).toEqual(reused);
+});
+
+test("a stub stays as it was made, and its result is never pointed to", () => {
+  const { repo, agent, shell, request } = requesting();
+  const commands = ["cat a.ts", "grep value b.ts"];
+  for (const command of commands) shell(command);
+  expect(request().stubs).toEqual({});
+
+  const { stubs } = request(30);
+  expect(Object.values(stubs)).toEqual([
+    '[holdstrue] Result of "cat a.ts" removed: it is old. holdstrue_result with id 1 gives it.',
+    '[holdstrue] Result of "grep value b.ts" removed: it is old. holdstrue_result with id 2 gives it.',
+  ]);
+  expect(commands.map((command) => agent.shell(command).reused)).toEqual([false, false]);
+
+  repo.personReplaces("a.ts", "value3 ", "other ");
+  agent.restart("resume");
+  expect(request(31).stubs).toEqual(stubs);
+});
+
+test("a result that came with a notice stays, and so do two under one name", () => {
+  const { repo, history, shell, request } = requesting();
+  shell("cat config.ts");
+  repo.personReplaces("config.ts", "= 3", "= 5");
+  for (const command of ["cat a.ts", "seq 900", "cat b.ts"]) shell(command);
+  history.push(history[2]);
+
+  expect(Object.keys(request(100).stubs)).toEqual([history[3].call]);
+});
+
+test("a plugin can fetch the original, redacted, and nothing of an ignored file is kept", async () => {
+  const { repo, history, shell, request } = requesting();
+  repo.write(
+    "private.txt",
+    lines(100, (line) => `a private line ${line}`),
+  );
+  shell(`seq 500; node -p '"${TOKEN}"'`);
+  for (const command of ["cat private.txt", "grep -rh private .", "base64 private.txt | base64 -d"]) shell(command);
+
+  const { stubs } = request(100);
+  expect(history.map(({ call }) => stubs[call]?.split("old. ")[1])).toEqual([
+    "holdstrue_result with id 1 gives it.",
+    "Make the call again to see it.",
+    "Make the call again to see it.",
+    undefined,
+  ]);
+  expect(repo.run("grep", ["-rlE", `${TOKEN}|private line`, repo.store]).stdout).toBe("");
+
+  const client = new Client({ name: "holdstrue-plugin", version: "1" });
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [HOLDSTRUE, "mcp"], cwd: repo.root, env: repo.env }),
+  );
+  onTestFinished(() => client.close());
+  const fetch = async (id) => (await client.callTool({ name: "result", arguments: { id } })).content[0].text;
+
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain("result");
+  expect(await fetch(1)).toMatch(/^1\n2\n[\d\n]+\[redacted\]$/);
+  expect(await fetch(2)).toMatch(/^No result 2 is kept/);
+  expect(repo.holdstrue(["log", "--result", "1"]).stdout).toMatch(/^1\n2\n/);
+});
