@@ -1,9 +1,10 @@
-// Builds dist/: the launcher, the hook's bundles, and the bundle for every other command.
+// Builds dist/: the launcher, the hook's bundles, the bundle for every other command, the library and the plugins.
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { compileLibrary } from "./compile-library.mjs";
 
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
 const packages = new Set();
@@ -89,4 +90,7 @@ mkdirSync(join(root, "dist"), { recursive: true });
 for (const [name, text] of Object.entries(cached)) write(`${name}.cjs`, text);
 write("mcp.cjs", mcp);
 write("holdstrue.cjs", launcher, 0o755);
+await compileLibrary({ root, bundle, write });
+if (existsSync(join(root, "scripts", "compile-plugins.mjs")))
+  await (await import("./compile-plugins.mjs")).compilePlugins({ bundle, write });
 write("THIRD-PARTY-LICENSES.txt", [...packages].sort().map(licenceOf).join("\n---\n\n"));

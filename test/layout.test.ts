@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 
 /** A folder imports only from the rows below its own. */
 const ROWS = [
-  ["cli"],
-  ["mcp"],
+  ["cli", "index.ts", "ai-sdk.ts"],
+  ["mcp", "library"],
   ["runner", "replay"],
   ["hosts"],
   ["session"],

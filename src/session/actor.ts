@@ -41,8 +41,9 @@ export function identify(worktree: Worktree, { from, name, ...request }: Request
   const isFresh = ({ call }: RunningCall) => (call.answered ?? 0) < (call.plan.errands?.length ?? 0);
   const hasJustBegun = ({ call }: RunningCall) => Date.now() - call.startedAt < JUST_BEGUN_MS;
 
-  const running = ((database && attempt(() => runningCalls(database))) ?? []).filter(
-    ({ host, session }) => host === (from?.host ?? host) && session === (from?.session || session),
+  // The environment of an agent built on the library names its session, but not its host.
+  const running = ((database && attempt(() => runningCalls(database))) ?? []).filter(({ host, session }) =>
+    from?.session ? session === from.session : host === (from?.host ?? host),
   );
   // Other arguments than the hook saw are let pass only if no other context's script could be asking.
   const isOnlyOne = ({ call }: RunningCall) =>

@@ -54,7 +54,7 @@ export function lookAtStop(site: Site, stopping: Omit<Stopping, "program">): Ret
 
 /** How an agent's shell can start this copy of holdstrue. */
 function programIn({ worktree }: Site): string {
-  const real = realPath(process.argv[1] ?? "");
+  const real = realPath(`${__dirname}/holdstrue.cjs`);
   if (real.startsWith(`${worktree.root}/node_modules/`)) return "npx holdstrue";
   return findProgram("holdstrue") ? "holdstrue" : `node ${shellQuote(real)}`;
 }

@@ -1,0 +1,47 @@
+import type { Tool } from "ai";
+import { isFields } from "../../hosts/payload.ts";
+
+/** What the model gets of a tool's result. */
+export type Output = Awaited<ReturnType<NonNullable<Tool["toModelOutput"]>>>;
+
+/** What the SDK makes of the result of a tool with no `toModelOutput`. */
+export function defaultOutput(result: unknown): Output {
+  if (typeof result === "string") return { type: "text", value: result };
+  return { type: "json", value: JSON.parse(JSON.stringify(result) ?? "null") };
+}
+
+export function textOf(output: Output): string {
+  switch (output.type) {
+    case "text":
+    case "error-text":
+      return output.value;
+    case "json":
+    case "error-json":
+      return linesOf(output.value).join("\n");
+    case "content":
+      return output.value.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+    default:
+      return "";
+  }
+}
+
+/** The model reads a file's lines in a JSON string too, so they are given to the ledger without their escapes. */
+function linesOf(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(linesOf);
+  if (isFields(value)) return Object.entries(value).flatMap(([key, each]) => [`${key}:`, ...linesOf(each)]);
+  return [String(value)];
+}
+
+export function withText(output: Output, text: string): Extract<Output, { type: "text" | "error-text" }> {
+  const type = output.type.startsWith("error") ? "error-text" : "text";
+  const providerOptions = "providerOptions" in output ? output.providerOptions : undefined;
+  return { type, value: text, ...(providerOptions && { providerOptions }) };
+}
+
+export function withNote(output: Output, note: string): Output {
+  if (output.type === "content") return { ...output, value: [...output.value, { type: "text", text: note.trim() }] };
+  if (output.type === "execution-denied") return { ...output, reason: (output.reason ?? "") + note };
+
+  const isJson = output.type === "json" || output.type === "error-json";
+  return withText(output, (isJson ? JSON.stringify(output.value) : output.value) + note);
+}

@@ -1,0 +1,53 @@
+import { homedir } from "node:os";
+import { attempt } from "../basis/attempt.ts";
+import { isSwitchedOff } from "../config/policy.ts";
+import { validateConfig } from "../config/validate.ts";
+import type { Identity } from "../ledger/ledger.ts";
+import { type Answer, type Happening, SILENCE } from "../session/event.ts";
+import { answerLive, chooseWorktree, faultFolders } from "../session/live.ts";
+import { logFault, markGap } from "../store/faults.ts";
+
+const SOURCE = "library";
+
+/** One context's line to the ledger. */
+export interface Line {
+  /** `happening` is a function, as a caller's values can make it throw. Never rejects. */
+  send(happening: () => Happening): Promise<Answer>;
+  /** Keeps a note until there is a message to store it in. One that came with a call waits for that call's result. */
+  keep(note: string | undefined, call?: string): void;
+  /** A text, and after it the notes that were kept for it. One that is no call's result takes them all. */
+  withNotes(text: string, call?: string): string;
+}
+
+export function openLine(identity: Identity, cwd: string): Line {
+  let notes: { readonly note: string; readonly call?: string }[] = [];
+
+  return {
+    async send(happening) {
+      if (isSwitchedOff(process.env)) return SILENCE;
+
+      const home = process.env.HOME || (attempt(homedir) ?? "");
+      try {
+        const runtime = { source: SOURCE, home, startedAt: Date.now(), validateConfig };
+        return await answerLive({ ...happening(), ...identity, cwd }, runtime);
+      } catch (error) {
+        attempt(() => {
+          const folders = faultFolders(chooseWorktree(cwd, undefined), home);
+          logFault(folders, SOURCE, cwd, error);
+          markGap(folders, `${identity.host} ${identity.session}`);
+        });
+        return SILENCE;
+      }
+    },
+    keep(note, call) {
+      if (note) notes.push({ note, call });
+    },
+    withNotes(text, call) {
+      const due = notes.filter((each) => call === undefined || (each.call ?? call) === call);
+      notes = notes.filter((each) => !due.includes(each));
+
+      const said = due.map(({ note }) => note).join("\n");
+      return text && said ? `${text}\n\n${said}` : said || text;
+    },
+  };
+}

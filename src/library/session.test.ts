@@ -1,0 +1,74 @@
+import { expect, test, vi } from "vitest";
+import { enter } from "../../test/kit/library.ts";
+import { CONFIG, lines, repository } from "../../test/kit/repository.ts";
+import { openSession } from "../index.ts";
+import { readFaults } from "../store/faults.ts";
+
+const LONG = lines(100);
+const read = (id, path = "long.ts") => ({ kind: "read", id, path });
+
+async function afterRead() {
+  const repo = enter(repository({ "long.ts": LONG, "config.ts": CONFIG }));
+  const session = await openSession({ cwd: repo.root });
+  await session.before(read("1"));
+  await session.after(read("1"), { output: LONG });
+  return { repo, session };
+}
+
+test("a call that makes no sense is allowed and logged, and nothing earlier is pointed to", async () => {
+  const { repo, session } = await afterRead();
+  const call = { kind: "read", id: "2" };
+
+  expect(await session.before(call)).toEqual({ kind: "allow" });
+  expect(await session.after(call, { output: "text" })).toBe("text");
+  expect(readFaults(repo.store)).toHaveLength(2);
+  expect(await session.before(read("3"))).toEqual({ kind: "allow" });
+});
+
+test("stubs outlast a fault", async () => {
+  const { repo, session } = await afterRead();
+  const history = [
+    { step: 0, call: "1", text: LONG },
+    { step: 50, text: "Go on" },
+  ];
+  const stubs = await session.collect(history);
+  expect(Object.keys(stubs)).toEqual(["1"]);
+  expect(await session.result(1)).toBe(LONG);
+
+  repo.sh("rm -r .git");
+  expect(await session.collect(history)).toEqual(stubs);
+  expect(await session.result(1)).toMatch(/^No result 1 is kept/);
+});
+
+test("a notice goes with its own call's result, though another ends first", async () => {
+  const { repo, session } = await afterRead();
+  repo.personReplaces("long.ts", "value3 ", "other ");
+  const [first, second] = [read("2", "config.ts"), { kind: "inspect", id: "3" }];
+  await Promise.all([session.before(first), session.before(second)]);
+
+  expect(await session.after(second, { output: "seen" })).toBe("seen");
+  expect(await session.after(first, { output: CONFIG })).toContain("long.ts:3 changed after you read it");
+});
+
+test("a shell that keeps its folder gets no pointer for a command that moves it", async () => {
+  const { repo, session } = await afterRead();
+  const call = { kind: "shell", command: `cd ${repo.root} && head -90 long.ts` };
+
+  expect((await session.before({ ...call, id: "2", cwd: "." })).kind).toBe("allow");
+  expect((await session.before({ ...call, id: "3" })).kind).toBe("reuse");
+});
+
+test("a command with the session's variables records facts as that agent", async () => {
+  const { repo, session } = await afterRead();
+  const args = ["fact", "add", "retries", "Three", "--json"];
+  await session.before({ kind: "shell", id: "2", command: `holdstrue ${args.join(" ")}` });
+
+  expect(repo.holdstrue(args, { env: session.env }).stdout).toMatch(/"host": ?"library"/);
+});
+
+test("HOLDSTRUE_OFF silences it", async () => {
+  const { session } = await afterRead();
+  vi.stubEnv("HOLDSTRUE_OFF", "1");
+
+  expect([await session.before(read("2")), await session.view()]).toEqual([{ kind: "allow" }, undefined]);
+});

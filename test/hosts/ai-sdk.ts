@@ -1,0 +1,187 @@
+import { spawnSync } from "node:child_process";
+import { createAnthropic } from "@ai-sdk/anthropic";
+import { experimental_createSteering as createSteering, isStepCount, streamText, tool, wrapLanguageModel } from "ai";
+import { expect, onTestFinished } from "vitest";
+import * as z from "zod";
+import { middleware, stopGuard, wrapTools } from "../../src/ai-sdk.ts";
+import { openSession } from "../../src/index.ts";
+import { enter } from "../kit/library.ts";
+import { Conversation, hostWorld } from "./conversation.ts";
+
+const MAX_OUTPUT = 30_000;
+/** The agent breaks off its run to summarise, which ends no turn. */
+const SUMMARY = "Work so far.";
+const path = z.string();
+
+export const isView = ({ type, text }) => type === "text" && text.startsWith("[holdstrue] What holds now.");
+
+/** Sets aside what is not stored, the view at the tail and stubs, so that the rest must stay as it was. */
+class Stored extends Conversation {
+  /** As they were sent. */
+  requests = [];
+
+  constructor(model, lane) {
+    const originals = new Map();
+    const restored = (block) => {
+      if (block.type !== "tool_result") return block;
+      if (!originals.has(block.tool_use_id)) originals.set(block.tool_use_id, block);
+      return /^\[holdstrue\] Result of .* removed/.test(block.content) ? originals.get(block.tool_use_id) : block;
+    };
+    const next = async () => {
+      const request = await model.next(lane);
+      this.requests.push(request.items);
+
+      const items = request.items.map((item) => ({ ...item, content: item.content.map(restored) }));
+      const { content } = items.at(-1);
+      if (content.length > 1 && isView(content.at(-1))) content.pop();
+      return { ...request, items };
+    };
+    super({ next }, lane);
+  }
+}
+
+/** The tools of a plain coding agent. Its shell's environment is the process's own. */
+function toolsIn(repo) {
+  return {
+    bash: tool({
+      inputSchema: z.object({ command: z.string() }),
+      execute({ command }) {
+        const env = { ...repo.env, HOLDSTRUE_SESSION: process.env.HOLDSTRUE_SESSION };
+        const { status, stdout } = spawnSync("bash", ["-c", `exec 2>&1\n${command}`], { cwd: repo.root, env });
+        return { exitCode: status, output: stdout.toString().slice(0, MAX_OUTPUT) };
+      },
+      toModelOutput: ({ output }) => ({ type: "text", value: output.output.trimEnd() || "(no output)" }),
+    }),
+    read: tool({
+      inputSchema: z.object({ path, from: z.number().optional(), to: z.number().optional() }),
+      execute: ({ path, from = 1, to }) =>
+        repo
+          .read(path)
+          .split("\n")
+          .map((line, index) => `${index + 1}\t${line}`)
+          .slice(from - 1, to)
+          .join("\n"),
+    }),
+    write: tool({
+      inputSchema: z.object({ path, content: z.string() }),
+      execute: ({ path, content }) => repo.write(path, content) ?? { written: path },
+    }),
+    edit: tool({
+      inputSchema: z.object({ path, old: z.string(), new: z.string() }),
+      async *execute(input) {
+        if (!repo.read(input.path).includes(input.old)) throw new Error("The file lacks that text.");
+        yield "Editing.";
+        repo.write(input.path, repo.read(input.path).replace(input.old, input.new));
+        yield "Done.";
+      },
+    }),
+  };
+}
+
+const ACTIONS = {
+  bash: ({ command }) => ({ kind: "shell", command }),
+  read: (input) => ({ kind: "read", ...input, separator: "\t" }),
+  write: (input) => ({ kind: "write", ...input }),
+  edit: (input) => ({ kind: "edit", ...input }),
+  subagent: () => ({ kind: "delegate" }),
+};
+
+function callsOn(conversation) {
+  const call = (tool, input) => conversation.step({ tool, input });
+  return {
+    call,
+    shell: (command) => call("bash", { command }),
+    read: (path, from, to) => call("read", { path, from, to }),
+    write: (path, content) => call("write", { path, content }),
+    edit: (path, old, fresh) => call("edit", { path, old, new: fresh }),
+  };
+}
+
+/** An agent on the real SDK and its Anthropic provider, waiting for its first answer. */
+export async function startAiSdk(files, options = {}) {
+  const world = await hostWorld(files, options);
+  enter(world.repo);
+  if (options.stops) expect(world.repo.holdstrue(["trust"]).status).toBe(0);
+  return { ...world, agent: await aiSdkAgent(world), another: () => aiSdkAgent(world) };
+}
+
+async function aiSdkAgent({ repo, model }) {
+  const provider = createAnthropic({ baseURL: `${model.url}/v1`, apiKey: "scripted" });
+  const main = new Stored(model, "main");
+  const ending = new AbortController();
+  onTestFinished(() => ending.abort());
+  let session = await openSession({ cwd: repo.root, host: "ai-sdk" });
+  let [history, told, turn] = [[], [], undefined];
+
+  function stream(context, messages, options = {}) {
+    const subagent = tool({
+      inputSchema: z.object({}),
+      execute: () => stream(session.subagent(), [{ role: "user", content: "SUBTASK" }]).text,
+    });
+    return streamText({
+      model: wrapLanguageModel({ model: provider("claude-sonnet-4-5"), middleware: middleware(context) }),
+      tools: wrapTools(context, { ...toolsIn(repo), subagent }, ACTIONS),
+      messages,
+      stopWhen: isStepCount(200),
+      abortSignal: ending.signal,
+      ...options,
+    });
+  }
+
+  function begin(content, options = {}) {
+    history.push({ role: "user", content });
+    told = [];
+    const steering = createSteering();
+    const guard = stopGuard(session, steering, (text) => told.push(text));
+    const onStepEnd = (step) => (step.text === SUMMARY ? undefined : guard(step));
+    const result = stream(session, [...history], { experimental_steering: steering, onStepEnd });
+    turn = async () => {
+      for (const step of await result.steps)
+        history.push(...(step.experimental_steeringMessages ?? []), ...step.response.messages);
+    };
+    result.consumeStream();
+    return main.receive(options);
+  }
+
+  async function stop(text = "Done.") {
+    main.request.answer({ text });
+    await turn();
+    return told.join("\n");
+  }
+
+  await begin(await session.prompt("Raise the timeout"));
+  return {
+    ...callsOn(main),
+    session: session.id,
+    requests: main.requests,
+    stop,
+    stopInVain: () => main.step({ text: "Done. All tests pass." }),
+    async prompt(text) {
+      await stop();
+      return begin(await session.prompt(text));
+    },
+    /** As a new process would, with nothing but the id and the stored history. */
+    async resume() {
+      await stop();
+      await session.close();
+      session = await openSession({ cwd: repo.root, host: "ai-sdk", id: session.id, resume: true });
+      history = JSON.parse(JSON.stringify(history));
+      return begin(await session.prompt("Go on"));
+    },
+    async compact() {
+      main.request.answer({ text: SUMMARY });
+      await turn();
+      history = [];
+      const view = await session.compacted();
+      return begin([SUMMARY, view].join("\n\n"), { rewrites: true });
+    },
+    async subagent(work) {
+      const back = main.step({ tool: "subagent", input: {} });
+      const sub = new Stored(model, "sub");
+      await sub.receive();
+      await work(callsOn(sub));
+      sub.request.answer({ text: "Helped." });
+      return back;
+    },
+  };
+}
