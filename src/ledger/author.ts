@@ -13,6 +13,8 @@ export interface Cause {
   readonly remote?: readonly number[];
   /** The likeliest of those calls. */
   readonly label?: string;
+  /** The agent of another session that made it, once that is known for sure. */
+  readonly maker?: string;
 }
 
 /** After this long a background command is more likely a server or a watcher than a generator. */

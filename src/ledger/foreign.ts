@@ -1,6 +1,7 @@
 import { authorOf, isProtected } from "./author.ts";
 import { type Ledger, versionBy } from "./ledger.ts";
 import type { Foreign } from "./losses.ts";
+import { makerOf } from "./maker.ts";
 import { type Change, changesTo } from "./records/files.ts";
 import { findSight } from "./records/sights.ts";
 
@@ -46,5 +47,6 @@ export function foreignChanges(ledger: Ledger, file: string, counts = isProtecte
         .map(({ before }) => versionBy(ledger, before)),
       witnessed: witnessed(first),
       certain: all.every(({ cause }) => authorOf(cause, context) === "other"),
+      maker: makerOf(ledger, all),
     }));
 }

@@ -14,6 +14,8 @@ export interface Outdated {
   readonly told: Version;
   readonly present: Version;
   readonly author: Author;
+  /** For `other`, the agent that made all of the change, if that is sure. */
+  readonly maker?: string;
   /** The context's own call that was running, if any. */
   readonly during?: string;
 }

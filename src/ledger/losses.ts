@@ -14,6 +14,8 @@ export interface Foreign {
   readonly witnessed: boolean;
   /** Whether it is certain that the context did not make it. */
   readonly certain: boolean;
+  /** The agent that made all of it, if that is sure. */
+  readonly maker?: string;
 }
 
 /** One hunk of a foreign change that a write does not keep. */

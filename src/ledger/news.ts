@@ -2,6 +2,7 @@ import { hunksBetween } from "../basis/hunks.ts";
 import { type Author, authorOf } from "./author.ts";
 import { type HeadMove, inform, type News } from "./inform.ts";
 import { type Ledger, nameOf, versionBy } from "./ledger.ts";
+import { makerOf } from "./maker.ts";
 import { remember } from "./memory.ts";
 import { type Change, changesTo, latestChange } from "./records/files.ts";
 import { findSight, outdatedSights, saveSight } from "./records/sights.ts";
@@ -23,6 +24,7 @@ export function takeNews(ledger: Ledger): News[] {
       told: versionBy(ledger, sight.told),
       present: versionBy(ledger, hash),
       author,
+      maker: makerOf(ledger, changes),
       during: changes.findLast(({ cause }) => [...(cause.suspects ?? []), ...(cause.remote ?? [])].includes(context.id))
         ?.cause.label,
     });

@@ -20,6 +20,14 @@ export function rangeList(ranges: readonly Range[], limit = MAX_NAMES): string {
   return ranges.slice(0, limit).map(formatRange).join(",") + (ranges.length > limit ? ",…" : "");
 }
 
+function butBy(maker: string | undefined): string {
+  return maker === undefined ? "" : ` but by ${plain(maker, 50)}`;
+}
+
+function soleMaker(all: readonly { readonly maker?: string }[]): string | undefined {
+  return all.every(({ maker }) => maker === all[0]?.maker) ? all[0]?.maker : undefined;
+}
+
 function place({ name, ranges, present }: News): string {
   return present.hash === ABSENT.hash ? `${name} (deleted)` : `${name}:${rangeList(ranges)}`;
 }
@@ -69,18 +77,18 @@ export function notice(
 
   for (let count = Math.min(MAX_DIFFS, foreign.length); ; count--) {
     const [shown, rest] = [foreign.slice(0, count), foreign.slice(count)];
-    const named = `${TAG} ${count > 0 ? "Also changed" : "Changed"} after you read them, not by you: ${listOf(rest.map(place))}. Read them again and keep those changes.`;
+    const named = `${TAG} ${count > 0 ? "Also changed" : "Changed"} after you read them, not by you${butBy(soleMaker(rest))}: ${listOf(rest.map(place))}. Read them again and keep those changes.`;
     const text = [...shown.map(foreignBlock), ...(rest.length > 0 ? [named] : []), ...lines].join("\n");
     if (text.length <= limit || count === 0) return { text: text.slice(0, limit), shown: [...shown, ...undone] };
   }
 }
 
 function foreignBlock(news: News): string {
-  const { name, told, present, hunks } = news;
+  const { name, told, present, hunks, maker } = news;
   if (present.hash === ABSENT.hash)
-    return `${TAG} ${plain(name)} was deleted after you read it, not by you. Do not bring it back.`;
+    return `${TAG} ${plain(name)} was deleted after you read it, not by you${butBy(maker)}. Do not bring it back.`;
 
-  const changed = `${TAG} ${plain(place(news))} changed after you read it, not by you.`;
+  const changed = `${TAG} ${plain(place(news))} changed after you read it, not by you${butBy(maker)}.`;
   const bare = ({ lines }: Version) => lines.map((line) => line.trimEnd()).join("\n");
   if (bare(told) === bare(present)) return `${changed} Only line ends or trailing spaces differ; keep them.`;
   if (told.sealed || present.sealed) return `${changed} Keep that change.`;
@@ -122,14 +130,16 @@ export function held(stakes: readonly Stake[]): string {
 function stakeBlock({ name, losses }: Stake): string {
   const changes = [...new Set(losses.map(({ change }) => change))];
   const last = changes.at(-1);
-  if (!last || last.after.hash === ABSENT.hash) return `${plain(name)} was deleted.`;
+  const maker = soleMaker(changes);
+  const by = maker === undefined ? "" : ` (by ${plain(maker, 50)})`;
+  if (!last || last.after.hash === ABSENT.hash) return `${plain(name)} was deleted${by}.`;
 
   const what = last.witnessed
     ? "changed after you read it"
     : last.before.hash === ABSENT.hash
       ? "is someone's new file"
       : "has someone's work";
-  if (last.after.sealed) return `${plain(name)} ${what}.`;
+  if (last.after.sealed) return `${plain(name)} ${what}${by}.`;
 
   const rows = changes.flatMap((change) =>
     diff(
@@ -138,7 +148,7 @@ function stakeBlock({ name, losses }: Stake): string {
       losses.flatMap((loss) => (loss.change === change ? [loss.hunk] : [])),
     ),
   );
-  return [`${plain(name)} ${what}:`, ...rows.slice(0, MAX_DIFF_LINES + 1)].join("\n");
+  return [`${plain(name)} ${what}${by}:`, ...rows.slice(0, MAX_DIFF_LINES + 1)].join("\n");
 }
 
 export function readPointer(wanted: readonly Wanted[]): string {
@@ -229,13 +239,15 @@ export function wholeView({ task, changing, observations }: View, checks: string
   return lines.join("\n");
 }
 
+/** `foreign` is for a person to read, in the place of "not by you". */
 export function describeObserved(
-  { status, current, stale, deleted, author }: Observed,
-  foreign = "not by you",
+  { status, current, stale, deleted, author, maker }: Observed,
+  foreign?: string,
 ): string {
   if (status === "unknown") return "unknown";
 
-  const by = author === "other" ? ` (changed, ${foreign})` : "";
+  const who = foreign === undefined ? `not by you${butBy(maker)}` : maker ? `by ${plain(maker, 50)}` : foreign;
+  const by = author === "other" ? ` (changed, ${who})` : "";
   if (deleted) return `stale, deleted${by}`;
 
   const parts = [

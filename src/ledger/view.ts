@@ -2,6 +2,7 @@ import { merge, type Range } from "../basis/ranges.ts";
 import { ABSENT } from "../basis/version.ts";
 import { type Author, authorOf } from "./author.ts";
 import { type Ledger, nameOf, versionBy } from "./ledger.ts";
+import { makerOf } from "./maker.ts";
 import { changesTo, fileRevision, findWatch, recentChanges } from "./records/files.ts";
 import { sightsOf } from "./records/sights.ts";
 import { rebase, type Sight } from "./sight.ts";
@@ -25,6 +26,8 @@ export interface Observed {
   readonly deleted: boolean;
   /** For a stale file, who changed it last. */
   readonly author?: Author;
+  /** For `other`, the agent that made every change since the context saw the file, if that is sure. */
+  readonly maker?: string;
 }
 
 const MAX_CHANGES = 500;
@@ -55,8 +58,12 @@ function observed(ledger: Ledger, sight: Sight): Observed {
   const wasEmpty = hash !== sight.version && sight.spans.length === 0;
   if (stale.length === 0 && !wasEmpty) return { ...about, status: "current", current: merge(spans), stale };
 
-  const last = changesTo(database, session.id, file).at(-1);
+  const changes = changesTo(database, session.id, file);
+  const last = changes.at(-1);
+  // Lines that were stale already when it last saw the file may be anyone's.
+  const since = sight.stale.length > 0 ? 0 : changes.findLastIndex(({ before }) => before === sight.version);
+  const maker = since < 0 ? undefined : makerOf(ledger, changes.slice(since));
   const author = last && authorOf(last.cause, context);
   const deleted = hash === ABSENT.hash;
-  return { ...about, status: "stale", current: merge(spans), stale: deleted ? [] : stale, deleted, author };
+  return { ...about, status: "stale", current: merge(spans), stale: deleted ? [] : stale, deleted, author, maker };
 }

@@ -1,0 +1,35 @@
+import type { Database } from "../../store/database.ts";
+import type { Cause } from "../author.ts";
+import type { CallRecord } from "./calls.ts";
+
+/** A change that another session took for its own. */
+export interface Claimed {
+  readonly id: number;
+  readonly session: number;
+  readonly host: string;
+  readonly name: string;
+}
+
+/** The latest change by which another session says that it gave a file this content. */
+export function latestClaim(database: Database, session: number, file: string, hash: string): Claimed | undefined {
+  return database.get<Claimed>(
+    `SELECT changes.id, session, host, name FROM changes JOIN sessions ON sessions.id = session
+     WHERE file = ? AND session != ? AND after = ? AND NOT original AND cause ->> 'by' IS NOT NULL
+     ORDER BY changes.id DESC LIMIT 1`,
+    file,
+    session,
+    hash,
+  );
+}
+
+/** A context's calls that have this label, and may have written files. */
+export function writersLabelled(database: Database, context: number, label: string): CallRecord[] {
+  const sql = `SELECT id, body FROM calls INDEXED BY calls_writing
+    WHERE context = ? AND writes = 1 AND body ->> '$.plan.label' = ?`;
+  const rows = database.all<{ id: number; body: string }>(sql, context, label);
+  return rows.map(({ id, body }) => ({ ...JSON.parse(body), id }));
+}
+
+export function saveCause(database: Database, change: number, cause: Cause): void {
+  database.run("UPDATE changes SET cause = ? WHERE id = ?", JSON.stringify(cause), change);
+}
