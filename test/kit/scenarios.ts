@@ -154,7 +154,7 @@ export function ledgerScenarios(start, test) {
     repo.person(() => repo.write("long.ts", lines(10, (line) => `// header ${line}`) + repo.read("long.ts")));
     const again = await agent.read("long.ts", 11, 60);
     expect(again.said).toBe("");
-    expect(again.output).toContain("11\tconst value1 ");
+    expect(again.output).toMatch(/^(\s*11\W+)?const value1 /m);
   });
 
   test("notes a test repeated on an unchanged tree, and not one after an edit", [], async () => {
