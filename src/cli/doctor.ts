@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { counted } from "../basis/plain.ts";
 import { isSwitchedOff } from "../config/policy.ts";
+import { PLUGIN_HOSTS } from "../hosts/plugin/setups.ts";
 import type { Setup } from "../hosts/setup.ts";
 import { SETUPS } from "../hosts/setups.ts";
 import { sessionsSince } from "../ledger/records/sessions.ts";
@@ -9,6 +10,7 @@ import { type Fault, readFaults } from "../store/faults.ts";
 import { storeFolder, type Worktree } from "../workspace/repository.ts";
 import { siteOf } from "./config.ts";
 import { examineHost, type Finding } from "./doctor-host.ts";
+import { examinePlugin } from "./doctor-plugins.ts";
 import { examineServer } from "./doctor-server.ts";
 import { checkPlace, describeError } from "./files.ts";
 import { homeFolder } from "./home.ts";
@@ -20,7 +22,11 @@ const MAX_FAULTS = 10;
 
 export async function doctor(): Promise<Report> {
   const worktree = currentWorktree();
-  const hosts = (await Promise.all(SETUPS.map((setup) => examineSetup(worktree, setup)))).flat();
+  const examined = [
+    ...SETUPS.map((setup) => examineSetup(worktree, setup)),
+    ...PLUGIN_HOSTS.map((host) => examinePlugin(worktree, host)),
+  ];
+  const hosts = (await Promise.all(examined)).flat();
   const findings = [
     ...(isSwitchedOff(process.env)
       ? [{ name: "environment", ok: false, detail: "HOLDSTRUE_OFF switches everything off. Unset it." }]

@@ -7,11 +7,12 @@ import type { Worktree } from "../workspace/repository.ts";
 import { checkPlace, writeWhole } from "./files.ts";
 import { settleChecks } from "./init-checks.ts";
 import { type ConfigPlan, planConfig } from "./init-config.ts";
-import { chooseHosts, type HostPlan, planHost } from "./init-hooks.ts";
+import { type HostPlan, planHost } from "./init-hooks.ts";
+import { chooseAllHosts, notePlugin, planPlugin, withPlugins } from "./init-plugins.ts";
 import { reportInit } from "./init-report.ts";
 import { noteServer, planServer } from "./init-server.ts";
 import { holds } from "./installation.ts";
-import { type Manifest, manifestKey, readManifest, writeManifest } from "./manifest.ts";
+import { hiddenPatterns, type Manifest, manifestKey, readManifest, writeManifest } from "./manifest.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { excludesPath, isTracked, type Located, patternFor, updateExcludes } from "./tracking.ts";
 
@@ -23,7 +24,9 @@ interface Options {
 export function init({ host = [], team = false }: Options): Report {
   const worktree = currentWorktree();
   const manifest = readManifest(worktree);
-  const hosts = chooseHosts(host, worktree).map((setup) => planHost(worktree, setup, team, manifest));
+  const [setups, pluginHosts] = chooseAllHosts(host, worktree);
+  const plugins = pluginHosts.map((each) => planPlugin(worktree, each, team));
+  const hosts = setups.map((setup) => planHost(worktree, setup, team, manifest));
   const servers = hosts.map((hooks) => planServer({ worktree, hooks, team, manifest }));
   const own = planConfig(worktree, team, manifest);
   const edits = hosts.flatMap(({ edits }) => edits.map(({ settings, text }) => [settings.path, text] as const));
@@ -37,13 +40,18 @@ export function init({ host = [], team = false }: Options): Report {
 
   const serverFiles = servers.flatMap(({ files }) => files);
   const listed = (team ? share : hide)(worktree, manifest, hosts, serverFiles, own);
-  const files = [...new Map(listed.map((file) => [file.path, file])).values()];
+  const loaders = plugins.filter(({ scope }) => team || scope === "personal");
+  const files = [...new Map([...listed, ...loaders].map((file) => [file.path, file])).values()];
   noteOriginals(worktree, manifest, hosts, own, [...writes.keys()], folders);
   for (const server of servers) noteServer(worktree, manifest, server, team ? "team" : "personal");
+  const revealed = [
+    ...plugins.flatMap((plan) => notePlugin(worktree, manifest, plan)),
+    ...(team ? files.map(patternFor) : []),
+  ];
   writeManifest(worktree, manifest);
   updateExcludes(worktree, (existing) => [
-    ...(team ? existing.filter((pattern) => !files.map(patternFor).includes(pattern)) : existing),
-    ...Object.values(manifest.hidden),
+    ...existing.filter((pattern) => !revealed.includes(pattern)),
+    ...hiddenPatterns(manifest),
     ...(team ? [] : [`/${LOCAL_CONFIG_FILE}`]),
   ]);
 
@@ -52,8 +60,10 @@ export function init({ host = [], team = false }: Options): Report {
     if (text === "" && manifestKey(worktree, path) in manifest.created) rmSync(path, { force: true });
     else writeWhole(path, text);
   }
+  for (const { path, text } of plugins) if (text !== undefined) writeWhole(path, text);
 
-  return reportInit({ worktree, team, hosts, servers, config: own.config, files, checks: settleChecks(worktree) });
+  const checks = settleChecks(worktree);
+  return withPlugins(reportInit({ worktree, team, hosts, servers, config: own.config, files, checks }), plugins);
 }
 
 /** Notes in the manifest which files are one person's, and returns them. */

@@ -25,6 +25,13 @@ const manifestSchema = z.object({
   server: z
     .record(z.string(), z.object({ scope: z.enum(["personal", "team"]), parts: z.array(serverPart) }))
     .default({}),
+  /** For each plugin's loader: whom it is for, the folders made for it, and the patterns that hide it from git. */
+  plugins: z
+    .record(
+      z.string(),
+      z.object({ scope: z.enum(["personal", "team"]), folders: z.array(z.string()), hidden: z.array(z.string()) }),
+    )
+    .default({}),
 });
 
 export type Manifest = z.infer<typeof manifestSchema>;
@@ -38,10 +45,15 @@ export function manifestKey({ commonDir }: Worktree, path: string): string {
   return relative(commonDir, path);
 }
 
+export function hiddenPatterns({ hidden, plugins }: Manifest): string[] {
+  return [...Object.values(hidden), ...Object.values(plugins).flatMap((plugin) => plugin.hidden)];
+}
+
 export function readManifest(worktree: Worktree): Manifest {
   const path = manifestPath(worktree);
   checkPlace(path);
-  if (!existsSync(path)) return { version: 1, created: {}, empties: {}, hidden: {}, shared: [], server: {} };
+  if (!existsSync(path))
+    return { version: 1, created: {}, empties: {}, hidden: {}, shared: [], server: {}, plugins: {} };
 
   const parsed = manifestSchema.safeParse(parseJson(readText(path) ?? ""));
   if (!parsed.success)

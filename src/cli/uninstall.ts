@@ -13,9 +13,10 @@ import { mainCheckout, readText, statOf, storeFolder, type Worktree } from "../w
 import { shown, writeWhole } from "./files.ts";
 import { homeFolder } from "./home.ts";
 import { holds, loadedSettings, readSettings, type Settings } from "./installation.ts";
-import { type Manifest, manifestKey, readManifest, removeManifest, writeManifest } from "./manifest.ts";
+import { hiddenPatterns, type Manifest, manifestKey, readManifest, removeManifest, writeManifest } from "./manifest.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { isTracked, updateExcludes } from "./tracking.ts";
+import { removePlugins } from "./uninstall-plugins.ts";
 import { planServerRemoval, type Removal } from "./uninstall-server.ts";
 
 interface Outcome {
@@ -38,6 +39,7 @@ export function uninstall(): Report {
     ...removals.map((removal) => removeServer(worktree, manifest, removal)),
     // The hooks may share a file with the server, so it is read again.
     ...settingsOf(worktree).flatMap((each) => removeHooks(worktree, manifest, each)),
+    ...removePlugins(worktree, manifest),
     ...created.flatMap((key) => removeOwnFile(worktree, manifest, key)),
   ];
   for (const key of created) removeIfEmpty(resolve(worktree.commonDir, key));
@@ -130,9 +132,9 @@ function forget(worktree: Worktree, manifest: Manifest, keys: readonly string[])
   for (const record of [created, empties, hidden, server]) for (const key of keys) delete record[key];
   const shared = manifest.shared.filter((key) => !keys.includes(key));
 
-  const patterns = Object.values(hidden);
+  const patterns = hiddenPatterns(manifest);
   updateExcludes(worktree, () => (patterns.length > 0 ? [...patterns, `/${LOCAL_CONFIG_FILE}`] : []));
-  if (Object.keys({ ...created, ...hidden, ...server }).length + shared.length > 0) {
+  if (Object.keys({ ...created, ...hidden, ...server, ...manifest.plugins }).length + shared.length > 0) {
     writeManifest(worktree, { ...manifest, shared });
     return;
   }

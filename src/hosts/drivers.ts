@@ -1,8 +1,12 @@
 import { claudeDriver } from "./claude/driver.ts";
 import { codexDriver } from "./codex/driver.ts";
 import type { Driver } from "./driver.ts";
+import { opencodeDriver } from "./opencode/driver.ts";
+import { piDriver } from "./pi/driver.ts";
 
 export const DRIVERS: ReadonlyMap<string, Driver> = new Map([
   ["claude", claudeDriver],
   ["codex", codexDriver],
+  ["opencode", opencodeDriver],
+  ["pi", piDriver],
 ]);

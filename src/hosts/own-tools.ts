@@ -2,9 +2,9 @@ import { type Effect, OPAQUE } from "../shell/effects.ts";
 import { toolErrand } from "../shell/errand.ts";
 import type { Fields } from "./payload.ts";
 
-/** The effects of a call of one of our MCP tools. Undefined for any other tool. */
+/** The effects of a call of one of our tools, as any host names it. Undefined for any other tool. */
 export function ownToolEffects(tool: string, input: Fields): Effect[] | undefined {
-  const name = /^mcp__holdstrue__(\w+)$/.exec(tool)?.[1];
+  const name = /^(?:mcp__holdstrue__|(?:mcp_)?holdstrue_)(\w+)$/.exec(tool)?.[1];
   return name === undefined
     ? undefined
     : [{ kind: "errand", ...toolErrand(name, input) }, ...(name === "check" ? [OPAQUE] : [])];

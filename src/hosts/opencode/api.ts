@@ -1,0 +1,16 @@
+import type { Fields } from "../payload.ts";
+
+/** The part of OpenCode's plugin API that we use. */
+export interface OpenCode {
+  readonly directory: string;
+  readonly client: {
+    readonly session: {
+      get(request: { path: { id: string } }): Promise<Fields>;
+      promptAsync(request: { path: { id: string }; body: Fields }): Promise<unknown>;
+    };
+    readonly tui: { showToast(request: { body: Fields }): Promise<unknown> };
+  };
+}
+
+/** A hook changes what happens by changing its second argument. */
+export type Output = Record<string, unknown>;

@@ -1,0 +1,104 @@
+import { pathToFileURL } from "node:url";
+import { parse } from "jsonc-parser";
+import { realPath } from "../../workspace/repository.ts";
+import type { Assignment } from "../driver.ts";
+import { modelFailure } from "../model-failure.ts";
+import { type Fields, fieldsAt, isFields, numberAt, textAt } from "../payload.ts";
+import { type Meter, pluginDriver } from "../plugin/driver.ts";
+import { permittedCommands, readRule } from "../plugin/run.ts";
+import type { Sign } from "../progress.ts";
+import { sum } from "../steps.ts";
+import { outcome } from "../supervise.ts";
+import { opencodeSetup } from "./setup.ts";
+
+/** An agent of our own, since its permissions come after all others. */
+const AGENT = "holdstrue";
+
+export const opencodeDriver = pluginDriver({
+  host: opencodeSetup,
+  advice: "Look for `--pure` or OPENCODE_PURE, which switch plugins off.",
+  args: ({ model }) => [
+    ...["run", "--format", "json", "--title", "holdstrue", "--agent", AGENT],
+    ...(model === undefined ? [] : ["--model", model]),
+  ],
+  variables,
+  reader: (meter) => (line) => [{ kind: "session", id: textAt(line, "sessionID") ?? "" }, ...read(line, meter)],
+});
+
+function variables(assignment: Assignment, plugin: string): Record<string, string> {
+  const given: unknown = parse(process.env.OPENCODE_CONFIG_CONTENT ?? "{}");
+  const theirs = isFields(given) ? given : {};
+  const config = {
+    ...theirs,
+    share: "disabled",
+    plugin: [...(Array.isArray(theirs.plugin) ? theirs.plugin : []), pathToFileURL(plugin).href],
+    agent: { ...fieldsAt(theirs, "agent"), [AGENT]: { mode: "primary", permission: permissionsFor(assignment) } },
+  };
+  return {
+    OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+    // An earlier attempt could have written the project's settings and plugins.
+    OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+    // OpenCode believes this over its real folder.
+    PWD: assignment.worktree.root,
+  };
+}
+
+/** The last rule that matches decides. Nothing is left at `ask`, since a refusal there ends the run. */
+function permissionsFor({ access, commands, program, allow }: Assignment): Fields {
+  const allowed = (patterns: readonly string[]) => Object.fromEntries(patterns.map((pattern) => [pattern, "allow"]));
+  // OpenCode judges each step of a command by itself.
+  const steps = commands.flatMap((command) => command.split(/&&|\|\|?|;|\n/).map((step) => step.trim()));
+  const open = [...permittedCommands(realPath(program[1])), ...commands.map((command) => `${command.trim()} *`)];
+  const writes = { "*>*": "deny", "*--output*": "deny" };
+  const exact = steps.flatMap((step) => [step, `${step} 2>&1`]);
+
+  const permissions: Record<string, Fields> = {
+    "*": { "*": "deny" },
+    read: { "*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow" },
+    bash: { "*": "deny", ...allowed(open), ...writes, ...allowed(exact) },
+  };
+  const tools = [
+    "grep",
+    "glob",
+    "list",
+    "todowrite",
+    "doom_loop",
+    "holdstrue_*",
+    ...(access === "write" ? ["edit"] : []),
+  ];
+  for (const { tool, pattern = "*" } of [...tools, ...allow].map(readRule))
+    permissions[tool] = { ...(pattern === "*" ? {} : permissions[tool]), [pattern]: "allow" };
+  return permissions;
+}
+
+function read(line: Fields, meter: Meter): Sign[] {
+  const part = fieldsAt(line, "part");
+  switch (line.type) {
+    case "text":
+      return [{ kind: "message", text: textAt(part, "text") ?? "" }];
+    case "tool_use":
+      return fieldsAt(part, "state").status === "completed" ? [{ kind: "call" }] : [];
+    case "step_finish":
+      return [{ kind: "answer" }, ...readStep(part, meter)];
+    case "error": {
+      const error = fieldsAt(line, "error");
+      const data = fieldsAt(error, "data");
+      const message = textAt(data, "message") ?? String(error.name);
+      return [{ kind: "result", outcome: modelFailure(message, numberAt(data, "statusCode"), "opencode auth login") }];
+    }
+    default:
+      return [];
+  }
+}
+
+function readStep(step: Fields, meter: Meter): Sign[] {
+  const used = fieldsAt(step, "tokens");
+  const cache = fieldsAt(used, "cache");
+  const tokens = sum([used.input, used.output, used.reasoning, cache.read, cache.write]);
+  const signs = meter({ tokens, cost: numberAt(step, "cost") ?? 0, continues: step.reason === "tool-calls" });
+
+  if (step.reason === "stop") signs.push({ kind: "result", outcome: { how: "finished" } });
+  if (step.reason === "length")
+    signs.push({ kind: "result", outcome: outcome("exhausted", "The agent's answer was cut off at its limit.") });
+  return signs;
+}

@@ -1,0 +1,168 @@
+/** Runs inside OpenCode. It passes events to the server, and does what the replies say. */
+import { OPENCODE_VARIABLE } from "../agent-shell.ts";
+import { type Fields, fieldsAt, listAt, requiredText, textAt, textsIn } from "../payload.ts";
+import { isIdle, Link, type LinkOptions, type OwnTool } from "../plugin/link.ts";
+import { joined } from "../plugin/protocol.ts";
+import type { OpenCode, Output } from "./api.ts";
+import { type Context, Contexts } from "./contexts.ts";
+import { anchorOf, describeHistory, overlaid, textPart, toolParts } from "./request.ts";
+
+const TOAST_MS = 15_000;
+
+export async function start(host: OpenCode, options: LinkOptions): Promise<Fields> {
+  if (isIdle(options)) return {};
+
+  // `opencode run` shows no toast, and exits as soon as the agent stops.
+  const isOneShot = process.argv[2] === "run";
+  const tell = (message: string, variant: "info" | "warning") => {
+    if (isOneShot) console.error(message);
+    else host.client.tui.showToast({ body: { message, variant, duration: TOAST_MS } }).catch(() => undefined);
+  };
+  const link = new Link("opencode", host.directory, options, (text) => tell(text, "warning"));
+  const contexts = new Contexts(host, link);
+  const hook = <Result>(handler: (context: Context, input: Fields, output: Output) => Result) =>
+    link.guard(async (input: Fields, output: Output) =>
+      handler(await contexts.of(requiredText(input, "sessionID")), input, output),
+    );
+
+  const tools = await link.tools();
+  // `doctor` starts no session.
+  if (process.env.HOLDSTRUE_PROBE) await link.send("start", { cwd: host.directory, session_id: "doctor" });
+
+  async function guardStop(context: Context): Promise<void> {
+    const { speaker, prompt = {}, reply } = context;
+    context.reply = undefined;
+    if (speaker.agent_id) return void (await context.send("end"));
+    if (options.driven || isOneShot || reply?.finish !== "stop" || reply.error || reply.summary) return;
+
+    const answer = await context.send("stop", { text: context.words });
+    if (answer.tell) tell(answer.tell, "info");
+    // The user may have gone on while the checks ran.
+    if (!answer.sendBack || context.prompt !== prompt) return;
+
+    const { agent, model } = prompt;
+    const parts = [{ type: "text", text: answer.sendBack, synthetic: true }];
+    const body = { agent, model, variant: fieldsAt(prompt, "model").variant, parts };
+    await host.client.session.promptAsync({ path: { id: speaker.session_id }, body });
+  }
+
+  const before = hook(beforeCall);
+  return {
+    tool: Object.fromEntries(tools.map((tool) => [tool.name, definitionOf(tool)])),
+    // Without a Zod schema OpenCode would call every argument required.
+    "tool.definition": link.guard(({ toolID }: Fields, output: Output) => {
+      output.jsonSchema = tools.find(({ name }) => name === toolID)?.schema ?? output.jsonSchema;
+    }),
+    "chat.message": hook(takePrompt),
+    "tool.execute.before": async (input: Fields, output: Output) => {
+      const hold = await before(input, output);
+      if (hold) throw new Error(hold);
+    },
+    "tool.execute.after": hook(afterCall),
+    "shell.env": link.guard(async (input: Fields, { env }: Output) => {
+      const context = await contexts.ifOpen(textAt(input, "sessionID"));
+      if (context && env) Object.assign(env, { [OPENCODE_VARIABLE]: context.speaker.session_id });
+    }),
+    "experimental.text.complete": hook((context, _, output) => {
+      context.words = textAt(output, "text");
+    }),
+    "experimental.session.compacting": hook((context) => {
+      context.compacting = true;
+      return context.send("compacting");
+    }),
+    "experimental.chat.messages.transform": link.guard(async (_: Fields, output: Output) => {
+      const [first] = listAt(output, "messages");
+      if (first) await shapeRequest(await contexts.of(requiredText(fieldsAt(first, "info"), "sessionID")), output);
+    }),
+    event: link.guard(async (input: Fields) => {
+      const event = fieldsAt(input, "event");
+      const properties = fieldsAt(event, "properties");
+      if (event.type === "session.created") contexts.created.add(properties.sessionID);
+
+      const context = await contexts.ifOpen(textAt(properties, "sessionID"));
+      const info = fieldsAt(properties, "info");
+      if (!context) return;
+      if (event.type === "message.updated" && info.role === "assistant") context.reply = info;
+      if (event.type === "session.idle") await guardStop(context);
+    }),
+    dispose: link.guard(async () => {
+      await Promise.all((await contexts.all()).map((context) => context.send("end"))).finally(() => link.close());
+    }),
+  };
+}
+
+function definitionOf({ description, schema, call }: OwnTool): Fields {
+  const execute = (input: unknown, context: Fields) =>
+    call(input, textAt(context, "callID"), context.abort instanceof AbortSignal ? context.abort : undefined);
+  return { description, args: schema.properties ?? {}, execute };
+}
+
+async function takePrompt(context: Context, _: Fields, output: Output): Promise<void> {
+  const [message, parts] = [fieldsAt(output, "message"), listAt(output, "parts")];
+  context.prompt = message;
+  // A message with no words of the user's, as the stop guard's is, starts no turn.
+  const text = textsIn(parts.filter(({ synthetic }) => !synthetic)).join("\n");
+  if (context.speaker.agent_id || text === "") return;
+
+  const { note } = await context.send("prompt", { text, interrupts: context.running.size === 0 });
+  const notes = joined(context.overlay.take(), note);
+  // Parts are kept in the order of their ids.
+  const id = `${String(parts.at(-1)?.id)}h`;
+  if (notes && Array.isArray(output.parts)) output.parts.push(textPart(message, id, notes));
+}
+
+/** Returns the text of a hold. A reused call still runs: a throw would be an error, and other arguments would be stored. */
+async function beforeCall({ send, running }: Context, { callID, tool }: Fields, { args }: Output) {
+  const reply = await send("before", { call: callID, tool, input: args });
+  if (reply.hold) return joined(reply.hold, reply.note);
+
+  running.set(callID, reply);
+  return undefined;
+}
+
+async function afterCall({ send, running, overlay }: Context, { callID, tool, args }: Fields, output: Output) {
+  const earlier = running.get(callID) ?? {};
+  running.delete(callID);
+
+  // The result of an MCP tool comes as content blocks, and takes no note.
+  const text = textAt(output, "output");
+  const blocks = Array.isArray(output.content) ? textsIn(output.content).join("\n") : undefined;
+  const metadata = fieldsAt(output, "metadata");
+  const result = { status: "completed", output: text ?? blocks, metadata: { exit: metadata.exit } };
+  const reply = await send("after", { call: callID, tool, input: args, result });
+  const note = joined(earlier.note, reply.note);
+  if (text === undefined) return overlay.add(note);
+
+  // A read may bring the instructions of its folder, which OpenCode gives only once.
+  const bringsMore = Array.isArray(metadata.loaded) && metadata.loaded.length > 0;
+  const shown = (bringsMore ? undefined : (earlier.reuse ?? reply.reuse)) ?? text;
+  output.output = note ? `${shown}\n\n${note}` : shown;
+  if (note) output.metadata = { ...metadata, holdstrueNoteAt: shown.length };
+}
+
+async function shapeRequest(context: Context, output: Output): Promise<void> {
+  const { overlay, running, send } = context;
+  const messages = listAt(output, "messages");
+  if (context.compacting) {
+    Object.assign(context, { compacting: false, compacted: true });
+    return;
+  }
+
+  // No hook tells of a call that failed.
+  for (const part of toolParts(messages).filter(({ callID }) => running.has(callID))) {
+    const { input, status, error } = fieldsAt(part, "state");
+    const earlier = running.get(part.callID);
+    running.delete(part.callID);
+    const { note } = await send("after", { call: part.callID, tool: part.tool, input, result: { status, error } });
+    overlay.add(joined(earlier?.note, note));
+  }
+  if (context.compacted) {
+    context.compacted = false;
+    overlay.notes.clear();
+    overlay.add((await send("start", { reason: "compact" })).note, true);
+  }
+
+  const reply = await send("request", { messages: describeHistory(messages) });
+  const view = overlay.settle(anchorOf(messages.at(-1) ?? {}), reply);
+  if (Array.isArray(output.messages)) output.messages.splice(0, Infinity, ...overlaid(messages, overlay, view));
+}

@@ -1,0 +1,60 @@
+import type { Assignment } from "../driver.ts";
+import { modelFailure } from "../model-failure.ts";
+import { type Fields, fieldsAt, numberAt, textAt, textsIn } from "../payload.ts";
+import { type Meter, pluginDriver } from "../plugin/driver.ts";
+import { readRule } from "../plugin/run.ts";
+import type { Sign } from "../progress.ts";
+import { sum } from "../steps.ts";
+import { type Outcome, outcome } from "../supervise.ts";
+import { piSetup } from "./setup.ts";
+
+export const piDriver = pluginDriver({
+  host: piSetup,
+  advice: "Look for an extension of yours that fails as pi starts.",
+  args,
+  reader: (meter) => (line) => read(line, meter),
+});
+
+function args({ access, allow, model }: Assignment, plugin: string): string[] {
+  const named = allow.map((rule) => readRule(rule).tool);
+  const tools = ["read", "grep", "find", "ls", "bash", ...(access === "write" ? ["edit", "write"] : []), "holdstrue_*"];
+  return [
+    // The project's own extensions are code that an earlier attempt could have written.
+    ...["--mode", "json", "--no-approve", "--extension", plugin],
+    ...["--tools", [...new Set([...tools, ...named])].join()],
+    ...(named.some((tool) => tool.startsWith("mcp__")) ? [] : ["--no-mcp"]),
+    ...(model === undefined ? [] : ["--model", model]),
+  ];
+}
+
+function read(line: Fields, meter: Meter): Sign[] {
+  if (line.type === "session") return [{ kind: "session", id: textAt(line, "id") ?? "" }];
+  if (line.type === "tool_execution_end" && line.isError === false) return [{ kind: "call" }];
+  if (line.type === "compaction_end")
+    return meter({ ...usageIn(fieldsAt(fieldsAt(line, "result"), "usage")), continues: false });
+
+  const message = fieldsAt(line, "message");
+  if (line.type !== "message_end" || message.role !== "assistant") return [];
+
+  const continues = message.stopReason === "toolUse";
+  const text = textsIn(message.content).join("\n");
+  const signs = meter({ ...usageIn(fieldsAt(message, "usage")), continues });
+  if (message.stopReason !== "error") signs.unshift({ kind: "answer" });
+  if (text !== "") signs.push({ kind: "message", text });
+  // pi exits with 0 whatever happened. It may yet try again, and then a later result takes the place of this one.
+  return continues ? signs : [...signs, { kind: "result", outcome: outcomeOf(message) }];
+}
+
+function usageIn(usage: Fields): { tokens: number; cost: number } {
+  const tokens = sum([usage.input, usage.output, usage.cacheRead, usage.cacheWrite]);
+  return { tokens, cost: numberAt(fieldsAt(usage, "cost"), "total") ?? 0 };
+}
+
+function outcomeOf(message: Fields): Outcome {
+  if (message.stopReason === "stop") return { how: "finished" };
+  if (message.stopReason === "length") return outcome("exhausted", "The agent's answer was cut off at its limit.");
+
+  const error = textAt(message, "errorMessage") ?? String(message.stopReason);
+  const status = /^\d{3}\b/.exec(error)?.[0];
+  return modelFailure(error, status === undefined ? undefined : Number(status), "pi auth login");
+}

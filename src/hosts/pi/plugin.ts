@@ -1,0 +1,167 @@
+/** Runs inside pi. It passes events to the server, and does what the replies say. */
+import { type Fields, fieldsAt, listAt, textAt, textsIn } from "../payload.ts";
+import { isIdle, Link, type LinkOptions } from "../plugin/link.ts";
+import { Overlay } from "../plugin/overlay.ts";
+import { joined, type PluginEvent, type Reply } from "../plugin/protocol.ts";
+import { type Pi, type PiContext, textBlocks } from "./api.ts";
+import { anchorOf, describeHistory, overlaid, withView } from "./request.ts";
+
+interface Session {
+  readonly overlay: Overlay;
+  /** Adds a handler that cannot throw. In pi a throw blocks the call. */
+  on(name: string, handler: (event: Fields, context: PiContext) => unknown): void;
+  send(event: PluginEvent, context: PiContext, fields?: Fields): Promise<Reply>;
+  tell(text: string, level: "info" | "warning"): void;
+}
+
+export function start(pi: Pi, options: LinkOptions): void {
+  if (isIdle(options)) return;
+
+  let latest: PiContext | undefined;
+  let link: Link | undefined;
+  const tell: Session["tell"] = (text, level) => (latest?.hasUI ? latest.ui.notify(text, level) : console.error(text));
+  // pi also loads extensions for commands that start no session, so nothing is started before the first event.
+  const linkFor = (context: PiContext) => {
+    latest = context;
+    link ??= new Link("pi", context.cwd, options, (text) => tell(text, "warning"));
+    return link;
+  };
+  const session: Session = {
+    tell,
+    overlay: new Overlay(),
+    on: (name, handler) => pi.on(name, (event, context) => linkFor(context).guard(handler)(event, context)),
+    send: (event, context, fields) =>
+      linkFor(context).send(event, { cwd: context.cwd, session_id: context.sessionManager.getSessionId() }, fields),
+  };
+
+  session.on("session_start", async (_, context) => {
+    for (const { name, description, schema, call } of await linkFor(context).tools()) {
+      const execute = async (id: string, input: unknown, signal: AbortSignal | undefined) => ({
+        content: textBlocks(await call(input, id, signal)),
+        details: {},
+      });
+      pi.registerTool({ name, label: name, description, parameters: schema, execute });
+    }
+  });
+  session.on("session_shutdown", async (_, context) => {
+    await session.send("end", context);
+    link?.close();
+  });
+
+  followWindow(session);
+  followCalls(session);
+  shapeRequests(session);
+  if (!options.driven) guardStops(session);
+}
+
+function followWindow({ on, send, overlay }: Session): void {
+  const begin = async (context: PiContext, reason: string) =>
+    overlay.add((await send("start", context, { reason })).note, reason !== "startup");
+
+  on("session_start", (_, context) => {
+    const hasHistory = context.sessionManager.getBranch().some(({ type }) => type === "message");
+    return begin(context, hasHistory ? "resume" : "startup");
+  });
+  on("session_before_compact", async (_, context) => void (await send("compacting", context)));
+  on("session_compact", (_, context) => {
+    overlay.notes.clear();
+    return begin(context, "compact");
+  });
+  on("session_tree", (_, context) => begin(context, "rewind"));
+
+  on("before_agent_start", async (event, context) => {
+    const { note } = await send("prompt", context, { text: event.prompt, interrupts: true });
+    const content = joined(overlay.take(), note);
+    return content ? { message: { customType: "holdstrue", content, display: false } } : undefined;
+  });
+  // Words that are typed while the agent works start no run.
+  on("input", async ({ text, streamingBehavior }, context) => {
+    if (streamingBehavior) overlay.add((await send("prompt", context, { text })).note);
+  });
+}
+
+function followCalls({ on, send, overlay }: Session): void {
+  const replies = new Map<unknown, Reply>();
+  const callIn = ({ toolCallId, toolName, input, parentToolCallId }: Fields) => ({
+    call: toolCallId,
+    tool: toolName,
+    input,
+    nested: parentToolCallId !== undefined,
+  });
+
+  on("tool_call", async (event, context) => {
+    const call = callIn(event);
+    const reply = await send("before", context, call);
+    if (call.nested) overlay.add(reply.note);
+    else replies.set(call.call, reply);
+
+    const reason = reply.hold ?? reply.reuse;
+    return reason ? { block: true, reason } : undefined;
+  });
+
+  on("tool_result", async (event, context) => {
+    const call = callIn(event);
+    const { content, isError, structuredContent } = event;
+    const result = {
+      content,
+      isError,
+      structuredContent: { exit_code: fieldsAt(event, "structuredContent").exit_code },
+    };
+    const { reuse, note } = await send("after", context, { ...call, result });
+    if (call.nested) return overlay.add(note);
+
+    replies.set(call.call, { note: joined(replies.get(call.call)?.note, note) });
+    return reuse ? { content: textBlocks(reuse), structuredContent } : undefined;
+  });
+
+  // Only here can a call that was blocked get a note, or be made no error.
+  on("message_end", (event) => {
+    const message = fieldsAt(event, "message");
+    const { reuse, note } = replies.get(message.toolCallId) ?? {};
+    replies.delete(message.toolCallId);
+    if (!reuse && !note) return undefined;
+
+    const content = [...listAt(message, "content"), ...textBlocks(note)];
+    return { message: { ...message, content, isError: reuse ? false : message.isError } };
+  });
+}
+
+function shapeRequests({ on, send, overlay }: Session): void {
+  let view: string | undefined;
+
+  on("context", async (event, context) => {
+    view = undefined;
+    const messages = listAt(event, "messages");
+    const last = messages.at(-1);
+    if (!last) return undefined;
+
+    view = overlay.settle(anchorOf(last), await send("request", context, { messages: describeHistory(messages) }));
+    return { messages: overlaid(messages, overlay) };
+  });
+
+  // A request that no `context` event came before, such as one for a summary, gets no view.
+  on("before_provider_request", ({ payload }, context) => view && withView(context.model?.api, payload, view));
+  on("message_end", (event) => {
+    if (fieldsAt(event, "message").role === "assistant") view = undefined;
+  });
+}
+
+function guardStops({ on, send, tell }: Session): void {
+  let lastWords = "";
+  on("message_end", (event) => {
+    const message = fieldsAt(event, "message");
+    if (message.role === "assistant") lastWords = textsIn(message.content).join("\n");
+  });
+
+  on("agent_before_settle", async (event, context) => {
+    const isGoingOn = event.continue === true || listAt(fieldsAt(event, "context"), "pendingMessages").length > 0;
+    if (textAt(event, "outcome") !== "completed" || isGoingOn) return undefined;
+
+    const reply = await send("stop", context, { text: lastWords });
+    if (reply.tell) tell(reply.tell, "info");
+    if (!reply.sendBack) return undefined;
+
+    const entry = { type: "custom_message", customType: "holdstrue", content: reply.sendBack, display: true };
+    return { entries: [...listAt(event, "entries"), entry], continue: true };
+  });
+}

@@ -1,0 +1,57 @@
+import { dirname, join } from "node:path";
+import { realPath } from "../../workspace/repository.ts";
+import { claudeSetup } from "../claude/setup.ts";
+import type { Assignment, Driver } from "../driver.ts";
+import { type Headless, headlessDriver } from "../headless.ts";
+import { limitReached, type Sign } from "../progress.ts";
+import { RUN_VARIABLE, type Run } from "./run.ts";
+import type { PluginHost } from "./setup.ts";
+
+/** What a driver needs to know of a host that takes a plugin. `plugin` is the file that loads ours for one run. */
+export interface DrivenHost {
+  readonly host: PluginHost;
+  readonly advice: string;
+  args(assignment: Assignment, plugin: string): string[];
+  variables?(assignment: Assignment, plugin: string): Record<string, string>;
+  /** Makes a reader for one run. */
+  reader(meter: Meter): Headless["read"];
+}
+
+/** Takes one reply of the model, and gives the signs of its usage and of any limit that it reaches. */
+export type Meter = (reply: { tokens: number; cost: number; continues: boolean }) => Sign[];
+
+export function pluginDriver(driven: DrivenHost): Driver {
+  const { name, title } = driven.host;
+  // `headlessDriver` reads only the name and the title of a set-up.
+  const known = { setup: { ...claudeSetup, name, title }, hooksAdvice: driven.advice, sandboxes: () => false };
+
+  return {
+    ...headlessDriver({ ...known, args: () => [], read: () => [] }),
+    run(assignment) {
+      const { worktree, isolated, commands, allow } = assignment;
+      const [node, script] = [assignment.program[0], realPath(assignment.program[1])];
+      const plugin = join(dirname(script), `${name}-run.js`);
+      const run: Run = { node, script, isolated, root: worktree.root, commands, allow };
+      const variables = { ...driven.variables?.(assignment, plugin), [RUN_VARIABLE]: JSON.stringify(run) };
+
+      const args = () => [...driven.args(assignment, plugin), ...assignment.args];
+      const driver = headlessDriver({ ...known, args, read: driven.reader(meterFor(assignment)) });
+      return driver.run({ ...assignment, variables: { ...assignment.variables, ...variables } });
+    },
+  };
+}
+
+/** Neither host has limits of its own, or gives a total. */
+function meterFor(limits: Assignment): Meter {
+  const spent = { turns: 0, tokens: 0, cost: 0 };
+  return ({ tokens, cost, continues }) => {
+    spent.turns++;
+    spent.tokens += tokens;
+    spent.cost += cost;
+
+    const total: Sign = { kind: "total", usage: { tokens: spent.tokens, cost: spent.cost || undefined } };
+    if (!continues) return [total];
+    if (spent.cost >= (limits.cost ?? Infinity)) return [total, { kind: "stuck", outcome: limitReached("cost") }];
+    return [total, { kind: "continues", turns: spent.turns }];
+  };
+}

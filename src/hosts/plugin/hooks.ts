@@ -1,0 +1,114 @@
+import type { Exit } from "../../evidence/own-runs.ts";
+import type { Answer, Event, Happening, Result, Sent, ToolCall } from "../../session/event.ts";
+import { type Hooks, startReason } from "../host.ts";
+import type { Invocation } from "../native-call.ts";
+import { ownToolEffects } from "../own-tools.ts";
+import { type Fields, fieldsAt, isFields, listAt, numberAt, requiredFields, requiredText, textAt } from "../payload.ts";
+import { CUT } from "../recording.ts";
+import type { RecordedCall } from "../steps.ts";
+import type { Reply } from "./protocol.ts";
+
+/** How to read one host's calls and results, which its plugin passes on as they are. */
+export interface Dialect {
+  readonly host: string;
+  readCall(invocation: Invocation): ToolCall;
+  /** Throws if the result is not as the host documents it. */
+  unwrap(invocation: Invocation, result: Fields): RecordedCall;
+  /** All that the model gets. */
+  textOf(result: Fields): string;
+  exitCodeOf(result: Fields): number | undefined;
+}
+
+export function pluginHooks(dialect: Dialect): Hooks {
+  return { read: (payload) => read(dialect, payload), reply, project: () => undefined };
+}
+
+function read(dialect: Dialect, payload: Fields): Event | undefined {
+  const cwd = requiredText(payload, "cwd");
+  const happening = readHappening(dialect, payload, cwd);
+  const agent = textAt(payload, "agent_id") ?? "";
+  const event = { ...happening, host: dialect.host, session: requiredText(payload, "session_id"), agent, cwd };
+  if (payload.reason !== "rewind") return event;
+  return { ...event, catchUp: () => ({ bookmark: undefined, continuity: "rewound" }) };
+}
+
+function readHappening(dialect: Dialect, payload: Fields, cwd: string): Happening {
+  const event = requiredText(payload, "event");
+  switch (event) {
+    case "start":
+      return { kind: "start", reason: payload.reason === "rewind" ? "resume" : startReason(payload.reason) };
+    case "prompt":
+      return { kind: "prompt", text: textAt(payload, "text") || undefined, interrupts: payload.interrupts === true };
+    case "before":
+      return { kind: "before", call: readCall(dialect, invocationIn(payload, cwd)), replaceable: !payload.nested };
+    case "after":
+      return { kind: "after", results: [readResult(dialect, payload, cwd)] };
+    case "request":
+      return { kind: "request", messages: listAt(payload, "messages").map((each) => readSent(dialect, each, cwd)) };
+    case "stop":
+      return { kind: "stop", message: textAt(payload, "text") ?? "", waiting: false, sandboxed: () => false };
+    case "compacting":
+    case "end":
+      return { kind: event };
+    // As any fault, this is logged and marks a gap.
+    case "lost":
+      throw new Error(`The plugin lost events: ${textAt(payload, "cause")}.`);
+    default:
+      throw new Error(`The plugin sent the unknown event "${event}".`);
+  }
+}
+
+function invocationIn(fields: Fields, cwd: string): Invocation {
+  const [name, tool] = [requiredText(fields, "call"), requiredText(fields, "tool")];
+  const input = requiredFields(fields, "input");
+  if (tool === "bash") requiredText(input, "command");
+  return { name, cwd, tool, input };
+}
+
+function readCall(dialect: Dialect, invocation: Invocation): ToolCall {
+  const { name, cwd, tool, input } = invocation;
+  const effects = ownToolEffects(tool, input);
+  if (!effects) return dialect.readCall(invocation);
+  return { name, cwd, effects, label: tool, identity: JSON.stringify([tool, input]) };
+}
+
+function readResult(dialect: Dialect, payload: Fields, cwd: string): Result {
+  const invocation = invocationIn(payload, cwd);
+  const given = fieldsAt(payload, "result");
+  const call = readCall(dialect, invocation);
+  const { result } = dialect.unwrap(invocation, given);
+
+  const output = withoutMarks(result.output);
+  const cut = result.output.includes(CUT);
+  const refused = result.status === "refused";
+  const exit: Exit | undefined =
+    "command" in call && !refused
+      ? { code: dialect.exitCodeOf(given), command: call.command, output: () => ({ text: output, whole: !cut }) }
+      : undefined;
+
+  // A script made this call, and the model sees only what the script prints.
+  if (payload.nested) return { call, output: "", shown: true, cut: true, refused, exit };
+  return { call, output, shown: true, cut, refused, exit, replaceable: result.status === "ok" };
+}
+
+/** The ledger knows a result without the host's wrapping, so it is given so wherever the two differ. */
+function readSent(dialect: Dialect, message: Fields, cwd: string): Sent {
+  const sent = { step: numberAt(message, "step") ?? 0, size: numberAt(message, "size") ?? 0 };
+  if (!isFields(message.result)) return sent;
+
+  const [name, tool] = [requiredText(message, "call"), requiredText(message, "tool")];
+  const text = dialect.textOf(message.result);
+  const { result } = dialect.unwrap({ name, cwd, tool, input: fieldsAt(message, "input") }, message.result);
+  const output = withoutMarks(result.output);
+  const isBare = text.trimStart().startsWith(output.trim());
+  return { ...sent, size: text.length, call: name, text: isBare ? text : output };
+}
+
+function withoutMarks(output: string): string {
+  return output.replaceAll(CUT, "[cut]");
+}
+
+function reply(_: Fields, { verdict, note, view, stubs, sendBack, tell }: Answer): Reply {
+  const decided = verdict.kind === "reuse" || verdict.kind === "hold" ? { [verdict.kind]: verdict.text } : {};
+  return { ...decided, note, view, stubs, sendBack, tell };
+}

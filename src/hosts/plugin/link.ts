@@ -1,0 +1,160 @@
+import { messageOf } from "../../basis/attempt.ts";
+import { isSwitchedOff } from "../../config/policy.ts";
+import { HOOKS_VARIABLE, standsAside } from "../hook-command.ts";
+import { type Fields, fieldsAt, isFields, listAt, parseJson, textAt, textsIn } from "../payload.ts";
+import type { PluginEvent, Reply, Speaker } from "./protocol.ts";
+import { type Program, Server } from "./server.ts";
+
+export interface LinkOptions extends Program {
+  /** Whether `holdstrue run` loaded the plugin. There is then no stop guard. */
+  readonly driven?: boolean;
+  /** Whether the agent gets none of our tools. */
+  readonly isolated?: boolean;
+}
+
+/** One of the server's listed tools, under the name that the model knows. */
+export interface OwnTool {
+  readonly name: string;
+  readonly description: string;
+  readonly schema: Fields;
+  /** Throws, in words for the model. */
+  call(input: unknown, id: string | undefined, signal: AbortSignal | undefined): Promise<string>;
+}
+
+const HOUR_MS = 3_600_000;
+const USUAL_MS = 5000;
+/** Each is well above the time that the server gives itself. */
+const TIMEOUTS: Partial<Record<PluginEvent, number>> = { start: 15_000, prompt: 15_000, stop: HOUR_MS };
+/** A server that keeps failing is left alone for a while, so that not every call waits for it. */
+const MAX_FAILURES = 3;
+const PAUSE_MS = 60_000;
+
+export function isIdle({ driven }: LinkOptions): boolean {
+  return isSwitchedOff(process.env) || (standsAside(process.env) && !driven);
+}
+
+/** A plugin's way to the ledger. It starts the server again when that dies, and owns up to the events in between. */
+export class Link {
+  readonly #host: string;
+  readonly #cwd: string;
+  readonly #options: LinkOptions;
+  readonly #tell: (text: string) => void;
+  /** By session, why an event of it may have been lost, until the server has heard so. */
+  readonly #gaps = new Map<string, string | undefined>();
+  #server: Server | undefined;
+  #failures = 0;
+  #pausedUntil = 0;
+  #told = false;
+
+  constructor(host: string, cwd: string, options: LinkOptions, tell: (text: string) => void) {
+    this.#host = host;
+    this.#cwd = cwd;
+    this.#options = options;
+    this.#tell = tell;
+  }
+
+  /** Never rejects. With no answer the reply is empty, which allows all. */
+  async send(event: PluginEvent, speaker: Speaker, fields: Fields = {}): Promise<Reply> {
+    const session = speaker.session_id;
+    if (!this.#gaps.has(session)) this.#gaps.set(session, undefined);
+
+    try {
+      const server = this.#connect();
+      const hook = (payload: Fields, timeout: number) =>
+        server.request("tools/call", { name: "hook", arguments: { host: this.#host, payload } }, timeout);
+
+      const cause = this.#gaps.get(session);
+      this.#gaps.set(session, undefined);
+      const [, result] = await Promise.all([
+        cause && hook({ ...speaker, event: "lost", cause }, USUAL_MS),
+        hook({ ...speaker, ...fields, event }, TIMEOUTS[event] ?? USUAL_MS),
+      ]);
+      this.#failures = 0;
+      this.#told = false;
+      return readReply(parseJson(textsIn(result.content).join("")));
+    } catch (error) {
+      this.fault(error);
+      return {};
+    }
+  }
+
+  /** Wraps a handler of the host's so that a fault in it is ours alone. */
+  guard<Args extends unknown[], Result>(handler: (...args: Args) => Result | Promise<Result>) {
+    return async (...args: Args): Promise<Result | undefined> => {
+      try {
+        return await handler(...args);
+      } catch (error) {
+        this.fault(error);
+        return undefined;
+      }
+    };
+  }
+
+  /** Notes that events may have been lost. The user hears of it once for each outage. Never throws. */
+  fault(error: unknown): void {
+    const cause = messageOf(error);
+    for (const [session, earlier] of this.#gaps) this.#gaps.set(session, earlier ?? cause);
+    if (this.#told) return;
+
+    this.#told = true;
+    try {
+      this.#tell(`[holdstrue] The ledger was off: ${cause}. Calls went unchecked. See \`holdstrue doctor\`.`);
+    } catch {
+      // The host may be shutting down.
+    }
+  }
+
+  /** Never rejects. */
+  async tools(): Promise<OwnTool[]> {
+    const list = this.guard(() => this.#connect().request("tools/list", {}, USUAL_MS));
+    return listAt((await list()) ?? {}, "tools")
+      .filter(({ name }) => !this.#options.isolated || name === "result")
+      .map((tool) => ({
+        name: `holdstrue_${tool.name}`,
+        description: textAt(tool, "description") ?? "",
+        schema: Object.fromEntries(Object.entries(fieldsAt(tool, "inputSchema")).filter(([key]) => key !== "$schema")),
+        call: async (input, callId, signal) => {
+          const params = { name: tool.name, arguments: input, _meta: { callId } };
+          const result = await this.#connect().request("tools/call", params, HOUR_MS, signal);
+          const text = textsIn(result.content).join("\n");
+          if (result.isError) throw new Error(text);
+          return text;
+        },
+      }));
+  }
+
+  close(): void {
+    this.#server?.close();
+    this.#server = undefined;
+  }
+
+  #connect(): Server {
+    const failure = this.#server?.failure;
+    if (failure) {
+      this.#server = undefined;
+      this.fault(failure);
+      if (++this.#failures >= MAX_FAILURES) this.#pausedUntil = Date.now() + PAUSE_MS;
+    }
+    if (Date.now() < this.#pausedUntil) throw new Error("its server keeps failing");
+
+    const env = { ...process.env, HOLDSTRUE_COLLECTS: "1", [HOOKS_VARIABLE]: "own" };
+    this.#server ??= new Server(this.#options, this.#cwd, env);
+    return this.#server;
+  }
+}
+
+function readReply(value: unknown): Reply {
+  if (!isFields(value)) return {};
+
+  const text = (key: keyof Reply) => textAt(value, key) || undefined;
+  const stubs = Object.entries(fieldsAt(value, "stubs")).map(([call, stub]) => [call, String(stub)]);
+  return {
+    reuse: text("reuse"),
+    hold: text("hold"),
+    note: text("note"),
+    view: text("view"),
+    sendBack: text("sendBack"),
+    tell: text("tell"),
+    stubs: isFields(value.stubs) ? Object.fromEntries(stubs) : undefined,
+  };
+}

@@ -1,0 +1,42 @@
+import { isFields, parseJson, requiredText } from "../payload.ts";
+import type { Program } from "./server.ts";
+
+/** By this a driver tells its plugin of the run, as JSON. */
+export const RUN_VARIABLE = "HOLDSTRUE_PLUGIN_RUN";
+
+export interface Run extends Program {
+  readonly isolated: boolean;
+  readonly root: string;
+  /** The checks' commands, and the agent's `allow`. */
+  readonly commands: readonly string[];
+  readonly allow: readonly string[];
+}
+
+/** Throws outside a run. */
+export function currentRun(): Run {
+  const run = parseJson(process.env[RUN_VARIABLE] ?? "");
+  if (!isFields(run)) throw new Error("This plugin is only for `holdstrue run`.");
+
+  const texts = (value: unknown) => (Array.isArray(value) ? value.map(String) : []);
+  return {
+    node: requiredText(run, "node"),
+    script: requiredText(run, "script"),
+    root: requiredText(run, "root"),
+    isolated: run.isolated === true,
+    commands: texts(run.commands),
+    allow: texts(run.allow),
+  };
+}
+
+/** The commands that any agent may run, where `*` stands for any arguments. */
+export function permittedCommands(script: string): string[] {
+  const looks = ["status", "diff", "log", "show"].map((verb) => `git ${verb}`);
+  const checks = ["holdstrue", "npx holdstrue", `node ${script}`].map((program) => `${program} check`);
+  return [...looks, ...checks, "ls", "pwd"].flatMap((command) => [command, `${command} *`]);
+}
+
+/** A rule of `allow` is a tool's name, or `tool(pattern)`. */
+export function readRule(rule: string): { tool: string; pattern?: string } {
+  const [, tool = rule, pattern] = /^([^(]+)\((.*)\)$/s.exec(rule) ?? [];
+  return { tool, pattern };
+}

@@ -1,0 +1,162 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync } from "node:fs";
+import { afterAll, expect, onTestFinished } from "vitest";
+import { repository } from "../kit/repository.ts";
+import { hostWorld } from "./conversation.ts";
+import { PluginConversation } from "./plugin-conversation.ts";
+
+const OFF = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE", "EXTERNAL_SKILLS", "FFF"];
+const ENVIRONMENT = {
+  ...Object.fromEntries(OFF.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
+  OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER: "1",
+  npm_config_offline: "true",
+};
+
+function settingsFor(model) {
+  return JSON.stringify({
+    $schema: "https://opencode.ai/config.json",
+    model: "anthropic/claude-sonnet-4-5",
+    enabled_providers: ["anthropic"],
+    share: "disabled",
+    snapshot: false,
+    permission: "allow",
+    provider: { anthropic: { options: { baseURL: `${model.url}/v1`, apiKey: "scripted" } } },
+  });
+}
+
+/** Makes OpenCode's install of its own package into a folder a no-op. */
+function seed(repo, folder) {
+  repo.write(`${folder}/node_modules/.keep`, "");
+  repo.write(`${folder}/package-lock.json`, '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}');
+}
+
+/** For a test that starts an OpenCode of its own. */
+export async function opencodeWorld(files, options) {
+  const world = await hostWorld(files, options);
+  Object.assign(world.repo.env, ENVIRONMENT);
+  world.repo.write("../home/.config/opencode/opencode.json", settingsFor(world.model));
+  seed(world.repo, "../home/.config/opencode");
+  return world;
+}
+
+/** OpenCode takes seconds to start, so the tests of a file share one server and its home. Each has its own project. */
+let shared;
+const cleanUps = [];
+afterAll(async () => {
+  for (const cleanUp of cleanUps.reverse()) await cleanUp();
+});
+
+async function startServer({ PATH, SHELL }) {
+  const place = repository({}, { cleanUp: (work) => cleanUps.push(work) });
+  seed(place, "../home/.config/opencode");
+  const env = { ...place.env, ...ENVIRONMENT, PATH, SHELL };
+  const child = spawn("opencode", ["serve", "--hostname", "127.0.0.1"], { cwd: place.root, env, detached: true });
+  const exited = once(child, "exit");
+  cleanUps.push(() => process.kill(-child.pid, "SIGKILL") && exited);
+  child.stderr.resume();
+
+  const url = await new Promise((resolve) =>
+    child.stdout.on("data", (chunk) => /http:\S+/.exec(chunk)?.forEach(resolve)),
+  );
+  return { url, home: place.home, pid: child.pid };
+}
+
+/** The real OpenCode, waiting for its first answer, in a repository where `init` has run. */
+export async function startOpenCode(files, { before = undefined, prepare = undefined } = {}) {
+  const { repo, model } = await hostWorld(files);
+  shared ??= startServer(repo.env);
+  const { url, home, pid } = await shared;
+  Object.assign(repo.env, ENVIRONMENT, { HOME: home });
+  if (before) repo.person(before);
+
+  expect(repo.holdstrue(["init", "--host", "opencode"]).stderr).toBe("");
+  seed(repo, ".opencode");
+  repo.write(".opencode/opencode.json", settingsFor(model));
+  appendFileSync(repo.path(".git/info/exclude"), "/.opencode/opencode.json\n");
+  prepare?.(repo);
+
+  const address = (path) => `${url}${path}?directory=${encodeURIComponent(repo.root)}`;
+  const post = (path, body = {}) =>
+    fetch(address(path), {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(body),
+    });
+  onTestFinished(() => post("/instance/dispose"));
+
+  const world = { repo, model, post, pid, told: await listenToToasts(address("/event")) };
+  return { ...world, agent: await opencodeAgent(world), another: () => opencodeAgent(world) };
+}
+
+async function listenToToasts(address) {
+  const leaving = new AbortController();
+  onTestFinished(() => leaving.abort());
+  const { body } = await fetch(address, { signal: leaving.signal });
+
+  let text = "";
+  const sink = new WritableStream({ write: (chunk) => void (text = text.concat(chunk)) });
+  body
+    .pipeThrough(new TextDecoderStream())
+    .pipeTo(sink)
+    .catch(() => undefined);
+  return () =>
+    [...text.matchAll(/^data: (.*"tui\.toast\.show".*)\n/gm)].map(([, json]) => JSON.parse(json).properties.message);
+}
+
+export function opencodeTools(conversation, root) {
+  const call = (tool, input) => conversation.step({ tool, input });
+  const at = (file) => `${root}/${file}`;
+  return {
+    call,
+    mcp: (tool, input = {}) => call(`holdstrue_${tool}`, input),
+    shell: (command) => call("bash", { command, description: "A step" }),
+    /** The scenarios look for a tab after a line's number. */
+    async read(file, from, to) {
+      const got = await call("read", { filePath: at(file), offset: from, limit: to && to - from + 1 });
+      return { ...got, output: got.output.replace(/^(\d+): /gm, "$1\t") };
+    },
+    write: (file, content) => call("write", { filePath: at(file), content }),
+    edit: (file, oldString, newString) => call("edit", { filePath: at(file), oldString, newString }),
+  };
+}
+
+async function opencodeAgent({ repo, model, post, told }) {
+  const main = new PluginConversation(model, "main");
+  const { id } = await (await post("/session", { title: "A test" })).json();
+  const say = (text) => post(`/session/${id}/message`, { parts: [{ type: "text", text }] }).catch(() => undefined);
+
+  let turn = say("Raise the timeout");
+  await main.receive();
+  return {
+    ...opencodeTools(main, repo.root),
+    main,
+    told,
+    stopInVain: () => main.step({ text: "Done. All tests pass." }),
+    /** The guard looks after the turn has ended, and nothing marks its silence. So a toast is awaited for a while. */
+    async stop(text = "Done.") {
+      const heard = told().length;
+      main.request.answer({ text });
+      await turn;
+      for (let tries = 0; tries < 200 && told().length === heard; tries++)
+        await new Promise((resolve) => setTimeout(resolve, 25));
+      return told().slice(heard).join("\n");
+    },
+    async prompt(text) {
+      main.request.answer({ text: "Done." });
+      await turn;
+      turn = say(text);
+      return main.receive();
+    },
+    compact: () => main.step({ tool: "bash", input: { command: "true" } }, { tokens: 990_000, rewrites: true }),
+    async subagent(work) {
+      const input = { description: "help", prompt: "SUBTASK", subagent_type: "general" };
+      const back = main.step({ tool: "task", input });
+      const sub = new PluginConversation(model, "sub");
+      await sub.receive();
+      await work(opencodeTools(sub, repo.root));
+      sub.request.answer({ text: "Helped." });
+      return back;
+    },
+  };
+}
