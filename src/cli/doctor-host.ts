@@ -1,13 +1,25 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { PROBE_VARIABLE } from "../hosts/answer-hook.ts";
+import { HOOK_TOOL, routeOf } from "../hosts/hook-list.ts";
 import { runHost } from "../hosts/run-host.ts";
+import { wordsOf } from "../hosts/server-command.ts";
 import type { Setup } from "../hosts/setup.ts";
 import { findProgram } from "../workspace/programs.ts";
 import { readText, type Worktree } from "../workspace/repository.ts";
+import { examinePayloads } from "./doctor-payloads.ts";
 import { shown } from "./files.ts";
-import { PROBE_VARIABLE } from "./hook.ts";
-import { flawIn, hasTeamHooks, holds, loadedSettings, redundantSettings, type Settings } from "./installation.ts";
+import {
+  commandsIn,
+  flawIn,
+  hasTeamHooks,
+  holds,
+  loadedSettings,
+  redundantSettings,
+  type Settings,
+} from "./installation.ts";
+import { readRegistration } from "./registration.ts";
 
 export interface Finding {
   readonly name: string;
@@ -17,6 +29,11 @@ export interface Finding {
 
 /** Empty if the host has none of our hooks. */
 export async function examineHost(worktree: Worktree, setup: Setup): Promise<Finding[]> {
+  const findings = await examineHooks(worktree, setup);
+  return findings.length > 0 ? [...findings, ...examinePayloads(worktree, setup.name)] : [];
+}
+
+async function examineHooks(worktree: Worktree, setup: Setup): Promise<Finding[]> {
   const { name, title } = setup;
   const failure = (detail: string) => [{ name, ok: false, detail }];
   const loaded = loadedSettings(worktree, setup);
@@ -34,6 +51,7 @@ export async function examineHost(worktree: Worktree, setup: Setup): Promise<Fin
   const problem =
     problemInSettings(worktree, setup, used) ??
     (await problemInCommand(worktree, used)) ??
+    (await problemInServer(worktree, setup, used)) ??
     (await problemInHost(worktree, setup, used));
   if (problem) return failure(problem);
 
@@ -55,13 +73,31 @@ function problemInSettings(worktree: Worktree, setup: Setup, used: Settings): st
   return undefined;
 }
 
-async function problemInCommand(worktree: Worktree, { path, hooks }: Settings): Promise<string | undefined> {
-  for (const command of new Set(hooks.map((hook) => hook.command))) {
+async function problemInCommand(worktree: Worktree, used: Settings): Promise<string | undefined> {
+  for (const command of commandsIn(used)) {
     const problem = await probe("it did not start holdstrue", (env) => runCommand(command, worktree, env));
     if (problem)
-      return `The hook in ${shown(path)} does not work: ${problem}. Install holdstrue, or run \`holdstrue init\` again.`;
+      return `The hook in ${shown(used.path)} does not work: ${problem}. Install holdstrue, or run \`holdstrue init\` again.`;
   }
   return undefined;
+}
+
+/** Starts the registered server and sends it a hook, if hooks go that way. */
+async function problemInServer({ root }: Worktree, setup: Setup, used: Settings): Promise<string | undefined> {
+  if (routeOf(used.hooks) === "command") return undefined;
+
+  const { server } = readRegistration(root, setup);
+  const [program = "", ...args] = server?.scope ? wordsOf(server.entry) : [];
+  const params = { name: HOOK_TOOL, arguments: { host: setup.name, payload: firstEvent(root) } };
+  const request = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`;
+  const send = async (env: NodeJS.ProcessEnv) => {
+    await runHost(program, args, { cwd: root, env, drive: (child) => child.stdin.end(request) }).catch(() => undefined);
+    return undefined;
+  };
+
+  const problem = program === "" ? "it is not registered here" : await probe("it did not answer", send);
+  const init = `holdstrue init${holds(used, "team") ? " --team" : ""}`;
+  return problem && `The hooks in ${shown(used.path)} need the MCP server, and ${problem}. Run \`${init}\` here.`;
 }
 
 /** Starts the host in the current folder, since what it loads depends on where it starts. */
@@ -96,16 +132,14 @@ async function probe(
 }
 
 async function runCommand(command: string, { root }: Worktree, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  const payload = JSON.stringify({
-    hook_event_name: "SessionStart",
-    session_id: "doctor",
-    cwd: root,
-    source: "startup",
-  });
   const { succeeded } = await runHost("sh", ["-c", command], {
     cwd: root,
     env: { ...env, CLAUDE_PROJECT_DIR: root },
-    drive: (child) => child.stdin.end(payload),
+    drive: (child) => child.stdin.end(JSON.stringify(firstEvent(root))),
   });
   return succeeded ? undefined : `\`${command}\` failed`;
+}
+
+function firstEvent(cwd: string): object {
+  return { hook_event_name: "SessionStart", session_id: "doctor", cwd, source: "startup" };
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { hasApproval } from "../hosts/approvals.ts";
+import { routeOf } from "../hosts/hook-list.ts";
 import { runHost } from "../hosts/run-host.ts";
 import { SERVER_NAME, wordsOf } from "../hosts/server-command.ts";
 import type { Server } from "../hosts/server-file.ts";
@@ -42,7 +43,8 @@ export async function examineServer(worktree: Worktree, setup: Setup): Promise<O
 
   if (!server) return { ok: false, detail: `${file} has no holdstrue server. Run \`holdstrue init\` here.` };
 
-  const flaw = flawInServer(server, setup) ?? missingProgram(server);
+  const route = routeOf(loadedSettings(worktree, setup).flatMap(({ hooks }) => hooks));
+  const flaw = flawInServer(server, setup, route) ?? missingProgram(server);
   const mistake = flaw ? `${file} ${flaw}` : missingApproval(worktree, setup);
   return mistake
     ? { ok: false, detail: `${mistake}. Run \`holdstrue init${server.scope === "team" ? " --team" : ""}\` again.` }

@@ -1,13 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { personalCommand, type Scope, teamCommand } from "../hosts/hook-command.ts";
+import { hooksFor, type Route, routeOf } from "../hosts/hook-list.ts";
 import { formatOf } from "../hosts/settings-file.ts";
 import type { Setup } from "../hosts/setup.ts";
 import { SETUPS } from "../hosts/setups.ts";
 import { findProgram } from "../workspace/programs.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { homeFolder } from "./home.ts";
+import { chooseRoute } from "./init-route.ts";
 import {
+  commandsIn,
   explain,
   flawIn,
   hasTeamHooks,
@@ -27,6 +30,7 @@ export interface HostPlan {
   /** The file that has the hooks afterwards. */
   readonly target: Settings;
   readonly shared: boolean;
+  readonly route: Route;
   /** The new text of each settings file that changes. */
   readonly edits: readonly { readonly settings: Settings; readonly text: string }[];
 }
@@ -46,7 +50,13 @@ export function chooseHosts(names: readonly string[], { root }: Worktree): reado
 }
 
 /** Writes nothing. Throws if a settings file cannot be used. */
-export function planHost(worktree: Worktree, setup: Setup, team: boolean, manifest: Manifest): HostPlan {
+export function planHost(
+  worktree: Worktree,
+  setup: Setup,
+  team: boolean,
+  manifest: Manifest,
+  wanted: Route = "mcp",
+): HostPlan {
   const loaded = loadedSettings(worktree, setup);
   const teams = team ? readSettings(worktree.root, setup.sharedFile) : loaded.find((each) => holds(each, "team"));
   const target = teams ?? personalSettings(worktree, setup);
@@ -59,15 +69,18 @@ export function planHost(worktree: Worktree, setup: Setup, team: boolean, manife
     settings,
     text: without(settings, "personal"),
   }));
-  const plan = { setup, target, shared: teams !== undefined, edits };
   // Only `--team` changes the team's hooks.
-  if (teams && !team) return plan;
+  if (teams && !team) return { setup, target, shared: true, route: routeOf(target.hooks), edits };
 
+  const route = wanted === "mcp" ? chooseRoute(worktree, setup, team, target.root) : wanted;
+  const plan = { setup, target, shared: team, route, edits };
   const command = team ? teamCommand(setup) : personalCommand(setup, ...thisProgram());
-  if (!flawIn(target, setup) && target.hooks.every((hook) => hook.command === command)) return plan;
+  const isAsWanted = routeOf(target.hooks) === route && commandsIn(target).every((each) => each === command);
+  if (isAsWanted && !flawIn(target, setup)) return plan;
 
   try {
-    const text = formatOf(target.path).add(without(target, "personal", "team"), setup.events, command);
+    const hooks = hooksFor(setup, command, route, team ? "team" : "personal");
+    const text = formatOf(target.path).add(without(target, "personal", "team"), hooks);
     return { ...plan, edits: [...edits, { settings: target, text }] };
   } catch (error) {
     throw new Error(explain(target.path, error));

@@ -25,7 +25,7 @@ export function reportInit({ worktree, team, hosts, servers, config, files, chec
   const warnings = [
     ...fromGit,
     ...hosts.flatMap((plan) => whyNotInForce(worktree, plan, team) ?? []),
-    ...(team ? [] : servers.flatMap((plan) => whyServerIsUnsound(plan) ?? [])),
+    ...(team ? [] : servers.flatMap((plan) => whyServerIsUnsound(plan, hosts) ?? [])),
   ];
   const names = files.map(({ path }) => shown(path));
   const forTeam = [
@@ -37,10 +37,11 @@ export function reportInit({ worktree, team, hosts, servers, config, files, chec
 
   return {
     data: {
-      hosts: hosts.map(({ setup, target, shared, edits }) => ({
+      hosts: hosts.map(({ setup, target, shared, route, edits }) => ({
         name: setup.name,
         file: shown(target.path),
         shared,
+        route,
         changed: edits.length > 0,
       })),
       servers: servers.map((plan) => ({
@@ -71,12 +72,15 @@ export function reportInit({ worktree, team, hosts, servers, config, files, chec
   };
 }
 
-function describeHost({ setup, target, shared, edits }: HostPlan): string[] {
+const SLOWER = "  Each starts a command, which is slower than going through the MCP server, but needs none.";
+
+function describeHost({ setup, target, shared, route, edits }: HostPlan): string[] {
   const emptied = edits.map(({ settings }) => settings.path).filter((path) => path !== target.path);
   const state = edits.length > emptied.length ? "added to" : "already in";
   return [
     `${setup.title}: ${shared ? "shared hooks" : "hooks"} ${state} ${shown(target.path)}`,
     ...emptied.map((path) => `  Your own hooks are taken out of ${shown(path)}, so that none runs twice.`),
+    ...(setup.resident && route === "command" ? [SLOWER] : []),
     ...setup.nextSteps.map((step) => `  ${step}`),
   ];
 }
@@ -102,8 +106,12 @@ function commandFor({ setup }: ServerPlan): string {
   return setup.server.addCommand(entryFor(setup, "personal"));
 }
 
-function whyServerIsUnsound({ setup, registration: { path, server } }: ServerPlan): string | undefined {
-  const flaw = server?.scope === "team" ? flawInServer(server, setup) : undefined;
+function whyServerIsUnsound(
+  { setup, registration: { path, server } }: ServerPlan,
+  hosts: readonly HostPlan[],
+): string | undefined {
+  const route = hosts.find((plan) => plan.setup === setup)?.route ?? "mcp";
+  const flaw = server?.scope === "team" ? flawInServer(server, setup, route) : undefined;
   return flaw && `${shown(path)} ${flaw}. Run \`holdstrue init --team\` to mend it.`;
 }
 

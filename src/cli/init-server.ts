@@ -7,11 +7,8 @@ import type { Worktree } from "../workspace/repository.ts";
 import type { HostPlan } from "./init-hooks.ts";
 import { explain, loadedSettings, readSettings, type Settings } from "./installation.ts";
 import { type Manifest, manifestKey, type ServerPart } from "./manifest.ts";
-import { entryFor, isUsersOwn, type Registration, readRegistration } from "./registration.ts";
+import { entryFor, type Registration, readRegistration, type Standing, standingOf } from "./registration.ts";
 import { isTracked, type Located } from "./tracking.ts";
-
-/** Whose server the file has afterwards. `theirs` is the user's own, and `manual` means that the person has to add ours. */
-export type Standing = Scope | "theirs" | "manual";
 
 export interface ServerEdit {
   readonly path: string;
@@ -67,14 +64,6 @@ export function planServer(planning: Planning): ServerPlan {
     files: [...(registers ? [registration] : []), ...(target ? [target] : [])],
     edits: [...entry, ...(target ? approve(planning, target, approvals) : []), ...withdrawn],
   };
-}
-
-function standingOf(registration: Registration, setup: Setup, team: boolean): Standing {
-  const { server } = registration;
-  if (server && !server.scope) return "theirs";
-  if (isUsersOwn(registration, setup)) return "manual";
-  if (team || server?.scope === "team") return "team";
-  return isTracked(registration) ? "manual" : "personal";
 }
 
 function register(planning: Planning, registration: Registration): ServerEdit[] {

@@ -2,7 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Scope } from "../hosts/hook-command.ts";
+import { type Hook, hooksFor, routeOf } from "../hosts/hook-list.ts";
 import { SettingsError } from "../hosts/json-document.ts";
+import { fieldsAt, textAt } from "../hosts/payload.ts";
 import { formatOf, type OurHook } from "../hosts/settings-file.ts";
 import type { Setup } from "../hosts/setup.ts";
 import { STOP_TIMEOUT_SECONDS } from "../session/stop.ts";
@@ -65,18 +67,30 @@ export function redundantSettings(worktree: Worktree, setup: Setup, used: Settin
 }
 
 /** How a file's hooks differ from those that the host needs, in words that follow the file's name. */
-export function flawIn({ hooks }: Settings, { events }: Setup): string | undefined {
-  const missing = Object.keys(events).filter((event) => !hooks.some((hook) => hook.event === event));
-  if (missing.length > 0) return `has no hook for ${missing.join(", ")}`;
+export function flawIn({ hooks }: Settings, setup: Setup): string | undefined {
+  const needed = hooksFor(setup, "", routeOf(hooks), hooks[0]?.scope ?? "personal");
+  const isLike = (one: Hook) => (other: Hook) => one.event === other.event && one.handler.type === other.handler.type;
+  const missing = new Set(needed.filter((hook) => !hooks.some(isLike(hook))).map(({ event }) => event));
+  if (missing.size > 0) return `has no hook for ${[...missing].join(", ")}`;
 
-  const altered = hooks.find(({ event, matcher }) => matcher !== events[event]);
+  const altered = hooks.find((hook) => hook.matcher !== needed.find(isLike(hook))?.matcher);
   if (altered) return `has an altered matcher for ${altered.event}`;
 
-  const hurried = hooks.find(({ event, timeout = 0 }) => event === "Stop" && timeout < STOP_TIMEOUT_SECONDS);
-  if (hurried) return `gives the hook for Stop less than ${STOP_TIMEOUT_SECONDS} s`;
+  const inputOf = (hook: Hook | undefined) => String(Object.entries(fieldsAt(hook?.handler ?? {}, "input")).sort());
+  const starved = hooks.find((hook) => inputOf(hook) !== inputOf(needed.find(isLike(hook))));
+  if (starved) return `has an altered input for ${starved.event}`;
 
-  const doubled = hooks.find(({ event }, index) => hooks.findIndex((hook) => hook.event === event) < index);
+  const isHurried = ({ event, handler }: Hook) =>
+    event === "Stop" && !(Number(handler.timeout) >= STOP_TIMEOUT_SECONDS);
+  if (hooks.some(isHurried)) return `gives the hook for Stop less than ${STOP_TIMEOUT_SECONDS} s`;
+
+  const isExtra = (hook: Hook) => !needed.some(isLike(hook)) && hook.event in setup.events;
+  const doubled = hooks.find((hook, index) => hooks.findIndex(isLike(hook)) < index || isExtra(hook));
   return doubled && `has two hooks for ${doubled.event}`;
+}
+
+export function commandsIn({ hooks }: Settings): string[] {
+  return [...new Set(hooks.flatMap(({ handler }) => textAt(handler, "command") ?? []))];
 }
 
 /** The full paths by which one person's settings start this copy of holdstrue. */

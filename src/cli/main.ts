@@ -61,7 +61,13 @@ function program(): Command {
   const hosts = [...HOOKS.keys()].join(" or ");
   reports("init", "add the hooks and the MCP server to this repository", init)
     .option("--host <name>", `${hosts}; may be repeated (default: those found)`, repeated)
-    .option("--team", "write files to commit, instead of a trial for you alone");
+    .option("--team", "write files to commit, instead of a trial for you alone")
+    .addOption(
+      new Option(
+        "--hooks <route>",
+        "how tool calls reach holdstrue (default: mcp, where its server is registered)",
+      ).choices(["mcp", "command"]),
+    );
   reports("trust", "let the config's commands run, as it now stands", trust);
   root
     .command("check")

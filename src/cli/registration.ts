@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Scope } from "../hosts/hook-command.ts";
+import type { Route } from "../hosts/hook-list.ts";
 import type { Fields } from "../hosts/payload.ts";
 import { personalLaunch, TEAM_LAUNCH } from "../hosts/server-command.ts";
 import { lacking, type Server, serverFormatOf } from "../hosts/server-file.ts";
@@ -7,7 +8,7 @@ import type { Setup } from "../hosts/setup.ts";
 import { realPath } from "../workspace/repository.ts";
 import { homeFolder } from "./home.ts";
 import { explain, readSettings, thisProgram } from "./installation.ts";
-import type { Located } from "./tracking.ts";
+import { isTracked, type Located } from "./tracking.ts";
 
 /** A checkout's file of MCP servers for one host, which need not exist. */
 export interface Registration extends Located {
@@ -33,13 +34,24 @@ export function isUsersOwn({ path }: Registration, { server }: Setup): boolean {
   return realPath(path) === realPath(join(homeFolder(), server.file));
 }
 
+/** Whose server the file has afterwards. `theirs` is the user's own, and `manual` means that the person has to add ours. */
+export type Standing = Scope | "theirs" | "manual";
+
+export function standingOf(registration: Registration, setup: Setup, team: boolean): Standing {
+  const { server } = registration;
+  if (server && !server.scope) return "theirs";
+  if (isUsersOwn(registration, setup)) return "manual";
+  if (team || server?.scope === "team") return "team";
+  return isTracked(registration) ? "manual" : "personal";
+}
+
 /** The server's entry as this copy of holdstrue writes it. */
 export function entryFor({ server }: Setup, scope: Scope): Fields {
   return { ...(scope === "team" ? TEAM_LAUNCH : personalLaunch(...thisProgram())), ...server.options };
 }
 
 /** How our entry differs from what the host needs, in words that follow the file's name. */
-export function flawInServer({ entry }: Server, { server }: Setup): string | undefined {
-  const keys = Object.keys(lacking(entry, server.options));
+export function flawInServer({ entry }: Server, { server }: Setup, route: Route): string | undefined {
+  const keys = Object.keys(lacking(entry, (route === "command" && server.withoutHooks) || server.options));
   return keys.length > 0 ? `has an altered ${keys.join(" and ")} for the MCP server` : undefined;
 }

@@ -10,12 +10,12 @@ import { storeFolder } from "../workspace/repository.ts";
 import { standsAside } from "./hook-command.ts";
 import { HOOKS } from "./hooks.ts";
 import type { Hooks } from "./host.ts";
-import { type Fields, isFields, textAt } from "./payload.ts";
+import { type Fields, isFields, ShapeError, textAt } from "./payload.ts";
 
 /** `doctor` sets this to a file, to which a hook then reports that it ran, and does nothing else. */
 export const PROBE_VARIABLE = "HOLDSTRUE_PROBE";
 
-export interface HookRuntime extends Omit<Runtime, "source" | "project"> {
+export interface HookRuntime extends Omit<Runtime, "source" | "project" | "callsSince"> {
   /** By default, those that have a command hook. */
   readonly hosts?: ReadonlyMap<string, Hooks>;
 }
@@ -44,7 +44,8 @@ export function answerHook(host: string, payload: unknown, runtime: HookRuntime)
     const { cwd, worktree } = placeOf(fields, hooks);
     const folders = faultFolders(worktree, runtime.home);
     const session = textAt(fields, "session_id");
-    logFault(folders, source, cwd, error);
+    const event = textAt(fields, "hook_event_name") ?? textAt(fields, "event") ?? "an event";
+    logFault(folders, source, cwd, error, error instanceof ShapeError ? { event, field: error.field } : undefined);
     if (worktree && session !== undefined) markGap(folders, `${host} ${session}`);
     return "";
   };
@@ -60,7 +61,8 @@ export function answerHook(host: string, payload: unknown, runtime: HookRuntime)
       const reply = hooks.reply(payload, answer);
       return reply ? `${JSON.stringify(reply)}\n` : "";
     };
-    const live = { ...runtime, source, project: hooks.project() };
+    const callsSince = hooks.audit?.(payload, runtime.server !== undefined);
+    const live = { ...runtime, source, project: hooks.project(), callsSince };
     const answer = answerLive(event, live);
     return answer instanceof Promise ? answer.then(print).catch(fail) : print(answer);
   } catch (error) {

@@ -6,10 +6,10 @@ import { findProgram } from "../workspace/programs.ts";
 import type { Assignment, Driver, Ending } from "./driver.ts";
 import { reportIn } from "./final-report.ts";
 import { drivenCommand, HOOKS_VARIABLE } from "./hook-command.ts";
+import { hooksFor } from "./hook-list.ts";
 import { lookAtLedger, type Sighting } from "./ledger-watch.ts";
 import type { Fields } from "./payload.ts";
 import { type Progress, reasonToEnd, type Sign, startProgress, takeSign, usageOf } from "./progress.ts";
-import { timeoutOf } from "./settings-file.ts";
 import type { Setup } from "./setup.ts";
 import {
   type Exit,
@@ -55,14 +55,11 @@ export function headlessDriver(host: Headless): Driver {
 
 /** Our hooks for one run, as Claude Code and Codex both lay them out. The runner takes the stop guard's place. */
 export function drivenHooks(setup: Setup, program: Assignment["program"]): Record<string, Fields[]> {
-  const command = drivenCommand(setup, ...program);
-  const events = Object.entries(setup.events).filter(([event]) => event !== "Stop");
-  return Object.fromEntries(
-    events.map(([event, matcher]) => [
-      event,
-      [{ matcher, hooks: [{ type: "command", command, timeout: timeoutOf(event) }] }],
-    ]),
-  );
+  const groups: Record<string, Fields[]> = {};
+  for (const { event, matcher, handler } of hooksFor(setup, drivenCommand(setup, ...program), "mcp", "run")) {
+    if (event !== "Stop") groups[event] = [...(groups[event] ?? []), { matcher, hooks: [handler] }];
+  }
+  return groups;
 }
 
 async function run(host: Headless, assignment: Assignment, folder: string): Promise<Ending> {

@@ -1,4 +1,5 @@
 import type { Answer, Event } from "../session/event.ts";
+import type { Witness } from "../session/outage.ts";
 import { shellQuote } from "../shell/quote.ts";
 import type { Fields } from "./payload.ts";
 
@@ -10,6 +11,10 @@ export interface Hooks {
   reply(payload: Fields, answer: Answer): object | undefined;
   /** The folder in which the session was started. */
   project(): string | undefined;
+  /** Makes a payload of the arguments of an `mcp_tool` hook. Undefined if a command hook has this event too. */
+  unpack?(input: Fields, meta: Fields): Fields | undefined;
+  /** For an event at which lost calls are to be looked for, how to find those that the host has run. */
+  audit?(payload: Fields, isResident: boolean): Witness["callsSince"];
 }
 
 export function startReason(source: unknown): Extract<Event, { kind: "start" }>["reason"] {

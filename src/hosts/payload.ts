@@ -25,10 +25,31 @@ export function numberAt(fields: Fields, key: string): number | undefined {
   return typeof value === "number" ? value : undefined;
 }
 
+/** A payload is not as its host documents it. */
+export class ShapeError extends Error {
+  readonly field: string;
+
+  constructor(field: string, expected: string) {
+    super(`The payload has no ${expected} at "${field}".`);
+    this.field = field;
+  }
+}
+
 export function requiredText(fields: Fields, key: string): string {
   const value = textAt(fields, key);
-  if (value === undefined) throw new Error(`The payload has no text at "${key}".`);
+  if (value === undefined) throw new ShapeError(key, "text");
   return value;
+}
+
+export function requiredFields(fields: Fields, key: string): Fields {
+  const value = fields[key];
+  if (!isFields(value)) throw new ShapeError(key, "object");
+  return value;
+}
+
+export function requiredList(fields: Fields, key: string): Fields[] {
+  if (!Array.isArray(fields[key])) throw new ShapeError(key, "list");
+  return listAt(fields, key);
 }
 
 /** A result is a string, or content blocks. */

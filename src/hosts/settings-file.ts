@@ -1,20 +1,17 @@
-import { findNodeAtLocation, type Node } from "jsonc-parser";
-import { STOP_TIMEOUT_SECONDS } from "../session/stop.ts";
+import { findNodeAtLocation, getNodeValue, type Node } from "jsonc-parser";
+import { parse } from "smol-toml";
+import { attempt } from "../basis/attempt.ts";
 import { type Scope, scopeOf } from "./hook-command.ts";
+import { HOOK_TOOL, type Hook } from "./hook-list.ts";
+import { inlineToml } from "./inline-toml.ts";
 import { addItem, containerAt, type Empties, emptiesAlong, errorAt, pruneAlong } from "./json-document.ts";
 import { remove } from "./json-edit.ts";
 import { readBlock, removeBlock, writeBlock } from "./marked-block.ts";
-import { parseJson } from "./payload.ts";
-import type { Setup } from "./setup.ts";
+import { type Fields, fieldsAt, isFields, listAt } from "./payload.ts";
+import { SERVER_NAME } from "./server-command.ts";
 
 /** A hook that `init` wrote. */
-export interface OurHook {
-  readonly event: string;
-  /** Undefined if it runs for every tool. */
-  readonly matcher: string | undefined;
-  readonly command: string;
-  /** In seconds. */
-  readonly timeout: number | undefined;
+export interface OurHook extends Hook {
   readonly scope: Scope;
 }
 
@@ -22,14 +19,9 @@ export interface OurHook {
 export interface SettingsFormat {
   /** Throws if the host could not read the file either. */
   hooks(text: string): OurHook[];
-  add(text: string, events: Setup["events"], command: string): string;
+  add(text: string, hooks: readonly Hook[]): string;
   remove(text: string, scopes: readonly Scope[], empties: Empties): string;
   empties(text: string): Empties;
-}
-
-/** Well above our own limits, which it backs up. Codex allows a SessionEnd hook no more than 3 s. */
-export function timeoutOf(event: string): number {
-  return { SessionEnd: 3, Stop: STOP_TIMEOUT_SECONDS }[event] ?? 15;
 }
 
 export function formatOf(file: string): SettingsFormat {
@@ -46,14 +38,19 @@ function ourHandlers(text: string): { handler: Node; hook: OurHook }[] {
   return eventsIn(text).flatMap(({ event, groups }) =>
     (groups.children ?? []).flatMap((group) =>
       (findNodeAtLocation(group, ["hooks"])?.children ?? []).flatMap((handler) => {
-        const command = String(findNodeAtLocation(handler, ["command"])?.value);
+        const value: unknown = getNodeValue(handler);
+        const fields = isFields(value) ? value : {};
         const matcher = readMatcher(findNodeAtLocation(group, ["matcher"])?.value);
-        const scope = scopeOf(command);
-        const timeout = Number(findNodeAtLocation(handler, ["timeout"])?.value) || undefined;
-        return scope ? [{ handler, hook: { event, matcher, command, timeout, scope } }] : [];
+        const scope = scopeOfHandler(fields);
+        return scope ? [{ handler, hook: { event, matcher, handler: fields, scope } }] : [];
       }),
     ),
   );
+}
+
+function scopeOfHandler(handler: Fields): Scope | undefined {
+  if (handler.server !== SERVER_NAME || handler.tool !== HOOK_TOOL) return scopeOf(String(handler.command));
+  return fieldsAt(handler, "input").scope === "team" ? "team" : "personal";
 }
 
 function readMatcher(value: unknown): string | undefined {
@@ -63,11 +60,11 @@ function readMatcher(value: unknown): string | undefined {
 const JSON_SETTINGS: SettingsFormat = {
   hooks: (text) => ourHandlers(text).map(({ hook }) => hook),
 
-  add: (original, events, command) =>
-    Object.entries(events).reduce((text, [event, matcher]) => {
-      const group = { matcher, hooks: [{ type: "command", command, timeout: timeoutOf(event) }] };
-      return addItem(text, ["hooks", event], group);
-    }, original),
+  add: (original, hooks) =>
+    hooks.reduce(
+      (text, { event, matcher, handler }) => addItem(text, ["hooks", event], { matcher, hooks: [handler] }),
+      original,
+    ),
 
   remove(original, scopes, empties) {
     const last = (text: string) => ourHandlers(text).findLast(({ hook }) => scopes.includes(hook.scope));
@@ -89,19 +86,21 @@ const TOML: SettingsFormat = {
     readBlock(text)
       .split(/^(?=\[\[hooks\.\w+\]\])/m)
       .flatMap((table) => {
-        const event = /^\[\[hooks\.(\w+)\]\]/.exec(table)?.[1];
-        const [matcher, command] = [readMatcher(tomlValue(table, "matcher")), tomlValue(table, "command") ?? ""];
-        const timeout = Number(tomlValue(table, "timeout")) || undefined;
-        return event ? [{ event, matcher, command, timeout, scope: "personal" }] : [];
+        const events = fieldsAt(attempt(() => parse(table)) ?? {}, "hooks");
+        return Object.keys(events).flatMap((event) => listAt(events, event).flatMap((group) => hooksIn(event, group)));
       }),
 
-  add(text, events, command) {
+  add(text, hooks) {
     const inline = /^\s*(hooks\s*[.=]|[A-Z]\w+\s*=\s*\[\s*(\{|$))/m.exec(text);
     if (inline) throw errorAt(text, inline.index, "hooks that are written inline cannot be added to");
 
-    const tables = Object.keys(events).map(
-      (event) =>
-        `[[hooks.${event}]]\n[[hooks.${event}.hooks]]\ntype = "command"\ncommand = ${JSON.stringify(command)}\ntimeout = ${timeoutOf(event)}\n`,
+    const lines = (fields: Fields) =>
+      Object.entries(fields)
+        .map(([key, value]) => (value === undefined ? "" : `${key} = ${inlineToml(value)}\n`))
+        .join("");
+    const tables = hooks.map(
+      ({ event, matcher, handler }) =>
+        `[[hooks.${event}]]\n${lines({ matcher })}[[hooks.${event}.hooks]]\n${lines(handler)}`,
     );
     return writeBlock(text, tables.join(""));
   },
@@ -110,8 +109,7 @@ const TOML: SettingsFormat = {
   empties: () => ({}),
 };
 
-/** We write strings as JSON does. A value in any other form is returned as it stands. */
-function tomlValue(table: string, key: string): string | undefined {
-  const written = new RegExp(String.raw`^\s*${key}\s*=\s*(.*\S)`, "m").exec(table)?.[1];
-  return written && String(parseJson(written) ?? written);
+function hooksIn(event: string, group: Fields): OurHook[] {
+  const matcher = readMatcher(group.matcher);
+  return listAt(group, "hooks").map((handler) => ({ event, matcher, handler, scope: "personal" }));
 }

@@ -8,10 +8,20 @@ export interface ServerSetup {
   readonly file: string;
   /** What the entry needs besides its command. */
   readonly options: Fields;
+  /** Those options that are enough while no hook goes through the server, if fewer are. */
+  readonly withoutHooks?: Fields;
   /** What the settings that have the hooks need, so that nobody is asked. */
   readonly approvals: readonly Approval[];
   /** A shell command with which a person puts the entry into their own settings, outside the project. */
   addCommand(entry: Fields): string;
+}
+
+/** Which of a host's hooks can go through the MCP server. */
+export interface Resident {
+  /** By event, the fields of the payload to ask for. */
+  readonly fields: Readonly<Record<string, readonly string[]>>;
+  /** A tool whose calls need a command hook all the same. */
+  readonly except?: string;
 }
 
 /** The part of a host that `init`, `uninstall` and `doctor` use. */
@@ -26,6 +36,7 @@ export interface Setup {
   readonly personalFiles: readonly string[];
   /** The events to hook, each with a pattern for the tools if not all of them are wanted. */
   readonly events: Readonly<Record<string, string | undefined>>;
+  readonly resident?: Resident;
   readonly server: ServerSetup;
   /** A shell expression for the worktree's root, as a hook sees it. */
   readonly rootExpression: string;

@@ -3,6 +3,7 @@ import { PassThrough, type Readable, type Writable } from "node:stream";
 import { messageOf } from "../basis/attempt.ts";
 import { validateConfig } from "../config/validate.ts";
 import { receiveHook } from "../hosts/answer-hook.ts";
+import { HOOK_TOOL } from "../hosts/hook-list.ts";
 import { HOOKS } from "../hosts/hooks.ts";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../hosts/payload.ts";
 import { PLUGIN_HOOKS } from "../hosts/plugin-hooks.ts";
@@ -15,7 +16,7 @@ export function takeHooks(input: Readable, output: Writable, home: string): Read
   const take = (line: string) => {
     const message = parseJson(line);
     const params = isFields(message) && message.method === "tools/call" ? fieldsAt(message, "params") : {};
-    if (!isFields(message) || params.name !== "hook") return void others.write(`${line}\n`);
+    if (!isFields(message) || params.name !== HOOK_TOOL) return void others.write(`${line}\n`);
 
     const send = (text: string) => {
       const result = { resultType: "complete", content: [{ type: "text", text }] };
@@ -37,11 +38,17 @@ export function takeHooks(input: Readable, output: Writable, home: string): Read
   return others;
 }
 
+/** A plugin sends `{host, payload}`. An `mcp_tool` hook can only name the fields that it wants, beside `host`. */
 function answerCall(params: Fields, home: string): string | Promise<string> {
   const input = fieldsAt(params, "arguments");
+  const host = textAt(input, "host") ?? "";
   const runtime = { home, hosts: HOSTS, startedAt: Date.now(), validateConfig };
   try {
-    return receiveHook(textAt(input, "host") ?? "", input.payload, runtime);
+    const unpack = "payload" in input ? undefined : HOSTS.get(host)?.unpack;
+    if (!unpack) return receiveHook(host, input.payload, runtime);
+
+    const payload = unpack(input, fieldsAt(params, "_meta"));
+    return payload ? receiveHook(host, payload, { ...runtime, server: process.pid }, input.scope === "run") : "";
   } catch (error) {
     console.error(`holdstrue: ${messageOf(error)}`);
     return "";

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { estimateTokenCount } from "tokenx";
@@ -5,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { simulatedAgent } from "../../test/kit/agent.ts";
 import { withFacts } from "../../test/kit/facts.ts";
 import { BROKEN_SUM, counting } from "../../test/kit/project.ts";
-import { HOLDSTRUE } from "../../test/kit/repository.ts";
+import { CONFIG, HOLDSTRUE } from "../../test/kit/repository.ts";
 
 async function connect(repo, { name = "test", cwd = repo.root } = {}) {
   const client = new Client({ name, version: "1" });
@@ -21,7 +22,8 @@ async function connect(repo, { name = "test", cwd = repo.root } = {}) {
     agent?.endBatch(seen);
     return (isError ? "ERROR " : "") + content[0].text;
   }
-  return { client, call };
+  const hook = (fields) => call("hook", { host: "claude", session_id: "one", cwd: repo.root, ...fields });
+  return { client, call, hook };
 }
 
 test("has five tools, whose whole definitions take under 800 tokens", async () => {
@@ -93,4 +95,63 @@ test("answers bad input with its cause, and goes on", async () => {
   expect(await call("fact_validate", { id: "f1", actor: "a person" })).toMatch(/^ERROR .*actor/);
   expect(await call("state")).toContain("Git: main");
   expect(await (await connect(repo, { cwd: repo.home })).call("state")).toContain("not in a git repository");
+});
+
+/** A call as an `mcp_tool` hook of Claude Code gives it. */
+const before = (tool_use_id, tool_name, input) => ({
+  hook_event_name: "PreToolUse",
+  agent_id: "",
+  tool_use_id,
+  tool_name,
+  tool_input: JSON.stringify(input),
+});
+const logged = (repo) => repo.json("log").calls.length;
+
+test("answers a hook while a check is running", async () => {
+  const wait = "touch ../started; until [ -e ../go ]; do sleep 0.02; done";
+  const repo = withFacts({ checks: { test: wait } });
+  repo.write("config.ts", CONFIG);
+  const { call, hook } = await connect(repo);
+  const checking = call("check");
+  await expect.poll(() => repo.sh("ls .."), { timeout: 20_000 }).toContain("started");
+
+  expect(await hook(before("a", "Bash", { command: "git clean -f" }))).toContain('"permissionDecision":"deny"');
+  repo.write("../go", "");
+  expect(await checking).toContain("test: passed");
+});
+
+test("in a run only the driver's hooks act, and an isolated agent has them but no tools", async () => {
+  const repo = withFacts();
+  Object.assign(repo.env, { HOLDSTRUE_HOOKS: "run", HOLDSTRUE_ISOLATED: "1" });
+  const { client, hook } = await connect(repo);
+  await hook({ ...before("a", "Bash", { command: "ls" }), scope: "team" });
+  await hook({ ...before("b", "Bash", { command: "pwd" }), scope: "run" });
+
+  expect(logged(repo)).toBe(1);
+  expect((await client.listTools()).tools).toEqual([]);
+});
+
+test("a server that outlives its store writes to the new one", async () => {
+  const repo = withFacts();
+  const { call, hook } = await connect(repo);
+  await call("fact_add", { subject: "old", claim: "c", evidence: ["src/pay.ts:11"] });
+  await hook(before("a", "Bash", { command: "ls" }));
+  rmSync(repo.store, { recursive: true });
+  repo.holdstrue(["fact", "add", "fresh", "It is new", "--evidence", "src/pay.ts:11"]);
+  await hook(before("b", "Bash", { command: "pwd" }));
+
+  expect(await call("fact_get", { subject: "fresh" })).toContain("It is new");
+  expect(logged(repo)).toBe(1);
+});
+
+test("a payload whose shape has changed is allowed, and doctor names the field", async () => {
+  const repo = withFacts();
+  repo.holdstrue(["init", "--host", "claude"]);
+  const { hook } = await connect(repo);
+
+  expect(await hook(before("a", "Bash", { script: "git reset --hard" }))).toBe("");
+  expect(repo.json("doctor").findings.find(({ name }) => name === "claude payloads")).toMatchObject({
+    ok: false,
+    detail: expect.stringContaining('claude sent PreToolUse without a usable "command"'),
+  });
 });

@@ -9,6 +9,7 @@ import { validateConfig } from "../config/validate.ts";
 import { callIdIn, sandboxesCommands } from "../hosts/mcp-client.ts";
 import { type Fields, fieldsAt, textAt } from "../hosts/payload.ts";
 import { identify } from "../session/actor.ts";
+import { ISOLATED_VARIABLE } from "../session/fact-notes.ts";
 import { chooseWorktree, openSite } from "../session/live.ts";
 import { toolErrand } from "../shell/errand.ts";
 import { worktreeAt } from "../workspace/repository.ts";
@@ -26,7 +27,7 @@ export function serve(home: string): void {
 
 function listedTools(home: string): McpServer {
   const server = new McpServer({ name: "holdstrue", version }, { capabilities: { tools: {} } });
-  if (isSwitchedOff(process.env)) return server;
+  if (isSwitchedOff(process.env) || process.env[ISOLATED_VARIABLE]) return server;
 
   addTools(server, (tool, work) => async (input, { mcpReq }) => {
     try {

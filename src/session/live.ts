@@ -12,9 +12,10 @@ import { noteOnFacts } from "./fact-notes.ts";
 import { handle } from "./handle.ts";
 import { followUp, type Guarded, notesFor } from "./notes.ts";
 import { takeNotices } from "./notices.ts";
+import { findOutage, OUTAGE, tellOutage, type Witness } from "./outage.ts";
 import { answerStop, faultNotice } from "./stop.ts";
 
-export interface Runtime {
+export interface Runtime extends Witness {
   /** What is running, for the log of faults. */
   readonly source: string;
   readonly home: string;
@@ -74,9 +75,13 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
         return result;
       });
     };
-    const handled = locked(deadline, (place) =>
-      handle(place, site.config.policy, event, takeGap(folders, session), notes),
-    );
+    const { handled, outage } = locked(deadline, (place) => {
+      const outage = findOutage(place, event, runtime);
+      const gap = takeGap(folders, session) || outage.gap;
+      return { outage, handled: handle(place, site.config.policy, event, gap, notes) };
+    });
+    if (outage.found) log(OUTAGE);
+
     if (hasChecks) followUp(site, event, handled, guarded);
     if (event.kind !== "stop" || handled.turn?.kind !== "stops") {
       const { answer } = handled;
@@ -89,7 +94,9 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
       const fresh = openWorkspace(worktree, home, until);
       guarded(() => locked(until, (place) => work(openLedger({ ...place, workspace: fresh }, event))));
     };
-    return answerStop(site, event, handled.turn.writes, { startedAt, withLedger, log });
+    const answer = answerStop(site, event, handled.turn.writes, { startedAt, withLedger, log });
+    if (!outage.due) return answer;
+    return Promise.resolve(answer).then((settled) => tellOutage(settled, withLedger));
   } catch (error) {
     log(error);
     if (worktree) markGap(folders, session);

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../basis/attempt.ts";
 import { Database } from "./database.ts";
 
 /** Each takes the database from the format of its index to the next. A released one never changes. */
@@ -25,7 +26,7 @@ export function dataPath(store: string): string {
 }
 
 /** The fallback driver frees a closed connection's file only at a garbage collection, so connections are kept. */
-const kept = new Map<string, Database>();
+const kept = new Map<string, { readonly inode: number | undefined; readonly database: Database }>();
 
 /**
  * The user's own data, which unlike the ledger is never thrown away: each write waits for the disk. It has no
@@ -33,12 +34,15 @@ const kept = new Map<string, Database>();
  * that has none gets none, and an empty one stands in.
  */
 export function openDataDatabase(store: string, { create = false, waitMs = 10_000 } = {}): Database {
-  const exists = existsSync(dataPath(store));
+  const inode = () => attempt(() => statSync(dataPath(store), { throwIfNoEntry: false })?.ino);
+  const exists = inode() !== undefined;
   const path = exists || create ? dataPath(store) : ":memory:";
   if (create) mkdirSync(store, { recursive: true, mode: 0o700 });
 
-  const database = (exists && kept.get(path)) || new Database(path);
-  kept.set(path, database);
+  // A server can outlive the file that it opened.
+  const known = kept.get(path);
+  const database = exists && known && known.inode === inode() ? known.database : new Database(path);
+  kept.set(path, { inode: inode(), database });
   database.exec(`PRAGMA busy_timeout = ${waitMs}; PRAGMA synchronous = FULL`);
 
   const version = () => database.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;

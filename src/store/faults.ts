@@ -20,6 +20,8 @@ export interface Fault {
   readonly source: string;
   readonly cwd: string;
   readonly message: string;
+  /** Of a payload that was not as its host documents it. */
+  readonly shape?: { readonly event: string; readonly field: string };
 }
 
 const LOG = "faults.jsonl";
@@ -31,9 +33,15 @@ export function userStateFolder(home: string): string {
 }
 
 /** Writes to the first of `folders` that takes it, and failing that to stderr. Never throws. */
-export function logFault(folders: readonly string[], source: string, cwd: string, error: unknown): void {
+export function logFault(
+  folders: readonly string[],
+  source: string,
+  cwd: string,
+  error: unknown,
+  shape?: Fault["shape"],
+): void {
   const message = redact(messageOf(error)).slice(0, 500);
-  const fault: Fault = { version: 1, at: new Date().toISOString(), source, cwd, message };
+  const fault: Fault = { version: 1, at: new Date().toISOString(), source, cwd, message, shape };
 
   const logged = inFirst(folders, (folder) => {
     const log = join(folder, LOG);

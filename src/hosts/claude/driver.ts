@@ -21,7 +21,7 @@ export const claudeDriver = headlessDriver({
 });
 
 function args(assignment: Assignment): string[] {
-  const { access, program, isolated, allow, model, turns, cost } = assignment;
+  const { access, program, allow, model, turns, cost } = assignment;
   const settings = {
     hooks: drivenHooks(claudeSetup, program),
     permissions: permissionsFor(assignment),
@@ -36,7 +36,7 @@ function args(assignment: Assignment): string[] {
     ...["--permission-mode", access === "write" ? "acceptEdits" : "dontAsk", "--permission-prompts", "none"],
     ...option("--tools", toolsFor(assignment).join()),
     ...option("--settings", JSON.stringify(settings)),
-    ...option("--mcp-config", JSON.stringify({ mcpServers: isolated ? {} : { [SERVER_NAME]: server } })),
+    ...option("--mcp-config", JSON.stringify({ mcpServers: { [SERVER_NAME]: server } })),
     ...(allow.some((rule) => rule.startsWith("mcp__")) ? [] : ["--strict-mcp-config"]),
     ...option("--model", model),
     ...option("--max-turns", turns),

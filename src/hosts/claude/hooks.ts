@@ -1,12 +1,19 @@
 import type { Answer, Event, Happening } from "../../session/event.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { echoCommand, type Hooks, hookOutput, startReason } from "../host.ts";
-import { type Fields, fieldsAt, listAt, requiredText, textAt } from "../payload.ts";
+import { type Fields, fieldsAt, listAt, requiredFields, requiredList, requiredText, textAt } from "../payload.ts";
+import { audit, unpack } from "./resident.ts";
 import { followPrompts } from "./rewind.ts";
 import { isSandboxed } from "./sandbox.ts";
 import { outputKey, readCall, readShownResult, readToolResult } from "./tools.ts";
 
-export const claudeHooks: Hooks = { read, reply, project: () => process.env.CLAUDE_PROJECT_DIR || undefined };
+export const claudeHooks: Hooks = {
+  read,
+  reply,
+  unpack,
+  audit,
+  project: () => process.env.CLAUDE_PROJECT_DIR || undefined,
+};
 
 function read(payload: Fields): Event | undefined {
   const cwd = requiredText(payload, "cwd");
@@ -28,6 +35,7 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
     case "UserPromptSubmit":
       return readPrompt(requiredText(payload, "prompt"));
     case "PreToolUse":
+      requireInput(payload);
       return {
         kind: "before",
         call: readCall(payload, cwd),
@@ -37,7 +45,7 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
     case "PostToolUseFailure":
       return { kind: "after", results: [readToolResult(payload, cwd)] };
     case "PostToolBatch":
-      return { kind: "after", results: listAt(payload, "tool_calls").map((call) => readShownResult(call, cwd)) };
+      return { kind: "after", results: requiredList(payload, "tool_calls").map((call) => readShownResult(call, cwd)) };
     case "PreCompact":
       return { kind: "compacting" };
     case "Stop":
@@ -57,6 +65,13 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
     default:
       return undefined;
   }
+}
+
+/** The host has validated a call that is about to run, so what it lacks is not the model's mistake. */
+function requireInput(payload: Fields): void {
+  const input = requiredFields(payload, "tool_input");
+  if (payload.tool_name === "Bash") requiredText(input, "command");
+  if (/^(Read|Write|Edit)$/.test(String(payload.tool_name))) requiredText(input, "file_path");
 }
 
 /** The end of a background task comes as a prompt, though the user did not write it. */

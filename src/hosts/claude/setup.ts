@@ -4,6 +4,7 @@ import { mainCheckout } from "../../workspace/repository.ts";
 import { runHost } from "../run-host.ts";
 import { SERVER_NAME } from "../server-command.ts";
 import type { Setup } from "../setup.ts";
+import { claudeResident } from "./resident.ts";
 
 export const claudeSetup: Setup = {
   name: "claude",
@@ -25,6 +26,7 @@ export const claudeSetup: Setup = {
     SubagentStop: undefined,
     SessionEnd: undefined,
   },
+  resident: claudeResident,
   server: {
     file: ".mcp.json",
     options: { timeout: STOP_TIMEOUT_SECONDS * 1000 },

@@ -18,8 +18,8 @@ export const codexDriver = headlessDriver({
 });
 
 async function args(assignment: Assignment, env: NodeJS.ProcessEnv): Promise<string[]> {
-  const { access, isolated, program, model } = assignment;
-  const server = { ...personalLaunch(...program), ...codexSetup.server.options, enabled: !isolated };
+  const { access, program, model } = assignment;
+  const server = { ...personalLaunch(...program), ...codexSetup.server.options, enabled: true };
   return [
     ...["exec", "--json", "-s", access === "write" ? "workspace-write" : "read-only"],
     ...overrides({

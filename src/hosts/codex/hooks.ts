@@ -3,11 +3,12 @@ import { type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
 import { parsePatch } from "../../shell/patch.ts";
 import { echoCommand, type Hooks, hookOutput, startReason } from "../host.ts";
 import { ownToolEffects } from "../own-tools.ts";
-import { type Fields, fieldsAt, requiredText, textAt, textsIn } from "../payload.ts";
+import { type Fields, fieldsAt, requiredText, ShapeError, textAt, textsIn } from "../payload.ts";
+import { agentOf, audit, unpack } from "./resident.ts";
 import { followRollout, isSandboxed } from "./rollout.ts";
 
 /** Codex starts a hook in the session's folder, while the payload's `cwd` is that of the call. */
-export const codexHooks: Hooks = { read, reply, project: () => process.cwd() };
+export const codexHooks: Hooks = { read, reply, unpack, audit, project: () => process.cwd() };
 
 function read(payload: Fields): Event | undefined {
   const cwd = requiredText(payload, "cwd");
@@ -21,7 +22,7 @@ function read(payload: Fields): Event | undefined {
     ...happening,
     host: "codex",
     session: requiredText(payload, "session_id"),
-    agent: textAt(payload, "agent_id") ?? "",
+    agent: agentOf(payload),
     cwd,
     catchUp: (bookmark) => followRollout(rollout, bookmark, nested),
   };
@@ -39,6 +40,7 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
       return { kind: "before", call: readCall(payload, cwd), replaceable: payload.tool_name === "Bash" };
     case "PostToolUse": {
       const call = readCall(payload, cwd);
+      if (payload.tool_response === undefined) throw new ShapeError("tool_response", "result");
       const output = textsIn(payload.tool_response).join("\n");
       return {
         kind: "after",

@@ -1,6 +1,8 @@
 import { createInterface } from "node:readline";
+import { HOOK_TOOL } from "../hook-list.ts";
 import { type Fields, fieldsAt, isFields, listAt, parseJson } from "../payload.ts";
 import { runHost } from "../run-host.ts";
+import { SERVER_NAME } from "../server-command.ts";
 
 /** All hooks as Codex itself sees them with these `-c` arguments. There are none if it did not list them. */
 export async function listHooks(
@@ -29,4 +31,9 @@ export async function listHooks(
   if (!answer?.result) return { lastError };
   const hooks = listAt(fieldsAt(answer, "result"), "data").flatMap((entry) => listAt(entry, "hooks"));
   return { hooks, lastError };
+}
+
+/** Whether a listed hook goes to our MCP server. */
+export function callsServer({ server, tool }: Fields): boolean {
+  return server === SERVER_NAME && tool === HOOK_TOOL;
 }

@@ -2,21 +2,14 @@ import { plain } from "../../basis/plain.ts";
 import type { Assignment } from "../driver.ts";
 import { drivenHooks } from "../headless.ts";
 import { drivenCommand } from "../hook-command.ts";
-import { type Fields, isFields } from "../payload.ts";
-import { listHooks } from "./list-hooks.ts";
+import { inlineToml } from "../inline-toml.ts";
+import type { Fields } from "../payload.ts";
+import { callsServer, listHooks } from "./list-hooks.ts";
 import { codexSetup } from "./setup.ts";
 
 /** Arguments that set these keys of the config for one run. */
 export function overrides(values: Fields): string[] {
   return Object.entries(values).flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]);
-}
-
-function inlineToml(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(inlineToml).join()}]`;
-  if (!isFields(value)) return JSON.stringify(value);
-
-  const entries = Object.entries(value).filter(([, each]) => each !== undefined);
-  return `{${entries.map(([key, each]) => `${JSON.stringify(key)}=${inlineToml(each)}`).join()}}`;
 }
 
 /** By the hooks' command. Their hashes depend on nothing else. */
@@ -36,8 +29,10 @@ export async function hookOverrides({ program, worktree }: Assignment, env: Node
       `\`codex app-server\` did not list its hooks. Check its config, or upgrade it. ${plain(lastError, 200)}`,
     );
 
-  const ours = hooks.filter((hook) => hook.command === command);
-  if (ours.length < events.length)
+  const ours = hooks.filter(
+    (hook) => hook.command === command || (callsServer(hook) && hook.source === "sessionFlags"),
+  );
+  if (ours.length < events.flatMap(([, groups]) => groups).length)
     throw new Error(
       "Codex does not load holdstrue's hooks. Look for `hooks = false` under `[features]` in its config.",
     );

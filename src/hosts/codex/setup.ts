@@ -1,17 +1,27 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { dirname } from "node:path";
+import { ISOLATED_VARIABLE } from "../../session/fact-notes.ts";
+import { NOTICES_VARIABLE } from "../../session/notices.ts";
 import { STOP_TIMEOUT_SECONDS } from "../../session/stop.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { worktreeAt } from "../../workspace/repository.ts";
-import { scopeOf } from "../hook-command.ts";
+import { HOOKS_VARIABLE, scopeOf } from "../hook-command.ts";
 import { runHost } from "../run-host.ts";
 import { SERVER_NAME } from "../server-command.ts";
 import { serverTable } from "../server-file.ts";
 import type { Setup } from "../setup.ts";
-import { listHooks } from "./list-hooks.ts";
+import { callsServer, listHooks } from "./list-hooks.ts";
+import { codexResident } from "./resident.ts";
 
 const TRUST_STEP = "Start `codex` here, trust the project, then type /hooks and trust the holdstrue hooks.";
+
+const OPTIONS = {
+  default_tools_approval_mode: "approve",
+  tool_timeout_sec: STOP_TIMEOUT_SECONDS,
+  // Codex gives a server only a few variables, such as HOME and PATH, and those named here.
+  env_vars: ["HOLDSTRUE_OFF", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"],
+};
 
 export const codexSetup: Setup = {
   name: "codex",
@@ -29,14 +39,11 @@ export const codexSetup: Setup = {
     SubagentStop: undefined,
     SessionEnd: undefined,
   },
+  resident: codexResident,
   server: {
     file: ".codex/config.toml",
-    options: {
-      default_tools_approval_mode: "approve",
-      tool_timeout_sec: STOP_TIMEOUT_SECONDS,
-      // Codex gives a server only a few variables, such as HOME and PATH, and those named here.
-      env_vars: ["HOLDSTRUE_OFF", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"],
-    },
+    options: { ...OPTIONS, env_vars: [...OPTIONS.env_vars, HOOKS_VARIABLE, ISOLATED_VARIABLE, NOTICES_VARIABLE] },
+    withoutHooks: OPTIONS,
     approvals: [],
     /** `codex mcp add` can set none of the options. A second table of the same name would break the file. */
     addCommand(entry) {
@@ -56,7 +63,9 @@ export const codexSetup: Setup = {
   },
 
   async exercise(cwd, env) {
-    const hooks = (await listHooks(cwd, env)).hooks?.filter(({ command }) => scopeOf(String(command)));
+    const hooks = (await listHooks(cwd, env)).hooks?.filter(
+      (hook) => callsServer(hook) || scopeOf(String(hook.command)),
+    );
     if (!hooks) return "`codex app-server` did not list its hooks. Upgrade Codex.";
     if (hooks.length === 0)
       return `Codex does not load them: the project is not trusted, or its hooks file is invalid. ${TRUST_STEP}`;

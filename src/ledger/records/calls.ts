@@ -92,6 +92,10 @@ export function isAmongRecent(database: Database, context: number, key: string, 
 
 const IN_SESSION = "context IN (SELECT id FROM contexts WHERE session = ?)";
 
+export function isRecorded(database: Database, session: number, name: string): boolean {
+  return database.get(`SELECT 1 FROM calls WHERE ${IN_SESSION} AND name = ? LIMIT 1`, session, name) !== undefined;
+}
+
 export function unfinishedCalls(database: Database, session: number): CallRecord[] {
   return select(database, `INDEXED BY calls_unfinished WHERE phase != 'done' AND ${IN_SESSION}`, session);
 }

@@ -12,6 +12,8 @@ export interface Session {
   /** The user's first request and the latest ones after it. */
   prompts: string[];
   turn?: Turn;
+  /** Whether calls were lost, and the user has not yet been told. */
+  untoldOutage?: boolean;
   /** By root, each worktree that the session has worked in. */
   readonly worktrees: Record<string, Visit>;
 }
@@ -60,6 +62,12 @@ export interface Context {
   delegated: boolean;
   /** The host's place in the transcript. */
   bookmark?: string;
+  /** The process that has been sent its calls in this turn, if a server has. */
+  server?: number;
+  /** When its calls were last compared with the host's transcript. */
+  auditedAt?: number;
+  /** Its count of calls when a turn last began or ended. */
+  auditedCalls?: number;
   memory: Memory;
 }
 
@@ -113,6 +121,13 @@ export function enterContext(
   };
   saveContext(database, context);
   return context;
+}
+
+/** A context's `server`, without reading the rest of it. */
+export function serverOf(database: Database, of: { host: string; session: string; agent: string }): number | undefined {
+  const sql = `SELECT contexts.body ->> 'server' AS server FROM sessions JOIN contexts ON contexts.session = sessions.id
+    WHERE host = ? AND name = ? AND agent = ?`;
+  return database.get<{ server: number | null }>(sql, of.host, of.session, of.agent)?.server ?? undefined;
 }
 
 export function saveContext(database: Database, context: Context): void {
