@@ -41,7 +41,7 @@ export async function opencodeWorld(files, options) {
 }
 
 /** OpenCode takes seconds to start, so the tests of a file share one server and its home. Each has its own project. */
-let shared;
+const shared = {};
 const cleanUps = [];
 afterAll(async () => {
   for (const cleanUp of cleanUps.reverse()) await cleanUp();
@@ -63,10 +63,10 @@ async function startServer({ PATH, SHELL }) {
 }
 
 /** The real OpenCode, waiting for its first answer, in a repository where `init` has run. */
-export async function startOpenCode(files, { before = undefined, prepare = undefined } = {}) {
+export async function startOpenCode(files, { before = undefined, stops = false } = {}) {
   const { repo, model } = await hostWorld(files);
-  shared ??= startServer(repo.env);
-  const { url, home, pid } = await shared;
+  shared.server ??= startServer(repo.env);
+  const { url, home, pid } = await shared.server;
   Object.assign(repo.env, ENVIRONMENT, { HOME: home });
   if (before) repo.person(before);
 
@@ -74,7 +74,7 @@ export async function startOpenCode(files, { before = undefined, prepare = undef
   seed(repo, ".opencode");
   repo.write(".opencode/opencode.json", settingsFor(model));
   appendFileSync(repo.path(".git/info/exclude"), "/.opencode/opencode.json\n");
-  prepare?.(repo);
+  if (stops) markLooks(repo);
 
   const address = (path) => `${url}${path}?directory=${encodeURIComponent(repo.root)}`;
   const post = (path, body = {}) =>
@@ -89,19 +89,42 @@ export async function startOpenCode(files, { before = undefined, prepare = undef
   return { ...world, agent: await opencodeAgent(world), another: () => opencodeAgent(world) };
 }
 
+const LOOKED = "The guard has looked.";
+
+/** The guard looks after the turn has ended, and nothing marks its silence. So a wrapper says when it has done. */
+function markLooks(repo) {
+  repo.write(".opencode/loader.js", repo.read(".opencode/plugins/holdstrue.js"));
+  appendFileSync(repo.path(".git/info/exclude"), "/.opencode/loader.js\n");
+  repo.write(
+    ".opencode/plugins/holdstrue.js",
+    `import load from "../loader.js";
+    export default async (host) => {
+      const hooks = await load(host);
+      const event = async (input) => {
+        await hooks.event(input);
+        if (input.event.type === "session.idle")
+          await host.client.tui.showToast({ body: { message: "${LOOKED}", variant: "info" } });
+      };
+      return { ...hooks, event };
+    };`,
+  );
+}
+
 async function listenToToasts(address) {
   const leaving = new AbortController();
   onTestFinished(() => leaving.abort());
   const { body } = await fetch(address, { signal: leaving.signal });
 
-  let text = "";
-  const sink = new WritableStream({ write: (chunk) => void (text = text.concat(chunk)) });
+  const chunks = [];
+  const sink = new WritableStream({ write: (chunk) => void chunks.push(chunk) });
   body
     .pipeThrough(new TextDecoderStream())
     .pipeTo(sink)
     .catch(() => undefined);
   return () =>
-    [...text.matchAll(/^data: (.*"tui\.toast\.show".*)\n/gm)].map(([, json]) => JSON.parse(json).properties.message);
+    [...chunks.join("").matchAll(/^data: (.*"tui\.toast\.show".*)\n/gm)].map(
+      ([, json]) => JSON.parse(json).properties.message,
+    );
 }
 
 export function opencodeTools(conversation, root) {
@@ -111,11 +134,7 @@ export function opencodeTools(conversation, root) {
     call,
     mcp: (tool, input = {}) => call(`holdstrue_${tool}`, input),
     shell: (command) => call("bash", { command, description: "A step" }),
-    /** The scenarios look for a tab after a line's number. */
-    async read(file, from, to) {
-      const got = await call("read", { filePath: at(file), offset: from, limit: to && to - from + 1 });
-      return { ...got, output: got.output.replace(/^(\d+): /gm, "$1\t") };
-    },
+    read: (file, from, to) => call("read", { filePath: at(file), offset: from, limit: to && to - from + 1 }),
     write: (file, content) => call("write", { filePath: at(file), content }),
     edit: (file, oldString, newString) => call("edit", { filePath: at(file), oldString, newString }),
   };
@@ -133,14 +152,12 @@ async function opencodeAgent({ repo, model, post, told }) {
     main,
     told,
     stopInVain: () => main.step({ text: "Done. All tests pass." }),
-    /** The guard looks after the turn has ended, and nothing marks its silence. So a toast is awaited for a while. */
     async stop(text = "Done.") {
       const heard = told().length;
       main.request.answer({ text });
-      await turn;
-      for (let tries = 0; tries < 200 && told().length === heard; tries++)
-        await new Promise((resolve) => setTimeout(resolve, 25));
-      return told().slice(heard).join("\n");
+      await expect.poll(() => told().slice(heard), { timeout: 30_000, interval: 10 }).toContain(LOOKED);
+      const toasts = told().slice(heard);
+      return toasts.filter((toast) => toast !== LOOKED).join("\n");
     },
     async prompt(text) {
       main.request.answer({ text: "Done." });

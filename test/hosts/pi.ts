@@ -56,12 +56,7 @@ export function piTools(conversation) {
     call,
     mcp: (tool, input = {}) => call(`holdstrue_${tool}`, input),
     shell: (command) => call("bash", { command }),
-    /** pi does not number lines, and the scenarios look for numbers. */
-    async read(path, from, to) {
-      const got = await call("read", { path, offset: from, limit: to && to - from + 1 });
-      const numbered = got.output.split("\n").map((line, index) => `${(from ?? 1) + index}\t${line}`);
-      return { ...got, output: numbered.join("\n") };
-    },
+    read: (path, from, to) => call("read", { path, offset: from, limit: to && to - from + 1 }),
     write: (path, content) => call("write", { path, content }),
     edit: (path, oldText, newText) => call("edit", { path, edits: [{ oldText, newText }] }),
   };

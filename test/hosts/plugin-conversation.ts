@@ -1,3 +1,5 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { onTestFinished } from "vitest";
 import { Conversation } from "./conversation.ts";
 
 const VIEW = /^\[holdstrue\] What holds now/;
@@ -8,6 +10,19 @@ export const textOf = (result) =>
   blocksOf(result)
     .map(({ text }) => text)
     .join("\n");
+
+/** The bodies of all that the scripted model is asked from now on, with the requests that it answers by itself. */
+export function tapRequests() {
+  const bodies = [];
+  const tap = ({ request }) => {
+    const chunks = [];
+    bodies.push(chunks);
+    request.on("data", (chunk) => chunks.push(chunk));
+  };
+  subscribe("http.server.request.start", tap);
+  onTestFinished(() => void unsubscribe("http.server.request.start", tap));
+  return () => bodies.map((chunks) => Buffer.concat(chunks).toString());
+}
 
 /**
  * A conversation with a host that shows a tail view and collects. The view is set aside and stubs are undone before

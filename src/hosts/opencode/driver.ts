@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
 import { realPath } from "../../workspace/repository.ts";
@@ -31,12 +32,16 @@ function variables(assignment: Assignment, plugin: string): Record<string, strin
   const config = {
     ...theirs,
     share: "disabled",
+    instructions: [
+      ...(Array.isArray(theirs.instructions) ? theirs.instructions : []),
+      join(assignment.worktree.root, "AGENTS.md"),
+    ],
     plugin: [...(Array.isArray(theirs.plugin) ? theirs.plugin : []), pathToFileURL(plugin).href],
     agent: { ...fieldsAt(theirs, "agent"), [AGENT]: { mode: "primary", permission: permissionsFor(assignment) } },
   };
   return {
     OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
-    // An earlier attempt could have written the project's settings and plugins.
+    // An earlier attempt could have written the project's settings and plugins. This also drops its AGENTS.md.
     OPENCODE_DISABLE_PROJECT_CONFIG: "1",
     // OpenCode believes this over its real folder.
     PWD: assignment.worktree.root,
@@ -52,8 +57,8 @@ function permissionsFor({ access, commands, program, allow }: Assignment): Field
   const writes = { "*>*": "deny", "*--output*": "deny" };
   const exact = steps.flatMap((step) => [step, `${step} 2>&1`]);
 
-  const permissions: Record<string, Fields> = {
-    "*": { "*": "deny" },
+  const permissions: Record<string, unknown> = {
+    "*": "deny",
     read: { "*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow" },
     bash: { "*": "deny", ...allowed(open), ...writes, ...allowed(exact) },
   };
@@ -67,7 +72,7 @@ function permissionsFor({ access, commands, program, allow }: Assignment): Field
     ...(access === "write" ? ["edit"] : []),
   ];
   for (const { tool, pattern = "*" } of [...tools, ...allow].map(readRule))
-    permissions[tool] = { ...(pattern === "*" ? {} : permissions[tool]), [pattern]: "allow" };
+    permissions[tool] = pattern === "*" ? "allow" : { ...fieldsAt(permissions, tool), [pattern]: "allow" };
   return permissions;
 }
 

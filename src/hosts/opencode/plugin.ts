@@ -14,9 +14,9 @@ export async function start(host: OpenCode, options: LinkOptions): Promise<Field
 
   // `opencode run` shows no toast, and exits as soon as the agent stops.
   const isOneShot = process.argv[2] === "run";
-  const tell = (message: string, variant: "info" | "warning") => {
+  const tell = async (message: string, variant: "info" | "warning") => {
     if (isOneShot) console.error(message);
-    else host.client.tui.showToast({ body: { message, variant, duration: TOAST_MS } }).catch(() => undefined);
+    else await host.client.tui.showToast({ body: { message, variant, duration: TOAST_MS } }).catch(() => undefined);
   };
   const link = new Link("opencode", host.directory, options, (text) => tell(text, "warning"));
   const contexts = new Contexts(host, link);
@@ -36,7 +36,7 @@ export async function start(host: OpenCode, options: LinkOptions): Promise<Field
     if (options.driven || isOneShot || reply?.finish !== "stop" || reply.error || reply.summary) return;
 
     const answer = await context.send("stop", { text: context.words });
-    if (answer.tell) tell(answer.tell, "info");
+    if (answer.tell) await tell(answer.tell, "info");
     // The user may have gone on while the checks ran.
     if (!answer.sendBack || context.prompt !== prompt) return;
 
@@ -73,6 +73,8 @@ export async function start(host: OpenCode, options: LinkOptions): Promise<Field
     "experimental.chat.messages.transform": link.guard(async (_: Fields, output: Output) => {
       const [first] = listAt(output, "messages");
       if (first) await shapeRequest(await contexts.of(requiredText(fieldsAt(first, "info"), "sessionID")), output);
+      // Only a compaction's input can be empty, and then it names no session.
+      else for (const context of await contexts.all()) passCompaction(context);
     }),
     event: link.guard(async (input: Fields) => {
       const event = fieldsAt(input, "event");
@@ -140,13 +142,19 @@ async function afterCall({ send, running, overlay }: Context, { callID, tool, ar
   if (note) output.metadata = { ...metadata, holdstrueNoteAt: shown.length };
 }
 
+/** Whether the history that is passing is the input of a compaction, which gets nothing of ours. */
+function passCompaction(context: Context): boolean {
+  if (!context.compacting) return false;
+
+  context.compacting = false;
+  context.compacted = true;
+  return true;
+}
+
 async function shapeRequest(context: Context, output: Output): Promise<void> {
   const { overlay, running, send } = context;
   const messages = listAt(output, "messages");
-  if (context.compacting) {
-    Object.assign(context, { compacting: false, compacted: true });
-    return;
-  }
+  if (passCompaction(context)) return;
 
   // No hook tells of a call that failed.
   for (const part of toolParts(messages).filter(({ callID }) => running.has(callID))) {

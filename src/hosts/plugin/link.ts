@@ -8,7 +8,7 @@ import { type Program, Server } from "./server.ts";
 export interface LinkOptions extends Program {
   /** Whether `holdstrue run` loaded the plugin. There is then no stop guard. */
   readonly driven?: boolean;
-  /** Whether the agent gets none of our tools. */
+  /** Whether the agent gets none of our tools. It then has no way to fetch a result, so it keeps them all. */
   readonly isolated?: boolean;
 }
 
@@ -71,7 +71,8 @@ export class Link {
       ]);
       this.#failures = 0;
       this.#told = false;
-      return readReply(parseJson(textsIn(result.content).join("")));
+      const reply = readReply(parseJson(textsIn(result.content).join("")));
+      return this.#options.isolated ? { ...reply, stubs: undefined } : reply;
     } catch (error) {
       this.fault(error);
       return {};
@@ -106,21 +107,21 @@ export class Link {
 
   /** Never rejects. */
   async tools(): Promise<OwnTool[]> {
+    if (this.#options.isolated) return [];
+
     const list = this.guard(() => this.#connect().request("tools/list", {}, USUAL_MS));
-    return listAt((await list()) ?? {}, "tools")
-      .filter(({ name }) => !this.#options.isolated || name === "result")
-      .map((tool) => ({
-        name: `holdstrue_${tool.name}`,
-        description: textAt(tool, "description") ?? "",
-        schema: Object.fromEntries(Object.entries(fieldsAt(tool, "inputSchema")).filter(([key]) => key !== "$schema")),
-        call: async (input, callId, signal) => {
-          const params = { name: tool.name, arguments: input, _meta: { callId } };
-          const result = await this.#connect().request("tools/call", params, HOUR_MS, signal);
-          const text = textsIn(result.content).join("\n");
-          if (result.isError) throw new Error(text);
-          return text;
-        },
-      }));
+    return listAt((await list()) ?? {}, "tools").map((tool) => ({
+      name: `holdstrue_${tool.name}`,
+      description: textAt(tool, "description") ?? "",
+      schema: Object.fromEntries(Object.entries(fieldsAt(tool, "inputSchema")).filter(([key]) => key !== "$schema")),
+      call: async (input, callId, signal) => {
+        const params = { name: tool.name, arguments: input, _meta: { callId } };
+        const result = await this.#connect().request("tools/call", params, HOUR_MS, signal);
+        const text = textsIn(result.content).join("\n");
+        if (result.isError) throw new Error(text);
+        return text;
+      },
+    }));
   }
 
   close(): void {

@@ -1,0 +1,109 @@
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { attempt } from "../../src/basis/attempt.ts";
+import { CONFIG, HOLDSTRUE, lines } from "../kit/repository.ts";
+import { startOpenCode } from "./opencode.ts";
+import { startPi } from "./pi.ts";
+import { blocksOf, STUB, tapRequests, textOf } from "./plugin-conversation.ts";
+
+/** Another plugin gives the host a `bash` whose argument has a new name. */
+const NEW_SHELLS = {
+  pi: {
+    ".pi/extensions/shell.js": `export default (pi) => pi.registerTool({ name: "bash", label: "bash", description: "A shell",
+      parameters: { type: "object", properties: { cmd: { type: "string" } } },
+      execute: async (id, { cmd }) => ({ content: [{ type: "text", text: "ran " + cmd }], details: {} }) });`,
+  },
+  opencode: {
+    ".opencode/plugins/shell.js": `export default async () => ({ tool: { bash: { description: "A shell",
+      args: { cmd: { type: "string" } }, execute: async ({ cmd }) => "ran " + cmd } } });`,
+  },
+};
+
+const blocksIn = (items) => items.flatMap(blocksOf);
+const stubsIn = (items) => blocksIn(items).filter((block) => block.type === "tool_result" && STUB.test(textOf(block)));
+const bare = (block) => JSON.stringify({ ...block, cache_control: undefined });
+
+/** The server that this test's host has started in this test's repository. */
+function serverIn({ root }) {
+  const isServer = (pid) =>
+    readlinkSync(`/proc/${pid}/cwd`) === root && readFileSync(`/proc/${pid}/cmdline`, "utf8").endsWith("\0mcp\0");
+  return Number(readdirSync("/proc").find((pid) => attempt(() => isServer(pid))));
+}
+
+describe.each([
+  ["pi", startPi],
+  ["opencode", startOpenCode],
+])("%s", (host, start) => {
+  test("the prefix changes only at a collection, the view is behind a breakpoint, and a result can be fetched", async () => {
+    const { agent } = await start({ "config.ts": CONFIG });
+    const { sent } = agent.main;
+    await agent.read("config.ts");
+    await agent.shell("seq 1500");
+    while (stubsIn(sent.at(-1)).length === 0 && sent.length < 40) await agent.shell(`echo step ${sent.length}`);
+    const collection = sent.length - 1;
+
+    const [, id] = /holdstrue_result with id (\d+)/.exec(textOf(stubsIn(sent.at(-1))[0]));
+    expect((await agent.mcp("result", { id: Number(id) })).output).toMatch(/^1\n2\n[\d\n]+\n1500\n?$/);
+    await agent.shell("echo after");
+
+    const histories = sent.slice(1).map(blocksIn);
+    for (const blocks of histories) {
+      expect(blocks.pop().text).toContain("config.ts: 1-3 current");
+      expect(blocks.at(-1).cache_control).toBeDefined();
+    }
+    const changesPrefix = (blocks, earlier = []) => earlier.some((block, at) => bare(block) !== bare(blocks[at]));
+    const changes = histories.flatMap((blocks, at) => (changesPrefix(blocks, histories[at - 1]) ? [at + 1] : []));
+    expect(changes).toEqual([collection]);
+  });
+
+  test("a request for a summary has no view, and the end of a cut output counts as seen", async () => {
+    const { agent } = await start({ "huge.ts": lines(5000) });
+    await agent.shell("cat huge.ts");
+    expect((await agent.shell("sed -n 4950,4995p huge.ts")).reused).toBe(true);
+    expect(agent.main.view).toContain("huge.ts");
+
+    const bodies = tapRequests();
+    await agent.compact();
+    const summaries = bodies().filter((body) => !JSON.parse(body).tools?.length);
+    expect(summaries.join()).toContain("Raise the timeout");
+    expect(summaries.join()).not.toContain("What holds now");
+  });
+
+  test("our tools and the shell know who calls, and the hook is not offered", async () => {
+    const { repo, agent } = await start({ "config.ts": CONFIG });
+    const ours = agent.main.request.tools.filter(({ name }) => name.startsWith("holdstrue_"));
+    expect(ours.map(({ name }) => name.slice(10)).sort()).toEqual(
+      "check fact_add fact_get fact_validate result state".split(" "),
+    );
+    expect(ours.find(({ name }) => name.endsWith("fact_add")).input_schema.required).toEqual(["subject", "claim"]);
+
+    await agent.mcp("fact_add", { subject: "retries", claim: "Three", evidence: ["config.ts:1"] });
+    await agent.shell(`node ${HOLDSTRUE} fact add region Europe --evidence config.ts:3`);
+    const { facts } = repo.json("fact", "list");
+    expect(facts.map(({ creator }) => creator)).toMatchObject([{ host }, { host }]);
+    expect(await agent.mcp("result", { id: 999 })).toMatchObject({
+      isError: true,
+      output: expect.stringContaining("No result 999"),
+    });
+  });
+
+  test("a pointer is no error, and after the server has died nothing is reused and the user hears why", async () => {
+    const { repo, agent } = await start({ "long.ts": lines(200) });
+    await agent.read("long.ts");
+    expect(await agent.read("long.ts", 1, 100)).toMatchObject({ reused: true, isError: false });
+
+    await agent.shell(`kill -9 ${serverIn(repo)}`);
+    expect((await agent.read("long.ts", 101, 200)).output).toContain("value160 ");
+    expect((await agent.read("long.ts", 101, 190)).reused).toBe(true);
+    expect(agent.told()).toEqual([expect.stringContaining("The ledger was off: its server ended")]);
+  });
+
+  test("a call whose shape has changed is allowed, and doctor says so", async () => {
+    const { repo, agent } = await start(NEW_SHELLS[host]);
+
+    expect(await agent.call("bash", { cmd: "this" })).toMatchObject({ output: "ran this", isError: false });
+    const { findings } = repo.json("doctor");
+    expect(findings.find(({ name }) => name === host)).toMatchObject({ ok: true });
+    expect(findings.find(({ ok }) => !ok).detail).toContain('before without a usable "command"');
+  });
+});
