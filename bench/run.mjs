@@ -4,9 +4,11 @@ import { cpus } from "node:os";
 import { benchChecks } from "./checks.mjs";
 import { benchFacts } from "./facts.mjs";
 import { benchHooks } from "./hook.mjs";
+import { benchHosts } from "./hosts.mjs";
 import { benchReplay } from "./replay.mjs";
 import { base, FILES, makeRepository } from "./repository.mjs";
 import { benchTasks } from "./tasks.mjs";
+import { benchVerdict } from "./verdict.mjs";
 
 try {
   console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}; ${FILES} files`);
@@ -16,6 +18,8 @@ try {
   benchReplay();
   await benchFacts();
   benchTasks();
+  benchVerdict();
+  benchHosts();
 } finally {
   rmSync(base, { recursive: true, force: true });
 }

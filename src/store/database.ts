@@ -49,6 +49,8 @@ function prebuiltAddon(): Driver | undefined {
 export class Database {
   readonly #connection: Connection;
   readonly #statements = new Map<string, Statement>();
+  readonly #remembered = new Map<string, { readonly key: string; readonly text: string }>();
+  #dataVersion: number | undefined;
 
   constructor(path: string) {
     driver ??= loadDriver();
@@ -72,14 +74,35 @@ export class Database {
     return Number(this.#prepare(sql).run(...values).lastInsertRowid);
   }
 
+  /**
+   * What `read` gave when it was last asked under this name and key, unless another connection has written since.
+   * Whoever changes its answer through this one must `forget` the name.
+   */
+  remember(name: string, key: string, read: () => string): string {
+    const version = this.get<{ data_version: number }>("PRAGMA data_version")?.data_version;
+    if (version !== this.#dataVersion) this.#remembered.clear();
+    this.#dataVersion = version;
+
+    const known = this.#remembered.get(name);
+    const text = known?.key === key ? known.text : read();
+    this.#remembered.set(name, { key, text });
+    return text;
+  }
+
+  forget(...names: string[]): void {
+    for (const name of names) this.#remembered.delete(name);
+  }
+
   /** Runs `work` under the write lock, and ends as told. It rolls back if `work` throws. */
   transaction<Result>(work: () => Result, end: "COMMIT" | "ROLLBACK" = "COMMIT"): Result {
     this.exec("BEGIN IMMEDIATE");
     try {
       const result = work();
       this.exec(end);
+      if (end === "ROLLBACK") this.#remembered.clear();
       return result;
     } catch (error) {
+      this.#remembered.clear();
       try {
         this.exec("ROLLBACK");
       } catch {

@@ -1,0 +1,183 @@
+// Times a tool call through a real host, from the scripted model's answer to the host's next request. Each arm is a
+// host of its own, and all make the same call in turn. hosts.mjs starts this.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { networkInterfaces, tmpdir } from "node:os";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { startModel } from "../test/hosts/model.ts";
+import { contextModeEvents, contextModeHooks, VERSION } from "./context-mode.mjs";
+import { fileOf, judged, OBSERVED, quantile, SEE_ALL, smallRepository, write } from "./small-repository.mjs";
+
+const CALLS = Number(process.argv[2] ?? 200);
+/** context-mode records a call only if it is of a kind that it knows, such as one to git. */
+const WARM_UP = [...SEE_ALL, "git status"];
+const NODE = process.execPath;
+
+const codexShell = (cmd) => ({
+  tool: "exec",
+  input: `text((await tools.exec_command(${JSON.stringify({ cmd })})).output)`,
+});
+
+const HOSTS = {
+  claude: {
+    events: ["PreToolUse", "PostToolBatch"],
+    settings: ".claude/settings.local.json",
+    addServer: (root, server) => write(join(root, ".mcp.json"), { mcpServers: { empty: server } }),
+    args: ["-p", "Go", "--permission-mode", "dontAsk", "--allowedTools", "Bash,Read"],
+    connect: (_, url) => ({
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: "scripted",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      DISABLE_AUTOUPDATER: "1",
+    }),
+    shell: (command) => ({ tool: "Bash", input: { command } }),
+    read: (path) => ({ tool: "Read", input: { file_path: path, offset: 11, limit: 20 } }),
+  },
+  codex: {
+    events: ["PreToolUse", "PostToolUse"],
+    settings: ".codex/hooks.json",
+    addServer: (root, { command, args }) =>
+      write(
+        join(root, ".codex/config.toml"),
+        `[mcp_servers.empty]\ncommand = "${command}"\nargs = ${JSON.stringify(args)}`,
+      ),
+    args: ["exec", "--trust", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", "Go"],
+    connect(home, url) {
+      write(
+        join(home, ".codex/config.toml"),
+        `model_provider = "scripted"
+approval_policy = "never"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+features = { plugins = false, apps = false }
+model_providers.scripted = { name = "scripted", base_url = "${url}/v1", wire_api = "responses", env_key = "KEY" }
+`,
+      );
+      return { KEY: "scripted" };
+    },
+    shell: codexShell,
+    read: (path) => codexShell(`sed -n '11,30p' ${path}`),
+  },
+};
+
+function addHook({ root }, { settings, events }, handler) {
+  write(join(root, settings), { hooks: Object.fromEntries(events.map((event) => [event, [{ hooks: [handler] }]])) });
+}
+
+/** A hook that does not run is quick, so an arm has to show that it `worked`. */
+const ARMS = {
+  "no hooks": { install: () => undefined, worked: () => true },
+  "empty mcp_tool hook": {
+    install(repo, host) {
+      const args = [join(import.meta.dirname, "empty-server.cjs"), join(repo.home, "ran"), `${CALLS * 2}`];
+      host.addServer(repo.root, { command: NODE, args });
+      addHook(repo, host, { type: "mcp_tool", server: "empty", tool: "hook", input: {} });
+    },
+    worked: ({ home }) => existsSync(join(home, "ran")),
+  },
+  "empty Node command hook": {
+    install: (repo, host) => addHook(repo, host, { type: "command", command: `: > ~/ran; exec ${NODE} -e 0` }),
+    worked: ({ home }) => existsSync(join(home, "ran")),
+  },
+  holdstrue: {
+    install(repo, _, name) {
+      repo.holdstrue("init", "--host", name);
+      repo.holdstrue("trust");
+    },
+    worked({ root }) {
+      const ledger = new DatabaseSync(join(root, ".git/holdstrue/ledger.db"));
+      const countOf = (rows) => ledger.prepare(`SELECT count(*) AS n FROM ${rows}`).get().n;
+      return countOf("calls WHERE phase != 'running'") === CALLS + WARM_UP.length && countOf("sights") === OBSERVED;
+    },
+  },
+  [`context-mode ${VERSION}`]: {
+    install: ({ root }, { settings }, name) => write(join(root, settings), { hooks: contextModeHooks(name, NODE) }),
+    worked: async ({ home }) => (await contextModeEvents(home)) > 0,
+  },
+};
+
+async function startArm(base, name, [title, { install, worked }]) {
+  const [host, repo, model] = [HOSTS[name], smallRepository(mkdtempSync(join(base, "arm-"))), await startModel()];
+  install(repo, host, name);
+
+  const program = join(import.meta.dirname, "../test/hosts/node_modules/.bin", name);
+  const env = { ...repo.env, CLAUDE_CODE_TMPDIR: repo.env.TMPDIR, ...host.connect(repo.home, model.url) };
+  const child = spawn(program, host.args, { cwd: repo.root, env, detached: true, stdio: "ignore" });
+  const closed = once(child, "close");
+  const next = async () => {
+    const request = await Promise.race([model.next("main"), closed]);
+    if (!request.answer) throw new Error(`${name} ended early, with ${title}.`);
+    return request.answer;
+  };
+
+  let answer = await next();
+  async function step(call) {
+    const start = performance.now();
+    answer(call);
+    answer = await next();
+    return performance.now() - start;
+  }
+  async function end() {
+    if (child.exitCode === null) process.kill(-child.pid, "SIGKILL");
+    await closed;
+    model.close();
+  }
+  return { title, repo, step, end, worked, times: [] };
+}
+
+async function measure(base, name) {
+  const arms = [];
+  try {
+    for (const arm of Object.entries(ARMS)) arms.push(await startArm(base, name, arm));
+    for (const command of WARM_UP) for (const { step } of arms) await step(HOSTS[name].shell(command));
+
+    for (let call = 0; call < CALLS; call++) {
+      // A host goes on working after it has sent its request, so no arm always follows the same one.
+      const stride = 1 + (call % (arms.length - 1));
+      for (const { repo, step, times } of arms.map((_, place) => arms[(call + place * stride) % arms.length]))
+        times.push(await step(HOSTS[name].read(join(repo.root, fileOf(call)))));
+    }
+    for (const { title, repo, worked } of arms)
+      if (!(await worked(repo))) throw new Error(`On ${name}, ${title} did not do its work.`);
+    return arms;
+  } finally {
+    await Promise.all(arms.map(({ end }) => end()));
+  }
+}
+
+function report(name, arms) {
+  const [none, emptyTool, emptyNode, ours] = arms;
+  const above = (arm, other) =>
+    quantile(
+      arm.times.map((time, call) => time - other.times[call]),
+      0.5,
+    );
+
+  console.log(`\n${name}, Node ${process.version}: ${CALLS} calls, ${OBSERVED} files observed; medians in ms`);
+  console.log(`${"".padEnd(26)}  a call   added`);
+  for (const arm of arms) {
+    const cells = [quantile(arm.times, 0.5), above(arm, none)].map((time) => time.toFixed(1).padStart(8));
+    console.log(`${arm.title.padEnd(26)}${cells.join("")}`);
+  }
+  console.log(`holdstrue above the empty mcp_tool hook: ${judged(above(ours, emptyTool), 5)}`);
+  console.log(
+    `holdstrue as a share of the empty Node hook: ${judged(above(ours, none) / above(emptyNode, none), 0.25)}`,
+  );
+}
+
+if (
+  Object.values(networkInterfaces())
+    .flat()
+    .some(({ internal }) => !internal)
+)
+  throw new Error("The real hosts run only with no network. Use `node bench/hosts.mjs`.");
+
+const base = realpathSync(mkdtempSync(join(tmpdir(), "holdstrue-bench-")));
+try {
+  for (const name of process.argv[3] ? [process.argv[3]] : Object.keys(HOSTS)) report(name, await measure(base, name));
+} finally {
+  rmSync(base, { recursive: true, force: true, maxRetries: 5 });
+}
