@@ -35,7 +35,7 @@ test("finds the hosts by their program or their folder, and says what to do if t
   const init = () => repo.holdstrue(["init", "--json"], { env: { PATH: repo.path("../bin") } });
   expect(init()).toMatchObject({
     status: 2,
-    stderr: "holdstrue: No host was found. Name one: --host claude or --host codex.\n",
+    stderr: expect.stringMatching(/^holdstrue: No host was found\. Name one: --host claude\|codex\|.*pi\.\n$/),
   });
 
   repo.sh("mkdir ~/.claude && touch ../bin/codex && chmod +x ../bin/codex");

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { digest } from "../basis/digest.ts";
 import { LOCAL_CONFIG_FILE } from "../config/config.ts";
+import type { Route } from "../hosts/hook-list.ts";
 import { formatOf } from "../hosts/settings-file.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { checkPlace, writeWhole } from "./files.ts";
@@ -19,14 +20,15 @@ import { excludesPath, isTracked, type Located, patternFor, updateExcludes } fro
 interface Options {
   readonly host?: readonly string[];
   readonly team?: boolean;
+  readonly hooks?: Route;
 }
 
-export function init({ host = [], team = false }: Options): Report {
+export function init({ host = [], team = false, hooks: route }: Options): Report {
   const worktree = currentWorktree();
   const manifest = readManifest(worktree);
   const [setups, pluginHosts] = chooseAllHosts(host, worktree);
   const plugins = pluginHosts.map((each) => planPlugin(worktree, each, team));
-  const hosts = setups.map((setup) => planHost(worktree, setup, team, manifest));
+  const hosts = setups.map((setup) => planHost(worktree, setup, team, manifest, route));
   const servers = hosts.map((hooks) => planServer({ worktree, hooks, team, manifest }));
   const own = planConfig(worktree, team, manifest);
   const edits = hosts.flatMap(({ edits }) => edits.map(({ settings, text }) => [settings.path, text] as const));

@@ -11,6 +11,7 @@ export function agentOf(environment: NodeJS.ProcessEnv): SessionName | undefined
   const { CLAUDECODE, CLAUDE_CODE_SESSION_ID = "", CODEX_THREAD_ID, CODEX_SESSION_ID, CODEX_SANDBOX } = environment;
   if (CODEX_THREAD_ID || CODEX_SANDBOX) return { host: "codex", session: CODEX_SESSION_ID ?? CODEX_THREAD_ID ?? "" };
   if (CLAUDECODE) return { host: "claude", session: CLAUDE_CODE_SESSION_ID };
+  if (environment.GEMINI_CLI) return { host: "gemini", session: "" };
   if (environment.PI_CODING_AGENT) return { host: "pi", session: environment.PI_SESSION_ID ?? "" };
   if (environment.OPENCODE_PID) return { host: "opencode", session: environment[OPENCODE_VARIABLE] ?? "" };
 
@@ -26,6 +27,7 @@ const AGENT_VARIABLES = [
   "CODEX_THREAD_ID",
   "CODEX_SESSION_ID",
   "CODEX_SANDBOX",
+  "GEMINI_CLI",
   "PI_CODING_AGENT",
   "PI_SESSION_ID",
   "OPENCODE_PID",
