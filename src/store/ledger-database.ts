@@ -68,13 +68,18 @@ function closeKept(): void {
   kept = undefined;
 }
 
+const configured = new WeakSet<Database>();
+
 /**
  * The ledger can be rebuilt, so it must survive a killed process but not a power cut, and no hook waits for the disk.
  * It has no write-ahead log: every hook writes, and each would have to replay that log as it opened the file.
  */
 function prepare(database: Database): void {
-  database.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}; PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON;
-    PRAGMA journal_mode = TRUNCATE`);
+  database.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
+  // Setting foreign_keys makes SQLite compile every statement again, so it is done once.
+  if (!configured.has(database))
+    database.exec("PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON; PRAGMA journal_mode = TRUNCATE");
+  configured.add(database);
 
   const version = () => database.get<{ user_version: number }>("PRAGMA user_version")?.user_version;
   if (version() === FORMAT_VERSION) return;
