@@ -1,10 +1,11 @@
 // Builds dist/: the launcher, the hook's bundles, the bundle for every other command, the library and the plugins.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { compileLibrary } from "./compile-library.mjs";
+import { compilePlugins } from "./compile-plugins.mjs";
 
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
 const packages = new Set();
@@ -55,6 +56,7 @@ const CACHED = {
 const ON_DEMAND = {
   shell: ["src/shell/parse.ts", "src/evidence/recognise.ts"],
   checks: ["src/session/checks.ts", "src/session/facts.ts"],
+  gemini: ["src/hosts/gemini/payloads.ts"],
 };
 
 const onDemand = {
@@ -91,6 +93,5 @@ for (const [name, text] of Object.entries(cached)) write(`${name}.cjs`, text);
 write("mcp.cjs", mcp);
 write("holdstrue.cjs", launcher, 0o755);
 await compileLibrary({ root, bundle, write });
-if (existsSync(join(root, "scripts", "compile-plugins.mjs")))
-  await (await import("./compile-plugins.mjs")).compilePlugins({ bundle, write });
+await compilePlugins({ bundle, write });
 write("THIRD-PARTY-LICENSES.txt", [...packages].sort().map(licenceOf).join("\n---\n\n"));

@@ -2,8 +2,8 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Scope } from "../hosts/hook-command.ts";
-import { type Hook, hooksFor, routeOf } from "../hosts/hook-list.ts";
-import { SettingsError } from "../hosts/json-document.ts";
+import { type Hook, hooksFor, routeOf, stopEventOf, timeoutOf } from "../hosts/hook-list.ts";
+import { assertReadable, SettingsError } from "../hosts/json-document.ts";
 import { fieldsAt, textAt } from "../hosts/payload.ts";
 import { formatOf, type OurHook } from "../hosts/settings-file.ts";
 import type { Setup } from "../hosts/setup.ts";
@@ -28,6 +28,7 @@ export function readSettings(root: string, file: string): Settings {
   if (!isUtf8(bytes)) return { ...settings, problem: `${shown(path)} is not UTF-8. Save it as UTF-8 and try again.` };
 
   try {
+    assertReadable(file, settings.text);
     return { ...settings, hooks: formatOf(file).hooks(settings.text) };
   } catch (error) {
     return { ...settings, problem: explain(path, error) };
@@ -81,8 +82,8 @@ export function flawIn({ hooks }: Settings, setup: Setup): string | undefined {
   if (starved) return `has an altered input for ${starved.event}`;
 
   const isHurried = ({ event, handler }: Hook) =>
-    event === "Stop" && !(Number(handler.timeout) >= STOP_TIMEOUT_SECONDS);
-  if (hooks.some(isHurried)) return `gives the hook for Stop less than ${STOP_TIMEOUT_SECONDS} s`;
+    event === stopEventOf(setup) && !(Number(handler.timeout) >= timeoutOf(setup, event));
+  if (hooks.some(isHurried)) return `gives the hook for ${stopEventOf(setup)} less than ${STOP_TIMEOUT_SECONDS} s`;
 
   const isExtra = (hook: Hook) => !needed.some(isLike(hook)) && hook.event in setup.events;
   const doubled = hooks.find((hook, index) => hooks.findIndex(isLike(hook)) < index || isExtra(hook));

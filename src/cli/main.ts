@@ -2,6 +2,8 @@ import { Command, CommanderError, Option } from "commander";
 import { description, version } from "../../package.json";
 import { plain } from "../basis/plain.ts";
 import { HOOKS } from "../hosts/hooks.ts";
+import { PLUGIN_HOSTS } from "../hosts/plugin/setups.ts";
+import { SETUPS } from "../hosts/setups.ts";
 import { DEFAULT_PRICES } from "../ledger/collect.ts";
 import { positive, price, repeated } from "./arguments.ts";
 import { type CheckOptions, check } from "./check.ts";
@@ -58,7 +60,7 @@ function program(): Command {
     );
   }
 
-  const hosts = [...HOOKS.keys()].join(" or ");
+  const hosts = [...SETUPS, ...PLUGIN_HOSTS].map(({ name }) => name).join(", ");
   reports("init", "add the hooks and the MCP server to this repository", init)
     .option("--host <name>", `${hosts}; may be repeated (default: those found)`, repeated)
     .option("--team", "write files to commit, instead of a trial for you alone")
@@ -128,6 +130,9 @@ function program(): Command {
 
   // The launcher answers `mcp` and `hook HOST` itself. These entries are for the help, and for mistaken arguments.
   root.command("mcp").description("serve the state, checks and facts to an agent, by MCP over stdio");
-  root.command("hook").description("answer a host's hook, whose payload is on stdin").argument("<host>", hosts);
+  root
+    .command("hook")
+    .description("answer a host's hook, whose payload is on stdin")
+    .argument("<host>", [...HOOKS.keys()].join(", "));
   return root;
 }

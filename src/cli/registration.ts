@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Scope } from "../hosts/hook-command.ts";
 import type { Route } from "../hosts/hook-list.ts";
+import { assertReadable } from "../hosts/json-document.ts";
 import type { Fields } from "../hosts/payload.ts";
 import { personalLaunch, TEAM_LAUNCH } from "../hosts/server-command.ts";
 import { lacking, type Server, serverFormatOf } from "../hosts/server-file.ts";
@@ -23,6 +24,7 @@ export function readRegistration(root: string, { server: { file } }: Setup): Reg
   if (problem) return { root, path, text, problem };
 
   try {
+    assertReadable(file, text);
     return { root, path, text, server: serverFormatOf(file).read(text) };
   } catch (error) {
     return { root, path, text, problem: explain(path, error) };

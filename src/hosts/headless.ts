@@ -6,7 +6,7 @@ import { findProgram } from "../workspace/programs.ts";
 import type { Assignment, Driver, Ending } from "./driver.ts";
 import { reportIn } from "./final-report.ts";
 import { drivenCommand, HOOKS_VARIABLE } from "./hook-command.ts";
-import { hooksFor } from "./hook-list.ts";
+import { hooksFor, stopEventOf } from "./hook-list.ts";
 import { lookAtLedger, type Sighting } from "./ledger-watch.ts";
 import type { Fields } from "./payload.ts";
 import { type Progress, reasonToEnd, type Sign, startProgress, takeSign, usageOf } from "./progress.ts";
@@ -24,12 +24,14 @@ import {
 
 /** All that a driver needs to know of a host that prints JSON lines. Its program has the name of its `setup`. */
 export interface Headless {
-  readonly setup: Setup;
+  readonly setup: Pick<Setup, "name" | "title">;
   /** What a person should look at when our hooks do not fire. */
   readonly hooksAdvice: string;
   readonly sandboxes: Driver["sandboxes"];
   /** The signal at which it still says what it has used. */
   readonly endWith?: Supervised["endWith"];
+  /** More of its environment. `folder` is for files that last as long as the run. */
+  variables?(assignment: Assignment, folder: string): NodeJS.ProcessEnv;
   /** The prompt comes on stdin. Throws, in words for a person, if the host cannot be set up. */
   args(assignment: Assignment, env: NodeJS.ProcessEnv): readonly string[] | Promise<readonly string[]>;
   read(line: Fields): Sign[];
@@ -53,17 +55,17 @@ export function headlessDriver(host: Headless): Driver {
   };
 }
 
-/** Our hooks for one run, as Claude Code and Codex both lay them out. The runner takes the stop guard's place. */
+/** Our hooks for one run, as the hosts' settings lay them out. The runner takes the stop guard's place. */
 export function drivenHooks(setup: Setup, program: Assignment["program"]): Record<string, Fields[]> {
   const groups: Record<string, Fields[]> = {};
   for (const { event, matcher, handler } of hooksFor(setup, drivenCommand(setup, ...program), "mcp", "run")) {
-    if (event !== "Stop") groups[event] = [...(groups[event] ?? []), { matcher, hooks: [handler] }];
+    if (event !== stopEventOf(setup)) groups[event] = [...(groups[event] ?? []), { matcher, hooks: [handler] }];
   }
   return groups;
 }
 
 async function run(host: Headless, assignment: Assignment, folder: string): Promise<Ending> {
-  const env = { ...environmentFor(assignment), [HOOKS_VARIABLE]: "run" };
+  const env = { ...environmentFor(assignment), ...host.variables?.(assignment, folder), [HOOKS_VARIABLE]: "run" };
   const words = [host.setup.name, ...(await host.args(assignment, env))];
   const progress = startProgress();
   const follow = host.follow?.();

@@ -21,7 +21,7 @@ export interface Hook {
 export function hooksFor(setup: Setup, command: string, route: Route, scope: Scope | "run"): Hook[] {
   const { name, events, resident } = setup;
   return Object.entries(events).flatMap(([event, matcher]): Hook[] => {
-    const timeout = timeoutOf(event);
+    const timeout = timeoutOf(setup, event);
     const started = { event, matcher, handler: { type: "command", command, timeout } };
     const fields = route === "mcp" ? resident?.fields[event] : undefined;
     if (!fields) return [started];
@@ -38,6 +38,11 @@ export function routeOf(hooks: readonly Hook[]): Route {
 }
 
 /** Well above our own limits, which it backs up. Codex allows a SessionEnd hook no more than 3 s. */
-function timeoutOf(event: string): number {
-  return { SessionEnd: 3, Stop: STOP_TIMEOUT_SECONDS }[event] ?? 15;
+export function timeoutOf(setup: Setup, event: string): number {
+  const seconds = { SessionEnd: 3, [stopEventOf(setup)]: STOP_TIMEOUT_SECONDS }[event] ?? 15;
+  return seconds * (setup.timeoutsPerSecond ?? 1);
+}
+
+export function stopEventOf({ stopEvent = "Stop" }: Setup): string {
+  return stopEvent;
 }

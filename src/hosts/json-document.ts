@@ -24,9 +24,14 @@ export function isBlank(text: string): boolean {
   return text.trim() === "";
 }
 
-function parseObject(text: string): Node {
+/** Gemini CLI reads comments in its settings. Another host would ignore the whole file, so there they are an error. */
+export function assertReadable(file: string, text: string): void {
+  if (file.endsWith(".json") && !file.endsWith(".gemini/settings.json") && !isBlank(text)) parseObject(text, true);
+}
+
+function parseObject(text: string, disallowComments = false): Node {
   const errors: ParseError[] = [];
-  const root = parseTree(text.replace(/^\uFEFF/, " "), errors, { disallowComments: true });
+  const root = parseTree(text.replace(/^\uFEFF/, " "), errors, { disallowComments });
   const [error] = errors;
   if (error) {
     const cause = printParseErrorCode(error.error)

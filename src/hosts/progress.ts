@@ -11,6 +11,8 @@ export type Sign =
   /** The agent wants another model turn. A host that has no limit of its own says how many it has had. */
   | { readonly kind: "continues"; readonly turns?: number }
   | { readonly kind: "message"; readonly text: string }
+  /** More of the latest message. */
+  | { readonly kind: "fragment"; readonly text: string }
   /** The tokens of one part of the work. They replace what was said of that part before. */
   | { readonly kind: "tokens"; readonly part: string; readonly tokens: number }
   | { readonly kind: "total"; readonly usage: Usage }
@@ -38,6 +40,7 @@ export function takeSign(progress: Progress, sign: Sign): void {
   if (sign.kind === "answer") progress.expected = progress.called ? "calls" : "session";
   if (sign.kind === "call") progress.called = true;
   if (sign.kind === "message") progress.message = sign.text;
+  if (sign.kind === "fragment") progress.message = (progress.message ?? "") + sign.text;
   if (sign.kind === "tokens") progress.parts.set(sign.part, sign.tokens);
   if (sign.kind === "total") progress.total = sign.usage;
   if (sign.kind === "result") progress.outcome = sign.outcome;

@@ -36,6 +36,10 @@ export interface Setup {
   readonly personalFiles: readonly string[];
   /** The events to hook, each with a pattern for the tools if not all of them are wanted. */
   readonly events: Readonly<Record<string, string | undefined>>;
+  /** The event at which the stop guard looks, if it is not `Stop`. */
+  readonly stopEvent?: string;
+  /** What a second is in a hook's time-out, if it is not 1. */
+  readonly timeoutsPerSecond?: number;
   readonly resident?: Resident;
   readonly server: ServerSetup;
   /** A shell expression for the worktree's root, as a hook sees it. */

@@ -14,7 +14,7 @@ const MAX_PROMPT = 500;
 /** Follows what an event means for the model's window. Returns whether the view is due whole. */
 export function followWindow(ledger: Ledger, event: Event, history: History | undefined): boolean {
   const { database, session, context, now } = ledger;
-  const reason = event.kind === "start" ? event.reason : undefined;
+  const reason = event.kind === "start" ? event.reason : history?.continuity === "compacted" ? "compact" : undefined;
   const rewound = history?.continuity === "rewound";
   const newEpoch = rewound || (reason !== undefined && reason !== "resume" && context.callCount > 0);
   const doubtful = ledger.gap || history?.continuity === "unsure" || now - context.seenAt > IDLE_MS;

@@ -76,7 +76,7 @@ export interface Sent {
 export interface History {
   readonly bookmark: string | undefined;
   /** Whether the model's window still holds all that it held. */
-  readonly continuity: "kept" | "rewound" | "unsure";
+  readonly continuity: "kept" | "rewound" | "compacted" | "unsure";
   /** The texts that the model was given for results that were not `shown`. */
   readonly delivered?: readonly string[];
   /** Calls that are over, whether or not an event said so. */

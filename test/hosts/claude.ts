@@ -21,7 +21,7 @@ export async function claudeWorld(files, options) {
 export async function startClaude(files, options = {}) {
   const world = await claudeWorld(files, options);
   expect(world.repo.holdstrue(["init", "--host", "claude"]).status).toBe(0);
-  return { ...world, agent: await claudeAgent(world, options) };
+  return { ...world, agent: await claudeAgent(world, options), another: () => claudeAgent(world, options) };
 }
 
 export async function claudeAgent({ repo, model }, { args = [], cwd = undefined } = {}) {
@@ -41,10 +41,10 @@ export async function claudeAgent({ repo, model }, { args = [], cwd = undefined 
     lastPrompt = randomUUID();
     send({ type: "user", uuid: lastPrompt, message: { role: "user", content } });
   }
-  async function endTurn() {
+  async function endTurn(text = "Done.") {
     const results = () => events().filter(({ type }) => type === "result").length;
     const earlier = results();
-    main.request.answer({ text: "Done." });
+    main.request.answer({ text });
     await expect.poll(results, { timeout: 20_000 }).toBeGreaterThan(earlier);
     return events().findLast(({ type }) => type === "assistant").uuid;
   }
@@ -77,9 +77,9 @@ export async function claudeAgent({ repo, model }, { args = [], cwd = undefined 
     /** Says that it is done, and is sent back. */
     stopInVain: () => main.step({ text: "Done. All tests pass." }),
     /** Says that it is done, stops, and returns what the user was told. */
-    async stop() {
+    async stop(message) {
       const earlier = events().length;
-      await endTurn();
+      await endTurn(message);
       const notices = events()
         .slice(earlier)
         .filter(({ subtype }) => subtype === "informational");

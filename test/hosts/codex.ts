@@ -87,27 +87,33 @@ export async function codexAgent(
     return main.receive();
   };
 
-  const tools = (conversation) => toolsOf(conversation, direct);
-
   const opening = await run("Raise the timeout");
   return {
     opening,
-    ...tools(main),
+    ...toolsOf(main, direct),
     async prompt(text) {
       main.request.answer({ text: "Done." });
       await host.closed;
       return run("resume", /"thread_id":"([^"]+)"/.exec(host.output)[1], text);
     },
+    ...contextsOf(main, direct),
+  };
+}
+
+/** The calls that make a new context. */
+export function contextsOf(main, direct) {
+  let helpers = 0;
+  return {
     compact: () => main.step(commandOf(direct, "true"), { tokens: 900_000, rewrites: true }),
     async subagent(work) {
       const namespace = direct ? "multi_agent_v1" : "collaboration";
-      const task = { message: "SUBTASK", task_name: direct ? undefined : "help" };
+      const task = { message: "SUBTASK", task_name: direct ? undefined : `help_${++helpers}` };
       const { output } = await main.step({ tool: "spawn_agent", namespace, input: task });
       const targets = direct ? [JSON.parse(output).agent_id] : undefined;
       const back = main.step({ tool: "wait_agent", namespace, input: { targets, timeout_ms: 60_000 } });
-      const sub = new Conversation(model, "sub");
+      const sub = new Conversation(main.model, "sub");
       await sub.receive();
-      await work(tools(sub));
+      await work(toolsOf(sub, direct));
       sub.request.answer({ text: "Helped." });
       return back;
     },

@@ -1,23 +1,21 @@
 import { describe, expect, test } from "vitest";
+import { claudeAbilities } from "../../src/hosts/claude/abilities.ts";
+import { codexAbilities } from "../../src/hosts/codex/abilities.ts";
+import { testFor } from "../kit/conformance.ts";
 import { BROKEN_SUM, CONFIG_FILE, PROJECT, SUM } from "../kit/project.ts";
 import { HOLDSTRUE } from "../kit/repository.ts";
-import { claudeAgent, startClaude } from "./claude.ts";
-import { codexWorld, toolsOf } from "./codex.ts";
+import { stopScenarios } from "../kit/stop-scenarios.ts";
+import { startClaude } from "./claude.ts";
+import { codexWorld, contextsOf, toolsOf } from "./codex.ts";
 import { appServer, trustHooks, trustProject } from "./codex-server.ts";
 import { Conversation } from "./conversation.ts";
 
 const filesWith = (check) => ({ ...PROJECT, [CONFIG_FILE]: JSON.stringify({ checks: { test: check } }) });
 const standing = (repo) => repo.json("check", "--status").checks[0];
-const NEVER_PASSES = "cat why.txt && exit 1";
-
-async function onClaude(check) {
-  const world = await startClaude(filesWith(check));
-  return { ...world, another: () => claudeAgent(world) };
-}
 
 /** Through Codex's server, as only its interface shows what a hook tells the user. */
-async function onCodex(check, { direct, sandbox }) {
-  const { repo, model } = await codexWorld(filesWith(check), { direct });
+async function onCodex(files, { direct = false, sandbox, before = undefined }) {
+  const { repo, model } = await codexWorld(files, { direct, before });
   repo.holdstrue(["init", "--host", "codex"]);
   trustProject(repo);
   await trustHooks(repo);
@@ -31,9 +29,10 @@ async function onCodex(check, { direct, sandbox }) {
     const isOwn = (method) => (message) => message.method === method && message.params.threadId === thread.id;
     return {
       ...toolsOf(main, direct),
+      ...contextsOf(main, direct),
       stopInVain: () => main.step({ text: "Done. All tests pass." }),
-      async stop() {
-        main.request.answer({ text: "Done." });
+      async stop(text = "Done.") {
+        main.request.answer({ text });
         await server.waitFor(isOwn("turn/completed"));
         const { entries } = server.messages().findLast(isOwn("hook/completed")).params.run;
         return entries.map(({ text }) => text).join("\n");
@@ -43,55 +42,15 @@ async function onCodex(check, { direct, sandbox }) {
   return { repo, another, agent: await another() };
 }
 
-describe.each([
-  ["Claude Code", onClaude],
-  ["Codex with no sandbox", (check) => onCodex(check, { direct: false, sandbox: "danger-full-access" })],
-])("%s", (_, start) => {
-  test("an agent that breaks a test and says that all pass is sent back, and stops after the fix", async () => {
-    const { agent } = await start("node --test");
-    await agent.shell("sed -i 's/a + b/a - b/' src/sum.mjs");
-    expect((await agent.stopInVain()).all).toMatch(/Failing tests:\s+- .*adds two numbers/);
+describe("Claude Code", () => stopScenarios(startClaude, testFor(claudeAbilities)));
 
-    await agent.shell("sed -i 's/a - b/b + a/' src/sum.mjs");
-    expect(await agent.stop()).toContain("Verified. test: passed (2 tests)");
-  });
-
-  test("a check that can never pass sends it back three times, and another session not at all", async () => {
-    const { agent, another } = await start(NEVER_PASSES);
-    for (const why of ["one", "two", "three"]) {
-      await agent.shell(`echo error ${why} > why.txt`);
-      expect((await agent.stopInVain()).all).toContain(`| error ${why}`);
-    }
-    await agent.shell("echo error four > why.txt");
-    expect(await agent.stop()).toMatch(/This work is unverified.[\s\S]*test: failed/);
-
-    const other = await another();
-    await other.shell("node -e 0");
-    expect(await other.stop()).toBe("");
-  });
-
-  test("the agent's own run is a receipt by the host's exit code, unless it is piped", async () => {
-    const { repo, agent } = await start("node --test");
-    await agent.shell("node --test 2>&1");
-    expect(standing(repo)).toMatchObject({
-      status: "passed",
-      receipt: { tests: { passed: 2 }, by: { kind: "agent" } },
-    });
-
-    repo.write("src/sum.mjs", BROKEN_SUM);
-    await agent.shell("node --test | tail -1");
-    expect(standing(repo)).toMatchObject({ status: "stale", partial: "it was piped" });
-    await agent.shell("node --test");
-    expect(standing(repo)).toMatchObject({ status: "failed", receipt: { exitCode: 1, tests: { failed: 1 } } });
-
-    expect((await agent.shell(`${process.execPath} ${HOLDSTRUE} trust`)).all).toContain(
-      "An agent's shell cannot trust",
-    );
-  });
+describe("Codex with no sandbox", () => {
+  const start = (files, { before }) => onCodex(files, { before, sandbox: "danger-full-access" });
+  stopScenarios(start, testFor(codexAbilities));
 });
 
 describe.each([true, false])("Codex in its sandbox (direct mode: %s)", (direct) => {
-  const start = (check) => onCodex(check, { direct, sandbox: "workspace-write" });
+  const start = (check) => onCodex(filesWith(check), { direct, sandbox: "workspace-write" });
   // The sandbox's shell has another PATH, and keeps `node --test` from reading the output of its own children.
   const TEST = `${process.execPath} test/sum.test.mjs`;
 

@@ -139,10 +139,13 @@ export function ledgerScenarios(start, test) {
 
   test("gives the part of a long file that the host cut", [], async () => {
     const { agent } = await start({ "huge.ts": lines(5000) });
-    expect((await agent.shell("cat huge.ts")).all).not.toContain("value2500 ");
+    const { all } = await agent.shell("cat huge.ts");
+    expect(all).not.toContain("value2500 ");
 
     expect((await agent.shell("sed -n 2450,2550p huge.ts")).output).toContain("value2500 ");
-    expect((await agent.shell("sed -n 2,45p huge.ts")).reused).toBe(true);
+    // Some hosts keep only the end.
+    const shown = all.includes("value45 ") ? "2,45" : "4950,4995";
+    expect((await agent.shell(`sed -n ${shown}p huge.ts`)).reused).toBe(true);
   });
 
   test("keeps lines current through an edit elsewhere, and re-reads them when their numbers move", [], async () => {

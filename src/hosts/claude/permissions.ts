@@ -1,7 +1,4 @@
-import { type AndOr, type PipelineNode, parse } from "unbash";
-import { attempt } from "../../basis/attempt.ts";
-import { shellQuote } from "../../shell/quote.ts";
-import { realPath } from "../../workspace/repository.ts";
+import { checkCommandsFor } from "../check-commands.ts";
 import type { Assignment } from "../driver.ts";
 import { SERVER_NAME } from "../server-command.ts";
 
@@ -14,23 +11,17 @@ export function toolsFor({ access, allow }: Assignment): string[] {
 }
 
 /** Reads in the worktree and read-only commands, git's among them, need no rule. Edits there come with the mode. */
-export function permissionsFor({ access, isolated, commands, program, allow }: Assignment) {
-  const programs = ["holdstrue", "npx holdstrue", `node ${shellQuote(realPath(program[1]))}`];
-  const runs = [...commands, ...programs.map((each) => `${each} check`)].flatMap(rulesFor);
+export function permissionsFor(assignment: Assignment) {
+  const { access, isolated, allow } = assignment;
+  const runs = checkCommandsFor(assignment).flatMap(rulesFor);
   return {
     allow: [...new Set([...runs, ...(isolated ? [] : [OUR_TOOLS]), ...allow])],
     deny: [...(access === "read" ? ["Edit", "Write", "NotebookEdit"] : []), ...(isolated ? [OUR_TOOLS] : [])],
   };
 }
 
-/** The host judges each step of a command by itself. Only the last may take more arguments: `rm -r dist` must not. */
-function rulesFor(command: string): string[] {
-  const statements = attempt(() => parse(command).commands) ?? [];
-  const steps = statements.flatMap((each) => stepsOf(each.command)).map(({ pos, end }) => command.slice(pos, end));
-  const exact = [command.trim(), ...steps].map((step) => step.replace(/[\\()*]/g, "\\$&"));
+/** Only the last step may take more arguments: `rm -r dist` must not. */
+function rulesFor(steps: readonly string[]): string[] {
+  const exact = steps.map((step) => step.replace(/[\\()*]/g, "\\$&"));
   return [...exact, `${exact.at(-1)} *`].map((pattern) => `Bash(${pattern})`);
-}
-
-function stepsOf(node: PipelineNode | AndOr): PipelineNode[] {
-  return node.type === "AndOr" || node.type === "Pipeline" ? node.commands.flatMap(stepsOf) : [node];
 }

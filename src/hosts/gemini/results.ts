@@ -30,12 +30,28 @@ export function readAnswer(part: Fields): ToolAnswer {
   return { size: text.length, text, error: error !== undefined };
 }
 
-export function unwrap(tool: string, call: ToolCall, answer: ToolAnswer): RecordedCall {
-  const { size, error } = answer;
-  const text = answer.text
+function withoutWrapping(text: string): string {
+  return text
     .replace(ADDITIONS, "")
     .replace(/^Output too large\. Showing first .*\n/, "")
     .replace(/^<untrusted_context>\n([\s\S]*)\n<\/untrusted_context>$/, "$1");
+}
+
+export function shellOutput({ text, error }: ToolAnswer): string {
+  return unwrapShell(withoutWrapping(text), error).output;
+}
+
+/** The host names only a code that is not 0. Undefined for a command that did not come to its end. */
+export function exitCodeIn(wrapped: string): number | undefined {
+  const text = withoutWrapping(wrapped);
+  const [footer = "", code = "0", signal = "(none)"] = SHELL_FOOTER.exec(text.slice(-1000)) ?? [];
+  const isWhole = SHELL_HEADER.test(text) && footer.includes("Process Group PGID");
+  return isWhole && signal === "(none)" && code !== "(none)" ? Number(code) : undefined;
+}
+
+export function unwrap(tool: string, call: ToolCall, answer: ToolAnswer): RecordedCall {
+  const { size, error } = answer;
+  const text = withoutWrapping(answer.text);
   if ("command" in call) return { call, result: { size, trimmed: true, ...unwrapShell(text, error) } };
   if (error) return { call, result: { size, output: text, status: "refused" } };
   if (tool === "read_file" && !NO_LINES.test(text)) return { call, result: { size, ...unwrapRead(call, text) } };

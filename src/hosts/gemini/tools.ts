@@ -1,6 +1,7 @@
 import type { ToolCall } from "../../session/event.ts";
 import { absolute, type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
 import { editEffect, type Invocation, nativeCall, positive, readEffect, searchEffect } from "../native-call.ts";
+import { ownToolEffects } from "../own-tools.ts";
 import { type Fields, textAt } from "../payload.ts";
 
 const SEARCHING = /^(grep_search|search_file_content|glob|list_directory|read_many_files)$/;
@@ -13,10 +14,15 @@ const HARMLESS =
 export function readCall(invocation: Invocation): ToolCall {
   const { name, cwd, tool, input } = invocation;
   const command = tool === "run_shell_command" ? textAt(input, "command") : undefined;
-  if (command === undefined) return nativeCall(invocation, [effectOf(invocation)]);
+  const own = ownToolEffects(tool.replace(/^mcp_holdstrue_/, "mcp__holdstrue__"), input);
+  if (command === undefined) return nativeCall(invocation, own ?? [effectOf(invocation)]);
 
   const folder = pathIn(input);
   return { name, cwd: folder ? absolute(cwd, folder) : cwd, command, background: input.is_background === true };
+}
+
+export function isDelegating(tool: string): boolean {
+  return DELEGATING.test(tool);
 }
 
 /** The file or folder that a call names. The keys have changed between versions. */
@@ -27,7 +33,7 @@ export function pathIn(input: Fields): string | undefined {
 function effectOf({ cwd, tool, input }: Invocation): Effect {
   const named = pathIn(input);
   if (SEARCHING.test(tool)) return searchEffect(cwd, named);
-  if (DELEGATING.test(tool)) return { kind: "delegate" };
+  if (isDelegating(tool)) return { kind: "delegate" };
   if (WAITING.test(tool)) return { kind: "wait" };
   if (tool === "ask_user" || tool === "exit_plan_mode") return { kind: "ask" };
   if (HARMLESS.test(tool)) return INSPECT;

@@ -1,6 +1,5 @@
 import { dirname, join } from "node:path";
 import { realPath } from "../../workspace/repository.ts";
-import { claudeSetup } from "../claude/setup.ts";
 import type { Assignment, Driver } from "../driver.ts";
 import { type Headless, headlessDriver } from "../headless.ts";
 import { limitReached, type Sign } from "../progress.ts";
@@ -22,8 +21,7 @@ export type Meter = (reply: { tokens: number; cost: number; continues: boolean }
 
 export function pluginDriver(driven: DrivenHost): Driver {
   const { name, title } = driven.host;
-  // `headlessDriver` reads only the name and the title of a set-up.
-  const known = { setup: { ...claudeSetup, name, title }, hooksAdvice: driven.advice, sandboxes: () => false };
+  const known = { setup: { name, title }, hooksAdvice: driven.advice, sandboxes: () => false };
 
   return {
     ...headlessDriver({ ...known, args: () => [], read: () => [] }),

@@ -1,0 +1,13 @@
+import type { Abilities } from "../abilities.ts";
+
+export const geminiAbilities: Abilities = {
+  reuse: true,
+  view: true,
+  collection: "no hook can change a tool result in the history",
+  subagents: true,
+  receipts: true,
+  sendBack: true,
+  tell: true,
+  resident: "its hooks can only be commands",
+  run: true,
+};

@@ -1,0 +1,124 @@
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "jsonc-parser";
+import { stringify } from "smol-toml";
+import { attempt } from "../../basis/attempt.ts";
+import { readText } from "../../workspace/repository.ts";
+import { checkCommandsFor } from "../check-commands.ts";
+import type { Assignment } from "../driver.ts";
+import { drivenHooks, headlessDriver } from "../headless.ts";
+import { modelFailure } from "../model-failure.ts";
+import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt } from "../payload.ts";
+import { limitReached, type Sign } from "../progress.ts";
+import { personalLaunch, SERVER_NAME } from "../server-command.ts";
+import type { Outcome } from "../supervise.ts";
+import { isSandboxed } from "./sandbox.ts";
+import { geminiSetup } from "./setup.ts";
+
+export const geminiDriver = headlessDriver({
+  setup: geminiSetup,
+  hooksAdvice: "Look for `hooksConfig.enabled: false` in the project's settings.",
+  sandboxes: (root, home) => isSandboxed(home, root),
+  variables: (assignment, folder) => ({
+    GEMINI_CLI_HOME: makeHome(assignment, join(folder, "home")),
+    // The worktree is new, and in a folder that is not trusted no hook runs.
+    GEMINI_CLI_TRUST_WORKSPACE: "true",
+  }),
+  args: ({ access, model, args }, env) => [
+    ...["--output-format", "stream-json", "--approval-mode", access === "write" ? "auto_edit" : "default"],
+    ...["--policy", join(env.GEMINI_CLI_HOME ?? "", POLICY)],
+    ...(model === undefined ? [] : ["--model", model]),
+    ...args,
+  ],
+  read,
+});
+
+const POLICY = "policy.toml";
+const SETTINGS = "settings.json";
+
+/**
+ * No flag passes hooks, so the run has a home of its own. That links to all that is in the user's, their login too, but
+ * for the settings, of which it has a copy with ours added.
+ */
+function makeHome(assignment: Assignment, home: string): string {
+  const theirs = join(process.env.GEMINI_CLI_HOME || assignment.home, geminiSetup.folder);
+  const ours = join(home, geminiSetup.folder);
+  mkdirSync(ours, { recursive: true, mode: 0o700 });
+  for (const name of attempt(() => readdirSync(theirs)) ?? [])
+    if (name !== SETTINGS) symlinkSync(join(theirs, name), join(ours, name));
+
+  const written: unknown = parse(readText(join(theirs, SETTINGS))?.replace(/^\uFEFF/, "") ?? "");
+  writeFileSync(join(ours, SETTINGS), JSON.stringify(settingsFor(assignment, isFields(written) ? written : {})));
+  writeFileSync(join(home, POLICY), stringify({ rule: rulesFor(assignment) }));
+  return home;
+}
+
+function settingsFor({ program, isolated, turns }: Assignment, own: Fields): Fields {
+  const theirs = fieldsAt(own, "hooks");
+  const hooks = Object.entries(drivenHooks(geminiSetup, program)).map(([event, groups]) => [
+    event,
+    [...listAt(theirs, event), ...groups],
+  ]);
+  const server = { ...personalLaunch(...program), ...geminiSetup.server.options };
+  return {
+    ...own,
+    hooks: { ...theirs, ...Object.fromEntries(hooks) },
+    mcpServers: { ...fieldsAt(own, "mcpServers"), [SERVER_NAME]: isolated ? undefined : server },
+    model: { ...fieldsAt(own, "model"), ...(turns === undefined ? {} : { maxSessionTurns: turns }) },
+  };
+}
+
+const READING = ["git diff", "git log", "git show", "git status"];
+
+/** With nobody to ask, the host refuses all that it would ask about. */
+function rulesFor(assignment: Assignment): Fields[] {
+  const { allow, access, isolated } = assignment;
+  const commands = [...checkCommandsFor(assignment).flat(), ...READING];
+  const denied = ["save_memory", "web_fetch", ...(access === "read" ? ["replace", "write_file"] : [])].filter(
+    (tool) => !allow.includes(tool),
+  );
+  return [
+    { toolName: "run_shell_command", commandPrefix: commands, decision: "allow", priority: 100 },
+    ...allow.map((rule) => {
+      const [, toolName = rule, commandPrefix] = /^(\w+)\((.+)\)$/.exec(rule) ?? [];
+      return { toolName, ...(commandPrefix ? { commandPrefix } : {}), decision: "allow", priority: 100 };
+    }),
+    ...denied.map((toolName) => ({ toolName, decision: "deny", priority: 200 })),
+    { toolName: "*", mcpName: SERVER_NAME, decision: isolated ? "deny" : "allow", priority: 200 },
+  ];
+}
+
+function read(line: Fields): Sign[] {
+  switch (line.type) {
+    case "init":
+      return [{ kind: "session", id: textAt(line, "session_id") ?? "" }];
+    case "message":
+      return line.role === "assistant"
+        ? [{ kind: "answer" }, { kind: "fragment", text: textAt(line, "content") ?? "" }]
+        : [];
+    case "tool_use":
+      return [{ kind: "answer" }, { kind: "message", text: "" }, { kind: "continues" }];
+    case "tool_result":
+      return line.status === "success" ? [{ kind: "call" }] : [];
+    case "result":
+      return [
+        { kind: "total", usage: { tokens: numberAt(fieldsAt(line, "stats"), "total_tokens") } },
+        { kind: "result", outcome: outcomeOf(line) },
+      ];
+    default:
+      return [];
+  }
+}
+
+function outcomeOf(result: Fields): Outcome {
+  if (result.status === "success") return { how: "finished" };
+
+  const error = fieldsAt(result, "error");
+  const message = textAt(error, "message") ?? "It gave no reason.";
+  if (/TurnLimited/.test(String(error.type))) return limitReached("turns");
+  return modelFailure(
+    message,
+    Number(/"code": ?(\d{3})|status:? (\d{3})/i.exec(message)?.slice(1).find(Boolean)) || undefined,
+    "gemini",
+  );
+}

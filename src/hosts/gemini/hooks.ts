@@ -1,0 +1,9 @@
+import type { Hooks } from "../host.ts";
+import { readGemini, replyToGemini } from "./payloads.ts";
+
+/** Its readers are a bundle of their own, so that the other hosts' hooks do not wait for them. */
+export const geminiHooks: Hooks = {
+  read: readGemini,
+  reply: replyToGemini,
+  project: () => process.env.GEMINI_PROJECT_DIR || undefined,
+};

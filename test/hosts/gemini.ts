@@ -1,0 +1,167 @@
+import { EventEmitter, on, once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { expect, onTestFinished } from "vitest";
+import { Conversation, hostWorld, launch } from "./conversation.ts";
+
+const unescaped = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">");
+
+/** In the shape that `Conversation` reads. What a hook added stands beside its result. */
+function blocksOf({ text, functionCall, functionResponse }) {
+  if (functionCall) return [{ type: "tool_use", name: functionCall.name, input: functionCall.args }];
+
+  const { output, error } = functionResponse?.response ?? {};
+  const [own, ...added] = (text ?? error ?? output ?? "").split(/\n*<\/?hook_context>\n*/);
+  const result = own
+    .replace(/\n\n\[System\].*|\nProcess Group PGID: \d+|\n?<\/?untrusted_context>\n?/g, "")
+    .replace(/^Output: /, "");
+  return [
+    functionResponse
+      ? { type: "tool_result", content: result, is_error: error !== undefined }
+      : { type: "text", text: own },
+    ...added.map((each) => ({ type: "text", text: unescaped(each) })),
+  ];
+}
+
+/** As `startModel`, for Google's API. The view at a request's end is set apart from its `items`. */
+async function startGoogleModel() {
+  const arrivals = new EventEmitter();
+  const lanes = { main: on(arrivals, "main"), sub: on(arrivals, "sub") };
+  const paths = [];
+  const server = createServer(async (request, response) => {
+    paths.push(request.url);
+    const body = await json(request);
+    const reply = (part, tokens = 1000) => ({
+      candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }],
+      usageMetadata: { promptTokenCount: tokens, candidatesTokenCount: 1, totalTokenCount: tokens + 1 },
+    });
+    const send = (status, value) =>
+      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
+    if (request.url.includes("countTokens")) return send(200, { totalTokens: 10 });
+    if (!request.url.includes("streamGenerateContent"))
+      return send(200, reply({ text: "<state_snapshot>Work so far.</state_snapshot>" }));
+
+    const parts = body.contents.flatMap(({ role, parts }) => parts.map((part) => ({ role, part })));
+    const view = /^\[holdstrue\] What holds now/.test(parts.at(-1).part.text ?? "") ? parts.pop().part.text : undefined;
+    const items = parts.map(({ role, part }) => ({
+      role: role === "model" ? "assistant" : role,
+      content: blocksOf(part),
+    }));
+    const tools = (body.tools ?? []).flatMap(({ functionDeclarations = [] }) =>
+      functionDeclarations.map(({ name }) => name),
+    );
+    arrivals.emit(tools.includes("complete_task") ? "sub" : "main", {
+      items,
+      view,
+      tools,
+      refuse: (code, message) => send(code, { error: { code, message } }),
+      answer({ tool, input, text }, tokens) {
+        const part = tool ? { functionCall: { name: tool, args: input } } : { text };
+        response
+          .writeHead(200, { "content-type": "text/event-stream" })
+          .end(`data: ${JSON.stringify(reply(part, tokens))}\n\n`);
+      },
+    });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.closeAllConnections() ?? server.close());
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    paths,
+    next: async (lane) => (await lanes[lane].next()).value[0],
+  };
+}
+
+const SETTINGS = {
+  security: { auth: { selectedType: "gemini-api-key" } },
+  privacy: { usageStatisticsEnabled: false },
+  telemetry: { enabled: false },
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+  model: { name: "gemini-2.5-pro" },
+  tools: { useRipgrep: false },
+};
+
+export async function geminiWorld(files, options) {
+  const { repo } = await hostWorld(files, options);
+  const model = await startGoogleModel();
+  repo.write(join(repo.home, ".gemini/settings.json"), JSON.stringify(SETTINGS));
+  Object.assign(repo.env, {
+    GEMINI_API_KEY: "scripted",
+    GOOGLE_GEMINI_BASE_URL: model.url,
+    GEMINI_CLI_NO_RELAUNCH: "true",
+  });
+  return { repo, model };
+}
+
+export function toolsOf(conversation) {
+  const call = (tool, input, options) => conversation.step({ tool, input }, options);
+  return {
+    call,
+    mcp: (tool, input = {}) => call(`mcp_holdstrue_${tool}`, input),
+    shell: (command) => call("run_shell_command", { command }),
+    read: (file_path, start_line, end_line) => call("read_file", { file_path, start_line, end_line }),
+    write: (file_path, content) => call("write_file", { file_path, content }),
+    edit: (file_path, old_string, new_string) =>
+      call("replace", { file_path, instruction: "Edit it", old_string, new_string }),
+  };
+}
+
+/** The real Gemini CLI, waiting for its first answer, in a repository where `init` has run. */
+export async function startGemini(files, { init = [], ...options } = {}) {
+  const world = await geminiWorld(files, options);
+  world.repo.env.GEMINI_CLI_TRUST_WORKSPACE = "true";
+  expect(world.repo.holdstrue(["init", "--host", "gemini", ...init]).status).toBe(0);
+  return { ...world, agent: await geminiAgent(world), another: () => geminiAgent(world) };
+}
+
+export async function geminiAgent({ repo, model }) {
+  const main = new Conversation(model, "main");
+  let host = null;
+  function run(...args) {
+    host = launch(repo, "gemini", ["--approval-mode", "yolo", "-o", "stream-json", ...args]);
+    host.child.stdin.end();
+    // A resumed session has its opening made anew.
+    return main.receive({ rewrites: true });
+  }
+  const resume = (text) => run("--resume", /"session_id":"([^"]+)"/.exec(host.output)[1], "-p", text);
+  async function stop(text = "Done.") {
+    const earlier = host.output.length;
+    main.request.answer({ text });
+    await host.closed;
+    return (
+      /\[holdstrue\][\s\S]*/.exec(host.output.slice(earlier).replaceAll("\\n", "\n"))?.[0].replaceAll('\\"', '"') ?? ""
+    );
+  }
+
+  return {
+    opening: await run("-p", "Raise the timeout"),
+    ...toolsOf(main),
+    items: () => main.request.items,
+    view: () => main.request.view,
+    stop,
+    stopInVain: () => main.step({ text: "Done. All tests pass." }),
+    prompt: (text) => stop().then(() => resume(text)),
+    /** It compacts only up to a prompt, so the turn is interrupted for one. No hook is told of the compaction. */
+    async compact() {
+      process.kill(-host.child.pid, "SIGKILL");
+      await host.closed;
+      await resume("Go on");
+      const next = await main.step(
+        { tool: "run_shell_command", input: { command: "true" } },
+        { tokens: 700_000, rewrites: true },
+      );
+      expect(JSON.stringify(main.request.items)).toContain("Work so far.");
+      return { ...next, said: main.request.view };
+    },
+    async subagent(work) {
+      const back = main.step({ tool: "invoke_agent", input: { agent_name: "generalist", prompt: "SUBTASK" } });
+      const sub = new Conversation(model, "sub");
+      await sub.receive();
+      expect(sub.request.view).toBeUndefined();
+      await work(toolsOf(sub));
+      sub.request.answer({ tool: "complete_task", input: { result: { response: "Helped." } } });
+      return back;
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { ABILITIES } from "../src/hosts/abilities.ts";
+import { aiSdkAbilities } from "../src/hosts/ai-sdk/abilities.ts";
+import { claudeAbilities } from "../src/hosts/claude/abilities.ts";
+import { codexAbilities } from "../src/hosts/codex/abilities.ts";
+import { DRIVERS } from "../src/hosts/drivers.ts";
+import { geminiAbilities } from "../src/hosts/gemini/abilities.ts";
+import { opencodeAbilities } from "../src/hosts/opencode/abilities.ts";
+import { piAbilities } from "../src/hosts/pi/abilities.ts";
+
+const HOSTS = [
+  { name: "claude", title: "Claude Code", page: "hosts.md", abilities: claudeAbilities },
+  { name: "codex", title: "Codex", page: "hosts.md", abilities: codexAbilities },
+  { name: "gemini", title: "Gemini CLI", page: "gemini.md", abilities: geminiAbilities },
+  { name: "opencode", title: "OpenCode", page: "plugin-hosts.md", abilities: opencodeAbilities },
+  { name: "pi", title: "pi", page: "plugin-hosts.md", abilities: piAbilities },
+  { name: "ai-sdk", title: "AI SDK", page: "library.md", abilities: aiSdkAbilities },
+];
+
+test("the manual's table of hosts is made from their declarations", async () => {
+  const rows = [
+    ["", ...HOSTS.map(({ title, page }) => `[${title}](${page})`)],
+    ["---", ...HOSTS.map(() => "---")],
+    ...Object.entries(ABILITIES).map(([ability, text]) => [
+      text,
+      ...HOSTS.map(({ abilities }) => (abilities[ability] === true ? "Yes" : `No: ${abilities[ability]}`)),
+    ]),
+  ];
+
+  await expect(`<!-- Generated from src/hosts/*/abilities.ts by \`npx vitest run support --update\`. -->
+
+# What each host supports
+
+On every host, holdstrue keeps one ledger for the repository, tells the agent of changes under it, and holds a write that
+would undo one. Agents on different hosts in one checkout see each other's changes by name.
+
+${rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n")}
+
+One [suite of cases](development.md#tests) runs on each real host, and skips a case only for a "No" above. Each host's page
+has its limits.
+`).toMatchFileSnapshot("../docs/support.md");
+});
+
+test("a host declares that run drives it only if it has a driver", () => {
+  expect(HOSTS.filter(({ abilities }) => abilities.run === true).map(({ name }) => name)).toEqual([...DRIVERS.keys()]);
+});
