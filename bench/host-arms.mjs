@@ -107,6 +107,7 @@ async function startArm(base, name, [title, { install, worked }]) {
   const env = { ...repo.env, CLAUDE_CODE_TMPDIR: repo.env.TMPDIR, ...host.connect(repo.home, model.url) };
   const child = spawn(program, host.args, { cwd: repo.root, env, detached: true, stdio: "ignore" });
   const closed = once(child, "close");
+  process.on("exit", () => child.exitCode === null && child.signalCode === null && process.kill(-child.pid, "SIGKILL"));
   const next = async () => {
     const request = await Promise.race([model.next("main"), closed]);
     if (!request.answer) throw new Error(`${name} ended early, with ${title}.`);
@@ -174,6 +175,9 @@ if (
     .some(({ internal }) => !internal)
 )
   throw new Error("The real hosts run only with no network. Use `node bench/hosts.mjs`.");
+
+// The hosts have process groups of their own, which only an orderly exit ends.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 const base = realpathSync(mkdtempSync(join(tmpdir(), "holdstrue-bench-")));
 try {

@@ -34,3 +34,11 @@ test("doctor fails on a hook that no longer asks for a field", () => {
 
   expect(repo.holdstrue(["doctor"]).stdout).toContain("has an altered input for PreToolUse");
 });
+
+test("--hooks command takes the place of hooks that go through the server", () => {
+  const repo = repository();
+  repo.holdstrue(INIT);
+
+  expect(repo.json(...INIT, "--hooks", "command").hosts[0]).toMatchObject({ route: "command", changed: true });
+  expect(repo.read(".claude/settings.local.json")).not.toContain("mcp_tool");
+});
