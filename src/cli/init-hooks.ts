@@ -1,13 +1,8 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { personalCommand, type Scope, teamCommand } from "../hosts/hook-command.ts";
 import { hooksFor, type Route, routeOf } from "../hosts/hook-list.ts";
 import { formatOf } from "../hosts/settings-file.ts";
 import type { Setup } from "../hosts/setup.ts";
-import { SETUPS } from "../hosts/setups.ts";
-import { findProgram } from "../workspace/programs.ts";
 import type { Worktree } from "../workspace/repository.ts";
-import { homeFolder } from "./home.ts";
 import { chooseRoute } from "./init-route.ts";
 import {
   commandsIn,
@@ -35,19 +30,8 @@ export interface HostPlan {
   readonly edits: readonly { readonly settings: Settings; readonly text: string }[];
 }
 
-export function chooseHosts(names: readonly string[], { root }: Worktree): readonly Setup[] {
-  const known = SETUPS.map(({ name }) => name);
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) throw new Error(`Unknown host "${unknown}". The hosts are ${known.join(" and ")}.`);
-  if (names.length > 0) return SETUPS.filter(({ name }) => names.includes(name));
-
-  const found = SETUPS.filter(
-    ({ name, folder }) => findProgram(name) || [root, homeFolder()].some((base) => existsSync(join(base, folder))),
-  );
-  if (found.length === 0)
-    throw new Error(`No host was found. Name one: ${known.map((name) => `--host ${name}`).join(" or ")}.`);
-  return found;
-}
+/** Git tracks each file that could have one person's hooks. */
+export class NoPlaceError extends Error {}
 
 /** Writes nothing. Throws if a settings file cannot be used. */
 export function planHost(
@@ -55,7 +39,7 @@ export function planHost(
   setup: Setup,
   team: boolean,
   manifest: Manifest,
-  wanted: Route = "mcp",
+  wanted: Route | undefined,
 ): HostPlan {
   const loaded = loadedSettings(worktree, setup);
   const teams = team ? readSettings(worktree.root, setup.sharedFile) : loaded.find((each) => holds(each, "team"));
@@ -72,7 +56,7 @@ export function planHost(
   // Only `--team` changes the team's hooks.
   if (teams && !team) return { setup, target, shared: true, route: routeOf(target.hooks), edits };
 
-  const route = wanted === "mcp" ? chooseRoute(worktree, setup, team, target.root) : wanted;
+  const route = chooseRoute(worktree, setup, team, target, wanted);
   const plan = { setup, target, shared: team, route, edits };
   const command = team ? teamCommand(setup) : personalCommand(setup, ...thisProgram());
   const isAsWanted = routeOf(target.hooks) === route && commandsIn(target).every((each) => each === command);
@@ -94,7 +78,7 @@ function personalSettings(worktree: Worktree, setup: Setup): Settings {
   const root = hasTeamHooks(home, setup) ? worktree.root : home;
   const untracked = personalFiles.map((file) => readSettings(root, file)).find((settings) => !isTracked(settings));
   if (untracked) return untracked;
-  throw new Error(
+  throw new NoPlaceError(
     `Git tracks ${personalFiles.join(" and ")}, so ${title} has no place for hooks that only you use. Run \`holdstrue init --team\`.`,
   );
 }

@@ -3,14 +3,8 @@ import { dirname, join } from "node:path";
 import type { Scope } from "../hosts/hook-command.ts";
 import { personalLoader, scopeOfLoader, teamLoader } from "../hosts/plugin/loader.ts";
 import type { PluginHost } from "../hosts/plugin/setup.ts";
-import { PLUGIN_HOSTS } from "../hosts/plugin/setups.ts";
-import type { Setup } from "../hosts/setup.ts";
-import { SETUPS } from "../hosts/setups.ts";
-import { findProgram } from "../workspace/programs.ts";
 import { readText, type Worktree } from "../workspace/repository.ts";
 import { checkPlace, shown } from "./files.ts";
-import { homeFolder } from "./home.ts";
-import { chooseHosts } from "./init-hooks.ts";
 import { thisProgram } from "./installation.ts";
 import { type Manifest, manifestKey } from "./manifest.ts";
 import type { Report } from "./report.ts";
@@ -22,28 +16,6 @@ export interface PluginPlan extends Located {
   readonly scope: Scope;
   /** The loader's new text, if it changes. */
   readonly text?: string;
-}
-
-/** The hosts of both kinds that are named, or else those that are found. */
-export function chooseAllHosts(names: readonly string[], worktree: Worktree): [readonly Setup[], PluginHost[]] {
-  const known = [...SETUPS, ...PLUGIN_HOSTS].map(({ name }) => name);
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) throw new Error(`Unknown host "${unknown}". The hosts are ${known.join(", ")}.`);
-
-  const isNamed = ({ name }: { name: string }) => names.includes(name);
-  if (names.length > 0) return [SETUPS.filter(isNamed), PLUGIN_HOSTS.filter(isNamed)];
-
-  const plugins = PLUGIN_HOSTS.filter(
-    (host) =>
-      findProgram(host.name) ||
-      [join(worktree.root, host.folder), join(homeFolder(), host.homeFolder)].some((path) => existsSync(path)),
-  );
-  try {
-    return [chooseHosts([], worktree), plugins];
-  } catch (cause) {
-    if (plugins.length > 0) return [[], plugins];
-    throw new Error(`No host was found. Name one: --host ${known.join("|")}.`, { cause });
-  }
 }
 
 /** Writes nothing. Throws if the loader's place is taken. */

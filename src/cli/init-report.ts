@@ -17,12 +17,15 @@ interface Outcome {
   readonly files: readonly Located[];
   /** What there is to say of the checks, and any mistake in the config. */
   readonly checks: Report;
+  /** Why hosts that were found were not set up. */
+  readonly passedOver: readonly string[];
 }
 
-export function reportInit({ worktree, team, hosts, servers, config, files, checks }: Outcome): Report {
+export function reportInit({ worktree, team, hosts, servers, config, files, checks, passedOver }: Outcome): Report {
   const { problem } = checks;
   const fromGit = files.flatMap((file) => (team ? whyNotShared(file) : whyNotHidden(file)) ?? []);
   const warnings = [
+    ...passedOver,
     ...fromGit,
     ...hosts.flatMap((plan) => whyNotInForce(worktree, plan, team) ?? []),
     ...(team ? [] : servers.flatMap((plan) => whyServerIsUnsound(plan, hosts) ?? [])),

@@ -1,22 +1,32 @@
 import { readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { attempt } from "../basis/attempt.ts";
-import type { Route } from "../hosts/hook-list.ts";
+import { hasApproval } from "../hosts/approvals.ts";
+import { type Route, routeOf } from "../hosts/hook-list.ts";
 import type { Setup } from "../hosts/setup.ts";
 import { mainCheckout, readText, type Worktree, worktreeAt } from "../workspace/repository.ts";
+import { homeFolder } from "./home.ts";
+import { holds, loadedSettings, readSettings, type Settings } from "./installation.ts";
 import { readRegistration, standingOf } from "./registration.ts";
 
-/** Hooks go through the MCP server only if, after this `init`, it is registered in each checkout that loads them. */
-export function chooseRoute(worktree: Worktree, setup: Setup, team: boolean, hooksRoot: string): Route {
+/** Hooks go through the MCP server only if, after this `init`, it will run in each checkout that loads them. */
+export function chooseRoute(worktree: Worktree, setup: Setup, team: boolean, target: Settings, wanted?: Route): Route {
   const standing = standingOf(readRegistration(worktree.root, setup), setup, team);
-  if (!setup.resident || standing === "theirs" || standing === "manual") return "command";
-  // The team's hooks and server are committed together.
-  if (team) return "mcp";
+  if (wanted === "command" || !setup.resident || standing === "theirs" || standing === "manual") return "command";
+  // For a teammate with no holdstrue, or an older one, such hooks would fail at every call.
+  if (team) return wanted ?? (holds(target, "team") ? routeOf(target.hooks) : "command");
+  if (isServerRefused(worktree, setup)) return "command";
 
-  const others = hooksRoot === setup.home(worktree) ? checkoutsOf(worktree) : [];
+  const others = target.root === setup.home(worktree) ? checkoutsOf(worktree) : [];
   return others.every((root) => root === worktree.root || readRegistration(root, setup).server?.scope)
     ? "mcp"
     : "command";
+}
+
+function isServerRefused(worktree: Worktree, setup: Setup): boolean {
+  const refusal = setup.resident?.refusal;
+  const all = [...loadedSettings(worktree, setup), readSettings(homeFolder(), setup.sharedFile)];
+  return refusal !== undefined && all.some(({ text }) => attempt(() => hasApproval(text, refusal)));
 }
 
 /** Leaves out the worktrees of tasks, whose driver brings its own server. */

@@ -8,8 +8,9 @@ import type { Worktree } from "../workspace/repository.ts";
 import { checkPlace, writeWhole } from "./files.ts";
 import { settleChecks } from "./init-checks.ts";
 import { type ConfigPlan, planConfig } from "./init-config.ts";
-import { type HostPlan, planHost } from "./init-hooks.ts";
-import { chooseAllHosts, notePlugin, planPlugin, withPlugins } from "./init-plugins.ts";
+import { type HostPlan, NoPlaceError, planHost } from "./init-hooks.ts";
+import { chooseHosts } from "./init-hosts.ts";
+import { notePlugin, planPlugin, withPlugins } from "./init-plugins.ts";
 import { reportInit } from "./init-report.ts";
 import { noteServer, planServer } from "./init-server.ts";
 import { holds } from "./installation.ts";
@@ -26,9 +27,21 @@ interface Options {
 export function init({ host = [], team = false, hooks: route }: Options): Report {
   const worktree = currentWorktree();
   const manifest = readManifest(worktree);
-  const [setups, pluginHosts] = chooseAllHosts(host, worktree);
+  const [setups, pluginHosts] = chooseHosts(host, worktree);
   const plugins = pluginHosts.map((each) => planPlugin(worktree, each, team));
-  const hosts = setups.map((setup) => planHost(worktree, setup, team, manifest, route));
+  const passedOver: string[] = [];
+  const hosts = setups.flatMap((setup) => {
+    try {
+      return planHost(worktree, setup, team, manifest, route);
+    } catch (error) {
+      // A host that was only found does not keep the others from being set up.
+      if (host.length > 0 || !(error instanceof NoPlaceError)) throw error;
+      passedOver.push(error.message);
+      return [];
+    }
+  });
+  if (hosts.length + plugins.length === 0) throw new Error(passedOver.join("\n"));
+
   const servers = hosts.map((hooks) => planServer({ worktree, hooks, team, manifest }));
   const own = planConfig(worktree, team, manifest);
   const edits = hosts.flatMap(({ edits }) => edits.map(({ settings, text }) => [settings.path, text] as const));
@@ -65,7 +78,10 @@ export function init({ host = [], team = false, hooks: route }: Options): Report
   for (const { path, text } of plugins) if (text !== undefined) writeWhole(path, text);
 
   const checks = settleChecks(worktree);
-  return withPlugins(reportInit({ worktree, team, hosts, servers, config: own.config, files, checks }), plugins);
+  return withPlugins(
+    reportInit({ worktree, team, hosts, servers, config: own.config, files, checks, passedOver }),
+    plugins,
+  );
 }
 
 /** Notes in the manifest which files are one person's, and returns them. */

@@ -67,7 +67,7 @@ function program(): Command {
     .addOption(
       new Option(
         "--hooks <route>",
-        "how tool calls reach holdstrue (default: mcp, where its server is registered)",
+        "how tool calls reach holdstrue (default: mcp for you alone, command for a team)",
       ).choices(["mcp", "command"]),
     );
   reports("trust", "let the config's commands run, as it now stands", trust);

@@ -21,6 +21,16 @@ test("a trial finds both hosts and is hidden, the team's names no path, and unin
   expect(everything(repo)).toBe(before);
 });
 
+test("uninstall keeps OpenCode's packages once the user has added one", () => {
+  const repo = repository();
+  const packages = JSON.stringify({ dependencies: { "@opencode-ai/plugin": "1", mine: "1" } });
+  repo.holdstrue(["init", "--host", "opencode"]);
+  repo.write(".opencode/package.json", packages);
+  repo.holdstrue(["uninstall"]);
+
+  expect(repo.read(".opencode/package.json")).toBe(packages);
+});
+
 test("a file of the user's is neither overwritten nor removed, and nor is the team's plugin in another clone", () => {
   const repo = repository({ [PI]: "// My own, for holdstrue\n" });
   expect(repo.holdstrue(["init", "--host", "pi"])).toMatchObject({ status: 2, stderr: expect.stringContaining(PI) });

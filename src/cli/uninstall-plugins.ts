@@ -35,7 +35,8 @@ function removePlugin(worktree: Worktree, manifest: Manifest, host: PluginHost):
     return [{ path, keptBecause: "which is the team's. HOLDSTRUE_OFF=1 switches the plugin off for you alone" }];
 
   rmSync(path);
-  for (const folder of noted?.folders ?? []) removeFolder(root, folder, folder === host.folder ? host.generated : []);
+  for (const folder of noted?.folders ?? [])
+    removeFolder(root, folder, folder === host.folder && !host.hasUsersPackages?.(root) ? host.generated : []);
   return [{ path }];
 }
 

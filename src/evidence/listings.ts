@@ -13,13 +13,20 @@ const KEPT = 8;
 /** By base. A listing never changes, and one that could not be stored is only here. */
 const loaded = new Map<string, Listing>();
 
+/** A server lives for days, so it holds no more listings than the store does. */
+function remember(base: string, listing: Listing): void {
+  loaded.delete(base);
+  loaded.set(base, listing);
+  for (const oldest of [...loaded.keys()].slice(0, -KEPT)) loaded.delete(oldest);
+}
+
 /** A tree whose base is this listing. */
 export function storeListing(shelf: Shelf, listing: Listing): Tree {
   const stored: StoredListing = { version: 1, files: [...listing].sort(([a], [b]) => (a < b ? -1 : 1)) };
   const text = JSON.stringify(stored);
   const base = digest(text);
 
-  loaded.set(base, listing);
+  remember(base, listing);
   shelf.write(`${FOLDER}/${base}.json`, text);
   shelf.remove(...shelf.latest(FOLDER).slice(KEPT));
   return { base, delta: [] };
@@ -29,7 +36,7 @@ export function storeListing(shelf: Shelf, listing: Listing): Tree {
 export function changesBetween(shelf: Shelf, before: Tree, after: Tree): Difference[] | undefined {
   return differences(before, after, (base) => {
     const stored = loaded.has(base) ? undefined : shelf.readRecord<StoredListing>(`${FOLDER}/${base}.json`, 1);
-    if (stored) loaded.set(base, new Map(stored.files));
+    if (stored) remember(base, new Map(stored.files));
     return loaded.get(base);
   });
 }

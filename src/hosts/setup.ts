@@ -22,6 +22,8 @@ export interface Resident {
   readonly fields: Readonly<Record<string, readonly string[]>>;
   /** A tool whose calls need a command hook all the same. */
   readonly except?: string;
+  /** The item in a person's settings by which they have switched our server off. */
+  readonly refusal?: Approval;
 }
 
 /** The part of a host that `init`, `uninstall` and `doctor` use. */
@@ -36,6 +38,8 @@ export interface Setup {
   readonly personalFiles: readonly string[];
   /** The events to hook, each with a pattern for the tools if not all of them are wanted. */
   readonly events: Readonly<Record<string, string | undefined>>;
+  /** Whether other programs use its folder too, so that only its own program shows that it is in use. */
+  readonly sharesFolder?: boolean;
   /** The event at which the stop guard looks, if it is not `Stop`. */
   readonly stopEvent?: string;
   /** What a second is in a hook's time-out, if it is not 1. */

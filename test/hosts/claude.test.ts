@@ -111,8 +111,8 @@ test("another session gets the content, and its edit is news to the first", asyn
 test("one person's hooks also run in a linked worktree", async () => {
   const world = await claudeWorld({ "config.ts": CONFIG }, { name: "my repo's" });
   const { repo } = world;
-  repo.holdstrue(["init", "--host", "claude"]);
   repo.sh("git worktree add -q ../linked");
+  repo.holdstrue(["init", "--host", "claude"]);
 
   const agent = await claudeAgent(world, { cwd: repo.path("../linked") });
   await agent.read("../linked/config.ts");

@@ -70,6 +70,7 @@ test("fix runs to delivery with least permissions, and changes no setting of the
     ...PROJECT,
     "src/sum.mjs": BROKEN_SUM,
     [CONFIG_FILE]: "checks:\n  test: node --test\n",
+    ".gemini/settings.json": JSON.stringify({ tools: { allowed: ["run_shell_command"] } }),
   });
   repo.holdstrue(["trust"]);
   const settings = repo.read(join(repo.home, ".gemini/settings.json"));
@@ -84,6 +85,9 @@ test("fix runs to delivery with least permissions, and changes no setting of the
   const executor = await nextContext();
   expect((await executor.shell("node --test")).output).toContain("adds two numbers");
   expect((await executor.shell("touch made")).isError).toBe(true);
+  expect((await executor.shell("git log --format=%s")).isError).toBe(false);
+  expect((await executor.shell('git log --o""utput=made')).isError).toBe(true);
+  expect(executor.tools.filter((tool) => /plan_mode|web/.test(tool))).toEqual([]);
   expect((await executor.write(repo.path("outside.txt"), "x")).isError).toBe(true);
   expect((await executor.mcp("state")).output).toContain("Brief");
   await executor.write("src/sum.mjs", SUM);
@@ -97,7 +101,7 @@ test("fix runs to delivery with least permissions, and changes no setting of the
 
   expect((await runner.closed)[0], runner.output).toBe(0);
   expect(task.changes().slice(1)).toEqual(["src/sum.mjs"]);
-  expect(task.card().spent.tokens).toBe(7007);
+  expect(task.card().spent.tokens).toBe(9009);
   expect(repo.read(join(repo.home, ".gemini/settings.json"))).toBe(settings);
 });
 

@@ -80,7 +80,8 @@ export async function startOpenCode(files, { before = undefined, stops = false }
   const post = (path, body = {}) =>
     fetch(address(path), {
       method: "POST",
-      headers: { "content-type": "application/json" },
+      // The server closes an idle connection while a test waits for a command.
+      headers: { "content-type": "application/json", connection: "close" },
       body: JSON.stringify(body),
     });
   onTestFinished(() => post("/instance/dispose"));

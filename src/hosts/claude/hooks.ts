@@ -2,7 +2,7 @@ import type { Answer, Event, Happening } from "../../session/event.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { echoCommand, type Hooks, hookOutput, startReason } from "../host.ts";
 import { type Fields, fieldsAt, listAt, requiredFields, requiredList, requiredText, textAt } from "../payload.ts";
-import { audit, unpack } from "./resident.ts";
+import { audit, missingServer, unpack } from "./resident.ts";
 import { followPrompts } from "./rewind.ts";
 import { isSandboxed } from "./sandbox.ts";
 import { outputKey, readCall, readShownResult, readToolResult } from "./tools.ts";
@@ -85,6 +85,10 @@ function readPrompt(prompt: string): Happening {
 /** No answer carries `permissionDecision: "allow"`, which would skip the user's permission prompt. */
 function reply(payload: Fields, answer: Answer): object | undefined {
   const { verdict, note, cwd } = answer;
+  if (payload.hook_event_name === "SessionStart") {
+    const warning = missingServer(claudeHooks.project() ?? requiredText(payload, "cwd"));
+    if (warning) return { ...hookOutput(payload, answer), systemMessage: warning };
+  }
   if (verdict.kind !== "reuse") return hookOutput(payload, answer);
 
   if (payload.hook_event_name === "PostToolUse") {

@@ -1,7 +1,11 @@
 /** What is particular to Claude Code's hooks when they go through the MCP server. */
+import { dirname, join } from "node:path";
 import type { Witness } from "../../session/outage.ts";
+import { findWorktree, mainCheckout, readText } from "../../workspace/repository.ts";
+import { standsAside } from "../hook-command.ts";
 import { type Fields, fieldsAt, listAt, parseJson, textAt, textsIn } from "../payload.ts";
 import { rowsAfter } from "../recent-rows.ts";
+import { SERVER_NAME } from "../server-command.ts";
 import type { Resident } from "../setup.ts";
 
 const COMMON = ["session_id", "agent_id", "cwd", "transcript_path"];
@@ -14,7 +18,23 @@ export const claudeResident: Resident = {
     PostToolUseFailure: [...CALL, "error", "is_interrupt", "duration_ms"],
     PostToolBatch: [...COMMON, "tool_calls"],
   },
+  refusal: { of: "server", list: ["disabledMcpjsonServers"], item: SERVER_NAME },
 };
+
+/** A linked worktree loads the first checkout's own hooks, but not its server. Gives the warning for the user. */
+export function missingServer(project: string): string | undefined {
+  const worktree = findWorktree(project);
+  if (!worktree || standsAside(process.env) || hasServer(project)) return undefined;
+
+  const settings = readText(join(mainCheckout(worktree), ".claude/settings.local.json")) ?? "";
+  if (!/"server":\s*"holdstrue"/.test(settings)) return undefined;
+  return "[holdstrue] The ledger is off, since this worktree lacks holdstrue's MCP server. Run `holdstrue init` here, and restart the agent.";
+}
+
+function hasServer(folder: string): boolean {
+  if (readText(join(folder, ".mcp.json"))?.includes(`"${SERVER_NAME}"`)) return true;
+  return dirname(folder) !== folder && hasServer(dirname(folder));
+}
 
 const NOT_TEXT = ["tool_input", "tool_response", "tool_calls", "duration_ms", "is_interrupt"];
 

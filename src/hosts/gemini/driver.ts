@@ -70,21 +70,27 @@ function settingsFor({ program, isolated, turns }: Assignment, own: Fields): Fie
 
 const READING = ["git diff", "git log", "git show", "git status"];
 
-/** With nobody to ask, the host refuses all that it would ask about. */
+/** Leaving plan mode with nobody to ask would switch the host to approving everything. */
+const DENIED = ["enter_plan_mode", "exit_plan_mode", "save_memory", "web_fetch", "google_web_search"];
+/** With `--output`, however it is quoted, git writes a file anywhere. */
+const GIT_WRITES = `git .*${[..."--ou"].join(String.raw`["'\\]*`)}`;
+
+/** The rule of highest priority decides. A project's `tools.allowed` has 300. */
 function rulesFor(assignment: Assignment): Fields[] {
   const { allow, access, isolated } = assignment;
-  const commands = [...checkCommandsFor(assignment).flat(), ...READING];
-  const denied = ["save_memory", "web_fetch", ...(access === "read" ? ["replace", "write_file"] : [])].filter(
-    (tool) => !allow.includes(tool),
-  );
+  const toolName = "run_shell_command";
+  const denied = [...DENIED, ...(access === "read" ? ["replace", "write_file"] : [])];
   return [
-    { toolName: "run_shell_command", commandPrefix: commands, decision: "allow", priority: 100 },
+    { toolName, decision: "deny", priority: 500 },
+    ...denied.map((tool) => ({ toolName: tool, decision: "deny", priority: 500 })),
+    { toolName, commandPrefix: READING, decision: "allow", priority: 600 },
+    { toolName, argsPattern: GIT_WRITES, decision: "deny", priority: 700 },
+    { toolName, commandPrefix: checkCommandsFor(assignment).flat(), decision: "allow", priority: 800 },
     ...allow.map((rule) => {
-      const [, toolName = rule, commandPrefix] = /^(\w+)\((.+)\)$/.exec(rule) ?? [];
-      return { toolName, ...(commandPrefix ? { commandPrefix } : {}), decision: "allow", priority: 100 };
+      const [, tool = rule, commandPrefix] = /^(\w+)\((.+)\)$/.exec(rule) ?? [];
+      return { toolName: tool, ...(commandPrefix ? { commandPrefix } : {}), decision: "allow", priority: 800 };
     }),
-    ...denied.map((toolName) => ({ toolName, decision: "deny", priority: 200 })),
-    { toolName: "*", mcpName: SERVER_NAME, decision: isolated ? "deny" : "allow", priority: 200 },
+    { toolName: "*", mcpName: SERVER_NAME, decision: isolated ? "deny" : "allow", priority: 900 },
   ];
 }
 

@@ -11,6 +11,7 @@ export const geminiSetup: Setup = {
   name: "gemini",
   title: "Gemini CLI",
   folder: ".gemini",
+  sharesFolder: true,
   sharedFile: SETTINGS,
   personalFiles: [SETTINGS],
   // PreCompress fires before every request, and so says nothing of a compaction.

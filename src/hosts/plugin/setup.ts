@@ -10,6 +10,8 @@ export interface PluginHost {
   /** What the host itself puts into `folder` once that exists. */
   readonly generated: readonly string[];
   /** What a person still has to do after `init`. */
+  /** Whether the user has since put packages of their own among the generated files. */
+  hasUsersPackages?(root: string): boolean;
   readonly nextSteps: readonly string[];
   /** Starts the host so that it loads its plugins but reaches no model. Returns why it failed, if it did. */
   exercise(cwd: string, env: NodeJS.ProcessEnv): Promise<string | undefined>;
