@@ -4,11 +4,14 @@ import { defineConfig } from "vitest/config";
 const env = { XDG_CONFIG_HOME: "", XDG_STATE_HOME: "", CLAUDE_CONFIG_DIR: "", CLAUDE_PROJECT_DIR: "" };
 const shared = { env, globalSetup: "test/kit/compile.ts", testTimeout: 60_000, expect: { requireAssertions: true } };
 
+const SETUP = "src/cli/{init,init-*,team,plugins,doctor}.test.ts";
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { ...shared, name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
+      { test: { ...shared, name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"], exclude: [SETUP] } },
+      { test: { ...shared, name: "setup", include: [SETUP] } },
       { test: { ...shared, name: "tasks", include: ["test/tasks/*.test.ts"] } },
       { test: { ...shared, name: "hosts", include: ["test/hosts/*.test.ts"] } },
       { test: { ...shared, name: "corpus", include: ["test/corpus/*.test.ts"], hookTimeout: 300_000 } },
