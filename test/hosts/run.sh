@@ -5,7 +5,8 @@ set -eu
 cd "$(dirname "$0")/../.."
 
 if ! cmp -s test/hosts/package-lock.json test/hosts/node_modules/.installed; then
-  npm ci --prefix test/hosts --ignore-scripts
+  # `npm ci` refuses a lock file that lacks OpenCode's binaries for other systems. This installs the same versions.
+  npm install --prefix test/hosts --no-save --ignore-scripts --loglevel=error
   # Puts Claude Code's native binary in place. Newer versions of npm do not run it by themselves.
   node test/hosts/node_modules/@anthropic-ai/claude-code/install.cjs
   (cd test/hosts/node_modules/opencode-ai && node postinstall.mjs)

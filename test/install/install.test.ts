@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { parse } from "smol-toml";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CONFIG, repository } from "../kit/repository.ts";
 
@@ -56,10 +57,18 @@ test.each([
   const program = scope === "globally" ? join(prefix, "bin", "holdstrue") : repo.path("node_modules/.bin/holdstrue");
   expect(repo.run(program, ["init", "--host", "codex"]).status).toBe(0);
 
-  const [{ command }] = JSON.parse(repo.read(".codex/hooks.json")).hooks.PreToolUse[0].hooks;
   const call = { tool_name: "Bash", tool_use_id: "1", tool_input: { command: "git checkout config.ts" } };
+  const payload = { hook_event_name: "PreToolUse", session_id: "s", cwd: repo.root, ...call };
   repo.personReplaces("config.ts", "= 3", "= 5");
-  const input = JSON.stringify({ hook_event_name: "PreToolUse", session_id: "s", cwd: repo.root, ...call });
-  expect(repo.run("sh", ["-c", command], { input }).stdout).toContain("Held once");
+
+  const { hooks } = JSON.parse(repo.read(".codex/hooks.json"));
+  const [{ command }] = hooks.SessionStart[0].hooks;
+  expect(repo.run("sh", ["-c", command], { input: JSON.stringify(payload) }).stdout).toContain("Held once");
+
+  const [{ server, tool }] = hooks.PreToolUse[0].hooks;
+  const entry = parse(repo.read(".codex/config.toml")).mcp_servers[server];
+  const params = { name: tool, arguments: { host: "codex", payload: { ...payload, session_id: "other" } } };
+  const input = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`;
+  expect(repo.run(entry.command, entry.args, { input }).stdout).toContain("Held once");
   expect(repo.run(program, ["demo"]).stdout).toContain("MAX_RETRY = 5 on disk");
 });
