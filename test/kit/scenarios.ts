@@ -140,12 +140,14 @@ export function ledgerScenarios(start, test) {
   test("gives the part of a long file that the host cut", [], async () => {
     const { agent } = await start({ "huge.ts": lines(5000) });
     const { all } = await agent.shell("cat huge.ts");
-    expect(all).not.toContain("value2500 ");
+    // Hosts keep different parts, and OpenCode not always the same.
+    const isShown = (line) => all.includes(`value${line} `);
+    const starts = Array.from({ length: 99 }, (_, index) => 2 + index * 50);
+    const cut = starts.find((from) => ![from, from + 20, from + 43].some(isShown));
+    const kept = starts.find((from) => [from - 1, from + 20, from + 44].every(isShown));
 
-    expect((await agent.shell("sed -n 2450,2550p huge.ts")).output).toContain("value2500 ");
-    // Some hosts keep only the end.
-    const shown = all.includes("value45 ") ? "2,45" : "4950,4995";
-    expect((await agent.shell(`sed -n ${shown}p huge.ts`)).reused).toBe(true);
+    expect((await agent.shell(`sed -n ${cut},${cut + 43}p huge.ts`)).output).toContain(`value${cut + 20} `);
+    expect((await agent.shell(`sed -n ${kept},${kept + 43}p huge.ts`)).reused).toBe(true);
   });
 
   test("keeps lines current through an edit elsewhere, and re-reads them when their numbers move", [], async () => {
