@@ -22,11 +22,14 @@ export function latestClaim(database: Database, session: number, file: string, h
   );
 }
 
-/** A context's calls that have this label, and may have written files. */
+/** To search all of a long context's calls would make each notice slow. */
+const RECENT_CALLS = 500;
+
+/** A context's recent calls that have this label, and may have written files. */
 export function writersLabelled(database: Database, context: number, label: string): CallRecord[] {
-  const sql = `SELECT id, body FROM calls INDEXED BY calls_writing
-    WHERE context = ? AND writes = 1 AND body ->> '$.plan.label' = ?`;
-  const rows = database.all<{ id: number; body: string }>(sql, context, label);
+  const sql = `SELECT id, body FROM (SELECT id, body, writes FROM calls WHERE context = ? ORDER BY id DESC LIMIT ?)
+    WHERE writes = 1 AND body ->> '$.plan.label' = ?`;
+  const rows = database.all<{ id: number; body: string }>(sql, context, RECENT_CALLS, label);
   return rows.map(({ id, body }) => ({ ...JSON.parse(body), id }));
 }
 
