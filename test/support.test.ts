@@ -20,12 +20,15 @@ const HOSTS = [
 test("the manual's table of hosts is made from their declarations", async () => {
   const rows = [
     ["", ...HOSTS.map(({ title, page }) => `[${title}](${page})`)],
-    ["---", ...HOSTS.map(() => "---")],
     ...Object.entries(ABILITIES).map(([ability, text]) => [
       text,
       ...HOSTS.map(({ abilities }) => (abilities[ability] === true ? "Yes" : `No: ${abilities[ability]}`)),
     ]),
   ];
+  // Aligned, as the formatter wants it.
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((cells) => cells[column].length)));
+  const rule = widths.map((width) => "-".repeat(width));
+  const table = rows.toSpliced(1, 0, rule).map((cells) => cells.map((cell, column) => cell.padEnd(widths[column])));
 
   await expect(`<!-- Generated from src/hosts/*/abilities.ts by \`npx vitest run support --update\`. -->
 
@@ -34,7 +37,7 @@ test("the manual's table of hosts is made from their declarations", async () => 
 On every host, holdstrue keeps one ledger for the repository, tells the agent of changes under it, and holds a write that
 would undo one. Agents on different hosts in one checkout see each other's changes by name.
 
-${rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n")}
+${table.map((cells) => `| ${cells.join(" | ")} |`).join("\n")}
 
 One [suite of cases](development.md#tests) runs on each real host, and skips a case only for a "No" above. Each host's page
 has its limits.
