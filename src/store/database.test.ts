@@ -21,4 +21,10 @@ test("what is remembered outlives neither another connection's write nor a rollb
   };
   expect(() => ours.transaction(failing)).toThrow("saw 2");
   expect(count()).toBe("1");
+
+  ours.exec("BEGIN; INSERT INTO rows VALUES (2)");
+  ours.forget("count");
+  expect(count()).toBe("2");
+  ours.exec("ROLLBACK; BEGIN");
+  expect(count()).toBe("1");
 });

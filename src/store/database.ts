@@ -58,6 +58,7 @@ export class Database {
   }
 
   exec(sql: string): void {
+    if (sql.includes("ROLLBACK")) this.#remembered.clear();
     this.#connection.exec(sql);
   }
 
@@ -99,10 +100,8 @@ export class Database {
     try {
       const result = work();
       this.exec(end);
-      if (end === "ROLLBACK") this.#remembered.clear();
       return result;
     } catch (error) {
-      this.#remembered.clear();
       try {
         this.exec("ROLLBACK");
       } catch {

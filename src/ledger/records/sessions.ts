@@ -143,6 +143,7 @@ export function contextsOf(database: Database, session: Session): Context[] {
 export function forgetSessions(database: Database, time: number): void {
   if (!database.get("SELECT 1 FROM sessions WHERE seen_at < ?", time)) return;
 
+  database.forget("watches", "outdated");
   database.run("DELETE FROM sessions WHERE id IN (SELECT id FROM sessions WHERE seen_at < ? LIMIT 5)", time);
   database.exec(`DELETE FROM versions WHERE hash NOT IN (
     SELECT hash FROM watches UNION SELECT before FROM changes UNION SELECT after FROM changes)`);
