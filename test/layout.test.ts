@@ -11,7 +11,7 @@ const ROWS = [
   ["session"],
   ["workflow", "brief"],
   ["tasks"],
-  ["facts"],
+  ["facts", "knowledge"],
   ["ledger", "evidence"],
   ["workspace", "store", "config"],
   ["basis", "shell"],

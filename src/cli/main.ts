@@ -14,8 +14,10 @@ import { addFactCommands } from "./fact-commands.ts";
 import { codeOf, describeError } from "./files.ts";
 import { init } from "./init.ts";
 import { log } from "./log.ts";
+import { addMapCommand } from "./map-command.ts";
 import type { ReplayOptions } from "./replay.ts";
 import { complain, print, type Report } from "./report.ts";
+import { addSliceCommand } from "./slice-command.ts";
 import { status } from "./status.ts";
 import { addGateCommands, addTaskCommands } from "./task-commands.ts";
 import { trust } from "./trust.ts";
@@ -87,6 +89,8 @@ function program(): Command {
   addFactCommands(root);
   addTaskCommands(root);
   addGateCommands(root);
+  addMapCommand(root);
+  addSliceCommand(root);
   reports("doctor", "prove that the hooks fire, and show recent faults", doctor);
   reports("status", "show what each live context knows, and what of it is stale", status).option(
     "--all",
