@@ -1,0 +1,86 @@
+/** The part of the knowledge tree that people keep: its root, and the list of the trunk's contracts. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Path, parseYaml } from "../config/yaml.ts";
+import { statOf } from "../workspace/repository.ts";
+import { KNOWLEDGE } from "./root-schema.ts";
+import type { ContractKind } from "./trunk/declaration.ts";
+
+export const KNOWLEDGE_FILE = ".holdstrue/knowledge.yaml";
+
+/** Paths are from the repository's root, which is ".". What a person wrote is confirmed unless it says otherwise. */
+export interface Knowledge {
+  readonly services: readonly Service[];
+  readonly useCases: readonly UseCase[];
+  readonly contracts: readonly Contract[];
+}
+
+export interface Service {
+  readonly name: string;
+  readonly folders: readonly string[];
+  readonly stack: readonly string[];
+  readonly confirmed: boolean;
+}
+
+export interface UseCase {
+  readonly name: string;
+  readonly entries: readonly EntryPoint[];
+  readonly confirmed: boolean;
+}
+
+export interface EntryPoint {
+  readonly path: string;
+  /** A name, or a member such as `Refunds.create`. */
+  readonly symbol?: string;
+}
+
+export interface Contract {
+  readonly kind: ContractKind;
+  /** A file or a folder. */
+  readonly path: string;
+  readonly confirmed: boolean;
+}
+
+/** All that the file says. */
+export interface Kept extends Knowledge {
+  /** Patterns for files from which nothing is drafted. */
+  readonly ignore: readonly string[];
+  /** Past these, AGENTS.md is a manual. */
+  readonly limits: { readonly lines: number; readonly characters: number };
+  /** A mark for each entry that was ever drafted. */
+  readonly drafted: readonly string[];
+  lineOf(keys: Path): number;
+}
+
+/** Empty if there is no file. Throws one line with the file, the line and the cause. */
+export function readKnowledge(root: string): Knowledge {
+  const path = join(root, KNOWLEDGE_FILE);
+  const { services, useCases, contracts } = parseKnowledge(statOf(path) ? readFileSync(path) : Buffer.alloc(0));
+  return { services, useCases, contracts };
+}
+
+export function parseKnowledge(bytes: Buffer): Kept {
+  const parsed = parseYaml({ name: KNOWLEDGE_FILE, bytes }, KNOWLEDGE);
+  if ("problem" in parsed) throw new Error(parsed.problem);
+
+  const { file, problemAt } = parsed;
+  return {
+    services: Object.entries(file.services).map(([name, { folders = [], stack = [], confirmed }]) => ({
+      name,
+      folders,
+      stack,
+      confirmed,
+    })),
+    useCases: Object.entries(file.use_cases).map(([name, useCase]) => ({ name, ...useCase })),
+    contracts: file.contracts,
+    ignore: file.ignore,
+    limits: { lines: file.agents_md.max_lines, characters: file.agents_md.max_characters },
+    drafted: file.drafted.split(/\s+/).filter(Boolean),
+    lineOf: (keys) => Number.parseInt(problemAt(keys, "").slice(KNOWLEDGE_FILE.length + 1), 10),
+  };
+}
+
+/** Whether a file or folder is `folder` or lies in it. */
+export function isWithin(path: string, folder: string): boolean {
+  return folder === "." || path === folder || path.startsWith(`${folder}/`);
+}

@@ -1,0 +1,91 @@
+/** Finds the shape of a text without parsing it, so that any dialect can be read, and a file that is half written. */
+
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Piece extends Span {
+  readonly text: string;
+}
+
+const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`;
+const BLOCK_COMMENT = String.raw`/\*[^]*?(?:\*/|$)`;
+
+/** Matches a language's strings, and in its first group the comments. */
+function lexis(comments: string, strings = QUOTED): RegExp {
+  return new RegExp(`(${comments})|${strings}`, "g");
+}
+
+export const LEXIS = {
+  slashes: lexis(`//.*|${BLOCK_COMMENT}`, `${QUOTED}|\`(?:[^\`\\\\]|\\\\[^])*\``),
+  hashes: lexis("#.*", `"""[^]*?"""|'''[^]*?'''|${QUOTED}`),
+  both: lexis(`(?://|#).*|${BLOCK_COMMENT}`),
+  sql: lexis(
+    String.raw`--.*|(?<=^|\n)#.*|${BLOCK_COMMENT}`,
+    String.raw`'(?:[^'\\]|\\[^']|\\'(?![\s,;)])|\\)*'|"[^"\n]*"`,
+  ),
+};
+
+/** Two copies of a text, in which everything keeps its offset. */
+export interface Masked {
+  /** With spaces for comments. */
+  readonly code: string;
+  /** Also with spaces inside strings. */
+  readonly shape: string;
+}
+
+export function mask(text: string, pattern: RegExp): Masked {
+  const blank = (part: string) => part.replace(/[^\n]/g, " ");
+  const hollow = (part: string) => part.charAt(0) + blank(part.slice(1, -1)) + part.slice(-1);
+  return {
+    code: text.replace(pattern, (part, comment) => (comment ? blank(part) : part)),
+    shape: text.replace(pattern, (part, comment) => (comment ? blank(part) : hollow(part))),
+  };
+}
+
+/** The matches that start in code, and not inside a string. `pattern` is global. */
+export function matchesIn({ code, shape }: Masked, pattern: RegExp): RegExpExecArray[] {
+  return [...code.matchAll(pattern)].filter(({ index }) => shape[index] === code[index]);
+}
+
+/** Just past the bracket that closes the one at `open`, or the end of the text. */
+export function closeOf(shape: string, open: number): number {
+  let depth = 0;
+  for (let at = open; at < shape.length; at++) {
+    if ("([{".includes(shape.charAt(at))) depth++;
+    else if (")]}".includes(shape.charAt(at)) && --depth <= 0) return at + 1;
+  }
+  return shape.length;
+}
+
+/** What lies between the bracket at `open` and its partner. */
+export function inside(shape: string, open: number): Span {
+  const end = closeOf(shape, open);
+  return { start: open + 1, end: ")]}".includes(shape.charAt(end - 1)) ? end - 1 : end };
+}
+
+/** A span, cut at each of `separators` that is outside brackets, and trimmed. With "}", a block ends its piece. */
+export function piecesOf({ code, shape }: Masked, span: Span, separators: string): Piece[] {
+  const pieces: Piece[] = [];
+  const add = (from: number, to: number) => {
+    const text = code.slice(from, to).trimStart();
+    const start = to - text.length;
+    if (text !== "") pieces.push({ text: text.trimEnd(), start, end: start + text.trimEnd().length });
+  };
+
+  let from = span.start;
+  for (let at = from; at < span.end; at++) {
+    if ("([{".includes(shape.charAt(at))) at = Math.min(closeOf(shape, at), span.end) - 1;
+    if (!separators.includes(shape.charAt(at))) continue;
+
+    add(from, shape[at] === "}" ? at + 1 : at);
+    from = at + 1;
+  }
+  add(from, span.end);
+  return pieces;
+}
+
+export function spanOf({ index, 0: text }: RegExpExecArray): Span {
+  return { start: index, end: index + text.length };
+}
