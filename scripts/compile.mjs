@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { compileLibrary } from "./compile-library.mjs";
+import { compileParsers } from "./compile-parsers.mjs";
 import { compilePlugins } from "./compile-plugins.mjs";
 
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
@@ -94,4 +95,5 @@ write("mcp.cjs", mcp);
 write("holdstrue.cjs", launcher, 0o755);
 await compileLibrary({ root, bundle, write });
 await compilePlugins({ bundle, write });
+for (const folder of compileParsers({ root, write })) packages.add(folder);
 write("THIRD-PARTY-LICENSES.txt", [...packages].sort().map(licenceOf).join("\n---\n\n"));

@@ -1,0 +1,152 @@
+import type { Definition, Operation, Role, Term, Unit, Use } from "./unit.ts";
+
+/** A term while its file is being read. A `name` is looked up at the end, when every scope is complete. */
+export type Draft =
+  | { readonly operation: Operation; readonly label: string | number; readonly operands: readonly Draft[] }
+  | { readonly operation: "name"; readonly find: () => Binding };
+
+export function term(operation: Operation, label: string | number = "", ...operands: Draft[]): Draft {
+  return { operation, label, operands };
+}
+
+export const UNKNOWN = term("unknown");
+export const FOREIGN = term("foreign");
+export const NOTHING = term("either");
+
+export const member = (owner: Draft, name: string) => term("member", name, owner);
+export const instance = (type: Draft) => term("instance", "", type);
+export const call = (callee: Draft) => term("call", "", callee);
+export const list = (element: Draft) => term("list", "", element);
+export const element = (collection: Draft) => term("element", "", collection);
+export const either = (operands: readonly Draft[]): Draft => ({ operation: "either", label: "", operands });
+
+export interface Binding {
+  readonly values: Draft[];
+  /** A parameter or a local variable. Only its value matters outside, so its uses are not kept. */
+  readonly hidden: boolean;
+}
+
+export class Scope {
+  readonly bindings = new Map<string, Binding>();
+
+  constructor(readonly outer?: Scope) {}
+
+  find(name: string, accept?: (binding: Binding) => boolean): Binding | undefined {
+    const binding = this.bindings.get(name);
+    return binding && (!accept || accept(binding)) ? binding : this.outer?.find(name, accept);
+  }
+
+  /** Adds a value that a local name may have. */
+  hold(name: string, value: Draft): void {
+    const binding = this.bindings.get(name);
+    if (!binding) this.bindings.set(name, { values: [value], hidden: true });
+    else if (binding.hidden) binding.values.push(value);
+  }
+
+  /** Makes a name stand for a definition or an import. */
+  bind(name: string, target: Draft): void {
+    const binding = this.bindings.get(name);
+    if (!binding || binding.hidden) this.bindings.set(name, { values: [target], hidden: false });
+    else if (!binding.values.includes(target)) binding.values.push(target);
+  }
+}
+
+export const globalBinding = (name: string): Binding => ({ values: [term("global", name)], hidden: false });
+
+export interface Defined extends Definition<Draft> {
+  readonly index: number;
+  readonly term: Draft;
+}
+
+/** Gathers a unit while a file is walked. */
+export class UnitDraft {
+  readonly exports = new Map<string, Draft>();
+  readonly stars: string[] = [];
+  readonly specifiers = new Set<string>();
+  readonly #definitions: Defined[] = [];
+  readonly #uses: { readonly target: Draft; readonly line: number; readonly role?: Role }[] = [];
+
+  add(definition: Definition<Draft>): Defined {
+    const index = this.#definitions.length;
+    const defined = { ...definition, index, term: term("definition", index) };
+    this.#definitions.push(defined);
+    return defined;
+  }
+
+  parentOf({ parent }: Defined): Defined | undefined {
+    return this.#definitions[parent];
+  }
+
+  use(target: Draft, line: number, role?: Role): Draft {
+    this.#uses.push({ target, line, role });
+    return target;
+  }
+
+  module(specifier: string, operation: "module" | "required" = "module"): Draft {
+    this.specifiers.add(specifier);
+    return term(operation, specifier);
+  }
+
+  finish(): Unit {
+    const { terms, indexOf } = termTable();
+    const optional = (draft: Draft | undefined) => draft && indexOf(draft);
+
+    const uses = new Map<string, Use>();
+    for (const { target, line, role } of this.#uses) {
+      const binding = target.operation === "name" ? target.find() : undefined;
+      for (const each of binding?.hidden ? [] : (binding?.values ?? [target])) {
+        const index = indexOf(each);
+        uses.set(`${index} ${line} ${role}`, role ? [index, line, role] : [index, line]);
+      }
+    }
+
+    return {
+      definitions: this.#definitions.map(({ index: _index, term: _term, value, means, bases, ...rest }) => ({
+        ...rest,
+        value: optional(value),
+        means: optional(means),
+        bases: optional(bases),
+      })),
+      exports: [...this.exports].map(([name, draft]) => [name, indexOf(draft)]),
+      uses: [...uses.values()],
+      terms,
+      stars: this.stars,
+      specifiers: [...this.specifiers],
+    };
+  }
+}
+
+/** Equal terms share one index. */
+function termTable(): { terms: Term[]; indexOf: (draft: Draft) => number } {
+  const terms: Term[] = [];
+  const byText = new Map<string, number>();
+  const known = new Map<Draft | Binding, number>();
+
+  function intern(operation: Operation, label: string | number, operands: readonly Draft[]): number {
+    const indexes = operands.map(indexOf);
+    const [only, ...others] = operation === "either" ? new Set(indexes) : [];
+    if (only !== undefined && others.length === 0) return only;
+
+    const text = `${operation} ${label} ${indexes}`;
+    const index = byText.get(text) ?? terms.push([operation, label, ...indexes]) - 1;
+    byText.set(text, index);
+    return index;
+  }
+
+  function indexOf(draft: Draft): number {
+    const subject = draft.operation === "name" ? draft.find() : draft;
+    const found = known.get(subject);
+    if (found !== undefined) return found;
+
+    // As in `node = node.next`, a variable may be given a value that is made from itself.
+    if ("values" in subject) known.set(subject, intern("unknown", "", []));
+    const index =
+      "values" in subject
+        ? intern("either", "", subject.values)
+        : intern(subject.operation, subject.label, subject.operands);
+    known.set(subject, index);
+    return index;
+  }
+
+  return { terms, indexOf };
+}

@@ -1,0 +1,154 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type * as TreeSitter from "web-tree-sitter";
+import { firstIndex } from "../../basis/ranges.ts";
+
+export type Grammar = "typescript" | "tsx" | "javascript" | "python" | "go";
+
+const GRAMMARS: Readonly<Record<string, Grammar>> = {
+  ts: "typescript",
+  mts: "typescript",
+  cts: "typescript",
+  tsx: "tsx",
+  js: "javascript",
+  mjs: "javascript",
+  cjs: "javascript",
+  jsx: "javascript",
+  py: "python",
+  pyi: "python",
+  go: "go",
+};
+
+export function grammarOf(path: string): Grammar | undefined {
+  const extension = path.slice(path.lastIndexOf(".") + 1);
+  return Object.hasOwn(GRAMMARS, extension) ? GRAMMARS[extension] : undefined;
+}
+
+interface Source {
+  readonly text: string;
+  readonly lineStarts: readonly number[];
+}
+
+const NONE: readonly Syntax[] = [];
+
+/** A node of a syntax tree, copied out of WebAssembly once, since every question asked there is slow. */
+export class Syntax {
+  children = NONE;
+
+  constructor(
+    readonly type: string,
+    readonly field: string | null,
+    readonly start: number,
+    readonly end: number,
+    readonly source: Source,
+  ) {}
+
+  get text(): string {
+    return this.source.text.slice(this.start, this.end);
+  }
+
+  get line(): number {
+    return firstIndex(this.source.lineStarts, (start) => start > this.start);
+  }
+
+  get endLine(): number {
+    return firstIndex(this.source.lineStarts, (start) => start >= this.end);
+  }
+
+  get(field: string): Syntax | undefined {
+    return this.children.find((child) => child.field === field);
+  }
+
+  all(field: string): Syntax[] {
+    return this.children.filter((child) => child.field === field);
+  }
+
+  ofType(type: string): Syntax | undefined {
+    return this.children.find((child) => child.type === type);
+  }
+
+  /** The children that are neither keywords nor comments. */
+  get parts(): Syntax[] {
+    return this.children.filter(({ type }) => type !== "comment" && !KEPT_TOKENS.has(type));
+  }
+}
+
+/** The only keywords and punctuation that say something of what a name means. */
+const KEPT_TOKENS = new Set(["default", "get", "set", "var", "const", "let", "of", "*", "=", ":="]);
+
+interface Reader {
+  readonly parser: TreeSitter.Parser;
+  /** By id, the types of the nodes that are kept. */
+  readonly types: readonly (string | undefined)[];
+  readonly fields: readonly (string | null)[];
+}
+
+let runtime: Promise<typeof TreeSitter> | undefined;
+const readers = new Map<Grammar, Promise<Reader>>();
+
+/** The build puts tree-sitter beside the bundles, so that only a command that parses pays for loading it. */
+function shipped(name: string): string {
+  const beside = join(__dirname, "tree-sitter");
+  return join(existsSync(beside) ? beside : join(__dirname, "../../../dist/tree-sitter"), name);
+}
+
+async function startRuntime(): Promise<typeof TreeSitter> {
+  const treeSitter: typeof TreeSitter = require(shipped("web-tree-sitter.cjs"));
+  await treeSitter.Parser.init();
+  return treeSitter;
+}
+
+async function openReader(grammar: Grammar): Promise<Reader> {
+  runtime ??= startRuntime();
+  const { Language, Parser } = await runtime;
+  const language = await Language.load(readFileSync(shipped(`tree-sitter-${grammar}.wasm`)));
+  const types = language.types.map((type, id) =>
+    language.nodeTypeIsNamed(id) || KEPT_TOKENS.has(type) ? type : undefined,
+  );
+  return { parser: new Parser().setLanguage(language), types, fields: language.fields };
+}
+
+const ERROR_ID = 0xffff;
+/** Recovery from errors can take minutes on what is not really code. The parser reports every 100 steps. */
+const MAX_REPORTS = 50_000;
+
+/** Undefined if the parser gave up. */
+export async function parse(grammar: Grammar, text: string): Promise<Syntax | undefined> {
+  const reader = readers.get(grammar) ?? openReader(grammar);
+  readers.set(grammar, reader);
+  const { parser, types, fields } = await reader;
+
+  let reports = 0;
+  const tree = parser.parse(text, null, { progressCallback: () => ++reports > MAX_REPORTS });
+  if (!tree) {
+    parser.reset();
+    return undefined;
+  }
+
+  const lineStarts = [0];
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lineStarts.push(at + 1);
+  const source = { text, lineStarts };
+  const cursor = tree.walk();
+
+  function copy(type: string): Syntax {
+    const node = new Syntax(type, fields[cursor.currentFieldId] ?? null, cursor.startIndex, cursor.endIndex, source);
+    if (type === "identifier" || type === "property_identifier" || !cursor.gotoFirstChild()) return node;
+
+    const children: Syntax[] = [];
+    do {
+      const id = cursor.nodeTypeId;
+      const childType = id === ERROR_ID ? "ERROR" : types[id];
+      if (childType !== undefined) children.push(copy(childType));
+    } while (cursor.gotoNextSibling());
+    cursor.gotoParent();
+    node.children = children;
+    return node;
+  }
+
+  try {
+    return copy("file");
+  } finally {
+    cursor.delete();
+    tree.delete();
+  }
+}
