@@ -49,6 +49,7 @@ export interface Kept extends Knowledge {
   readonly limits: { readonly lines: number; readonly characters: number };
   /** A mark for each entry that was ever drafted. */
   readonly drafted: readonly string[];
+  /** The line of a key or an item. Of `[..., "entries", 2]`, also where the list stands without that key. */
   lineOf(keys: Path): number;
 }
 
@@ -64,6 +65,7 @@ export function parseKnowledge(bytes: Buffer): Kept {
   if ("problem" in parsed) throw new Error(parsed.problem);
 
   const { file, problemAt } = parsed;
+  const lineAt = (keys: Path) => Number.parseInt(problemAt(keys, "").slice(KNOWLEDGE_FILE.length + 1), 10);
   return {
     services: Object.entries(file.services).map(([name, { folders = [], stack = [], confirmed }]) => ({
       name,
@@ -76,7 +78,7 @@ export function parseKnowledge(bytes: Buffer): Kept {
     ignore: file.ignore,
     limits: { lines: file.agents_md.max_lines, characters: file.agents_md.max_characters },
     drafted: file.drafted.split(/\s+/).filter(Boolean),
-    lineOf: (keys) => Number.parseInt(problemAt(keys, "").slice(KNOWLEDGE_FILE.length + 1), 10),
+    lineOf: (keys) => Math.max(lineAt(keys), lineAt(keys.toSpliced(2, 1))),
   };
 }
 

@@ -30,7 +30,10 @@ const transaction = (sign: RegExp, pattern: RegExp): Clue => ({
 });
 
 const CLUES: readonly Clue[] = [
-  event(/\.(publish|subscribe)\(/i, String.raw`\.(?:[Pp]ublish|[Ss]ubscribe)\(\s*(?:ctx,\s*)?${DOTTED_TOPIC}`),
+  event(
+    /\.(publish|subscribe)\(/i,
+    String.raw`(?<!expvar)\.(?:[Pp]ublish|[Ss]ubscribe)\(\s*(?:ctx,\s*)?${DOTTED_TOPIC}`,
+  ),
   event(
     BROKER,
     String.raw`(?:\.(?:[Pp]ublish|(?:Queue)?[Ss]ubscribe|produce|sendToQueue|consume)|(?:[Pp]roducer|[kK]afkaTemplate)\.send|@(?:Event|Message)Pattern)\(\s*(?:ctx,\s*)?\[?${TOPIC}`,
@@ -53,7 +56,7 @@ const CLUES: readonly Clue[] = [
 
   transaction(
     /[tT]ransaction|atomic/,
-    /\.(?:\$transaction|(?:begin|start|with|runIn|run|in)Transaction|(?:Begin|Start|With|RunIn)Transaction(?:Async)?)\s*\(|(?:\.|::)[tT]ransaction\s*(?:\(\s*(?:async\b|func(?:tion)?\b|\([\w\s:,]*\)\s*=>|\w+\s*=>)|do\b)|\btransaction\.atomic\b|@Transactional\b|\bwith [\w.]+\.transaction\(/g,
+    /\.(?:\$transaction|(?:begin|start|with|runIn|run|in)Transaction|(?:Begin|Start|With|RunIn)Transaction(?:Async)?)\s*\(|(?:\.|::)[tT]ransaction\s*(?:\(\s*(?:async\b|func(?:tion)?\b|\([\w\s:,]*\)\s*=>|\w+\s*=>)|do\b)|\btransaction(?:\.atomic| do)\b|@Transactional\b|\bwith [\w.]+\.transaction\(/g,
   ),
   transaction(/\.[bB]egin/, /\.Begin(?:Txx?|x)\(|\b(?:db|DB|conn|pool)\.Begin\(|\bwith [\w.]+\.begin(?:_nested)?\(\)/g),
   transaction(

@@ -23,7 +23,7 @@ export const LEXIS = {
   both: lexis(`(?://|#).*|${BLOCK_COMMENT}`),
   sql: lexis(
     String.raw`--.*|(?<=^|\n)#.*|${BLOCK_COMMENT}`,
-    String.raw`'(?:[^'\\]|\\[^']|\\'(?![\s,;)])|\\)*'|"[^"\n]*"`,
+    String.raw`'(?:[^'\\]|\\[^']|\\'(?![\s,;)])|\\(?='))*'|"[^"\n]*"`,
   ),
 };
 

@@ -1,0 +1,40 @@
+import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { AGENTS_FILE } from "../knowledge/map/block.ts";
+import type { MapFiles } from "../knowledge/map/check.ts";
+import { KNOWLEDGE_FILE } from "../knowledge/root.ts";
+import { realPath, statOf } from "../workspace/repository.ts";
+import { checkPlace, describeError, shown } from "./files.ts";
+import { isOutside } from "./tracking.ts";
+
+export function readMapFiles(root: string): MapFiles {
+  const read = (file: string) => {
+    checkPlace(join(root, file));
+    return statOf(join(root, file)) && readFileSync(join(root, file));
+  };
+  const agentsFolder = relative(root, dirname(realPath(join(root, AGENTS_FILE))));
+  return { knowledge: read(KNOWLEDGE_FILE), agents: read(AGENTS_FILE), agentsFolder };
+}
+
+/** Writes none if one may not be written. Each is written whole, through its link if it is one, and keeps its mode. */
+export function writeMapFiles(root: string, files: readonly { file: string; bytes: Buffer }[]): void {
+  for (const { file } of files) {
+    const path = join(root, file);
+    if (isOutside({ root, path }))
+      throw new Error(`${shown(path)} leads out of the repository, to ${realPath(path)}. Put a file in its place.`);
+    if (statOf(path)) accessSync(path, constants.W_OK);
+  }
+
+  for (const { file, bytes } of files) {
+    const target = realPath(join(root, file));
+    const temporary = `${target}.${process.pid}.tmp`;
+    try {
+      mkdirSync(dirname(target), { recursive: true });
+      writeFileSync(temporary, bytes, { mode: statOf(target)?.mode });
+      renameSync(temporary, target);
+    } catch (cause) {
+      rmSync(temporary, { force: true });
+      throw new Error(describeError(cause, shown(join(root, file))), { cause });
+    }
+  }
+}

@@ -1,0 +1,60 @@
+/** The project as a clean clone would have it, so that a map and its check come out the same on every machine. */
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../../basis/attempt.ts";
+import { filesOnDisk } from "../../evidence/files.ts";
+import { folderOf, nameOf, type ProjectFiles, upFrom } from "../../evidence/project/files.ts";
+import { statOf } from "../../workspace/repository.ts";
+import { output } from "../../workspace/spawn.ts";
+
+/** Has what git tracks or would add, and nothing that it ignores. */
+export interface Listing extends ProjectFiles {
+  /** Sorted. */
+  readonly paths: readonly string[];
+  /** False for what a clone need not have: what git ignores, and what is in a submodule. */
+  isMissing(path: string): boolean;
+  isIgnored(path: string): boolean;
+}
+
+const GIT_PATIENCE_MS = 10 * 60 * 1000;
+
+export function listingOf(root: string): Listing {
+  const git = (...args: string[]) =>
+    output("git", ["-c", "core.fsmonitor=false", ...args], { cwd: root, deadline: Date.now() + GIT_PATIENCE_MS });
+  const listed = git("ls-files", "-z", "--cached", "--others", "--exclude-standard");
+  if (!listed) throw new Error(`git failed in ${root}. Check that \`git status\` works there.`);
+
+  const named = new Set(listed.toString().split("\0").filter(Boolean).map(withoutSlash));
+  const paths = [...named].filter((path) => attempt(() => lstatSync(join(root, path)))).sort();
+  const present = new Set(paths);
+  const folders = foldersOf(paths);
+  const disk = filesOnDisk(root);
+  const isIgnored = (path: string) => git("check-ignore", "--", `./${path}`, `./${path}/`) !== undefined;
+
+  return {
+    paths,
+    isIgnored,
+    read: (path) => (present.has(path) ? disk.read(path) : undefined),
+    list: (folder) => [...(folders.get(folder) ?? [])],
+    isMissing(path) {
+      if (path === "." || folders.has(path)) return false;
+
+      // Git lists a link or a submodule, and nothing below it.
+      const holder = upFrom(path).find((each) => present.has(each));
+      if (holder === undefined) return named.has(path) || !isIgnored(path);
+
+      const isEmpty = statOf(join(root, holder))?.isDirectory() && disk.list(holder).length === 0;
+      return !isEmpty && !statOf(join(root, path));
+    },
+  };
+}
+
+const withoutSlash = (path: string) => path.replace(/\/$/, "");
+
+function foldersOf(paths: readonly string[]): Map<string, Set<string>> {
+  const folders = new Map<string, Set<string>>();
+  for (const path of paths)
+    for (const each of upFrom(path).slice(0, -1))
+      folders.set(folderOf(each), (folders.get(folderOf(each)) ?? new Set<string>()).add(nameOf(each)));
+  return folders;
+}
