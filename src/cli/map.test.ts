@@ -44,7 +44,7 @@ test("K2: map --check names an entry point that was renamed, and exits 1", () =>
   repo.replace(KNOWLEDGE_FILE, "use_cases:", "use_cases:\n  refund: services/billing/src/refund.ts#refundOrder");
   expect(repo.holdstrue(["map", "--check"]).status).toBe(0);
 
-  repo.replace("services/billing/src/refund.ts", "refundOrder", "returnOrder");
+  repo.replace("services/billing/src/refund.ts", "refundOrder() {}", "returnOrder() {} // was refundOrder");
   const before = repo.sh("git status --porcelain --ignored; ls .git");
   const { status, stdout } = repo.holdstrue(["map", "--check", "--json"]);
 
@@ -155,6 +155,7 @@ use_cases:
     - src/Refund.ts
     - src/Pay.java#payAll
     - src/Pay.java#pay
+    - src/refund.ts#Refunds.refundOrder
 contracts:
   - { kind: openapi, path: api.yaml }
 `,
@@ -164,7 +165,8 @@ contracts:
     ':5: the service "app" names lib, which is not there.',
     ':10: the use case "refund" names src/Refund.ts, which is not there.',
     ':12: the use case "refund" starts at pay, which src/Pay.java does not define.',
-    ":14: the openapi contract names api.yaml, which is not there.",
+    ':13: the use case "refund" starts at Refunds.refundOrder, which src/refund.ts does not define.',
+    ":15: the openapi contract names api.yaml, which is not there.",
   ]);
 });
 

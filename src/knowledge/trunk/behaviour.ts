@@ -56,7 +56,7 @@ const CLUES: readonly Clue[] = [
 
   transaction(
     /[tT]ransaction|atomic/,
-    /\.(?:\$transaction|(?:begin|start|with|runIn|run|in)Transaction|(?:Begin|Start|With|RunIn)Transaction(?:Async)?)\s*\(|(?:\.|::)[tT]ransaction\s*(?:\(\s*(?:async\b|func(?:tion)?\b|\([\w\s:,]*\)\s*=>|\w+\s*=>)|do\b)|\btransaction(?:\.atomic| do)\b|@Transactional\b|\bwith [\w.]+\.transaction\(/g,
+    /\.(?:\$transaction|(?:[bB]egin|[sS]tart|[rR]unIn|run)Transaction(?:Async)?)\s*\(|(?:\.|::)(?:[wW]ith|in)?[tT]ransaction\s*(?:\(\s*(?:ctx,\s*)?(?:async\b|func(?:tion)?\b|\([\w\s:,]*\)\s*=>|\w+\s*=>)|do\b)|\btransaction(?:\.atomic| do)\b|@Transactional\b|\bwith [\w.]+\.transaction\(/g,
   ),
   transaction(/\.[bB]egin/, /\.Begin(?:Txx?|x)\(|\b(?:db|DB|conn|pool)\.Begin\(|\bwith [\w.]+\.begin(?:_nested)?\(\)/g),
   transaction(

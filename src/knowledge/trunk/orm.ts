@@ -134,7 +134,10 @@ function sqlInStrings({ code }: Masked): Found[] {
   return [...code.matchAll(STRING)].flatMap((match) => {
     const body = match.slice(1).find(Boolean) ?? "";
     const offset = match.index + match[0].indexOf(body);
-    const sql = body.replace(/\\(["`])(\w+)\\\1/g, " $1$2$1 ");
+    // Escapes and holes become spaces, so that offsets hold.
+    const sql = body
+      .replace(/\\(["`])(\w+)\\\1/g, " $1$2$1 ")
+      .replace(/[$#]\{[^}\n]*\}/g, (hole) => " ".repeat(hole.length));
     return readSql(sql).map((each) => ({ ...each, start: each.start + offset, end: each.end + offset }));
   });
 }

@@ -68,4 +68,4 @@ function columnIn(piece: Piece): Piece[] {
   return name === undefined ? [] : [{ ...piece, text: unquoted(name) }];
 }
 
-const unquoted = (name: string) => name.replace(/^["`[]|["`\]]$/g, "");
+const unquoted = (name: string) => name.replace(/^["`[]|["`\]]$/g, "").trim();
