@@ -81,6 +81,13 @@ test("both files stay short in a large project", () => {
 
   expect(readKnowledge(repo.root).services.map(({ folders }) => folders)).toEqual([["packages"]]);
   expect(repo.contracts()).toEqual(["db/migrations", "packages"]);
+
+  const forty = (line) => Array.from({ length: 40 }, (_, index) => line(index)).join("");
+  repo.replace(KNOWLEDGE_FILE, "services:", `services:${forty((index) => `\n  p${index}: packages/p${index}`)}`);
+  repo.write(".holdstrue/config.yaml", `checks:${forty((index) => `\n  c${index}: |\n    make\n    make test`)}`);
+  update(repo.root);
+  expect(repo.read("AGENTS.md").trimEnd().split("\n")).toHaveLength(35);
+  expect(repo.read("AGENTS.md")).toContain("- `holdstrue check c4`\n- And 35 more.\n");
 });
 
 test("a person confirms drafts by name or all at once, and an agent cannot", () => {
@@ -141,7 +148,7 @@ test("one person's config is not in the block, so the check passes on a clean cl
 
 test("entries that point at nothing are named with their lines", async () => {
   const repo = mapped({
-    "src/refund.ts": REFUND,
+    "src/refund.ts": `${REFUND}export { refundOrder as POST };`,
     "src/Pay.java": "class Pay { void payAll() {} }",
     [KNOWLEDGE_FILE]: `services:
   app:
@@ -151,7 +158,7 @@ test("entries that point at nothing are named with their lines", async () => {
 use_cases:
   refund:
     - src/refund.ts#Refunds.create
-    - src#refundOrder
+    - src#POST
     - src/Refund.ts
     - src/Pay.java#payAll
     - src/Pay.java#pay
@@ -172,12 +179,12 @@ contracts:
 
 test("broken links are named, and ordinary Markdown is left in peace", async () => {
   const repo = mapped({
-    ".gitignore": "dist/\n",
+    ".gitignore": "dist/\r\n\r\n",
     "docs/my guide.md": "# Set-up: `npm` & co\n\nTwice\n---\n## Twice\n<a id='Own'></a>\n",
     "src/a (1).ts": "",
     "AGENTS.md": `# Größe
 [a](docs/my%20guide.md#set-up-npm--co) [b](<docs/my guide.md#twice-1>) [c](/docs/ "title") [d](#größe) [e][ref]
-[f](<src/a (1).ts#L3>) [g](https://example.com/x) [h](mailto:a@example.com) [i](../../issues) [j](dist/api.html)
+[f](<src/a (1).ts#L3>) [g](https://example.com/x) [h](mailto:a@example.com) [i](../../issues) [j](dist/a.html) [p](dist)
 \`[k](no.md)\` \\[l](no.md) <!-- <a href="no.md"> --> [m](#how-to-test) [n](docs/my%20guide.md?plain=1#own) [^1]
 
     [o](no.md)

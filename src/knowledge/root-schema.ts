@@ -34,7 +34,8 @@ function orJust<Table extends z.ZodType>(key: string, schema: Table) {
 const entry = path("a file or file#symbol")
   .refine((written) => !/(#L?|:)\d+(-L?\d+)?$/.test(written), { error: "names a line, which moves. Write file#symbol" })
   .transform((written) => {
-    const [, file = written, symbol] = /^(.+?)(?:#|::?)\s*([^/\\\s()]+)(?:\(\))?$/.exec(written) ?? [];
+    const withoutReceiver = written.replace(/(?<=[#:])\(\*?(\w+)\)/, "$1");
+    const [, file = written, symbol] = /^(.+?)(?:#|::?)\s*([^/\\\s()]+)(?:\(\))?$/.exec(withoutReceiver) ?? [];
     return { path: normalPath(file), ...(symbol === undefined ? {} : { symbol }) };
   });
 

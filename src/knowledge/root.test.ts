@@ -18,6 +18,7 @@ use_cases:
   refund an order:
     - src/refund.ts#Refunds.create
     - cmd/refund
+    - api.go#(*Server).Refund
 contracts:
   - { kind: State machine, path: /src/order.ts }
 `,
@@ -30,7 +31,11 @@ contracts:
     useCases: [
       {
         name: "refund an order",
-        entries: [{ path: "src/refund.ts", symbol: "Refunds.create" }, { path: "cmd/refund" }],
+        entries: [
+          { path: "src/refund.ts", symbol: "Refunds.create" },
+          { path: "cmd/refund" },
+          { path: "api.go", symbol: "Server.Refund" },
+        ],
         confirmed: true,
       },
     ],

@@ -2,12 +2,11 @@
 import { decode } from "../../basis/decode.ts";
 import { plain, quote } from "../../basis/plain.ts";
 import type { Path } from "../../config/yaml.ts";
-import { definitionsIn } from "../code/outline.ts";
-import { isWithin, type Kept, KNOWLEDGE_FILE, parseKnowledge } from "../root.ts";
+import { type Kept, KNOWLEDGE_FILE, parseKnowledge } from "../root.ts";
 import { AGENTS_FILE, blockLines, withBlock } from "./block.ts";
 import { brokenLinks } from "./links.ts";
 import type { Listing } from "./listing.ts";
-import { isCode } from "./stack.ts";
+import { lacksSymbol } from "./symbols.ts";
 import { blockText } from "./text.ts";
 
 export interface Problem {
@@ -60,34 +59,13 @@ async function checkEntries(files: Listing, kept: Kept): Promise<Problem[]> {
   for (const { name, entries } of kept.useCases)
     for (const [index, { path, symbol }] of entries.entries()) {
       const [owner, keys] = [`the use case ${quote(name)}`, ["use_cases", name, "entries", index]];
-      if (isThere(owner, keys, path) && symbol !== undefined && (await lacks(files, path, symbol)))
+      if (isThere(owner, keys, path) && symbol !== undefined && (await lacksSymbol(files, path, symbol)))
         report("symbol", keys, `${owner} starts at ${plain(symbol)}, which ${plain(path)} does not define.`);
     }
 
   for (const [index, { kind, path }] of kept.contracts.entries())
     isThere(`the ${kind} contract`, ["contracts", index, "path"], path);
   return problems;
-}
-
-/** Whether a file, or every file of a folder, is without a symbol. What a clone need not have is not judged. */
-async function lacks(files: Listing, place: string, symbol: string): Promise<boolean> {
-  const paths = files.paths.filter((path) => path === place || (isWithin(path, place) && isCode(path)));
-  const texts = paths.map((path) => ({ path, text: files.read(path) })).filter(({ text }) => text !== undefined);
-
-  for (const { path, text = "" } of texts) if (await defines(path, text, symbol)) return false;
-  return texts.length > 0;
-}
-
-/** In a language that is parsed, a mention is not enough. */
-async function defines(path: string, text: string, symbol: string): Promise<boolean> {
-  const parts = symbol.split(/\.|::|(?<=\w)#/);
-  const escaped = parts.map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  const isMentioned = escaped.every((word) => new RegExp(`(?<![\\p{L}\\d_])${word}(?![\\p{L}\\d_])`, "u").test(text));
-  if (!isMentioned) return false;
-
-  const [member, owner] = parts.toReversed();
-  const definitions = await definitionsIn(path, text);
-  return definitions?.some(({ name, parent }) => name === member && (owner === undefined || parent === owner)) ?? true;
 }
 
 function checkAgents(files: Listing, kept: Kept, bytes: Buffer, folder: string): Problem[] {

@@ -16,6 +16,7 @@ export interface Listing extends ProjectFiles {
   isIgnored(path: string): boolean;
 }
 
+const FOLDER_PATTERN = /:\d+:[^!\t][^\t]*\/\t/;
 const GIT_PATIENCE_MS = 10 * 60 * 1000;
 
 export function listingOf(root: string): Listing {
@@ -29,7 +30,10 @@ export function listingOf(root: string): Listing {
   const present = new Set(paths);
   const folders = foldersOf(paths);
   const disk = filesOnDisk(root);
-  const isIgnored = (path: string) => git("check-ignore", "--", `./${path}`, `./${path}/`) !== undefined;
+  // Of what is not there, git cannot tell whether it is a folder. With a slash, even a blank pattern would match.
+  const isIgnored = (path: string) =>
+    git("check-ignore", "--", `./${path}`) !== undefined ||
+    FOLDER_PATTERN.test(git("check-ignore", "--verbose", "--", `./${path}/`)?.toString() ?? "");
 
   return {
     paths,

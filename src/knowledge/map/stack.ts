@@ -93,7 +93,7 @@ function packagesIn(files: ProjectFiles, manifest: string): string[] {
   }
 
   const text = (files.read(manifest) ?? "").toLowerCase().replace(/#.*|.*\/\/ indirect/g, "");
-  return [...text.matchAll(/(?:^\s*(?:require )?|["'>]|\{:)([\w./-]+)(?![\w./-]| [a-u])/gm)].map(([, name = ""]) =>
+  return [...text.matchAll(/(?:^[ \t]*(?:require )?|["'>]|\{:)([\w./-]+)(?![\w./-]| [a-u])/gm)].map(([, name = ""]) =>
     name.replace(/^github\.com\/|\/v\d+$/g, ""),
   );
 }

@@ -67,7 +67,8 @@ const CLUES: readonly Clue[] = [
 
 const FUNCTION =
   /\b(?:function\*?|def|fn|fun|func(?: \([^)]*\))?)\s+(?:self\.)?(\w+)|\b(\w+)\s*=\s*(?:async\s*)?\([^)]*\)[^=\n]*=>|^[ \t]*(?:[\w<>[\],?]+ )*(?!(?:if|for|while|switch|catch|using|function|return)\b)(\w+)\([^;\n]*(?:\)[^;\n=]*\{|(?<=(?:async|public|private|protected) .*))$/;
-const MAX_LINES_SEARCHED = 300;
+/** In characters, how far from a call its function is looked for. */
+const MAX_SEARCHED = 10_000;
 
 export function readBehaviour(text: string, masked: () => Masked): Found[] {
   const clues = CLUES.filter(({ sign }) => sign.test(text));
@@ -86,16 +87,19 @@ export function readBehaviour(text: string, masked: () => Masked): Found[] {
 /** The function that a decorator stands on, or the nearest one above that is indented less. */
 function functionAt(shape: string, offset: number): string | undefined {
   const nameIn = (line: string) => FUNCTION.exec(line.trimEnd())?.slice(1).find(Boolean);
-  const above = shape.slice(0, offset + 1).split("\n");
+  const above = shape.slice(Math.max(0, offset - MAX_SEARCHED), offset + 1).split("\n");
   const own = above.at(-1) ?? "";
   if (own.trimStart().startsWith("@")) {
-    const below = shape.slice(offset).split("\n", MAX_LINES_SEARCHED).slice(1);
+    const below = shape
+      .slice(offset, offset + MAX_SEARCHED)
+      .split("\n")
+      .slice(1);
     const line = below.find((each) => /^\s*\w/.test(each)) ?? "";
     return /\bclass (\w+)/.exec(line)?.[1] ?? nameIn(line);
   }
 
   let indent = Infinity;
-  for (const line of above.slice(-MAX_LINES_SEARCHED).reverse()) {
+  for (const line of above.reverse()) {
     const depth = line.search(/[^\s)]/);
     if (depth < 0 || depth >= indent || /^\s*[){]/.test(line)) continue;
 

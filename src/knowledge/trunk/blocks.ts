@@ -47,7 +47,7 @@ const THRIFT: Language = {
     union: THRIFT_FIELDS,
     exception: THRIFT_FIELDS,
     enum: { what: "value", separators: ",;\n", pattern: /^(\w+)/ },
-    service: { what: "operation", separators: ",;\n", pattern: /^(?!throws\b)[^(]*?(\w+)\s*\(/ },
+    service: { what: "operation", separators: ",;\n", pattern: /^(?!throws\b)[^(]*?\b(\w+)\s*\(/ },
   },
 };
 

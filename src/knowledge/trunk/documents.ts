@@ -13,7 +13,7 @@ interface Entry extends Span {
 
 type Part = Omit<Found, "kind">;
 
-const STANDARD = /(?:^|[{,])\s*["']?(openapi|swagger|asyncapi)["']?\s*:\s*["']?\d/m;
+const STANDARD = /(?:^|[{,])[ \t]*["']?(openapi|swagger|asyncapi)["']?\s*:\s*["']?\d/m;
 const METHOD = /^(get|put|post|delete|options|head|patch|trace|query)$/;
 const SAMPLES = /^(examples?|default|enum|x-.*)$/;
 
@@ -50,7 +50,7 @@ function operationsIn(route: Entry): Part[] {
   return route.children.flatMap((entry) => {
     if (!METHOD.test(entry.key)) return fieldsIn(entry, route.key);
 
-    const name = child(entry, "operationId")?.text ?? `${entry.key.toUpperCase()} ${route.key}`;
+    const name = child(entry, "operationId")?.text?.trim() || `${entry.key.toUpperCase()} ${route.key}`;
     return [part("operation", entry, name, route.key), ...fieldsIn(entry, name)];
   });
 }

@@ -28,7 +28,7 @@ export function readGraphql(text: string): Found[] {
 
 /** A schema that JavaScript holds in template strings. */
 export function readGraphqlTemplates(text: string): Found[] {
-  if (!/^\s*(extend )?type \w+[\w &]* \{/m.test(text)) return [];
+  if (!/^[ \t]*(extend )?type \w+[\w &]* \{/m.test(text)) return [];
 
   return matchesIn(mask(text, LEXIS.slashes), TEMPLATE).flatMap(({ 0: whole, 1: body = "", index }) => {
     const offset = index + whole.length - 1 - body.length;

@@ -49,7 +49,7 @@ const ORMS: readonly Orm[] = [
   {
     // Alembic and SQLAlchemy
     files: /\.py$/,
-    sign: /^from alembic import op|^\s+__tablename__\s*=/m,
+    sign: /^from alembic import op|^[ \t]+__tablename__\s*=/m,
     patterns: patterns(
       /\bop\.(?:create_table|add_column|batch_alter_table)\(%table/,
       /\b__tablename__\s*=%table/,
@@ -90,7 +90,7 @@ const ORMS: readonly Orm[] = [
   {
     // TypeORM
     files: JAVASCRIPT,
-    sign: /^\s*@Entity\(/m,
+    sign: /^[ \t]*@Entity\(/m,
     patterns: patterns(
       /(?<=@Entity\([^;]{0,400})\bclass (?<table>\w+)/,
       /@(?!Join)\w*Column\((?:[^()]|\([^()]*\))*\)\s*(?:@\w+\(.*\)\s*)*(?:(?:public|readonly) )*(?<column>\w+)/,

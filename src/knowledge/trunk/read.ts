@@ -1,4 +1,5 @@
 import { attempt } from "../../basis/attempt.ts";
+import { firstIndex } from "../../basis/ranges.ts";
 import { readBehaviour } from "./behaviour.ts";
 import { readPrisma, readProtobuf, readThrift } from "./blocks.ts";
 import type { Declaration, Found } from "./declaration.ts";
@@ -42,7 +43,8 @@ export function declarationsIn(path: string, text: string): Declaration[] {
   const found = attempt(() => read(clean, path)) ?? [];
   if (found.length === 0) return [];
 
-  const lineAt = lineFinder(clean);
+  const breaks = [...clean.matchAll(/\n/g)].map(({ index }) => index);
+  const lineAt = (offset: number) => firstIndex(breaks, (each) => each >= offset) + 1;
   return found
     .sort((a, b) => a.start - b.start)
     .map(({ start, end, ...rest }) => ({ ...rest, line: lineAt(start), endLine: lineAt(Math.max(start, end - 1)) }));
@@ -64,17 +66,4 @@ function readCode(text: string, path: string): Found[] {
     ...(isMigration ? [] : readBehaviour(text, masked)),
     ...(attempt(() => readGraphqlTemplates(text)) ?? []),
   ];
-}
-
-function lineFinder(text: string): (offset: number) => number {
-  const breaks = [...text.matchAll(/\n/g)].map(({ index }) => index);
-  return (offset) => {
-    let [low, high] = [0, breaks.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((breaks[middle] ?? Infinity) < offset) low = middle + 1;
-      else high = middle;
-    }
-    return low + 1;
-  };
 }

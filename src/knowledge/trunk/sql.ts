@@ -8,7 +8,8 @@ const STATEMENT = new RegExp(
   "giu",
 );
 /** Scripts for some databases end a statement with nothing but the start of the next. */
-const STATEMENT_END = /;|\n\s*(?:go\s*\n|(?:create|alter|drop)\s+(?:table|view|(?:unique\s+)?index)\b|insert\s)|$/gi;
+const STATEMENT_END =
+  /;|\n[ \t]*(?:go[ \t]*\n|(?:create|alter|drop)\s+(?:table|view|(?:unique\s+)?index)\b|insert\s)|$/gi;
 
 const COLUMN = new RegExp(`^${WORD}`, "u");
 const CONSTRAINT =
@@ -39,8 +40,9 @@ export function readSql(text: string): Found[] {
 }
 
 function createdColumns(masked: Masked, start: number, end: number): Piece[] {
-  const head = /^\s*\(/.exec(masked.shape.slice(start, end))?.[0];
-  return head ? piecesOf(masked, inside(masked.shape, start + head.length - 1), ",").flatMap(columnIn) : [];
+  const upToEnd = masked.shape.slice(0, end);
+  const head = /^\s*\(/.exec(upToEnd.slice(start))?.[0];
+  return head ? piecesOf(masked, inside(upToEnd, start + head.length - 1), ",").flatMap(columnIn) : [];
 }
 
 function alteredColumns(masked: Masked, start: number, end: number): Piece[] {
