@@ -26,10 +26,10 @@ async function connect(repo, { name = "test", cwd = repo.root } = {}) {
   return { client, call, hook };
 }
 
-test("has five tools, whose whole definitions take under 800 tokens", async () => {
+test("has six tools, whose whole definitions take under 800 tokens", async () => {
   const { tools } = await (await connect(withFacts())).client.listTools();
 
-  expect(tools.map(({ name }) => name)).toEqual(["state", "check", "fact_add", "fact_get", "fact_validate"]);
+  expect(tools.map(({ name }) => name)).toEqual(["state", "check", "fact_add", "fact_get", "fact_validate", "slice"]);
   expect(
     estimateTokenCount(
       JSON.stringify(tools.map(({ name, description, inputSchema }) => [name, description, inputSchema])),
@@ -55,6 +55,15 @@ test("records, finds and validates facts, as the agent whose call a hook saw", a
   expect(await call("fact_get", { subject: "payments" })).toMatch(
     /"It is \/v1" \(verified.*\n.*recorded by claude .* validated by claude/,
   );
+});
+
+test("slices a symbol, and says why it cannot slice a place", async () => {
+  const repo = withFacts();
+  repo.write("a.py", "def one(): pass\ndef two(): one()\n");
+  const { call } = await connect(repo);
+
+  expect(await call("slice", { target: "one", depth: 1 })).toContain("a.py:2 in two");
+  expect(await call("slice", { target: "a.py:7" })).toBe("ERROR a.py:7 is not in the file, which has 2 lines.");
 });
 
 test("gives the state, with the caller's own view", async () => {

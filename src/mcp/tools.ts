@@ -11,6 +11,7 @@ import { addFor, answerTo, briefFor, validateFor } from "../session/asking.ts";
 import { collectedResult } from "../session/collected.ts";
 import { viewFor } from "../session/status.ts";
 import { checkFor } from "./check.ts";
+import { sliceFor } from "./slice.ts";
 
 export interface Call {
   readonly site: Site;
@@ -119,6 +120,18 @@ export function addTools(server: McpServer, handling: Handling): void {
       const { lines } = await validateFor(openDesk(call.site, call), call.actor, id, confidence);
       return lines.join("\n");
     },
+  );
+
+  add(
+    "slice",
+    "What code affects and depends on, with the contracts, use cases and tests it reaches. Use it before a change, instead of grep.",
+    {
+      target: z.string().optional().describe("Symbol, Class.method, path or path:line. None: uncommitted changes"),
+      depth: z.number().min(1).optional(),
+      budget: z.number().min(1).optional().describe("Tokens"),
+    },
+    true,
+    (input, call) => sliceFor(call, input),
   );
 
   const addResult = () =>

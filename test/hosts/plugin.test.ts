@@ -73,7 +73,7 @@ describe.each([
     const { repo, agent } = await start({ "config.ts": CONFIG });
     const ours = agent.main.request.tools.filter(({ name }) => name.startsWith("holdstrue_"));
     expect(ours.map(({ name }) => name.slice(10)).sort()).toEqual(
-      "check fact_add fact_get fact_validate result state".split(" "),
+      "check fact_add fact_get fact_validate result slice state".split(" "),
     );
     expect(ours.find(({ name }) => name.endsWith("fact_add")).input_schema.required).toEqual(["subject", "claim"]);
 

@@ -73,6 +73,7 @@ export type Operation =
 
 export type Term = readonly [operation: Operation, label: string | number, ...operands: number[]];
 
-export type Role = "write" | "import";
+/** A `mention` is a link in a comment. */
+export type Role = "write" | "import" | "type" | "mention";
 
 export type Use = readonly [term: number, line: number, role?: Role];

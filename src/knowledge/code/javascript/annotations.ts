@@ -26,10 +26,11 @@ function typeNamed(name: string, { scope }: Walk): Draft {
 /** A name, or several with dots between. */
 function readPath(node: Syntax | undefined, walk: Walk): Draft {
   if (!node) return UNKNOWN;
-  if (node.type === "identifier" || node.type === "type_identifier") return walk.use(typeNamed(node.text, walk), node);
+  if (node.type === "identifier" || node.type === "type_identifier")
+    return walk.use(typeNamed(node.text, walk), node, "type");
 
   const [owner, name] = node.parts;
-  return name ? walk.use(member(readPath(owner, walk), name.text), name) : UNKNOWN;
+  return name ? walk.use(member(readPath(owner, walk), name.text), name, "type") : UNKNOWN;
 }
 
 function stringsIn(node: Syntax | undefined): Syntax[] {

@@ -125,8 +125,8 @@ function readLinks(node: Syntax, walk: Walk): void {
 
   text.split("\n").forEach((line, offset) => {
     for (const [, name = "", inner] of line.matchAll(LINK)) {
-      const target = walk.unit.use(walk.name(name), node.line + offset, "import");
-      if (inner) walk.unit.use(member(instance(target), inner), node.line + offset, "import");
+      const target = walk.unit.use(walk.name(name), node.line + offset, "mention");
+      if (inner) walk.unit.use(member(instance(target), inner), node.line + offset, "mention");
     }
   });
 }

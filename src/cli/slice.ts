@@ -1,0 +1,46 @@
+import type { Site } from "../evidence/site.ts";
+import { startFor } from "../evidence/start.ts";
+import type { OnProgress } from "../knowledge/index/open.ts";
+import { ask, type Question } from "../knowledge/slice/ask.ts";
+import { gitOf } from "../workspace/git.ts";
+import { siteOf } from "./config.ts";
+import { currentWorktree, type Report } from "./report.ts";
+
+export interface SliceOptions extends Pick<Question, "depth" | "budget"> {
+  readonly diff?: boolean;
+  readonly base?: string;
+}
+
+export async function slice(target: string | undefined, { diff, base, depth, budget }: SliceOptions): Promise<Report> {
+  const isDiff = diff === true || base !== undefined;
+  if (isDiff && target !== undefined) throw new Error("Give a symbol or a place, or --diff, but not both.");
+  if (!isDiff && !target?.trim()) throw new Error("Say what to slice: a symbol, FILE:LINE or --diff.");
+
+  const site = siteOf(currentWorktree());
+  const about = target ? { written: target.trim(), cwd: process.cwd() } : { diffFrom: commitFor(site, base) };
+  const { slice, lines, suggestions } = await ask(site, { about, depth, budget }, progressOfIndex());
+  return { data: { ...slice, suggestions }, lines, exitCode: suggestions ? 1 : 0 };
+}
+
+function commitFor(site: Site, base: string | undefined): string | undefined {
+  return (base === undefined ? gitOf(site.worktree, site.deadline).head() : startFor(site, base, undefined)).commit;
+}
+
+const QUIET_MS = 1000;
+const REDRAW_MS = 100;
+/** Where nothing can be redrawn, a line comes this often. */
+const REPEAT_MS = 5000;
+
+function progressOfIndex(): OnProgress {
+  const { stderr } = process;
+  let nextAt = Date.now() + QUIET_MS;
+
+  return (done, total) => {
+    if (done === total && stderr.isTTY) stderr.write("\r\u001b[K");
+    if (done === total || Date.now() < nextAt) return;
+
+    nextAt = Date.now() + (stderr.isTTY ? REDRAW_MS : REPEAT_MS);
+    const line = `Indexing: ${done} of ${total} files`;
+    stderr.write(stderr.isTTY ? `\r${line}` : `${line}\n`);
+  };
+}

@@ -1,0 +1,300 @@
+import type { Term } from "../code/unit.ts";
+import type { Codebase } from "./codebase.ts";
+import type { CodeFile, CodeSymbol } from "./file.ts";
+import { memo } from "./memo.ts";
+import type { Module } from "./modules.ts";
+import { folderOf } from "./node-modules.ts";
+import {
+  applyBuiltIn,
+  distinct,
+  elementsOf,
+  FOREIGN,
+  LOST,
+  listOf,
+  MISSED,
+  memberOfList,
+  symbolsIn,
+  symbolValue,
+  UNKNOWN,
+  type Value,
+  type Values,
+} from "./values.ts";
+
+const MAX_NESTING = 150;
+const HAS_MEMBERS = new Set(["class", "interface", "namespace", "enum", "shape"]);
+
+export const isConstructor = ({ name }: CodeSymbol) => name === "constructor" || name === "__init__";
+
+/** Works out what terms stand for, across files. */
+export class Resolver {
+  readonly #known = memo((_file: CodeFile) => new Map<number, Values>());
+  /** The symbols whose values are being worked out. One that is met again adds nothing. */
+  readonly #open = new Set<CodeSymbol>();
+  #nesting = 0;
+
+  constructor(readonly codebase: Codebase) {}
+
+  /** A name comes out as the symbol that it means, not as what that holds. */
+  evaluate(file: CodeFile, index: number | undefined): Values {
+    const term = index === undefined ? undefined : file.unit.terms[index];
+    if (index === undefined || !term || this.#nesting > MAX_NESTING) return UNKNOWN;
+
+    const known = this.#known(file);
+    const earlier = known.get(index);
+    if (earlier) return earlier;
+
+    known.set(index, []);
+    this.#nesting++;
+    const values = distinct(this.#compute(file, term));
+    this.#nesting--;
+    known.set(index, values);
+    return values;
+  }
+
+  /** The members of the same name that a member overrides or implements, however far up. */
+  readonly overriddenBy = memo((symbol: CodeSymbol): ReadonlySet<CodeSymbol> => {
+    const found = new Set([symbol]);
+    for (const each of symbol.file.language === "go" || isConstructor(symbol) ? [] : found) {
+      const owner = each.file.symbols[each.parent];
+      for (const base of owner ? this.#basesOf(owner) : [])
+        for (const inherited of symbolsIn(this.#memberOf(base, symbol.name))) found.add(inherited);
+    }
+    return found;
+  });
+
+  #compute(file: CodeFile, [operation, label, ...operands]: Term): Values {
+    const held = (index: number | undefined) => this.#held(this.evaluate(file, index));
+    const each = (step: (value: Value) => Values) => held(operands[0]).flatMap(step);
+
+    switch (operation) {
+      case "definition":
+        return file.symbols.slice(Number(label), Number(label) + 1).map(symbolValue);
+      case "global":
+        return this.#global(file, `${label}`);
+      case "module":
+      case "required":
+        return this.#module(file, `${label}`, operation === "required");
+      case "member":
+        return this.#members(this.evaluate(file, operands[0]), `${label}`);
+      case "instance":
+        return this.evaluate(file, operands[0]).flatMap((value) => this.#instanceOf(value));
+      case "applied":
+        return this.#applied(`${label}`, held(operands[0]), operands.slice(1).map(held));
+      case "base":
+        return each((value) => (value.is === "instance" ? this.#basesOf(value.symbol) : UNKNOWN));
+      case "call":
+        return this.#results(file, held(operands[0]));
+      case "argument":
+        return this.#parameters(held(operands[0]), Number(label));
+      case "function":
+        return [{ is: "function", result: () => held(operands[0]), parameter: (at) => held(operands[at + 1]) }];
+      case "list":
+        return listOf(held(operands[0]));
+      case "tuple":
+        return [{ is: "tuple", items: operands.map(held) }];
+      case "element":
+        return this.#elements(held(operands[0]), elementsOf);
+      case "item":
+        return this.#elements(
+          held(operands[0]),
+          (value) => (value.is === "tuple" && value.items[Number(label)]) || elementsOf(value),
+        );
+      case "either":
+        return operands.flatMap((index) => this.evaluate(file, index));
+      case "foreign":
+        return FOREIGN;
+      case "unknown":
+        return UNKNOWN;
+    }
+  }
+
+  #inside(symbol: CodeSymbol, work: () => Values): Values {
+    if (this.#open.has(symbol)) return [];
+
+    this.#open.add(symbol);
+    const values = work();
+    this.#open.delete(symbol);
+    return values;
+  }
+
+  /** Puts in the place of each variable, field and function what it holds. */
+  #held(values: Values): Values {
+    return distinct(
+      values.flatMap((value) => {
+        if (value.is === "missed") return UNKNOWN;
+        if (value.is !== "symbol" || value.symbol.value === undefined) return value;
+
+        const { symbol } = value;
+        return this.#inside(symbol, () => this.#held(this.evaluate(symbol.file, symbol.value)));
+      }),
+    );
+  }
+
+  #instanceOf(value: Value): Values {
+    if (value.is !== "symbol") return value.is === "missed" ? UNKNOWN : [value];
+
+    const { symbol } = value;
+    const own: Value = { is: "instance", symbol };
+    if (symbol.means !== undefined) return [own, ...this.#held(this.evaluate(symbol.file, symbol.means))];
+    if (symbol.value === undefined || (symbol.kind === "function" && symbol.file.language === "javascript"))
+      return [own];
+
+    const types = this.#held([value]).flatMap((each) => (each.is === "function" ? FOREIGN : this.#instanceOf(each)));
+    // In TypeScript, a variable and an interface may share a name.
+    return symbol.file.symbols.some(({ parent, kind }) => parent === symbol.index && kind !== "shape")
+      ? [own, ...types]
+      : types;
+  }
+
+  /** An alias that computes its type, such as `Prettify<T>`, is taken to have the members of its arguments. */
+  #applied(name: string, type: Values, given: readonly Values[]): Values {
+    if (type.every(({ is }) => is === "foreign")) return applyBuiltIn(name, given);
+    return type.some(({ is }) => is === "unknown") ? [...type, ...given.flat()] : type;
+  }
+
+  #basesOf({ file, bases }: CodeSymbol): Values {
+    return bases === undefined ? [] : this.#held(this.evaluate(file, bases));
+  }
+
+  #results(file: CodeFile, callees: Values): Values {
+    const results = callees.flatMap((callee) => {
+      if (callee.is === "function") return callee.result();
+      // Python calls a class to make an instance, and Go calls a type to convert to it.
+      return callee.is === "symbol" && file.language !== "javascript" ? this.#instanceOf(callee) : [];
+    });
+    return results.length > 0 ? results : UNKNOWN;
+  }
+
+  #parameters(callees: Values, position: number): Values {
+    const functions = callees.flatMap((callee) => {
+      const isClass = (callee.is === "symbol" || callee.is === "instance") && callee.symbol.kind === "class";
+      return isClass ? this.#held(this.#memberOf(callee, "constructor")) : callee;
+    });
+    const types = functions.flatMap((each) => (each.is === "function" ? each.parameter(position) : []));
+    return types.length > 0 ? types : UNKNOWN;
+  }
+
+  /** The name of a type that stands for a list says nothing of the elements. */
+  #elements(collections: Values, pick: (collection: Value) => Values): Values {
+    return collections.flatMap((value) => (value.is === "instance" && value.symbol.kind === "type" ? [] : pick(value)));
+  }
+
+  #members(owners: Values, name: string): Values {
+    const assigned = symbolsIn(owners).flatMap((owner) =>
+      owner.value === undefined ? [] : this.#ownMembers(owner, name),
+    );
+    const found = [...assigned, ...this.#held(owners).flatMap((owner) => this.#memberOf(owner, name))];
+    // A value may have been narrowed to a subtype, which is not followed.
+    return found.length > 0 ? found : MISSED;
+  }
+
+  #memberOf(owner: Value, name: string, seen = new Set<CodeSymbol>()): Values {
+    switch (owner.is) {
+      case "symbol":
+      case "instance": {
+        const own = this.#ownMembers(owner.symbol, name);
+        if (own.length > 0 || seen.has(owner.symbol)) return own;
+
+        seen.add(owner.symbol);
+        const inherited = this.#basesOf(owner.symbol).flatMap((base) =>
+          base.is === "foreign" ? [] : this.#memberOf(base, name, seen),
+        );
+        return owner.symbol.file.language === "python"
+          ? inherited.filter(({ is }) => is === "symbol").slice(0, 1)
+          : inherited;
+      }
+      case "module":
+        return this.#exportOf(owner.module, name);
+      case "list":
+      case "tuple":
+        return memberOfList(elementsOf(owner), name);
+      case "function":
+        return name === "bind" ? [{ is: "function", result: () => [owner], parameter: () => UNKNOWN }] : [];
+      case "foreign":
+      case "lost":
+        return [owner];
+      default:
+        return MISSED;
+    }
+  }
+
+  #ownMembers(owner: CodeSymbol, name: string): Values {
+    const { file, index, kind } = owner;
+    const isOwn = (symbol: CodeSymbol) =>
+      symbol.receiver === undefined
+        ? symbol.file === file && symbol.parent === index && (HAS_MEMBERS.has(kind) || !symbol.local)
+        : symbol.receiver === owner.name;
+    return (file.language === "go" ? this.#packageOf(file) : [file])
+      .flatMap((each) => each.named(name).filter(isOwn))
+      .map(symbolValue);
+  }
+
+  readonly #packageOf = memo((file: CodeFile) => {
+    const siblings = this.#filesAt(this.codebase.modules.goFiles(folderOf(file.path)));
+    return siblings.filter(({ whole }) => whole.name === file.whole.name);
+  });
+
+  #filesAt(paths: readonly string[]): CodeFile[] {
+    return paths.flatMap((path) => this.codebase.file(path) ?? []);
+  }
+
+  #module(file: CodeFile, specifier: string, required: boolean): Values {
+    const module = this.codebase.modules.locate(specifier, file.path);
+    if (typeof module === "string") return module === "lost" ? LOST : FOREIGN;
+
+    const whole = required ? this.#lookUp(this.#filesAt(module.paths), "=") : [];
+    return whole.length > 0 ? whole : [{ is: "module", module }];
+  }
+
+  #exportOf(module: Module, name: string): Values {
+    const files = this.#filesAt(module.paths);
+    const found = this.#lookUp(files, name);
+    if (found.length > 0) return found;
+
+    const submodule = module.folder === undefined ? undefined : this.codebase.modules.submodule(module.folder, name);
+    if (submodule) return [{ is: "module", module: submodule }];
+
+    const whole = this.#lookUp(files, "=");
+    if (name === "default") return whole.length > 0 ? whole : [{ is: "module", module }];
+    return whole.length > 0 ? this.#members(whole, name) : LOST;
+  }
+
+  /** What some files export under a name, themselves or from the modules that they take in whole. */
+  #lookUp(files: readonly CodeFile[], name: string, seen = new Set<CodeFile>()): Values {
+    return files.flatMap((file) => {
+      if (seen.has(file)) return [];
+      seen.add(file);
+
+      const term = file.exported(name);
+      if (term !== undefined) return this.evaluate(file, term);
+      return name === "default" || name === "=" || file.language === "go"
+        ? []
+        : this.#lookUp(this.#starsOf(file), name, seen);
+    });
+  }
+
+  readonly #starsOf = memo((file: CodeFile) =>
+    file.unit.stars.flatMap((specifier) => {
+      const module = this.codebase.modules.locate(specifier, file.path);
+      return typeof module === "string" ? [] : this.#filesAt(module.paths);
+    }),
+  );
+
+  #global(file: CodeFile, name: string): Values {
+    if (file.language === "javascript") return FOREIGN;
+
+    const found = this.#lookUp(
+      [...(file.language === "go" ? this.#packageOf(file) : []), ...this.#starsOf(file)],
+      name,
+    );
+    if (found.length > 0) return found;
+
+    // A Go package need not be named as its folder is.
+    const imported =
+      file.language === "go" ? file.unit.specifiers.flatMap((each) => this.#module(file, each, false)) : [];
+    const named = imported.filter(
+      (value) => value.is === "module" && this.#filesAt(value.module.paths.slice(0, 1))[0]?.whole.name === name,
+    );
+    return named.length > 0 ? named : FOREIGN;
+  }
+}

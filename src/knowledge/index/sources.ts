@@ -1,0 +1,45 @@
+import { isUtf8 } from "node:buffer";
+import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { attempt } from "../../basis/attempt.ts";
+import { decode } from "../../basis/decode.ts";
+import { KINDS, onDisk } from "../../workspace/objects.ts";
+import { realPath } from "../../workspace/repository.ts";
+
+export const MAX_BYTES = 1024 * 1024;
+const MAX_MEAN_LINE = 500;
+
+const NOT_THE_PROJECTS = /(^|\/)(node_modules|vendor|site-packages|\.holdstrue|\.yarn)\//;
+const NOT_CODE =
+  /\.(md|mdx|rst|txt|adoc|csv|tsv|log|svg|map|snap|lock|sum|pem|key|min\.\w+|png|jpe?g|gif|ico|webp|woff2?|ttf|pdf|zip|gz|wasm)$|[-.]lock\.(json|ya?ml)$|(^|\/)(\.env[^/]*|LICEN[CS]E[^/.]*)$/i;
+
+/** By a file's path and its hash in a listing. A link is never followed: what it leads to is listed, or is not ours. */
+export function isIndexed(path: string, hash: string): boolean {
+  const isFile = hash.startsWith(KINDS.file) || hash.startsWith(KINDS.executable);
+  return isFile && !NOT_THE_PROJECTS.test(path) && !NOT_CODE.test(path);
+}
+
+/** Undefined for a file that is gone, too large, or behind a link. */
+export function readSource(root: string, path: string): Buffer | undefined {
+  const file = onDisk(root, path);
+  if (typeof file === "string" && realPath(dirname(file)) !== dirname(file)) return undefined;
+
+  return attempt(() => {
+    const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    try {
+      return fstatSync(descriptor).size > MAX_BYTES ? undefined : readFileSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+  });
+}
+
+/** Undefined for what is too large, binary or minified. */
+export function textOf(bytes: Buffer | undefined): string | undefined {
+  if (!bytes || bytes.length > MAX_BYTES) return undefined;
+
+  const isUnicode = isUtf8(bytes) || /^(fffe|feff)/.test(bytes.toString("hex", 0, 2));
+  const text = decode(isUnicode ? bytes : Buffer.from(bytes.toString("latin1")));
+  const isMinified = text.length > 10 * MAX_MEAN_LINE && text.length > text.split("\n").length * MAX_MEAN_LINE;
+  return isMinified || text.includes("\0") ? undefined : text;
+}

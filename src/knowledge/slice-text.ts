@@ -1,0 +1,23 @@
+import type { Site } from "../evidence/site.ts";
+import { codebaseOf } from "./graph/codebase.ts";
+import { withIndex } from "./index/open.ts";
+import { readKnowledge } from "./root.ts";
+import { DEFAULT_DEPTH, lineReader, sliceOf } from "./slice/slice.ts";
+import { originsOf, type Target } from "./slice/target.ts";
+import { describeSlice } from "./slice/text.ts";
+
+/** A slice for a brief, in at most `budget` tokens. Empty if the target has no files. */
+export function sliceText(
+  site: Site,
+  target: Target,
+  { depth = DEFAULT_DEPTH, budget }: { readonly depth?: number; readonly budget: number },
+): Promise<string> {
+  return withIndex(site, async (index) => {
+    const codebase = codebaseOf(index);
+    const origins = await originsOf(site, codebase, target);
+    if (origins.paths.length === 0) return "";
+
+    const slice = await sliceOf(codebase, origins, readKnowledge(site.worktree.root), depth);
+    return describeSlice(slice, lineReader(codebase), budget).join("\n");
+  });
+}

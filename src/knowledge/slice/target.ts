@@ -1,0 +1,14 @@
+import type { Site } from "../../evidence/site.ts";
+import type { Codebase } from "../graph/codebase.ts";
+import { changesSince } from "./changes.ts";
+import { type Origins, originsIn } from "./origins.ts";
+
+/**
+ * Files, folders or patterns from the root, each of which may end in `:LINE`; or all that differs between a commit
+ * and the worktree. Paths that match nothing are skipped.
+ */
+export type Target = { readonly paths: readonly string[] } | { readonly diffFrom: string | undefined };
+
+export async function originsOf(site: Site, codebase: Codebase, target: Target): Promise<Origins> {
+  return "paths" in target ? originsIn(codebase, target.paths) : changesSince(site, codebase, target.diffFrom);
+}
