@@ -114,6 +114,7 @@ function state(task: Task, stage: Stage, { changed, facts }: Occasion): string[]
       passed.length > 0 ? `Stages that have passed: ${passed.join(", ")}` : "",
       facts ?? "",
     ]),
+    section("Other tasks have changed your files. Keep what they did", arrivalsIn(task)),
     section("What has failed, the latest first", task.troubles.toReversed().flatMap(describeFailure)),
     section(
       "What holdstrue will look at when you end",
@@ -122,7 +123,20 @@ function state(task: Task, stage: Stage, { changed, facts }: Occasion): string[]
   ];
 }
 
+function arrivalsIn({ merged }: Task): string[] {
+  if (!merged) return [];
+
+  const { tasks, contracts, from, tree } = merged;
+  return [
+    `The work of ${listOf(tasks, 20)} was merged in: \`git diff ${from.slice(0, 12)} ${tree.slice(0, 12)}\`. Their tests must pass too.`,
+    contracts.length > 0
+      ? `It changes a contract that this task rests on. Read it again: ${listOf(contracts, 20)}`
+      : "",
+  ];
+}
+
 const ADVICE: Partial<Record<Failure["type"], string>> = {
+  conflict: "Between marks, your side comes first. Edit each file so that it serves both sides, and leave no mark.",
   exhausted: "Its work is in the worktree. Read `git diff HEAD`, and go on from there.",
   stalled: "That attempt made no progress. Take another approach.",
 };
@@ -164,6 +178,7 @@ function describeCondition(task: Task, condition: Condition): string[] {
     case "features":
     case "pick":
     case "contract":
+    case "forest":
       return ["Your report has what is asked for below."];
     case "audit":
     case "environment":

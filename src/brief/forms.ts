@@ -64,6 +64,10 @@ function demandOf(task: Task, condition: Condition): string[] {
       return [`- It must have ${tests}`];
     case "proof":
       return loopOf(task.contract).some((stage) => has(stage, "contract")) ? [] : [`- ${tests}`];
+    case "forest":
+      return [
+        `- It must have "forest". The checks that a criterion can name: ${requiredChecks(task).join(", ") || "none"}.`,
+      ];
     case "report":
       return [`Unless it has "failure", it must fit this JSON Schema: ${JSON.stringify(condition.schema)}`];
     default:

@@ -1,5 +1,4 @@
 import { messageOf } from "../basis/attempt.ts";
-import { plain } from "../basis/plain.ts";
 import {
   amendTask,
   approveGate,
@@ -11,22 +10,29 @@ import {
   rejectGate,
 } from "../runner/decide.ts";
 import { type FailureType, REJECTION_TYPES } from "../tasks/contract.ts";
+import { isAtGate, planOf } from "../tasks/forest/forest.ts";
+import { forestGateSummary, forestQuestion } from "../tasks/forest/gate.ts";
 import { gateData, gateLines, gateSummary } from "../tasks/gate.ts";
 import { findTask } from "../tasks/log.ts";
 import { describeEvent } from "../tasks/trace.ts";
 import { ask, assertPerson, callerIn } from "./caller.ts";
 import { siteOf } from "./config.ts";
-import type { Report } from "./report.ts";
-import { loadTasks, openTasks, reportCard } from "./task.ts";
+import { type Report, say } from "./report.ts";
+import { loadForests, loadTasks, openTasks, reportCard } from "./task.ts";
 
 export function list(): Report {
-  const { tasks, problem } = loadTasks(openTasks(), "open");
+  const opened = openTasks();
+  const [{ tasks, problem }, loaded] = [loadTasks(opened, "open"), loadForests(opened, "open")];
   const gates = tasks.flatMap((task) => (task.gate ? { task, gate: task.gate } : []));
-  const lines = gates.map(({ task, gate }) => `${task.id} "${task.request.title}", at ${gate.stage}: ${gate.question}`);
+  const forests = loaded.forests.filter(isAtGate);
+  const lines = [
+    ...gates.map(({ task, gate }) => `${task.id} "${task.request.title}", at ${gate.stage}: ${gate.question}`),
+    ...forests.map((forest) => `${forest.id} "${planOf(forest).title}", at plan: ${forestQuestion(forest)}`),
+  ];
   return {
-    data: { gates: gates.map(({ task, gate }) => gateSummary(task, gate)) },
+    data: { gates: [...gates.map(({ task, gate }) => gateSummary(task, gate)), ...forests.map(forestGateSummary)] },
     lines: lines.length > 0 ? lines.toReversed() : ["No gate is open."],
-    problem,
+    problem: problem ?? loaded.problem,
   };
 }
 
@@ -82,11 +88,9 @@ export function amend(id: string, text: string, { set = {} }: { set?: Record<str
 
 /** Asks at the terminal. Returns whether the task can go on. */
 export async function askInPlace(given: Deciding): Promise<boolean> {
-  const say = (lines: readonly string[]) =>
-    process.stderr.write(`${lines.map((line) => plain(line, Infinity)).join("\n")}\n`);
   const shown = await lookAtGate(given);
   const { gate } = shown;
-  say(["", ...gateLines(shown)]);
+  say("", ...gateLines(shown));
   noteShown(given, gate);
 
   const choices = gate.options.length > 0 ? `${gate.options.map(({ id }) => id).join(", ")}, ` : "";
@@ -98,11 +102,11 @@ export async function askInPlace(given: Deciding): Promise<boolean> {
       if (!isOption(answer) && /^(r(eject)?|no?)$/i.test(answer)) await rejectInPlace();
       else if (isOption(answer) || /^(a(pprove)?|y(es)?)$/i.test(answer)) {
         const lapsed = await approveGate(given, gate, isOption(answer) ? answer : undefined);
-        if (lapsed) say([lapseOf(given.task.id, lapsed)]);
+        if (lapsed) say(lapseOf(given.task.id, lapsed));
         return true;
       }
     } catch (error) {
-      say([messageOf(error)]);
+      say(messageOf(error));
     }
   }
   return true;

@@ -10,35 +10,24 @@ const REDRAW_MS = 1000;
 const REPEAT_MS = 30_000;
 const CLEAR_LINE = "\r\u001b[K";
 
-/** Tells of each event on stderr, and keeps a line there with the stage, the attempt, the time and the cost. */
-export class Progress implements Watcher {
-  readonly #task: Task;
+/** Lines on stderr, and below them one that says what is under way. `status` gives "" when nothing is. */
+export class StatusLine {
   readonly #stream = process.stderr;
+  readonly #status: () => string;
   readonly #timer: NodeJS.Timeout;
-  #doing = "";
-  #since = Date.now();
-  #spending: Omit<Spending, "time"> = {};
 
-  constructor(task: Task) {
-    this.#task = task;
-    this.#timer = setInterval(() => this.#show(), this.#stream.isTTY ? REDRAW_MS : REPEAT_MS).unref();
+  constructor(status: () => string) {
+    this.#status = status;
+    this.#timer = setInterval(() => this.show(), this.#stream.isTTY ? REDRAW_MS : REPEAT_MS).unref();
   }
 
-  onEvent(event: TaskEvent): void {
-    const { type } = event.payload;
-    if (/^(returned|interrupted|checked)$/.test(type)) this.#doing = "";
-    if (/^(attempted|examined|committed)$/.test(type)) return;
-
-    const lines = describeEvent(event).slice(0, type === "passed" ? 1 : undefined);
+  tell(lines: readonly string[]): void {
     this.#write(lines.map((line) => `${plain(line, 1000)}\n`).join(""));
   }
 
-  onProgress(doing: string, spending: Omit<Spending, "time"> = {}): void {
-    this.#spending = spending;
-    if (doing === this.#doing) return;
-
-    [this.#doing, this.#since] = [doing, Date.now()];
-    this.#show();
+  show(): void {
+    const line = this.#status();
+    if (line) this.#write(this.#stream.isTTY ? plain(line, (this.#stream.columns || 80) - 1) : `${plain(line, 300)}\n`);
   }
 
   finish(): void {
@@ -46,8 +35,45 @@ export class Progress implements Watcher {
     this.#write("");
   }
 
-  #show(): void {
-    if (this.#doing === "") return;
+  #write(text: string): void {
+    this.#stream.write((this.#stream.isTTY ? CLEAR_LINE : "") + text);
+  }
+}
+
+/** Tells of each event, and keeps a line with the stage, the attempt, the time and the cost. */
+export class Progress implements Watcher {
+  readonly #task: Task;
+  readonly #line = new StatusLine(() => this.#status());
+  #doing = "";
+  #since = Date.now();
+  #spending: Omit<Spending, "time"> = {};
+
+  constructor(task: Task) {
+    this.#task = task;
+  }
+
+  onEvent(event: TaskEvent): void {
+    const { type } = event.payload;
+    if (/^(returned|interrupted|checked)$/.test(type)) this.#doing = "";
+    if (/^(attempted|examined|committed|merged)$/.test(type)) return;
+
+    this.#line.tell(describeEvent(event).slice(0, type === "passed" ? 1 : undefined));
+  }
+
+  onProgress(doing: string, spending: Omit<Spending, "time"> = {}): void {
+    this.#spending = spending;
+    if (doing === this.#doing) return;
+
+    [this.#doing, this.#since] = [doing, Date.now()];
+    this.#line.show();
+  }
+
+  finish(): void {
+    this.#line.finish();
+  }
+
+  #status(): string {
+    if (this.#doing === "") return "";
 
     const { total } = this.#task;
     const { cost = 0, tokens = 0 } = this.#spending;
@@ -59,11 +85,6 @@ export class Progress implements Watcher {
     const stage = currentStage(this.#task);
     const attempt = stage?.skill ? attemptsOf(this.#task, stage) : undefined;
     const place = `${stage?.name ?? "delivery"}${attempt ? `, attempt ${attempt.number} of ${attempt.of}` : ""}`;
-    const line = `${place}: ${this.#doing} (${describeSpending(spent)} so far)`;
-    this.#write(this.#stream.isTTY ? plain(line, (this.#stream.columns || 80) - 1) : `${plain(line, 300)}\n`);
-  }
-
-  #write(text: string): void {
-    this.#stream.write((this.#stream.isTTY ? CLEAR_LINE : "") + text);
+    return `${place}: ${this.#doing} (${describeSpending(spent)} so far)`;
   }
 }

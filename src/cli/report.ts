@@ -29,6 +29,11 @@ export function reporting<Options>(
   });
 }
 
+/** On stderr, beside the report. */
+export function say(...lines: readonly string[]): void {
+  process.stderr.write(`${lines.map((line) => plain(line, Infinity)).join("\n")}\n`);
+}
+
 export function complain(problem: string): void {
   process.stderr.write(`holdstrue: ${plain(problem, 1000)}\n`);
   process.exitCode = 2;

@@ -5,14 +5,18 @@ import type { Limits } from "../config/limits.ts";
 import { limitsIn, limitsSchema, readLimit } from "../config/limits-schema.ts";
 import { suggestion } from "../config/suggestion.ts";
 import { type FailureType, REJECTION_TYPES } from "../tasks/contract.ts";
-import { repeated } from "./arguments.ts";
+import { positive, repeated } from "./arguments.ts";
+import type { PlanOptions } from "./plan.ts";
 import { reporting } from "./report.ts";
-import type { RunOptions } from "./run.ts";
-import type { NewOptions } from "./task.ts";
+import type { RunOptions } from "./run-task.ts";
+import type { NewOptions, ShowOptions } from "./task.ts";
 
 /** The code for tasks is loaded only here, so that the other commands do not wait for it. */
 const tasks = () => import("./task.ts");
 const gates = () => import("./gate.ts");
+const forests = () => import("./forest.ts");
+const forestGates = () => import("./forest-gate.ts");
+const isForest = async (id: string) => (await import("./forest-file.ts")).namesForest(id);
 
 export function addTaskCommands(root: Command): void {
   const task = root.command("task").description("make tasks, and see how they stand");
@@ -30,14 +34,15 @@ export function addTaskCommands(root: Command): void {
       .option("--skip <step>", "an optional step of the workflow to switch off; may be repeated", repeated),
     async ([request = ""], options) => (await tasks()).create(request, options),
   );
-  reporting<{ trace?: boolean; plan?: boolean; report?: boolean }>(
+  reporting<ShowOptions>(
     task
       .command("show <id>")
-      .description("a task's card")
+      .description("a task's or a forest's card")
       .addOption(new Option("--trace", "add what happened, and why").conflicts(["plan", "report"]))
       .addOption(new Option("--plan", "print its plan page").conflicts("report"))
       .option("--report", "print its evidence, for a pull request"),
-    async ([id = ""], options) => (await tasks()).show(id, options),
+    async ([id = ""], options) =>
+      (await isForest(id)) ? (await forests()).showForest(id, options) : (await tasks()).show(id, options),
   );
   reporting<{ open?: boolean }>(
     task
@@ -51,14 +56,22 @@ export function addTaskCommands(root: Command): void {
       .command("amend <id> [text]")
       .description("correct a task in flight")
       .option("--set <key=value>", "reopen just the stages that use this constraint; may be repeated", constraint),
-    async ([id = "", text = ""], options) => (await gates()).amend(id, text, options),
+    async ([id = "", text = ""], options) => {
+      if (await isForest(id)) throw new Error("That is a forest. Edit its file, or amend one of its tasks.");
+      return (await gates()).amend(id, text, options);
+    },
   );
   reporting<{ reason?: string }>(
     task
       .command("cancel <id>")
-      .description("end a task and its agent; its worktree and branch stay")
+      .description("end a task or a forest, and its agents; worktrees and branches stay")
       .option("--reason <text>", "why"),
-    async ([id = ""], options) => (await tasks()).cancel(id, options),
+    async ([id = ""], options) =>
+      (await isForest(id)) ? (await forests()).cancelForest(id, options) : (await tasks()).cancel(id, options),
+  );
+  reporting(
+    task.command("clean [id]").description("remove finished tasks' worktrees, but none with work that is nowhere else"),
+    async ([id]) => (await import("./clean.ts")).clean(id),
   );
   reporting<{ schema?: boolean }>(
     task
@@ -68,10 +81,30 @@ export function addTaskCommands(root: Command): void {
     async (_, options) => (await tasks()).workflows(options),
   );
 
+  reporting<PlanOptions>(
+    root
+      .command("plan")
+      .description("have a planner split a spec into a forest of tasks, for you to approve")
+      .argument("<spec>", "a file, - for stdin, or the text itself; or a forest file of your own")
+      .option("-o, --output <file>", "where the forest file goes (default: in .holdstrue/forests/)")
+      .option("--workflow <name>", "the workflow that its tasks follow (default: fix)")
+      .option("--agent <name>", "who plans", agent)
+      .option("--unsandboxed-checks", "let the set-up and checks run outside the agent's sandbox")
+      .addOption(
+        new Option("--check", "only validate a forest file, and draw it as Mermaid").conflicts([
+          "output",
+          "workflow",
+          "agent",
+        ]),
+      ),
+    async ([spec = ""], options) => (await import("./plan.ts")).plan(spec, options),
+  );
   reporting<RunOptions>(
     root
-      .command("run <id>")
-      .description("take a task to delivery, or on from where it stopped")
+      .command("run")
+      .description("take a task or a forest to delivery, or on from where it stopped")
+      .argument("<id>", "a task's or a forest's id, or a forest file")
+      .option("-j, --jobs <count>", "how many of a forest's tasks run at once (default: 2)", positive)
       .option("--agent <name>", "who does the work, or ROLE=NAME or STAGE=NAME; may be repeated", agent)
       .option("--retry", "go on after it has failed or stalled, with its budgets renewed")
       .option("--repin", "judge it by its checks as the config now has them")
@@ -86,14 +119,15 @@ export function addGateCommands(root: Command): void {
   reporting(gate.command("list").description("the gates that are open"), async () => (await gates()).list());
   reporting(
     gate.command("show <task>").description("its background, diff, evidence, risks, options and recommendation"),
-    async ([id = ""]) => (await gates()).show(id),
+    async ([id = ""]) => ((await isForest(id)) ? (await forestGates()).showPlan(id) : (await gates()).show(id)),
   );
   reporting<{ option?: string }>(
     gate
       .command("approve <task>")
       .description("let the task go on")
       .option("--option <id>", "your choice (default: the recommended one)"),
-    async ([id = ""], options) => (await gates()).approve(id, options),
+    async ([id = ""], options) =>
+      (await isForest(id)) ? (await forestGates()).approvePlan(id, options) : (await gates()).approve(id, options),
   );
   reporting<{ reason: string; type?: FailureType }>(
     gate
@@ -105,7 +139,8 @@ export function addGateCommands(root: Command): void {
           REJECTION_TYPES,
         ),
       ),
-    async ([id = ""], options) => (await gates()).reject(id, options),
+    async ([id = ""], options) =>
+      (await isForest(id)) ? (await forestGates()).rejectPlan(id, options) : (await gates()).reject(id, options),
   );
 }
 

@@ -9,12 +9,15 @@ import { charterOf } from "../runner/charter.ts";
 import { openDataDatabase } from "../store/data-database.ts";
 import type { Database } from "../store/database.ts";
 import { cardData, cardLine, cardLines, cardOf } from "../tasks/card.ts";
+import { idsOf, newId, nounOf } from "../tasks/chain.ts";
 import { has, mainStages } from "../tasks/contract.ts";
-import { append, assertOpen, createTask, findTask, loadTask, newTaskId, taskIds } from "../tasks/log.ts";
-import { doubtsAbout } from "../tasks/markdown/read.ts";
+import { forestCardData, forestCardLine, forestCardOf } from "../tasks/forest/card.ts";
+import { type Forest, loadForest } from "../tasks/forest/forest.ts";
+import { append, assertOpen, createTask, findTask, loadTask, taskIds } from "../tasks/log.ts";
+import { doubtsAbout, readRequest } from "../tasks/markdown/read.ts";
 import { evidenceReport, planPage } from "../tasks/pages.ts";
-import type { Task } from "../tasks/task.ts";
-import { traceData, traceLines } from "../tasks/trace.ts";
+import { isOver, type Task } from "../tasks/task.ts";
+import { describeEvent, traceData, traceLines } from "../tasks/trace.ts";
 import { workflowJsonSchema } from "../workflow/schema.ts";
 import { gitOf } from "../workspace/git.ts";
 import { statOf, storeFolder, type Worktree } from "../workspace/repository.ts";
@@ -63,8 +66,9 @@ export function create(
   const site = siteOf(currentWorktree());
   assertTrusted(site);
 
-  const id = newTaskId();
-  const order = { source: sourceOf(request), workflow, base, checks: check, limits: limit, constraints: set, skip };
+  const id = newId("t");
+  const read = readRequest(sourceOf(request), site.config.checks);
+  const order = { request: read, workflow, base, checks: check, limits: limit, constraints: set, skip };
   const charter = charterOf(site, catalogueOf(site.worktree, site.config), id, order);
   const opened = openTasks(true);
   const task = createTask(opened.database, id, callerIn(site.worktree), charter);
@@ -73,7 +77,7 @@ export function create(
   return { data: { ...data, remarks }, lines: [...lines, ...remarks] };
 }
 
-function sourceOf(request: string): Source {
+export function sourceOf(request: string): Source {
   const isFile = statOf(request) !== undefined || /^\S+\.(md|markdown|txt)$|^[./~][^\s]*\/\S+$/i.test(request);
   if (request !== "-" && !isFile) return { name: "the request", bytes: Buffer.from(request) };
 
@@ -107,55 +111,83 @@ function remarksOn({ request, checks, contract }: Task, { worktree, deadline }: 
   ];
 }
 
-export function show(id: string, options: { trace?: boolean; plan?: boolean; report?: boolean }): Report {
+export interface ShowOptions {
+  readonly trace?: boolean;
+  readonly plan?: boolean;
+  readonly report?: boolean;
+}
+
+export function show(id: string, options: ShowOptions): Report {
   const opened = openTasks();
   const task = findTask(opened.database, id);
   const { data, lines } = reportCard(opened, task);
-  if (options.trace) return { data: { ...data, trace: traceData(task) }, lines: [...lines, "", ...traceLines(task)] };
+  if (options.trace)
+    return { data: { ...data, trace: traceData(task) }, lines: [...lines, "", ...traceLines(task, describeEvent)] };
   if (!options.plan && !options.report) return { data, lines };
 
   const markdown = options.plan ? planPage(task) : evidenceReport(task);
   return { data: { ...data, markdown }, lines: markdown.trimEnd().split("\n") };
 }
 
-/** The latest first. One damaged log does not hide the others. */
-export function loadTasks({ database }: Opened, which: "open" | "all"): { tasks: Task[]; problem?: string } {
+/** One damaged log does not hide the others. */
+function loadEach<Given, Loaded>(all: readonly Given[], load: (each: Given) => Loaded): [Loaded[], string | undefined] {
   const problems: string[] = [];
-  const tasks = taskIds(database, which).flatMap((id) => {
+  const loaded = all.flatMap((each) => {
     try {
-      return loadTask(database, id);
+      return [load(each)];
     } catch (error) {
       problems.push(describeError(error));
       return [];
     }
   });
-  return { tasks, problem: problems.join(" ") || undefined };
+  return [loaded, problems.join(" ") || undefined];
+}
+
+/** The latest first. */
+export function loadTasks({ database }: Opened, which: "open" | "all"): { tasks: Task[]; problem?: string } {
+  const [tasks, problem] = loadEach(taskIds(database, which), (id) => loadTask(database, id));
+  return { tasks, problem };
+}
+
+export function loadForests({ database }: Opened, which: "open" | "all"): { forests: Forest[]; problem?: string } {
+  const [forests, problem] = loadEach(idsOf(database, "f", which), (id) => loadForest(database, id));
+  return { forests, problem };
 }
 
 export function list({ open }: { open?: boolean }): Report {
   const opened = openTasks();
-  const { tasks, problem } = loadTasks(opened, open ? "open" : "all");
-  const cards = tasks.map((task) => cardOf(opened.database, opened.store, task));
-  const lines =
-    cards.length > 0 || problem
-      ? cards.toReversed().map(cardLine)
-      : ["There are no tasks. `holdstrue task new` makes one."];
-  return { data: { tasks: cards.map(cardData) }, lines, problem };
+  const { database, store } = opened;
+  const which = open ? "open" : "all";
+  const [ofTasks, ofForests] = [loadTasks(opened, which), loadForests(opened, which)];
+  const cards = ofTasks.tasks.map((task) => cardOf(database, store, task));
+  const [all] = loadEach(ofForests.forests, (forest) => forestCardOf(database, store, forest));
+  const forests = all.filter(({ status }) => !open || status !== "done");
+
+  const problem = ofTasks.problem ?? ofForests.problem;
+  const lines = [...cards.toReversed().map(cardLine), ...forests.toReversed().map(forestCardLine)];
+  return {
+    data: { tasks: cards.map(cardData), forests: forests.map(forestCardData) },
+    lines: lines.length > 0 || problem ? lines : ["There are no tasks. `holdstrue task new` makes one."],
+    problem,
+  };
+}
+
+export function cancellation(worktree: Worktree, id: string, reason: string | undefined) {
+  const by = callerIn(worktree);
+  if (process.env.HOLDSTRUE_TASK) assertPerson(by, `cancel ${nounOf(id)} ${quote(id)}`);
+  return { by, payload: { type: "cancelled" as const, reason: reason && plain(redact(reason), 1000) } };
+}
+
+export function cancelTask({ database, worktree }: Opened, task: Task, reason: string | undefined): void {
+  const { by, payload } = cancellation(worktree, task.id, reason);
+  append(database, task, by, () => (isOver(task) ? [] : [payload]));
 }
 
 export function cancel(id: string, { reason }: { reason?: string }): Report {
   const opened = openTasks();
-  const { database, worktree } = opened;
-  const task = findTask(database, id);
-  const caller = callerIn(worktree);
-  if (process.env.HOLDSTRUE_TASK) assertPerson(caller, `cancel task ${quote(task.id)}`);
-
-  append(database, task, caller, () => {
-    if (task.cancelled) return [];
-
-    assertOpen(task);
-    return [{ type: "cancelled", reason: reason && plain(redact(reason), 1000) }];
-  });
+  const task = findTask(opened.database, id);
+  cancelTask(opened, task, reason);
+  if (!task.cancelled) assertOpen(task);
   return reportCard(opened, task);
 }
 

@@ -18,15 +18,19 @@ export function agentNames({ agents = [] }: Config): string[] {
   return [...new Set([...agents.map(({ name }) => name), ...DRIVERS.keys()])];
 }
 
-/** `chosen` is by role or stage, and by "" for the rest. Throws if an agent is not known, or cannot be started. */
-export function castOf({ stages }: Contract, config: Config, chosen: Readonly<Record<string, string>>): Cast {
+/** Throws if an agent is chosen for a stage or role that none of these workflows has. */
+export function assertParts(contracts: readonly Contract[], chosen: Readonly<Record<string, string>>): void {
+  const stages = contracts.flatMap((contract) => contract.stages);
   const parts = [...new Set(stages.flatMap(({ name, role, skill }) => (skill ? [name, role] : [])))];
   const unknown = Object.keys(chosen).find((part) => part !== "" && !parts.includes(part));
   if (unknown !== undefined)
     throw new Error(
       `No agent works in a stage or role ${quote(unknown)}. ${suggestion(unknown, parts, "stages and roles")}`,
     );
+}
 
+/** `chosen` is by role or stage, and by "" for the rest. Throws if an agent is not known, or cannot be started. */
+export function castOf({ stages }: Contract, config: Config, chosen: Readonly<Record<string, string>>): Cast {
   const [given, roles] = [new Map(Object.entries(chosen)), new Map(Object.entries(config.tasks?.roles ?? {}))];
   for (const name of given.values()) playerNamed(name, config);
   return new Map(

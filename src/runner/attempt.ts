@@ -151,6 +151,7 @@ async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, promp
       HOLDSTRUE_STAGE: stage.name,
       HOLDSTRUE_ROLE: stage.role,
       HOLDSTRUE_FEATURE: task.loop.current ?? "",
+      HOLDSTRUE_USE_CASE: task.forest?.name ?? "",
       [NOTICES_VARIABLE]: noticePath(storeFolder(site.worktree), task.id),
     },
     commands: site.config.checks.flatMap(({ run, also }) => [run, ...also]),

@@ -1,14 +1,13 @@
 /** Makes a new task's charter. Everything that can be wrong with a task is found here, before anything runs. */
 import { counted, quote } from "../basis/plain.ts";
 import { redact } from "../basis/secrets.ts";
-import type { Source } from "../config/cache.ts";
-import { CONFIG_FILE } from "../config/config.ts";
+import { CONFIG_FILE, type Config } from "../config/config.ts";
 import { DEFAULT_LIMITS, type Limits } from "../config/limits.ts";
 import { suggestion } from "../config/suggestion.ts";
 import type { Site } from "../evidence/site.ts";
 import { AUDITOR, has, mainStages } from "../tasks/contract.ts";
 import type { Charter } from "../tasks/events.ts";
-import { readRequest } from "../tasks/markdown/read.ts";
+import type { Request } from "../tasks/request.ts";
 import { requiredChecks } from "../tasks/task.ts";
 import { assertSpelling } from "../workflow/correction.ts";
 import { gitOf } from "../workspace/git.ts";
@@ -16,7 +15,7 @@ import type { Catalogue } from "./catalogue.ts";
 import { pinChecks } from "./pins.ts";
 
 export interface Order {
-  readonly source: Source;
+  readonly request: Request;
   readonly workflow: string;
   readonly base: string;
   readonly checks: readonly string[];
@@ -25,52 +24,68 @@ export interface Order {
   readonly skip: readonly string[];
 }
 
+type Terms = Omit<Charter, "base" | "branch">;
+
 export function charterOf(site: Site, catalogue: Catalogue, id: string, order: Order): Charter {
-  const { config, worktree, deadline } = site;
+  const terms = termsOf(site.config, catalogue.pin(order.workflow, order.skip), order);
+  return { ...terms, base: baseOf(site, order.base, "--base"), branch: branchFor(site, id, order.request.title) };
+}
+
+/** All of a charter that git has no part in. */
+export function termsOf(config: Config, workflow: ReturnType<Catalogue["pin"]>, order: Omit<Order, "base">): Terms {
   const names = config.checks.map(({ name }) => name);
   const unknown = order.checks.find((name) => !names.includes(name));
   if (unknown !== undefined)
     throw new Error(`There is no check ${quote(unknown)}. ${suggestion(unknown, names, "checks")}`);
 
-  const request = readRequest(order.source, config.checks);
-  const { contract, skills, limits } = catalogue.pin(order.workflow, order.skip);
-  assertSpelling(contract, order.constraints);
-  const base = gitOf(worktree, deadline).commitOf(order.base);
-  if (!base)
-    throw new Error(
-      order.base === "HEAD"
-        ? "A task begins from a commit, and there is none yet. Make one."
-        : `--base ${order.base} names no commit. Give a branch, a tag or a commit.`,
-    );
-
-  const charter = {
+  const { request, constraints } = order;
+  const { contract, skills, limits } = workflow;
+  assertSpelling(contract, constraints);
+  const terms = {
     request,
     contract,
     skills,
-    base,
-    branch: branchFor(id, request.title, gitOf(worktree, deadline).commitOf("refs/heads/holdstrue") ? "-" : "/"),
     checks: pinChecks(config, { request, contract }, order.checks),
     limits: { ...DEFAULT_LIMITS, ...config.tasks?.limits, ...limits, ...order.limits },
     risky: config.tasks?.risky ?? [],
-    constraints: order.constraints,
+    constraints,
   };
-  const objection = objectionTo(charter);
+  const objection = objectionTo(terms);
   if (objection) throw new Error(objection);
-  return charter;
+  return terms;
+}
+
+/** `place` is where the person wrote it. */
+export function baseOf({ worktree, deadline }: Site, written: string, place: string): string {
+  const base = gitOf(worktree, deadline).commitOf(written);
+  if (base) return base;
+  throw new Error(
+    written === "HEAD"
+      ? "A task begins from a commit, and there is none yet. Make one."
+      : `${place} ${written} names no commit. Give a branch, a tag or a commit.`,
+  );
 }
 
 /** Beside a branch named `holdstrue`, git can have none below that name. */
-function branchFor(id: string, title: string, joint: string): string {
+export function branchFor({ worktree, deadline }: Site, id: string, title: string): string {
+  const joint = gitOf(worktree, deadline).commitOf("refs/heads/holdstrue") ? "-" : "/";
+  return `holdstrue${joint}${[slugOf(title), id].filter(Boolean).join("-")}`;
+}
+
+export function slugOf(title: string): string {
   const words =
     redact(title)
       .toLowerCase()
       .normalize("NFKD")
       .replace(/\p{M}/gu, "")
       .match(/[a-z\d]+/g) ?? [];
-  return `holdstrue${joint}${[...words.slice(0, 5).map((word) => word.slice(0, 15)), id].join("-")}`;
+  return words
+    .slice(0, 5)
+    .map((word) => word.slice(0, 15))
+    .join("-");
 }
 
-function objectionTo({ request, contract, checks, limits }: Charter): string | undefined {
+function objectionTo({ request, contract, checks, limits }: Terms): string | undefined {
   const stages = mainStages(contract);
   if (stages.length > limits.milestones)
     return `The workflow "${contract.name}" has ${counted(stages.length, "stage")}, and a task may have ${counted(limits.milestones, "live milestone")}. Split the work, or raise the limit "milestones".`;

@@ -15,39 +15,55 @@ import { lastCommit } from "./worktree.ts";
 export function commitWork(run: Run, as: Task, occasion: string): { commit: string; subject: string } {
   const { files, task } = run;
   const { root } = run.site.worktree;
-  const [ref, work] = [`refs/heads/${task.branch}`, files.latest.tree];
   const page = git(root, ["hash-object", "-w", "--stdin"], { input: planPage(as) });
-  const tree = files.withIndex(work, (inIndex) => {
+  const tree = files.withIndex(files.latest.tree, (inIndex) => {
     inIndex(["update-index", "--add", "--replace", "--cacheinfo", "100644", page, planPath(as)]);
     return inIndex(["write-tree"]);
   });
 
-  const tip = tipOf(run);
-  const isSound = tip && attempt(() => git(root, ["merge-base", "--is-ancestor", task.base, tip])) !== undefined;
-  if (tip && !isSound) git(root, ["update-ref", asideRef(task, tip), tip]);
-
-  const parent = isSound ? tip : lastCommit(task);
+  const parent = soundTip(run);
   const changes = files.between(parent, tree);
   const isOnlyPage = (paths: readonly string[]) => paths.every((path) => path.endsWith(`/${task.id}.md`));
   const subject = isOnlyPage(files.between(lastCommit(task), tree))
     ? `Record ${occasion} of task ${task.id}`
     : plain(redact(titleOf(task)), 72);
   const commit =
-    changes.length > 0 ? commitTree(root, tree, parent, `${subject}\n\nHoldstrue-Task: ${task.id}\n`) : parent;
+    changes.length > 0 ? commitTree(root, tree, [parent], `${subject}\n\nHoldstrue-Task: ${task.id}\n`) : parent;
+
+  moveBranch(run, commit, occasion);
+  writePage(root, as);
+  return { commit, subject };
+}
+
+/** The commit to build on: the branch's, unless that has been put somewhere without the task's base. */
+export function soundTip(run: Run): string {
+  const { task, site } = run;
+  const { root } = site.worktree;
+  const tip = tipOf(run);
+  return tip && isAncestor(root, task.base, tip) ? tip : lastCommit(task);
+}
+
+function isAncestor(root: string, earlier: string, later: string): boolean {
+  return attempt(() => git(root, ["merge-base", "--is-ancestor", earlier, later])) !== undefined;
+}
+
+/** The branch, HEAD and the index go to a commit, and the files stay. What the branch would lose gets a ref aside. */
+export function moveBranch(run: Run, commit: string, occasion: string): void {
+  const { root } = run.site.worktree;
+  const [ref, tip] = [`refs/heads/${run.task.branch}`, tipOf(run)];
+  if (tip && !isAncestor(root, tip, commit)) git(root, ["update-ref", asideRef(run.task, tip), tip]);
 
   git(root, ["update-ref", "-m", `holdstrue: ${occasion}`, ref, commit, tip ?? ""]);
   git(root, ["symbolic-ref", "HEAD", ref]);
   // The first keeps what the index knows of unchanged files, and refuses a file that was marked as unchanged.
   if (attempt(() => git(root, ["read-tree", "--reset", commit])) === undefined) git(root, ["read-tree", commit]);
-  writePage(root, as);
-  return { commit, subject };
 }
 
 export function tipOf({ site, task }: Run): string | undefined {
   return attempt(() => git(site.worktree.root, ["rev-parse", "--verify", `refs/heads/${task.branch}`]));
 }
 
-const asideRef = ({ id }: Task, object: string) => `refs/holdstrue/aside/${id}/${object.slice(0, 9)}`;
+export const asideRef = ({ id }: Task, object: string) => `refs/holdstrue/aside/${id}/${object.slice(0, 9)}`;
 
 /** Puts the branch back where an attempt found it. The agent's files stay as they are, and its commits get a ref. */
 export function reclaimBranch(run: Run, head: string): void {
@@ -62,8 +78,9 @@ function titleOf({ request, loop, uncommitted }: Task): string {
   return loop.features.findLast(({ id }) => uncommitted.includes(`feature ${id}`))?.description ?? request.title;
 }
 
-function commitTree(root: string, tree: string, parent: string, message: string): string {
-  const make = (env: Record<string, string>) => git(root, ["commit-tree", tree, "-p", parent], { input: message, env });
+export function commitTree(root: string, tree: string, parents: readonly string[], message: string): string {
+  const args = ["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])];
+  const make = (env: Record<string, string>) => git(root, args, { input: message, env });
   const standIn = ["AUTHOR", "COMMITTER"].flatMap((who) => [
     [`GIT_${who}_NAME`, "holdstrue"],
     [`GIT_${who}_EMAIL`, "holdstrue@localhost"],
@@ -93,8 +110,8 @@ export function setAside({ files, site, task }: Run, earlier: string): string {
   const { root } = site.worktree;
   const { tree } = files.latest;
   const ref = asideRef(task, tree);
-  const before = commitTree(root, earlier, lastCommit(task), "The files before a read-only stage\n");
-  git(root, ["update-ref", ref, commitTree(root, tree, before, "What changed during a read-only stage\n")]);
+  const before = commitTree(root, earlier, [lastCommit(task)], "The files before a read-only stage\n");
+  git(root, ["update-ref", ref, commitTree(root, tree, [before], "What changed during a read-only stage\n")]);
   files.restore(earlier);
   return ref;
 }

@@ -12,6 +12,7 @@ import type { Fault, Payload } from "../tasks/events.ts";
 import { unaudited } from "../tasks/proofs.ts";
 import { proofOf, requiredChecks } from "../tasks/task.ts";
 import { featuresIn, pickIn, proofIn, type Reading } from "../workflow/feature-reports.ts";
+import { draftIn } from "../workflow/forest/draft.ts";
 import { misfit } from "../workflow/json-schema.ts";
 import { resultOf } from "../workflow/next.ts";
 import { realPath } from "../workspace/repository.ts";
@@ -88,6 +89,10 @@ function judgeCondition(run: Run, stage: Stage, condition: Condition): Verdict |
     case "contract":
       return taking(proofIn(run.task, report), ({ check, tests }) =>
         holds(`it names ${counted(tests.length, "test")} in check ${check}`),
+      );
+    case "forest":
+      return taking(draftIn(report, run.site.config.checks), ({ plan }) =>
+        holds(`its forest of ${counted(plan.tasks.length, "task")} is valid`),
       );
     case "proof":
       return proveFeature(run).then((fault) =>

@@ -5,6 +5,7 @@ import { append, refresh } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
 import type { Cast } from "./agents.ts";
 import type { TaskFiles } from "./files.ts";
+import type { Integration } from "./forest/integration.ts";
 
 export interface Watcher {
   onEvent(event: TaskEvent, task: Task): void;
@@ -20,6 +21,8 @@ export interface Run {
   readonly site: Site;
   readonly files: TaskFiles;
   readonly cast: Cast;
+  /** If the task is part of a forest. */
+  readonly integration?: Integration;
   /** The full paths of Node and of this copy of holdstrue. */
   readonly program: readonly [node: string, script: string];
   /** It aborts when the run is interrupted, or the task is cancelled. Its reason says which. */
@@ -40,11 +43,17 @@ export function record(run: Run, payload: Payload | (() => Payload)): void {
  * it did.
  */
 export function conclude(run: Run, ...payloads: readonly Payload[]): boolean {
+  return concludeWith(run, undefined, payloads);
+}
+
+/** The same, and what `alongside` writes to the database is kept only together with them. */
+export function concludeWith(run: Run, alongside: (() => void) | undefined, payloads: readonly Payload[]): boolean {
   const { database, task, signal, decidedAt } = run;
   let stands = false;
   watching(run, () =>
     append(database, task, { kind: "runner" }, () => {
       stands = !signal.aborted && task.events.slice(decidedAt).every(({ actor }) => actor.kind === "runner");
+      if (stands) alongside?.();
       return stands ? payloads : [];
     }),
   );

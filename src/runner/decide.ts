@@ -123,7 +123,7 @@ export function rejectGate(
   written: string,
   given: FailureType | undefined,
 ): void {
-  const reason = wordsIn(written, "A rejection needs a reason, which the next attempt is told.");
+  const reason = reasonIn(written);
   const type = given ?? (seen.basis.kind === "tree" ? "review" : "design");
   append(database, task, by, () => {
     const { stage, tree } = stillOpen(task, seen);
@@ -148,6 +148,9 @@ function routerOf({ contract }: Task, name: string, type: FailureType): Stage {
 }
 
 const MAX_WORDS = 20_000;
+
+export const reasonIn = (written: string) =>
+  wordsIn(written, "A rejection needs a reason, which the next attempt is told.");
 
 function wordsIn(written: string, ifEmpty: string): string {
   const text = redact(withoutControls(written.replace(/\r\n?/g, "\n"))).trim();

@@ -14,7 +14,7 @@ import type { Stage } from "../tasks/contract.ts";
 import type { Basis } from "../tasks/events.ts";
 import { isPlanPage } from "../tasks/pages.ts";
 import { listingOf, onDisk } from "../workspace/objects.ts";
-import { git } from "./git.ts";
+import { changedBetween, git } from "./git.ts";
 import { leftBySetup } from "./setup.ts";
 import { linksIn, submodulesOf } from "./submodules.ts";
 
@@ -101,10 +101,8 @@ export class TaskFiles {
     }
   }
 
-  /** `filter` is git's, such as D for the deleted files. */
-  between(before: string, after: string, filter = "ADMT"): string[] {
-    const args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", `--diff-filter=${filter}`, before, after];
-    return before === after ? [] : git(this.#site.worktree.root, args).split("\0").filter(Boolean);
+  between(before: string, after: string, filter?: string): string[] {
+    return changedBetween(this.#site.worktree.root, before, after, filter);
   }
 
   /** The work against a commit or tree, redacted. */
@@ -118,12 +116,17 @@ export class TaskFiles {
 
   /** Makes the work as it is in an earlier tree. The caller has kept what this undoes. */
   restore(earlier: string): void {
-    const { tree } = this.latest;
-    for (const path of this.between(earlier, tree, "A")) attempt(() => rmSync(join(this.#site.worktree.root, path)));
-    this.withIndex(earlier, (inIndex) =>
-      inIndex(["checkout-index", "--force", "-z", "--stdin"], pathList(this.between(earlier, tree, "DMT"))),
-    );
+    this.turn(this.latest.tree, earlier);
     this.look();
+  }
+
+  /** Writes and removes the files that differ between two trees, and no others. */
+  turn(from: string, to: string): void {
+    const { root } = this.#site.worktree;
+    for (const path of this.between(from, to, "D")) attempt(() => rmSync(join(root, path)));
+    this.withIndex(to, (inIndex) =>
+      inIndex(["checkout-index", "--force", "-z", "--stdin"], pathList(this.between(from, to, "AMT"))),
+    );
   }
 
   basisOf({ basis }: Pick<Stage, "basis">): Basis {

@@ -8,6 +8,7 @@ import { evidenceFor, unaudited } from "../tasks/proofs.ts";
 import type { Task } from "../tasks/task.ts";
 import { findingsOf } from "./checks.ts";
 import type { Run } from "./context.ts";
+import { unsettledConflicts } from "./forest/conflicts.ts";
 import { backgroundOf, shown, sourcesFor } from "./gate-background.ts";
 import { scriptsBehind, textOfScript } from "./scripts.ts";
 import { editedSubmodules } from "./submodules.ts";
@@ -27,6 +28,7 @@ export function concernsOf(run: Run, gate?: Stage): string[] {
     ...(risky.length > 0 ? [`It changes ${counted(risky.length, "risky file")}: ${listOf(risky, 50)}`] : []),
     ...findingsOf(run).map((finding) => `Integrity: ${finding}`),
     ...unproven.map(({ text }) => `Nothing proves the criterion "${plain(text, 300)}" on these files`),
+    ...unsettledConflicts(run),
     ...editedSubmodules(site.worktree.root).map((path) => `The changes inside the submodule ${path} are not delivered`),
   ];
 }

@@ -5,22 +5,38 @@ import { withoutRepository } from "../workspace/spawn.ts";
 interface Options {
   readonly input?: string | Buffer;
   readonly env?: Readonly<Record<string, string>>;
+  /** Those that are an answer. */
+  readonly exitCodes?: readonly number[];
+  readonly encoding?: BufferEncoding;
 }
 
 /** Hooks and monitors are programs that the agent may have written, and would run outside its sandbox. */
-const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false", "core.splitIndex=false"];
+const SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.quotePath=false",
+  "core.splitIndex=false",
+  "merge.directoryRenames=false",
+];
 
 /** Throws with git's own reason. */
-export function git(cwd: string, args: readonly string[], { input, env }: Options = {}): string {
+export function git(cwd: string, args: readonly string[], options: Options = {}): string {
+  const { input, env, exitCodes = [0], encoding = "utf8" } = options;
   const { status, stdout, stderr, error } = spawnSync("git", [...SETTINGS.flatMap((each) => ["-c", each]), ...args], {
     cwd,
     input,
-    encoding: "utf8",
+    encoding,
     maxBuffer: 2 ** 28,
     env: { ...withoutRepository(process.env), LANGUAGE: "en", ...env },
   });
-  if (status === 0) return stdout.replace(/\n$/, "");
+  if (status !== null && exitCodes.includes(status)) return stdout.replace(/\n$/, "");
 
   const reason = error?.message ?? /^(?:fatal|error): (.+)/m.exec(stderr)?.[1] ?? stderr.trim();
   throw new Error(`git ${args[0]} failed in ${cwd}: ${plain(reason, 300)}`);
+}
+
+/** The files that differ between two commits or trees. `filter` is git's, such as D for the deleted ones. */
+export function changedBetween(cwd: string, before: string, after: string, filter = "ADMT"): string[] {
+  const args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", `--diff-filter=${filter}`, before, after];
+  return before === after ? [] : git(cwd, args).split("\0").filter(Boolean);
 }

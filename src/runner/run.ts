@@ -4,15 +4,16 @@ import type { Site } from "../evidence/site.ts";
 import { endOrphans } from "../hosts/orphans.ts";
 import { Shelf } from "../store/shelf.ts";
 import type { Task } from "../tasks/task.ts";
-import { next } from "../workflow/next.ts";
+import { next, type Step } from "../workflow/next.ts";
 import { attemptPrefix } from "./attempt.ts";
 import { writePage } from "./commit.ts";
 import { catchUp, type Run } from "./context.ts";
 import { TaskFiles } from "./files.ts";
+import { pinnedSite } from "./pins.ts";
 import { takeStep } from "./steps.ts";
 import { clearStaleLocks, openWorktree } from "./worktree.ts";
 
-/** `site` is the user's own, with the task's checks. The caller holds the task. */
+/** `site` is the user's own. The caller holds the task. */
 export type Running = Omit<Run, "files" | "decidedAt">;
 
 /** How soon a word from another process is heard. */
@@ -22,7 +23,6 @@ const POLL_MS = 250;
 export async function runTask(running: Running): Promise<void> {
   const { task } = running;
   const site = await enter(running, task);
-  const files = new TaskFiles(site, task.base);
   const ending = new AbortController();
   const interrupt = () => ending.abort("the run was interrupted");
   if (running.signal.aborted) interrupt();
@@ -33,21 +33,55 @@ export async function runTask(running: Running): Promise<void> {
   }, POLL_MS);
 
   try {
-    while (!ending.signal.aborted) {
-      catchUp(running);
-      const step = next(task, { now: Date.now(), tree: files.latest.tree, changeTo: (basis) => files.changeTo(basis) });
-      if (step.kind === "stop") break;
-
-      await takeStep({ ...running, site, files, signal: ending.signal, decidedAt: task.events.length }, step);
-      // Most steps never wait, and a signal is heard only between two turns of the event loop.
-      await new Promise(setImmediate);
-    }
+    await takeSteps({ ...running, site, signal: ending.signal });
     if (!task.delivery) writePage(site.worktree.root, task);
   } finally {
     clearInterval(poll);
     running.signal.removeEventListener("abort", interrupt);
   }
 }
+
+async function takeSteps(running: Running): Promise<void> {
+  const { task, integration, signal, watcher } = running;
+  let { base } = task;
+  let site = pinnedSite(running.site, task);
+  let files = new TaskFiles(site, base);
+  let endTurn: (() => void) | undefined;
+  try {
+    while (!signal.aborted) {
+      catchUp(running);
+      if (task.base !== base) {
+        [base, site] = [task.base, pinnedSite(running.site, task)];
+        files = new TaskFiles(site, base);
+      }
+
+      const step = next(task, {
+        now: Date.now(),
+        tree: files.latest.tree,
+        changeTo: (basis) => files.changeTo(basis),
+        arrivals: integration?.arrivalsFor(task),
+      });
+      if (step.kind === "stop") break;
+
+      if (integration && !endTurn && isJoining(step)) {
+        watcher.onProgress("waiting for its turn to join");
+        endTurn = await integration.takeTurn(signal);
+        files.look();
+        continue;
+      }
+      // From the merge to the delivery nothing else joins, so the checks pass on the very tree that the branch gets.
+      if (step.kind === "attempt" || step.kind === "wait") endTurn = void endTurn?.();
+
+      await takeStep({ ...running, site, files, decidedAt: task.events.length }, step);
+      // Most steps never wait, and a signal is heard only between two turns of the event loop.
+      await new Promise(setImmediate);
+    }
+  } finally {
+    endTurn?.();
+  }
+}
+
+const isJoining = (step: Step) => step.kind === "deliver" || (step.kind === "merge" && step.joins);
 
 async function enter({ database, site }: Running, task: Task): Promise<Site> {
   const worktree = await openWorktree(database, task, site.worktree, site.home);

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { shellQuote } from "../shell/quote.ts";
 import { CLARIFY, type Condition, has, mainStages, type Stage } from "../tasks/contract.ts";
 import type { Delivery, Fault, Payload } from "../tasks/events.ts";
+import { settlerOf } from "../tasks/merges.ts";
 import { constraintsUsedBy } from "../tasks/task.ts";
 import { proposalOf } from "../workflow/correction.ts";
 import { failureOf } from "../workflow/failure.ts";
@@ -13,8 +14,10 @@ import { makeAttempt, recoverAttempt } from "./attempt.ts";
 import { findingsOf } from "./checks.ts";
 import { commitWork } from "./commit.ts";
 import { judgeConditions } from "./conditions.ts";
-import { catchUp, conclude, type Run, record } from "./context.ts";
+import { catchUp, conclude, concludeWith, type Run, record } from "./context.ts";
 import { proveFeature, surveyMarks } from "./features.ts";
+import { marksLeft } from "./forest/conflicts.ts";
+import { beginMerge, endMerge } from "./forest/merge.ts";
 import { concernsOf, gateFor, isCovered } from "./gates.ts";
 import { git } from "./git.ts";
 import { flawInScript, scriptsBehind } from "./scripts.ts";
@@ -32,6 +35,10 @@ export async function takeStep(run: Run, step: Step): Promise<void> {
       return void conclude(run, { type: "picked", feature: step.feature, tree: run.files.latest.tree });
     case "commit":
       return record(run, { type: "committed", ...commitWork(run, run.task, run.task.uncommitted.join(" and ")) });
+    case "merge":
+      return run.integration && beginMerge(run, run.integration);
+    case "unpack":
+      return endMerge(run, step.merge);
     case "wait":
       return wait(run, step.until);
     case "fail":
@@ -91,7 +98,9 @@ function preparationsFor(
       isScript: true as const,
     };
   });
-  return [...(setup === undefined ? [] : [{ name: "the setup command", command: setup }]), ...scripts];
+  // What other tasks have brought may need what is not installed yet.
+  const command = task.merged ? `${setup}\n# ${task.base}` : `${setup}`;
+  return [...(setup === undefined ? [] : [{ name: "the setup command", command }]), ...scripts];
 }
 
 async function survey(run: Run, stage: Stage): Promise<void> {
@@ -111,6 +120,9 @@ async function markFeature(run: Run, last: Stage): Promise<void> {
 
 async function judgeStage(run: Run, stage: Stage): Promise<void> {
   const { task, files } = run;
+  const marks = stage.name === settlerOf(task.contract) && marksLeft(run);
+  if (marks) return fail(run, stage, marks);
+
   const verdict = await judgeConditions(run, stage, stage.exit);
   if ("fault" in verdict) return fail(run, stage, verdict.fault);
   if ("pending" in verdict) return void conclude(run, { type: "examined", stage: stage.name, tree: files.latest.tree });
@@ -141,7 +153,11 @@ async function judgeStage(run: Run, stage: Stage): Promise<void> {
 
 /** Whatever the workflow, changed files are delivered only with the task's checks passing on those very files. */
 async function deliver(run: Run, last: Stage): Promise<void> {
-  const { task, files, site, signal } = run;
+  const { task, files, site, signal, integration } = run;
+  const obstacle = integration?.obstacle();
+  const fault: Fault | undefined = obstacle ? { type: "environment", cause: obstacle, lasting: true } : marksLeft(run);
+  if (fault) return fail(run, last, fault);
+
   const isForCode = mainStages(task.contract).some(
     (stage) => stage.access === "write" && (has(stage, "diff") || has(stage, "checks") || has(stage, "proof")),
   );
@@ -167,5 +183,6 @@ async function deliver(run: Run, last: Stage): Promise<void> {
   const { commit } = commitWork(run, { ...task, delivery, troubles: [] }, "the delivery");
   // A branch can be checked out in only one worktree, and this one is now the user's.
   git(site.worktree.root, ["update-ref", "--no-deref", "HEAD", commit]);
-  conclude(run, { type: "delivered", ...delivery, commit });
+  concludeWith(run, integration?.prepareJoin(task, commit), [{ type: "delivered", ...delivery, commit }]);
+  integration?.moveRef();
 }

@@ -47,11 +47,11 @@ function describeFeatures({ loop }: Task): string {
 }
 
 /** A gate that is open has come after the failure. */
-function troubleOf(task: Task): Failure | undefined {
+export function troubleOf(task: Task): Failure | undefined {
   return isOver(task) || task.gate ? undefined : (task.halt ?? task.troubles.at(-1));
 }
 
-function whoActs({ task, status }: Card): { who: "person" | "agent" | null; action: string | null } {
+export function whoActs({ task, status }: Card): { who: "person" | "agent" | null; action: string | null } {
   if (isOver(task)) return { who: null, action: null };
   if (status === "running") return { who: "agent", action: null };
   if (task.gate)
@@ -71,6 +71,7 @@ export function cardData(card: Card): object {
     stage: stage?.name ?? null,
     attempt: stage ? attemptsOf(task, stage) : null,
     workflow: contract.name,
+    forest: task.forest ?? null,
     branch,
     base,
     worktree,
@@ -113,7 +114,8 @@ export function cardLines(card: Card): string[] {
     given: Object.entries(task.constraints)
       .map((entry) => entry.join("="))
       .join(", "),
-    branch: worktree ? task.branch : "",
+    forest: task.forest && `${task.forest.id}, as ${task.forest.name}`,
+    branch: worktree || task.commits.length > 0 ? task.branch : "",
     worktree,
     spent: task.total.attempts > 0 ? `${counted(task.total.attempts, "attempt")}, ${describeSpending(task.total)}` : "",
     next: task.delivery ? `\`holdstrue task show ${task.id} --report\` prints the evidence.` : whoActs(card).action,

@@ -52,6 +52,8 @@ export type Condition =
   | { readonly kind: "report"; readonly schema: JsonSchema }
   | { readonly kind: "fact"; readonly subject: string }
   | { readonly kind: "diff" | "integrity" | "criteria" | "audit" | "environment" }
+  /** A report that is a forest's plan. */
+  | { readonly kind: "forest" }
   /** A report that lists the features, picks one or names its tests; and those tests passing. */
   | { readonly kind: "features" | "pick" | "contract" | "proof" };
 
@@ -63,6 +65,7 @@ export const FAILURE_TYPES = [
   "integrity",
   "scope",
   "incomplete",
+  "conflict",
   "environment",
   "exhausted",
   "stalled",
@@ -98,7 +101,7 @@ export function has({ exit }: Pick<Stage, "exit">, kind: Condition["kind"]): boo
 }
 
 export function needsReport(stage: Stage): boolean {
-  return (["report", "features", "pick", "contract"] as const).some((kind) => has(stage, kind));
+  return (["report", "features", "pick", "contract", "forest"] as const).some((kind) => has(stage, kind));
 }
 
 /** These stages, and all that need one of them, however indirectly. */

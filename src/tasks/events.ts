@@ -1,20 +1,14 @@
 /** What a task's log holds. A `tree` is git's id for the task's files, without its plan page. Times are milliseconds. */
 import type { Limits } from "../config/limits.ts";
 import type { Outcome } from "../evidence/receipt.ts";
-import type { Actor, Fact } from "../facts/fact.ts";
+import type { Fact } from "../facts/fact.ts";
+import type { Logged } from "./chain.ts";
 import type { Contract, FailureType, Option } from "./contract.ts";
 import type { Request } from "./request.ts";
 
 export const LOG_FORMAT = 1;
 
-export interface TaskEvent {
-  /** From 1. */
-  readonly number: number;
-  readonly at: number;
-  readonly actor: Actor | { readonly kind: "runner" };
-  readonly payload: Payload;
-  readonly hash: string;
-}
+export type TaskEvent = Logged<Payload>;
 
 export type Payload =
   | ({ readonly type: "created"; readonly format: typeof LOG_FORMAT } & Charter)
@@ -46,6 +40,9 @@ export type Payload =
   | { readonly type: "regressed"; readonly features: readonly string[]; readonly cause: string }
   /** Every mark holds on this tree. */
   | { readonly type: "surveyed"; readonly tree: string }
+  /** Its files are about to be made as the merge has them, and then are. */
+  | ({ readonly type: "merging" } & Merge)
+  | { readonly type: "merged"; readonly strays: readonly Conflict[] }
   | { readonly type: "committed"; readonly commit: string; readonly subject: string }
   | ({ readonly type: "delivered" } & Delivery)
   | { readonly type: "cancelled"; readonly reason?: string };
@@ -63,6 +60,10 @@ export interface Charter {
   /** Patterns for the files whose change opens a gate. */
   readonly risky: readonly string[];
   readonly constraints: Readonly<Record<string, string>>;
+  /** The forest that it is part of, and its name there. It is delivered by joining that forest's branch. */
+  readonly forest?: { readonly id: string; readonly name: string };
+  /** For a planner: where its draft goes, the workflow of the tasks, and the forest whose plan it revises. */
+  readonly drafts?: { readonly file: string; readonly workflow?: string; readonly revises?: string };
 }
 
 /** It names a trusted check by `key`. `command` is redacted, and is never run. */
@@ -145,6 +146,43 @@ export interface Milestone {
   readonly basis: Basis;
   /** One line for each condition. */
   readonly evidence: readonly string[];
+  /** If its report draws a boundary, what a change inside that can reach. */
+  readonly impact?: Impact;
+}
+
+export interface Impact {
+  readonly boundary: readonly string[];
+  /** By their files. */
+  readonly contracts: readonly string[];
+  readonly useCases: readonly string[];
+}
+
+/** Other tasks' work, as it meets a task's own. */
+export interface Merge {
+  /** The integration branch's commit, which becomes the task's base. */
+  readonly base: string;
+  /** The task's branch, with that merged in. */
+  readonly commit: string;
+  readonly subject: string;
+  /** The work before, and after. */
+  readonly from: string;
+  readonly tree: string;
+  /** The names of the tasks whose work it brings. */
+  readonly tasks: readonly string[];
+  readonly conflicts: readonly Conflict[];
+  /** Whether the task's own diff is as it was. */
+  readonly isSame: boolean;
+  /** The files that it changes of the contracts that the task rests on, and the stages that reopen for those. */
+  readonly contracts: readonly string[];
+  readonly reopens: readonly string[];
+  readonly checks: readonly PinnedCheck[];
+}
+
+export interface Conflict {
+  readonly path: string;
+  readonly cause: string;
+  /** Whether the file has both sides, between git's marks. */
+  readonly isMarked: boolean;
 }
 
 /** Why a stage is not done. */

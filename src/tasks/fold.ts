@@ -1,4 +1,5 @@
 import { describeActor } from "../facts/text.ts";
+import { tooNew } from "./chain.ts";
 import { stageNamed } from "./contract.ts";
 import { amend, approve, correct, reject } from "./decisions.ts";
 import {
@@ -11,6 +12,7 @@ import {
   type Work,
 } from "./events.ts";
 import { loopOf, mark, relist, unmark } from "./features.ts";
+import { settlerOf, takeMerge } from "./merges.ts";
 import { doubtAll, forget, reopen, sendTo, takeDetour } from "./reopen.ts";
 import { type Budget, type Task, tallyOf } from "./task.ts";
 
@@ -44,6 +46,8 @@ export function begin(id: string, first: TaskEvent): Task {
     idle: false,
     uncommitted: [],
     commits: [],
+    conflicts: new Map(),
+    doubted: new Set(),
     cancelled: false,
   };
 }
@@ -141,6 +145,13 @@ export function apply(task: Task, event: TaskEvent): void {
       task.loop.surveyed = payload.tree;
       task.outages = 0;
       break;
+    case "merging":
+      task.merging = payload;
+      task.gate = undefined;
+      break;
+    case "merged":
+      if (task.merging) takeMerge(task, task.merging, payload.strays);
+      break;
     case "committed":
       task.uncommitted = [];
       task.commits.push(payload);
@@ -156,10 +167,6 @@ export function apply(task: Task, event: TaskEvent): void {
     default:
       throw tooNew(task.id);
   }
-}
-
-function tooNew(id: string): Error {
-  return new Error(`Task ${id} has an event that a newer holdstrue wrote. Upgrade holdstrue.`);
 }
 
 function freshBudget(): Budget {
@@ -211,9 +218,10 @@ function pass(task: Task, milestone: Milestone, at: number): void {
   else task.milestones.set(name, { ...milestone, at });
   task.troubles = task.troubles.filter(({ stage }) => stage !== name);
   task.changed.delete(name);
+  if (name === settlerOf(task.contract)) task.conflicted = undefined;
   task.budget.refusals.delete(name);
   // A feature is committed whole, once it has its mark.
-  if (!perFeature && !task.loop.underWay) task.uncommitted.push(name);
+  if (!task.doubted.delete(name) && !perFeature && !task.loop.underWay) task.uncommitted.push(name);
 }
 
 /** Older failures of a stage have been seen by the attempts between. */
@@ -234,6 +242,7 @@ function fail(task: Task, failure: Failure, at: number): void {
   }
 
   task.outages = 0;
+  if (type === "conflict") task.conflicted = "open";
   increase(task.budget.returns, tallyOf(task, stageNamed(task.contract, route)));
   increase(task.budget.seen, sightingOf(failure));
   if (type === "review" && failure.sign === REFUSED) task.budget.refusals.set(stage, failure);

@@ -23,10 +23,10 @@ const lockPath = (store: string, id: string) => join(taskFolder(store, id), "loc
 const WAIT_MS = 300;
 
 /** Returns what lets go, or undefined if another runner has the task. */
-export function hold(store: string, id: string): (() => void) | undefined {
+export function hold(store: string, id: string, waitMs = WAIT_MS): (() => void) | undefined {
   mkdirSync(taskFolder(store, id), { recursive: true, mode: 0o700 });
   const lock = new Database(lockPath(store, id));
-  if (isBusy(lock, `PRAGMA busy_timeout = ${WAIT_MS}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`)) {
+  if (isBusy(lock, `PRAGMA busy_timeout = ${waitMs}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`)) {
     lock.close();
     return undefined;
   }

@@ -12,8 +12,8 @@ export function reopen(task: Task, names: readonly string[]): void {
   task.gate = undefined;
 }
 
-export function forget({ milestones, results, examined, approvals }: Task, name: string): void {
-  for (const record of [milestones, results, examined, approvals]) record.delete(name);
+export function forget({ milestones, results, examined, approvals, doubted }: Task, name: string): void {
+  for (const record of [milestones, results, examined, approvals, doubted]) record.delete(name);
 }
 
 /** The stage goes before all others, and nothing reopens for it. */

@@ -3,9 +3,11 @@ import type {
   Attempt,
   Charter,
   CitedReceipt,
+  Conflict,
   Delivery,
   Failure,
   Gate,
+  Merge,
   Milestone,
   PinnedCheck,
   Report,
@@ -18,6 +20,7 @@ import { isLoopDue, type Loop } from "./features.ts";
 export interface Task extends Charter {
   readonly id: string;
   readonly events: TaskEvent[];
+  base: string;
   checks: readonly PinnedCheck[];
   constraints: Readonly<Record<string, string>>;
   agents: Readonly<Record<string, string>>;
@@ -67,6 +70,15 @@ export interface Task extends Charter {
   /** The milestones that are not on the branch yet. */
   uncommitted: string[];
   readonly commits: { readonly commit: string; readonly subject: string }[];
+  /** The merge that has begun and not ended, and the latest that has. */
+  merging?: Merge;
+  merged?: Merge;
+  /** By path, each conflict that a merge has brought, with the tree that it left. */
+  readonly conflicts: Map<string, Conflict & { readonly tree: string }>;
+  /** `new` until the latest conflicts have become a failure, and `open` until the stage that mends them has passed. */
+  conflicted?: "new" | "open";
+  /** The stages that passed before a merge, and are only to be looked at again. */
+  readonly doubted: Set<string>;
   delivery?: Delivery;
   cancelled: boolean;
 }

@@ -2,16 +2,23 @@
 import { counted, listOf, plain } from "../basis/plain.ts";
 import { describeActor } from "../facts/text.ts";
 import { describeSpending, iso } from "./card.ts";
+import type { Logged } from "./chain.ts";
 import type { Correction, Spending, TaskEvent } from "./events.ts";
-import type { Task } from "./task.ts";
 
-export function traceData({ events }: Task): object[] {
+interface Log<Payload> {
+  readonly events: readonly Logged<Payload>[];
+}
+
+export function traceData<Payload>({ events }: Log<Payload>): object[] {
   return events.map(({ number, at, actor, hash, payload }) => ({ number, at: iso(at), actor, hash, ...payload }));
 }
 
-export function traceLines({ events }: Task): string[] {
+export function traceLines<Payload>(
+  { events }: Log<Payload>,
+  describe: (event: Logged<Payload>) => string[],
+): string[] {
   return events.flatMap((event) => {
-    const [first, ...rest] = describeEvent(event);
+    const [first, ...rest] = describe(event);
     const lead = `${String(event.number).padStart(4)}  ${iso(event.at).slice(0, 19).replace("T", " ")}  `;
     return [`${lead}${first}`, ...rest.map((line) => `${" ".repeat(lead.length)}${line}`)];
   });
@@ -89,6 +96,16 @@ export function describeEvent({ actor, payload }: TaskEvent): string[] {
       return [`feature ${listOf(payload.features)}: regressed, as ${payload.cause}`];
     case "surveyed":
       return ["every feature's mark was held against the files"];
+    case "merging":
+      return [
+        `merging the work of ${listOf(payload.tasks)}; its own diff ${payload.isSame ? "is the same" : "changes"}`,
+        ...(payload.contracts.length > 0
+          ? [`  a contract that it rests on has changed: ${listOf(payload.contracts)}`]
+          : []),
+        ...(payload.reopens.length > 0 ? [`  reopens: ${payload.reopens.join(", ")}`] : []),
+      ];
+    case "merged":
+      return ["merged"];
     case "committed":
       return [`committed ${payload.commit.slice(0, 9)}`];
     case "delivered":

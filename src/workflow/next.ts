@@ -1,6 +1,7 @@
 /** What a task does next. It follows from the log and the present alone, so a run can end and begin anywhere. */
+import { listOf } from "../basis/plain.ts";
 import { AUDITOR, DELIVERY, has, mainStages, type Stage } from "../tasks/contract.ts";
-import type { Attempt, Basis, Fault, Result } from "../tasks/events.ts";
+import type { Attempt, Basis, Fault, Merge, Result } from "../tasks/events.ts";
 import { loopOf, unmarked } from "../tasks/features.ts";
 import { attemptsOf, currentStage, isOver, type Task } from "../tasks/task.ts";
 
@@ -9,11 +10,16 @@ export interface Present {
   readonly tree: string;
   /** What has changed of a basis, if anything has. */
   changeTo(basis: Basis): string | undefined;
+  /** In a forest: the integration branch's commit, and the files of shared contracts that it has and the task has not. */
+  readonly arrivals?: { readonly tip: string; readonly shared: readonly string[] };
 }
 
 export type Step =
   | { readonly kind: "stop" | "expire" | "commit" }
   | { readonly kind: "recover"; readonly attempt: Attempt }
+  /** `joins`: it is the start of the delivery. */
+  | { readonly kind: "merge"; readonly joins: boolean }
+  | { readonly kind: "unpack"; readonly merge: Merge }
   | { readonly kind: "lapse"; readonly stage: string; readonly cause: string }
   | { readonly kind: "wait"; readonly until: number }
   | { readonly kind: "fail"; readonly stage: Stage; readonly fault: Fault }
@@ -27,23 +33,43 @@ const MIN_LAPSES = 3;
 export function next(task: Task, present: Present): Step {
   if (task.attempt) return { kind: "recover", attempt: task.attempt };
   if (isOver(task) || task.halt) return { kind: "stop" };
+  if (task.merging) return { kind: "unpack", merge: task.merging };
   if (task.idle) return { kind: "expire" };
 
   const stage = currentStage(task);
   return (
+    conflicts(task) ??
     lapses(task, present) ??
+    merges(present) ??
     (task.gate && { kind: "stop" }) ??
     waits(task, present) ??
     surveys(task, stage, present) ??
     (stage && commits(task)) ??
     loops(task, stage) ??
-    (stage ? works(task, stage, present) : delivers(task))
+    (stage ? works(task, stage, present) : delivers(task, present))
   );
 }
 
-function delivers({ contract }: Task): Step {
+function delivers({ contract, base }: Task, { arrivals }: Present): Step {
+  if (arrivals && arrivals.tip !== base) return { kind: "merge", joins: true };
+
   const stage = mainStages(contract).at(-1);
   return stage ? { kind: "deliver", stage } : { kind: "stop" };
+}
+
+/** Other work can wait until the task joins. A contract cannot, or the task would go on building on the old one. */
+function merges({ arrivals }: Present): Step | undefined {
+  return arrivals?.shared.length ? { kind: "merge", joins: false } : undefined;
+}
+
+function conflicts({ conflicted, merged, contract }: Task): Step | undefined {
+  const stage = mainStages(contract).at(-1);
+  if (conflicted !== "new" || !merged || !stage) return undefined;
+
+  const paths = merged.conflicts.map(({ path }) => path);
+  const cause = `its work and that of ${listOf(merged.tasks)} conflict in ${listOf(paths, 10)}`;
+  const detail = merged.conflicts.slice(0, 50).map((conflict) => conflict.cause || conflict.path);
+  return { kind: "fail", stage, fault: { type: "conflict", cause, detail: detail.join("\n") } };
 }
 
 /** The first milestone, approval or open gate whose basis has changed. */
@@ -91,8 +117,8 @@ function loops({ contract, loop, detours }: Task, stage: Stage | undefined): Ste
   return feature === undefined ? undefined : { kind: "pick", feature };
 }
 
-function commits({ uncommitted }: Task): Step | undefined {
-  return uncommitted.length > 0 ? { kind: "commit" } : undefined;
+function commits({ uncommitted, conflicted }: Task): Step | undefined {
+  return uncommitted.length > 0 && !conflicted ? { kind: "commit" } : undefined;
 }
 
 function waits({ notBefore }: Task, { now }: Present): Step | undefined {

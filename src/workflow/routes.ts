@@ -1,10 +1,12 @@
 import {
   AUDITOR,
   CLARIFY,
+  type Contract,
   EXECUTOR,
   FAILURE_TYPES,
   type FailureType,
   has,
+  mainStages,
   PERSON,
   type Stage,
 } from "../tasks/contract.ts";
@@ -25,6 +27,7 @@ export function defaultRoutes(from: Stage, stages: readonly Stage[]): Stage["rou
       case "review":
       case "test":
       case "integrity":
+      case "conflict":
         return mender;
       case "scope":
         return from.access === "write" ? from.name : mender;
@@ -50,4 +53,17 @@ function menderOf(from: Stage, earlier: readonly Stage[], stages: readonly Stage
     [...earlier, from].findLast(({ skill, role }) => skill && role !== AUDITOR);
   if (from.perFeature || !latest?.perFeature) return latest;
   return stages.find(({ aside, access, repairs }) => aside && access === "write" && repairs.length === 0);
+}
+
+/** The stages that rest on the contracts that a task shares: those that a wrong design would send its work back to. */
+export function stagesOnContracts(contract: Contract): string[] {
+  const main = mainStages(contract);
+  const building = main.slice(
+    Math.max(
+      0,
+      main.findIndex(({ access }) => access === "write"),
+    ),
+  );
+  const routes = building.map(({ name, routes: { design = name } }) => (design === PERSON ? name : design));
+  return main.flatMap(({ name }) => (routes.includes(name) ? name : []));
 }

@@ -17,6 +17,7 @@ export const BARE_CONDITIONS = [
   "pick",
   "contract",
   "proof",
+  "forest",
 ] as const;
 
 const jsonSchema = z.record(z.string(), z.unknown(), must("a JSON Schema"));

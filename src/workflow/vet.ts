@@ -1,5 +1,4 @@
 /** What a workflow's schema cannot see: unknown names, stages that never run, and loops that never end. */
-import { suggestion } from "../config/suggestion.ts";
 import type { Path } from "../config/yaml.ts";
 import { selectorOf } from "../evidence/patterns.ts";
 import {
@@ -15,7 +14,7 @@ import {
   withDependants,
 } from "../tasks/contract.ts";
 import { flawOf } from "./json-schema.ts";
-import { Mistake } from "./mistake.ts";
+import { assertKnown, Mistake } from "./mistake.ts";
 import { fitsTheLoop } from "./vet-loop.ts";
 
 /** The names that a workflow may use. */
@@ -40,11 +39,6 @@ export function vet(contract: Contract, known: Known): void {
     fitsTheLoop,
   ])
     for (const stage of contract.stages) rule(stage, contract, known);
-}
-
-function assertKnown(path: Path, name: string | undefined, known: readonly string[], what: string): void {
-  if (name !== undefined && !known.includes(name))
-    throw new Mistake(path, `there is no ${what} ${JSON.stringify(name)}. ${suggestion(name, known, `${what}s`)}`);
 }
 
 function usesKnownNames({ name, skill, agent, needs, routes, exit }: Stage, { stages }: Contract, known: Known): void {

@@ -15,10 +15,11 @@ export const refuse = (finding, more = {}) => report({ verdict: "reject", findin
 export const QUICK_CHECK = "grep -q 'a + b' src/sum.mjs || { echo 'Error: the sum is wrong'; exit 1; }";
 export const AUDITED = "# Mend the sum\n\n## Acceptance criteria\n- It adds (check: test)\n- It reads well\n";
 
-/** Notes its call and its brief, and plays the stage's next script, or its last one again. */
-const AGENT = `stage="$HOME/agent/$HOLDSTRUE_STAGE"
-echo "$HOLDSTRUE_STAGE" >> "$HOME/agent/calls"
-number=$(grep -cx "$HOLDSTRUE_STAGE" "$HOME/agent/calls")
+/** Notes its call and its brief, and plays the stage's next script, or its last one again. In a forest, `NAME.STAGE`'s. */
+const AGENT = `part="\${HOLDSTRUE_USE_CASE:+$HOLDSTRUE_USE_CASE.}$HOLDSTRUE_STAGE"
+stage="$HOME/agent/$part"
+echo "$part" >> "$HOME/agent/calls"
+number=$(grep -cx "$part" "$HOME/agent/calls")
 export BRIEF="$stage.$number.brief"
 cat > "$BRIEF"
 if [ -f "$stage.$number.sh" ]; then . "$stage.$number.sh"; elif [ -f "$stage.sh" ]; then . "$stage.sh"; fi`;

@@ -1,0 +1,45 @@
+import type { Site } from "../evidence/site.ts";
+import { type Cleaning, cleanUp } from "../runner/clean.ts";
+import { loadMembers } from "../tasks/forest/members.ts";
+import { hold } from "../tasks/hold.ts";
+import { findTask, worktreePath } from "../tasks/log.ts";
+import { isOver, type Task } from "../tasks/task.ts";
+import { siteOf } from "./config.ts";
+import { findForest, namesForest } from "./forest-file.ts";
+import type { Report } from "./report.ts";
+import { loadTasks, type Opened, openTasks } from "./task.ts";
+
+export function cleanTasks({ database, store }: Opened, site: Site, tasks: readonly Task[]): Cleaning[] {
+  return tasks.flatMap((task) => {
+    const worktree = worktreePath(database, task.id);
+    if (worktree === undefined) return [];
+
+    const release = hold(store, task.id);
+    try {
+      return release ? (cleanUp(database, site, task) ?? []) : { task: task.id, worktree, kept: "a runner has it" };
+    } finally {
+      release?.();
+    }
+  });
+}
+
+export function describeCleaning({ task, worktree, kept }: Cleaning): string {
+  return kept ? `${task}: kept ${worktree}, as ${kept}` : `${task}: removed ${worktree}`;
+}
+
+export function clean(written: string | undefined): Report {
+  const opened = openTasks();
+  const { database, worktree } = opened;
+  const named = (id: string) =>
+    namesForest(id)
+      ? [...loadMembers(database, findForest(opened, id)).values()].filter(isOver)
+      : [findTask(database, id)];
+  const { tasks, problem } =
+    written === undefined ? loadTasks(opened, "all") : { tasks: named(written), problem: undefined };
+  const cleanings = cleanTasks(opened, siteOf(worktree), written === undefined ? tasks.filter(isOver) : tasks);
+  return {
+    data: { removed: cleanings.filter(({ kept }) => !kept), kept: cleanings.filter(({ kept }) => kept) },
+    lines: cleanings.length > 0 ? cleanings.map(describeCleaning) : ["No finished task has a worktree."],
+    problem,
+  };
+}

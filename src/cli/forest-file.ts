@@ -1,0 +1,122 @@
+/** From a forest file to its log. The file is the person's, and the log takes what it says each time that it changes. */
+import { readFileSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import type { Source } from "../config/cache.ts";
+import type { Site } from "../evidence/site.ts";
+import { baseOf, branchFor } from "../runner/charter.ts";
+import { vetUseCases } from "../runner/forest/charters.ts";
+import { findId, idsOf, newId } from "../tasks/chain.ts";
+import { forestCardOf } from "../tasks/forest/card.ts";
+import {
+  appendToForest,
+  createForest,
+  type Forest,
+  isSame,
+  loadForest,
+  type Proposal,
+  planOf,
+} from "../tasks/forest/forest.ts";
+import { loadMembers } from "../tasks/forest/members.ts";
+import type { Plan } from "../tasks/forest/plan.ts";
+import { readPlan } from "../workflow/forest/read.ts";
+import { objectionToRevision } from "../workflow/forest/revision.ts";
+import { realPath, statOf, type Worktree } from "../workspace/repository.ts";
+import { callerIn } from "./caller.ts";
+import { catalogueOf } from "./config.ts";
+import { describeError, shown } from "./files.ts";
+import type { Opened } from "./task.ts";
+
+const isId = (written: string) => /^f[\da-z]{0,7}$/i.test(written.trim());
+
+function isPath(written: string): boolean {
+  return /[./\\]/.test(written) || (!/^[ft][\da-z]{7}$/.test(written) && statOf(written)?.isFile() === true);
+}
+
+/** Whether a word on the command line is a forest's id or file, and so no task's id. */
+export function namesForest(written: string): boolean {
+  return isId(written) || isPath(written);
+}
+
+/** As a forest's log names a file. */
+export function fileName({ root }: Worktree, written: string): string {
+  const path = realPath(resolve(written));
+  return path.startsWith(`${root}/`) ? relative(root, path) : path;
+}
+
+export function sourceAt({ root }: Worktree, file: string): Source {
+  const path = resolve(root, file);
+  try {
+    return { name: shown(path), bytes: readFileSync(path) };
+  } catch (cause) {
+    throw new Error(describeError(cause, shown(path)), { cause });
+  }
+}
+
+export function planIn({ worktree, config }: Site, file: string): Plan {
+  if (config.problem) throw new Error(config.problem);
+  return readPlan(sourceAt(worktree, file), { checks: config.checks, workflows: catalogueOf(worktree, config).names });
+}
+
+function latestFrom({ database }: Opened, file: string): Forest | undefined {
+  for (const id of idsOf(database, "f", "all")) {
+    const forest = loadForest(database, id);
+    if (forest.file === file) return forest;
+  }
+  return undefined;
+}
+
+export function findForest(opened: Opened, written: string): Forest {
+  const { database, worktree } = opened;
+  if (!isPath(written)) return loadForest(database, findId(database, "f", written));
+
+  const forest = latestFrom(opened, fileName(worktree, written));
+  if (!forest) throw new Error(`No forest was made from ${written}. \`holdstrue plan ${written}\` makes one.`);
+  return forest;
+}
+
+/** As `findForest`, but a file gets a new one if it has none, or none that could go on with what it now says. */
+export function forestFor(opened: Opened, site: Site, written: string): Forest {
+  if (!isPath(written)) return findForest(opened, written);
+
+  const { database, store, worktree } = opened;
+  const file = fileName(worktree, written);
+  const [plan, known] = [planIn(site, file), latestFrom(opened, file)];
+  const isSpent = (forest: Forest) =>
+    forest.cancelled ||
+    (forestCardOf(database, store, forest).status === "done" &&
+      objectionToRevision(forest, loadMembers(database, forest), plan) !== undefined);
+  return known && !isSpent(known) ? known : plant(opened, site, newId("f"), file, { plan });
+}
+
+export function plant({ database }: Opened, site: Site, id: string, file: string, proposal: Proposal): Forest {
+  vetPlan(site, file, proposal.plan);
+  const origin = { file, branch: branchFor(site, id, proposal.plan.title) };
+  return createForest(database, id, callerIn(site.worktree), origin, proposal);
+}
+
+export function vetPlan(site: Site, file: string, plan: Plan, isBegun = false): void {
+  if (!isBegun) baseOf(site, plan.base, `${file}: the base`);
+  vetUseCases(site, catalogueOf(site.worktree, site.config), plan, file);
+}
+
+/** What the file says, if that is not the forest's latest plan. Where the file is not, the log's plan stands. */
+export function editedPlan(site: Site, forest: Forest): Plan | undefined {
+  if (forest.cancelled || !statOf(resolve(site.worktree.root, forest.file))) return undefined;
+
+  const plan = planIn(site, forest.file);
+  return isSame(plan, planOf(forest)) ? undefined : plan;
+}
+
+/** Puts a plan before the person. The caller holds the forest, so no task begins meanwhile. */
+export function propose({ database }: Opened, site: Site, forest: Forest, proposal: Proposal): void {
+  const objection = objectionToRevision(forest, loadMembers(database, forest), proposal.plan);
+  if (objection) throw new Error(`${forest.file}: ${objection}`);
+
+  vetPlan(site, forest.file, proposal.plan, forest.base !== undefined);
+  appendToForest(database, forest, callerIn(site.worktree), () => [{ type: "planned", ...proposal }]);
+}
+
+export function takeEdits(opened: Opened, site: Site, forest: Forest): void {
+  const plan = editedPlan(site, forest);
+  if (plan) propose(opened, site, forest, { plan });
+}

@@ -1,0 +1,113 @@
+/** The gate at which a person approves a forest's plan. */
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { attempt } from "../basis/attempt.ts";
+import type { Site } from "../evidence/site.ts";
+import { reasonIn } from "../runner/decide.ts";
+import { describeForestEvent } from "../tasks/forest/card.ts";
+import { appendToForest, type Forest, type ForestPayload, refreshForest } from "../tasks/forest/forest.ts";
+import { forestGateData, forestGateLines } from "../tasks/forest/gate.ts";
+import { hold, taskFolder } from "../tasks/hold.ts";
+import { readText } from "../workspace/repository.ts";
+import { ask, assertPerson, callerIn } from "./caller.ts";
+import { siteOf } from "./config.ts";
+import { reportForest } from "./forest.ts";
+import { editedPlan, findForest, takeEdits } from "./forest-file.ts";
+import { type Report, say } from "./report.ts";
+import { type Opened, openTasks } from "./task.ts";
+
+const shownPath = ({ store }: Opened, { id }: Forest) => join(taskFolder(store, id), "shown");
+
+/** Remembers on this machine which plan a person has been shown. */
+export function shownPlan(opened: Opened, forest: Forest): string[] {
+  const path = shownPath(opened, forest);
+  if (callerIn(opened.worktree).kind === "person")
+    attempt(() => {
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      writeFileSync(path, String(forest.proposal?.number));
+    });
+  return forestGateLines(forest);
+}
+
+function proposalOf({ id, proposal, cancelled }: Forest): NonNullable<Forest["proposal"]> {
+  if (!proposal || cancelled)
+    throw new Error(`No gate of forest ${id} is open. \`holdstrue gate list\` has those of its tasks.`);
+  return proposal;
+}
+
+export function showPlan(written: string): Report {
+  const opened = openTasks();
+  const forest = findForest(opened, written);
+  const release = hold(opened.store, forest.id);
+  try {
+    refreshForest(opened.database, forest);
+    if (release) takeEdits(opened, siteOf(opened.worktree), forest);
+  } finally {
+    release?.();
+  }
+  proposalOf(forest);
+  return { data: forestGateData(forest), lines: shownPlan(opened, forest) };
+}
+
+function decide(opened: Opened, forest: Forest, payload: ForestPayload): void {
+  const { number } = proposalOf(forest);
+  appendToForest(opened.database, forest, callerIn(opened.worktree), () => {
+    if (proposalOf(forest).number === number) return [payload];
+    throw new Error(`The plan has changed. Look at it again: \`holdstrue gate show ${forest.id}\`.`);
+  });
+}
+
+/** Returns why nothing was approved, if so. */
+function approveAsSeen(opened: Opened, site: Site, forest: Forest): string | undefined {
+  const seen = Number(readText(shownPath(opened, forest)) ?? 0);
+  const isDecided = forest.events.slice(seen).some(({ payload }) => payload.type === "approved");
+  const hasMovedOn = seen > 0 && !isDecided && seen !== forest.proposal?.number;
+  if (editedPlan(site, forest) || (proposalOf(forest) && hasMovedOn))
+    return `Nothing is approved: ${forest.file} has changed since it was shown. \`holdstrue gate show ${forest.id}\` has the plan as it is now.`;
+
+  decide(opened, forest, { type: "approved" });
+  return undefined;
+}
+
+function deciding(written: string, what: string, work: (opened: Opened, forest: Forest) => string | undefined): Report {
+  const opened = openTasks();
+  assertPerson(callerIn(opened.worktree), what);
+
+  const forest = findForest(opened, written);
+  const refusal = work(opened, forest);
+  const { data, lines } = reportForest(opened, forest);
+  if (refusal) return { data: { ...data, refusal }, lines: [refusal], exitCode: 1 };
+  return { data, lines: [...forest.events.slice(-1).flatMap(describeForestEvent), "", ...lines] };
+}
+
+export function approvePlan(written: string, { option }: { option?: string }): Report {
+  if (option !== undefined) throw new Error("A forest's gate has no options. Edit its file instead.");
+  return deciding(written, "approve a gate", (opened, forest) =>
+    approveAsSeen(opened, siteOf(opened.worktree), forest),
+  );
+}
+
+export function rejectPlan(written: string, { reason }: { reason: string }): Report {
+  return deciding(
+    written,
+    "reject a gate",
+    (opened, forest) => void decide(opened, forest, { type: "rejected", reason: reasonIn(reason) }),
+  );
+}
+
+/** Asks at the terminal, while the caller holds the forest. Returns whether the person has decided. */
+export async function askForPlan(opened: Opened, site: Site, forest: Forest): Promise<boolean> {
+  say("", ...shownPlan(opened, forest));
+  for (;;) {
+    const answer = await ask("Answer approve, reject or later: ");
+    refreshForest(opened.database, forest);
+    if (answer === undefined || /^l(ater)?$/i.test(answer) || forest.cancelled) return false;
+    if (!forest.proposal) return true;
+
+    const reason = /^(r(eject)?|no?)$/i.test(answer) && (await ask("Why? "));
+    if (reason) decide(opened, forest, { type: "rejected", reason: reasonIn(reason) });
+    else if (!/^(a(pprove)?|y(es)?)$/i.test(answer)) continue;
+    else if (approveAsSeen(opened, site, forest)) say(`Nothing is approved, since ${forest.file} has changed.`);
+    return true;
+  }
+}

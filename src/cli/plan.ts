@@ -1,0 +1,192 @@
+/** `holdstrue plan`. The planner's work is a task like any other, and its draft becomes a file and a forest. */
+import { basename, extname, resolve } from "node:path";
+import { attempt } from "../basis/attempt.ts";
+import { decode } from "../basis/decode.ts";
+import { oneWayDigest } from "../basis/digest.ts";
+import { counted, plain } from "../basis/plain.ts";
+import type { Source } from "../config/cache.ts";
+import type { Site } from "../evidence/site.ts";
+import { charterOf, slugOf } from "../runner/charter.ts";
+import { removeEmptyBranch } from "../runner/clean.ts";
+import { hasLog, newId } from "../tasks/chain.ts";
+import { has } from "../tasks/contract.ts";
+import type { Charter } from "../tasks/events.ts";
+import { type Forest, isAtGate, loadForest } from "../tasks/forest/forest.ts";
+import { mermaidOf } from "../tasks/forest/mermaid.ts";
+import { plannerRequest } from "../tasks/forest/request.ts";
+import { createTask, loadTask } from "../tasks/log.ts";
+import { linesOf } from "../tasks/markdown/lines.ts";
+import { readRequest } from "../tasks/markdown/read.ts";
+import type { Request } from "../tasks/request.ts";
+import { statusOf, type Task } from "../tasks/task.ts";
+import { draftIn } from "../workflow/forest/draft.ts";
+import { DEFAULT_WORKFLOW } from "../workflow/forest/read.ts";
+import { readText, statOf } from "../workspace/repository.ts";
+import { callerIn } from "./caller.ts";
+import { cleanTasks } from "./clean.ts";
+import { catalogueOf, siteOf } from "./config.ts";
+import { checkPlace, writeWhole } from "./files.ts";
+import { reportForest } from "./forest.ts";
+import { fileName, forestFor, planIn, plant, propose, takeEdits } from "./forest-file.ts";
+import { shownPlan } from "./forest-gate.ts";
+import { currentWorktree, type Report } from "./report.ts";
+import { EXIT_CODES, holding, type RunOptions, runAlone } from "./run-task.ts";
+import { assertTrusted, type Opened, openTasks, reportCard, sourceOf } from "./task.ts";
+
+export interface PlanOptions extends RunOptions {
+  readonly output?: string;
+  readonly workflow?: string;
+  readonly check?: boolean;
+}
+
+const FORESTS_FOLDER = ".holdstrue/forests";
+const PLANNING = "forest";
+
+export async function plan(spec: string, options: PlanOptions): Promise<Report> {
+  const site = siteOf(currentWorktree());
+  if (options.check) return draw(site, spec);
+
+  assertTrusted(site);
+  const source = sourceOf(spec);
+  const opened = openTasks(true);
+  if (isForestFile(source)) {
+    const forest = forestFor(opened, site, spec);
+    await holding(opened, forest.id, async () => takeEdits(opened, site, forest));
+    return atGate(opened, forest);
+  }
+
+  const { workflow, output } = options;
+  if (workflow !== undefined) catalogueOf(site.worktree, site.config).pin(workflow, []);
+  if (output !== undefined && statOf(output)) throw new Error(`${output} is there already. Name another file.`);
+  if (output !== undefined) checkPlace(resolve(output));
+
+  const text = linesOf(source)
+    .map((line) => line.text)
+    .join("\n")
+    .trim();
+  if (text === "") throw new Error(`${source.name} is empty. Say what is to be built.`);
+
+  const title = attempt(() => readRequest(source, site.config.checks).title) ?? plain(basename(source.name), 60);
+  const file =
+    output === undefined ? `${FORESTS_FOLDER}/${slugOf(title) || "forest"}.yaml` : fileName(site.worktree, output);
+  return runPlanner(
+    opened,
+    taskFor(opened, site, newId("t"), plannerRequest(title, text), PLANNING, { file, workflow }),
+    options,
+  );
+}
+
+function isForestFile({ name, bytes }: Source): boolean {
+  return /\.(ya?ml|json)$/i.test(name) && /^tasks\s*:|"tasks"\s*:/m.test(decode(bytes));
+}
+
+/** All that it prints is Mermaid. */
+function draw(site: Site, written: string): Report {
+  const read = planIn(site, fileName(site.worktree, written));
+  const order = `${counted(read.tasks.length, "task")}, released as: ${read.tasks.map(({ name }) => name).join(", ")}`;
+  return { data: { plan: read, mermaid: mermaidOf(read).join("\n") }, lines: [...mermaidOf(read), `  %% ${order}`] };
+}
+
+function atGate(opened: Opened, forest: Forest): Report {
+  const { data, lines } = reportForest(opened, forest);
+  return isAtGate(forest)
+    ? { data, lines: [...shownPlan(opened, forest), "", ...lines], exitCode: EXIT_CODES.waiting }
+    : { data, lines };
+}
+
+/** Finds it, or makes it. */
+function taskFor(
+  { database }: Opened,
+  site: Site,
+  id: string,
+  request: Request,
+  workflow: string,
+  drafts?: Charter["drafts"],
+): Task {
+  if (hasLog(database, id)) return loadTask(database, id);
+
+  const order = { request, workflow, base: "HEAD", checks: [], limits: {}, constraints: {}, skip: [] };
+  const charter = charterOf(site, catalogueOf(site.worktree, site.config), id, order);
+  return createTask(database, id, callerIn(site.worktree), { ...charter, drafts });
+}
+
+/** Returns its card unless it has delivered. */
+async function drive(opened: Opened, site: Site, planner: Task, options: RunOptions): Promise<Report | undefined> {
+  const interrupted = await runAlone(opened, planner, options);
+  if (!planner.delivery)
+    return { ...reportCard(opened, planner), exitCode: interrupted ?? EXIT_CODES[statusOf(planner, false)] };
+
+  if (cleanTasks(opened, site, [planner]).every(({ kept }) => !kept)) removeEmptyBranch(site, planner);
+  return undefined;
+}
+
+function draftOf({ config }: Site, { contract, reports, drafts, id }: Task) {
+  const stage = contract.stages.find((each) => has(each, "forest"));
+  const reading = draftIn(reports.get(stage?.name ?? ""), config.checks, drafts?.workflow);
+  if ("flaw" in reading) throw new Error(`Task ${id} gave no plan that can be used: ${reading.flaw}`);
+
+  const { text, plan } = reading.value;
+  return { text, proposal: { plan, draft: { task: id, digest: oneWayDigest(text) } } };
+}
+
+/** What follows from a planner's task has an id that follows from its own, so it can be run again after any crash. */
+export async function runPlanner(opened: Opened, planner: Task, options: RunOptions): Promise<Report> {
+  const { database, worktree } = opened;
+  const { id, request, drafts: { file = "", workflow = DEFAULT_WORKFLOW, revises } = {} } = planner;
+  const site = siteOf(worktree);
+  const stopped = await drive(opened, site, planner, options);
+  if (stopped) return stopped;
+
+  const forestId = revises ?? newId("f", id);
+  if (hasLog(database, forestId)) {
+    const forest = loadForest(database, forestId);
+    if (revises) await holding(opened, forestId, () => redraft(opened, site, forest, {}));
+    return atGate(opened, forest);
+  }
+
+  const { text, proposal } = draftOf(site, planner);
+  if (proposal.plan.tasks.length === 1) {
+    const own = readRequest({ name: "the spec", bytes: Buffer.from(request.goal) }, site.config.checks);
+    const { data, lines } = reportCard(opened, taskFor(opened, site, newId("t", id), own, workflow));
+    return { data, lines: ["The spec is small enough for one task, so it stays one.", ...lines] };
+  }
+
+  const path = resolve(worktree.root, file);
+  const isFree = !statOf(path) || readText(path) === text;
+  const name = isFree ? file : `${file.slice(0, file.length - extname(file).length)}-${forestId}.yaml`;
+  writeWhole(resolve(worktree.root, name), text);
+  return atGate(opened, plant(opened, site, forestId, name, proposal));
+}
+
+/**
+ * Has the planner answer a rejection, unless the person has made the file their own. The caller holds the forest.
+ * Returns the planner's card if that has stopped short.
+ */
+export async function redraft(
+  opened: Opened,
+  site: Site,
+  forest: Forest,
+  options: RunOptions,
+): Promise<Report | undefined> {
+  const { draft, rejection, number } = forest.proposal ?? {};
+  const path = resolve(site.worktree.root, forest.file);
+  const earlier = readText(path);
+  const isUntouched = () => oneWayDigest(readText(path) ?? "") === draft?.digest;
+  if (!draft || rejection === undefined || forest.cancelled || !isUntouched()) return undefined;
+
+  const { request, drafts, words, agents } = loadTask(opened.database, draft.task);
+  const again = plannerRequest(request.title, request.goal, {
+    draft: earlier ?? "",
+    objections: [...words, ...forest.objections],
+  });
+  const id = newId("t", `${forest.id} ${number} ${forest.objections.length}`);
+  const planner = taskFor(opened, site, id, again, PLANNING, { ...drafts, file: forest.file, revises: forest.id });
+  const agent = Object.entries({ ...agents, ...options.agent }).filter(([part]) => /^(|plan|planner)$/.test(part));
+  const stopped = await drive(opened, site, planner, { ...options, agent: Object.fromEntries(agent) });
+  if (stopped || !isUntouched()) return stopped;
+
+  const { text, proposal } = draftOf(site, planner);
+  writeWhole(path, text);
+  propose(opened, site, forest, proposal);
+  return undefined;
+}

@@ -1,0 +1,143 @@
+import type { Site } from "../evidence/site.ts";
+import { assertParts, castOf } from "../runner/agents.ts";
+import { baseOf } from "../runner/charter.ts";
+import { cleanUp } from "../runner/clean.ts";
+import { vetUseCases } from "../runner/forest/charters.ts";
+import { Integration } from "../runner/forest/integration.ts";
+import { assertCanMerge } from "../runner/forest/merge.ts";
+import { runForest } from "../runner/forest/run.ts";
+import { runTask } from "../runner/run.ts";
+import { forestCardOf } from "../tasks/forest/card.ts";
+import { appendToForest, type Forest, isAtGate, isSame, refreshForest } from "../tasks/forest/forest.ts";
+import { loadMembers } from "../tasks/forest/members.ts";
+import type { Plan } from "../tasks/forest/plan.ts";
+import { isOver, type Task } from "../tasks/task.ts";
+import { callerIn, isAtTerminal } from "./caller.ts";
+import { cleanTasks, describeCleaning } from "./clean.ts";
+import { catalogueOf, siteOf } from "./config.ts";
+import { obtainConsent } from "./consent.ts";
+import { reportForest } from "./forest.ts";
+import { forestFor, takeEdits } from "./forest-file.ts";
+import { askForPlan } from "./forest-gate.ts";
+import { ForestProgress } from "./forest-progress.ts";
+import { askInPlace } from "./gate.ts";
+import { thisProgram } from "./installation.ts";
+import { interruption } from "./interruption.ts";
+import { redraft } from "./plan.ts";
+import { currentWorktree, type Report } from "./report.ts";
+import { assertMayRun, EXIT_CODES, hasStep, holding, prepare, type RunOptions } from "./run-task.ts";
+import { assertTrusted, type Opened, openTasks } from "./task.ts";
+
+const DEFAULT_JOBS = 2;
+
+interface Outcome {
+  /** The exit code that is due, if the run was interrupted. */
+  readonly interrupted?: number;
+  readonly problem?: string;
+}
+
+export async function runForestNamed(written: string, options: RunOptions): Promise<Report> {
+  const site = siteOf(currentWorktree());
+  assertTrusted(site);
+  assertCanMerge(site.worktree.root);
+
+  const opened = openTasks(true);
+  const { database, store } = opened;
+  const forest = forestFor(opened, site, written);
+  const ended = await holding(opened, forest.id, async () => {
+    refreshForest(database, forest);
+    const planner = await settlePlan(opened, site, forest, options);
+    const plan = forest.proposal || forest.cancelled ? undefined : forest.approved;
+    return planner ? { planner } : { outcome: plan && (await grow(opened, site, forest, plan, options)) };
+  });
+  if (ended.planner) return ended.planner;
+
+  const cleanings = cleanTasks(opened, site, [...loadMembers(database, forest).values()].filter(isOver));
+  const kept = cleanings.filter((cleaning) => cleaning.kept);
+  const { data, lines } = reportForest(opened, forest);
+  return {
+    data: { ...data, kept },
+    lines: [...lines, ...kept.map(describeCleaning)],
+    exitCode: ended.outcome?.interrupted ?? EXIT_CODES[forestCardOf(database, store, forest).status],
+    problem: ended.outcome?.problem,
+  };
+}
+
+/** Goes as far as it can towards an approved plan. Returns the planner's report if that has stopped short. */
+async function settlePlan(
+  opened: Opened,
+  site: Site,
+  forest: Forest,
+  options: RunOptions,
+): Promise<Report | undefined> {
+  do {
+    takeEdits(opened, site, forest);
+    const stopped = await redraft(opened, site, forest, options);
+    if (stopped) return stopped;
+  } while (isAtGate(forest) && isAtTerminal(callerIn(site.worktree)) && (await askForPlan(opened, site, forest)));
+  return undefined;
+}
+
+async function grow(opened: Opened, site: Site, forest: Forest, plan: Plan, options: RunOptions): Promise<Outcome> {
+  const { database } = opened;
+  const [caller, catalogue] = [callerIn(site.worktree), catalogueOf(site.worktree, site.config)];
+  const integration = new Integration(database, site, forest);
+  const remaining = plan.tasks.filter(({ name }) => !forest.joined.has(name));
+  if (forest.base !== undefined) integration.moveRef();
+  if (remaining.length === 0) return {};
+
+  assertMayRun(site, caller, options);
+  const agents = { ...forest.agents, ...options.agent };
+  const contracts = vetUseCases(site, catalogue, plan, forest.file, remaining);
+  assertParts(contracts, options.agent ?? {});
+  const players = contracts.flatMap((contract) => [...castOf(contract, site.config, agents).values()]);
+  await obtainConsent(site, players, caller, options.unsandboxedChecks);
+
+  const base = forest.base ?? baseOf(site, plan.base, `${forest.file}: the base`);
+  if (forest.base === undefined || !isSame(agents, forest.agents))
+    appendToForest(database, forest, caller, () => [{ type: "started", base, agents }]);
+  integration.moveRef();
+
+  const signal = interruption();
+  const setting = { database, site, caller, integration };
+  let problems: Map<string, string>;
+  let given = options;
+  do {
+    const progress = new ForestProgress();
+    async function carry(task: Task, isFirst: boolean): Promise<void> {
+      const { retry, repin } = isFirst ? given : {};
+      const own = {
+        retry: retry && task.halt !== undefined,
+        repin: repin && task.total.attempts > 0,
+        agent: { ...agents, ...task.agents, ...options.agent },
+      };
+      if (!(await hasStep(setting, task, own))) return;
+
+      const { cast, start } = prepare(setting, task, own);
+      start();
+      const watcher = progress.watcherFor(task.forest?.name ?? task.id);
+      await runTask({ ...setting, task, cast, program: thisProgram(), signal, watcher });
+      if (task.delivery) cleanUp(database, site, task);
+    }
+
+    const onChange = progress.onChange.bind(progress);
+    const jobs = options.jobs ?? DEFAULT_JOBS;
+    problems = await runForest({ ...setting, catalogue, plan, by: caller, jobs, signal, carry, onChange }).finally(() =>
+      progress.finish(),
+    );
+    given = {};
+  } while (!signal.aborted && isAtTerminal(caller) && (await askAtGates(opened, site, forest)));
+
+  return {
+    interrupted: signal.aborted ? signal.reason : undefined,
+    problem: [...problems].map(([name, problem]) => `${name}: ${problem}`).join(" ") || undefined,
+  };
+}
+
+/** Returns whether some task can go on. */
+async function askAtGates({ database }: Opened, site: Site, forest: Forest): Promise<boolean> {
+  let isDecided = false;
+  for (const task of loadMembers(database, forest).values())
+    if (task.gate && (await askInPlace({ database, task, site, by: callerIn(site.worktree) }))) isDecided = true;
+  return isDecided;
+}

@@ -1,0 +1,136 @@
+/** Runs one task, alone or as part of a forest. */
+import { listOf } from "../basis/plain.ts";
+import { CONFIG_FILE } from "../config/config.ts";
+import type { Site } from "../evidence/site.ts";
+import type { Actor } from "../facts/fact.ts";
+import { assertParts, type Cast, castOf } from "../runner/agents.ts";
+import { lookAtGate } from "../runner/decide.ts";
+import { Integration } from "../runner/forest/integration.ts";
+import { changedPins, pinChecks, pinnedSite } from "../runner/pins.ts";
+import { runTask } from "../runner/run.ts";
+import type { Database } from "../store/database.ts";
+import { nounOf } from "../tasks/chain.ts";
+import type { Payload } from "../tasks/events.ts";
+import { loadForest } from "../tasks/forest/forest.ts";
+import { hold } from "../tasks/hold.ts";
+import { append, refresh } from "../tasks/log.ts";
+import { isOver, requiredChecks, type Status, type Task } from "../tasks/task.ts";
+import { assertPerson, callerIn, isAtTerminal } from "./caller.ts";
+import { siteOf } from "./config.ts";
+import { obtainConsent } from "./consent.ts";
+import { askInPlace } from "./gate.ts";
+import { thisProgram } from "./installation.ts";
+import { interruption } from "./interruption.ts";
+import { Progress } from "./progress.ts";
+import { say } from "./report.ts";
+import { assertTrusted, type Opened } from "./task.ts";
+
+export interface RunOptions {
+  /** By role or stage, and by "" for the rest. */
+  readonly agent?: Readonly<Record<string, string>>;
+  readonly retry?: boolean;
+  readonly repin?: boolean;
+  readonly unsandboxedChecks?: boolean;
+  readonly jobs?: number;
+}
+
+export const EXIT_CODES: Readonly<Record<Status, number>> = {
+  done: 0,
+  failed: 1,
+  cancelled: 1,
+  ready: 1,
+  running: 1,
+  waiting: 3,
+};
+
+/** Does `work` while no other runner has the task or forest. */
+export async function holding<Result>({ store }: Opened, id: string, work: () => Promise<Result>): Promise<Result> {
+  const release = hold(store, id);
+  if (!release)
+    throw new Error(`Another runner has ${nounOf(id)} ${id}. \`holdstrue task show ${id}\` says how far it is.`);
+  return work().finally(release);
+}
+
+/** Returns the exit code that is due if it was interrupted. */
+export function runAlone(opened: Opened, task: Task, options: RunOptions): Promise<number | undefined> {
+  const { database, worktree } = opened;
+  const [caller, site] = [callerIn(worktree), siteOf(worktree)];
+  const integration = task.forest && new Integration(database, site, loadForest(database, task.forest.id));
+  const setting = { database, site, caller, integration };
+
+  return holding(opened, task.id, async () => {
+    const mayAsk = task.gate && (options.agent || isAtTerminal(caller));
+    if (!(await hasStep(setting, task, options)) && !(mayAsk && task.gate)) return undefined;
+
+    assertMayRun(site, caller, options);
+    assertParts([task.contract], options.agent ?? {});
+    const { cast, pinned, start } = prepare(setting, task, options);
+    await obtainConsent(pinned, [...cast.values()], caller, options.unsandboxedChecks);
+    start();
+
+    const signal = interruption();
+    const asks = async () =>
+      task.gate && !signal.aborted && isAtTerminal(caller) && askInPlace({ database, task, site, by: caller });
+    do {
+      const watcher = new Progress(task);
+      await runTask({ ...setting, task, cast, program: thisProgram(), signal, watcher }).finally(() =>
+        watcher.finish(),
+      );
+    } while (await asks());
+
+    if (task.limits.cost && !task.limits.tokens && task.total.attempts > 0 && task.total.cost === 0)
+      say('No agent has reported a cost, so the limit "cost" bounds nothing. Set "tokens" too.');
+    return signal.aborted ? signal.reason : undefined;
+  });
+}
+
+/** `site` is the user's own. */
+interface Setting {
+  readonly database: Database;
+  readonly site: Site;
+  readonly caller: Actor;
+  readonly integration?: Integration;
+}
+
+/** A script may run a task every minute until its gate is decided, and that is to leave no trace. */
+export async function hasStep(
+  { database, site, integration }: Setting,
+  task: Task,
+  options: RunOptions,
+): Promise<boolean> {
+  refresh(database, task);
+  if (isOver(task) || (task.halt && task.halt.type !== "environment" && !options.retry)) return false;
+  if (!task.gate || options.repin || options.retry || integration?.arrivalsFor(task).shared.length) return true;
+  return (await lookAtGate({ database, task, site })).lapsed !== undefined;
+}
+
+export function assertMayRun(site: Site, caller: Actor, { retry, repin }: RunOptions): void {
+  const { config } = site;
+  if (retry) assertPerson(caller, "renew a task's budgets");
+  if (repin) assertPerson(caller, "change the checks that a task has pinned");
+  if (repin || config.problem || !config.everTrusted) assertTrusted(site);
+  if (!config.trusted && config.everTrusted)
+    say(`${CONFIG_FILE} has changed since you trusted it, and the change does not apply.`);
+}
+
+/** Throws if the task cannot run here. Nothing is logged until `start`. */
+export function prepare(
+  { database, site, caller }: Setting,
+  task: Task,
+  { retry = false, repin = false, agent }: RunOptions,
+): { cast: Cast; pinned: Site; start(): void } {
+  const checks = repin ? pinChecks(site.config, task, requiredChecks(task)) : task.checks;
+  const pinned = pinnedSite(site, { ...task, checks });
+  const changed = changedPins(site, { ...task, checks });
+  if (changed.length > 0)
+    say(`The task keeps ${listOf(changed)} as it pinned them. --repin takes the config's present checks.`);
+
+  const agents = { ...task.agents, ...agent };
+  const payloads: Payload[] = [{ type: "started", agents, retry }];
+  if (repin) payloads.unshift({ type: "repinned", checks });
+  return {
+    pinned,
+    cast: castOf(task.contract, pinned.config, agents),
+    start: () => append(database, task, caller, () => (isOver(task) ? [] : payloads)),
+  };
+}

@@ -1,0 +1,69 @@
+/** Removes a task's worktree, but only if it has nothing that is nowhere else. */
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { attempt, messageOf } from "../basis/attempt.ts";
+import { listOf } from "../basis/plain.ts";
+import type { Site } from "../evidence/site.ts";
+import type { Database } from "../store/database.ts";
+import { Shelf } from "../store/shelf.ts";
+import { noteWorktree, worktreePath } from "../tasks/log.ts";
+import { isPlanPage, planPath } from "../tasks/pages.ts";
+import { isOver, type Task } from "../tasks/task.ts";
+import { type Worktree, worktreeAt } from "../workspace/repository.ts";
+import { TaskFiles } from "./files.ts";
+import { changedBetween, git } from "./git.ts";
+import { pinnedSite } from "./pins.ts";
+
+export interface Cleaning {
+  readonly task: string;
+  readonly worktree: string;
+  /** Why it was left, if it was. */
+  readonly kept?: string;
+}
+
+/** Undefined if the task has no worktree. `site` is the user's own, and the caller holds the task. */
+export function cleanUp(database: Database, site: Site, task: Task): Cleaning | undefined {
+  const root = worktreePath(database, task.id);
+  if (root === undefined) return undefined;
+  if (!existsSync(root)) return void noteWorktree(database, task.id, undefined);
+
+  try {
+    const kept = remove(site, task, root);
+    if (!kept) noteWorktree(database, task.id, undefined);
+    return { task: task.id, worktree: root, kept };
+  } catch (error) {
+    return { task: task.id, worktree: root, kept: messageOf(error) };
+  }
+}
+
+function remove(site: Site, task: Task, root: string): string | undefined {
+  const worktree = worktreeAt(root);
+  if (!isOver(task)) return "the task is not over";
+  if (worktree?.commonDir !== site.worktree.commonDir) return "it is no longer a worktree of this repository";
+  if (root === site.worktree.root) return "you are in it";
+
+  const head = git(root, ["rev-parse", "HEAD"]);
+  const own = { ...(attempt(() => pinnedSite(site, task)) ?? site), worktree, shelf: new Shelf(worktree) };
+  const { changed, leftOut } = new TaskFiles(own, head).latest;
+  if (changed.length > 0) return `it has work that is untracked or not committed: ${listOf(changed)}`;
+  if (!isMerged(worktree, task, head)) return "it has commits that are merged into no other branch";
+
+  // What is left differs only by our own doing. Git then looks for itself, and is not forced.
+  const pages = [planPath({ ...task, delivery: undefined }), planPath(task)];
+  for (const path of [...leftOut, ...pages]) rmSync(join(root, path), { force: true });
+  git(root, ["checkout-index", "--all", "--quiet"], { exitCodes: [0, 1] });
+  git(site.worktree.root, ["-c", "status.showUntrackedFiles=all", "worktree", "remove", root]);
+  return undefined;
+}
+
+function isMerged({ root }: Worktree, { base, branch }: Task, head: string): boolean {
+  const refs = git(root, ["for-each-ref", "--format=%(refname)", "--contains", head, "refs/heads"]).split("\n");
+  const own = `refs/heads/${branch}`;
+  return refs.some((ref) => ref !== "" && (ref !== own || changedBetween(root, base, head).every(isPlanPage)));
+}
+
+/** For a task that has delivered nothing but its plan page. */
+export function removeEmptyBranch({ worktree }: Site, { branch, delivery }: Task): void {
+  if (delivery?.files.length === 0)
+    attempt(() => git(worktree.root, ["update-ref", "-d", `refs/heads/${branch}`, delivery.commit]));
+}

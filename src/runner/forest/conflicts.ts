@@ -1,0 +1,26 @@
+/** Whether a merge's conflicts are settled. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../../basis/attempt.ts";
+import { listOf } from "../../basis/plain.ts";
+import type { Fault } from "../../tasks/events.ts";
+import type { Run } from "../context.ts";
+import { isMarked } from "./merge.ts";
+
+/** The checks need not read a file that has marks, so they prove nothing of this. */
+export function marksLeft({ task, site, files }: Run): Fault | undefined {
+  const textOf = (path: string) => attempt(() => readFileSync(join(site.worktree.root, path), "latin1")) ?? "";
+  const marked = task.conflicts.size > 0 ? files.latest.changed.filter((path) => isMarked(textOf(path))) : [];
+  return marked.length > 0
+    ? { type: "conflict", cause: `conflict marks are left in ${listOf(marked, 10)}` }
+    : undefined;
+}
+
+/** Where git can make no marks, as in a binary or a deleted file, to do nothing is to drop one side's change. */
+export function unsettledConflicts({ task, files }: Run): string[] {
+  return [...task.conflicts.values()].flatMap(({ path, cause, isMarked, tree }) =>
+    isMarked || attempt(() => files.between(tree, files.latest.tree).includes(path))
+      ? []
+      : `${path} is as a conflict left it, so one side's change is lost: ${cause}`,
+  );
+}

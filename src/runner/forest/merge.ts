@@ -1,0 +1,110 @@
+/** Merges the integration branch into a task's files. All is worked out in git's objects, and logged, before a file is touched. */
+import { attempt } from "../../basis/attempt.ts";
+import { oneWayDigest } from "../../basis/digest.ts";
+import { listOf, plain } from "../../basis/plain.ts";
+import type { Conflict, Merge } from "../../tasks/events.ts";
+import { stagesOnContracts } from "../../workflow/routes.ts";
+import { asideRef, commitTree, moveBranch, soundTip } from "../commit.ts";
+import { conclude, type Run, record } from "../context.ts";
+import { TaskFiles } from "../files.ts";
+import { git } from "../git.ts";
+import type { Integration } from "./integration.ts";
+
+export function assertCanMerge(root: string): void {
+  const [, major = 0, minor = 0] = /(\d+)\.(\d+)/.exec(git(root, ["version"]))?.map(Number) ?? [];
+  if (major * 1000 + minor < 2038)
+    throw new Error(`A forest needs git 2.38 or later, and this is ${major}.${minor}. Upgrade git.`);
+}
+
+export function beginMerge(run: Run, integration: Integration): void {
+  const { task, files, site } = run;
+  const { root } = site.worktree;
+  const { tip: base, rested, names } = integration.arrivalsFor(task);
+  const from = files.latest.tree;
+  const { tree, conflicts } = merged(root, commitTree(root, from, [task.base], "The task's work\n"), base);
+  const subject = `Merge ${listOf(names)} into task ${task.id}`;
+  const isBegun = (name: string) => task.milestones.has(name) || task.results.has(name);
+
+  conclude(run, {
+    type: "merging",
+    base,
+    commit: mergeCommit(run, base, subject),
+    subject,
+    from,
+    tree,
+    tasks: names,
+    conflicts,
+    isSame: diffDigest(root, task.base, from) === diffDigest(root, base, tree),
+    contracts: rested,
+    reopens: rested.length > 0 ? stagesOnContracts(task.contract).filter(isBegun) : [],
+    checks: integration.checksFor(task),
+  });
+}
+
+/** It can be cut short anywhere, and called again. */
+export function endMerge(run: Run, { from, tree, commit, base }: Merge): void {
+  const { task, files, site } = run;
+  const { root } = site.worktree;
+  const found = files.look().tree;
+  // Only after a crash, when a person may have edited what is about to be written.
+  if (found !== from && found !== tree)
+    git(root, [
+      "update-ref",
+      asideRef(task, found),
+      commitTree(root, found, [task.base], "The files before a merge\n"),
+    ]);
+
+  files.turn(from, tree);
+  moveBranch(run, commit, "the merge");
+  const incoming = new Set(files.between(from, tree));
+  const strays = files
+    .between(tree, new TaskFiles(site, base).latest.tree)
+    .flatMap((path) =>
+      incoming.has(path) ? { path, cause: "it could not be brought up to date", isMarked: false } : [],
+    );
+  record(run, { type: "merged", strays });
+}
+
+/** With the conflicts marked in the tree's files. */
+function merged(root: string, ours: string, theirs: string): { tree: string; conflicts: Conflict[] } {
+  const args = ["merge-tree", "--write-tree", "-z", "--name-only", ours, theirs];
+  const [tree = "", ...fields] = git(root, args, { exitCodes: [0, 1] }).split("\0");
+  const paths = fields.slice(0, fields.indexOf(""));
+  const remarks = fields.filter((field) => /^CONFLICT \(.+\): /.test(field));
+  const causeOf = (path: string) =>
+    (remarks.find((remark) => remark.includes(path)) ?? "")
+      .replaceAll(ours, "this task")
+      .replaceAll(theirs, "the other tasks");
+  const hasMarks = (path: string) => isMarked(attempt(() => git(root, ["cat-file", "blob", `${tree}:${path}`])) ?? "");
+  return {
+    tree,
+    conflicts: paths.map((path) => ({ path, cause: plain(causeOf(path).trim(), 400), isMarked: hasMarks(path) })),
+  };
+}
+
+/** Git names the two sides by their commits, which tells its marks from those that a file has for its own reasons. */
+export function isMarked(text: string): boolean {
+  return /^(<{7,}|>{7,}) [\da-f]{40}/m.test(text);
+}
+
+/** It has only the work that was committed, and a file with a conflict as the others have it. The rest stays uncommitted. */
+function mergeCommit(run: Run, base: string, subject: string): string {
+  const { root } = run.site.worktree;
+  const tip = soundTip(run);
+  if (tip === run.task.base) return base;
+
+  const { tree, conflicts } = merged(root, tip, base);
+  const settled = run.files.withIndex(tree, (inIndex) => {
+    const paths = Buffer.from(conflicts.map(({ path }) => `:(literal)${path}\0`).join(""));
+    if (paths.length > 0) inIndex(["reset", "--quiet", base, "--pathspec-from-file=-", "--pathspec-file-nul"], paths);
+    return inIndex(["write-tree"]);
+  });
+  return commitTree(root, settled, [tip, base], `${subject}\n\nHoldstrue-Task: ${run.task.id}\n`);
+}
+
+/** Equal for two diffs that take out and put in the very same lines, wherever in their files those stand. */
+function diffDigest(root: string, before: string, after: string): string {
+  const flags = ["-r", "-p", "-U0", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv"];
+  const patch = git(root, ["diff-tree", ...flags, before, after], { encoding: "latin1" });
+  return oneWayDigest(patch.replace(/(?<=^|\n)(index|@@) [^\n]*/g, "$1"));
+}

@@ -1,0 +1,123 @@
+/** Runs a forest's ready tasks side by side, each as the embedded runner would alone. */
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { attempt, messageOf } from "../../basis/attempt.ts";
+import type { Site } from "../../evidence/site.ts";
+import type { Database } from "../../store/database.ts";
+import { type Author, newId } from "../../tasks/chain.ts";
+import { appendToForest, refreshForest } from "../../tasks/forest/forest.ts";
+import { loadMembers, type Member, membersOf } from "../../tasks/forest/members.ts";
+import type { Plan, UseCase } from "../../tasks/forest/plan.ts";
+import { hold, isHeld } from "../../tasks/hold.ts";
+import { insertTask, loadTask, refresh } from "../../tasks/log.ts";
+import { isOver, type Task } from "../../tasks/task.ts";
+import { storeFolder } from "../../workspace/repository.ts";
+import type { Catalogue } from "../catalogue.ts";
+import { charterFor } from "./charters.ts";
+import type { Integration } from "./integration.ts";
+
+/** `site` is the user's own. The caller holds the forest, and `plan` is its approved one. */
+export interface Growing {
+  readonly database: Database;
+  readonly site: Site;
+  readonly catalogue: Catalogue;
+  readonly integration: Integration;
+  readonly plan: Plan;
+  readonly by: Author;
+  readonly jobs: number;
+  readonly signal: AbortSignal;
+  /** Takes a task that is held as far as it goes. `isFirst`: for the first time in this run. */
+  carry(task: Task, isFirst: boolean): Promise<void>;
+  onChange(members: readonly Member[]): void;
+}
+
+/** How soon it is seen that a person has let a task go on. */
+const POLL_MS = 500;
+
+/** Goes on until no task can. Returns, by name, what kept a task from running at all. */
+export async function runForest(growing: Growing): Promise<Map<string, string>> {
+  const { database, site, integration, plan, jobs, signal } = growing;
+  const { forest } = integration;
+  const store = storeFolder(site.worktree);
+  const tasks = loadMembers(database, forest);
+  const running = new Map<string, Promise<void>>();
+  const [visited, problems] = [new Set<string>(), new Map<string, string>()];
+  setMaxListeners(0, signal);
+
+  /** Once in each run, as `run` would for it alone. After that, only if it has a step to take. */
+  function isDue({ useCase: { name }, task, status }: Member): boolean {
+    if (running.has(name) || problems.has(name) || status === "running") return false;
+    if (!task || status === "ready") return status === "ready";
+    if (isOver(task)) return false;
+    return !visited.has(name) || (!task.halt && integration.arrivalsFor(task).shared.length > 0);
+  }
+
+  async function work({ useCase, task: known }: Member): Promise<void> {
+    const task = known ?? begin(growing, useCase);
+    tasks.set(useCase.name, task);
+    const release = hold(store, task.id);
+    if (!release) return;
+
+    const isFirst = !visited.has(useCase.name);
+    visited.add(useCase.name);
+    await growing.carry(task, isFirst).finally(release);
+  }
+
+  function launch(member: Member): void {
+    const { name } = member.useCase;
+    const ended = work(member).catch((error) => void problems.set(name, messageOf(error)));
+    running.set(
+      name,
+      ended.finally(() => running.delete(name)),
+    );
+  }
+
+  function look(): Member[] {
+    refreshForest(database, forest);
+    for (const [name, task] of tasks) if (!isOver(task) && !running.has(name)) refresh(database, task);
+
+    const isTaken = (task: Task) => running.has(task.forest?.name ?? "") || isHeld(store, task.id);
+    const members = membersOf(forest, tasks, isTaken, plan);
+    growing.onChange(members);
+    return members;
+  }
+
+  try {
+    while (!signal.aborted && !forest.cancelled) {
+      const members = look();
+      const due = forest.cancelled ? [] : members.filter(isDue);
+      // What has begun goes first, since the longer it waits the more it has to merge.
+      const [first] = [...due.filter(({ task }) => task), ...due];
+      if (first && running.size < jobs) {
+        launch(first);
+        await new Promise(setImmediate);
+      } else if (running.size > 0 || members.some(({ status }) => status === "running")) await oneEnds(running);
+      else break;
+    }
+  } finally {
+    await Promise.all(running.values());
+  }
+  attempt(look);
+  return problems;
+}
+
+async function oneEnds(running: ReadonlyMap<string, Promise<void>>): Promise<void> {
+  const timer = new AbortController();
+  await Promise.race([...running.values(), sleep(POLL_MS, undefined, { signal: timer.signal })]);
+  timer.abort();
+}
+
+/** From the integration branch as it is, which has the work of all that the task needs. */
+function begin({ database, site, catalogue, integration, plan, by }: Growing, useCase: UseCase): Task {
+  const id = newId("t");
+  const { forest } = integration;
+  const charter = charterFor(site, catalogue, id, plan, useCase, integration.tip);
+  const membership = { forest: { id: forest.id, name: useCase.name }, checks: integration.checksFor(charter) };
+  appendToForest(database, forest, by, () => {
+    if (forest.cancelled) throw new Error("the forest is cancelled");
+
+    insertTask(database, id, by, { ...charter, ...membership });
+    return [{ type: "begun", name: useCase.name, task: id }];
+  });
+  return loadTask(database, id);
+}

@@ -1,0 +1,145 @@
+/** A forest's log, and what it comes to. Each of its tasks has a log of its own. */
+import type { Database } from "../../store/database.ts";
+import { type Author, canonical, damaged, eventsAfter, extend, type Logged, tooNew } from "../chain.ts";
+import type { Plan, UseCase } from "./plan.ts";
+
+const FOREST_FORMAT = 1;
+
+/** `file` is from the repository's root, or absolute if it lies outside. `branch` is the integration branch. */
+interface Origin {
+  readonly file: string;
+  readonly branch: string;
+}
+
+/** A plan that waits for a person. `draft` is set if a planner wrote the file: its task, and the file's digest. */
+export interface Proposal {
+  readonly plan: Plan;
+  readonly draft?: { readonly task: string; readonly digest: string };
+}
+
+export type ForestPayload =
+  | ({ readonly type: "created"; readonly format: typeof FOREST_FORMAT } & Origin)
+  | ({ readonly type: "planned" } & Proposal)
+  | { readonly type: "approved" }
+  | { readonly type: "rejected"; readonly reason: string }
+  /** A run begins. Only the first one's `base` counts. */
+  | { readonly type: "started"; readonly base: string; readonly agents: Readonly<Record<string, string>> }
+  | { readonly type: "begun"; readonly name: string; readonly task: string }
+  /** `commit` is the integration branch's from here on. */
+  | { readonly type: "joined"; readonly name: string; readonly task: string; readonly commit: string }
+  | { readonly type: "cancelled"; readonly reason?: string };
+
+export interface Forest extends Origin {
+  readonly id: string;
+  readonly events: Logged<ForestPayload>[];
+  /** The plan that a person last approved. Only this one runs. */
+  approved?: Plan;
+  /** A later one, with the number of its event, and the reason if it was rejected. */
+  proposal?: Proposal & { readonly number: number; readonly rejection?: string };
+  /** Why plans were rejected since the last approval, the oldest first. */
+  objections: string[];
+  agents: Readonly<Record<string, string>>;
+  base?: string;
+  /** By name, the latest task that was begun for a use case, and the use case as it then was. */
+  readonly begun: Map<string, { readonly task: string; readonly as?: UseCase }>;
+  /** By name and in order, the integration branch's commit after each task joined it. */
+  readonly joined: Map<string, string>;
+  cancelled: boolean;
+}
+
+export function createForest(database: Database, id: string, by: Author, origin: Origin, proposal: Proposal): Forest {
+  const payloads: ForestPayload[] = [
+    { type: "created", format: FOREST_FORMAT, ...origin },
+    { type: "planned", ...proposal },
+  ];
+  database.transaction(() => extend(database, id, undefined, by, payloads));
+  return loadForest(database, id);
+}
+
+export function loadForest(database: Database, id: string): Forest {
+  const [first, ...rest] = eventsAfter<ForestPayload>(database, id, undefined);
+  if (!first) throw damaged(id, 1);
+  if (first.payload.type !== "created" || first.payload.format !== FOREST_FORMAT) throw tooNew(id);
+
+  const { file, branch } = first.payload;
+  const blank = { objections: [], agents: {}, begun: new Map(), joined: new Map(), cancelled: false };
+  const forest: Forest = { id, file, branch, events: [first], ...blank };
+  for (const event of rest) apply(forest, event);
+  return forest;
+}
+
+export function refreshForest(database: Database, forest: Forest): void {
+  for (const event of eventsAfter<ForestPayload>(database, forest.id, forest.events.at(-1))) apply(forest, event);
+}
+
+type Decision = () => readonly ForestPayload[];
+
+/** As a task's `append`. */
+export function appendToForest(database: Database, forest: Forest, by: Author, decide: Decision): void {
+  database.transaction(() => extendForest(database, forest, by, decide));
+  refreshForest(database, forest);
+}
+
+/** The same inside another log's transaction. The caller refreshes the forest once that has ended. */
+export function extendForest(database: Database, forest: Forest, by: Author, decide: Decision): void {
+  refreshForest(database, forest);
+  extend(database, forest.id, forest.events.at(-1), by, decide());
+}
+
+function apply(forest: Forest, event: Logged<ForestPayload>): void {
+  const { payload, number } = event;
+  forest.events.push(event);
+  switch (payload.type) {
+    case "planned":
+      forest.proposal = isSame(payload.plan, forest.approved) ? undefined : { ...payload, number };
+      break;
+    case "approved":
+      forest.approved = forest.proposal?.plan;
+      forest.proposal = undefined;
+      forest.objections = [];
+      break;
+    case "rejected":
+      forest.proposal &&= { ...forest.proposal, rejection: payload.reason };
+      forest.objections.push(payload.reason);
+      break;
+    case "started":
+      forest.base ??= payload.base;
+      forest.agents = payload.agents;
+      break;
+    case "begun":
+      forest.begun.set(payload.name, { task: payload.task, as: useCaseOf(forest.approved, payload.name) });
+      break;
+    case "joined":
+      forest.joined.set(payload.name, payload.commit);
+      break;
+    case "cancelled":
+      forest.cancelled = true;
+      break;
+    default:
+      throw tooNew(forest.id);
+  }
+}
+
+export function isSame(one: object | undefined, other: object | undefined): boolean {
+  return one !== undefined && other !== undefined && canonical(one) === canonical(other);
+}
+
+export function useCaseOf(plan: Plan | undefined, name: string): UseCase | undefined {
+  return plan?.tasks.find((task) => task.name === name);
+}
+
+/** The latest, whether or not it is approved. */
+export function planOf({ id, proposal, approved }: Forest): Plan {
+  const plan = proposal?.plan ?? approved;
+  if (!plan) throw damaged(id, 2);
+  return plan;
+}
+
+export function isAtGate({ proposal, cancelled }: Forest): boolean {
+  return proposal !== undefined && proposal.rejection === undefined && !cancelled;
+}
+
+/** Each commit that the integration branch has been at, the oldest first. */
+export function tipsOf({ base, joined }: Forest): string[] {
+  return base === undefined ? [] : [base, ...joined.values()];
+}

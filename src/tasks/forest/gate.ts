@@ -1,0 +1,127 @@
+/** A forest's plan as the person who approves it is shown it. */
+import { counted, listOf } from "../../basis/plain.ts";
+import { type Forest, isSame, planOf, useCaseOf } from "./forest.ts";
+import { mermaidOf } from "./mermaid.ts";
+import { dependantsOf, type Plan, type UseCase } from "./plan.ts";
+
+export function forestQuestion(forest: Forest): string {
+  const { tasks } = planOf(forest);
+  return forest.approved ? "Go on with this changed plan?" : `Build ${counted(tasks.length, "task")} to this plan?`;
+}
+
+/** With the keys of a task's gate. */
+export function forestGateSummary(forest: Forest): object {
+  const { title } = planOf(forest);
+  return { task: forest.id, title, stage: "plan", question: forestQuestion(forest), options: [], recommended: null };
+}
+
+export function forestGateData(forest: Forest): object {
+  const plan = planOf(forest);
+  return {
+    ...forestGateSummary(forest),
+    background: plan.goal,
+    recommendation: RECOMMENDATION,
+    risks: risksOf(plan),
+    diff: "",
+    evidence: [],
+    lapsed: null,
+    changes: changesOf(forest),
+    plan,
+    mermaid: mermaidOf(plan).join("\n"),
+  };
+}
+
+const RECOMMENDATION = "Approve if each task is one use case that you asked for, and its criteria would convince you.";
+
+function part(heading: string, lines: readonly string[]): string[] {
+  const indented = lines.flatMap((line) => line.split("\n")).map((line) => `  ${line}`.trimEnd());
+  return lines.length > 0 ? ["", heading, ...indented] : [];
+}
+
+const bullets = (items: readonly string[]) => items.map((item) => `- ${item}`);
+
+export function planLines(plan: Plan): string[] {
+  const restingOn = (name: string) => plan.tasks.flatMap((task) => (task.contracts.includes(name) ? task.name : []));
+  const contracts = plan.contracts.map(
+    ({ name, patterns }) => `${name} (${patterns.join(", ")}): for ${listOf(restingOn(name), 12) || "no task"}`,
+  );
+  const limits = Object.entries(plan.limits).map((entry) => entry.join(" = "));
+  return [
+    ...part("Goal", [plan.goal]),
+    ...part("Scope", bullets(plan.scope)),
+    ...part("Roles", bullets(plan.roles)),
+    ...part("Systems", bullets(plan.systems)),
+    ...part("Begins from", plan.base === "HEAD" ? [] : [plan.base]),
+    ...part("Limits of each task, with times in milliseconds", bullets(limits)),
+    ...part("Shared contracts", bullets(contracts)),
+    ...part(
+      "Tasks, in the order of release",
+      plan.tasks.flatMap((task, index) => taskLines(plan, task, index)),
+    ),
+    ...part("Graph, as Mermaid", mermaidOf(plan)),
+    ...part("Risks", bullets(risksOf(plan))),
+  ];
+}
+
+function taskLines(plan: Plan, task: UseCase, index: number): string[] {
+  const dependants = dependantsOf(plan, task.name);
+  const rows = {
+    goal: task.goal === task.title ? [] : [task.goal],
+    needs: [task.needs.join(", ")],
+    flow: task.flow.map((step, place) => `${place + 1}. ${step}`),
+    failures: bullets(task.failures),
+    criteria: bullets(
+      task.criteria.map(
+        ({ text, checks }) => `${text} (${checks.length > 0 ? `check: ${checks.join(", ")}` : "audit"})`,
+      ),
+    ),
+    files: [task.files.join(", ")],
+    rollback: [task.rollback, dependants.length > 0 ? `It takes with it ${listOf(dependants, 12)}.` : ""],
+  };
+  return [
+    `${index + 1}. ${task.name}: ${task.title} (${task.workflow})`,
+    ...Object.entries(rows).flatMap(([key, values]) =>
+      values
+        .flatMap((value) => (value ? value.split("\n") : []))
+        .map((line, place) => `   ${(place === 0 ? key : "").padEnd(8)}  ${line}`),
+    ),
+  ];
+}
+
+function risksOf({ risks, tasks }: Plan): string[] {
+  const unjudged = tasks.flatMap(({ name, criteria }) => (criteria.length === 0 ? name : []));
+  return [...risks, ...(unjudged.length > 0 ? [`Only the checks judge ${listOf(unjudged, 12)}: no criteria`] : [])];
+}
+
+/** Against the plan that was approved. */
+function changesOf(forest: Forest): string[] {
+  const [earlier, plan] = [forest.approved, planOf(forest)];
+  if (!earlier) return [];
+
+  const names = (of: Plan, test: (task: UseCase) => boolean) => of.tasks.filter(test).map(({ name }) => name);
+  const map = new Map(Object.entries(earlier));
+  const lists = {
+    added: names(plan, ({ name }) => !useCaseOf(earlier, name)),
+    removed: names(earlier, ({ name }) => !useCaseOf(plan, name)),
+    changed: [
+      ...Object.entries(plan).flatMap(([key, value]) =>
+        key === "tasks" || isSame([value], [map.get(key)]) ? [] : key,
+      ),
+      ...names(plan, (task) => !isSame(task, useCaseOf(earlier, task.name) ?? task)),
+    ],
+  };
+  const changes = Object.entries(lists).flatMap(([how, all]) => (all.length > 0 ? `${how}: ${listOf(all, 50)}` : []));
+  return changes.length > 0 ? changes : ["changed: the order of release"];
+}
+
+export function forestGateLines(forest: Forest): string[] {
+  const plan = planOf(forest);
+  return [
+    `${forest.id}  ${plan.title}: the plan in ${forest.file}`,
+    ...planLines(plan),
+    ...part("Since you approved it", bullets(changesOf(forest))),
+    ...part("Recommendation", [RECOMMENDATION]),
+    "",
+    forestQuestion(forest),
+  ];
+}

@@ -1,0 +1,52 @@
+/** What becomes of a task when other tasks' work is merged into its files. */
+import { type Contract, has, mainStages, PERSON, stageNamed } from "./contract.ts";
+import type { Basis, Conflict, Merge } from "./events.ts";
+import { reopen } from "./reopen.ts";
+import type { Task } from "./task.ts";
+
+/** `strays` are the files that did not come out as the merge has them. */
+export function takeMerge(task: Task, merge: Merge, strays: readonly Conflict[]): void {
+  const conflicts = [...merge.conflicts, ...strays];
+  task.merging = undefined;
+  task.merged = { ...merge, conflicts };
+  task.base = merge.base;
+  task.checks = merge.checks;
+  task.commits.push({ commit: merge.commit, subject: merge.subject });
+
+  if (merge.isSame && conflicts.length === 0) carryOver(task, merge);
+  if (merge.reopens.length > 0) reopen(task, merge.reopens);
+  for (const { name } of task.milestones.values()) if (has(stageNamed(task.contract, name), "fact")) doubt(task, name);
+
+  for (const conflict of conflicts) task.conflicts.set(conflict.path, { ...conflict, tree: merge.tree });
+  if (conflicts.length === 0) return;
+
+  task.conflicted = "new";
+  // A conflict is none of its agent's making, and there are only so many tasks to bring one.
+  task.budget.returns.clear();
+}
+
+/** The stage that conflicts go to. */
+export function settlerOf(contract: Contract): string | undefined {
+  const last = mainStages(contract).at(-1);
+  return last?.routes.conflict === PERSON ? last.name : last?.routes.conflict;
+}
+
+/** The task's own diff is as it was, so what people and auditors said of it stands. Receipts do not. */
+function carryOver(task: Task, { from, tree }: Merge): void {
+  const restsOnWork = (basis: Basis) => basis.kind === "tree" && basis.tree === from;
+  for (const [name, { basis }] of task.milestones) if (restsOnWork(basis)) doubt(task, name);
+  for (const [name, result] of task.results) if (result.tree === from) task.results.set(name, { ...result, tree });
+  for (const [name, approval] of task.approvals)
+    if (restsOnWork(approval.gate.basis))
+      task.approvals.set(name, { ...approval, gate: { ...approval.gate, tree, basis: { kind: "tree", tree } } });
+
+  const { refusals } = task.budget;
+  for (const [name, refusal] of refusals) if (refusal.tree === from) refusals.set(name, { ...refusal, tree });
+  if (task.loop.from === from) task.loop.from = tree;
+}
+
+/** Its conditions are looked at again, and nothing reopens unless one then fails. */
+function doubt(task: Task, name: string): void {
+  task.milestones.delete(name);
+  task.doubted.add(name);
+}
