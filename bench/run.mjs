@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { cpus } from "node:os";
 import { benchChecks } from "./checks.mjs";
 import { benchFacts } from "./facts.mjs";
+import { benchForests } from "./forests.mjs";
 import { benchHooks } from "./hook.mjs";
 import { benchHosts } from "./hosts.mjs";
 import { benchReplay } from "./replay.mjs";
@@ -18,6 +19,7 @@ try {
   benchReplay();
   await benchFacts();
   benchTasks();
+  benchForests();
   benchVerdict();
   benchHosts();
 } finally {

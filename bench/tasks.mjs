@@ -8,7 +8,7 @@ import { base, dist, FILES, median, ROUNDS, root, row, run, sourceOf } from "./r
 const { DatabaseSync } = createRequire(import.meta.url)("@photostructure/sqlite");
 const [SMALL, STAGES, EVENTS] = [2000, 8, 10_000];
 
-function holdstrue(folder, ...args) {
+export function holdstrue(folder, ...args) {
   const command = [process.execPath, join(dist, "holdstrue.cjs"), ...args, "--json"];
   const { stdout, milliseconds } = run("sh", ["-c", 'cd "$0" && exec "$@"', folder, ...command]);
   return { ...JSON.parse(stdout), milliseconds };

@@ -236,20 +236,15 @@ test("nothing joins a branch that the user has checked out or committed on", () 
   expect(causeOf(forest.run())).toEqual([0, undefined]);
 });
 
-test("a kill at any event of a merge and a join loses nothing, and joins the task once", () => {
-  const { repo, forest } = forestProject(
-    { b: {}, a: {} },
-    { "b.implement": ["echo b > b.txt; exit 1", "true"] },
-    { tasks: { attempts: 1 } },
-  );
-  forest.run("--jobs", "1");
-  const b = forest.task("b");
-  repo.holdstrue(["task", "amend", b.id, "Go on"]);
-  const has = (type) => b.events(type).length > 0;
-  // A run logs its start and then one step.
-  while (!has("delivered")) crashAt(repo, b, b.card().trace.length + 2 + Number(!has("passed")) * 3, "after");
+test("a kill before or after any event of a merge and a join loses nothing, and the task joins once", () => {
+  const { repo, forest, b, approve } = overtaken({ "a.implement": "echo a > a.txt" });
+  approve();
+
+  // Each run logs its start, and is killed at the event after that.
+  for (let card = b.card(), kills = 0; card.status !== "done"; card = b.card())
+    expect(crashAt(repo, b, card.trace.length + 2, kills++ % 2 ? "after" : "before")).toBe(true);
 
   expect(forest.run()).toMatchObject({ code: 0, joined: ["a", "b"] });
-  expect([b.events("merging").length, forest.tips().length]).toEqual([1, 2]);
+  expect([b.events("merging").length, b.events("asked").length, forest.tips().length]).toEqual([1, 2, 2]);
   expect(forest.changes().filter((path) => path.endsWith(".txt"))).toEqual(["a.txt", "b.txt"]);
 });

@@ -28,12 +28,10 @@ test("a planner's draft is mended until it is valid, becomes a file, and runs on
     "approve.implement": "cp request.txt approve.txt",
   });
   const [{ task: id }] = repo.json("gate", "list").gates;
-  const general = (text) =>
-    text.replaceAll(/\b[ft][\da-z]{7}\b/g, (word) => (word === id || /\d/.test(word) ? "ID" : word));
 
   expect(made.status).toBe(3);
   expect(repo.briefOf("plan", 2)).toContain("a cycle, in which each needs the next: approve -> request -> approve");
-  expect(general(made.stdout)).toMatchSnapshot();
+  expect(made.stdout.replaceAll(id, "ID")).toMatchSnapshot();
   expect(repo.read(FILE)).toMatchSnapshot();
   expect(repo.sh("git branch --format='%(refname:short)'; git worktree list | wc -l")).toBe("main\n1\n");
   expect(repo.holdstrue(["run", FILE]).status).toBe(3);
