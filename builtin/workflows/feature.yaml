@@ -63,6 +63,7 @@ stages:
     exit:
       - diff
       - scope
+      - impact
       - checks
       - criteria
       - audit

@@ -65,7 +65,7 @@ export function checkPlace(path: string, kind: "file" | "folder" = "file"): void
 }
 
 /** Writes all or nothing, through a link if the path is one, and keeps the file's mode. */
-export function writeWhole(path: string, text: string): void {
+export function writeWhole(path: string, text: string | Buffer): void {
   checkPlace(path);
   const exists = existsSync(path);
   const target = exists ? realpathSync(path) : path;

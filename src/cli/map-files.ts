@@ -1,10 +1,10 @@
-import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { accessSync, constants, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { AGENTS_FILE } from "../knowledge/map/block.ts";
 import type { MapFiles } from "../knowledge/map/check.ts";
 import { KNOWLEDGE_FILE } from "../knowledge/root.ts";
 import { realPath, statOf } from "../workspace/repository.ts";
-import { checkPlace, describeError, shown } from "./files.ts";
+import { checkPlace, shown, writeWhole } from "./files.ts";
 import { isOutside } from "./tracking.ts";
 
 export function readMapFiles(root: string): MapFiles {
@@ -25,16 +25,5 @@ export function writeMapFiles(root: string, files: readonly { file: string; byte
     if (statOf(path)) accessSync(path, constants.W_OK);
   }
 
-  for (const { file, bytes } of files) {
-    const target = realPath(join(root, file));
-    const temporary = `${target}.${process.pid}.tmp`;
-    try {
-      mkdirSync(dirname(target), { recursive: true });
-      writeFileSync(temporary, bytes, { mode: statOf(target)?.mode });
-      renameSync(temporary, target);
-    } catch (cause) {
-      rmSync(temporary, { force: true });
-      throw new Error(describeError(cause, shown(join(root, file))), { cause });
-    }
-  }
+  for (const { file, bytes } of files) writeWhole(join(root, file), bytes);
 }

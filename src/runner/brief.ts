@@ -9,6 +9,7 @@ import type { Driver } from "../hosts/driver.ts";
 import { AUDITOR, type Stage } from "../tasks/contract.ts";
 import { proofInHand } from "../workflow/feature-reports.ts";
 import type { Run } from "./context.ts";
+import { sliceFor } from "./impact.ts";
 import type { Docket } from "./reported.ts";
 
 export async function briefFor(run: Run, stage: Stage, docket: Docket, { hooked, reports }: Driver): Promise<string> {
@@ -25,6 +26,7 @@ export async function briefFor(run: Run, stage: Stage, docket: Docket, { hooked,
     docket,
     reports,
     diff: isAuditor ? files.diffFrom(changed ? since : task.base) : undefined,
+    slice: stage.slice ? await sliceFor(run, stage) : undefined,
     facts: isAuditor || hooked ? undefined : await factsFor(run),
   });
 }

@@ -21,7 +21,8 @@ export function commitWork(run: Run, as: Task, occasion: string): { commit: stri
     return inIndex(["write-tree"]);
   });
 
-  const parent = soundTip(run);
+  const tip = tipOf(run);
+  const parent = soundTip(run, tip);
   const changes = files.between(parent, tree);
   const isOnlyPage = (paths: readonly string[]) => paths.every((path) => path.endsWith(`/${task.id}.md`));
   const subject = isOnlyPage(files.between(lastCommit(task), tree))
@@ -30,31 +31,32 @@ export function commitWork(run: Run, as: Task, occasion: string): { commit: stri
   const commit =
     changes.length > 0 ? commitTree(root, tree, [parent], `${subject}\n\nHoldstrue-Task: ${task.id}\n`) : parent;
 
-  moveBranch(run, commit, occasion);
+  moveBranch(run, commit, occasion, tip, parent);
   writePage(root, as);
   return { commit, subject };
 }
 
 /** The commit to build on: the branch's, unless that has been put somewhere without the task's base. */
-export function soundTip(run: Run): string {
-  const { task, site } = run;
-  const { root } = site.worktree;
-  const tip = tipOf(run);
-  return tip && isAncestor(root, task.base, tip) ? tip : lastCommit(task);
+export function soundTip({ task, site }: Run, tip: string | undefined): string {
+  const last = lastCommit(task);
+  return tip && tip !== last && isAncestor(site.worktree.root, task.base, tip) ? tip : last;
 }
 
 function isAncestor(root: string, earlier: string, later: string): boolean {
   return attempt(() => git(root, ["merge-base", "--is-ancestor", earlier, later])) !== undefined;
 }
 
-/** The branch, HEAD and the index go to a commit, and the files stay. What the branch would lose gets a ref aside. */
-export function moveBranch(run: Run, commit: string, occasion: string): void {
+/**
+ * The branch, HEAD and the index go from `tip` to a commit, and the files stay. What the branch would lose gets a ref
+ * aside. `parent` is the commit's, if that is known.
+ */
+export function moveBranch(run: Run, commit: string, occasion: string, tip: string | undefined, parent?: string): void {
   const { root } = run.site.worktree;
-  const [ref, tip] = [`refs/heads/${run.task.branch}`, tipOf(run)];
-  if (tip && !isAncestor(root, tip, commit)) git(root, ["update-ref", asideRef(run.task, tip), tip]);
+  const ref = `refs/heads/${run.task.branch}`;
+  if (tip && tip !== parent && !isAncestor(root, tip, commit)) git(root, ["update-ref", asideRef(run.task, tip), tip]);
 
   git(root, ["update-ref", "-m", `holdstrue: ${occasion}`, ref, commit, tip ?? ""]);
-  git(root, ["symbolic-ref", "HEAD", ref]);
+  attachHead(run);
   // The first keeps what the index knows of unchanged files, and refuses a file that was marked as unchanged.
   if (attempt(() => git(root, ["read-tree", "--reset", commit])) === undefined) git(root, ["read-tree", commit]);
 }
@@ -67,10 +69,16 @@ export const asideRef = ({ id }: Task, object: string) => `refs/holdstrue/aside/
 
 /** Puts the branch back where an attempt found it. The agent's files stay as they are, and its commits get a ref. */
 export function reclaimBranch(run: Run, head: string): void {
-  const { root, gitDir } = run.site.worktree;
+  const { root } = run.site.worktree;
   const [ref, tip] = [`refs/heads/${run.task.branch}`, tipOf(run)];
   if (tip && tip !== head) git(root, ["update-ref", asideRef(run.task, tip), tip]);
   if (tip !== head) git(root, ["update-ref", "-m", "holdstrue: only milestones are committed", ref, head]);
+  attachHead(run);
+}
+
+function attachHead({ site, task }: Run): void {
+  const { root, gitDir } = site.worktree;
+  const ref = `refs/heads/${task.branch}`;
   if (readText(join(gitDir, "HEAD"))?.trim() !== `ref: ${ref}`) git(root, ["symbolic-ref", "HEAD", ref]);
 }
 

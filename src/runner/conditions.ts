@@ -19,6 +19,7 @@ import { realPath } from "../workspace/repository.ts";
 import { findingsOf, probeEnvironment, runChecks } from "./checks.ts";
 import type { Run } from "./context.ts";
 import { proveFeature } from "./features.ts";
+import { compareImpact } from "./impact.ts";
 
 /** `consequences` are logged with the milestone. `pending`: only the stage's auditor can say, and has not. */
 export type Verdict =
@@ -76,6 +77,8 @@ function judgeCondition(run: Run, stage: Stage, condition: Condition): Verdict |
       return auditorApproved(run, stage);
     case "environment":
       return environmentIsUp(run);
+    case "impact":
+      return compareImpact(run);
     case "features":
       return taking(featuresIn(report), (features) => ({
         evidence: [`${counted(features.length, "feature")} listed`],

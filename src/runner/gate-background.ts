@@ -1,8 +1,8 @@
 /** What a gate says of how the task came to it. */
-import { withoutControls } from "../basis/plain.ts";
+import { listOf, withoutControls } from "../basis/plain.ts";
 import { redact } from "../basis/secrets.ts";
 import { AUDITOR, has, mainStages, type Stage } from "../tasks/contract.ts";
-import type { Report } from "../tasks/events.ts";
+import type { Impact, Report } from "../tasks/events.ts";
 import { featureInHand } from "../tasks/features.ts";
 import type { Task } from "../tasks/task.ts";
 import type { Run } from "./context.ts";
@@ -51,6 +51,7 @@ export function backgroundOf(run: Run, gate: Stage | undefined, sources: readonl
       Object.entries(constraints).map((entry) => entry.join(" = ")),
     ),
     ...reports,
+    ...sources.map(({ stage }) => reachOf(run.task.milestones.get(stage.name)?.impact)),
     block(
       "Features:",
       features.map(({ id, description }) => `${id}: ${description}`),
@@ -60,6 +61,12 @@ export function backgroundOf(run: Run, gate: Stage | undefined, sources: readonl
     ),
   ];
   return shown(blocks.filter(Boolean).join("\n\n"));
+}
+
+function reachOf(impact: Impact | undefined): string {
+  const lists = { contracts: impact?.contracts ?? [], "use cases": impact?.useCases ?? [] };
+  const lines = Object.entries(lists).flatMap(([what, all]) => (all.length > 0 ? `${what}: ${listOf(all, 30)}` : []));
+  return block("By holdstrue's own trace, a change inside that boundary can reach:", lines);
 }
 
 function block(heading: string, texts: readonly string[]): string {

@@ -10,6 +10,7 @@ import { findingsOf } from "./checks.ts";
 import type { Run } from "./context.ts";
 import { unsettledConflicts } from "./forest/conflicts.ts";
 import { backgroundOf, shown, sourcesFor } from "./gate-background.ts";
+import { boundaryIn } from "./impact.ts";
 import { scriptsBehind, textOfScript } from "./scripts.ts";
 import { editedSubmodules } from "./submodules.ts";
 
@@ -81,10 +82,8 @@ function hiddenIn(run: Run, gate: Stage | undefined): string[] {
 
 /** A design's report draws the boundary. */
 function outsideBoundary({ task, files }: Run): string[] {
-  const drawn = [...task.milestones.keys()].flatMap(
-    (name) => offering.parse(task.results.get(name)?.report ?? {}).boundary ?? [],
-  );
-  const isInside = selectorOf(drawn.map((item) => /[^\s`:]+/.exec(item)?.[0] ?? item));
+  const drawn = [...task.milestones.keys()].flatMap((name) => boundaryIn(task.results.get(name)?.report));
+  const isInside = selectorOf(drawn);
   const outside = drawn.length > 0 ? files.latest.changed.filter((path) => !isInside(path)) : [];
   return outside.length > 0
     ? [`Outside the design's boundary (${listOf(drawn, 10)}), it changes ${listOf(outside, 20)}`]
@@ -97,7 +96,6 @@ const offering = z.object({
     .optional()
     .catch(undefined),
   recommendation: z.string().optional().catch(undefined),
-  boundary: z.array(z.string()).optional().catch(undefined),
   risks: z.array(z.string()).catch([]),
 });
 

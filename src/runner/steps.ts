@@ -20,6 +20,7 @@ import { marksLeft } from "./forest/conflicts.ts";
 import { beginMerge, endMerge } from "./forest/merge.ts";
 import { concernsOf, gateFor, isCovered } from "./gates.ts";
 import { git } from "./git.ts";
+import { designedImpact } from "./impact.ts";
 import { flawInScript, scriptsBehind } from "./scripts.ts";
 import { isSetUp, setUp } from "./setup.ts";
 
@@ -134,10 +135,14 @@ async function judgeStage(run: Run, stage: Stage): Promise<void> {
   if (stage.gate && !approval)
     return void conclude(run, { type: "asked", gate: gateFor(run, stage, verdict.evidence) });
 
+  const designed = await designedImpact(run, stage);
+  if ("fault" in designed) return fail(run, stage, designed.fault);
+
   const proposal =
     stage.name === CLARIFY ? proposalOf(task, constraintsIn(task.results.get(CLARIFY)?.report)) : undefined;
   const milestone = {
     name: stage.name,
+    ...designed,
     dependsOn: stage.needs,
     constraints: constraintsUsedBy(task, stage),
     basis: approval?.gate.basis ?? files.basisOf(stage),

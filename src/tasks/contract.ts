@@ -32,6 +32,8 @@ export interface Stage {
   readonly script?: string;
   /** Whether it is gone through once for each feature. */
   readonly perFeature: boolean;
+  /** Whether its brief has a slice of the code. */
+  readonly slice?: boolean;
   readonly attempts?: number;
   readonly timeout?: number;
 }
@@ -51,7 +53,7 @@ export type Condition =
   | { readonly kind: "artifact"; readonly path: string; readonly schema?: JsonSchema }
   | { readonly kind: "report"; readonly schema: JsonSchema }
   | { readonly kind: "fact"; readonly subject: string }
-  | { readonly kind: "diff" | "integrity" | "criteria" | "audit" | "environment" }
+  | { readonly kind: "diff" | "integrity" | "criteria" | "audit" | "environment" | "impact" }
   /** A report that is a forest's plan. */
   | { readonly kind: "forest" }
   /** A report that lists the features, picks one or names its tests; and those tests passing. */

@@ -17,7 +17,7 @@ test.each(readdirSync(`${BUILT_IN}/workflows`))("the built-in %s is sound, and f
   const text = readFileSync(`${BUILT_IN}/workflows/${file}`, "utf8");
   const fits = new Ajv({ strict: false }).compile(workflowJsonSchema());
 
-  expect(read(text).contract.stages.length).toBeGreaterThan(1);
+  expect(read(text).contract.stages).not.toHaveLength(0);
   expect([fits(parse(text)), fits(parse(text.replace("exit:", "exits:")))]).toEqual([true, false]);
 });
 

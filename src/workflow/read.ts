@@ -91,6 +91,7 @@ function stageOf(name: string, entry: StageEntry, above: Stage | undefined): Sta
     },
     script: entry.script?.replace(/^\.\//, ""),
     perFeature: entry.each !== undefined,
+    slice: entry.slice ?? (skill === "design" || skill === "review"),
     attempts,
     timeout: parseDuration(entry.timeout ?? ""),
   };

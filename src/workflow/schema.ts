@@ -13,6 +13,7 @@ export const BARE_CONDITIONS = [
   "criteria",
   "audit",
   "environment",
+  "impact",
   "features",
   "pick",
   "contract",
@@ -86,6 +87,10 @@ const stageSchema = z.strictObject(
       .describe("A file to run with bash, on which a gate above rests."),
     each: z.literal("feature", must("feature")).optional().describe("It is gone through once for each feature."),
     optional: text("one word").optional().describe("The name by which --skip switches it off."),
+    slice: z
+      .boolean(must("true or false"))
+      .optional()
+      .describe("Its brief has a slice. By default, for the skills design and review."),
     attempts: limitsSchema.shape.attempts,
     timeout: limitsSchema.shape.timeout,
   },
@@ -132,7 +137,7 @@ export const WORKFLOW: Dialect<WorkflowFile> = {
     const [place, word] = [placeOf(path), written.trim().toLowerCase()];
     if (/^stages\.\*\.exit\.(report|artifact\.schema)\b/.test(place)) return undefined;
     if (place === "version") return Number(word);
-    if (place === "stages.*.aside") return SWITCH_WORDS.get(word);
+    if (place === "stages.*.aside" || place === "stages.*.slice") return SWITCH_WORDS.get(word);
     if (/^stages\.\*\.(access|role|exit|each)$/.test(place)) return word;
     return (
       (/^(limits|stages\.\*)\.\w+$/.test(place) ? readLimit(path.at(-1) ?? "", word) : undefined) ?? written.trim()

@@ -115,11 +115,10 @@ export class Integration {
   }
 
   /** What keeps the ref from moving, if anything does. The tip may be ahead of it, after a crash. */
-  obstacle(): string | undefined {
+  obstacle(at = this.#ref()): string | undefined {
     const { tip, forest } = this;
     const { branch } = forest;
     const { root } = this.#site.worktree;
-    const at = this.#ref();
     if (at !== undefined && !tipsOf(forest).includes(at))
       return `${branch} has commits that no task brought. Keep them on another branch, and put it back: \`git branch -f ${branch} ${tip.slice(0, 12)}\``;
 
@@ -134,7 +133,7 @@ export class Integration {
   /** Brings the ref up to the log, unless something is in its way. */
   moveRef(): void {
     const [at, { tip, forest }] = [this.#ref(), this];
-    if (at === tip || this.obstacle()) return;
+    if (at === tip || this.obstacle(at)) return;
     git(this.#site.worktree.root, [
       "update-ref",
       "-m",

@@ -4,7 +4,7 @@ import { oneWayDigest } from "../../basis/digest.ts";
 import { listOf, plain } from "../../basis/plain.ts";
 import type { Conflict, Merge } from "../../tasks/events.ts";
 import { stagesOnContracts } from "../../workflow/routes.ts";
-import { asideRef, commitTree, moveBranch, soundTip } from "../commit.ts";
+import { asideRef, commitTree, moveBranch, soundTip, tipOf } from "../commit.ts";
 import { conclude, type Run, record } from "../context.ts";
 import { TaskFiles } from "../files.ts";
 import { git } from "../git.ts";
@@ -55,7 +55,7 @@ export function endMerge(run: Run, { from, tree, commit, base }: Merge): void {
     ]);
 
   files.turn(from, tree);
-  moveBranch(run, commit, "the merge");
+  moveBranch(run, commit, "the merge", tipOf(run));
   const incoming = new Set(files.between(from, tree));
   const strays = files
     .between(tree, new TaskFiles(site, base).latest.tree)
@@ -90,7 +90,7 @@ export function isMarked(text: string): boolean {
 /** It has only the work that was committed, and a file with a conflict as the others have it. The rest stays uncommitted. */
 function mergeCommit(run: Run, base: string, subject: string): string {
   const { root } = run.site.worktree;
-  const tip = soundTip(run);
+  const tip = soundTip(run, tipOf(run));
   if (tip === run.task.base) return base;
 
   const { tree, conflicts } = merged(root, tip, base);

@@ -1,0 +1,89 @@
+/** What a task's design and its diff reach, by the knowledge tree. */
+import * as z from "zod";
+import { messageOf } from "../basis/attempt.ts";
+import { counted, listOf, plain } from "../basis/plain.ts";
+import { selectorOf } from "../evidence/patterns.ts";
+import { impactOf } from "../knowledge/impact.ts";
+import { KNOWLEDGE_FILE } from "../knowledge/root.ts";
+import { sliceText } from "../knowledge/slice-text.ts";
+import { AUDITOR, type Stage } from "../tasks/contract.ts";
+import type { Fault, Impact, Report } from "../tasks/events.ts";
+import type { Run } from "./context.ts";
+
+const SLICE_TOKENS = 2000;
+
+const paths = z.array(z.string()).catch([]);
+
+/** An item can go on in words after its path. */
+const pathsIn = (items: unknown, form: RegExp) => paths.parse(items).map((item) => form.exec(item)?.[0] ?? item);
+
+/** The files and folders that a design's report says will change. */
+export function boundaryIn(report: Report | undefined): string[] {
+  return pathsIn(report?.boundary, /[^\s`:]+/);
+}
+
+/** An auditor gets the slice of the diff, and any other that of the files that the request and the reports so far name. */
+export async function sliceFor({ task, site }: Run, stage: Stage): Promise<string> {
+  const reports = [...task.milestones.keys()].map((name) => task.results.get(name)?.report);
+  const named = [task.request.files, ...reports.map((report) => report?.files)].flatMap((items) =>
+    pathsIn(items, /[^\s`:]+(:\d+)?/),
+  );
+  const target =
+    stage.role === AUDITOR ? { diffFrom: task.base } : { paths: [...named, ...reports.flatMap(boundaryIn)] };
+  if ("paths" in target && target.paths?.length === 0) return "";
+
+  // The agent can do without it.
+  return sliceText(site, target, { budget: SLICE_TOKENS }).catch((error) => `None: ${plain(messageOf(error), 300)}`);
+}
+
+/** The cause is in the worktree, where the agent or a person may have put it. */
+function untraceable(error: unknown): { fault: Fault } {
+  const cause = `the impact cannot be traced: ${messageOf(error)}`;
+  return { fault: { type: "environment", cause, lasting: true, guessed: true } };
+}
+
+/** Of the boundary that a stage's report draws, if it draws one. */
+export async function designedImpact(
+  { task, site }: Run,
+  stage: Stage,
+): Promise<{ impact?: Impact } | { fault: Fault }> {
+  const boundary =
+    stage.access === "read" && stage.role !== AUDITOR ? boundaryIn(task.results.get(stage.name)?.report) : [];
+  if (boundary.length === 0) return {};
+
+  return impactOf(site, { paths: boundary }).then(
+    ({ contracts, useCases }) => ({ impact: { boundary, contracts, useCases } }),
+    untraceable,
+  );
+}
+
+/** What the boundary has come to reach through the work inside it counts as designed, too. */
+export async function compareImpact(run: Run): Promise<{ evidence: string[] } | { fault: Fault }> {
+  const { task, site, files } = run;
+  const designs = [...task.milestones.values()].flatMap(({ impact }) => impact ?? []);
+  const boundary = designs.flatMap((design) => design.boundary);
+  if (boundary.length === 0) return { fault: { type: "design", cause: 'no report has drawn a "boundary"' } };
+
+  try {
+    const diff = await impactOf(site, { diffFrom: task.base });
+    const designed = [...designs, await impactOf(site, { paths: boundary })];
+    const beyond = (key: "contracts" | "useCases") =>
+      diff[key].filter((name) => !designed.some((each) => each[key].includes(name)));
+    const isInside = selectorOf(boundary);
+    const altered = files.latest.changed.filter(
+      (path) => !isInside(path) && (diff.contracts.includes(path) || path === KNOWLEDGE_FILE),
+    );
+    const excesses = Object.entries({
+      "changes the contracts": altered,
+      "reaches the contracts": beyond("contracts").filter((path) => !altered.includes(path) && !isInside(path)),
+      "reaches the use cases": beyond("useCases"),
+    }).flatMap(([how, names]) => (names.length > 0 ? `${how} ${listOf(names, 10)}` : []));
+
+    if (excesses.length > 0)
+      return { fault: { type: "design", cause: `beyond the design's boundary, the diff ${excesses.join(", and ")}` } };
+    const reach = `${counted(diff.contracts.length, "contract")} and ${counted(diff.useCases.length, "use case")}`;
+    return { evidence: [`the diff reaches ${reach}, and none beyond the design's boundary`] };
+  } catch (error) {
+    return untraceable(error);
+  }
+}
