@@ -124,10 +124,10 @@ function termTable(): { terms: Term[]; indexOf: (draft: Draft) => number } {
 
   function intern(operation: Operation, label: string | number, operands: readonly Draft[]): number {
     const indexes = operands.map(indexOf);
-    const [only, ...others] = operation === "either" ? new Set(indexes) : [];
-    if (only !== undefined && others.length === 0) return only;
+    const [first] = indexes;
+    if (operation === "either" && first !== undefined && indexes.every((index) => index === first)) return first;
 
-    const text = `${operation} ${label} ${indexes}`;
+    const text = `${operation} ${label} ${indexes.length === 1 ? first : indexes.join()}`;
     const index = byText.get(text) ?? terms.push([operation, label, ...indexes]) - 1;
     byText.set(text, index);
     return index;

@@ -74,7 +74,15 @@ export class Syntax {
 }
 
 /** The only keywords and punctuation that say something of what a name means. */
-const KEPT_TOKENS = new Set(["default", "get", "set", "var", "const", "let", "of", "*", "=", ":="]);
+const KEPT_TOKENS = new Set(["default", "static", "get", "set", "var", "const", "let", "of", "*", "=", ":="]);
+
+/** Nothing inside these is of use. */
+const LEAVES = new Set(
+  `identifier property_identifier type_identifier field_identifier shorthand_property_identifier predefined_type comment
+  number integer int_literal interpreted_string_literal string_fragment string_content string_start string_end`.split(
+    /\s+/,
+  ),
+);
 
 interface Reader {
   readonly parser: TreeSitter.Parser;
@@ -112,6 +120,15 @@ const ERROR_ID = 0xffff;
 /** Recovery from errors can take minutes on what is not really code. The parser reports every 100 steps. */
 const MAX_REPORTS = 50_000;
 
+/** Valid TypeScript that the grammar cannot read: a type parameter named `type`, variance, and `export type *`. */
+function withinGrammar(text: string): string {
+  return text
+    .replace(/\btype(?=\s+extends\b)/g, "typ_")
+    .replace(/(?<=[<,]\s{0,40})(in out|in|out)(?= \w+(\s+extends\b|\s*[=,>]))|(?<=\bexport )type(?= \*)/g, (word) =>
+      " ".repeat(word.length),
+    );
+}
+
 /** Undefined if the parser gave up. */
 export async function parse(grammar: Grammar, text: string): Promise<Syntax | undefined> {
   const reader = readers.get(grammar) ?? openReader(grammar);
@@ -119,7 +136,8 @@ export async function parse(grammar: Grammar, text: string): Promise<Syntax | un
   const { parser, types, fields } = await reader;
 
   let reports = 0;
-  const tree = parser.parse(text, null, { progressCallback: () => ++reports > MAX_REPORTS });
+  const input = grammar === "typescript" || grammar === "tsx" ? withinGrammar(text) : text;
+  const tree = parser.parse(input, null, { progressCallback: () => ++reports > MAX_REPORTS });
   if (!tree) {
     parser.reset();
     return undefined;
@@ -132,7 +150,7 @@ export async function parse(grammar: Grammar, text: string): Promise<Syntax | un
 
   function copy(type: string): Syntax {
     const node = new Syntax(type, fields[cursor.currentFieldId] ?? null, cursor.startIndex, cursor.endIndex, source);
-    if (type === "identifier" || type === "property_identifier" || !cursor.gotoFirstChild()) return node;
+    if (LEAVES.has(type) || !cursor.gotoFirstChild()) return node;
 
     const children: Syntax[] = [];
     do {

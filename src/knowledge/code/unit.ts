@@ -38,6 +38,7 @@ export interface Definition<T = number> {
   readonly parent: number;
   /** The name of the type of a method that is written outside it. */
   readonly receiver?: string;
+  readonly static?: true;
   /** It is inside a function. */
   readonly local?: true;
   /** What its lines use counts as used by whatever is around it. */

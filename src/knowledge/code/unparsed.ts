@@ -3,6 +3,8 @@ import type { Definition, Unit } from "./unit.ts";
 const LANGUAGES =
   /\.(java|kts?|scala|groovy|cs|fs|c|cc|cpp|cxx|h|hpp|m|swift|rs|rb|php|dart|exs?|lua|zig|sh|pl|vue|svelte|[cm]?[jt]sx?|py|go)$/;
 
+export const isProgram = (path: string) => LANGUAGES.test(path);
+
 const BY_KEYWORD =
   /^\s*(?:[\w@()]+\s+){0,4}?(?:(class|struct|interface|enum|trait|module|record|object|protocol)|defp?|fn|fun|func|function|sub)\s+(?:self\.)?(\w+)/;
 const BY_SIGNATURE =
@@ -17,7 +19,7 @@ export function guessUnit(path: string, text: string): Unit {
     { name: "", kind: "file", line: 1, spans: [{ from: 1, to: lines.length }], parent: -1 },
   ];
 
-  for (const [index, line] of LANGUAGES.test(path) ? lines.entries() : []) {
+  for (const [index, line] of isProgram(path) ? lines.entries() : []) {
     const start = line.slice(0, 200);
     const [, type, name = BY_SIGNATURE.exec(start)?.[1]] = BY_KEYWORD.exec(start) ?? [];
     if (name === undefined || /^(if|for|while|switch|catch)$/.test(name)) continue;

@@ -29,6 +29,7 @@ interface Defining {
   readonly span: Syntax;
   readonly inline?: boolean;
   readonly receiver?: string;
+  readonly isStatic?: boolean;
 }
 
 export class Walk {
@@ -110,7 +111,7 @@ export class Walk {
     const siblings = this.shared.defined.get(place) ?? new Map<string, Defined>();
     this.shared.defined.set(place, siblings);
 
-    const key = `${defining.receiver ?? ""} ${name}`;
+    const key = `${defining.receiver} ${defining.isStatic === true} ${name}`;
     const earlier = siblings.get(key);
     earlier?.spans.push({ from: defining.span.line, to: defining.span.endLine });
     if (earlier) this.use(earlier.term, node, "write");
@@ -120,7 +121,7 @@ export class Walk {
     return defined;
   }
 
-  #add(name: string, node: Syntax, kind: Kind, { span, inline, receiver }: Defining): Defined {
+  #add(name: string, node: Syntax, kind: Kind, { span, inline, receiver, isStatic }: Defining): Defined {
     const { parent, result } = this.at;
     return this.unit.add({
       name,
@@ -129,6 +130,7 @@ export class Walk {
       spans: [{ from: span.line, to: span.endLine }],
       parent: parent.index,
       receiver,
+      static: isStatic || undefined,
       local: result ? true : undefined,
       inline: inline || result || parent.kind === "shape" ? true : undefined,
     });

@@ -46,8 +46,20 @@ export class CodeFile {
   ) {
     this.unit = unit;
     this.language = parsed ? languageOf(path) : undefined;
+    // Spreading objects of so many shapes takes as long as parsing them.
     this.symbols = unit.definitions.map((definition, index) => ({
-      ...definition,
+      name: definition.name,
+      kind: definition.kind,
+      line: definition.line,
+      spans: definition.spans,
+      parent: definition.parent,
+      receiver: definition.receiver,
+      static: definition.static,
+      local: definition.local,
+      inline: definition.inline,
+      value: definition.value,
+      means: definition.means,
+      bases: definition.bases,
       index,
       file: this,
       parentName: parentName(unit, definition),

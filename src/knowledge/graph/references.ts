@@ -1,9 +1,9 @@
 import { isCommon, isCompound } from "../code/names.ts";
 import type { Role, Use } from "../code/unit.ts";
 import type { Codebase } from "./codebase.ts";
-import { type CodeFile, type CodeSymbol, isMember, isNamed, spansLine } from "./file.ts";
+import { type CodeFile, type CodeSymbol, isMember } from "./file.ts";
 import { isConstructor, type Resolver } from "./resolver.ts";
-import { symbolsIn } from "./values.ts";
+import { symbolsIn, type Value } from "./values.ts";
 
 /** How a line was matched, from the surest to the least sure. */
 export const MATCHES = ["binding", "contract", "name", "text"] as const;
@@ -103,13 +103,24 @@ function judge(
   if (kin.length > 0) return { match: "binding", carries: kin.some((target) => isInLine(resolver, symbol, target)) };
   if (file.nameOf(term) !== symbol.name || symbol.name === "default" || symbol.local) return undefined;
 
+  const { codebase } = resolver;
+  const has = (is: Value["is"]) => values.some((value) => value.is === is);
+  const isOpen = targets.length === 0 && (has("missed") || has("lost"));
   const mayMean = isMember(symbol)
-    ? (targets.length === 0 && values.some(({ is }) => is === "missed" || is === "lost")) ||
-      targets.some((target) => mayImplement(symbol, target))
-    : values.some(({ is }) => is === "lost" || (is === "missed" && mayBeReachedUntyped(symbol))) ||
+    ? (isOpen && isPlausible(codebase, symbol, file)) || targets.some((target) => mayImplement(symbol, target))
+    : has("lost") ||
+      (isOpen && mayBeReachedUntyped(symbol)) ||
       (file.unit.terms[term]?.[0] === "global" && isGlobal(symbol));
-  return mayMean ? { match: "name", carries: isRare(resolver.codebase, symbol.name) } : undefined;
+  return mayMean ? { match: "name", carries: isRare(codebase, symbol.name) } : undefined;
 }
+
+/** In typed code, a name that many types have is taken for this member only in a file that names its type. */
+function isPlausible(codebase: Codebase, { name, parentName, file: home }: CodeSymbol, file: CodeFile): boolean {
+  if (file === home || isUntyped(file) || isRare(codebase, name)) return true;
+  return parentName !== undefined && codebase.having(parentName, "mentioned").includes(file.path);
+}
+
+const isUntyped = ({ path }: CodeFile) => /\.(py|[cm]?js|jsx)$/.test(path);
 
 function areKin(resolver: Resolver, a: CodeSymbol, b: CodeSymbol): boolean {
   const above = resolver.overriddenBy(a);
@@ -127,7 +138,7 @@ function mayImplement(symbol: CodeSymbol, target: CodeSymbol): boolean {
 
 /** Untyped code passes modules around as values, as in `deps.billing.chargeCard()`. */
 function mayBeReachedUntyped({ name, file }: CodeSymbol): boolean {
-  return isCompound(name) && /\.(py|[cm]?js)$/.test(file.path) && file.exported(name) !== undefined;
+  return isCompound(name) && isUntyped(file) && file.exported(name) !== undefined;
 }
 
 /** What a script or a declaration file defines is seen everywhere. */
@@ -149,39 +160,4 @@ function relativesOf(resolver: Resolver, symbol: CodeSymbol): Reference[] {
         ? [{ file, line, role, match: "binding", carries: resolver.overriddenBy(other).has(symbol) && !other.inline }]
         : [];
     });
-}
-
-export interface Dependency {
-  readonly symbol: CodeSymbol;
-  readonly match: Match;
-}
-
-/** What a symbol's own lines use, and for a variable or a field, whatever else writes to it. */
-export function dependenciesOf(resolver: Resolver, symbol: CodeSymbol): Dependency[] {
-  const { file, kind } = symbol;
-  const isOwnLine = (line: number) => (kind === "file" ? file.ownerAt(line) === symbol : spansLine(symbol, line));
-  const used = file.unit.uses
-    .filter(([, line, role]) => role !== "mention" && isOwnLine(line) && (role !== "import" || kind !== "file"))
-    .flatMap(([term]) => targetsOf(resolver, file, term));
-
-  const writers = (kind === "variable" || kind === "field" ? usesOf(resolver, symbol) : [])
-    .filter(({ role, carries }) => role === "write" && carries)
-    .map(({ file, line, match }) => ({ symbol: file.ownerAt(line), match }));
-
-  const isInside = (other: CodeSymbol) => other.file === file && isOwnLine(other.line);
-  return [...used, ...writers].filter(({ symbol: other }) => isNamed(other) && !other.local && !isInside(other));
-}
-
-function targetsOf(resolver: Resolver, file: CodeFile, term: number): Dependency[] {
-  const { codebase } = resolver;
-  const [values, name] = [resolver.evaluate(file, term), file.nameOf(term) ?? ""];
-  const targets = symbolsIn(values);
-  const isOpen = targets.length === 0 && values.some(({ is }) => is === "missed");
-  if (!isOpen || !isRare(codebase, name)) return targets.map((symbol) => ({ symbol, match: "binding" }));
-
-  return codebase
-    .having(name, "defined")
-    .flatMap((path) => codebase.file(path)?.named(name) ?? [])
-    .filter((symbol) => isMember(symbol) && symbol.file.language === file.language)
-    .map((symbol) => ({ symbol, match: "name" }));
 }

@@ -1,6 +1,6 @@
 import type { Term } from "../code/unit.ts";
 import type { Codebase } from "./codebase.ts";
-import type { CodeFile, CodeSymbol } from "./file.ts";
+import { type CodeFile, type CodeSymbol, isMember } from "./file.ts";
 import { memo } from "./memo.ts";
 import type { Module } from "./modules.ts";
 import { folderOf } from "./node-modules.ts";
@@ -20,10 +20,19 @@ import {
   type Values,
 } from "./values.ts";
 
+type Owner = Extract<Value, { symbol: CodeSymbol }>;
+
 const MAX_NESTING = 150;
 const HAS_MEMBERS = new Set(["class", "interface", "namespace", "enum", "shape"]);
 
 export const isConstructor = ({ name }: CodeSymbol) => name === "constructor" || name === "__init__";
+
+/** In JavaScript, a class and its instances have different members. */
+function isOnSideOf({ is, symbol }: Owner, member: CodeSymbol): boolean {
+  const hasSides =
+    symbol.kind === "class" && symbol.file.language === "javascript" && isMember(member) && !member.receiver;
+  return !hasSides || (is === "symbol") === (member.static === true);
+}
 
 /** Works out what terms stand for, across files. */
 export class Resolver {
@@ -54,7 +63,7 @@ export class Resolver {
   /** The members of the same name that a member overrides or implements, however far up. */
   readonly overriddenBy = memo((symbol: CodeSymbol): ReadonlySet<CodeSymbol> => {
     const found = new Set([symbol]);
-    for (const each of symbol.file.language === "go" || isConstructor(symbol) ? [] : found) {
+    for (const each of symbol.file.language === "go" || symbol.static || isConstructor(symbol) ? [] : found) {
       const owner = each.file.symbols[each.parent];
       for (const base of owner ? this.#basesOf(owner) : [])
         for (const inherited of symbolsIn(this.#memberOf(base, symbol.name))) found.add(inherited);
@@ -81,7 +90,7 @@ export class Resolver {
       case "applied":
         return this.#applied(`${label}`, held(operands[0]), operands.slice(1).map(held));
       case "base":
-        return each((value) => (value.is === "instance" ? this.#basesOf(value.symbol) : UNKNOWN));
+        return each((value) => ("symbol" in value ? this.#above(value) : UNKNOWN));
       case "call":
         return this.#results(file, held(operands[0]));
       case "argument":
@@ -156,6 +165,13 @@ export class Resolver {
     return bases === undefined ? [] : this.#held(this.evaluate(file, bases));
   }
 
+  /** What an instance inherits from, or the classes that a class does. */
+  #above({ is, symbol }: Owner): Values {
+    return this.#basesOf(symbol).map((base) =>
+      is === "symbol" && base.is === "instance" ? symbolValue(base.symbol) : base,
+    );
+  }
+
   #results(file: CodeFile, callees: Values): Values {
     const results = callees.flatMap((callee) => {
       if (callee.is === "function") return callee.result();
@@ -168,7 +184,7 @@ export class Resolver {
   #parameters(callees: Values, position: number): Values {
     const functions = callees.flatMap((callee) => {
       const isClass = (callee.is === "symbol" || callee.is === "instance") && callee.symbol.kind === "class";
-      return isClass ? this.#held(this.#memberOf(callee, "constructor")) : callee;
+      return isClass ? this.#held(this.#memberOf({ is: "instance", symbol: callee.symbol }, "constructor")) : callee;
     });
     const types = functions.flatMap((each) => (each.is === "function" ? each.parameter(position) : []));
     return types.length > 0 ? types : UNKNOWN;
@@ -181,7 +197,7 @@ export class Resolver {
 
   #members(owners: Values, name: string): Values {
     const assigned = symbolsIn(owners).flatMap((owner) =>
-      owner.value === undefined ? [] : this.#ownMembers(owner, name),
+      owner.value === undefined ? [] : this.#ownMembers(owner, name).map(symbolValue),
     );
     const found = [...assigned, ...this.#held(owners).flatMap((owner) => this.#memberOf(owner, name))];
     // A value may have been narrowed to a subtype, which is not followed.
@@ -192,11 +208,15 @@ export class Resolver {
     switch (owner.is) {
       case "symbol":
       case "instance": {
-        const own = this.#ownMembers(owner.symbol, name);
+        if (name === "prototype") return [{ is: "instance", symbol: owner.symbol }];
+
+        const own = this.#ownMembers(owner.symbol, name)
+          .filter((member) => isOnSideOf(owner, member))
+          .map(symbolValue);
         if (own.length > 0 || seen.has(owner.symbol)) return own;
 
         seen.add(owner.symbol);
-        const inherited = this.#basesOf(owner.symbol).flatMap((base) =>
+        const inherited = this.#above(owner).flatMap((base) =>
           base.is === "foreign" ? [] : this.#memberOf(base, name, seen),
         );
         return owner.symbol.file.language === "python"
@@ -218,15 +238,13 @@ export class Resolver {
     }
   }
 
-  #ownMembers(owner: CodeSymbol, name: string): Values {
+  #ownMembers(owner: CodeSymbol, name: string): CodeSymbol[] {
     const { file, index, kind } = owner;
     const isOwn = (symbol: CodeSymbol) =>
       symbol.receiver === undefined
         ? symbol.file === file && symbol.parent === index && (HAS_MEMBERS.has(kind) || !symbol.local)
         : symbol.receiver === owner.name;
-    return (file.language === "go" ? this.#packageOf(file) : [file])
-      .flatMap((each) => each.named(name).filter(isOwn))
-      .map(symbolValue);
+    return (file.language === "go" ? this.#packageOf(file) : [file]).flatMap((each) => each.named(name).filter(isOwn));
   }
 
   readonly #packageOf = memo((file: CodeFile) => {

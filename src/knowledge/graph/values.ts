@@ -28,7 +28,7 @@ export const symbolValue = (symbol: CodeSymbol): Value => ({ is: "symbol", symbo
 export const listOf = (element: Values): Values => [{ is: "list", element }];
 
 export function symbolsIn(values: Values): CodeSymbol[] {
-  return values.flatMap((value) => (value.is === "symbol" ? value.symbol : []));
+  return values.filter((value) => value.is === "symbol").map(({ symbol }) => symbol);
 }
 
 const MAX_ALTERNATIVES = 64;

@@ -1,7 +1,7 @@
 import { redact } from "../../basis/secrets.ts";
 import { keyOf, wordsIn } from "../code/names.ts";
 import { parseUnit } from "../code/outline.ts";
-import type { Unit } from "../code/unit.ts";
+import type { Definition, Unit } from "../code/unit.ts";
 import { guessUnit } from "../code/unparsed.ts";
 import { type Declaration, declarationsIn, mayDeclare } from "../trunk/read.ts";
 
@@ -29,7 +29,11 @@ export function tokenOf(name: string, presence: Presence): string {
 }
 
 export function namesDefinedIn({ unit }: Entry): string[] {
-  return unit.definitions.flatMap(({ name, kind }) => (kind === "file" || kind === "shape" ? [] : name));
+  const isPassingKey = ({ local, kind, parent }: Definition) =>
+    local && kind === "field" && unit.definitions[parent]?.kind === "shape";
+  return unit.definitions.flatMap((each) =>
+    each.kind === "file" || each.kind === "shape" || isPassingKey(each) ? [] : each.name,
+  );
 }
 
 /** What a file can be found by. */

@@ -71,9 +71,8 @@ const hasCode = (error: unknown) => error instanceof Error && "code" in error;
 function* placesFor({ worktree, shelf }: Site): Generator<string> {
   yield join(storeFolder(worktree), FILE);
 
-  let fallback: string | undefined;
-  if (shelf.write(`${FILE}.place`, "")) fallback = shelf.find(`${FILE}.place`)?.path;
-  if (fallback) yield join(dirname(fallback), FILE);
+  const marker = shelf.write(`${FILE}.place`, "") && shelf.find(`${FILE}.place`);
+  if (marker) yield join(dirname(marker.path), FILE);
 }
 
 let latest: Promise<unknown> = Promise.resolve();
@@ -91,15 +90,18 @@ async function update(site: Site, store: IndexStore, onProgress?: OnProgress): P
   const wanted = keysOf(present.listing());
 
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    store.hold();
-    const rows = store.rows();
+    const [revision, rows] = [store.revision(), store.rows()];
     const known = new Set(rows.map(({ key }) => key));
     const missing = [...wanted].filter(([key]) => !known.has(key));
-    if (missing.length === 0 && round > 0) return indexOf(site, store, present, wanted, rows);
-
-    store.release();
     store.tidy(rows, (key) => wanted.has(key));
     await parseAll(site, store, missing, wanted, onProgress);
+
+    store.hold();
+    const added = store.rows(rows.at(-1)?.id);
+    const current = store.revision() === revision ? [...rows, ...added] : store.rows();
+    const needed = current.filter(({ key }) => wanted.has(key));
+    if (needed.length >= wanted.size) return indexOf(site, store, present, wanted, needed);
+    store.release();
   }
   throw new Error("Other processes keep emptying the code index. Try again when they have ended.");
 }

@@ -4,7 +4,7 @@ import { Database } from "../../store/database.ts";
 import { type Entry, namesDefinedIn, tokensOf } from "./entry.ts";
 
 /** Raise it whenever the tables change, or what a reader makes of a file. */
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const FORMAT = `${FORMAT_VERSION} ${version}`;
 const LOCK_WAIT_MS = 10_000;
 
@@ -70,8 +70,18 @@ export class IndexStore {
     });
   }
 
-  rows(): Row[] {
-    return this.#database.all("SELECT id, key, day, readable FROM files");
+  /** As one text, which takes a fraction of the time that so many rows would. */
+  rows(after = 0): Row[] {
+    const sql = "SELECT json_group_array(json_array(id, key, day, readable)) AS list FROM files WHERE id > ?";
+    const rows: [number, string, number, number][] = JSON.parse(
+      this.#database.get<{ list: string }>(sql, after)?.list ?? "[]",
+    );
+    return rows.map(([id, key, day, readable]) => ({ id, key, day, readable }));
+  }
+
+  /** Changes whenever another connection writes. */
+  revision(): number | undefined {
+    return this.#database.get<{ data_version: number }>("PRAGMA data_version")?.data_version;
   }
 
   has(key: string): boolean {

@@ -56,7 +56,7 @@ function sectionsOf(slice: Slice, readLine: LineReader): Section[] {
 
   const describeLine = (item: LineItem) =>
     `${item.path}:${item.line}${item.in ? ` in ${item.in}` : ""}${MARKS[item.match]}: ${readLine(item.path, item.line)}`;
-  const withSymbols = new Set(slice.symbols.map(({ path }) => path));
+  const withSymbols = groupBy(slice.symbols, ({ path }) => path);
   const otherFiles = slice.files
     .filter((path) => !withSymbols.has(path))
     .map((path) => ({ path, depth: 1, match: "binding" as const }));
@@ -64,7 +64,7 @@ function sectionsOf(slice: Slice, readLine: LineReader): Section[] {
   // Whoever asks about whole files or a diff has those lines at hand, and an import says less than a use.
   const isAtHand = (item: LineItem) =>
     slice.files.length > 0 &&
-    slice.symbols.some(({ path, line, endLine }) => path === item.path && line <= item.line && item.line <= endLine);
+    withSymbols.get(item.path)?.some(({ line, endLine }) => line <= item.line && item.line <= endLine);
   const forward = slice.forward.filter(
     (item) => item.depth === 1 || (item.role !== "import" && item.role !== "mention"),
   );
@@ -94,7 +94,7 @@ function sectionsOf(slice: Slice, readLine: LineReader): Section[] {
       ({ path, match }) => path + MARKS[match],
       (test) => rankOf(test) / 2,
     ),
-    ...byDepth(forward.filter((item) => !withSymbols.has(item.path) || !isAtHand(item))).map(([depth, items]) =>
+    ...byDepth(forward.filter((item) => !isAtHand(item))).map(([depth, items]) =>
       section(`Affects${away(depth)}`, "affected lines", items, describeLine, rankLine),
     ),
     ...byDepth(slice.backward).map(([depth, items]) =>

@@ -1,7 +1,10 @@
+import { isCompound } from "../code/names.ts";
+import { isProgram } from "../code/unparsed.ts";
 import type { Codebase } from "../graph/codebase.ts";
 import { counterpartsOf, eventsSharedWith, mentionsOf } from "../graph/contracts.ts";
-import { type CodeSymbol, isNamed } from "../graph/file.ts";
-import { dependenciesOf, MATCHES, type Match, type Reference, referencesTo } from "../graph/references.ts";
+import { dependenciesOf, writersOf } from "../graph/dependencies.ts";
+import { type CodeFile, type CodeSymbol, isNamed } from "../graph/file.ts";
+import { MATCHES, type Match, type Reference, referencesTo } from "../graph/references.ts";
 import { Resolver } from "../graph/resolver.ts";
 import { searchText } from "../graph/search.ts";
 import { pace } from "../index/pace.ts";
@@ -68,8 +71,9 @@ function referencesFrom(resolver: Resolver, { symbol, depth }: Reached): Referen
   if (!isNamed(symbol)) return depth === 0 ? referencesTo(resolver, symbol) : [];
   if (!file.language) return depth === 0 ? searchText(codebase, name).map((each) => ({ ...each, match: "text" })) : [];
 
-  const elsewhere =
-    depth === 0 && !symbol.local ? searchText(codebase, name, { among: ({ language }) => !language }) : [];
+  // A plain word such as `index` is in many a config file by chance.
+  const among = ({ language, path }: CodeFile) => !language && (isCompound(name) || isProgram(path));
+  const elsewhere = depth === 0 && !symbol.local ? searchText(codebase, name, { among }) : [];
   return [...referencesTo(resolver, symbol), ...eventsSharedWith(codebase, symbol), ...elsewhere];
 }
 
@@ -123,7 +127,9 @@ export async function traceBackward(
   for (let depth = 1; depth <= limits.depth && level.length > 0 && stoppedAt === undefined; depth++) {
     const next: Reached[] = [];
     for (const from of level.filter(({ symbol }) => !symbol.declaration)) {
-      for (const { symbol, match } of dependenciesOf(resolver, from.symbol))
+      // The writers of every field on the way would be most of the codebase.
+      const writers = depth === 1 ? writersOf(resolver, from.symbol) : [];
+      for (const { symbol, match } of [...dependenciesOf(resolver, from.symbol), ...writers])
         next.push({ symbol, depth, match: lessSure(from.match, match) });
       await pace();
     }

@@ -60,7 +60,8 @@ function basesIn(clause: Syntax, walk: Walk): Draft[] {
     if (part.type.endsWith("_clause")) return basesIn(part, walk);
 
     // A mixin, as in `extends Timestamped(Model)`, hands on the members of its arguments.
-    const mixed = part.get("arguments")?.parts.filter(({ type }) => type === "identifier") ?? [];
+    const mixed =
+      part.get("arguments")?.parts.filter(({ type }) => /^(identifier|instantiation_expression)$/.test(type)) ?? [];
     const found = [part, ...mixed].map((each) => instance(walk.visit(each)));
     return part.type === "type_arguments" ? [] : found;
   });
@@ -69,13 +70,20 @@ function basesIn(clause: Syntax, walk: Walk): Draft[] {
 function readMethod(node: Syntax, walk: Walk): void {
   const name = node.get("name");
   const key = keyOf(name, walk);
+  const isStatic = node.ofType("static") !== undefined;
   const isAccessor = node.ofType("get") ?? node.ofType("set");
   const inline = walk.at.parent.kind === "interface";
   const defined =
-    name && key !== undefined && walk.define(key, name, isAccessor ? "field" : "method", { span: node, inline });
+    name &&
+    key !== undefined &&
+    walk.define(key, name, isAccessor ? "field" : "method", { span: node, inline, isStatic });
   for (const decorator of node.all("decorator")) walk.visit(decorator);
 
-  const value = readFunction(node, defined ? walk.with({ parent: defined }) : walk);
+  const value = readFunction(
+    node,
+    defined ? walk.with({ parent: defined }) : walk,
+    isStatic ? walk.at.parent.term : undefined,
+  );
   if (defined && !node.ofType("set")) give(defined, isAccessor ? call(value) : value);
   if (key === "constructor") defineFieldsOf(node, value, walk);
 }
@@ -94,7 +102,8 @@ function readField(node: Syntax, walk: Walk): void {
   const name = node.get("name") ?? node.get("property");
   const [key, annotation, initial] = [keyOf(name, walk), node.get("type"), node.get("value")];
   const [kind, inline] = [isFunction(initial) ? "method" : "field", walk.at.parent.kind === "interface"] as const;
-  const defined = name && key !== undefined && walk.define(key, name, kind, { span: node, inline });
+  const isStatic = node.ofType("static") !== undefined;
+  const defined = name && key !== undefined && walk.define(key, name, kind, { span: node, inline, isStatic });
   for (const decorator of node.all("decorator")) walk.visit(decorator);
 
   const inner = defined ? walk.with({ parent: defined }) : walk;

@@ -14,6 +14,7 @@ import {
 import type { Syntax } from "../syntax.ts";
 import type { Role } from "../unit.ts";
 import { forEach, give, type Rules, unquoted, type Walk } from "../walk.ts";
+import { readDocumentation } from "./documentation.ts";
 import { destructure, keyOf, readFunction } from "./patterns.ts";
 
 export const isFunction = (node: Syntax | undefined) =>
@@ -117,20 +118,6 @@ function readCast(value: Syntax | undefined, type: Syntax | undefined, walk: Wal
   return cast;
 }
 
-const LINK = /\{@link(?:code|plain)?\s+([\p{L}_$][\p{L}\d_$]*)(?:[.#]([\p{L}\d_$]+))?/gu;
-
-function readLinks(node: Syntax, walk: Walk): void {
-  const { text } = node;
-  if (!text.startsWith("/**") || !text.includes("{@link")) return;
-
-  text.split("\n").forEach((line, offset) => {
-    for (const [, name = "", inner] of line.matchAll(LINK)) {
-      const target = walk.unit.use(walk.name(name), node.line + offset, "mention");
-      if (inner) walk.unit.use(member(instance(target), inner), node.line + offset, "mention");
-    }
-  });
-}
-
 export const EXPRESSIONS: Rules = {
   ...forEach("identifier shorthand_property_identifier", (node, walk) => walk.use(walk.name(node.text), node)),
   ...forEach("string number true false regex", () => FOREIGN),
@@ -151,7 +138,8 @@ export const EXPRESSIONS: Rules = {
     return readFunction(node, inner, UNKNOWN, expected);
   }),
   arrow_function: (node, walk, expected) => readFunction(node, walk, undefined, expected),
-  comment: readLinks,
+  comment: readDocumentation,
+  instantiation_expression: (node, walk) => node.parts.map((part) => walk.visit(part))[0],
   this: (_, walk) => walk.scope.find("this")?.values[0],
   super: (_, walk) => term("base", "", walk.name("this")),
   member_expression: (node, walk) => readMember(node, walk),
