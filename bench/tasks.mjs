@@ -46,7 +46,7 @@ function longTask(folder, model) {
   const { id } = holdstrue(folder, "task", "new", "Work", "--workflow", "long");
   const database = new DatabaseSync(join(folder, ".git/holdstrue/data.db"));
   const rows = database.prepare("SELECT * FROM events WHERE task = ? ORDER BY number").all(model).slice(2, -1);
-  const insert = database.prepare("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)");
+  const insert = database.prepare("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, NULL)");
   let { head } = database.prepare("SELECT head FROM tasks WHERE id = ?").get(id);
   database.exec("BEGIN");
   for (let number = 2; number <= EVENTS; number++) {

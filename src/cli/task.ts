@@ -3,13 +3,14 @@ import { counted, plain, quote } from "../basis/plain.ts";
 import { redact } from "../basis/secrets.ts";
 import type { Source } from "../config/cache.ts";
 import { CONFIG_FILE } from "../config/config.ts";
+import { signerAt } from "../config/device.ts";
 import type { Limits } from "../config/limits.ts";
 import type { Site } from "../evidence/site.ts";
 import { charterOf } from "../runner/charter.ts";
 import { openDataDatabase } from "../store/data-database.ts";
 import type { Database } from "../store/database.ts";
 import { cardData, cardLine, cardLines, cardOf } from "../tasks/card.ts";
-import { idsOf, newId, nounOf } from "../tasks/chain.ts";
+import { idsOf, newId, nounOf, signWith } from "../tasks/chain.ts";
 import { has, mainStages } from "../tasks/contract.ts";
 import { forestCardData, forestCardLine, forestCardOf } from "../tasks/forest/card.ts";
 import { type Forest, loadForest } from "../tasks/forest/forest.ts";
@@ -24,6 +25,7 @@ import { statOf, storeFolder, type Worktree } from "../workspace/repository.ts";
 import { assertPerson, callerIn } from "./caller.ts";
 import { catalogueOf, siteOf } from "./config.ts";
 import { describeError } from "./files.ts";
+import { homeFolder } from "./home.ts";
 import { currentWorktree, type Report } from "./report.ts";
 
 export interface Opened {
@@ -35,7 +37,9 @@ export interface Opened {
 export function openTasks(create = false): Opened {
   const worktree = currentWorktree();
   const store = storeFolder(worktree);
-  return { worktree, store, database: openDataDatabase(store, { create }) };
+  const database = openDataDatabase(store, { create });
+  signWith(database, () => signerAt(homeFolder()));
+  return { worktree, store, database };
 }
 
 export function reportCard({ database, store }: Opened, task: Task): Report {

@@ -37,13 +37,12 @@ interface Trusted {
 const MAX_CONFIGS = 10;
 
 /** Outside the repository, where an agent in a sandbox cannot write. */
+export function userFolder(home: string): string {
+  return join(process.env.XDG_CONFIG_HOME || join(home, ".config"), "holdstrue");
+}
+
 export function trustPath(commonDir: string, home: string): string {
-  return join(
-    process.env.XDG_CONFIG_HOME || join(home, ".config"),
-    "holdstrue",
-    "trusted",
-    `${digest(commonDir)}.json`,
-  );
+  return join(userFolder(home), "trusted", `${digest(commonDir)}.json`);
 }
 
 export function trustedConfigs(path: string): readonly Keyed[] {

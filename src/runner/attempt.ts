@@ -54,6 +54,7 @@ export async function makeAttempt(run: Run, stage: Stage): Promise<void> {
     type: "interrupted",
     stage: stage.name,
     cause: causeWith(cause, trespass),
+    tree: files.latest.tree,
     ...spending,
     changed,
   });
@@ -94,6 +95,7 @@ export async function recoverAttempt(run: Run, begun: Attempt): Promise<void> {
     type: "interrupted",
     stage: begun.stage,
     cause: causeWith("its runner died", trespass),
+    tree: run.files.latest.tree,
     time: 0,
     changed,
   });

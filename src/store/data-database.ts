@@ -19,6 +19,11 @@ const MIGRATIONS = [
      worktree TEXT);
    CREATE TABLE events (task TEXT NOT NULL, number INTEGER NOT NULL, at INTEGER NOT NULL, actor TEXT NOT NULL,
      payload TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (task, number));`,
+  `ALTER TABLE events ADD COLUMN device TEXT;
+   ALTER TABLE tasks ADD COLUMN shared INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE tasks ADD COLUMN behind TEXT;
+   CREATE TABLE signatures (task TEXT NOT NULL, device TEXT NOT NULL, number INTEGER NOT NULL, signature TEXT NOT NULL,
+     PRIMARY KEY (task, device));`,
 ];
 
 export function dataPath(store: string): string {

@@ -2,6 +2,7 @@
 import { hash, randomInt } from "node:crypto";
 import canonicalize from "canonicalize";
 import { listOf, quote } from "../basis/plain.ts";
+import type { Signer } from "../config/device.ts";
 import type { Actor } from "../facts/fact.ts";
 import type { Database } from "../store/database.ts";
 
@@ -10,8 +11,20 @@ export interface Logged<Payload> {
   readonly number: number;
   readonly at: number;
   readonly actor: Actor | { readonly kind: "runner" };
+  /** The key of the device that wrote it, unless that had none. */
+  readonly device?: string;
   readonly payload: Payload;
   readonly hash: string;
+}
+
+export interface Typed {
+  readonly type: string;
+}
+
+/** A person has settled a fork: the events between number `to` and this one stay in the log, and no longer count. */
+export interface Rewinding {
+  readonly type: "rewound";
+  readonly to: number;
 }
 
 export type Author = Logged<unknown>["actor"];
@@ -21,6 +34,7 @@ interface Row {
   readonly number: number;
   readonly at: number;
   readonly actor: string;
+  readonly device?: string | null;
   readonly payload: string;
   readonly hash: string;
 }
@@ -40,26 +54,76 @@ export function newId(kind: Kind, seed?: string): string {
   return `${kind}${number.toString(36).padStart(7, "0")}`;
 }
 
+const signers = new WeakMap<Database, () => Signer | undefined>();
+
+/** All that is added through this connection is signed so. `find` is called once, when something first is. */
+export function signWith(database: Database, find: () => Signer | undefined): void {
+  let signer: Signer | undefined;
+  signers.set(database, () => {
+    signer ??= find();
+    return signer;
+  });
+}
+
+/** What a device signs. The hash covers all earlier events, so the cost of one more does not grow with them. */
+export function statementOf(id: string, { number, hash }: Link, device: string): string {
+  return canonical({ device, hash, number, task: id, type: "holdstrue-head" });
+}
+
+/** Returns whether there was a key to do it with. */
+export function signHead(database: Database, id: string, head: Link): boolean {
+  const signer = signers.get(database)?.();
+  if (!signer) return false;
+
+  const signature = signer.sign(statementOf(id, head, signer.device));
+  database.run("INSERT OR REPLACE INTO signatures VALUES (?, ?, ?, ?)", id, signer.device, head.number, signature);
+  return true;
+}
+
 /** Adds events after `last`, or begins a log if there is none. Call it inside a transaction. */
 export function extend(
   database: Database,
   id: string,
   last: Link | undefined,
   by: Author,
-  payloads: readonly { readonly type: string }[],
-): void {
-  if (!last) database.run("INSERT INTO tasks VALUES (?, 1, 0, '', NULL)", id);
+  payloads: readonly Typed[],
+  at = Date.now(),
+): Link | undefined {
+  if (payloads.length === 0) return last;
+  if (!last) database.run("INSERT INTO tasks (id, open, length, head) VALUES (?, 1, 0, '')", id);
 
-  let link = last;
+  const device = signers.get(database)?.()?.device;
+  let head = last ?? { number: 0, hash: "" };
   for (const payload of payloads) {
-    const row = { number: (link?.number ?? 0) + 1, at: Date.now(), actor: canonical(by), payload: canonical(payload) };
-    const head = hashOf(id, row, link?.hash);
-    database.run("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", id, row.number, row.at, row.actor, row.payload, head);
+    const row = { number: head.number + 1, at, actor: canonical(by), device, payload: canonical(payload) };
+    head = { number: row.number, hash: hashOf(id, row, head.hash) };
+    insertEvent(database, id, { ...row, ...head });
 
-    const open = Number(payload.type !== "delivered" && payload.type !== "cancelled");
-    database.run("UPDATE tasks SET length = ?, head = ?, open = open AND ? WHERE id = ?", row.number, head, open, id);
-    link = { number: row.number, hash: head };
+    const sql = "UPDATE tasks SET length = ?, head = ?, open = (open OR ?) AND ? WHERE id = ?";
+    database.run(sql, head.number, head.hash, Number(isRewinding(payload)), Number(isOpen(payload)), id);
   }
+  signHead(database, id, head);
+  return head;
+}
+
+export function insertEvent(database: Database, id: string, { number, at, actor, payload, hash, device }: Row): void {
+  database.run("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", id, number, at, actor, payload, hash, device ?? null);
+}
+
+/** Whether a task or forest can go on after this. */
+export const isOpen = ({ type }: Typed) => type !== "delivered" && type !== "cancelled";
+
+const isRewinding = (payload: Typed): payload is Rewinding => payload.type === "rewound";
+
+/** The events that count. */
+export function standing<Payload extends Typed>(events: readonly Logged<Payload>[]): Logged<Payload>[] {
+  const counted: Logged<Payload>[] = [];
+  for (let event = events.at(-1); event; ) {
+    const { payload, number } = event;
+    if (!isRewinding(payload)) counted.push(event);
+    event = events[(isRewinding(payload) ? Math.min(payload.to, number - 1) : number - 1) - 1];
+  }
+  return counted.reverse();
 }
 
 /** Half of a surrogate pair has no canonical form, so it becomes the replacement character. */
@@ -71,8 +135,9 @@ export function canonical(value: object): string {
 }
 
 /** SHA-256 of the event's canonical JSON, in which the payload stands as its own SHA-256. */
-function hashOf(id: string, { number, at, actor, payload }: Omit<Row, "hash">, previous = ""): string {
-  const fields = `"at":${at},"number":${number},"payload":"${hash("sha256", payload)}","previous":"${previous}"`;
+export function hashOf(id: string, { number, at, actor, device, payload }: Omit<Row, "hash">, previous = ""): string {
+  const writer = device ? `"device":"${device}",` : "";
+  const fields = `"at":${at},${writer}"number":${number},"payload":"${hash("sha256", payload)}","previous":"${previous}"`;
   return hash("sha256", `{"actor":${actor},${fields},"task":"${id}"}`);
 }
 
@@ -86,7 +151,7 @@ export function eventsAfter<Payload>(database: Database, id: string, known: Link
   if (!head) throw damaged(id, 1);
 
   const sql =
-    "SELECT number, at, actor, payload, hash FROM events WHERE task = ? AND number > ? AND number <= ? ORDER BY number";
+    "SELECT number, at, actor, device, payload, hash FROM events WHERE task = ? AND number > ? AND number <= ? ORDER BY number";
   let last = known;
   const events = database.all<Row>(sql, id, known?.number ?? 0, head.number).map((row): Logged<Payload> => {
     if (row.hash !== hashOf(id, row, last?.hash)) throw damaged(id, (last?.number ?? 0) + 1);
@@ -96,6 +161,7 @@ export function eventsAfter<Payload>(database: Database, id: string, known: Link
       at: row.at,
       hash: row.hash,
       actor: JSON.parse(row.actor),
+      ...(row.device && { device: row.device }),
       payload: JSON.parse(row.payload),
     };
   });
@@ -107,6 +173,10 @@ export function damaged(id: string, number: number): Error {
   return new Error(
     `The log of ${nounOf(id)} ${id} is damaged: event ${number} is altered or missing. Restore data.db from a backup, or start a new ${nounOf(id)}.`,
   );
+}
+
+export function settledMeanwhile(id: string): Error {
+  return new Error(`A fork of ${nounOf(id)} ${id} was settled meanwhile. Run the command again.`);
 }
 
 export function tooNew(id: string): Error {

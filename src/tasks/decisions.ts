@@ -23,6 +23,10 @@ export function reject(task: Task, stage: string, reason: string): void {
 
 export function amend(task: Task, text: string, correction: Correction): void {
   task.words.push(text);
+  reapply(task, correction);
+}
+
+export function reapply(task: Task, correction: Correction): void {
   if (correction.first.includes(CLARIFY)) task.unclarified = new Set();
   task.halt = undefined;
   task.outages = 0;

@@ -2,7 +2,7 @@
 import type { Limits } from "../config/limits.ts";
 import type { Outcome } from "../evidence/receipt.ts";
 import type { Fact } from "../facts/fact.ts";
-import type { Logged } from "./chain.ts";
+import type { Logged, Rewinding } from "./chain.ts";
 import type { Contract, FailureType, Option } from "./contract.ts";
 import type { Request } from "./request.ts";
 
@@ -18,7 +18,7 @@ export type Payload =
   | ({ readonly type: "attempted" } & Attempt)
   | ({ readonly type: "returned" } & Result)
   /** An attempt was cut short by us or by a crash. It does not count. */
-  | ({ readonly type: "interrupted"; readonly stage: string; readonly cause: string } & Work)
+  | ({ readonly type: "interrupted"; readonly stage: string; readonly cause: string; readonly tree?: string } & Work)
   | { readonly type: "checked"; readonly tree: string; readonly receipts: readonly CitedReceipt[] }
   /** All holds but what only the stage's auditor can say. */
   | { readonly type: "examined"; readonly stage: string; readonly tree: string }
@@ -31,6 +31,8 @@ export type Payload =
   /** A failure follows it. */
   | { readonly type: "rejected"; readonly stage: string; readonly reason: string }
   | ({ readonly type: "amended"; readonly text: string } & Correction)
+  /** A correction takes effect again, on work that another device did without knowing of it. */
+  | ({ readonly type: "reapplied" } & Correction)
   /** By the stage that clarifies. */
   | ({ readonly type: "proposed" } & Correction)
   | { readonly type: "listed"; readonly features: readonly Feature[] }
@@ -45,7 +47,8 @@ export type Payload =
   | { readonly type: "merged"; readonly strays: readonly Conflict[] }
   | { readonly type: "committed"; readonly commit: string; readonly subject: string }
   | ({ readonly type: "delivered" } & Delivery)
-  | { readonly type: "cancelled"; readonly reason?: string };
+  | { readonly type: "cancelled"; readonly reason?: string }
+  | Rewinding;
 
 /** All that a task pins as it begins. */
 export interface Charter {

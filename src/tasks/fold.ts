@@ -1,11 +1,12 @@
 import { describeActor } from "../facts/text.ts";
-import { tooNew } from "./chain.ts";
+import { damaged, settledMeanwhile, standing, tooNew } from "./chain.ts";
 import { stageNamed } from "./contract.ts";
-import { amend, approve, correct, reject } from "./decisions.ts";
+import { amend, approve, correct, reapply, reject } from "./decisions.ts";
 import {
   type Failure,
   LOG_FORMAT,
   type Milestone,
+  type Payload,
   REFUSED,
   type Spending,
   type TaskEvent,
@@ -16,7 +17,17 @@ import { settlerOf, takeMerge } from "./merges.ts";
 import { doubtAll, forget, reopen, sendTo, takeDetour } from "./reopen.ts";
 import { type Budget, type Task, tallyOf } from "./task.ts";
 
-export function begin(id: string, first: TaskEvent): Task {
+/** What a whole log comes to. */
+export function foldTask(id: string, events: readonly TaskEvent[]): Task {
+  const [first, ...rest] = standing(events);
+  if (!first) throw damaged(id, 1);
+
+  const task = begin(id, first);
+  for (const event of rest) apply(task, event);
+  return { ...task, events: [...events] };
+}
+
+function begin(id: string, first: TaskEvent): Task {
   if (first.payload.type !== "created" || first.payload.format !== LOG_FORMAT) throw tooNew(id);
 
   const { type, format, ...charter } = first.payload;
@@ -58,6 +69,7 @@ export function apply(task: Task, event: TaskEvent): void {
   task.idle ||=
     at - (task.events.at(-1)?.at ?? at) > task.limits.lifespan && task.milestones.size + task.results.size > 0;
   task.events.push(event);
+  task.work = treeIn(payload) ?? task.work;
 
   switch (payload.type) {
     case "started":
@@ -115,6 +127,9 @@ export function apply(task: Task, event: TaskEvent): void {
     case "amended":
       amend(task, payload.text, payload);
       break;
+    case "reapplied":
+      reapply(task, payload);
+      break;
     case "proposed":
       task.unclarified = undefined;
       correct(task, payload);
@@ -164,9 +179,21 @@ export function apply(task: Task, event: TaskEvent): void {
       task.cancelled = true;
       task.gate = undefined;
       break;
+    case "rewound":
+      throw settledMeanwhile(task.id);
     default:
       throw tooNew(task.id);
   }
+}
+
+/** The files as an event found them or left them. Those of a merge are as before it, until it has ended. */
+function treeIn(payload: Payload): string | undefined {
+  if (payload.type === "merging") return payload.from;
+  if (payload.type === "failed") return payload.failure.tree;
+  if (payload.type === "asked") return payload.gate.tree;
+  if (payload.type === "passed")
+    return payload.milestone.basis.kind === "tree" ? payload.milestone.basis.tree : undefined;
+  return "tree" in payload ? payload.tree : undefined;
 }
 
 function freshBudget(): Budget {

@@ -62,8 +62,20 @@ test("an event of a later version is not passed over", () => {
 test("a store from before tasks keeps its facts, and takes tasks", () => {
   const repo = repository({ "a.txt": "a\n" });
   const { id } = repo.json("fact", "add", "old", "It holds.", "--evidence", "a.txt:1");
-  new Database(dataPath(repo.store)).exec("DROP TABLE tasks; DROP TABLE events; PRAGMA user_version = 1");
+  new Database(dataPath(repo.store)).exec(
+    "DROP TABLE tasks; DROP TABLE events; DROP TABLE signatures; PRAGMA user_version = 1",
+  );
 
   expect(logged(repo.store).task.events).toHaveLength(4);
   expect(repo.json("fact", "get", "old").fact).toMatchObject({ id, state: "current" });
+});
+
+test("a store from before signatures keeps its tasks, and they go on", () => {
+  const { store } = repository();
+  const { database, task } = logged(store);
+  database.exec(`DROP TABLE signatures; ALTER TABLE events DROP COLUMN device;
+    ALTER TABLE tasks DROP COLUMN shared; ALTER TABLE tasks DROP COLUMN behind; PRAGMA user_version = 2`);
+
+  append(openDataDatabase(store), task, RUNNER, () => [started("d")]);
+  expect(loadTask(database, "t1")).toMatchObject({ events: task.events, agents: { "": "d" } });
 });

@@ -1,7 +1,7 @@
 import type { Database } from "../store/database.ts";
-import { type Author, damaged, eventsAfter, extend, findId, idsOf } from "./chain.ts";
+import { type Author, eventsAfter, extend, findId, idsOf } from "./chain.ts";
 import { type Charter, LOG_FORMAT, type Payload } from "./events.ts";
-import { apply, begin } from "./fold.ts";
+import { apply, foldTask } from "./fold.ts";
 import { isOver, type Task } from "./task.ts";
 
 export function createTask(database: Database, id: string, actor: Author, charter: Charter): Task {
@@ -17,12 +17,7 @@ export function insertTask(database: Database, id: string, actor: Author, charte
 
 /** Throws if the log is not as it was written. */
 export function loadTask(database: Database, id: string): Task {
-  const [first, ...rest] = eventsAfter<Payload>(database, id, undefined);
-  if (!first) throw damaged(id, 1);
-
-  const task = begin(id, first);
-  for (const event of rest) apply(task, event);
-  return task;
+  return foldTask(id, eventsAfter<Payload>(database, id, undefined));
 }
 
 /** Takes in what other processes have added. */

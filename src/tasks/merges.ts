@@ -10,6 +10,7 @@ export function takeMerge(task: Task, merge: Merge, strays: readonly Conflict[])
   task.merging = undefined;
   task.merged = { ...merge, conflicts };
   task.base = merge.base;
+  task.work = merge.tree;
   task.checks = merge.checks;
   task.commits.push({ commit: merge.commit, subject: merge.subject });
 

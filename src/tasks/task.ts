@@ -21,6 +21,8 @@ export interface Task extends Charter {
   readonly id: string;
   readonly events: TaskEvent[];
   base: string;
+  /** Its files when the log last saw them. Until it has, they are the base. */
+  work?: string;
   checks: readonly PinnedCheck[];
   constraints: Readonly<Record<string, string>>;
   agents: Readonly<Record<string, string>>;

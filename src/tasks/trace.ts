@@ -10,7 +10,14 @@ interface Log<Payload> {
 }
 
 export function traceData<Payload>({ events }: Log<Payload>): object[] {
-  return events.map(({ number, at, actor, hash, payload }) => ({ number, at: iso(at), actor, hash, ...payload }));
+  return events.map(({ number, at, actor, device, hash, payload }) => ({
+    number,
+    at: iso(at),
+    actor,
+    device,
+    hash,
+    ...payload,
+  }));
 }
 
 export function traceLines<Payload>(
@@ -84,6 +91,8 @@ export function describeEvent({ actor, payload }: TaskEvent): string[] {
       return [`${payload.stage}: rejected${by}`];
     case "amended":
       return [`corrected${by}: ${plain(payload.text, 1000)}`, ...describeCorrection(payload)];
+    case "reapplied":
+      return ["the correction takes effect on what was done elsewhere meanwhile", ...describeCorrection(payload)];
     case "proposed":
       return ["constraints proposed", ...describeCorrection(payload)];
     case "listed":
@@ -110,6 +119,8 @@ export function describeEvent({ actor, payload }: TaskEvent): string[] {
       return [`committed ${payload.commit.slice(0, 9)}`];
     case "delivered":
       return [`delivered ${payload.commit.slice(0, 9)}, with ${counted(payload.files.length, "file")} changed`];
+    case "rewound":
+      return [`a fork was settled${by}: it goes on from event ${payload.to}`];
     case "cancelled":
       return [`cancelled${by}${payload.reason ? `: ${payload.reason}` : ""}`];
   }

@@ -148,6 +148,8 @@ export function describeForestEvent({ actor, payload }: Logged<ForestPayload>): 
       return [`${payload.name}: begun as ${payload.task}`];
     case "joined":
       return [`${payload.name}: joined as ${payload.commit.slice(0, 9)}`];
+    case "rewound":
+      return [`a fork was settled${by}: it goes on from event ${payload.to}`];
     case "cancelled":
       return [`cancelled${by}${payload.reason ? `: ${payload.reason}` : ""}`];
   }

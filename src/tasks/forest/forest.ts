@@ -1,6 +1,17 @@
 /** A forest's log, and what it comes to. Each of its tasks has a log of its own. */
 import type { Database } from "../../store/database.ts";
-import { type Author, canonical, damaged, eventsAfter, extend, type Logged, tooNew } from "../chain.ts";
+import {
+  type Author,
+  canonical,
+  damaged,
+  eventsAfter,
+  extend,
+  type Logged,
+  type Rewinding,
+  settledMeanwhile,
+  standing,
+  tooNew,
+} from "../chain.ts";
 import type { Plan, UseCase } from "./plan.ts";
 
 const FOREST_FORMAT = 1;
@@ -27,7 +38,8 @@ export type ForestPayload =
   | { readonly type: "begun"; readonly name: string; readonly task: string }
   /** `commit` is the integration branch's from here on. */
   | { readonly type: "joined"; readonly name: string; readonly task: string; readonly commit: string }
-  | { readonly type: "cancelled"; readonly reason?: string };
+  | { readonly type: "cancelled"; readonly reason?: string }
+  | Rewinding;
 
 export interface Forest extends Origin {
   readonly id: string;
@@ -57,19 +69,24 @@ export function createForest(database: Database, id: string, by: Author, origin:
 }
 
 export function loadForest(database: Database, id: string): Forest {
-  const [first, ...rest] = eventsAfter<ForestPayload>(database, id, undefined);
+  return foldForest(id, eventsAfter<ForestPayload>(database, id, undefined));
+}
+
+export function foldForest(id: string, events: readonly Logged<ForestPayload>[]): Forest {
+  const [first, ...rest] = standing(events);
   if (!first) throw damaged(id, 1);
   if (first.payload.type !== "created" || first.payload.format !== FOREST_FORMAT) throw tooNew(id);
 
   const { file, branch } = first.payload;
   const blank = { objections: [], agents: {}, begun: new Map(), joined: new Map(), cancelled: false };
   const forest: Forest = { id, file, branch, events: [first], ...blank };
-  for (const event of rest) apply(forest, event);
-  return forest;
+  for (const event of rest) applyToForest(forest, event);
+  return { ...forest, events: [...events] };
 }
 
 export function refreshForest(database: Database, forest: Forest): void {
-  for (const event of eventsAfter<ForestPayload>(database, forest.id, forest.events.at(-1))) apply(forest, event);
+  for (const event of eventsAfter<ForestPayload>(database, forest.id, forest.events.at(-1)))
+    applyToForest(forest, event);
 }
 
 type Decision = () => readonly ForestPayload[];
@@ -86,7 +103,7 @@ export function extendForest(database: Database, forest: Forest, by: Author, dec
   extend(database, forest.id, forest.events.at(-1), by, decide());
 }
 
-function apply(forest: Forest, event: Logged<ForestPayload>): void {
+export function applyToForest(forest: Forest, event: Logged<ForestPayload>): void {
   const { payload, number } = event;
   forest.events.push(event);
   switch (payload.type) {
@@ -115,6 +132,8 @@ function apply(forest: Forest, event: Logged<ForestPayload>): void {
     case "cancelled":
       forest.cancelled = true;
       break;
+    case "rewound":
+      throw settledMeanwhile(forest.id);
     default:
       throw tooNew(forest.id);
   }
