@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import { draw, score } from "./slices-score.mjs";
 
 const PACKAGES = `golang-1.19-go golang-1.19-src golang-github-spf13-cobra-dev golang-github-spf13-pflag-dev
-  python3-jedi python3-parso python3-typeshed python3-rich`.split(/\s+/);
+  python3-jedi python3-parso python3-rich`.split(/\s+/);
 
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 const misses = process.argv.includes("--misses");

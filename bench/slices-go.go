@@ -62,7 +62,7 @@ func main() {
 					add(named.Method(index), "method", name+".")
 				}
 				fields, _ := named.Underlying().(*types.Struct)
-				for index := 0; fields != nil && index < fields.NumFields(); index++ {
+				for index := 0; fields != nil && index < fields.NumFields() && fields.Field(index).Pkg() == checked; index++ {
 					add(fields.Field(index), "field", name+".")
 				}
 			}

@@ -60,12 +60,15 @@ const ON_DEMAND = {
   gemini: ["src/hosts/gemini/payloads.ts"],
 };
 
-const onDemand = {
+// So is the code index, which most commands have no use for.
+const SLICES = ["impact", "slice-text", "slice/ask", "code/outline"].map((name) => `src/knowledge/${name}.ts`);
+
+const onDemand = (bundles) => ({
   name: "on-demand",
   setup(build) {
-    for (const [name, files] of Object.entries(ON_DEMAND)) {
+    for (const [name, files] of Object.entries(bundles)) {
       build.onLoad({ filter: new RegExp(`(${files.join("|")})$`) }, ({ path }) => {
-        const exported = [...readFileSync(path, "utf8").matchAll(/^export (?:function|\{) (\w+)/gm)];
+        const exported = [...readFileSync(path, "utf8").matchAll(/^export (?:(?:async )?function|\{) (\w+)/gm)];
         const proxies = exported.map(
           ([, each]) => `export const ${each} = (...args) => (loaded.${name} ??= load("${name}")).${each}(...args);`,
         );
@@ -73,15 +76,20 @@ const onDemand = {
       });
     }
   },
-};
+});
 
-const cached = { hook: await bundle("hook", { ...CACHED, plugins: [onDemand] }) };
-for (const [name, files] of Object.entries(ON_DEMAND)) {
-  const contents = files.map((file) => `export * from "./${file}";`).join("");
-  cached[name] = await bundle(name, { ...CACHED, entryPoints: [], stdin: { contents, resolveDir: root } });
-}
-// Its names are kept, for the sake of a stack trace.
-cached.main = await bundle("main", { ...CACHED, minify: false, minifySyntax: true, minifyWhitespace: true });
+const cached = { hook: await bundle("hook", { ...CACHED, plugins: [onDemand(ON_DEMAND)] }) };
+const exporting = (files) => ({
+  entryPoints: [],
+  stdin: { contents: files.map((file) => `export * from "./${file}";`).join(""), resolveDir: root },
+});
+for (const [name, files] of Object.entries(ON_DEMAND))
+  cached[name] = await bundle(name, { ...CACHED, ...exporting(files) });
+
+// Their names are kept, for the sake of a stack trace.
+const NAMED = { ...CACHED, minify: false, minifySyntax: true, minifyWhitespace: true };
+cached.main = await bundle("main", { ...NAMED, plugins: [onDemand({ slices: SLICES })] });
+cached.slices = await bundle("slices", { ...NAMED, ...exporting(SLICES) });
 const digest = createHash("sha256").update(Object.values(cached).join("")).digest("hex").slice(0, 16);
 const launcher = await bundle("launch", {
   define: { BUILD_DIGEST: JSON.stringify(digest) },

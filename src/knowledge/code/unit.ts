@@ -19,6 +19,7 @@ export type Kind =
   | "file"
   | "namespace"
   | "class"
+  | "struct"
   | "interface"
   | "enum"
   | "type"

@@ -34,6 +34,7 @@ function shadow(r: () => void, { nearest }: any) { r(); nearest(); }
 function hoisted() { r(); function r() {} }
 { const r = 1; r; }
 const text = "round"; // round
+import("./money").then((loaded) => loaded.round(3)); // <1
 async function later() {
   const { round } = await import("./money/round.js"); // <1
   return round(2); // <1
@@ -50,6 +51,7 @@ export class Ring extends Circle { // <5
   inner() { return super.area() + this.radius; } // <3 <4
 }
 export class Field { area() { return 0; } }
+export class Disc extends Circle { static area() { return this.area(); } } // <5
 export type Options = { scale?: number };
 export const make = async (options: Options): Promise<Circle[]> => [];`,
     "src/draw.tsx": `import { Circle, Field, make, type Options, type Shape } from "./shapes";

@@ -1,20 +1,19 @@
 import type { Term } from "../code/unit.ts";
 import type { Codebase } from "./codebase.ts";
 import { type CodeFile, type CodeSymbol, isMember } from "./file.ts";
+import { Linker } from "./linker.ts";
 import { memo } from "./memo.ts";
-import type { Module } from "./modules.ts";
-import { folderOf } from "./node-modules.ts";
 import {
   applyBuiltIn,
   distinct,
   elementsOf,
   FOREIGN,
-  LOST,
   listOf,
   MISSED,
   memberOfList,
   symbolsIn,
   symbolValue,
+  thenOf,
   UNKNOWN,
   type Value,
   type Values,
@@ -23,7 +22,7 @@ import {
 type Owner = Extract<Value, { symbol: CodeSymbol }>;
 
 const MAX_NESTING = 150;
-const HAS_MEMBERS = new Set(["class", "interface", "namespace", "enum", "shape"]);
+const HAS_MEMBERS = new Set(["class", "struct", "interface", "namespace", "enum", "shape"]);
 
 export const isConstructor = ({ name }: CodeSymbol) => name === "constructor" || name === "__init__";
 
@@ -40,8 +39,14 @@ export class Resolver {
   /** The symbols whose values are being worked out. One that is met again adds nothing. */
   readonly #open = new Set<CodeSymbol>();
   #nesting = 0;
+  readonly #linker: Linker;
 
-  constructor(readonly codebase: Codebase) {}
+  constructor(readonly codebase: Codebase) {
+    this.#linker = new Linker(codebase, {
+      evaluate: (file, term) => this.evaluate(file, term),
+      members: (owners, name) => this.#members(owners, name),
+    });
+  }
 
   /** A name comes out as the symbol that it means, not as what that holds. */
   evaluate(file: CodeFile, index: number | undefined): Values {
@@ -79,10 +84,10 @@ export class Resolver {
       case "definition":
         return file.symbols.slice(Number(label), Number(label) + 1).map(symbolValue);
       case "global":
-        return this.#global(file, `${label}`);
+        return this.#linker.global(file, `${label}`);
       case "module":
       case "required":
-        return this.#module(file, `${label}`, operation === "required");
+        return this.#linker.module(file, `${label}`, operation === "required");
       case "member":
         return this.#members(this.evaluate(file, operands[0]), `${label}`);
       case "instance":
@@ -200,6 +205,8 @@ export class Resolver {
       owner.value === undefined ? [] : this.#ownMembers(owner, name).map(symbolValue),
     );
     const found = [...assigned, ...this.#held(owners).flatMap((owner) => this.#memberOf(owner, name))];
+    if (name === "then" && symbolsIn(found).length === 0) return thenOf(this.#held(owners));
+
     // A value may have been narrowed to a subtype, which is not followed.
     return found.length > 0 ? found : MISSED;
   }
@@ -224,7 +231,7 @@ export class Resolver {
           : inherited;
       }
       case "module":
-        return this.#exportOf(owner.module, name);
+        return this.#linker.exportOf(owner.module, name);
       case "list":
       case "tuple":
         return memberOfList(elementsOf(owner), name);
@@ -244,75 +251,8 @@ export class Resolver {
       symbol.receiver === undefined
         ? symbol.file === file && symbol.parent === index && (HAS_MEMBERS.has(kind) || !symbol.local)
         : symbol.receiver === owner.name;
-    return (file.language === "go" ? this.#packageOf(file) : [file]).flatMap((each) => each.named(name).filter(isOwn));
-  }
-
-  readonly #packageOf = memo((file: CodeFile) => {
-    const siblings = this.#filesAt(this.codebase.modules.goFiles(folderOf(file.path)));
-    return siblings.filter(({ whole }) => whole.name === file.whole.name);
-  });
-
-  #filesAt(paths: readonly string[]): CodeFile[] {
-    return paths.flatMap((path) => this.codebase.file(path) ?? []);
-  }
-
-  #module(file: CodeFile, specifier: string, required: boolean): Values {
-    const module = this.codebase.modules.locate(specifier, file.path);
-    if (typeof module === "string") return module === "lost" ? LOST : FOREIGN;
-
-    const whole = required ? this.#lookUp(this.#filesAt(module.paths), "=") : [];
-    return whole.length > 0 ? whole : [{ is: "module", module }];
-  }
-
-  #exportOf(module: Module, name: string): Values {
-    const files = this.#filesAt(module.paths);
-    const found = this.#lookUp(files, name);
-    if (found.length > 0) return found;
-
-    const submodule = module.folder === undefined ? undefined : this.codebase.modules.submodule(module.folder, name);
-    if (submodule) return [{ is: "module", module: submodule }];
-
-    const whole = this.#lookUp(files, "=");
-    if (name === "default") return whole.length > 0 ? whole : [{ is: "module", module }];
-    return whole.length > 0 ? this.#members(whole, name) : LOST;
-  }
-
-  /** What some files export under a name, themselves or from the modules that they take in whole. */
-  #lookUp(files: readonly CodeFile[], name: string, seen = new Set<CodeFile>()): Values {
-    return files.flatMap((file) => {
-      if (seen.has(file)) return [];
-      seen.add(file);
-
-      const term = file.exported(name);
-      if (term !== undefined) return this.evaluate(file, term);
-      return name === "default" || name === "=" || file.language === "go"
-        ? []
-        : this.#lookUp(this.#starsOf(file), name, seen);
-    });
-  }
-
-  readonly #starsOf = memo((file: CodeFile) =>
-    file.unit.stars.flatMap((specifier) => {
-      const module = this.codebase.modules.locate(specifier, file.path);
-      return typeof module === "string" ? [] : this.#filesAt(module.paths);
-    }),
-  );
-
-  #global(file: CodeFile, name: string): Values {
-    if (file.language === "javascript") return FOREIGN;
-
-    const found = this.#lookUp(
-      [...(file.language === "go" ? this.#packageOf(file) : []), ...this.#starsOf(file)],
-      name,
+    return (file.language === "go" ? this.#linker.packageOf(file) : [file]).flatMap((each) =>
+      each.named(name).filter(isOwn),
     );
-    if (found.length > 0) return found;
-
-    // A Go package need not be named as its folder is.
-    const imported =
-      file.language === "go" ? file.unit.specifiers.flatMap((each) => this.#module(file, each, false)) : [];
-    const named = imported.filter(
-      (value) => value.is === "module" && this.#filesAt(value.module.paths.slice(0, 1))[0]?.whole.name === name,
-    );
-    return named.length > 0 ? named : FOREIGN;
   }
 }

@@ -52,6 +52,11 @@ const functionOf = (result: Values, parameter: (position: number) => Values): Va
   { is: "function", result: () => result, parameter },
 ];
 
+/** A promise stands for its result, which `then` hands to a callback. */
+export function thenOf(result: Values): Values {
+  return functionOf(UNKNOWN, (position) => (position === 0 ? functionOf(UNKNOWN, () => result) : UNKNOWN));
+}
+
 /** The methods of arrays, sets, maps and dictionaries that hand their elements on. Other names are keys. */
 export function memberOfList(element: Values, name: string): Values {
   const callback = () => functionOf(UNKNOWN, () => element);

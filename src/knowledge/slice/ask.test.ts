@@ -120,6 +120,8 @@ describe("in a repository that does not change", () => {
 
   test("suggests names for an unknown symbol", async () => {
     expect(await repo.text("isAlowed")).toBe('Nothing is named "isAlowed". Did you mean isAllowed?');
+    expect(await repo.text("Refund.RefundAmount")).toContain("field Refund.refundAmount");
+    expect(await repo.text("Order.isAllowed")).toContain("Did you mean web/refund.ts:isAllowed?");
   });
 
   test.each([

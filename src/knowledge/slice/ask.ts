@@ -8,10 +8,11 @@ import type { Reference } from "../graph/references.ts";
 import { searchText } from "../graph/search.ts";
 import { type OnProgress, withIndex } from "../index/open.ts";
 import { isWithin, readKnowledge } from "../root.ts";
+import { DEFAULT_BUDGET } from "./budget.ts";
 import { changesSince } from "./changes.ts";
 import { namesNear, type Origins, originsIn, symbolsAt, symbolsNamed } from "./origins.ts";
 import { DEFAULT_DEPTH, lineReader, type Slice, sliceOf } from "./slice.ts";
-import { DEFAULT_BUDGET, describeSlice } from "./text.ts";
+import { describeSlice } from "./text.ts";
 
 export interface Question {
   /** A symbol or a place as a person writes it in the folder `cwd`, or a commit to compare the worktree with. */

@@ -6,6 +6,8 @@ import { type Codebase, symbolsLike } from "../graph/codebase.ts";
 import { type CodeFile, type CodeSymbol, fullName, isNamed, spansLine } from "../graph/file.ts";
 import { isWithin } from "../root.ts";
 
+const MAX_SUGGESTIONS = 5;
+
 export interface Origins {
   readonly symbols: readonly CodeSymbol[];
   /** The files that were named or changed, whether or not they hold a symbol. */
@@ -40,12 +42,20 @@ export function symbolsNamed(codebase: Codebase, written: string, path?: string)
   return choices.find((choice) => choice.length > 0) ?? [];
 }
 
+/** If only the type or the file is wrong, these are the symbols that do have the name. */
 export function namesNear(codebase: Codebase, written: string): string[] {
   const name = written.split(/[.:#]/).at(-1) ?? written;
-  const known = new Set(codebase.index.lists("names").flatMap(({ items }) => items));
-  const containing = [...known].filter((each) => name.length > 2 && keyOf(each).includes(keyOf(name)));
-  const near = [nearest(name, [...known]) ?? [], containing.sort((a, b) => a.length - b.length || (a < b ? -1 : 1))];
-  return [...new Set(near.flat())].slice(0, 5);
+  const elsewhere = symbolsNamed(codebase, name).map((each) =>
+    each.parentName ? fullName(each) : `${each.file.path}:${each.name}`,
+  );
+  const near = elsewhere.length > 0 || keyOf(name).length < 3 ? elsewhere : spellingsNear(codebase, name);
+  return [...new Set(near)].slice(0, MAX_SUGGESTIONS);
+}
+
+function spellingsNear({ index }: Codebase, name: string): string[] {
+  const known = [...new Set(index.lists("names").flatMap(({ items }) => items))].sort();
+  const containing = known.filter((each) => keyOf(each).includes(keyOf(name))).sort((a, b) => a.length - b.length);
+  return [nearest(name, known) ?? [], containing].flat();
 }
 
 export function allSymbolsOf(file: CodeFile): CodeSymbol[] {

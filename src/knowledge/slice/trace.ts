@@ -140,7 +140,9 @@ export async function traceBackward(
     for (const { symbol } of all) if (!symbol.declaration && !isCause.has(symbol)) seen.delete(symbol);
 
     // Of a class that is only named, the members that are used are reached by themselves.
-    level = all.filter(({ symbol }) => seen.has(symbol) && !/^(class|interface|namespace|enum)$/.test(symbol.kind));
+    level = all.filter(
+      ({ symbol }) => seen.has(symbol) && !/^(class|struct|interface|namespace|enum)$/.test(symbol.kind),
+    );
     if (level.length > limits.breadth && depth < limits.depth) stoppedAt = depth;
   }
   return { reached: [...seen.values()].filter(({ depth }) => depth > 0), stoppedAt };

@@ -117,7 +117,7 @@ function readType(node: Syntax, outer: Walk): void {
   const [name, type] = [node.get("name"), node.get("type")];
   if (!name || !type) return;
 
-  const kind = type.type === "struct_type" ? "class" : type.type === "interface_type" ? "interface" : "type";
+  const kind = type.type === "struct_type" ? "struct" : type.type === "interface_type" ? "interface" : "type";
   const defined = declare(name, kind, node, outer);
   const walk = outer.inBlock(defined);
   walk.visit(node.get("type_parameters"));
