@@ -9,7 +9,7 @@ interface Search {
   readonly among?: (file: CodeFile) => boolean;
 }
 
-export const isComment = (line: string) => /^\s*(\/\/|\/\*|\*(\s|\/|$)|#(\s|$)|--\s)/.test(line);
+export const isComment = (line: string) => /^\s*(\/\/|\/\*(?!.*\*\/\s*\S)|\*(\s|\/|$)|#(\s|$)|--\s)/.test(line);
 
 /** The lines that have a name as a whole word. In a parsed file, that is a match by name alone. */
 export function searchText(codebase: Codebase, name: string, { anySpelling, among }: Search = {}): Reference[] {

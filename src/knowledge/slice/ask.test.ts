@@ -168,6 +168,17 @@ test("a diff starts from what was edited, added, removed and deleted, and not fr
   );
 });
 
+test("a diff sees a caller that is left behind in the same file, and code that starts like a comment", async () => {
+  const kept = "const RATE = 2;\nexport function total() {\n  return helper()\n    * RATE;\n}\n";
+  const repo = sliceable({ "a.ts": `function helper() {}\n${kept}`, "b.ts": kept });
+  repo.write("a.ts", kept);
+  repo.write("b.ts", kept.replace("* RATE", "* RATE * 2"));
+  const { symbols, references } = await repo.diff();
+
+  expect(symbols.map(({ path, name }) => `${path} ${name}`)).toEqual(["a.ts helper", "b.ts total"]);
+  expect(references.map(placeOf)).toContain("a.ts:3 name");
+});
+
 test("the impact of a diff is part of the impact of its file, whichever line goes", async () => {
   const repo = sliceable(SHOP);
   const diffFrom = repo.sh("git rev-parse HEAD").trim();

@@ -95,8 +95,12 @@ function compare(old: CodeFile, oldText: string, file: CodeFile, text: string) {
   const hunks = hunksBetween(versionOf(oldText, false), versionOf(text, false));
   const around = (version: CodeFile, content: string, ranges: readonly Range[]) => {
     const lines = content.split("\n");
-    const isCode = (line = "") => line.trim() !== "" && !isComment(line);
-    return ranges.flatMap(linesOf).flatMap((line) => (isCode(lines[line - 1]) ? symbolsAround(version, line) : []));
+    // What starts like a comment may be code, as `* rate` is at the end of a product.
+    const inUse = new Set(version.unit.uses.flatMap(([, line, role]) => (role === "mention" ? [] : line)));
+    const isCode = (line: number, written = "") => inUse.has(line) || (written.trim() !== "" && !isComment(written));
+    return ranges
+      .flatMap(linesOf)
+      .flatMap((line) => (isCode(line, lines[line - 1]) ? symbolsAround(version, line) : []));
   };
 
   const identity = (symbol: CodeSymbol) => `${symbol.declaration?.what} ${fullName(symbol)}`;

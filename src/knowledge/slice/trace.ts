@@ -7,6 +7,7 @@ import { type CodeFile, type CodeSymbol, isNamed } from "../graph/file.ts";
 import { MATCHES, type Match, type Reference, referencesTo } from "../graph/references.ts";
 import { Resolver } from "../graph/resolver.ts";
 import { searchText } from "../graph/search.ts";
+import { symbolsIn } from "../graph/values.ts";
 import { pace } from "../index/pace.ts";
 import type { Origins } from "./origins.ts";
 
@@ -77,6 +78,17 @@ function referencesFrom(resolver: Resolver, { symbol, depth }: Reached): Referen
   return [...referencesTo(resolver, symbol), ...eventsSharedWith(codebase, symbol), ...elsewhere];
 }
 
+/** The lines that still name a removed symbol in the file that it was removed from. */
+function danglingAtHome(resolver: Resolver, { file: { path }, name }: CodeSymbol): Reference[] {
+  const file = resolver.codebase.file(path);
+  if (!file) return [];
+
+  return file
+    .usesOf(name)
+    .filter(([term]) => symbolsIn(resolver.evaluate(file, term)).length === 0)
+    .map(([, line, role]) => ({ file, line, role, match: "name", carries: true }));
+}
+
 /** What a change to the origins affects, nearest first. */
 export async function traceForward(resolver: Resolver, origins: Origins, limits: Limits): Promise<Forward> {
   const { codebase } = resolver;
@@ -93,7 +105,11 @@ export async function traceForward(resolver: Resolver, origins: Origins, limits:
   for (let depth = 1; depth <= limits.depth && level.length > 0 && stoppedAt === undefined; depth++) {
     const found: Step[] = [];
     for (const from of level) {
-      for (const reference of referencesFrom(resolvers.get(from.symbol) ?? resolver, from))
+      const past = resolvers.get(from.symbol);
+      for (const reference of [
+        ...referencesFrom(past ?? resolver, from),
+        ...(past ? danglingAtHome(resolver, from.symbol) : []),
+      ])
         found.push({ ...reference, depth, target: from.symbol, match: lessSure(from.match, reference.match) });
       await pace();
     }
