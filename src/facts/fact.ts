@@ -7,6 +7,8 @@ export interface Fact {
   /** Word for word. */
   readonly claim: string;
   readonly evidence: readonly Evidence[];
+  /** The `depends_on` links that it was recorded with, if any. They go wherever it does, as in a task's log. */
+  readonly dependsOn?: readonly string[];
   readonly creator: Actor;
   readonly createdAt: number;
   /** HEAD when it was recorded. */

@@ -1,17 +1,16 @@
 import { quote } from "../basis/plain.ts";
-import type { Version } from "../basis/version.ts";
 import { failureOf } from "../evidence/diagnosis.ts";
 import { definitionOf, type Receipt } from "../evidence/receipt.ts";
 import { scan } from "../evidence/scan.ts";
 import { asking } from "../evidence/site.ts";
 import { type Judge, judge, type Standing } from "../evidence/standing.ts";
 import { describe } from "../evidence/text.ts";
-import { loadVersion } from "../store/versions.ts";
 import { askGit } from "../workspace/objects.ts";
 import type { Desk } from "./desk.ts";
 import type { Evidence, Fact } from "./fact.ts";
 import { lineTester, readInside } from "./lines.ts";
 import { definitionOfProbe, freshReading, probeNamed } from "./probes.ts";
+import { versionFinder } from "./recall.ts";
 import type { Tested } from "./state.ts";
 
 const HOLDS: Tested = { status: "current" };
@@ -20,18 +19,20 @@ const unknown = (reason: string): Tested => ({ status: "unknown", reason });
 
 /** Holds evidence against the present. It looks at each thing once, only when asked, and runs no probe or check. */
 export function evidenceTester(desk: Desk): (evidence: Evidence, fact: Fact) => Tested {
-  const { site, database } = desk;
+  const { site } = desk;
   const testLines = lineTester(desk);
-  const versions = new Map<string, Version>();
+  const versionOf = versionFinder(desk);
   const answers = new Map<string, Tested>();
   let checks: Judge | undefined;
 
-  function test(evidence: Evidence, { commit }: Fact): Tested {
+  function test(evidence: Evidence, fact: Fact): Tested {
     switch (evidence.kind) {
       case "lines": {
-        const then = versions.get(evidence.version) ?? loadVersion(database, evidence.version);
-        versions.set(evidence.version, then);
-        return testLines(evidence.path, evidence.range, then, commit);
+        const { path, range, version } = evidence;
+        const then = versionOf(path, version, fact);
+        if (!then) return unknown(`it cites ${path} as another device had it, and that content is not here`);
+        if (range && range.to > then.lines.length) return unknown(`it cites lines that ${path} did not have`);
+        return testLines(path, range, then, fact.commit);
       }
       case "spec":
         return testSpec(desk, evidence);

@@ -38,7 +38,9 @@ export async function addFact(desk: Desk, draft: Draft, creator: Actor, cwd: str
   const cited = await cite(desk, draft.evidence ?? [], cwd, creator);
   const all = { ...links, depends_on: [...(links.depends_on ?? []), ...cited.facts] };
   const fact = desk.database.transaction(() => {
-    const added = keepFact(desk, { subject, claim, confidence, creator, commit: headOf(desk.site) ?? null }, cited);
+    const bases = [...new Set(all.depends_on.map((id) => knownFact(desk, id).id))];
+    const fields = { subject, claim, confidence, creator, commit: headOf(desk.site) ?? null };
+    const added = keepFact(desk, bases.length > 0 ? { ...fields, dependsOn: bases } : fields, cited);
     for (const type of LINK_TYPES)
       for (const target of all[type] ?? []) keepLink(desk, added.id, type, target, creator);
     return added;

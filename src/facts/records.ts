@@ -82,7 +82,19 @@ export function allLinksTo(database: Database, id: string): Link[] {
   return bodies(database, "SELECT body FROM links WHERE target = ?", id);
 }
 
-/** The oldest first. */
+/** The oldest first, in whatever order they came to this store. */
 export function validationsOf(database: Database, id: string): Validation[] {
-  return bodies(database, "SELECT body FROM validations WHERE fact = ? ORDER BY rowid", id);
+  const sql = "SELECT body FROM validations WHERE fact = ? ORDER BY rowid";
+  return bodies<Validation>(database, sql, id).sort((one, other) => one.at - other.at);
+}
+
+/** The oldest first. Facts are read first, so that each has its links even if another process is adding some. */
+export function allRecords(database: Database) {
+  return {
+    facts: bodies<Fact>(database, "SELECT body FROM facts ORDER BY rowid"),
+    links: bodies<Link>(database, "SELECT body FROM links ORDER BY rowid"),
+    validations: database
+      .all<{ fact: string; body: string }>("SELECT fact, body FROM validations ORDER BY rowid")
+      .map(({ fact, body }): { of: string; validation: Validation } => ({ of: fact, validation: JSON.parse(body) })),
+  };
 }

@@ -63,8 +63,9 @@ export function judgeFact(
   );
   const own = ownState(node.fact, tested, bases, confirmedBy, now - settings.lapse);
 
-  const overriders = node.to.flatMap(({ type, source }) => (type === "overrides" && inputs.get(source)) || []);
-  const others: Voices = Object.assign({}, ...overriders.map(({ voices }) => voices));
+  // Links from other devices can name a fact that is not here, or close a circle.
+  const overriders = node.to.flatMap(({ type, source }) => (type === "overrides" ? source : []));
+  const others: Voices = Object.assign({}, ...overriders.map((id) => inputs.get(id)?.voices ?? { unknown: id }));
   const voice = own.state === "verified" || own.state === "unknown" ? own.state : isLive(own) ? "live" : undefined;
   const voices = voice ? { [voice]: node.fact.id, ...others } : others;
   return { ...node, tested, confirmedBy, voices, ...own, ...overriding(own.state, others) };

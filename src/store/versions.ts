@@ -7,12 +7,17 @@ export function saveVersion(database: Database, { hash, sealed, lines }: Version
 }
 
 export function loadVersion(database: Database, hash: string): Version {
+  const version = findVersion(database, hash);
+  if (!version) throw new Error(`The database is malformed: it lacks the content ${hash}.`);
+  return version;
+}
+
+export function findVersion(database: Database, hash: string): Version | undefined {
   if (hash === ABSENT.hash) return ABSENT;
 
   const row = database.get<{ sealed: number; lines: string }>(
     "SELECT sealed, lines FROM versions WHERE hash = ?",
     hash,
   );
-  if (!row) throw new Error(`The database is malformed: it lacks the content ${hash}.`);
-  return { hash, sealed: row.sealed === 1, lines: JSON.parse(row.lines) };
+  return row && { hash, sealed: row.sealed === 1, lines: JSON.parse(row.lines) };
 }

@@ -1,0 +1,56 @@
+import { attempt } from "../basis/attempt.ts";
+import type { Version } from "../basis/version.ts";
+import { asking } from "../evidence/site.ts";
+import { findVersion, saveVersion } from "../store/versions.ts";
+import { askGit } from "../workspace/objects.ts";
+import type { Desk } from "./desk.ts";
+import type { Fact } from "./fact.ts";
+import { readInside } from "./lines.ts";
+
+/** Work that a fact cites is mostly committed soon after. */
+const MAX_LATER_COMMITS = 10;
+const CLOCK_SKEW_MS = 3_600_000;
+
+/**
+ * Finds the content that a fact cites, by its hash. A fact from another device comes without it, so it is looked for
+ * on disk, in the fact's commit and in the next commits that change the file. What is found is kept.
+ */
+export function versionFinder(desk: Desk): (path: string, hash: string, fact: Fact) => Version | undefined {
+  const { site, database, workspace } = desk;
+  const found = new Map<string, Version | undefined>();
+
+  function search(path: string, hash: string, { commit, createdAt }: Fact): Version | undefined {
+    const present = readInside(desk, path)?.version;
+    if (present?.hash === hash) return present;
+
+    const file = `${site.worktree.root}/${path}`;
+    const among = (commits: readonly string[]) =>
+      (commits.length > 0
+        ? workspace.git(site.worktree.root).contents(commits.map((commit) => ({ commit, file })))
+        : []
+      )
+        .map((content) => workspace.versionAt(file, content))
+        .find((version) => version.hash === hash);
+    return among(commit === null ? [] : [commit]) ?? among(commitsSince(desk, path, createdAt));
+  }
+
+  function recall(path: string, hash: string, fact: Fact): Version | undefined {
+    const version = search(path, hash, fact);
+    // A sandbox may not let the store be written.
+    if (version) attempt(() => saveVersion(database, version));
+    return version;
+  }
+
+  return (path, hash, fact) => {
+    const key = JSON.stringify([path, hash, fact.commit]);
+    if (!found.has(key)) found.set(key, findVersion(database, hash) ?? recall(path, hash, fact));
+    return found.get(key);
+  };
+}
+
+function commitsSince({ site }: Desk, path: string, time: number): string[] {
+  const since = `--max-age=${Math.max(0, Math.floor((time - CLOCK_SKEW_MS) / 1000))}`;
+  const listed = askGit(["rev-list", "--all", "--full-history", since, "--", `:(literal)${path}`], asking(site));
+  const commits = listed ? listed.split("\n") : [];
+  return [...new Set([...commits.slice(-MAX_LATER_COMMITS), ...commits.slice(0, MAX_LATER_COMMITS)])];
+}
