@@ -1,0 +1,46 @@
+import { hash } from "node:crypto";
+import { messageOf } from "../../basis/attempt.ts";
+import { canonical, nounOf } from "../chain.ts";
+import type { SignedLog } from "../signed.ts";
+import { CONTEXT, FILE_FORMAT, urnOf } from "./format.ts";
+import { interpret, type State } from "./state.ts";
+
+/**
+ * A task's or a forest's log as a `.tw` file. Each event has a line that never changes, so a longer log differs by its
+ * new lines, its state and its signatures. Throws if an event is one that a reader would refuse.
+ */
+export function writeTaskFile(log: SignedLog): string {
+  const { id, events, signatures } = log;
+  const provenance = events.map((event, index) => {
+    const { number, at, actor, device, payload } = event;
+    const hashes = {
+      payloadHash: hash("sha256", canonical(payload)),
+      previous: events[index - 1]?.hash ?? "",
+      hash: event.hash,
+    };
+    const { type, ...rest } = payload;
+    return { number, at, actor, body: { type, ...rest }, device, ...hashes };
+  });
+
+  const members = [
+    `"@context": ${JSON.stringify(CONTEXT)}`,
+    `"@id": "${urnOf(id)}"`,
+    `"format": ${FILE_FORMAT}`,
+    `"payload": ${JSON.stringify(stateOf(log), null, 2).replaceAll("\n", "\n  ")}`,
+    `"provenance": ${oneToALine(provenance)}`,
+    `"signatures": ${oneToALine(signatures.map(({ device, number, signature }) => ({ device, number, signature })))}`,
+  ];
+  return `{\n  ${members.join(",\n  ")}\n}\n`;
+}
+
+function stateOf({ id, events }: SignedLog): State {
+  try {
+    return interpret(id, events).state;
+  } catch (cause) {
+    throw new Error(`The log of ${nounOf(id)} ${id} cannot leave this device: ${messageOf(cause)}.`, { cause });
+  }
+}
+
+function oneToALine(items: readonly object[]): string {
+  return `[\n    ${items.map((item) => JSON.stringify(item)).join(",\n    ")}\n  ]`;
+}
