@@ -140,7 +140,8 @@ function arrivalsIn({ merged }: Task): string[] {
 }
 
 const ADVICE: Partial<Record<Failure["type"], string>> = {
-  conflict: "Between marks, your side comes first. Edit each file so that it serves both sides, and leave no mark.",
+  conflict:
+    "Make each file serve both sides. Between marks, yours comes first; leave no mark. A binary file is as you had it, and `git show HEAD:PATH` gives theirs.",
   exhausted: "Its work is in the worktree. Read `git diff HEAD`, and go on from there.",
   stalled: "That attempt made no progress. Take another approach.",
 };

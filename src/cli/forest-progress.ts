@@ -15,10 +15,11 @@ export class ForestProgress {
       onProgress: (doing) => void this.#doing.set(name, doing),
       onEvent: (event) => {
         const { payload } = event;
-        if (/^(started|returned|examined|checked|committed|merged)$/.test(payload.type)) return;
+        if (/^(started|returned|examined|checked|committed)$/.test(payload.type)) return;
+        if (payload.type === "merged" && payload.displaced.length === 0) return;
 
         const lines = describeEvent(event).filter(
-          (line, index) => index === 0 || payload.type === "merging" || /^ {2}(cause|next):/.test(line),
+          (line, index) => index === 0 || /^merg/.test(payload.type) || /^ {2}(cause|next):/.test(line),
         );
         this.#line.tell(lines.map((line) => `[${name}] ${line}`));
       },

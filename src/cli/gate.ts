@@ -86,8 +86,8 @@ export function amend(id: string, text: string, { set = {} }: { set?: Record<str
   return deciding(id, "amend a task", (given) => void amendTask(given, text, set));
 }
 
-/** Asks at the terminal. Returns whether the task can go on. */
-export async function askInPlace(given: Deciding): Promise<boolean> {
+/** Asks at the terminal. Returns whether the task can go on, or undefined if the person has interrupted. */
+export async function askInPlace(given: Deciding): Promise<boolean | undefined> {
   const shown = await lookAtGate(given);
   const { gate } = shown;
   say("", ...gateLines(shown));
@@ -96,7 +96,8 @@ export async function askInPlace(given: Deciding): Promise<boolean> {
   const choices = gate.options.length > 0 ? `${gate.options.map(({ id }) => id).join(", ")}, ` : "";
   while (given.task.gate?.number === gate.number) {
     const answer = await ask(`Answer ${choices}approve, reject or later: `);
-    if (answer === undefined || (/^l(ater)?$/i.test(answer) && !isOption(answer))) return false;
+    if (answer === undefined) return undefined;
+    if (/^l(ater)?$/i.test(answer) && !isOption(answer)) return false;
 
     try {
       if (!isOption(answer) && /^(r(eject)?|no?)$/i.test(answer)) await rejectInPlace();

@@ -55,7 +55,7 @@ export class Progress implements Watcher {
   onEvent(event: TaskEvent): void {
     const { type } = event.payload;
     if (/^(returned|interrupted|checked)$/.test(type)) this.#doing = "";
-    if (/^(attempted|examined|committed|merged)$/.test(type)) return;
+    if (/^(attempted|examined|committed)$/.test(type)) return;
 
     this.#line.tell(describeEvent(event).slice(0, type === "passed" ? 1 : undefined));
   }

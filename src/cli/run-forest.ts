@@ -1,3 +1,4 @@
+import { attempt } from "../basis/attempt.ts";
 import type { Site } from "../evidence/site.ts";
 import { assertParts, castOf } from "../runner/agents.ts";
 import { baseOf } from "../runner/charter.ts";
@@ -17,7 +18,7 @@ import { cleanTasks, describeCleaning } from "./clean.ts";
 import { catalogueOf, siteOf } from "./config.ts";
 import { obtainConsent } from "./consent.ts";
 import { reportForest } from "./forest.ts";
-import { forestFor, takeEdits } from "./forest-file.ts";
+import { editedPlan, forestFor, takeEdits } from "./forest-file.ts";
 import { askForPlan } from "./forest-gate.ts";
 import { ForestProgress } from "./forest-progress.ts";
 import { askInPlace } from "./gate.ts";
@@ -54,10 +55,15 @@ export async function runForestNamed(written: string, options: RunOptions): Prom
 
   const cleanings = cleanTasks(opened, site, [...loadMembers(database, forest).values()].filter(isOver));
   const kept = cleanings.filter((cleaning) => cleaning.kept);
+  const isEdited = attempt(() => editedPlan(site, forest) === undefined) !== true;
   const { data, lines } = reportForest(opened, forest);
   return {
     data: { ...data, kept },
-    lines: [...lines, ...kept.map(describeCleaning)],
+    lines: [
+      ...lines,
+      ...kept.map(describeCleaning),
+      ...(isEdited ? [`${forest.file} was edited during this run, which did not take that in.`] : []),
+    ],
     exitCode: ended.outcome?.interrupted ?? EXIT_CODES[forestCardOf(database, store, forest).status],
     problem: ended.outcome?.problem,
   };
@@ -137,7 +143,10 @@ async function grow(opened: Opened, site: Site, forest: Forest, plan: Plan, opti
 /** Returns whether some task can go on. */
 async function askAtGates({ database }: Opened, site: Site, forest: Forest): Promise<boolean> {
   let isDecided = false;
-  for (const task of loadMembers(database, forest).values())
-    if (task.gate && (await askInPlace({ database, task, site, by: callerIn(site.worktree) }))) isDecided = true;
+  for (const task of loadMembers(database, forest).values()) {
+    const goesOn = task.gate ? await askInPlace({ database, task, site, by: callerIn(site.worktree) }) : false;
+    if (goesOn === undefined) return false;
+    isDecided ||= goesOn;
+  }
   return isDecided;
 }

@@ -52,7 +52,7 @@ function remove(site: Site, task: Task, root: string): string | undefined {
   const pages = [planPath({ ...task, delivery: undefined }), planPath(task)];
   for (const path of [...leftOut, ...pages]) rmSync(join(root, path), { force: true });
   git(root, ["checkout-index", "--all", "--quiet"], { exitCodes: [0, 1] });
-  git(site.worktree.root, ["-c", "status.showUntrackedFiles=all", "worktree", "remove", root]);
+  git(site.worktree.root, ["worktree", "remove", root]);
   return undefined;
 }
 

@@ -116,8 +116,9 @@ async function checksPass(run: Run, names: readonly string[]): Promise<Verdict> 
   return holds(...names.map((name) => `check ${name} ${proofOf(run.task, name, tree)?.summary}`));
 }
 
-function diffIsThere({ files }: Run): Verdict {
+function diffIsThere({ files, task }: Run): Verdict {
   const { changed } = files.latest;
+  if (changed.length === 0 && task.merged?.isAbsorbed) return holds("other tasks have made the same change");
   return changed.length > 0
     ? holds(`${counted(changed.length, "file")} changed`)
     : fails("incomplete", "no file has changed");

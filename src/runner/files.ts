@@ -14,6 +14,7 @@ import type { Stage } from "../tasks/contract.ts";
 import type { Basis } from "../tasks/events.ts";
 import { isPlanPage } from "../tasks/pages.ts";
 import { listingOf, onDisk } from "../workspace/objects.ts";
+import { displace } from "./displace.ts";
 import { changedBetween, git } from "./git.ts";
 import { leftBySetup } from "./setup.ts";
 import { linksIn, submodulesOf } from "./submodules.ts";
@@ -120,13 +121,28 @@ export class TaskFiles {
     this.look();
   }
 
-  /** Writes and removes the files that differ between two trees, and no others. */
-  turn(from: string, to: string): void {
+  /**
+   * Writes and removes the files that differ between two trees, or `only` some of them. The caller has just looked.
+   * Returns where the ignored files are that stood in the way.
+   */
+  turn(from: string, to: string, only: (path: string) => boolean = () => true): string[] {
     const { root } = this.#site.worktree;
-    for (const path of this.between(from, to, "D")) attempt(() => rmSync(join(root, path)));
-    this.withIndex(to, (inIndex) =>
-      inIndex(["checkout-index", "--force", "-z", "--stdin"], pathList(this.between(from, to, "AMT"))),
+    const paths = (filter: string) => this.between(from, to, filter).filter(only);
+    for (const path of paths("D")) attempt(() => rmSync(onDisk(root, path)));
+
+    const [listing, submodules] = [this.latest.present.listing(), submodulesOf(root)];
+    const displaced = displace(
+      root,
+      paths("A").filter((path) => !listing.has(path) && !submodules.has(path)),
     );
+    this.withIndex(to, (inIndex) => inIndex(["checkout-index", "--force", "-z", "--stdin"], pathList(paths("AMT"))));
+    return displaced;
+  }
+
+  /** These files count as work from now on, even where git would ignore them. */
+  track(paths: readonly string[]): void {
+    if (paths.length > 0)
+      git(this.#site.worktree.root, ["update-index", "--add", "--remove", "-z", "--stdin"], { input: pathList(paths) });
   }
 
   basisOf({ basis }: Pick<Stage, "basis">): Basis {
@@ -143,7 +159,7 @@ export class TaskFiles {
     if (basis.kind === "none" || basis.tree === this.latest.tree) return undefined;
 
     try {
-      return `${listOf(this.between(basis.tree, this.latest.tree))} changed`;
+      return `${listOf(this.between(basis.tree, this.latest.tree).filter((path) => !isPlanPage(path))) || "files"} changed`;
     } catch {
       // Git has collected the earlier tree.
       return "files changed";

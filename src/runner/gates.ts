@@ -81,8 +81,9 @@ function hiddenIn(run: Run, gate: Stage | undefined): string[] {
 }
 
 /** A design's report draws the boundary. */
-function outsideBoundary({ task, files }: Run): string[] {
-  const drawn = [...task.milestones.keys()].flatMap((name) => boundaryIn(task.results.get(name)?.report));
+function outsideBoundary(run: Run): string[] {
+  const { task, files } = run;
+  const drawn = [...task.milestones.keys()].flatMap((name) => boundaryIn(run, task.results.get(name)?.report));
   const isInside = selectorOf(drawn);
   const outside = drawn.length > 0 ? files.latest.changed.filter((path) => !isInside(path)) : [];
   return outside.length > 0

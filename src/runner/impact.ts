@@ -1,4 +1,5 @@
 /** What a task's design and its diff reach, by the knowledge tree. */
+import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../basis/attempt.ts";
 import { counted, listOf, plain } from "../basis/plain.ts";
@@ -8,28 +9,46 @@ import { KNOWLEDGE_FILE } from "../knowledge/root.ts";
 import { sliceText } from "../knowledge/slice-text.ts";
 import { AUDITOR, type Stage } from "../tasks/contract.ts";
 import type { Fault, Impact, Report } from "../tasks/events.ts";
+import { statOf } from "../workspace/repository.ts";
 import type { Run } from "./context.ts";
 
 const SLICE_TOKENS = 2000;
 
 const paths = z.array(z.string()).catch([]);
 
-/** An item can go on in words after its path. */
-const pathsIn = (items: unknown, form: RegExp) => paths.parse(items).map((item) => form.exec(item)?.[0] ?? item);
+/** An item can go on in words after its path. A path has a space only where it is in code quotes, or the files say so. */
+function pathsIn(root: string, items: unknown): string[] {
+  return paths.parse(items).map((item) => {
+    const words = item.trim().split(" ");
+    const starts = words.map((_, index) =>
+      words
+        .slice(0, words.length - index)
+        .join(" ")
+        .replace(/[:,;]$/, ""),
+    );
+    const isThere = (start: string) => statOf(join(root, start.replace(/:\d+$/, ""))) !== undefined;
+    const isNew = (start: string) =>
+      dirname(start).includes(" ") && !basename(start).includes(" ") && isThere(dirname(start));
+    return /^`([^`]+)`/.exec(item)?.[1] ?? starts.find(isThere) ?? starts.find(isNew) ?? starts.at(-1) ?? "";
+  });
+}
 
 /** The files and folders that a design's report says will change. */
-export function boundaryIn(report: Report | undefined): string[] {
-  return pathsIn(report?.boundary, /[^\s`:]+/);
+export function boundaryIn({ site }: Run, report: Report | undefined): string[] {
+  return pathsIn(site.worktree.root, report?.boundary).flatMap((path) => path.replace(/:.*/, "") || []);
 }
 
 /** An auditor gets the slice of the diff, and any other that of the files that the request and the reports so far name. */
-export async function sliceFor({ task, site }: Run, stage: Stage): Promise<string> {
+export async function sliceFor(run: Run, stage: Stage): Promise<string> {
+  const { task, site } = run;
   const reports = [...task.milestones.keys()].map((name) => task.results.get(name)?.report);
   const named = [task.request.files, ...reports.map((report) => report?.files)].flatMap((items) =>
-    pathsIn(items, /[^\s`:]+(:\d+)?/),
+    pathsIn(site.worktree.root, items).map((path) => path.replace(/(:\d+)-\d+$/, "$1")),
   );
   const target =
-    stage.role === AUDITOR ? { diffFrom: task.base } : { paths: [...named, ...reports.flatMap(boundaryIn)] };
+    stage.role === AUDITOR
+      ? { diffFrom: task.base }
+      : { paths: [...named, ...reports.flatMap((report) => boundaryIn(run, report))] };
   if ("paths" in target && target.paths?.length === 0) return "";
 
   // The agent can do without it.
@@ -43,12 +62,10 @@ function untraceable(error: unknown): { fault: Fault } {
 }
 
 /** Of the boundary that a stage's report draws, if it draws one. */
-export async function designedImpact(
-  { task, site }: Run,
-  stage: Stage,
-): Promise<{ impact?: Impact } | { fault: Fault }> {
+export async function designedImpact(run: Run, stage: Stage): Promise<{ impact?: Impact } | { fault: Fault }> {
+  const { task, site } = run;
   const boundary =
-    stage.access === "read" && stage.role !== AUDITOR ? boundaryIn(task.results.get(stage.name)?.report) : [];
+    stage.access === "read" && stage.role !== AUDITOR ? boundaryIn(run, task.results.get(stage.name)?.report) : [];
   if (boundary.length === 0) return {};
 
   return impactOf(site, { paths: boundary }).then(

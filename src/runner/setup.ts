@@ -10,6 +10,7 @@ import { execute } from "../evidence/run.ts";
 import { scan } from "../evidence/scan.ts";
 import type { Site } from "../evidence/site.ts";
 import type { Fault } from "../tasks/events.ts";
+import type { Task } from "../tasks/task.ts";
 
 /** Files are each a path and a hash. */
 interface SetUp {
@@ -38,10 +39,13 @@ export function isSetUp(site: Site, command: string): boolean {
   return read(site).done.includes(oneWayDigest(command));
 }
 
-/** `name` is what to call the command if it fails. */
+/**
+ * `name` is what to call the command if it fails. After a merge, what it changes in a tracked file is work: the merged
+ * tree is out of date there, and the checks would pass on a file that the branch does not get.
+ */
 export async function setUp(
   site: Site,
-  base: string,
+  { base, merged }: Pick<Task, "base" | "merged">,
   command: string,
   name: string,
   signal: AbortSignal,
@@ -58,7 +62,9 @@ export async function setUp(
   const present = scan(site);
   const [isWork, moved] = [new Set(work), changesBetween(site.shelf, outset.tree, present.tree) ?? []];
   const written = new Set([...present.touchedAfter(outset.touchedAt), ...moved.map(([path]) => path)]);
-  const own = changesSince(site, base, present).filter(([path]) => written.has(path) && !isWork.has(path));
+  const own = changesSince(site, base, present).filter(
+    ([path, tracked]) => written.has(path) && !isWork.has(path) && !(merged && tracked),
+  );
   const left = [...earlier.left, ...own.map(keyOf)];
   keep({ version: 1, left, done: [...earlier.done, ...(exitCode === 0 ? [oneWayDigest(command)] : [])] });
   if (exitCode === 0) return undefined;

@@ -17,6 +17,7 @@ import { judgeConditions } from "./conditions.ts";
 import { catchUp, conclude, concludeWith, type Run, record } from "./context.ts";
 import { proveFeature, surveyMarks } from "./features.ts";
 import { marksLeft } from "./forest/conflicts.ts";
+import { IN_THE_WAY } from "./forest/integration.ts";
 import { beginMerge, endMerge } from "./forest/merge.ts";
 import { concernsOf, gateFor, isCovered } from "./gates.ts";
 import { git } from "./git.ts";
@@ -79,7 +80,7 @@ async function whenSetUp(run: Run, stage: Stage, work: (run: Run, stage: Stage) 
   if (flaw) return fail(run, stage, flaw);
 
   watcher.onProgress(due.name);
-  const fault = await setUp(site, task.base, due.command, due.name, signal);
+  const fault = await setUp(site, task, due.command, due.name, signal);
   files.forget();
   if (fault) fail(run, stage, { ...fault, guessed: due.isScript });
 }
@@ -160,7 +161,9 @@ async function judgeStage(run: Run, stage: Stage): Promise<void> {
 async function deliver(run: Run, last: Stage): Promise<void> {
   const { task, files, site, signal, integration } = run;
   const obstacle = integration?.obstacle();
-  const fault: Fault | undefined = obstacle ? { type: "environment", cause: obstacle, lasting: true } : marksLeft(run);
+  const fault: Fault | undefined = obstacle
+    ? { type: "environment", cause: obstacle, sign: IN_THE_WAY, lasting: true }
+    : marksLeft(run);
   if (fault) return fail(run, last, fault);
 
   const isForCode = mainStages(task.contract).some(

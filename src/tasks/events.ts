@@ -44,7 +44,7 @@ export type Payload =
   | { readonly type: "surveyed"; readonly tree: string }
   /** Its files are about to be made as the merge has them, and then are. */
   | ({ readonly type: "merging" } & Merge)
-  | { readonly type: "merged"; readonly strays: readonly Conflict[] }
+  | ({ readonly type: "merged" } & Unpacking)
   | { readonly type: "committed"; readonly commit: string; readonly subject: string }
   | ({ readonly type: "delivered" } & Delivery)
   | { readonly type: "cancelled"; readonly reason?: string }
@@ -175,10 +175,22 @@ export interface Merge {
   readonly conflicts: readonly Conflict[];
   /** Whether the task's own diff is as it was. */
   readonly isSame: boolean;
+  /** Whether it had one, and others have made the very same change. */
+  readonly isAbsorbed: boolean;
   /** The files that it changes of the contracts that the task rests on, and the stages that reopen for those. */
   readonly contracts: readonly string[];
   readonly reopens: readonly string[];
   readonly checks: readonly PinnedCheck[];
+}
+
+/** How a merge came out in the worktree. */
+export interface Unpacking {
+  /** The files that are not as the merge has them. */
+  readonly strays: readonly Conflict[];
+  /** Where the ignored files are that stood in its way. */
+  readonly displaced: readonly string[];
+  /** Whether it was undone, to be made again. */
+  readonly isAbandoned?: boolean;
 }
 
 export interface Conflict {

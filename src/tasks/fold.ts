@@ -165,7 +165,8 @@ export function apply(task: Task, event: TaskEvent): void {
       task.gate = undefined;
       break;
     case "merged":
-      if (task.merging) takeMerge(task, task.merging, payload.strays);
+      if (task.merging && !payload.isAbandoned) takeMerge(task, task.merging, payload.strays);
+      task.merging = undefined;
       break;
     case "committed":
       task.uncommitted = [];

@@ -7,7 +7,6 @@ import type { Task } from "./task.ts";
 /** `strays` are the files that did not come out as the merge has them. */
 export function takeMerge(task: Task, merge: Merge, strays: readonly Conflict[]): void {
   const conflicts = [...merge.conflicts, ...strays];
-  task.merging = undefined;
   task.merged = { ...merge, conflicts };
   task.base = merge.base;
   task.work = merge.tree;

@@ -114,7 +114,8 @@ export function describeEvent({ actor, payload }: TaskEvent): string[] {
         ...(payload.reopens.length > 0 ? [`  reopens: ${payload.reopens.join(", ")}`] : []),
       ];
     case "merged":
-      return ["merged"];
+      if (payload.isAbandoned) return ["the merge is undone, as its files were edited"];
+      return ["merged", ...payload.displaced.map((path) => `  an ignored file stood in its way, and is now ${path}`)];
     case "committed":
       return [`committed ${payload.commit.slice(0, 9)}`];
     case "delivered":

@@ -64,7 +64,7 @@ export function listingOf(commit: string, asking: Asking): Listing | undefined {
   return listing;
 }
 
-function entriesOf(listed: Buffer, beforePath: string): string[] {
+export function entriesOf(listed: Buffer, beforePath: string): string[] {
   if (isUtf8(listed)) return listed.toString().split("\0").slice(0, -1);
 
   const entries = listed.toString("latin1").split("\0").slice(0, -1);

@@ -81,7 +81,7 @@ test("a conflict goes back to its task with both sides, and no mark is delivered
       "a.implement": "echo '# A' > README.md",
       "b.implement": [
         `${afterJoin("a")}; echo '# B' > README.md`,
-        "cp README.md ~/met",
+        "cp README.md ~/met; sed -i '/^[<>]/d' README.md",
         "echo '# A and B' > README.md",
       ],
     },
@@ -194,6 +194,38 @@ test("a design that does not rest on the changed contract stands", () => {
   expect(repo.calls().filter((call) => call === "b.design")).toHaveLength(1);
 });
 
+test("a merge neither drops work that the others ignore, nor writes over an ignored file", () => {
+  const { repo, forest } = forestProject(
+    { a: {}, b: {} },
+    {
+      "a.implement": `${WIDEN}; echo build/ > .gitignore; echo theirs > .env`,
+      "b.implement": `mkdir build; echo lib > build/lib.js; echo mine > .env; ${afterJoin("a")}`,
+    },
+    { ...SCHEMA, files: { ...SCHEMA.files, ".gitignore": ".env\n" } },
+  );
+
+  const { code, stderr } = forest.run();
+
+  expect([code, forest.delivered("build/lib.js"), forest.delivered(".env")]).toEqual([0, "lib\n", "theirs\n"]);
+  expect(repo.read(/stood in its way, and is now (.+)/.exec(stderr)[1])).toBe("mine\n");
+});
+
+test("what the set-up regenerates after a merge joins with the task, and a task whose change is there already joins too", () => {
+  const late = (script) => `${afterJoin("a")}; ${script}`;
+  const { forest } = forestProject(
+    { a: {}, b: {}, c: {} },
+    {
+      "a.implement": "echo 1 > a.in; echo 1 > all",
+      "b.implement": late("echo 2 > b.in"),
+      "c.implement": `${afterJoin("b")}; echo 2 > b.in`,
+    },
+    { files: { "0.in": "", all: "" }, setup: "cat *.in > all" },
+  );
+
+  expect(forest.run("--jobs", "3")).toMatchObject({ code: 0, joined: ["a", "b", "c"] });
+  expect(forest.delivered("all")).toBe("1\n2\n");
+});
+
 test("clean-up leaves a cancelled task's worktree while it has an untracked file, and says so", () => {
   const { repo, forest } = forestProject(
     { a: {}, b: { needs: "a" } },
@@ -204,7 +236,7 @@ test("clean-up leaves a cancelled task's worktree while it has an untracked file
   const { id, worktree } = forest.task("a").card();
   writeFileSync(join(worktree, "notes.txt"), "Mine\n");
   expect(repo.json("task", "clean", id).kept).toMatchObject([{ kept: "the task is not over" }]);
-  expect(statusesIn(repo.json("task", "cancel", forest.id))).toEqual({ a: "cancelled", b: "blocked" });
+  expect(statusesIn(repo.json("task", "cancel", forest.id))).toEqual({ a: "cancelled", b: "cancelled" });
 
   const said = `${id}: kept ${worktree}, as it has work that is untracked or not committed: notes.txt`;
   expect(repo.holdstrue(["task", "clean"]).stdout).toBe(`${said}\n`);

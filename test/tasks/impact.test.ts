@@ -3,23 +3,23 @@ import { DESIGN, FEATURE, FIX, report, taskProject } from "../kit/tasks.ts";
 
 const FILES = {
   "src/till.mjs": 'import { sum } from "./sum.mjs";\nexport const checkout = () => sum(1, 2);\n',
-  "src/greet.mjs": 'export const greet = () => "Hello";\n',
+  "src/my app/greet.mjs": 'export const greet = () => "Hello";\n',
   "db/schema.sql": "CREATE TABLE orders (total int);\n",
   ".holdstrue/knowledge.yaml": `use_cases:
   pay: src/till.mjs#checkout
-  welcome: src/greet.mjs#greet
+  welcome: src/my app/greet.mjs#greet
 contracts:
   - { kind: database, path: db }
 `,
 };
 
 test("design and review get slices, and a diff that reaches beyond the approved design goes back to that", () => {
-  const wider = { ...DESIGN, boundary: ["src/sum.mjs", "src/greet.mjs: the greeting", "db/"] };
+  const wider = { ...DESIGN, boundary: ["src/sum.mjs", "src/my app/greet.mjs: the greeting", "db/"] };
   const repo = taskProject(
     {
       ...FEATURE,
       design: [report(DESIGN), report(wider)],
-      implement: `${FIX}; sed -i s/Hello/Hi/ src/greet.mjs; sed -i s/int/bigint/ db/schema.sql; echo So > notes.md`,
+      implement: `${FIX}; sed -i s/Hello/Hi/ src/my*/greet.mjs; sed -i s/int/bigint/ db/schema.sql; echo So > notes.md`,
     },
     { files: FILES },
   );

@@ -5,12 +5,25 @@ import { attempt } from "../../basis/attempt.ts";
 import { listOf } from "../../basis/plain.ts";
 import type { Fault } from "../../tasks/events.ts";
 import type { Run } from "../context.ts";
+import { git } from "../git.ts";
 import { isMarked } from "./merge.ts";
+
+const DIVIDER = /^={7}\r?$/gm;
 
 /** The checks need not read a file that has marks, so they prove nothing of this. */
 export function marksLeft({ task, site, files }: Run): Fault | undefined {
   const textOf = (path: string) => attempt(() => readFileSync(join(site.worktree.root, path), "latin1")) ?? "";
-  const marked = task.conflicts.size > 0 ? files.latest.changed.filter((path) => isMarked(textOf(path))) : [];
+  // A file can have such a line of its own, so only those count that came with the marks.
+  function hasDivider(path: string): boolean {
+    const conflict = task.conflicts.get(path);
+    const merged =
+      conflict?.isMarked && attempt(() => git(site.worktree.root, ["cat-file", "blob", `${conflict.tree}:${path}`]));
+    const count = (text: string, line: RegExp) => text.match(line)?.length ?? 0;
+    return merged ? count(textOf(path), DIVIDER) > count(merged, DIVIDER) - count(merged, /^<{7} /gm) : false;
+  }
+
+  const isLeft = (path: string) => isMarked(textOf(path)) || (task.conflicted && hasDivider(path));
+  const marked = task.conflicts.size > 0 ? files.latest.changed.filter(isLeft) : [];
   return marked.length > 0
     ? { type: "conflict", cause: `conflict marks are left in ${listOf(marked, 10)}` }
     : undefined;
@@ -21,6 +34,6 @@ export function unsettledConflicts({ task, files }: Run): string[] {
   return [...task.conflicts.values()].flatMap(({ path, cause, isMarked, tree }) =>
     isMarked || attempt(() => files.between(tree, files.latest.tree).includes(path))
       ? []
-      : `${path} is as a conflict left it, so one side's change is lost: ${cause}`,
+      : `${path} is as a conflict left it, so one side's change may be lost: ${cause}`,
   );
 }

@@ -26,6 +26,9 @@ export interface Arrivals {
   readonly rested: readonly string[];
 }
 
+/** The sign of a failure that is due to an `obstacle`. */
+export const IN_THE_WAY = "integration branch";
+
 const TURN_POLL_MS = 200;
 
 export class Integration {
@@ -71,12 +74,13 @@ export class Integration {
     return paths;
   }
 
-  /** A task must not break what proved another, so the checks that joined tasks' criteria name judge it too. */
+  /** A task must not break what proved another or will judge the next, so those checks judge it too. */
   checksFor({ request, contract, checks }: Pick<Task, "request" | "contract" | "checks">): PinnedCheck[] {
     const { config } = this.#site;
     const { approved, joined } = this.forest;
     const criteria = (approved?.tasks ?? []).flatMap((each) => (joined.has(each.name) ? each.criteria : []));
-    const names = new Set(criteria.flatMap((criterion) => criterion.checks));
+    const general = config.checks.flatMap(({ name, when }) => (when === "manual" ? [] : name));
+    const names = new Set([...general, ...criteria.flatMap((criterion) => criterion.checks)]);
     const added = config.checks.flatMap(({ name }) =>
       names.has(name) && !checks.some((check) => check.name === name) ? name : [],
     );
@@ -123,7 +127,7 @@ export class Integration {
       return `${branch} has commits that no task brought. Keep them on another branch, and put it back: \`git branch -f ${branch} ${tip.slice(0, 12)}\``;
 
     const user = at && git(root, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
-    return user ? `${branch} is checked out in ${user}. Leave it there: \`git switch --detach\`` : undefined;
+    return user ? `${branch} is checked out in ${user}. To let go of it, run \`git switch --detach\` there` : undefined;
   }
 
   #ref(): string | undefined {

@@ -3,11 +3,13 @@ import { attempt } from "../../basis/attempt.ts";
 import { oneWayDigest } from "../../basis/digest.ts";
 import { listOf, plain } from "../../basis/plain.ts";
 import type { Conflict, Merge } from "../../tasks/events.ts";
+import type { Task } from "../../tasks/task.ts";
 import { stagesOnContracts } from "../../workflow/routes.ts";
-import { asideRef, commitTree, moveBranch, soundTip, tipOf } from "../commit.ts";
+import { commitTree, moveBranch, soundTip, tipOf } from "../commit.ts";
 import { conclude, type Run, record } from "../context.ts";
 import { TaskFiles } from "../files.ts";
 import { git } from "../git.ts";
+import { submodulesOf } from "../submodules.ts";
 import type { Integration } from "./integration.ts";
 
 export function assertCanMerge(root: string): void {
@@ -21,48 +23,67 @@ export function beginMerge(run: Run, integration: Integration): void {
   const { root } = site.worktree;
   const { tip: base, rested, names } = integration.arrivalsFor(task);
   const from = files.latest.tree;
-  const { tree, conflicts } = merged(root, commitTree(root, from, [task.base], "The task's work\n"), base);
+  const work = commitTree(root, from, [task.base], "The task's work\n");
+  const { tree, conflicts } = merged(root, work, base);
   const subject = `Merge ${listOf(names)} into task ${task.id}`;
   const isBegun = (name: string) => task.milestones.has(name) || task.results.has(name);
 
+  const commit = mergeCommit(run, base, subject);
+  git(root, ["update-ref", pendingRef(task), commitTree(root, tree, [work, commit], "A merge that is under way\n")]);
+
+  const hadWork = files.latest.changed.length > 0 || task.merged?.isAbsorbed === true;
   conclude(run, {
     type: "merging",
     base,
-    commit: mergeCommit(run, base, subject),
+    commit,
     subject,
     from,
     tree,
     tasks: names,
     conflicts,
     isSame: diffDigest(root, task.base, from) === diffDigest(root, base, tree),
+    isAbsorbed: hadWork && files.between(base, tree).length === 0,
     contracts: rested,
     reopens: rested.length > 0 ? stagesOnContracts(task.contract).filter(isBegun) : [],
     checks: integration.checksFor(task),
   });
 }
 
+/** Keeps git from collecting what a merge needs. */
+const pendingRef = ({ id }: Task) => `refs/holdstrue/merging/${id}`;
+
 /** It can be cut short anywhere, and called again. */
 export function endMerge(run: Run, { from, tree, commit, base }: Merge): void {
   const { task, files, site } = run;
   const { root } = site.worktree;
   const found = files.look().tree;
-  // Only after a crash, when a person may have edited what is about to be written.
-  if (found !== from && found !== tree)
-    git(root, [
-      "update-ref",
-      asideRef(task, found),
-      commitTree(root, found, [task.base], "The files before a merge\n"),
-    ]);
+  const incoming = files.between(from, tree);
+  const [notAsBefore, notAsMerged] = [from, tree].map((each) => new Set(files.between(each, found)));
+  const isEdited = (path: string) => Boolean(notAsBefore?.has(path) && notAsMerged?.has(path));
 
-  files.turn(from, tree);
-  moveBranch(run, commit, "the merge", tipOf(run));
-  const incoming = new Set(files.between(from, tree));
-  const strays = files
-    .between(tree, new TaskFiles(site, base).latest.tree)
-    .flatMap((path) =>
-      incoming.has(path) ? { path, cause: "it could not be brought up to date", isMarked: false } : [],
-    );
-  record(run, { type: "merged", strays });
+  if (incoming.some(isEdited)) {
+    // A person has been at these files since a crash, so the merge is undone, and made again from what they left.
+    files.turn(tree, from, (path) => !notAsMerged?.has(path));
+    files.look();
+    record(run, { type: "merged", strays: [], displaced: [], isAbandoned: true });
+  } else {
+    const displaced = files.turn(from, tree);
+    moveBranch(run, commit, "the merge", tipOf(run));
+    for (const path of [...submodulesOf(root).keys()].filter((each) => incoming.includes(each)))
+      attempt(() => git(root, ["submodule", "--quiet", "update", "--", `:(literal)${path}`]));
+
+    // The others may ignore what is work here.
+    const now = new TaskFiles(site, base);
+    const hidden = now.between(tree, now.latest.tree, "D");
+    now.track(hidden);
+    const strays = now
+      .between(tree, (hidden.length > 0 ? now.look() : now.latest).tree)
+      .flatMap((path) =>
+        isEdited(path) ? [] : { path, cause: `${path} is not as the merge has it`, isMarked: false },
+      );
+    record(run, { type: "merged", strays, displaced });
+  }
+  git(root, ["update-ref", "-d", pendingRef(task)]);
 }
 
 /** With the conflicts marked in the tree's files. */
@@ -73,8 +94,8 @@ function merged(root: string, ours: string, theirs: string): { tree: string; con
   const remarks = fields.filter((field) => /^CONFLICT \(.+\): /.test(field));
   const causeOf = (path: string) =>
     (remarks.find((remark) => remark.includes(path)) ?? "")
-      .replaceAll(ours, "this task")
-      .replaceAll(theirs, "the other tasks");
+      .replaceAll(` ${ours}`, " this task")
+      .replaceAll(` ${theirs}`, " the other tasks");
   const hasMarks = (path: string) => isMarked(attempt(() => git(root, ["cat-file", "blob", `${tree}:${path}`])) ?? "");
   return {
     tree,

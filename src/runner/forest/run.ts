@@ -14,7 +14,7 @@ import { isOver, type Task } from "../../tasks/task.ts";
 import { storeFolder } from "../../workspace/repository.ts";
 import type { Catalogue } from "../catalogue.ts";
 import { charterFor } from "./charters.ts";
-import type { Integration } from "./integration.ts";
+import { IN_THE_WAY, type Integration } from "./integration.ts";
 
 /** `site` is the user's own. The caller holds the forest, and `plan` is its approved one. */
 export interface Growing {
@@ -49,7 +49,12 @@ export async function runForest(growing: Growing): Promise<Map<string, string>> 
     if (running.has(name) || problems.has(name) || status === "running") return false;
     if (!task || status === "ready") return status === "ready";
     if (isOver(task)) return false;
-    return !visited.has(name) || (!task.halt && integration.arrivalsFor(task).shared.length > 0);
+
+    const { halt } = task;
+    const hasStep = () =>
+      halt ? halt.sign === IN_THE_WAY && !integration.obstacle() : integration.arrivalsFor(task).shared.length > 0;
+    // A person may have it at a prompt.
+    return (!visited.has(name) || hasStep()) && !isHeld(store, task.id);
   }
 
   async function work({ useCase, task: known }: Member): Promise<void> {

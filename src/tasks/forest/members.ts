@@ -41,7 +41,7 @@ export function membersOf(
       useCase.name,
       task && !isReplaced
         ? { useCase, task, status: statusOf(task, statusOf(task, false) === "ready" && isHeld(task)), blockers: [] }
-        : { useCase, ...standingBelow(needed) },
+        : { useCase, ...(forest.cancelled ? { status: "cancelled", blockers: [] } : standingBelow(needed)) },
     );
   }
   return [...members.values()];
