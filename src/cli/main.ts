@@ -13,6 +13,7 @@ import { exec } from "./exec.ts";
 import { addFactCommands } from "./fact-commands.ts";
 import { codeOf, describeError } from "./files.ts";
 import { init } from "./init.ts";
+import { addKeyCommands } from "./key-commands.ts";
 import { log } from "./log.ts";
 import { addMapCommand } from "./map-command.ts";
 import type { ReplayOptions } from "./replay.ts";
@@ -20,6 +21,7 @@ import { complain, print, type Report } from "./report.ts";
 import { addSliceCommand } from "./slice-command.ts";
 import { status } from "./status.ts";
 import { addGateCommands, addTaskCommands } from "./task-commands.ts";
+import { addTaskFileCommands } from "./task-file-commands.ts";
 import { trust } from "./trust.ts";
 import { uninstall } from "./uninstall.ts";
 
@@ -88,9 +90,11 @@ function program(): Command {
     );
   addFactCommands(root);
   addTaskCommands(root);
+  addTaskFileCommands(root);
   addGateCommands(root);
   addMapCommand(root);
   addSliceCommand(root);
+  addKeyCommands(root);
   reports("doctor", "prove that the hooks fire, and show recent faults", doctor);
   reports("status", "show what each live context knows, and what of it is stale", status).option(
     "--all",

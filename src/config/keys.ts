@@ -26,6 +26,8 @@ export interface Key {
   readonly device: string;
   readonly trust: "trusted" | "revoked" | "unknown";
   readonly name?: string;
+  /** Whether it is this device's. */
+  readonly isOwn: boolean;
 }
 
 /** One decision a line, and the last on a key counts. Lines are only added, so two commands at once lose nothing. */
@@ -43,6 +45,7 @@ export function deviceIn(written: string): string | undefined {
 export function listedKeys(home: string): Key[] {
   const path = keyListPath(home);
   const lines = existsSync(path) ? decode(readFileSync(path)).split("\n") : [];
+  const own = ownDevice(home);
   const keys = new Map<string, Key>();
   for (const [index, line] of lines.entries()) {
     if (line.trim() === "") continue;
@@ -52,18 +55,22 @@ export function listedKeys(home: string): Key[] {
 
     const decision = decisionSchema.safeParse(value).data;
     if (!decision) throw new Error(`${path}:${index + 1}: this line is damaged. Mend it, or take it out.`);
-    keys.set(decision.device, { device: decision.device, trust: decision.trust, name: decision.name });
+
+    const { device, trust, name } = decision;
+    keys.set(device, { device, trust, name, isOwn: device === own });
   }
   return [...keys.values()];
 }
 
+/** Asking makes no key. */
+const ownDevice = (home: string) => (existsSync(keyPath(home)) ? signerAt(home)?.device : undefined);
+
 /** How each device stands here. This device's own key is trusted unless it is revoked. */
-export function keysOf(devices: readonly string[], home: string): (Key & { readonly isOwn: boolean })[] {
-  const listed = listedKeys(home);
-  const own = existsSync(keyPath(home)) ? signerAt(home)?.device : undefined;
+export function keysOf(devices: readonly string[], home: string): Key[] {
+  const [listed, own] = [listedKeys(home), ownDevice(home)];
   return devices.map((device) => {
     const isOwn = device === own;
-    return { device, isOwn, trust: isOwn ? "trusted" : "unknown", ...listed.find((key) => key.device === device) };
+    return listed.find((key) => key.device === device) ?? { device, isOwn, trust: isOwn ? "trusted" : "unknown" };
   });
 }
 
@@ -84,17 +91,18 @@ export function doubtAbout(devices: readonly string[], home: string): string | u
 /** A key keeps its name unless it is given another. Nothing is added to a damaged list. */
 export function decideOn(home: string, device: string, trust: "trusted" | "revoked", given?: string): Key {
   const listed = listedKeys(home);
-  const namesake = listed.find((key) => given !== undefined && key.name === given && key.device !== device);
-  if (namesake?.trust === "trusted")
+  const name = given ?? listed.find((key) => key.device === device)?.name;
+  const namesake = listed.find((key) => key.trust === "trusted" && key.name === name && key.device !== device);
+  if (trust === "trusted" && name !== undefined && namesake)
     throw new Error(
-      `${quote(given ?? "")} is the name of ${writtenKey(namesake.device)}. Give another, or revoke that.`,
+      `${quote(name)} is the name of ${writtenKey(namesake.device)}. Give another with --name, or revoke that key.`,
     );
 
-  const key = { device, trust, name: given ?? listed.find((each) => each.device === device)?.name };
+  const key = { device, trust, name };
   const path = keyListPath(home);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   // An editor may have left the last line open.
   const gap = listed.length > 0 && readFileSync(path).at(-1) !== 0x0a ? "\n" : "";
   appendFileSync(path, `${gap}${JSON.stringify({ version: FORMAT, ...key })}\n`, { mode: 0o600, flush: true });
-  return key;
+  return { ...key, isOwn: device === ownDevice(home) };
 }
