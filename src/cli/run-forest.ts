@@ -8,7 +8,7 @@ import { Integration } from "../runner/forest/integration.ts";
 import { assertCanMerge } from "../runner/forest/merge.ts";
 import { runForest } from "../runner/forest/run.ts";
 import { runTask } from "../runner/run.ts";
-import { forestCardOf } from "../tasks/forest/card.ts";
+import { forestCardOf, forkIn } from "../tasks/forest/card.ts";
 import { appendToForest, type Forest, isAtGate, isSame, refreshForest } from "../tasks/forest/forest.ts";
 import { loadMembers } from "../tasks/forest/members.ts";
 import type { Plan } from "../tasks/forest/plan.ts";
@@ -47,6 +47,8 @@ export async function runForestNamed(written: string, options: RunOptions): Prom
   const forest = forestFor(opened, site, written);
   const ended = await holding(opened, forest.id, async () => {
     refreshForest(database, forest);
+    if (forkIn(store, forest) !== undefined) return {};
+
     const planner = await settlePlan(opened, site, forest, options);
     const plan = forest.proposal || forest.cancelled ? undefined : forest.approved;
     return planner ? { planner } : { outcome: plan && (await grow(opened, site, forest, plan, options)) };

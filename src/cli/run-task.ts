@@ -12,6 +12,7 @@ import type { Database } from "../store/database.ts";
 import { nounOf } from "../tasks/chain.ts";
 import type { Payload } from "../tasks/events.ts";
 import { loadForest } from "../tasks/forest/forest.ts";
+import { isForked } from "../tasks/forks.ts";
 import { hold } from "../tasks/hold.ts";
 import { append, refresh } from "../tasks/log.ts";
 import { isOver, requiredChecks, type Status, type Task } from "../tasks/task.ts";
@@ -51,7 +52,7 @@ export async function holding<Result>({ store }: Opened, id: string, work: () =>
   return work().finally(release);
 }
 
-/** Returns the exit code that is due if it was interrupted. */
+/** Returns the exit code that is due if it was interrupted, or has a fork. */
 export function runAlone(opened: Opened, task: Task, options: RunOptions): Promise<number | undefined> {
   const { database, worktree } = opened;
   const [caller, site] = [callerIn(worktree), siteOf(worktree)];
@@ -59,6 +60,9 @@ export function runAlone(opened: Opened, task: Task, options: RunOptions): Promi
   const setting = { database, site, caller, integration };
 
   return holding(opened, task.id, async () => {
+    if (isForked(opened.store, task.id)) return EXIT_CODES.waiting;
+    integration?.assertMember(task);
+
     const mayAsk = task.gate && (options.agent || isAtTerminal(caller));
     if (!(await hasStep(setting, task, options)) && !(mayAsk && task.gate)) return undefined;
 

@@ -73,6 +73,17 @@ export function addTaskCommands(root: Command): void {
     task.command("clean [id]").description("remove finished tasks' worktrees, but none with work that is nowhere else"),
     async ([id]) => (await import("./clean.ts")).clean(id),
   );
+  reporting(
+    task.command("import <file>").description("take a task file into this clone; it runs nothing"),
+    async ([file = ""]) => (await import("./sync.ts")).importTask(file),
+  );
+  reporting<{ keep?: "mine" | "theirs" }>(
+    task
+      .command("settle <id>")
+      .description("show both sides of a fork, or choose one")
+      .addOption(new Option("--keep <side>", "the side that goes on").choices(["mine", "theirs"])),
+    async ([id = ""], options) => (await import("./sync.ts")).settleFork(id, options),
+  );
   reporting<{ schema?: boolean }>(
     task
       .command("workflows")
@@ -110,6 +121,13 @@ export function addTaskCommands(root: Command): void {
       .option("--repin", "judge it by its checks as the config now has them")
       .option("--unsandboxed-checks", "let the checks run outside the agent's sandbox"),
     async ([id = ""], options) => (await import("./run.ts")).run(id, options),
+  );
+  reporting(
+    root
+      .command("sync")
+      .description("exchange tasks, their branches and the facts through a git remote")
+      .argument("[remote]", "its name or URL (default: origin, or the only one)"),
+    async ([remote]) => (await import("./sync.ts")).sync(remote),
   );
 }
 

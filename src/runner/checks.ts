@@ -4,7 +4,7 @@ import { attempt } from "../basis/attempt.ts";
 import { digest } from "../basis/digest.ts";
 import { failureOf, refusalIn } from "../evidence/diagnosis.ts";
 import { findingsFor } from "../evidence/findings.ts";
-import { logPathOf } from "../evidence/receipt.ts";
+import { logPathOf, receiptsOf } from "../evidence/receipt.ts";
 import type { Case } from "../evidence/reports/read.ts";
 import { type Running, runCheck } from "../evidence/run.ts";
 import { judge, type Standing } from "../evidence/standing.ts";
@@ -25,7 +25,10 @@ export async function runChecks(
 ): Promise<Fault | undefined> {
   const { task, site, files, signal, watcher } = run;
   const checks = site.config.checks.filter(({ name }) => names.includes(name));
-  const unproven = checks.filter(({ name }) => !proofOf(task, name, files.latest.tree) || isWanting(name));
+  // Equal trees can differ in ignored files and in their machines, so a receipt counts only in the worktree that made it.
+  const isProven = (name: string) =>
+    receiptsOf(site.shelf, name).some(({ id }) => id === proofOf(task, name, files.latest.tree)?.receipt);
+  const unproven = checks.filter(({ name }) => !isProven(name) || isWanting(name));
   if (unproven.length === 0) return undefined;
 
   const outage = task.outages > 0 ? await probeEnvironment(run) : undefined;

@@ -8,8 +8,10 @@ import { planPage, planPath } from "../tasks/pages.ts";
 import type { Task } from "../tasks/task.ts";
 import { readText, realPath } from "../workspace/repository.ts";
 import type { Run } from "./context.ts";
-import { git } from "./git.ts";
+import { git, isAncestor } from "./git.ts";
 import { lastCommit } from "./worktree.ts";
+
+type Place = Pick<Run, "site" | "task">;
 
 /** The commit has the files of the last look. `as` is the task as its page is to show it. */
 export function commitWork(run: Run, as: Task, occasion: string): { commit: string; subject: string } {
@@ -25,7 +27,7 @@ export function commitWork(run: Run, as: Task, occasion: string): { commit: stri
   const parent = soundTip(run, tip);
   const changes = files.between(parent, tree);
   const isOnlyPage = (paths: readonly string[]) => paths.every((path) => path.endsWith(`/${task.id}.md`));
-  const subject = isOnlyPage(files.between(lastCommit(task), tree))
+  const subject = isOnlyPage(attempt(() => files.between(lastCommit(task), tree)) ?? changes)
     ? `Record ${occasion} of task ${task.id}`
     : plain(redact(titleOf(task)), 72);
   const commit =
@@ -42,15 +44,17 @@ export function soundTip({ task, site }: Run, tip: string | undefined): string {
   return tip && tip !== last && isAncestor(site.worktree.root, task.base, tip) ? tip : last;
 }
 
-function isAncestor(root: string, earlier: string, later: string): boolean {
-  return attempt(() => git(root, ["merge-base", "--is-ancestor", earlier, later])) !== undefined;
-}
-
 /**
  * The branch, HEAD and the index go from `tip` to a commit, and the files stay. What the branch would lose gets a ref
  * aside. `parent` is the commit's, if that is known.
  */
-export function moveBranch(run: Run, commit: string, occasion: string, tip: string | undefined, parent?: string): void {
+export function moveBranch(
+  run: Place,
+  commit: string,
+  occasion: string,
+  tip: string | undefined,
+  parent?: string,
+): void {
   const { root } = run.site.worktree;
   const ref = `refs/heads/${run.task.branch}`;
   if (tip && tip !== parent && !isAncestor(root, tip, commit)) git(root, ["update-ref", asideRef(run.task, tip), tip]);
@@ -61,7 +65,7 @@ export function moveBranch(run: Run, commit: string, occasion: string, tip: stri
   if (attempt(() => git(root, ["read-tree", "--reset", commit])) === undefined) git(root, ["read-tree", commit]);
 }
 
-export function tipOf({ site, task }: Run): string | undefined {
+export function tipOf({ site, task }: Place): string | undefined {
   return attempt(() => git(site.worktree.root, ["rev-parse", "--verify", `refs/heads/${task.branch}`]));
 }
 
@@ -76,7 +80,7 @@ export function reclaimBranch(run: Run, head: string): void {
   attachHead(run);
 }
 
-function attachHead({ site, task }: Run): void {
+function attachHead({ site, task }: Place): void {
   const { root, gitDir } = site.worktree;
   const ref = `refs/heads/${task.branch}`;
   if (readText(join(gitDir, "HEAD"))?.trim() !== `ref: ${ref}`) git(root, ["symbolic-ref", "HEAD", ref]);
@@ -118,7 +122,7 @@ export function setAside({ files, site, task }: Run, earlier: string): string {
   const { root } = site.worktree;
   const { tree } = files.latest;
   const ref = asideRef(task, tree);
-  const before = commitTree(root, earlier, [lastCommit(task)], "The files before a read-only stage\n");
+  const before = commitTree(root, earlier, [task.base], "The files before a read-only stage\n");
   git(root, ["update-ref", ref, commitTree(root, tree, [before], "What changed during a read-only stage\n")]);
   files.restore(earlier);
   return ref;

@@ -9,7 +9,6 @@ import { suggestion } from "../config/suggestion.ts";
 import type { Site } from "../evidence/site.ts";
 import type { Actor } from "../facts/fact.ts";
 import type { Database } from "../store/database.ts";
-import { Shelf } from "../store/shelf.ts";
 import {
   DELIVERY,
   type FailureType,
@@ -28,9 +27,9 @@ import { amendmentOf } from "../workflow/correction.ts";
 import { failureOf } from "../workflow/failure.ts";
 import { firstLapse } from "../workflow/next.ts";
 import { readText, storeFolder } from "../workspace/repository.ts";
+import { enterWorktree } from "./arrival.ts";
 import { TaskFiles } from "./files.ts";
 import { pinnedSite } from "./pins.ts";
-import { openWorktree } from "./worktree.ts";
 
 /** `site` is the user's own. */
 export interface Deciding {
@@ -56,8 +55,9 @@ export async function lookAtGate({
   site,
 }: Omit<Deciding, "by">): Promise<ShownGate & { gate: OpenGate }> {
   const gate = gateOf(task);
-  const worktree = await openWorktree(database, task, site.worktree, site.home);
-  const files = new TaskFiles({ ...pinnedSite(site, task), worktree, shelf: new Shelf(worktree) }, task.base);
+  const own = await enterWorktree(database, site, task);
+  // A person can decide on a machine that would not run the checks.
+  const files = new TaskFiles(attempt(() => pinnedSite(own, task)) ?? own, task.base);
   const lapsed = firstLapse(task, (basis) => files.changeTo(basis))?.cause;
   return { task, gate, diff: files.diffFrom(task.base), lapsed };
 }

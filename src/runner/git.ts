@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { attempt } from "../basis/attempt.ts";
 import { plain } from "../basis/plain.ts";
 import { entriesOf } from "../workspace/objects.ts";
 import { withoutRepository } from "../workspace/spawn.ts";
@@ -21,20 +22,24 @@ const SETTINGS = [
   "status.showUntrackedFiles=all",
 ];
 
+export function gitCommand(args: readonly string[], env: Options["env"] = {}) {
+  return {
+    words: [...SETTINGS.flatMap((each) => ["-c", each]), ...args],
+    env: { ...withoutRepository(process.env), LANGUAGE: "en", ...env },
+  };
+}
+
 /** Throws with git's own reason. */
 export function git(cwd: string, args: readonly string[], options: Options = {}): string {
-  const { input, env, exitCodes = [0], encoding = "utf8" } = options;
-  const { status, signal, stdout, stderr, error } = spawnSync(
-    "git",
-    [...SETTINGS.flatMap((each) => ["-c", each]), ...args],
-    {
-      cwd,
-      input,
-      encoding,
-      maxBuffer: 2 ** 28,
-      env: { ...withoutRepository(process.env), LANGUAGE: "en", ...env },
-    },
-  );
+  const { input, exitCodes = [0], encoding = "utf8" } = options;
+  const { words, env } = gitCommand(args, options.env);
+  const { status, signal, stdout, stderr, error } = spawnSync("git", words, {
+    cwd,
+    input,
+    encoding,
+    maxBuffer: 2 ** 28,
+    env,
+  });
   if (status !== null && exitCodes.includes(status)) return stdout.replace(/\n$/, "");
 
   const reason =
@@ -46,4 +51,21 @@ export function git(cwd: string, args: readonly string[], options: Options = {})
 export function changedBetween(cwd: string, before: string, after: string, filter = "ADMT"): string[] {
   const args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", `--diff-filter=${filter}`, before, after];
   return before === after ? [] : entriesOf(Buffer.from(git(cwd, args, { encoding: "latin1" }), "latin1"), "");
+}
+
+export function isAncestor(cwd: string, earlier: string, later: string): boolean {
+  return attempt(() => git(cwd, ["merge-base", "--is-ancestor", earlier, later])) !== undefined;
+}
+
+/** Tells, of these ids, which the repository has the object of. */
+export function presentAmong(cwd: string, ids: readonly string[]): (id: string) => boolean {
+  const lines = git(cwd, ["cat-file", "--batch-check=%(objectname)"], { input: ids.map((id) => `${id}\n`).join("") });
+  const present = new Set(lines.split("\n"));
+  return (id) => present.has(id);
+}
+
+export function readBlob(cwd: string, name: string): Buffer | undefined {
+  const { words, env } = gitCommand(["cat-file", "blob", name]);
+  const { status, stdout } = spawnSync("git", words, { cwd, env, maxBuffer: 2 ** 28 });
+  return status === 0 ? stdout : undefined;
 }

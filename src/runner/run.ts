@@ -2,16 +2,16 @@
 import { attempt } from "../basis/attempt.ts";
 import type { Site } from "../evidence/site.ts";
 import { endOrphans } from "../hosts/orphans.ts";
-import { Shelf } from "../store/shelf.ts";
 import type { Task } from "../tasks/task.ts";
 import { next, type Step } from "../workflow/next.ts";
+import { enterWorktree } from "./arrival.ts";
 import { attemptPrefix } from "./attempt.ts";
 import { writePage } from "./commit.ts";
 import { catchUp, type Run } from "./context.ts";
 import { TaskFiles } from "./files.ts";
 import { pinnedSite } from "./pins.ts";
 import { takeStep } from "./steps.ts";
-import { clearStaleLocks, openWorktree } from "./worktree.ts";
+import { clearStaleLocks, findWorktreeOf } from "./worktree.ts";
 
 /** `site` is the user's own. The caller holds the task. */
 export type Running = Omit<Run, "files" | "decidedAt">;
@@ -83,9 +83,11 @@ async function takeSteps(running: Running): Promise<void> {
 
 const isJoining = (step: Step) => step.kind === "deliver" || (step.kind === "merge" && step.joins);
 
-async function enter({ database, site }: Running, task: Task): Promise<Site> {
-  const worktree = await openWorktree(database, task, site.worktree, site.home);
-  await endOrphans(worktree.root, attemptPrefix(task));
-  await clearStaleLocks(worktree, task);
-  return { ...site, worktree, shelf: new Shelf(worktree) };
+async function enter({ database, site: user }: Running, task: Task): Promise<Site> {
+  const known = findWorktreeOf(database, task, user.worktree);
+  if (known) {
+    await endOrphans(known.root, attemptPrefix(task));
+    await clearStaleLocks(known, task);
+  }
+  return enterWorktree(database, user, task);
 }

@@ -8,12 +8,12 @@ import type { Database } from "../store/database.ts";
 import { noteWorktree, worktreePath } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
 import { mainCheckout, realPath, statOf, type Worktree, worktreeAt } from "../workspace/repository.ts";
-import { git } from "./git.ts";
+import { git, presentAmong } from "./git.ts";
 
 /** Finds it, or makes it. */
 export async function openWorktree(database: Database, task: Task, user: Worktree, home: string): Promise<Worktree> {
-  const known = worktreePath(database, task.id);
-  if (known !== undefined && existsSync(known)) return reopened(known, user);
+  const known = findWorktreeOf(database, task, user);
+  if (known) return known;
 
   const root = placeFor(task, user, home);
   // Until it is noted no agent has been there, so all that is there is what a crash left half made.
@@ -24,10 +24,22 @@ export async function openWorktree(database: Database, task: Task, user: Worktre
 
   mkdirSync(dirname(root), { recursive: true, mode: 0o700 });
   const isBegun = attempt(() => git(user.root, ["rev-parse", "--verify", `refs/heads/${task.branch}`])) !== undefined;
-  const start = isBegun ? [root, task.branch] : ["--no-track", "-b", task.branch, root, lastCommit(task)];
+  // A task file brings no commits.
+  const commit = [lastCommit(task)].find(presentAmong(user.root, [lastCommit(task)])) ?? task.base;
+  const start = isBegun ? [root, task.branch] : ["--no-track", "-b", task.branch, root, commit];
   git(user.root, ["worktree", "add", "--quiet", ...start]);
   noteWorktree(database, task.id, root);
   return reopened(root, user);
+}
+
+export function findWorktreeOf(database: Database, { id }: Task, user: Worktree): Worktree | undefined {
+  const root = worktreePath(database, id);
+  return root !== undefined && existsSync(root) ? reopened(root, user) : undefined;
+}
+
+/** Where the log has the task's branch. */
+export function logTip(task: Task): string {
+  return task.delivery?.commit ?? lastCommit(task);
 }
 
 export function lastCommit({ commits, base }: Task): string {

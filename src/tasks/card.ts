@@ -4,6 +4,7 @@ import { formatDuration } from "../evidence/text.ts";
 import type { Database } from "../store/database.ts";
 import { DELIVERY } from "./contract.ts";
 import type { Failure } from "./events.ts";
+import { howToSettle, isForked } from "./forks.ts";
 import { howToDecide } from "./gate.ts";
 import { isHeld } from "./hold.ts";
 import { worktreePath } from "./log.ts";
@@ -23,11 +24,13 @@ export interface Card {
   readonly task: Task;
   readonly status: Status;
   readonly worktree?: string;
+  readonly isForked?: boolean;
 }
 
 export function cardOf(database: Database, store: string, task: Task): Card {
   const status = statusOf(task, !isOver(task) && isHeld(store, task.id));
-  return { task, status, worktree: worktreePath(database, task.id) };
+  const forked = isForked(store, task.id);
+  return { task, status: forked ? "waiting" : status, worktree: worktreePath(database, task.id), isForked: forked };
 }
 
 export const iso = (time: number) => new Date(time).toISOString();
@@ -51,7 +54,8 @@ export function troubleOf(task: Task): Failure | undefined {
   return isOver(task) || task.gate ? undefined : (task.halt ?? task.troubles.at(-1));
 }
 
-export function whoActs({ task, status }: Card): { who: "person" | "agent" | null; action: string | null } {
+export function whoActs({ task, status, isForked }: Card): { who: "person" | "agent" | null; action: string | null } {
+  if (isForked) return { who: "person", action: howToSettle(task.id) };
   if (isOver(task)) return { who: null, action: null };
   if (status === "running") return { who: "agent", action: null };
   if (task.gate)
@@ -87,6 +91,7 @@ export function cardData(card: Card): object {
       at: iso(at),
     })),
     features: task.loop.features.map((feature) => ({ ...feature, passed: task.loop.marks.has(feature.id) })),
+    forked: card.isForked ?? false,
     ...whoActs(card),
     request,
     checks: requiredChecks(task),
@@ -118,19 +123,20 @@ export function cardLines(card: Card): string[] {
     branch: worktree || task.commits.length > 0 ? task.branch : "",
     worktree,
     spent: task.total.attempts > 0 ? `${counted(task.total.attempts, "attempt")}, ${describeSpending(task.total)}` : "",
-    next: task.delivery ? `\`holdstrue task show ${task.id} --report\` prints the evidence.` : whoActs(card).action,
+    next: status === "done" ? `\`holdstrue task show ${task.id} --report\` prints the evidence.` : whoActs(card).action,
   };
   const lines = Object.entries(rows).flatMap(([key, value]) => (value ? `  ${key.padEnd(8)}  ${value}` : []));
   return [`${task.id}  ${task.request.title}`, ...lines];
 }
 
 /** For a list, and for a brief. */
-export function cardLine({ task, status }: Card): string {
+export function cardLine({ task, status, isForked }: Card): string {
   const trouble = troubleOf(task);
   const parts = [
     `${task.id} "${plain(task.request.title)}": ${status}`,
     ...(isOver(task) ? [] : [`remains: ${listOf(whatRemains(task), 12)}`]),
     ...(task.loop.features.length > 0 ? [`features: ${describeFeatures(task)}`] : []),
+    ...(isForked ? ["a fork"] : []),
     ...(task.gate ? [`at the gate "${task.gate.stage}"`] : []),
     ...(trouble ? [`${trouble.type}: ${plain(trouble.cause, 160)}`] : []),
     ...(task.delivery ? [task.branch] : []),

@@ -37,7 +37,8 @@ export function reapply(task: Task, correction: Correction): void {
 
 export function correct(task: Task, { set, reopens, first }: Correction): void {
   const { loop, contract } = task;
-  for (const [key, value] of Object.entries(task.constraints)) if (Object.hasOwn(set, key)) task.former[key] = value;
+  for (const [key, value] of Object.entries(task.constraints))
+    if (Object.hasOwn(set, key) && set[key] !== value) task.former[key] = value;
   // What was built before the correction may not meet it.
   if (loop.marks.size > 0 && loopOf(contract).some(({ name }) => reopens.includes(name))) {
     unmark(loop, [...loop.marks.keys()]);

@@ -58,5 +58,22 @@ export function worktreePath(database: Database, id: string): string | undefined
 }
 
 export function noteWorktree(database: Database, id: string, path: string | undefined): void {
-  database.run("UPDATE tasks SET worktree = ? WHERE id = ?", path ?? null, id);
+  const sql = "UPDATE tasks SET worktree = ?, behind = iif(behind IS NULL, NULL, '') WHERE id = ?";
+  database.run(sql, path ?? null, id);
+}
+
+/**
+ * Set while the log has work that the worktree has not. It is the tree that the worktree was last in step with, or ""
+ * if nothing there is to stay.
+ */
+export function behindOf(database: Database, id: string): string | undefined {
+  return database.get<{ behind: string | null }>("SELECT behind FROM tasks WHERE id = ?", id)?.behind ?? undefined;
+}
+
+export function noteBehind(database: Database, id: string, tree: string): void {
+  database.run("UPDATE tasks SET behind = iif(? = '', '', coalesce(behind, ?)) WHERE id = ?", tree, tree, id);
+}
+
+export function noteCaughtUp(database: Database, id: string): void {
+  database.run("UPDATE tasks SET behind = NULL WHERE id = ?", id);
 }

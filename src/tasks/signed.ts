@@ -59,3 +59,14 @@ export function sharedLength(database: Database, id: string): number {
 export function noteShared(database: Database, { id, events }: SignedLog): void {
   database.run("UPDATE tasks SET shared = max(shared, ?) WHERE id = ?", events.length, id);
 }
+
+export function headOf(database: Database, id: string): { number: number; hash: string } {
+  const sql = "SELECT length AS number, head AS hash FROM tasks WHERE id = ?";
+  return database.get<{ number: number; hash: string }>(sql, id) ?? { number: 0, hash: "" };
+}
+
+export function hasEvent(database: Database, id: string, number: number, hash: string): boolean {
+  return (
+    database.get("SELECT 1 FROM events WHERE task = ? AND number = ? AND hash = ?", id, number, hash) !== undefined
+  );
+}

@@ -4,6 +4,7 @@ import { describeActor } from "../../facts/text.ts";
 import type { Database } from "../../store/database.ts";
 import { describeSpending, iso, troubleOf, whoActs } from "../card.ts";
 import type { Logged } from "../chain.ts";
+import { howToSettle, isForked } from "../forks.ts";
 import { isHeld } from "../hold.ts";
 import { currentStage, isOver, type Status, type Totals } from "../task.ts";
 import { type Forest, type ForestPayload, isAtGate, planOf, tipsOf } from "./forest.ts";
@@ -15,11 +16,18 @@ export interface ForestCard {
   readonly forest: Forest;
   readonly status: Status;
   readonly members: readonly Member[];
+  /** The id of the forest itself or of a task of its, if that has a fork. */
+  readonly fork?: string;
+}
+
+export function forkIn(store: string, { id, begun }: Forest): string | undefined {
+  return [id, ...[...begun.values()].map(({ task }) => task)].find((each) => isForked(store, each));
 }
 
 export function forestCardOf(database: Database, store: string, forest: Forest): ForestCard {
   const members = membersOf(forest, loadMembers(database, forest), ({ id }) => isHeld(store, id));
-  return { forest, members, status: forestStatus(forest, members, isHeld(store, forest.id)) };
+  const fork = forkIn(store, forest);
+  return { forest, members, fork, status: fork ? "waiting" : forestStatus(forest, members, isHeld(store, forest.id)) };
 }
 
 function spentOn(members: readonly Member[]): Totals {
@@ -27,7 +35,9 @@ function spentOn(members: readonly Member[]): Totals {
   return { attempts: sum("attempts"), time: sum("time"), cost: sum("cost"), tokens: sum("tokens") };
 }
 
-function actionFor({ forest, status }: ForestCard): string | undefined {
+function actionFor({ forest, status, fork }: ForestCard): string | undefined {
+  if (fork) return howToSettle(fork);
+
   const { id, file, branch, proposal } = forest;
   const run = `\`holdstrue run ${id}\``;
   if (isAtGate(forest))

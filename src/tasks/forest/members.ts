@@ -35,7 +35,10 @@ export function membersOf(
   const members = new Map<string, Member>();
   for (const useCase of plan.tasks) {
     const task = tasks.get(useCase.name);
-    const isReplaced = task?.cancelled && !isSameWork(useCase, forest.begun.get(useCase.name)?.as);
+    // A task can have joined on the side of a fork that was given up.
+    const isReplaced = task?.delivery
+      ? !forest.joined.has(useCase.name)
+      : task?.cancelled && !isSameWork(useCase, forest.begun.get(useCase.name)?.as);
     const needed = useCase.needs.flatMap((name) => members.get(name) ?? []);
     members.set(
       useCase.name,

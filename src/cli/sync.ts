@@ -1,0 +1,122 @@
+/** `sync`, `task import` and `task settle`. */
+import { readFileSync } from "node:fs";
+import { counted, plain } from "../basis/plain.ts";
+import { followLog } from "../runner/sync/branches.ts";
+import { type Exchanged, exchange, type Post } from "../runner/sync/exchange.ts";
+import { exchangeFacts } from "../runner/sync/facts.ts";
+import { type Reception, receive, settle, sideAt } from "../runner/sync/receive.ts";
+import { Remote } from "../runner/sync/remote.ts";
+import { nounOf } from "../tasks/chain.ts";
+import { Refusal, readTaskFile } from "../tasks/file/read.ts";
+import { forkPath, howToSettle } from "../tasks/forks.ts";
+import { findTask, loadTask } from "../tasks/log.ts";
+import { assertPerson, callerIn } from "./caller.ts";
+import { siteOf } from "./config.ts";
+import { describeError } from "./files.ts";
+import { reportForest } from "./forest.ts";
+import { findForest, namesForest } from "./forest-file.ts";
+import { reportFork } from "./fork.ts";
+import { homeFolder } from "./home.ts";
+import type { Report } from "./report.ts";
+import { type Opened, openTasks, reportCard } from "./task.ts";
+
+export function postOf({ database, store, worktree }: Opened, remote: string | undefined): Post {
+  return { database, store, home: homeFolder(), site: siteOf(worktree), remote: new Remote(worktree.root, remote) };
+}
+
+const RECEIVED: Readonly<Record<Reception | "refused", string>> = {
+  new: "received",
+  longer: "brought up to date",
+  same: "it is as it is here, so nothing is changed",
+  older: "it is older than what is here, so nothing is changed",
+  reapplied: "brought up to date, with what was done here applied again",
+  fork: "a fork",
+  busy: "a runner has it here, so it is left as it is. Try again when that has ended",
+  refused: "refused",
+};
+
+export function describeExchange({ id, received, sent, remark }: Exchanged): string {
+  const done = [received ? RECEIVED[received] : [], sent ? "sent" : []].flat().join(", and ");
+  return `${id}: ${[done && `${done}.`, received === "fork" ? howToSettle(id) : remark].filter(Boolean).join(" ")}`;
+}
+
+function exitCodeOf(logs: readonly Exchanged[]): number {
+  const has = (kind: Exchanged["received"]) => logs.some(({ received }) => received === kind);
+  return has("fork") ? 3 : has("refused") || has("busy") ? 1 : 0;
+}
+
+export async function sync(remote: string | undefined): Promise<Report> {
+  const post = postOf(openTasks(true), remote);
+  // Facts first, as they bring the evidence that a task's events only name.
+  const facts = await exchangeFacts(post);
+  const { logs } = await exchange(post);
+  const lines = [
+    ...logs.map(describeExchange),
+    ...(facts.received > 0 ? [`facts: received ${counted(facts.received, "fact")}.`] : []),
+    ...(facts.sent ? ["facts: sent."] : []),
+    ...facts.refusals.map((refusal) => `facts: refused. ${plain(refusal, 1000)}`),
+  ];
+  return {
+    data: {
+      logs: logs.map(({ id, received = null, sent = false, remark = null }) => ({ id, received, sent, remark })),
+      facts,
+    },
+    lines: lines.length > 0 ? lines : ["Both sides have the same tasks and facts."],
+    exitCode: exitCodeOf(logs) || Number(facts.refusals.length > 0),
+  };
+}
+
+export function importTask(file: string): Report {
+  const name = file === "-" ? "stdin" : file;
+  try {
+    const log = readTaskFile({ name, bytes: bytesOf(file, name) });
+    const [first] = log.events;
+    if (nounOf(log.id) === "forest" || (first && "forest" in first.payload))
+      throw new Refusal(`${name} is part of a forest, which travels only whole, by \`holdstrue sync\`.`);
+
+    const opened = openTasks(true);
+    const outcome = { id: log.id, received: receive({ ...opened, home: homeFolder() }, log, false) };
+    const { data, lines } = reportCard(opened, loadTask(opened.database, log.id));
+    return {
+      data: { ...data, received: outcome.received },
+      lines: [describeExchange(outcome), "", ...lines],
+      exitCode: exitCodeOf([outcome]),
+    };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return {
+      data: { received: "refused", refusal: error.message },
+      lines: [`Nothing is imported. ${error.message}`],
+      exitCode: 1,
+    };
+  }
+}
+
+function bytesOf(file: string, name: string): Buffer {
+  try {
+    return readFileSync(file === "-" ? 0 : file);
+  } catch (cause) {
+    throw new Error(describeError(cause, name), { cause });
+  }
+}
+
+export function settleFork(written: string, { keep }: { keep?: "mine" | "theirs" }): Report {
+  const opened = openTasks();
+  const { database, store, worktree } = opened;
+  const { id } = namesForest(written) ? findForest(opened, written) : findTask(database, written);
+  const theirs = sideAt(forkPath(store, id));
+  if (!theirs) throw new Error(`There is no fork of ${nounOf(id)} ${id}.`);
+  if (keep === undefined) return reportFork(opened, theirs);
+
+  const by = callerIn(worktree);
+  assertPerson(by, "settle a fork");
+  const depot = { database, store, home: homeFolder() };
+  const file = settle(depot, theirs, keep, by);
+  const remark = followLog({ ...depot, site: siteOf(worktree) }, id);
+  const { data, lines } =
+    nounOf(id) === "task" ? reportCard(opened, loadTask(database, id)) : reportForest(opened, findForest(opened, id));
+  const said = file
+    ? `Your side is kept as ${file}.`
+    : "Their side stays in the log, and no longer counts. Sync or export it, for the others to follow.";
+  return { data: { ...data, givenUp: file ?? null }, lines: [said, ...(remark ? [remark] : []), "", ...lines] };
+}

@@ -1,0 +1,174 @@
+/** `sync`: takes what the remote has that is new, and gives it what it lacks. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../basis/attempt.ts";
+import type { Site } from "../../evidence/site.ts";
+import { hasLog, idsOf, nounOf } from "../../tasks/chain.ts";
+import { Refusal } from "../../tasks/file/read.ts";
+import { loadForest } from "../../tasks/forest/forest.ts";
+import { isForked } from "../../tasks/forks.ts";
+import { loadTask } from "../../tasks/log.ts";
+import { hasEvent, headOf, noteShared, type SignedLog, signedLog } from "../../tasks/signed.ts";
+import { followLog } from "./branches.ts";
+import { cargoOf, claimIn, labelOf, pack, unpack } from "./parcel.ts";
+import { type Depot, type Reception, receive } from "./receive.ts";
+import { type Fetched, type Remote, TASKS } from "./remote.ts";
+
+/** `site` is the user's own. */
+export interface Post extends Depot {
+  readonly site: Site;
+  readonly remote: Remote;
+}
+
+export interface Exchanged {
+  readonly id: string;
+  received?: Reception | "refused";
+  sent?: boolean;
+  /** Why it was refused or held back, or what else a person should know. */
+  remark?: string;
+}
+
+type Refs = ReadonlyMap<string, Fetched>;
+
+const ID = /^[tf][\da-z]{7}$/;
+const MAX_ROUNDS = 12;
+/** The logs in one push, which a command line must hold. A forest is never split. */
+const BATCH = 200;
+
+/** Of these logs, or of all. Returns those of which there is something to say, and the remote's refs as last fetched. */
+export async function exchange(post: Post, ids?: readonly string[]): Promise<{ logs: Exchanged[]; refs: Refs }> {
+  const outcomes = new Map<string, Exchanged>();
+  const note = (id: string, news: Partial<Exchanged>) => outcomes.set(id, { id, ...outcomes.get(id), ...news });
+  const refs = await untilPushed(post.remote, ids, (fetched) => {
+    const stuck = pull(post, fetched, note);
+    return push(post, fetched, ids, stuck, note);
+  });
+  return { logs: [...outcomes.values()], refs };
+}
+
+/** Fetches and lets `round` push, again for as long as it is refused because someone else was quicker. */
+export async function untilPushed(
+  remote: Remote,
+  ids: readonly string[] | undefined,
+  round: (refs: Refs) => Promise<string | undefined>,
+): Promise<Refs> {
+  let [seen, unmoved] = ["", 0];
+  for (let count = 1; ; count++) {
+    const refs = await remote.fetch(ids);
+    const refusal = await round(refs);
+    if (refusal === undefined) return refs;
+
+    // The remote may only have been in the middle of another's push.
+    const state = JSON.stringify([...refs]);
+    [seen, unmoved] = [state, state === seen ? unmoved + 1 : 0];
+    if (unmoved > 1 || count === MAX_ROUNDS) throw remote.error("push to", refusal);
+    await sleep(Math.random() * 50 * count);
+  }
+}
+
+type Note = (id: string, news: Partial<Exchanged>) => void;
+
+/** Returns the logs that cannot be pushed as they are. A forest comes after its tasks, which it needs. */
+function pull(post: Post, refs: Refs, note: Note): Set<string> {
+  const { database, remote } = post;
+  const parcels = [...refs].flatMap(([ref, parcel]) => {
+    const id = ref.slice(TASKS.length);
+    return ref.startsWith(TASKS) && ID.test(id) ? { id, parcel } : [];
+  });
+  const stuck = new Set<string>();
+  for (const { id, parcel } of parcels.toSorted((a, b) => b.id.localeCompare(a.id))) {
+    const [number, hash = ""] = parcel.subject.split(" ");
+    if (hasEvent(database, id, Number(number), hash)) continue;
+
+    try {
+      const log = unpack(remote.root, id, parcel);
+      assertTasksAreHere(post, log);
+      const received = receive(post, log, true);
+      if (/^(fork|busy)$/.test(received)) stuck.add(id);
+      if (!/^(same|older)$/.test(received))
+        note(id, { received, remark: stuck.has(id) ? undefined : followLog(post, id) });
+    } catch (error) {
+      stuck.add(id);
+      note(id, { received: "refused", remark: messageOf(error) });
+    }
+  }
+  return stuck;
+}
+
+function assertTasksAreHere({ database }: Post, { events }: SignedLog): void {
+  for (const { payload } of events)
+    if (payload.type === "begun" && "task" in payload && !hasLog(database, String(payload.task)))
+      throw new Refusal(`Its task ${payload.task} has not come.`);
+}
+
+async function push(
+  post: Post,
+  refs: Refs,
+  only: readonly string[] | undefined,
+  stuck: ReadonlySet<string>,
+  note: Note,
+): Promise<string | undefined> {
+  const { database, store, remote } = post;
+  const all = only?.filter((id) => hasLog(database, id)) ?? [
+    ...idsOf(database, "t", "all"),
+    ...idsOf(database, "f", "all"),
+  ];
+  const isStuck = (id: string) => stuck.has(id) || isForked(store, id);
+  for (const id of all) if (isForked(store, id) && !stuck.has(id)) note(id, { received: "fork" });
+
+  const ahead = all.filter(
+    (id) => !isStuck(id) && refs.get(`${TASKS}${id}`)?.subject !== labelOf(headOf(database, id)),
+  );
+  const groups = new Map<string, string[]>();
+  for (const id of ahead) {
+    try {
+      const forest = nounOf(id) === "forest" ? id : loadTask(database, id).forest?.id;
+      const blocker = forest && groupOf(post, forest).find(isStuck);
+      if (blocker) note(id, { remark: `It is held back with ${blocker}, which is of the same forest.` });
+      else groups.set(forest ?? id, [...(groups.get(forest ?? id) ?? []), id]);
+    } catch (error) {
+      note(id, { received: "refused", remark: messageOf(error) });
+    }
+  }
+
+  for (const batch of batchesOf([...groups.values()])) {
+    const claimOf = (id: string) => claimIn(remote.root, refs.get(`${TASKS}${id}`));
+    const refusal = await send(post, refs, batch, claimOf);
+    if (refusal !== undefined) return refusal;
+    for (const id of batch) note(id, { sent: true });
+  }
+  return undefined;
+}
+
+/** A forest's id, with those of its tasks. */
+export function groupOf({ database }: Depot, forest: string): string[] {
+  const events = hasLog(database, forest) ? loadForest(database, forest).events : [];
+  return [forest, ...events.flatMap(({ payload }) => (payload.type === "begun" ? payload.task : []))];
+}
+
+function batchesOf(groups: readonly string[][]): string[][] {
+  const batches: string[][] = [];
+  for (const group of groups) {
+    const last = batches.at(-1);
+    if (last && last.length + group.length <= BATCH) last.push(...group);
+    else batches.push([...group]);
+  }
+  return batches;
+}
+
+/** Pushes these logs with their branches, all or none, on top of `refs`. Returns git's reason if it is refused. */
+export async function send(
+  { database, remote }: Post,
+  refs: Refs,
+  ids: readonly string[],
+  claimOf: (id: string) => string | undefined,
+): Promise<string | undefined> {
+  const logs = ids.map((id) => signedLog(database, id));
+  const refusal = await remote.push(
+    logs.flatMap((log) => pack(remote.root, log, cargoOf(database, log.id), refs, claimOf(log.id))),
+  );
+  if (refusal === undefined)
+    database.transaction(() => {
+      for (const log of logs) noteShared(database, log);
+    });
+  return refusal;
+}

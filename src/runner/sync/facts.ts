@@ -1,0 +1,50 @@
+/** The project's facts on a remote: one ref, whose tree has a signed batch of records for each time that some were shared. */
+import { messageOf } from "../../basis/attempt.ts";
+import { signerAt } from "../../config/device.ts";
+import { doubtAbout } from "../../config/keys.ts";
+import { takeBatch, unsharedBatch } from "../../facts/exchange.ts";
+import { commitTree } from "../commit.ts";
+import { git, readBlob } from "../git.ts";
+import { type Post, untilPushed } from "./exchange.ts";
+import { FACTS } from "./remote.ts";
+
+export interface FactsExchanged {
+  readonly received: number;
+  readonly sent: boolean;
+  readonly refusals: readonly string[];
+}
+
+export async function exchangeFacts({ database, home, remote }: Post): Promise<FactsExchanged> {
+  const { root } = remote;
+  const doubt = (device: string) => doubtAbout([device], home);
+  const refusals = new Set<string>();
+  let [received, sent] = [0, false];
+
+  await untilPushed(remote, ["facts"], async (refs) => {
+    const parent = refs.get(FACTS)?.commit;
+    const listed = parent ? `${git(root, ["ls-tree", parent])}\n` : "";
+    const taken = [...listed.matchAll(/^100644 blob (\w+)\t/gm)].flatMap(([, blob = ""]) => {
+      const bytes = readBlob(root, blob) ?? Buffer.alloc(0);
+      try {
+        received += takeBatch(database, bytes, doubt);
+        return [bytes];
+      } catch (error) {
+        refusals.add(messageOf(error));
+        return [];
+      }
+    });
+
+    const signer = signerAt(home);
+    const batch = signer && unsharedBatch(database, signer, taken, doubt);
+    const blob = batch && git(root, ["hash-object", "-w", "--stdin"], { input: batch });
+    if (!blob || listed.includes(blob)) return undefined;
+
+    const tree = git(root, ["mktree"], {
+      input: `${listed}100644 blob ${blob}\t${Date.now()}-${blob}.json\n`.trimStart(),
+    });
+    const refusal = await remote.push([[commitTree(root, tree, parent ? [parent] : [], "Share facts\n"), FACTS]]);
+    sent = refusal === undefined;
+    return refusal;
+  });
+  return { received, sent, refusals: [...refusals] };
+}

@@ -1,0 +1,124 @@
+/**
+ * A log as a commit. Its tree has the task file, the trees that the task still needs, and a worker's claim if there is
+ * one. Its parents are the parcel before and the log's commits, so fetching the one ref brings all.
+ */
+import { attempt } from "../../basis/attempt.ts";
+import type { Database } from "../../store/database.ts";
+import { nounOf, type Typed } from "../../tasks/chain.ts";
+import { Refusal, readTaskFile } from "../../tasks/file/read.ts";
+import { writeTaskFile } from "../../tasks/file/write.ts";
+import { loadForest, tipsOf } from "../../tasks/forest/forest.ts";
+import { loadTask } from "../../tasks/log.ts";
+import type { SignedLog } from "../../tasks/signed.ts";
+import { commitTree } from "../commit.ts";
+import { git, isAncestor, presentAmong, readBlob } from "../git.ts";
+import { logTip } from "../worktree.ts";
+import { type Fetched, TASKS, type Update } from "./remote.ts";
+
+const LOG_FILE = "log.tw";
+const CLAIM_FILE = "claim";
+const TIE = "Go on from the other side of a fork";
+
+/** What of git a log names. `tip` is where its branch belongs, and `commits` are all that the branch has been at. */
+export interface Cargo {
+  readonly branch: string;
+  readonly tip?: string;
+  readonly commits: readonly string[];
+  readonly parents: readonly string[];
+  readonly trees: readonly string[];
+}
+
+export function cargoOf(database: Database, id: string): Cargo {
+  if (nounOf(id) === "forest") {
+    const forest = loadForest(database, id);
+    const tips = tipsOf(forest);
+    return {
+      branch: forest.branch,
+      tip: tips.at(-1),
+      commits: commitsIn(forest.events),
+      parents: tips.slice(-1),
+      trees: [],
+    };
+  }
+
+  const task = loadTask(database, id);
+  const { work, loop, changed, conflicts, merging, merged, delivery, drafts } = task;
+  const trees = [work, loop.from, merging?.from, merging?.tree, merged?.from, merged?.tree];
+  const tip = logTip(task);
+  return {
+    branch: task.branch,
+    // A branch with no commit of its own, or only a planner's pages, would be clutter.
+    tip: (task.commits.length > 0 || delivery) && !drafts ? tip : undefined,
+    commits: commitsIn(task.events),
+    parents: [...new Set([task.base, tip, merging?.commit ?? tip, merging?.base ?? tip])],
+    trees: [
+      ...trees,
+      ...[...changed.values()].map(({ from }) => from),
+      ...[...conflicts.values()].map(({ tree }) => tree),
+    ].flatMap((tree) => tree ?? []),
+  };
+}
+
+function commitsIn(events: readonly { readonly payload: Typed }[]): string[] {
+  return events.flatMap(({ payload }) =>
+    "commit" in payload && typeof payload.commit === "string" ? payload.commit : [],
+  );
+}
+
+/** A parcel's subject, by which a log that needs no reading is known. */
+export const labelOf = ({ number, hash }: { number: number; hash: string }) => `${number} ${hash}`;
+
+export function unpack(root: string, id: string, { commit }: Fetched): SignedLog {
+  const bytes = readBlob(root, `${commit}:${LOG_FILE}`);
+  if (!bytes) throw new Refusal(`${TASKS}${id} has no ${LOG_FILE}. Upgrade holdstrue, or delete that ref.`);
+
+  const log = readTaskFile({ name: `${TASKS}${id}`, bytes });
+  if (log.id !== id) throw new Refusal(`${TASKS}${id} holds the log of ${log.id}.`);
+  return log;
+}
+
+export function claimIn(root: string, parcel: Fetched | undefined): string | undefined {
+  return parcel && readBlob(root, `${parcel.commit}:${CLAIM_FILE}`)?.toString();
+}
+
+/** The log's ref and its branch, each a fast-forward of what was `fetched`. */
+export function pack(
+  root: string,
+  log: SignedLog,
+  cargo: Cargo,
+  fetched: ReadonlyMap<string, Fetched>,
+  claim: string | undefined,
+): Update[] {
+  const ref = `${TASKS}${log.id}`;
+  const isHere = presentAmong(root, [...cargo.parents, ...cargo.trees]);
+  const blob = (name: string, input: string) =>
+    `100644 blob ${git(root, ["hash-object", "-w", "--stdin"], { input })}\t${name}\n`;
+  const entries = [
+    blob(LOG_FILE, writeTaskFile(log)),
+    ...(claim === undefined ? [] : [blob(CLAIM_FILE, claim)]),
+    ...[...new Set(cargo.trees)].filter(isHere).map((tree) => `040000 tree ${tree}\t${tree}\n`),
+  ];
+  const parents = [fetched.get(ref)?.commit ?? [], cargo.parents.filter(isHere)].flat();
+  const label = log.events.slice(-1).map(labelOf).join();
+  const parcel = commitTree(root, git(root, ["mktree"], { input: entries.join("") }), parents, `${label}\n`);
+
+  const branch = `refs/heads/${cargo.branch}`;
+  const tip =
+    cargo.tip !== undefined && isHere(cargo.tip) ? tipAfter(root, cargo, cargo.tip, fetched.get(branch)) : undefined;
+  return [[parcel, ref], ...(tip ? [[tip, branch] as const] : [])];
+}
+
+/**
+ * A branch that holds the side of a fork that was given up gets a merge that takes nothing from it. One that has
+ * someone's own commits is left alone.
+ */
+function tipAfter(root: string, { commits }: Cargo, tip: string, theirs: Fetched | undefined): string | undefined {
+  if (theirs?.commit === tip) return undefined;
+  if (!theirs || isAncestor(root, theirs.commit, tip)) return tip;
+
+  const logged = theirs.subject === TIE ? attempt(() => git(root, ["rev-parse", `${theirs.commit}^`])) : theirs.commit;
+  const isTied = theirs.subject === TIE && logged === tip;
+  return logged && commits.includes(logged) && !isTied
+    ? commitTree(root, `${tip}^{tree}`, [tip, theirs.commit], `${TIE}\n`)
+    : undefined;
+}

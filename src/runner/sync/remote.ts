@@ -1,0 +1,108 @@
+/** A git remote, as a place for logs. Nothing is ever pushed by force, so git itself keeps each ref linear. */
+import { execFile } from "node:child_process";
+import { attempt } from "../../basis/attempt.ts";
+import { oneWayDigest } from "../../basis/digest.ts";
+import { listOf, plain, quote } from "../../basis/plain.ts";
+import { redact } from "../../basis/secrets.ts";
+import { git, gitCommand } from "../git.ts";
+
+export const TASKS = "refs/holdstrue/tasks/";
+export const FACTS = "refs/holdstrue/facts";
+
+export interface Fetched {
+  readonly commit: string;
+  readonly subject: string;
+}
+
+/** A commit, and the ref on the remote that is to have it. */
+export type Update = readonly [commit: string, ref: string];
+
+const patternsFor = (id: string) => (id === "facts" ? [`${FACTS}*`] : [`${TASKS}${id}*`, `refs/heads/holdstrue*${id}`]);
+
+const TIMEOUT_MS = 10 * 60_000;
+
+export class Remote {
+  readonly root: string;
+  /** A remote's name, or a URL. */
+  readonly name: string;
+  /** Where what was fetched is kept. */
+  readonly #mirror: string;
+
+  /** By default it is origin, or the only one. */
+  constructor(root: string, written?: string) {
+    const names = git(root, ["remote"]).split("\n").filter(Boolean);
+    const name = written ?? (names.length === 1 ? names[0] : names.find((each) => each === "origin"));
+    const known = names.length > 0 ? `Name one of ${listOf(names, 10)}` : "Add one with `git remote add origin URL`";
+    if (name === undefined) throw new Error(`It is not clear which remote is meant. ${known}, or give a URL.`);
+    if (name.startsWith("-") || !(names.includes(name) || /[/:]|\.git$/.test(name)))
+      throw new Error(`There is no remote ${quote(name)}. ${known}, or give a URL.`);
+
+    this.root = root;
+    this.name = name;
+    this.#mirror = `refs/holdstrue/remotes/${oneWayDigest(name).slice(0, 10).replaceAll("-", "_")}/`;
+  }
+
+  /** By their names on the remote, the refs of these logs and their branches. By default those of all. The id "facts" is for those. */
+  async fetch(ids?: readonly string[]): Promise<Map<string, Fetched>> {
+    // With a star, a ref that is not there is no error.
+    const patterns = ids?.flatMap(patternsFor) ?? [`${TASKS}*`, "refs/heads/holdstrue*"];
+    const flags = [
+      "--quiet",
+      "--prune",
+      "--no-prune-tags",
+      "--no-tags",
+      "--no-write-fetch-head",
+      "--no-recurse-submodules",
+    ];
+    const specs = patterns.map((pattern) => `+${pattern}:${this.#mirror}${pattern.slice("refs/".length)}`);
+    const failure = await this.#run(
+      ["fetch", ...flags, "--refmap=", "--no-auto-maintenance", "--stdin", this.name],
+      specs.join("\n"),
+    );
+    if (failure) throw this.error("fetch from", failure);
+
+    const lines = git(this.root, ["for-each-ref", "--format=%(refname) %(objectname) %(subject)", this.#mirror]);
+    const found = [...lines.matchAll(/^(\S+) (\S+) (.*)$/gm)].map(
+      ([, ref = "", commit = "", subject = ""]) =>
+        [`refs/${ref.slice(this.#mirror.length)}`, { commit, subject }] as const,
+    );
+    return new Map(found.filter(([ref]) => ids?.some((id) => ref.endsWith(id)) ?? true));
+  }
+
+  /** All or none. Returns git's reason if none, which may be only that someone else was quicker. */
+  push(updates: readonly Update[]): Promise<string | undefined> {
+    const flags = ["--quiet", "--atomic", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
+    return this.#run(["push", ...flags, this.name, ...updates.map(([commit, ref]) => `${commit}:${ref}`)]);
+  }
+
+  error(what: "fetch from" | "push to", reason: string): Error {
+    return new Error(
+      redact(`Could not ${what} ${this.name}: ${reason}. Nothing is lost, and the next sync goes on from here.`),
+    );
+  }
+
+  /** Unlike other calls of git these can take long, so the process goes on meanwhile. */
+  #run(args: readonly string[], input = ""): Promise<string | undefined> {
+    const { words, env } = gitCommand(args);
+    return new Promise((resolve) => {
+      const child = execFile(
+        "git",
+        words,
+        { cwd: this.root, env, timeout: TIMEOUT_MS, maxBuffer: 2 ** 26 },
+        (error, _, stderr) =>
+          resolve(error ? (error.killed ? "it did not answer in time" : reasonIn(stderr)) : undefined),
+      );
+      child.stdin?.on("error", () => undefined);
+      attempt(() => child.stdin?.end(input));
+    });
+  }
+}
+
+function reasonIn(stderr: string): string {
+  const lines = stderr.split("\n").map((line) => line.trim());
+  const telling = lines.filter(
+    (line) => /^(remote: \S|ssh:|fatal:|! )/.test(line) && !line.includes("atomic push fail"),
+  );
+  const reasons = (telling.length > 0 ? telling : lines.filter(Boolean)).slice(0, 2);
+  return plain(reasons.map((line) => line.replace(/^(fatal|error): |\.$/g, "")).join("; "), 400);
+}

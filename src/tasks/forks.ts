@@ -1,0 +1,30 @@
+/** The other side of a fork waits in the store as a task file, and a side that a person gave up stays there. */
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { attempt } from "../basis/attempt.ts";
+import { nounOf } from "./chain.ts";
+import { taskFolder } from "./hold.ts";
+
+export const forkPath = (store: string, id: string) => join(taskFolder(store, id), "fork.tw");
+
+export const givenUpPath = (store: string, id: string, head: string) =>
+  join(taskFolder(store, id), `given-up-${head.slice(0, 12)}.tw`);
+
+export function givenUpPaths(store: string, id: string): string[] {
+  const names = attempt(() => readdirSync(taskFolder(store, id))) ?? [];
+  return names.flatMap((name) => (/^given-up-\w+\.tw$/.test(name) ? join(taskFolder(store, id), name) : []));
+}
+
+export function isForked(store: string, id: string): boolean {
+  return existsSync(forkPath(store, id));
+}
+
+export function howToSettle(id: string): string {
+  return `The ${nounOf(id)} ${id} has gone on in two ways. \`holdstrue task settle ${id}\` shows both, for you to choose.`;
+}
+
+export function keepSide(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(`${path}.${process.pid}`, text, { flush: true });
+  renameSync(`${path}.${process.pid}`, path);
+}

@@ -1,0 +1,131 @@
+/** Two devices have added to one log. Says whether one's events still make sense after the other's. */
+import { attempt } from "../basis/attempt.ts";
+import type { Author, Logged, Typed } from "../tasks/chain.ts";
+import type { Correction, Payload, TaskEvent } from "../tasks/events.ts";
+import { apply, foldTask } from "../tasks/fold.ts";
+import { applyToForest, type Forest, type ForestPayload, foldForest, isSame, tipsOf } from "../tasks/forest/forest.ts";
+import { isOver, type Task } from "../tasks/task.ts";
+import { amendmentOf } from "./correction.ts";
+
+/** An event that has yet to get its place in a log. */
+export type Entry<Kind extends Typed = Typed> = Pick<Logged<Kind>, "at" | "actor" | "payload">;
+
+/** Both logs are whole, and begin with `common` events alike. */
+export interface Divergence<Kind> {
+  readonly id: string;
+  readonly ours: readonly Logged<Kind>[];
+  readonly theirs: readonly Logged<Kind>[];
+  readonly common: number;
+}
+
+/** What an event becomes after theirs: itself, another or nothing. Undefined if it makes no sense there. */
+type Rule<State, Kind> = (payload: Kind, before: State, now: State) => Kind[] | undefined;
+
+function replay<State, Kind extends Typed>(
+  { id, ours, theirs, common }: Divergence<Kind>,
+  fold: (id: string, events: readonly Logged<Kind>[]) => State,
+  take: (state: State, event: Logged<Kind>) => void,
+  rule: Rule<State, Kind>,
+): { entries: Entry<Kind>[]; state: State } | undefined {
+  if ([...ours.slice(common), ...theirs.slice(common)].some(({ payload }) => payload.type === "rewound"))
+    return undefined;
+
+  const [before, now] = [fold(id, ours.slice(0, common)), fold(id, theirs)];
+  const entries: Entry<Kind>[] = [];
+  for (const event of ours.slice(common)) {
+    const payloads = rule(event.payload, before, now);
+    if (!payloads) return undefined;
+
+    take(before, event);
+    for (const payload of payloads) {
+      entries.push({ at: event.at, actor: event.actor, payload });
+      take(now, { ...event, payload });
+    }
+  }
+  return { entries, state: now };
+}
+
+const isWork = ({ actor }: TaskEvent) => actor.kind === "runner";
+
+/** The events to add to theirs, or undefined for a fork. Work goes on top only of words, and never of other work. */
+export function reapplyToTask(divergence: Divergence<Payload>): Entry[] | undefined {
+  const [ours, theirs] = [divergence.ours, divergence.theirs].map((events) => events.slice(divergence.common));
+  const hasWorked = ours?.some(isWork);
+  if (hasWorked && !theirs?.every(({ payload }) => /^(started|amended|approved)$/.test(payload.type))) return undefined;
+
+  const replayed = replay(divergence, foldTask, apply, afterTheirs);
+  if (!replayed || !hasWorked) return replayed?.entries;
+
+  // Our work knew nothing of their corrections, so each must reopen what it would have.
+  const corrections = (theirs ?? []).flatMap(({ payload }) => (payload.type === "amended" ? payload : []));
+  if (corrections.length > 0 && replayed.state.delivery) return undefined;
+
+  const actor: Author = { kind: "runner" };
+  const again = corrections.map(({ set }) => {
+    const { reopens, first } = amendmentOf({ ...replayed.state, constraints: {} }, set);
+    const latest = Object.keys(set).map((key) => [key, replayed.state.constraints[key] ?? ""]);
+    const payload: Payload = { type: "reapplied", set: Object.fromEntries(latest), reopens, first };
+    return { at: Date.now(), actor, payload };
+  });
+  return [...replayed.entries, ...again];
+}
+
+const NO_CHANGE: Correction = { set: {}, reopens: [], first: [] };
+
+const afterTheirs: Rule<Task, Payload> = (payload, before, now) => {
+  const isOpenGate = isSame(before.gate && { ...before.gate, number: 0 }, now.gate && { ...now.gate, number: 0 });
+  switch (payload.type) {
+    case "started":
+      return isOver(now) ? [] : [payload];
+    case "cancelled":
+      return now.cancelled ? [] : now.delivery ? undefined : [payload];
+    case "amended": {
+      const isDisputed = Object.entries(payload.set).some(
+        ([key, value]) => ![before.constraints[key], value].includes(now.constraints[key]),
+      );
+      if (isOver(now) || isDisputed) return undefined;
+      return [{ ...payload, ...(attempt(() => amendmentOf(now, payload.set)) ?? NO_CHANGE) }];
+    }
+    case "approved": {
+      const given = now.approvals.get(payload.stage);
+      const isAlike = given && given.gate.tree === before.gate?.tree && given.option?.id === payload.option?.id;
+      return isOpenGate ? [payload] : isAlike && isSame(given.gate, before.gate) ? [] : undefined;
+    }
+    case "rejected":
+      return isOpenGate ? [payload] : undefined;
+    default:
+      return isOver(now) ? undefined : [payload];
+  }
+};
+
+export function reapplyToForest(divergence: Divergence<ForestPayload>): Entry[] | undefined {
+  return replay(divergence, foldForest, applyToForest, afterTheirPlans)?.entries;
+}
+
+const afterTheirPlans: Rule<Forest, ForestPayload> = (payload, before, now) => {
+  const agree = (part: (forest: Forest) => unknown) => isSame([part(before)], [part(now)]);
+  const provided = (...conditions: boolean[]) => (conditions.every(Boolean) && !now.cancelled ? [payload] : undefined);
+  const isSameGate = agree(({ proposal }) => [proposal?.plan, proposal?.rejection]);
+  switch (payload.type) {
+    case "started":
+      return now.cancelled ? [] : [payload];
+    case "cancelled":
+      return now.cancelled ? [] : [payload];
+    case "planned":
+      if (isSame(payload.plan, now.proposal?.plan ?? now.approved)) return [];
+      return provided(
+        isSameGate,
+        agree(({ begun, approved }) => [[...begun], approved]),
+      );
+    case "approved":
+      return !now.proposal && isSame(before.proposal?.plan, now.approved) ? [] : provided(isSameGate);
+    case "rejected":
+      return provided(isSameGate);
+    case "begun":
+      return provided(agree(({ approved, base, begun }) => [approved, base, begun.get(payload.name)]));
+    case "joined":
+      return provided(agree((forest) => [tipsOf(forest), forest.begun.get(payload.name)]));
+    default:
+      return undefined;
+  }
+};
