@@ -16,7 +16,10 @@ const SCRIPTS = { design: report({ summary: "Add.", facts: [FACT] }), implement:
 
 /** A task at its first gate in the first clone. */
 function begun(count, { scripts = {}, ...options } = {}) {
-  const a = taskProject({ ...SCRIPTS, ...scripts }, { workflow: GATED, checks: { test: `echo >> ~/checked; ${QUICK_CHECK}` } });
+  const a = taskProject(
+    { ...SCRIPTS, ...scripts },
+    { workflow: GATED, checks: { test: `echo >> ~/checked; ${QUICK_CHECK}` } },
+  );
   const task = a.task();
   task.run();
   const { remote, clones } = teamOf(a, count, options);
@@ -60,8 +63,14 @@ test("a task begins in one clone, is approved in a second and ends in a third, w
   expect(card.status).toBe("done");
   expect(signersIn(card)).toEqual([a, b, c].map(deviceOf));
   expect(a.calls()).toEqual(["design", "implement"]);
-  expect(at(a).events("checked").map(({ device }) => device)).toEqual([a, c].map(deviceOf));
-  expect(a.sh(`git rev-parse ${card.branch}; git -C ${remote} rev-parse ${card.branch}`)).toBe(`${card.commit}\n`.repeat(2));
+  expect(
+    at(a)
+      .events("checked")
+      .map(({ device }) => device),
+  ).toEqual([a, c].map(deviceOf));
+  expect(a.sh(`git rev-parse ${card.branch}; git -C ${remote} rev-parse ${card.branch}`)).toBe(
+    `${card.commit}\n`.repeat(2),
+  );
   expect(a.sh(`git -C ${card.worktree} status --short`)).toBe("");
   expect(c.json("fact", "get", "sum.sign").fact).toMatchObject({ state: "current" });
   expect(a.sync()).toMatchObject({ logs: [], facts: { received: 0, sent: false } });
@@ -91,7 +100,9 @@ test("a file alone carries a task that has no code yet, once its key is trusted,
 });
 
 test.each(["mine", "theirs"])("two clones that advance the same stage have a fork, and a person keeps %s", (keep) => {
-  const { a, clones, at, approve, id, remote } = begun(1, { scripts: { implement: [`${FIX}; echo a > by`, `${FIX}; echo b > by`] } });
+  const { a, clones, at, approve, id, remote } = begun(1, {
+    scripts: { implement: [`${FIX}; echo a > by`, `${FIX}; echo b > by`] },
+  });
   const [b] = clones;
   approve(a);
   a.sync();
@@ -114,31 +125,39 @@ test.each(["mine", "theirs"])("two clones that advance the same stage have a for
   expect([code, a.sh(`git -C ${remote} show ${branch}:by`)]).toEqual([0, keep === "mine" ? "b\n" : "a\n"]);
   const kept = keep === "mine" ? at(a).events("returned").slice(1) : [JSON.parse(readFileSync(givenUp, "utf8"))];
   expect(kept).toHaveLength(keep === "mine" ? 2 : 1);
-  expect(b.sh(`for ref in $(git for-each-ref --format='%(refname)'); do git show $ref:by; done 2>&1; true`)).toMatch(/^b$/m);
+  expect(b.sh(`for ref in $(git for-each-ref --format='%(refname)'); do git show $ref:by; done 2>&1; true`)).toMatch(
+    /^b$/m,
+  );
 });
 
-test.each(["the correction", "the stage"])("a correction here and a finished stage there make one log, when %s is pushed first", (first) => {
-  const { a, clones, at, approve, id } = begun(1);
-  const [b] = clones;
-  approve(a);
-  a.sync();
-  b.sync();
-  at(a).run();
-  b.holdstrue(["task", "amend", id, "--set", "details=short"]);
+test.each(["the correction", "the stage"])(
+  "a correction here and a finished stage there make one log, when %s is pushed first",
+  (first) => {
+    const { a, clones, at, approve, id } = begun(1);
+    const [b] = clones;
+    approve(a);
+    a.sync();
+    b.sync();
+    at(a).run();
+    b.holdstrue(["task", "amend", id, "--set", "details=short"]);
 
-  const [one, other] = first === "the stage" ? [a, b] : [b, a];
-  one.sync();
-  expect(other.sync().logs).toMatchObject([{ received: "reapplied", sent: true }]);
-  one.sync();
+    const [one, other] = first === "the stage" ? [a, b] : [b, a];
+    one.sync();
+    expect(other.sync().logs).toMatchObject([{ received: "reapplied", sent: true }]);
+    one.sync();
 
-  expect(at(a).card().trace).toEqual(at(b).card().trace);
-  expect(at(b).run()).toMatchObject({ code: 3, gate: { stage: "accept" }, constraints: { details: "short" } });
-  expect(a.calls()).toEqual(["design", "implement", "implement"]);
-  expect(a.briefOf("implement", 2)).toMatch(/details = short\n.*Changed since \w+, and kept: src\/sum\.mjs/s);
-});
+    expect(at(a).card().trace).toEqual(at(b).card().trace);
+    expect(at(b).run()).toMatchObject({ code: 3, gate: { stage: "accept" }, constraints: { details: "short" } });
+    expect(a.calls()).toEqual(["design", "implement", "implement"]);
+    expect(a.briefOf("implement", 2)).toMatch(/details = short\n.*Changed since \w+, and kept: src\/sum\.mjs/s);
+  },
+);
 
 test("work that is not committed travels, and an edit by hand outlasts what comes back", () => {
-  const a = taskProject({ implement: ["echo half > notes; exit 1", `${FIX}; cat notes > copy`] }, { tasks: { attempts: 1 } });
+  const a = taskProject(
+    { implement: ["echo half > notes; exit 1", `${FIX}; cat notes > copy`] },
+    { tasks: { attempts: 1 } },
+  );
   const task = a.task();
   const { worktree } = task.run();
   const [b] = teamOf(a, 1).clones;
@@ -162,7 +181,9 @@ test("a remote that goes away in the middle of a sync gives a clear error, and t
 
   const { status, stderr } = a.holdstrue(["sync"]);
   expect(status).toBe(2);
-  expect(stderr).toMatch(/^holdstrue: Could not fetch from origin: .*remote\.git.* the next sync goes on from here\.\n$/);
+  expect(stderr).toMatch(
+    /^holdstrue: Could not fetch from origin: .*remote\.git.* the next sync goes on from here\.\n$/,
+  );
 
   a.sh(`mv ${remote}.gone ${remote}; rm ${hook}`);
   expect(a.sync().logs).toMatchObject([{ sent: true }]);
@@ -176,7 +197,9 @@ test("what an unknown key has signed is refused, and nothing is pushed over it",
 
   const { logs, facts } = clones[0].sync(1);
 
-  expect(logs).toEqual([{ id, received: "refused", sent: false, remark: expect.stringContaining("holdstrue key trust") }]);
+  expect(logs).toEqual([
+    { id, received: "refused", sent: false, remark: expect.stringContaining("holdstrue key trust") },
+  ]);
   expect(facts).toMatchObject({ received: 0, refusals: [expect.stringContaining("holdstrue key trust")] });
   expect(clones[0].json("task", "list").tasks).toEqual([]);
 });

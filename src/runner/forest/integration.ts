@@ -56,7 +56,9 @@ export class Integration {
   /** One that was begun on the side of a fork that was given up is not. */
   assertMember({ id, forest, delivery, cancelled }: Task): void {
     if (!delivery && !cancelled && this.forest.begun.get(forest?.name ?? "")?.task !== id)
-      throw new Error(`Task ${id} is no longer part of forest ${this.forest.id}. \`holdstrue task cancel ${id}\` ends it.`);
+      throw new Error(
+        `Task ${id} is no longer part of forest ${this.forest.id}. \`holdstrue task cancel ${id}\` ends it.`,
+      );
   }
 
   arrivalsFor(task: Task): Arrivals {
