@@ -84,7 +84,7 @@ test("a file alone carries a task that has no code yet, once its key is trusted,
 
   const refused = imported(b, first);
   expect(refused).toMatchObject({ code: 1, received: "refused" });
-  b.holdstrue(/`holdstrue (key trust [^`]+)`/.exec(refused.refusal)[1].split(" "));
+  b.holdstrue(/holdstrue (key trust [\w:-]+)/.exec(refused.refusal)[1].split(" "));
   expect(imported(b, first)).toMatchObject({ code: 0, received: "new", status: "waiting" });
   expect(b.sh("git for-each-ref; git status --short; git worktree list")).toBe(before);
 
