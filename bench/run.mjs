@@ -6,8 +6,11 @@ import { benchFacts } from "./facts.mjs";
 import { benchForests } from "./forests.mjs";
 import { benchHooks } from "./hook.mjs";
 import { benchHosts } from "./hosts.mjs";
+import { benchIndex } from "./index.mjs";
 import { benchReplay } from "./replay.mjs";
 import { base, FILES, makeRepository } from "./repository.mjs";
+import { benchSigning } from "./signing.mjs";
+import { benchSlices } from "./slices.mjs";
 import { benchTasks } from "./tasks.mjs";
 import { benchVerdict } from "./verdict.mjs";
 
@@ -20,6 +23,9 @@ try {
   await benchFacts();
   benchTasks();
   benchForests();
+  await benchSigning();
+  benchIndex();
+  benchSlices();
   benchVerdict();
   benchHosts();
 } finally {
