@@ -2,18 +2,18 @@ import { attempt } from "../basis/attempt.ts";
 import type { Version } from "../basis/version.ts";
 import { asking } from "../evidence/site.ts";
 import { findVersion, saveVersion } from "../store/versions.ts";
-import { askGit } from "../workspace/objects.ts";
+import { askGit, blobsOf, KINDS } from "../workspace/objects.ts";
 import type { Desk } from "./desk.ts";
 import type { Fact } from "./fact.ts";
 import { readInside } from "./lines.ts";
 
-/** Work that a fact cites is mostly committed soon after. */
+/** Of the commits since a fact that change its file, this many of the first and of the latest are looked at. */
 const MAX_LATER_COMMITS = 10;
 const CLOCK_SKEW_MS = 3_600_000;
 
 /**
  * Finds the content that a fact cites, by its hash. A fact from another device comes without it, so it is looked for
- * on disk, in the fact's commit and in the next commits that change the file. What is found is kept.
+ * on disk, in the fact's commit and in later commits that change the file. What is found is kept.
  */
 export function versionFinder(desk: Desk): (path: string, hash: string, fact: Fact) => Version | undefined {
   const { site, database, workspace } = desk;
@@ -25,9 +25,9 @@ export function versionFinder(desk: Desk): (path: string, hash: string, fact: Fa
 
     const file = `${site.worktree.root}/${path}`;
     const among = (commits: readonly string[]) =>
-      (commits.length > 0
-        ? workspace.git(site.worktree.root).contents(commits.map((commit) => ({ commit, file })))
-        : []
+      blobsOf(
+        commits.map((commit) => `${KINDS.file}${commit}:${path}`),
+        asking(site),
       )
         .map((content) => workspace.versionAt(file, content))
         .find((version) => version.hash === hash);
@@ -35,7 +35,7 @@ export function versionFinder(desk: Desk): (path: string, hash: string, fact: Fa
   }
 
   function recall(path: string, hash: string, fact: Fact): Version | undefined {
-    const version = search(path, hash, fact);
+    const version = attempt(() => search(path, hash, fact));
     // A sandbox may not let the store be written.
     if (version) attempt(() => saveVersion(database, version));
     return version;

@@ -92,7 +92,7 @@ function taskState(task: Task, events: readonly TaskEvent[]): State {
     phase: isOver(task) ? null : (currentStage(task)?.name ?? DELIVERY),
     inputsNeeded: isOver(task) ? [] : inputs.filter((input) => input !== undefined),
     pendingActions: isOver(task) ? [] : [...pending],
-    constraints: task.constraints,
+    constraints: Object.fromEntries(Object.entries(task.constraints).sort(([one], [other]) => (one < other ? -1 : 1))),
     facts: [...new Map(facts.map(({ id, subject, claim }) => [id, { id, subject, claim }])).values()],
     receipts: [...task.receipts.values()]
       .map(({ check, outcome, holds, tree }) => ({ check, outcome, holds, tree }))

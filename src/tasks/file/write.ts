@@ -13,13 +13,18 @@ export function writeTaskFile(log: SignedLog): string {
   const { id, events, signatures } = log;
   const provenance = events.map((event, index) => {
     const { number, at, actor, device, payload } = event;
-    const hashes = {
-      payloadHash: hash("sha256", canonical(payload)),
+    // Keys are sorted, so that every device writes the same line, whether it has the event from a store or a file.
+    const body = canonical(payload);
+    return {
+      number,
+      at,
+      actor: JSON.parse(canonical(actor)),
+      body: { type: payload.type, ...JSON.parse(body) },
+      device,
+      payloadHash: hash("sha256", body),
       previous: events[index - 1]?.hash ?? "",
       hash: event.hash,
     };
-    const { type, ...rest } = payload;
-    return { number, at, actor, body: { type, ...rest }, device, ...hashes };
   });
 
   const members = [
