@@ -52,6 +52,7 @@ test("verify and key need no repository, and only a person decides on a key", ()
   expect(run(["key", "trust", `ed25519:${ONE.device}`, "--name", "laptop"]).status).toBe(0);
   expect(run(["key", "revoke", "laptop"], { env: { HOLDSTRUE_TASK: ID } }).stderr).toContain("A person must");
   expect(run(["key", "revoke", "lost"]).status).toBe(0);
+  expect(run(["key", "show"]).stdout).toMatch(/This device: ed25519:.*device-key.pem.*revoked \(lost\).*trusted/s);
   expect(JSON.parse(run(["task", "verify", "a.tw", "--json"]).stdout)).toMatchObject({
     valid: true,
     trusted: false,

@@ -68,6 +68,8 @@ async function assertReplaceable(file: string, log: SignedLog): Promise<void> {
 /** A path, or - for stdin. It reads one byte past the limit and no more, which is enough for a refusal. */
 export async function taskFileAt(path: string): Promise<Source> {
   const name = path === STREAM ? "stdin" : path;
+  if (statOf(path)?.isDirectory()) throw new Error(`${name} is a folder. Give a .tw file.`);
+
   try {
     const stream = createReadStream(path, { fd: path === STREAM ? 0 : undefined, end: LIMITS.bytes });
     return { name, bytes: await buffer(stream) };

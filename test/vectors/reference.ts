@@ -199,7 +199,8 @@ function fold([{ contract, constraints }, ...bodies]) {
       if (state.current === undefined) reopen(loop);
     },
     merging: (merge) => Object.assign(state, { merge, gate: undefined }),
-    merged({ strays }) {
+    merged({ strays, isAbandoned }) {
+      if (isAbandoned) state.merge = undefined;
       if (!state.merge) return;
       const { isSame, conflicts, from, reopens } = state.merge;
       const isClean = isSame && conflicts.length + strays.length === 0;

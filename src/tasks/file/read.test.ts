@@ -47,7 +47,11 @@ test.each(VECTORS)("the vector %s verifies, is written again byte for byte, and 
 });
 
 test("the fold is the documented one, for any order of the vectors' events", () => {
-  const extra = [{ type: "expired" }, { type: "started", agents: {}, retry: true }];
+  const extra = [
+    { type: "expired" },
+    { type: "started", agents: {}, retry: true },
+    { type: "merged", strays: [], displaced: [], isAbandoned: true },
+  ];
   for (const name of VECTORS) {
     const file = JSON.parse(vector(name));
     const bodies = file.provenance.map(({ body }) => body);
