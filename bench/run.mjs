@@ -23,7 +23,7 @@ try {
   await benchFacts();
   benchTasks();
   benchForests();
-  await benchSigning();
+  benchSigning();
   benchIndex();
   benchSlices();
   benchVerdict();

@@ -5,10 +5,14 @@ import { agentOf } from "../hosts/agent-shell.ts";
 import { identify } from "../session/actor.ts";
 import type { Worktree } from "../workspace/repository.ts";
 
-/** Who has typed a command about a task. A check runs code that an agent wrote, so it is no person either. */
+/** A check runs code that an agent wrote, so it is no person either. */
+export function isAgentsShell(): boolean {
+  return Boolean(agentOf(process.env) || process.env.HOLDSTRUE_TASK || process.env[RUNNING_VARIABLE]);
+}
+
+/** Who has typed a command about a task. */
 export function callerIn(worktree: Worktree): Actor {
-  const isAgent = agentOf(process.env) || process.env.HOLDSTRUE_TASK || process.env[RUNNING_VARIABLE];
-  return identify(worktree, { errand: undefined, from: isAgent ? {} : undefined }).actor;
+  return identify(worktree, { errand: undefined, from: isAgentsShell() ? {} : undefined }).actor;
 }
 
 /** `what` is a verb with its object. */

@@ -1,9 +1,7 @@
 import { plain, quote } from "../basis/plain.ts";
 import { keyPath, signerAt } from "../config/device.ts";
 import { decideOn, deviceIn, type Key, keyListPath, listedKeys, writtenKey } from "../config/keys.ts";
-import { RUNNING_VARIABLE } from "../evidence/run.ts";
-import { agentOf } from "../hosts/agent-shell.ts";
-import { assertPerson } from "./caller.ts";
+import { assertPerson, isAgentsShell } from "./caller.ts";
 import { homeFolder } from "./home.ts";
 import type { Report } from "./report.ts";
 
@@ -66,6 +64,5 @@ function decide(device: string, trust: "trusted" | "revoked", name?: string): Re
 
 /** With no repository there is no ledger to ask, so the environment decides. */
 function assertPersonAsks(what: string): void {
-  if (agentOf(process.env) || process.env.HOLDSTRUE_TASK || process.env[RUNNING_VARIABLE])
-    assertPerson({ kind: "unidentified" }, what);
+  if (isAgentsShell()) assertPerson({ kind: "unidentified" }, what);
 }

@@ -1,10 +1,11 @@
 /** `holdstrue plan`. The planner's work is a task like any other, and its draft becomes a file and a forest. */
-import { basename, extname, resolve } from "node:path";
+import { basename, extname, isAbsolute, resolve } from "node:path";
 import { attempt } from "../basis/attempt.ts";
 import { decode } from "../basis/decode.ts";
 import { oneWayDigest } from "../basis/digest.ts";
 import { counted, plain } from "../basis/plain.ts";
 import type { Source } from "../config/cache.ts";
+import { signerAt } from "../config/device.ts";
 import type { Site } from "../evidence/site.ts";
 import { charterOf, slugOf } from "../runner/charter.ts";
 import { removeEmptyBranch } from "../runner/clean.ts";
@@ -29,6 +30,7 @@ import { checkPlace, writeWhole } from "./files.ts";
 import { reportForest } from "./forest.ts";
 import { fileName, forestFor, planIn, plant, propose, takeEdits } from "./forest-file.ts";
 import { shownPlan } from "./forest-gate.ts";
+import { homeFolder } from "./home.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { EXIT_CODES, holding, type RunOptions, runAlone } from "./run-task.ts";
 import { assertTrusted, type Opened, openTasks, reportCard, sourceOf } from "./task.ts";
@@ -151,9 +153,12 @@ export async function runPlanner(opened: Opened, planner: Task, options: RunOpti
     return { data, lines: ["The spec is small enough for one task, so it stays one.", ...lines] };
   }
 
-  const path = resolve(worktree.root, file);
+  // Another device does not say what is written outside the repository.
+  const isOwn = !isAbsolute(file) || planner.events[0]?.device === signerAt(homeFolder())?.device;
+  const wanted = isOwn ? file : `${FORESTS_FOLDER}/${basename(file)}`;
+  const path = resolve(worktree.root, wanted);
   const isFree = !statOf(path) || readText(path) === text;
-  const name = isFree ? file : `${file.slice(0, file.length - extname(file).length)}-${forestId}.yaml`;
+  const name = isFree ? wanted : `${wanted.slice(0, wanted.length - extname(wanted).length)}-${forestId}.yaml`;
   writeWhole(resolve(worktree.root, name), text);
   return atGate(opened, plant(opened, site, forestId, name, proposal));
 }

@@ -1,5 +1,4 @@
 /** `sync`, `task import` and `task settle`. */
-import { readFileSync } from "node:fs";
 import { counted, plain } from "../basis/plain.ts";
 import { followLog } from "../runner/sync/branches.ts";
 import { type Exchanged, exchange, type Post } from "../runner/sync/exchange.ts";
@@ -12,13 +11,13 @@ import { forkPath, howToSettle } from "../tasks/forks.ts";
 import { findTask, loadTask } from "../tasks/log.ts";
 import { assertPerson, callerIn } from "./caller.ts";
 import { siteOf } from "./config.ts";
-import { describeError } from "./files.ts";
 import { reportForest } from "./forest.ts";
 import { findForest, namesForest } from "./forest-file.ts";
 import { reportFork } from "./fork.ts";
 import { homeFolder } from "./home.ts";
 import type { Report } from "./report.ts";
 import { type Opened, openTasks, reportCard } from "./task.ts";
+import { taskFileAt } from "./task-file.ts";
 
 export function postOf({ database, store, worktree }: Opened, remote: string | undefined): Post {
   return { database, store, home: homeFolder(), site: siteOf(worktree), remote: new Remote(worktree.root, remote) };
@@ -66,13 +65,13 @@ export async function sync(remote: string | undefined): Promise<Report> {
   };
 }
 
-export function importTask(file: string): Report {
-  const name = file === "-" ? "stdin" : file;
+export async function importTask(file: string): Promise<Report> {
+  const source = await taskFileAt(file);
   try {
-    const log = readTaskFile({ name, bytes: bytesOf(file, name) });
+    const log = readTaskFile(source);
     const [first] = log.events;
     if (nounOf(log.id) === "forest" || (first && "forest" in first.payload))
-      throw new Refusal(`${name} is part of a forest, which travels only whole, by \`holdstrue sync\`.`);
+      throw new Refusal(`${source.name} is part of a forest, which travels only whole, by \`holdstrue sync\`.`);
 
     const opened = openTasks(true);
     const outcome = { id: log.id, received: receive({ ...opened, home: homeFolder() }, log, false) };
@@ -89,14 +88,6 @@ export function importTask(file: string): Report {
       lines: [`Nothing is imported. ${error.message}`],
       exitCode: 1,
     };
-  }
-}
-
-function bytesOf(file: string, name: string): Buffer {
-  try {
-    return readFileSync(file === "-" ? 0 : file);
-  } catch (cause) {
-    throw new Error(describeError(cause, name), { cause });
   }
 }
 

@@ -124,6 +124,11 @@ function letsMilestonesStand(stage: Stage, contract: Contract): void {
 /** An agent wrote the script, so it runs only as a person has seen it. */
 function runsOnlyWhatIsApproved({ name, script }: Stage, contract: Contract): void {
   if (script === undefined) return;
+  if (/^[/~-]|(^|\/)\.\.(\/|$)/.test(script))
+    throw new Mistake(
+      [name, "script"],
+      'a script is a file in the repository. Give its path from the root, with no "-" first.',
+    );
 
   const guards = contract.stages.filter((stage) => stage.gate && restsOn(stage, script));
   if (
