@@ -3,7 +3,8 @@ import { isProgram } from "../code/unparsed.ts";
 import type { Codebase } from "../graph/codebase.ts";
 import { counterpartsOf, eventsSharedWith, mentionsOf } from "../graph/contracts.ts";
 import { dependenciesOf, writersOf } from "../graph/dependencies.ts";
-import { type CodeFile, type CodeSymbol, isNamed } from "../graph/file.ts";
+import { type CodeFile, type CodeSymbol, fullName, isNamed } from "../graph/file.ts";
+import { groupBy } from "../graph/memo.ts";
 import { MATCHES, type Match, type Reference, referencesTo } from "../graph/references.ts";
 import { Resolver } from "../graph/resolver.ts";
 import { searchText } from "../graph/search.ts";
@@ -78,6 +79,13 @@ function referencesFrom(resolver: Resolver, { symbol, depth }: Reached): Referen
   return [...referencesTo(resolver, symbol), ...eventsSharedWith(codebase, symbol), ...elsewhere];
 }
 
+/** A declaration is looked for by its name, so one search serves a column that many migrations repeat. */
+function withoutRepeats(level: readonly Reached[]): Reached[] {
+  const identity = ({ symbol }: Reached) =>
+    symbol.declaration ? `${symbol.declaration.kind} ${symbol.declaration.what} ${fullName(symbol)}` : symbol;
+  return [...groupBy(level, identity).values()].flatMap((same) => same.slice(0, 1));
+}
+
 /** The lines that still name a removed symbol in the file that it was removed from. */
 function danglingAtHome(resolver: Resolver, { file: { path }, name }: CodeSymbol): Reference[] {
   const file = resolver.codebase.file(path);
@@ -104,7 +112,7 @@ export async function traceForward(resolver: Resolver, origins: Origins, limits:
   let stoppedAt: number | undefined;
   for (let depth = 1; depth <= limits.depth && level.length > 0 && stoppedAt === undefined; depth++) {
     const found: Step[] = [];
-    for (const from of level) {
+    for (const from of withoutRepeats(level)) {
       const past = resolvers.get(from.symbol);
       for (const reference of [
         ...referencesFrom(past ?? resolver, from),

@@ -1,6 +1,6 @@
 /** Events, state machines and transactions in code. These are guesses, which would sooner miss one than invent one. */
 import type { ContractKind, Found } from "./declaration.ts";
-import { closeOf, type Masked, matchesIn, spanOf } from "./scan.ts";
+import { type Masked, matchesIn, spanOf } from "./scan.ts";
 
 interface Clue {
   readonly kind: ContractKind;
@@ -74,11 +74,11 @@ export function readBehaviour(text: string, masked: () => Masked): Found[] {
   const clues = CLUES.filter(({ sign }) => sign.test(text));
   const found = clues.flatMap(({ kind, what, pattern }) =>
     matchesIn(masked(), pattern).map((match): Found => {
-      const { shape } = masked();
+      const { shape, closeOf } = masked();
       const { start, end } = spanOf(match);
       const name = match.slice(1).find(Boolean) ?? functionAt(shape, start) ?? what;
       const opened = kind === "events" ? -1 : shape.slice(start, end).search(/[({][^)}]*$/);
-      return { kind, what, name, start, end: opened < 0 ? end : closeOf(shape, start + opened) };
+      return { kind, what, name, start, end: opened < 0 ? end : closeOf(start + opened) };
     }),
   );
   return [...new Map(found.map((each) => [`${each.start} ${each.name}`, each])).values()];

@@ -64,6 +64,9 @@ const PRISMA: Language = {
   },
 };
 
+/** Each block's text is searched again for each block around it. */
+const MAX_NESTING = 32;
+
 export const readProtobuf = (text: string) => readBlocks(text, PROTOBUF);
 export const readThrift = (text: string) => readBlocks(text, THRIFT);
 export const readPrisma = (text: string) => readBlocks(text, PRISMA);
@@ -74,7 +77,9 @@ function readBlocks(text: string, { kind, lexis, block, members }: Language): Fo
 
   return [...masked.shape.matchAll(block)].flatMap(({ 0: head, 1: what = "", 2: name = "", index: start }) => {
     while ((open.at(-1)?.end ?? Infinity) <= start) open.pop();
-    const body = inside(masked.shape, start + head.length - 1);
+    if (open.length >= MAX_NESTING) return [];
+
+    const body = inside(masked, start + head.length - 1);
     const found: Found = { kind, what, name, parent: open.at(-1)?.name, start, end: body.end + 1 };
     open.push(found);
 

@@ -1,6 +1,6 @@
 /** Tables and columns that code declares: in migrations, and in the models of an ORM. */
 import type { Found } from "./declaration.ts";
-import { closeOf, type Masked, matchesIn, spanOf } from "./scan.ts";
+import { type Masked, matchesIn, spanOf } from "./scan.ts";
 import { readSql } from "./sql.ts";
 
 /** Patterns have the groups `table`, `column` and `renamed`. A column with no table belongs to the last one named. */
@@ -117,7 +117,7 @@ function declaredWith({ patterns }: Orm, masked: Masked): Found[] {
     const span = spanOf(match);
     if (table !== undefined) {
       const call = masked.shape.slice(span.start, span.end).indexOf("(");
-      const end = Math.max(span.end, call < 0 ? 0 : closeOf(masked.shape, span.start + call));
+      const end = Math.max(span.end, call < 0 ? 0 : masked.closeOf(span.start + call));
       found.push({ kind: "database", what: "table", name: table, start: span.start, end });
       parent = table;
     }

@@ -44,6 +44,9 @@ test("a BOM, CRLF and no-break spaces change nothing", () => {
 test.each([
   ["ALTER TABLE [dbo].[t] ADD [a] int, b int\nGO\nALTER TABLE t DROP COLUMN c", ["a", "b", "c"]],
   ["ALTER TABLE `t` CHANGE `a` `b` int, ADD INDEX i (b), MODIFY c text, RENAME TO u;", ["a", "b", "c"]],
+  ["CREATE TABLE t ON CLUSTER '{all}' (a Int32);\nALTER TABLE t ON CLUSTER c ADD COLUMN b Int32", ["a", "b"]],
+  ["CREATE OR REPLACE TRANSIENT TABLE t (a int); CREATE GLOBAL TEMPORARY TABLE u (b int);", ["a", "b"]],
+  ["CREATE MULTISET TABLE t, NO FALLBACK (a int); CREATE TEMP TABLE u (b int);", ["a"]],
   ["ALTER TABLE t ADD (a NUMBER, größe NUMBER);", ["a", "größe"]],
   ["CREATE TABLE t (a text COMMENT 'it\\'s, x', b text DEFAULT '\\', c int", ["a", "b", "c"]],
 ])("SQL's dialects: %s", (sql, columns) => {
@@ -184,4 +187,11 @@ test("tests, fixtures, vendored and generated code are not read", () => {
   const own = ["spec/openapi.yaml", "src/main/java/com/example/A.java", "db/a.sql"];
   expect([...others, ...own].filter(mayDeclare)).toEqual(own);
   expect(read("test/a.sql", SQL)).toEqual([]);
+});
+
+test.each([
+  ["a.proto", "message A {\n"],
+  ["a.thrift", "struct A {\n"],
+])("the blocks of %s are read only so deep", (path, opening) => {
+  expect(read(path, opening.repeat(20_000))).toHaveLength(32);
 });

@@ -33,15 +33,28 @@ export interface Masked {
   readonly code: string;
   /** Also with spaces inside strings. */
   readonly shape: string;
+  /** Just past the bracket that closes the one at `open`, or the end of the text. */
+  closeOf(open: number): number;
 }
 
 export function mask(text: string, pattern: RegExp): Masked {
   const blank = (part: string) => part.replace(/[^\n]/g, " ");
   const hollow = (part: string) => part.charAt(0) + blank(part.slice(1, -1)) + part.slice(-1);
-  return {
-    code: text.replace(pattern, (part, comment) => (comment ? blank(part) : part)),
-    shape: text.replace(pattern, (part, comment) => (comment ? blank(part) : hollow(part))),
-  };
+  const code = text.replace(pattern, (part, comment) => (comment ? blank(part) : part));
+  const shape = text.replace(pattern, (part, comment) => (comment ? blank(part) : hollow(part)));
+  const closes = closesIn(shape);
+  return { code, shape, closeOf: (open) => closes.get(open) ?? shape.length };
+}
+
+/** Pairs all brackets in one pass, since a search from each unclosed one would run to the end of the text. */
+function closesIn(shape: string): Map<number, number> {
+  const closes = new Map<number, number>();
+  const unclosed: number[] = [];
+  for (const { 0: bracket, index } of shape.matchAll(/[()[\]{}]/g)) {
+    if ("([{".includes(bracket)) unclosed.push(index);
+    else closes.set(unclosed.pop() ?? index, index + 1);
+  }
+  return closes;
 }
 
 /** The matches that start in code, and not inside a string. `pattern` is global. */
@@ -49,24 +62,14 @@ export function matchesIn({ code, shape }: Masked, pattern: RegExp): RegExpExecA
   return [...code.matchAll(pattern)].filter(({ index }) => shape[index] === code[index]);
 }
 
-/** Just past the bracket that closes the one at `open`, or the end of the text. */
-export function closeOf(shape: string, open: number): number {
-  let depth = 0;
-  for (let at = open; at < shape.length; at++) {
-    if ("([{".includes(shape.charAt(at))) depth++;
-    else if (")]}".includes(shape.charAt(at)) && --depth <= 0) return at + 1;
-  }
-  return shape.length;
-}
-
-/** What lies between the bracket at `open` and its partner. */
-export function inside(shape: string, open: number): Span {
-  const end = closeOf(shape, open);
+/** What lies between the bracket at `open` and its partner, or else `limit`. */
+export function inside({ shape, closeOf }: Masked, open: number, limit = shape.length): Span {
+  const end = Math.min(closeOf(open), limit);
   return { start: open + 1, end: ")]}".includes(shape.charAt(end - 1)) ? end - 1 : end };
 }
 
 /** A span, cut at each of `separators` that is outside brackets, and trimmed. With "}", a block ends its piece. */
-export function piecesOf({ code, shape }: Masked, span: Span, separators: string): Piece[] {
+export function piecesOf({ code, shape, closeOf }: Masked, span: Span, separators: string): Piece[] {
   const pieces: Piece[] = [];
   const add = (from: number, to: number) => {
     const text = code.slice(from, to).trimStart();
@@ -76,7 +79,7 @@ export function piecesOf({ code, shape }: Masked, span: Span, separators: string
 
   let from = span.start;
   for (let at = from; at < span.end; at++) {
-    if ("([{".includes(shape.charAt(at))) at = Math.min(closeOf(shape, at), span.end) - 1;
+    if ("([{".includes(shape.charAt(at))) at = Math.min(closeOf(at), span.end) - 1;
     if (!separators.includes(shape.charAt(at))) continue;
 
     add(from, shape[at] === "}" ? at + 1 : at);

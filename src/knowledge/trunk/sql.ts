@@ -2,14 +2,22 @@ import type { Found } from "./declaration.ts";
 import { inside, LEXIS, type Masked, mask, type Piece, piecesOf } from "./scan.ts";
 
 const WORD = String.raw`(?:"[^"\n]+"|\x60[^\x60\n]+\x60|\[[^\]\n]+\]|[\p{L}_][\p{L}\p{N}_$]*)`;
+/** A temporary table is no part of a schema, unless it is a global one. */
+const MODIFIER =
+  String.raw`or\s+(?:replace|alter|refresh)|global\s+temporary|unlogged|virtual|external|foreign|materialized|` +
+  "transient|hybrid|iceberg|dynamic|streaming|secure|multiset|set|column|cached|memory";
 const STATEMENT = new RegExp(
-  String.raw`\b(create|alter)\s+(?:(?:or\s+(?:replace|alter)|unlogged|virtual|external|foreign|materialized)\s+)*` +
-    String.raw`(table|view|type)\s+(?:if\s+(?:not\s+)?exists\s+)?(?:only\s+)?(?:${WORD}\s*\.\s*)*(${WORD})`,
+  String.raw`\b(create|alter)\s+(?:(?:${MODIFIER})\s+)*` +
+    String.raw`(table|view|type)\s+(?:if\s+(?:not\s+)?exists\s+)?(?:only\s+)?(?:${WORD}\s*\.\s*)*(${WORD})` +
+    String.raw`(?:\s+on\s+cluster\s+(?:'[^'\n]*'|${WORD}))?`,
   "giu",
 );
 /** Scripts for some databases end a statement with nothing but the start of the next. */
 const STATEMENT_END =
   /;|\n[ \t]*(?:go[ \t]*\n|(?:create|alter|drop)\s+(?:table|view|(?:unique\s+)?index)\b|insert\s)|$/gi;
+
+/** Teradata lists options between the name and the columns. */
+const BEFORE_COLUMNS = /^\s*(?:,[\w\s,=]*)?\(/;
 
 const COLUMN = new RegExp(`^${WORD}`, "u");
 const CONSTRAINT =
@@ -40,9 +48,8 @@ export function readSql(text: string): Found[] {
 }
 
 function createdColumns(masked: Masked, start: number, end: number): Piece[] {
-  const upToEnd = masked.shape.slice(0, end);
-  const head = /^\s*\(/.exec(upToEnd.slice(start))?.[0];
-  return head ? piecesOf(masked, inside(upToEnd, start + head.length - 1), ",").flatMap(columnIn) : [];
+  const head = BEFORE_COLUMNS.exec(masked.shape.slice(start, end))?.[0];
+  return head ? piecesOf(masked, inside(masked, start + head.length - 1, end), ",").flatMap(columnIn) : [];
 }
 
 function alteredColumns(masked: Masked, start: number, end: number): Piece[] {
