@@ -17,6 +17,9 @@ import { allSymbolsOf, type Origins, symbolsAround } from "./origins.ts";
 /** So many files of the largest size fit in one answer from git. */
 const BLOBS_AT_ONCE = 50;
 
+/** holdstrue writes these itself, so they are no part of anyone's change. */
+const GENERATED = /^\.holdstrue\/(plans|inbox)\//;
+
 /** What differs between a commit and the worktree. With no commit, everything is new. */
 export async function changesSince(site: Site, codebase: Codebase, commit: string | undefined): Promise<Origins> {
   const differences = differencesFrom(site, codebase.index.present, commit);
@@ -51,6 +54,7 @@ function differencesFrom(site: Site, present: Present, commit: string | undefine
   const found = listingDifferences(before, present.listing()).filter(
     ([path, old, fresh]) =>
       old.slice(1) !== fresh.slice(1) &&
+      !GENERATED.test(path) &&
       present.trackingOf(path) !== "sparse" &&
       !submodules.some((folder) => `${path}/`.startsWith(folder)),
   );
