@@ -67,6 +67,11 @@ export class Syntax {
     return this.children.find((child) => child.type === type);
   }
 
+  /** The stretch of text from an earlier node to the end of this one. */
+  from({ start }: Syntax): Syntax {
+    return new Syntax(this.type, this.field, start, this.end, this.source);
+  }
+
   /** The children that are neither keywords nor comments. */
   get parts(): Syntax[] {
     return this.children.filter(({ type }) => type !== "comment" && !KEPT_TOKENS.has(type));
@@ -120,10 +125,11 @@ const ERROR_ID = 0xffff;
 /** Recovery from errors can take minutes on what is not really code. The parser reports every 100 steps. */
 const MAX_REPORTS = 50_000;
 
-/** Valid TypeScript that the grammar cannot read: a type parameter named `type`, variance, and `export type *`. */
+/** Valid TypeScript that the grammar cannot read: a type parameter named `type`, variance, `export type *` and `using`. */
 function withinGrammar(text: string): string {
   return text
     .replace(/\btype(?=\s+extends\b)/g, "typ_")
+    .replace(/\b(await )?using(?= +[\w$]+ *[=:])/g, (words) => "const".padEnd(words.length))
     .replace(/(?<=[<,]\s{0,40})(in out|in|out)(?= \w+(\s+extends\b|\s*[=,>]))|(?<=\bexport )type(?= \*)/g, (word) =>
       " ".repeat(word.length),
     );

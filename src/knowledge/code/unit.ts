@@ -44,6 +44,8 @@ export interface Definition<T = number> {
   readonly local?: true;
   /** What its lines use counts as used by whatever is around it. */
   readonly inline?: true;
+  /** The other names that a field has in a table or a message, by a tag or a mapping. */
+  storedAs?: readonly string[];
   /** What it holds. */
   value?: T;
   /** What it stands for as a type. */
@@ -65,6 +67,7 @@ export type Operation =
   | "base" // an instance, seen as what it inherits from
   | "function" // its result, then its parameters
   | "argument" // a position; the callee that expects a value there
+  | "inferred" // the constraint of a parameter whose type each call takes from its argument
   | "list" // its element
   | "element" // a list or map
   | "tuple" // its items

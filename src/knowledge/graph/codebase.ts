@@ -1,7 +1,7 @@
 import { keyOf } from "../code/names.ts";
 import type { Presence } from "../index/entry.ts";
 import type { Index } from "../index/open.ts";
-import { CodeFile, type CodeSymbol, isNamed } from "./file.ts";
+import { CodeFile, type CodeSymbol, isNamed, namesOf } from "./file.ts";
 import { groupBy, memo, once } from "./memo.ts";
 import { type Modules, modulesOf } from "./modules.ts";
 
@@ -72,6 +72,6 @@ export function symbolsLike(codebase: Codebase, name: string, presence: "defined
   return codebase.having(name, presence).flatMap((path) => {
     const file = codebase.file(path);
     const symbols = presence === "defined" ? file?.symbols : file?.declared;
-    return symbols?.filter((symbol) => isNamed(symbol) && keyOf(symbol.name) === key) ?? [];
+    return symbols?.filter((symbol) => isNamed(symbol) && namesOf(symbol).some((each) => keyOf(each) === key)) ?? [];
   });
 }

@@ -3,7 +3,7 @@ import { overlaps } from "../../basis/ranges.ts";
 import { isTestPath } from "../../evidence/tests/paths.ts";
 import { isCompound, keyOf } from "../code/names.ts";
 import { type Codebase, symbolsLike } from "./codebase.ts";
-import { type CodeSymbol, isNamed } from "./file.ts";
+import { type CodeSymbol, isNamed, namesOf } from "./file.ts";
 import type { Reference } from "./references.ts";
 import type { Resolver } from "./resolver.ts";
 import { searchText } from "./search.ts";
@@ -32,6 +32,10 @@ function sortOf({ kind, declaration }: CodeSymbol): string {
 
 /** What is the same thing as a symbol under another spelling: in the trunk, and through the trunk in other code. */
 export function counterpartsOf(codebase: Codebase, symbol: CodeSymbol): CodeSymbol[] {
+  return namesOf(symbol).flatMap((name) => counterpartsAs(codebase, symbol, name));
+}
+
+function counterpartsAs(codebase: Codebase, symbol: CodeSymbol, name: string): CodeSymbol[] {
   const isCandidate = (other: CodeSymbol) =>
     isNamed(other) &&
     !other.local &&
@@ -39,18 +43,16 @@ export function counterpartsOf(codebase: Codebase, symbol: CodeSymbol): CodeSymb
     !isEvent(other) &&
     sortOf(other) === sortOf(symbol) &&
     !isTestPath(other.file.path);
-  const declared = isCandidate(symbol) ? symbolsLike(codebase, symbol.name, "declared").filter(isCandidate) : [];
+  const declared = isCandidate(symbol) ? symbolsLike(codebase, name, "declared").filter(isCandidate) : [];
   if (declared.length === 0) return [];
 
   const owners = new Set(declared.map(({ parentName }) => subjectOf(parentName)));
-  const standsAlone = isCompound(symbol.name) && owners.size <= MAX_OWNERS;
+  const standsAlone = isCompound(name) && owners.size <= MAX_OWNERS;
   const isSame = (other: CodeSymbol) =>
     other !== symbol && (standsAlone || subjectOf(other.parentName) === subjectOf(symbol.parentName));
   if (!symbol.declaration && !declared.some(isSame)) return [];
 
-  const defined = symbolsLike(codebase, symbol.name, "defined").filter(
-    (other) => other.file.language && isCandidate(other),
-  );
+  const defined = symbolsLike(codebase, name, "defined").filter((other) => other.file.language && isCandidate(other));
   return [...declared, ...defined].filter(isSame);
 }
 
@@ -64,7 +66,7 @@ export function mentionsOf(resolver: Resolver, symbol: CodeSymbol): Reference[] 
   const isAboutIt = (path: string) =>
     !subject || codebase.lines(path).some((line) => line.toLowerCase().includes(subject));
 
-  return searchText(codebase, symbol.name, {
+  const mentions = searchText(codebase, symbol.name, {
     anySpelling: isDistinct,
     among: ({ path }) => isDistinct || isAboutIt(path),
   }).flatMap((found) => {
@@ -78,6 +80,12 @@ export function mentionsOf(resolver: Resolver, symbol: CodeSymbol): Reference[] 
     const isOfUnknownOwner = uses.some(([term]) => file.unit.terms[term]?.[0] === "member");
     return { ...found, carries: found.carries || (isDistinct && isOfUnknownOwner) };
   });
+  return isDistinct && symbol.kind === "field" ? [...mentions, ...accessorsOf(codebase, symbol.name)] : mentions;
+}
+
+/** Java, and the code that protobuf generates for most languages, reach a field through methods. */
+function accessorsOf(codebase: Codebase, field: string): Reference[] {
+  return ["get", "set", "has"].flatMap((verb) => searchText(codebase, `${verb}_${field}`, { anySpelling: true }));
 }
 
 /** The declarations that are written in a piece of code, such as a transaction or an event that it sends. */

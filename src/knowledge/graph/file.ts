@@ -23,6 +23,8 @@ export interface CodeSymbol extends Definition {
 export const isMember = ({ kind }: CodeSymbol) => kind === "field" || kind === "method";
 export const isNamed = ({ kind }: CodeSymbol) => kind !== "file" && kind !== "shape";
 
+export const namesOf = ({ name, storedAs = [] }: CodeSymbol) => [name, ...storedAs];
+
 export function fullName({ name, parentName }: CodeSymbol): string {
   return parentName ? `${parentName}.${name}` : name;
 }
@@ -57,6 +59,7 @@ export class CodeFile {
       static: definition.static,
       local: definition.local,
       inline: definition.inline,
+      storedAs: definition.storedAs,
       value: definition.value,
       means: definition.means,
       bases: definition.bases,

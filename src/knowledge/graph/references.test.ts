@@ -180,3 +180,43 @@ func run(closer order.Closer, rushes []Rush) {
     ["finds a method in another file, and marks a call through an interface", "Order.Close"],
   ],
 );
+
+cases(
+  "Generics and newer syntax",
+  {
+    "chain.ts": `export interface Chain {
+  urls: { http: string }[];
+}
+export const define = <chain extends Chain>(chain: chain) => chain.urls; // <1
+export function connect(chain: Chain) {}
+export function open() {}
+define({
+  urls: [ // <1?
+    { http: "a" }, // <2?
+  ],
+});
+connect({ urls: [{ http: "a" }] }); // <1 <2
+open(); // <3
+function held() { using open = take(); open(); }
+async function awaited() { await using open = take(); open(); }`,
+    "point.py": `def origin(): pass
+class Point:
+    across: int
+def captured(value):
+    match value:
+        case [origin, *rest]: origin()
+def named(value):
+    match value:
+        case Point(across=0) as origin: origin()  # <5
+def free(value):
+    match value:
+        case Point(origin=1): origin()  # <4`,
+  },
+  [
+    ["marks a key that only has to fit a generic function's constraint", "Chain.urls"],
+    ["marks such a key at any depth", "chain.ts:http"],
+    ["takes `using` for a declaration", "open"],
+    ["takes a name in a `case` for a capture", "origin"],
+    ["takes a keyword in a `case` for an attribute", "Point.across"],
+  ],
+);

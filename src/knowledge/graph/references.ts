@@ -88,19 +88,20 @@ function usesOf(resolver: Resolver, symbol: CodeSymbol): Reference[] {
   return found;
 }
 
-function judge(
-  resolver: Resolver,
-  symbol: CodeSymbol,
-  file: CodeFile,
-  term: number,
-): Pick<Reference, "match" | "carries"> | undefined {
+type Judgement = Pick<Reference, "match" | "carries">;
+
+function judge(resolver: Resolver, symbol: CodeSymbol, file: CodeFile, term: number): Judgement | undefined {
   const values = resolver.evaluate(file, term);
   const targets = symbolsIn(values);
-  if (targets.includes(symbol)) return { match: "binding", carries: true };
+  const bound = (carries: boolean): Judgement => ({
+    match: resolver.isInferred(file, term) ? "name" : "binding",
+    carries,
+  });
+  if (targets.includes(symbol)) return bound(true);
 
   const kin = isMember(symbol) ? targets.filter((target) => areKin(resolver, symbol, target)) : [];
   // A call through what it overrides may land on it. A call of another override cannot.
-  if (kin.length > 0) return { match: "binding", carries: kin.some((target) => isInLine(resolver, symbol, target)) };
+  if (kin.length > 0) return bound(kin.some((target) => isInLine(resolver, symbol, target)));
   if (file.nameOf(term) !== symbol.name || symbol.name === "default" || symbol.local) return undefined;
 
   const { codebase } = resolver;

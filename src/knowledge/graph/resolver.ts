@@ -76,6 +76,16 @@ export class Resolver {
     return found;
   });
 
+  /** Whether a term is part of an argument that gives a generic function its type, and only has to fit the constraint. */
+  isInferred(file: CodeFile, index: number | undefined): boolean {
+    const [operation, label, operand] = file.unit.terms[index ?? -1] ?? [];
+    if (operation === "member" || operation === "element") return this.isInferred(file, operand);
+    if (operation !== "argument") return false;
+
+    const callees = this.#held(this.evaluate(file, operand)).filter((callee) => callee.is === "function");
+    return callees.length > 0 && callees.every((callee) => callee.infers?.(Number(label)));
+  }
+
   #compute(file: CodeFile, [operation, label, ...operands]: Term): Values {
     const held = (index: number | undefined) => this.#held(this.evaluate(file, index));
     const each = (step: (value: Value) => Values) => held(operands[0]).flatMap(step);
@@ -101,7 +111,14 @@ export class Resolver {
       case "argument":
         return this.#parameters(held(operands[0]), Number(label));
       case "function":
-        return [{ is: "function", result: () => held(operands[0]), parameter: (at) => held(operands[at + 1]) }];
+        return [
+          {
+            is: "function",
+            result: () => held(operands[0]),
+            parameter: (at) => held(operands[at + 1]),
+            infers: (at) => file.unit.terms[operands[at + 1] ?? -1]?.[0] === "inferred",
+          },
+        ];
       case "list":
         return listOf(held(operands[0]));
       case "tuple":
@@ -114,6 +131,7 @@ export class Resolver {
           (value) => (value.is === "tuple" && value.items[Number(label)]) || elementsOf(value),
         );
       case "either":
+      case "inferred":
         return operands.flatMap((index) => this.evaluate(file, index));
       case "foreign":
         return FOREIGN;

@@ -8,7 +8,12 @@ export type Value =
   | { readonly is: "module"; readonly module: Module }
   | { readonly is: "list"; readonly element: Values }
   | { readonly is: "tuple"; readonly items: readonly Values[] }
-  | { readonly is: "function"; result(): Values; parameter(position: number): Values }
+  | {
+      readonly is: "function";
+      result(): Values;
+      parameter(position: number): Values;
+      infers?(position: number): boolean;
+    }
   /** Not the repository's. */
   | { readonly is: "foreign" }
   | { readonly is: "unknown" }

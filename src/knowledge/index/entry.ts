@@ -48,7 +48,7 @@ export function tokensOf(entry: Entry, text: string): string {
 
   return [
     tokens([...wordsIn(redact(text)), ...used, ...defined], "mentioned"),
-    tokens(defined, "defined"),
+    tokens([...defined, ...entry.unit.definitions.flatMap(({ storedAs = [] }) => storedAs)], "defined"),
     tokens(
       entry.declarations.map(({ name }) => name),
       "declared",

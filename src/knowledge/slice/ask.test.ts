@@ -223,3 +223,44 @@ test("the budget keeps whole items, nearest first, says what it left out, and sh
   expect(cut).not.toContain("in far");
   expect(whole.split("\n")).toEqual(expect.arrayContaining(cut.split("\n").slice(0, -1)));
 });
+
+test("K1: a field meets its column through a tag or a mapping, and through accessors", async () => {
+  const repo = sliceable({
+    "db/schema.sql": SHOP["db/schema.sql"],
+    "a.go": 'package a\ntype Row struct {\n\tSum int `db:"refund_amount,omitempty"`\n}\nvar _ = Row{}.Sum\n',
+    "b.py": 'class Row:\n    total = Field(alias="refundAmount")\n    note = Field("refund_amount")\nRow().total\n',
+    "c.ts": 'class Row {\n  @Column({ name: "refund_amount" })\n  paid = 0;\n}\nnew Row().paid;\n',
+    "D.java": "class D {\n  int all = row.getRefundAmount();\n}\n",
+  });
+
+  expect(await repo.referencesTo("refunds.refund_amount")).toEqual(
+    expect.arrayContaining(["a.go:5 contract", "b.py:4 contract", "c.ts:5 contract", "D.java:2 text"]),
+  );
+  expect(namesOf((await repo.slice("Row.Sum")).symbols).sort()).toEqual([
+    "Row.Sum",
+    "Row.paid",
+    "Row.total",
+    "refunds.refund_amount",
+  ]);
+});
+
+test("a method's decorators are part of the method", async () => {
+  const repo = sliceable({
+    "a.ts": "function Guard() {}\nclass Api {\n  @Guard()\n  // Why.\n  @Get()\n  list() {}\n  other() {}\n}\n",
+  });
+
+  expect((await repo.slice("Guard")).forward.map((item) => item.in)).toEqual(["Api.list"]);
+  expect(namesOf((await repo.slice("Api.list")).backward)).toEqual(["Guard"]);
+  expect(namesOf((await repo.slice("Api.other")).backward)).toEqual([]);
+});
+
+test("plan pages are no part of a diff", async () => {
+  const repo = sliceable({ ...SHOP, ".holdstrue/plans/active/a.md": "a\n" });
+  const diffFrom = repo.sh("git rev-parse HEAD").trim();
+  repo.sh("rm .holdstrue/plans/active/a.md");
+  repo.write(".holdstrue/plans/completed/a.md", "a\n");
+  repo.write(".holdstrue/skills/design.md", "a\n");
+
+  expect((await repo.diff()).files).toEqual([".holdstrue/skills/design.md"]);
+  expect((await impactOf(repo.siteAt(), { diffFrom })).files).toEqual([".holdstrue/skills/design.md"]);
+});

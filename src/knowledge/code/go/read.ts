@@ -13,6 +13,7 @@ import {
   term,
   UNKNOWN,
 } from "../draft.ts";
+import { noteStoredNames } from "../stored-names.ts";
 import type { Syntax } from "../syntax.ts";
 import type { Kind, Role, Unit } from "../unit.ts";
 import { forEach, give, type Rules, ruleTable, unquoted, Walk } from "../walk.ts";
@@ -102,8 +103,11 @@ function readMembers(node: Syntax, outer: Walk, parent: Defined): void {
     const isMethod = entry.type === "method_elem";
     const names = entry.all("name");
     const value = isMethod ? readFunction(entry, walk) : walk.visit(entry.get("type") ?? entry);
-    for (const name of names)
-      give(walk.define(name.text, name, isMethod ? "method" : "field", { span: entry, inline: true }), value);
+    for (const name of names) {
+      const defined = walk.define(name.text, name, isMethod ? "method" : "field", { span: entry, inline: true });
+      give(defined, value);
+      noteStoredNames(defined, "go", entry.get("tag")?.text);
+    }
     if (names.length > 0) continue;
 
     embedded.push(value);

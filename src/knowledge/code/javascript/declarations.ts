@@ -1,4 +1,5 @@
 import { call, type Defined, type Draft, either, element, instance, NOTHING, UNKNOWN } from "../draft.ts";
+import { noteStoredNames } from "../stored-names.ts";
 import type { Syntax } from "../syntax.ts";
 import { forEach, give, type Rules, unquoted, type Walk } from "../walk.ts";
 import { isFunction } from "./expressions.ts";
@@ -48,11 +49,23 @@ export function readClass(node: Syntax, outer: Walk, defined: Defined): Draft {
   const bases: Draft[] = defined.bases ? [defined.bases] : [];
   for (const part of node.parts) {
     if (part.type === "class_heritage" || part.type === "extends_type_clause") bases.push(...basesIn(part, walk));
-    else if (part.field === "body") walk.visitChildren(part);
+    else if (part.field === "body") readBody(part, walk);
     else if (part.field !== "name") walk.visit(part);
   }
   if (bases.length > 0) defined.bases = either(bases);
   return defined.term;
+}
+
+/** TypeScript's grammar puts a method's decorators before it, where JavaScript's puts them inside. */
+function readBody(body: Syntax, walk: Walk): void {
+  let firstDecorator: Syntax | undefined;
+  for (const entry of body.children) {
+    if (entry.type === "method_definition") readMethod(entry, walk, entry.from(firstDecorator ?? entry));
+    else walk.visit(entry);
+
+    if (entry.type === "decorator") firstDecorator ??= entry;
+    else if (entry.type !== "comment") firstDecorator = undefined;
+  }
 }
 
 function basesIn(clause: Syntax, walk: Walk): Draft[] {
@@ -67,16 +80,14 @@ function basesIn(clause: Syntax, walk: Walk): Draft[] {
   });
 }
 
-function readMethod(node: Syntax, walk: Walk): void {
+function readMethod(node: Syntax, walk: Walk, span = node): void {
   const name = node.get("name");
   const key = keyOf(name, walk);
   const isStatic = node.ofType("static") !== undefined;
   const isAccessor = node.ofType("get") ?? node.ofType("set");
   const inline = walk.at.parent.kind === "interface";
   const defined =
-    name &&
-    key !== undefined &&
-    walk.define(key, name, isAccessor ? "field" : "method", { span: node, inline, isStatic });
+    name && key !== undefined && walk.define(key, name, isAccessor ? "field" : "method", { span, inline, isStatic });
   for (const decorator of node.all("decorator")) walk.visit(decorator);
 
   const value = readFunction(
@@ -109,7 +120,10 @@ function readField(node: Syntax, walk: Walk): void {
   const inner = defined ? walk.with({ parent: defined }) : walk;
   const declared = annotation && inner.visit(annotation);
   const found = inner.visit(initial, declared);
-  if (defined) give(defined, declared ?? found);
+  if (!defined) return;
+
+  give(defined, declared ?? found);
+  noteStoredNames(defined, "javascript", node.source.text.slice(node.start, name?.start));
 }
 
 /** A rule for a declaration with a name. */
@@ -145,7 +159,7 @@ export const DECLARATIONS: Rules = {
     }),
   ),
   ...forEach("class_declaration abstract_class_declaration", named("class", readClass)),
-  ...forEach("method_definition method_signature abstract_method_signature", readMethod),
+  ...forEach("method_definition method_signature abstract_method_signature", (node, walk) => readMethod(node, walk)),
   ...forEach("public_field_definition field_definition property_signature", readField),
   ...forEach("call_signature construct_signature", (node, walk) => {
     const { parent } = walk.at;

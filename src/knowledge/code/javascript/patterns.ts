@@ -64,9 +64,13 @@ export function readFunction(node: Syntax, outer: Walk, self?: Draft, expected?:
   const isThis = (parameter: Syntax) => parameter.get("pattern")?.type === "this";
   for (const parameter of parameters.filter(isThis))
     signature.scope.bindings.set("this", { values: [signature.visit(parameter.get("type"))], hidden: true });
+  const generics = node.get("type_parameters")?.parts.flatMap((part) => part.get("name")?.text ?? []) ?? [];
   const types = parameters
     .filter((parameter) => !isThis(parameter))
-    .map((parameter, index) => readParameter(parameter, signature, expected && term("argument", index, expected)));
+    .map((parameter, index) => {
+      const type = readParameter(parameter, signature, expected && term("argument", index, expected));
+      return generics.includes(parameter.get("type")?.parts[0]?.text ?? "") ? term("inferred", "", type) : type;
+    });
 
   const annotation = node.get("return_type") ?? node.get("type");
   const declared = annotation && signature.visit(annotation);

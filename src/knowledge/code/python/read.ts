@@ -13,6 +13,7 @@ import {
   term,
   UNKNOWN,
 } from "../draft.ts";
+import { noteStoredNames } from "../stored-names.ts";
 import type { Syntax } from "../syntax.ts";
 import type { Unit } from "../unit.ts";
 import { forEach, give, type Rules, ruleTable, unquoted, Walk } from "../walk.ts";
@@ -44,9 +45,15 @@ function assign(target: Syntax | undefined, value: Draft, span: Syntax, walk: Wa
 
 function assignName(name: Syntax, value: Draft, span: Syntax, walk: Walk): void {
   if (walk.scope.bindings.has(asOuter(name.text))) walk.use(walk.name(name.text), name, "write");
-  else if (isInClass(walk)) give(walk.declare(name, "field", { span, inline: true }), value);
+  else if (isInClass(walk)) declareField(name, value, span, walk);
   else if (walk.isOutermost) give(walk.declare(name, "variable", { span }), value);
   else walk.scope.hold(name.text, value);
+}
+
+function declareField(name: Syntax, value: Draft, span: Syntax, walk: Walk): void {
+  const field = walk.declare(name, "field", { span, inline: true });
+  give(field, value);
+  if (span.get("right")?.type === "call") noteStoredNames(field, "python", span.text);
 }
 
 function assignAttribute(target: Syntax, value: Draft, span: Syntax, walk: Walk): void {
@@ -147,6 +154,20 @@ function readLoop(node: Syntax, walk: Walk): void {
   walk.visit(node.get("alternative"));
 }
 
+/** In a `case`, a bare name captures, and the keywords of a class pattern are that class's attributes. */
+function readPattern(node: Syntax, walk: Walk, owner = UNKNOWN): void {
+  const [first, ...rest] = node.parts;
+  if (node.type === "identifier") assign(node, UNKNOWN, node, walk);
+  else if (node.type === "dotted_name" && rest.length > 0) walk.visit(node);
+  else if (node.type === "class_pattern") {
+    const matched = instance(walk.visit(first));
+    for (const part of rest) readPattern(part, walk, matched);
+  } else if (node.type === "keyword_pattern" && first) {
+    walk.use(member(owner, first.text), first);
+    for (const part of rest) readPattern(part, walk);
+  } else for (const part of node.parts) readPattern(part, walk, owner);
+}
+
 function readImport(node: Syntax, walk: Walk): void {
   const from = node.get("module_name");
   const source = from && walk.use(walk.unit.module(from.text), from, "import");
@@ -192,6 +213,7 @@ const RULES: Rules = {
     return walk.use((isBoundYet ? walk : enclosed(walk)).name(node.text), node);
   },
   call: readCall,
+  case_pattern: (node, walk) => readPattern(node, walk),
   class_definition: (node, walk) => readClass(node, walk),
   decorated_definition: (node, walk) => {
     const definition = node.get("definition");
