@@ -13,7 +13,7 @@ import { type FailureType, REJECTION_TYPES } from "../tasks/contract.ts";
 import { isAtGate, planOf } from "../tasks/forest/forest.ts";
 import { forestGateSummary, forestQuestion } from "../tasks/forest/gate.ts";
 import { gateData, gateLines, gateSummary } from "../tasks/gate.ts";
-import { findTask } from "../tasks/log.ts";
+import { findTask, refresh } from "../tasks/log.ts";
 import { describeEvent } from "../tasks/trace.ts";
 import { ask, assertPerson, callerIn } from "./caller.ts";
 import { siteOf } from "./config.ts";
@@ -96,7 +96,9 @@ export async function askInPlace(given: Deciding): Promise<boolean | undefined> 
   const choices = gate.options.length > 0 ? `${gate.options.map(({ id }) => id).join(", ")}, ` : "";
   while (given.task.gate?.number === gate.number) {
     const answer = await ask(`Answer ${choices}approve, reject or later: `);
+    refresh(given.database, given.task);
     if (answer === undefined) return undefined;
+    if (given.task.gate?.number !== gate.number) break;
     if (/^l(ater)?$/i.test(answer) && !isOption(answer)) return false;
 
     try {

@@ -1,13 +1,15 @@
 /** `sync`, `task import` and `task settle`. */
-import { counted, plain } from "../basis/plain.ts";
+import { counted, listOf, plain } from "../basis/plain.ts";
 import { followLog } from "../runner/sync/branches.ts";
 import { type Exchanged, exchange, type Post } from "../runner/sync/exchange.ts";
 import { exchangeFacts } from "../runner/sync/facts.ts";
-import { type Reception, receive, settle, sideAt } from "../runner/sync/receive.ts";
+import { type Reception, receive, sideAt } from "../runner/sync/receive.ts";
 import { Remote } from "../runner/sync/remote.ts";
+import { reconcile, settle } from "../runner/sync/settle.ts";
 import { nounOf } from "../tasks/chain.ts";
 import { Refusal, readTaskFile } from "../tasks/file/read.ts";
 import { forkPath, howToSettle } from "../tasks/forks.ts";
+import { hold } from "../tasks/hold.ts";
 import { findTask, loadTask } from "../tasks/log.ts";
 import { assertPerson, callerIn } from "./caller.ts";
 import { siteOf } from "./config.ts";
@@ -44,11 +46,15 @@ function exitCodeOf(logs: readonly Exchanged[]): number {
   return has("fork") ? 3 : has("refused") || has("busy") ? 1 : 0;
 }
 
+const SYNC_WAIT_MS = 30_000;
+
 export async function sync(remote: string | undefined): Promise<Report> {
   const post = postOf(openTasks(true), remote);
-  // Facts first, as they bring the evidence that a task's events only name.
-  const facts = await exchangeFacts(post);
-  const { logs } = await exchange(post);
+  const release = hold(post.store, "sync", SYNC_WAIT_MS);
+  if (!release) throw new Error("Another sync is under way in this clone. Try again when it has ended.");
+
+  const exchangeAll = async () => ({ facts: await exchangeFacts(post), ...(await exchange(post)) });
+  const { facts, logs } = await exchangeAll().finally(release);
   const lines = [
     ...logs.map(describeExchange),
     ...(facts.received > 0 ? [`facts: received ${counted(facts.received, "fact")}.`] : []),
@@ -103,11 +109,18 @@ export function settleFork(written: string, { keep }: { keep?: "mine" | "theirs"
   assertPerson(by, "settle a fork");
   const depot = { database, store, home: homeFolder() };
   const file = settle(depot, theirs, keep, by);
-  const remark = followLog({ ...depot, site: siteOf(worktree) }, id);
+  const forest = nounOf(id) === "forest" ? id : loadTask(database, id).forest?.id;
+  const rewound = forest === undefined ? [] : reconcile(depot, worktree.root, forest, by);
+  const remarks = [
+    ...(rewound.length > 0
+      ? [`A join was on the side that is given up, so ${listOf(rewound, 20)} went back to before it.`]
+      : []),
+    ...[...new Set([id, ...rewound])].flatMap((each) => followLog({ ...depot, site: siteOf(worktree) }, each) ?? []),
+  ];
   const { data, lines } =
     nounOf(id) === "task" ? reportCard(opened, loadTask(database, id)) : reportForest(opened, findForest(opened, id));
   const said = file
     ? `Your side is kept as ${file}.`
     : "Their side stays in the log, and no longer counts. Sync or export it, for the others to follow.";
-  return { data: { ...data, givenUp: file ?? null }, lines: [said, ...(remark ? [remark] : []), "", ...lines] };
+  return { data: { ...data, givenUp: file ?? null }, lines: [said, ...remarks, "", ...lines] };
 }

@@ -1,26 +1,45 @@
 /** A task's log can move on elsewhere. Its worktree here must then follow, before anything looks at it. */
+import { join } from "node:path";
 import { attempt } from "../basis/attempt.ts";
 import { listOf } from "../basis/plain.ts";
 import type { Site } from "../evidence/site.ts";
 import type { Database } from "../store/database.ts";
 import { Shelf } from "../store/shelf.ts";
-import { behindOf, noteCaughtUp, worktreePath } from "../tasks/log.ts";
+import { behindOf, noteBehind, noteCaughtUp, worktreePath } from "../tasks/log.ts";
 import { isPlanPage, planPath } from "../tasks/pages.ts";
 import type { Task } from "../tasks/task.ts";
-import { asideRef, commitTree, moveBranch, tipOf, writePage } from "./commit.ts";
+import { readText, type Worktree } from "../workspace/repository.ts";
+import { asideRef, commitTree, moveBranch, writePage } from "./commit.ts";
+import type { Run } from "./context.ts";
 import { TaskFiles } from "./files.ts";
-import { git, presentAmong } from "./git.ts";
+import { branchAt, checkedOut, git, isAncestor, presentAmong } from "./git.ts";
 import { pinnedSite } from "./pins.ts";
 import { findWorktreeOf, logTip, openWorktree } from "./worktree.ts";
 
 /** The task's worktree with its files as the log last saw them. `site` is the user's own. */
 export async function enterWorktree(database: Database, site: Site, task: Task): Promise<Site> {
-  if (behindOf(database, task.id) !== undefined) assertFilesAreHere(database, site, task);
+  const isBehind = behindOf(database, task.id) !== undefined;
+  if (isBehind) assertFilesAreHere(database, site, task);
 
+  const isNew = isBehind && !findWorktreeOf(database, task, site.worktree);
   const worktree = await openWorktree(database, task, site.worktree, site.home);
+  if (isNew) {
+    // What the branch has beyond the log's commits, a person has put there.
+    const shared = attempt(() => git(worktree.root, ["merge-base", "HEAD", logTip(task)]));
+    noteCaughtUp(database, task.id);
+    noteBehind(database, task.id, shared ?? "");
+  }
+
   const remark = catchUpWorktree(database, site, task);
   if (remark) throw new Error(`${remark} Run the command again.`);
   return { ...site, worktree, shelf: new Shelf(worktree) };
+}
+
+/** A runner commits on the branch, which would change what another checkout of it has. */
+export function assertBranchIsFree({ root, gitDir }: Worktree, { branch }: Task): void {
+  const isAttached = readText(join(gitDir, "HEAD"))?.trim() === `ref: refs/heads/${branch}`;
+  const { checkedOutIn } = isAttached ? {} : branchAt(root, branch);
+  if (checkedOutIn && checkedOutIn !== root) throw new Error(`${checkedOut(branch, checkedOutIn)}.`);
 }
 
 function assertFilesAreHere(database: Database, site: Site, task: Task): void {
@@ -45,6 +64,17 @@ function withoutPage(site: Site, task: Task): string | undefined {
   );
 }
 
+/** Writes the tree of the task's work to git again, from its branch or its worktree, if either has it. */
+export function recallWork(database: Database, user: Site, task: Task): void {
+  const worktree = withoutPage(user, task) === task.work ? undefined : findWorktreeOf(database, task, user.worktree);
+  if (worktree) new TaskFiles(siteIn(worktree, user, task), task.base).look();
+}
+
+/** With the task's checks where this machine trusts those. They say which files are leftovers. */
+export function siteIn(worktree: Worktree, user: Site, task: Task): Site {
+  return { ...(attempt(() => pinnedSite(user, task)) ?? user), worktree, shelf: new Shelf(worktree) };
+}
+
 /** Edits by hand stay, unless the same files have changed elsewhere. It then returns where those edits are kept. */
 export function catchUpWorktree(database: Database, user: Site, task: Task): string | undefined {
   const behind = behindOf(database, task.id);
@@ -53,7 +83,7 @@ export function catchUpWorktree(database: Database, user: Site, task: Task): str
   assertFilesAreHere(database, user, task);
 
   const { root } = worktree;
-  const site = { ...(attempt(() => pinnedSite(user, task)) ?? user), worktree, shelf: new Shelf(worktree) };
+  const site = siteIn(worktree, user, task);
   const head = git(root, ["rev-parse", "HEAD"]);
   const files = new TaskFiles(site, head);
   const [found, target] = [files.latest.tree, task.work ?? task.base];
@@ -64,16 +94,40 @@ export function catchUpWorktree(database: Database, user: Site, task: Task): str
 
   const aside = asideRef(task, found);
   if (lost.length > 0) git(root, ["update-ref", aside, commitTree(root, found, [head], "The files before a sync\n")]);
-  files.turn(from, target);
-
-  const commit = logTip(task);
-  if (presentAmong(root, [commit])(commit)) {
-    moveBranch({ site, task }, commit, "sync", tipOf({ site, task }));
-    if (task.delivery) git(root, ["update-ref", "--no-deref", "HEAD", commit]);
-  }
+  const displaced = files.turn(from, target);
+  const left = followWithHead({ site, task }, behind === "");
   writePage(root, task);
   noteCaughtUp(database, task.id);
-  return lost.length > 0 && behind !== ""
-    ? `Task ${task.id} has changed ${listOf(lost)} elsewhere, so your edits there are undone, and kept as ${aside}.`
-    : undefined;
+
+  const remarks = [
+    lost.length > 0 &&
+      behind !== "" &&
+      `Task ${task.id} has changed ${listOf(lost)} elsewhere, so your edits there are undone, and kept as ${aside}.`,
+    left &&
+      behind !== "" &&
+      `${task.branch} has moved on without your commits. They are kept as ${left}, and their files stay in the worktree.`,
+    displaced.length > 0 && `Ignored files stood in the way, and are now ${displaced.join(", ")}.`,
+  ];
+  return remarks.filter(Boolean).join(" ") || undefined;
+}
+
+/** Returns the ref that has a person's commits, if the branch had to leave those. */
+function followWithHead(place: Pick<Run, "site" | "task">, isForced: boolean): string | undefined {
+  const { task } = place;
+  const { root } = place.site.worktree;
+  const commit = logTip(task);
+  if (!presentAmong(root, [commit])(commit)) return undefined;
+
+  const { at, checkedOutIn } = branchAt(root, task.branch);
+  const isOwn = at && !isAncestor(root, at, commit) && !isRunners(root, at, task);
+  if (checkedOutIn === root && isOwn && !isForced && !task.delivery && isAncestor(root, commit, at)) return undefined;
+
+  if (checkedOutIn === root) moveBranch(place, commit, "sync", at);
+  else git(root, ["read-tree", commit]);
+  if (task.delivery || checkedOutIn !== root) git(root, ["update-ref", "--no-deref", "HEAD", commit]);
+  return checkedOutIn === root && isOwn ? asideRef(task, at) : undefined;
+}
+
+function isRunners(root: string, commit: string, { id }: Task): boolean {
+  return git(root, ["log", "-1", "--format=%B", commit]).includes(`Holdstrue-Task: ${id}`);
 }

@@ -5,14 +5,13 @@ import { attempt, messageOf } from "../basis/attempt.ts";
 import { listOf } from "../basis/plain.ts";
 import type { Site } from "../evidence/site.ts";
 import type { Database } from "../store/database.ts";
-import { Shelf } from "../store/shelf.ts";
 import { noteWorktree, worktreePath } from "../tasks/log.ts";
 import { isPlanPage, planPath } from "../tasks/pages.ts";
 import { isOver, type Task } from "../tasks/task.ts";
 import { type Worktree, worktreeAt } from "../workspace/repository.ts";
+import { siteIn } from "./arrival.ts";
 import { TaskFiles } from "./files.ts";
 import { changedBetween, git } from "./git.ts";
-import { pinnedSite } from "./pins.ts";
 
 export interface Cleaning {
   readonly task: string;
@@ -43,8 +42,7 @@ function remove(site: Site, task: Task, root: string): string | undefined {
   if (root === site.worktree.root) return "you are in it";
 
   const head = git(root, ["rev-parse", "HEAD"]);
-  const own = { ...(attempt(() => pinnedSite(site, task)) ?? site), worktree, shelf: new Shelf(worktree) };
-  const { changed, leftOut } = new TaskFiles(own, head).latest;
+  const { changed, leftOut } = new TaskFiles(siteIn(worktree, site, task), head).latest;
   if (changed.length > 0) return `it has work that is untracked or not committed: ${listOf(changed)}`;
   if (!isMerged(worktree, task, head)) return "it has commits that are merged into no other branch";
 

@@ -69,7 +69,8 @@ export function tipOf({ site, task }: Place): string | undefined {
   return attempt(() => git(site.worktree.root, ["rev-parse", "--verify", `refs/heads/${task.branch}`]));
 }
 
-export const asideRef = ({ id }: Task, object: string) => `refs/holdstrue/aside/${id}/${object.slice(0, 9)}`;
+export const asideRef = ({ id }: Pick<Task, "id">, object: string) =>
+  `refs/holdstrue/aside/${id}/${object.slice(0, 9)}`;
 
 /** Puts the branch back where an attempt found it. The agent's files stay as they are, and its commits get a ref. */
 export function reclaimBranch(run: Run, head: string): void {

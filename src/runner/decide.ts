@@ -27,9 +27,8 @@ import { amendmentOf } from "../workflow/correction.ts";
 import { failureOf } from "../workflow/failure.ts";
 import { firstLapse } from "../workflow/next.ts";
 import { readText, storeFolder } from "../workspace/repository.ts";
-import { enterWorktree } from "./arrival.ts";
+import { enterWorktree, siteIn } from "./arrival.ts";
 import { TaskFiles } from "./files.ts";
-import { pinnedSite } from "./pins.ts";
 
 /** `site` is the user's own. */
 export interface Deciding {
@@ -55,9 +54,8 @@ export async function lookAtGate({
   site,
 }: Omit<Deciding, "by">): Promise<ShownGate & { gate: OpenGate }> {
   const gate = gateOf(task);
-  const own = await enterWorktree(database, site, task);
-  // A person can decide on a machine that would not run the checks.
-  const files = new TaskFiles(attempt(() => pinnedSite(own, task)) ?? own, task.base);
+  const { worktree } = await enterWorktree(database, site, task);
+  const files = new TaskFiles(siteIn(worktree, site, task), task.base);
   const lapsed = firstLapse(task, (basis) => files.changeTo(basis))?.cause;
   return { task, gate, diff: files.diffFrom(task.base), lapsed };
 }

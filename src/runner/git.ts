@@ -69,3 +69,14 @@ export function readBlob(cwd: string, name: string): Buffer | undefined {
   const { status, stdout } = spawnSync("git", words, { cwd, env, maxBuffer: 2 ** 28 });
   return status === 0 ? stdout : undefined;
 }
+
+/** Where a branch is, and the worktree that has it checked out. */
+export function branchAt(cwd: string, branch: string): { at?: string; checkedOutIn?: string } {
+  const format = "--format=%(objectname)%00%(worktreepath)";
+  const [at, checkedOutIn] = git(cwd, ["for-each-ref", format, `refs/heads/${branch}`]).split("\0");
+  return { at: at || undefined, checkedOutIn: checkedOutIn || undefined };
+}
+
+export function checkedOut(branch: string, worktree: string): string {
+  return `${branch} is checked out in ${worktree}. To let go of it, run \`git switch --detach\` there`;
+}

@@ -4,7 +4,7 @@ import type { Site } from "../evidence/site.ts";
 import { endOrphans } from "../hosts/orphans.ts";
 import type { Task } from "../tasks/task.ts";
 import { next, type Step } from "../workflow/next.ts";
-import { enterWorktree } from "./arrival.ts";
+import { assertBranchIsFree, enterWorktree } from "./arrival.ts";
 import { attemptPrefix } from "./attempt.ts";
 import { writePage } from "./commit.ts";
 import { catchUp, type Run } from "./context.ts";
@@ -89,5 +89,7 @@ async function enter({ database, site: user }: Running, task: Task): Promise<Sit
     await endOrphans(known.root, attemptPrefix(task));
     await clearStaleLocks(known, task);
   }
-  return enterWorktree(database, user, task);
+  const site = await enterWorktree(database, user, task);
+  assertBranchIsFree(site.worktree, task);
+  return site;
 }

@@ -2,13 +2,12 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt } from "../basis/attempt.ts";
 import { oneWayDigest } from "../basis/digest.ts";
 import type { Database } from "../store/database.ts";
 import { noteWorktree, worktreePath } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
 import { mainCheckout, realPath, statOf, type Worktree, worktreeAt } from "../workspace/repository.ts";
-import { git, presentAmong } from "./git.ts";
+import { branchAt, git, presentAmong } from "./git.ts";
 
 /** Finds it, or makes it. */
 export async function openWorktree(database: Database, task: Task, user: Worktree, home: string): Promise<Worktree> {
@@ -23,10 +22,12 @@ export async function openWorktree(database: Database, task: Task, user: Worktre
   await clearLocks([branchLock(user, task)]);
 
   mkdirSync(dirname(root), { recursive: true, mode: 0o700 });
-  const isBegun = attempt(() => git(user.root, ["rev-parse", "--verify", `refs/heads/${task.branch}`])) !== undefined;
+  const { at, checkedOutIn } = branchAt(user.root, task.branch);
   // A task file brings no commits.
   const commit = [lastCommit(task)].find(presentAmong(user.root, [lastCommit(task)])) ?? task.base;
-  const start = isBegun ? [root, task.branch] : ["--no-track", "-b", task.branch, root, commit];
+  // A person may have the branch before them as they decide at a gate.
+  const begun = checkedOutIn ? ["--detach", root, task.branch] : [root, task.branch];
+  const start = at ? begun : ["--no-track", "-b", task.branch, root, commit];
   git(user.root, ["worktree", "add", "--quiet", ...start]);
   noteWorktree(database, task.id, root);
   return reopened(root, user);

@@ -51,7 +51,8 @@ const isWork = ({ actor }: TaskEvent) => actor.kind === "runner";
 export function reapplyToTask(divergence: Divergence<Payload>): Entry[] | undefined {
   const [ours, theirs] = [divergence.ours, divergence.theirs].map((events) => events.slice(divergence.common));
   const hasWorked = ours?.some(isWork);
-  if (hasWorked && !theirs?.every(({ payload }) => /^(started|amended|approved)$/.test(payload.type))) return undefined;
+  if (hasWorked && !theirs?.every(({ payload }) => /^(started|amended|approved|cancelled)$/.test(payload.type)))
+    return undefined;
 
   const replayed = replay(divergence, foldTask, apply, afterTheirs);
   if (!replayed || !hasWorked) return replayed?.entries;
@@ -93,8 +94,12 @@ const afterTheirs: Rule<Task, Payload> = (payload, before, now) => {
     }
     case "rejected":
       return isOpenGate ? [payload] : undefined;
-    default:
+    case "asked":
+      return now.cancelled ? [] : [payload];
+    case "delivered":
       return isOver(now) ? undefined : [payload];
+    default:
+      return now.delivery ? undefined : [payload];
   }
 };
 

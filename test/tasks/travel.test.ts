@@ -220,3 +220,50 @@ test("a forest goes on in another clone, from the tasks that have joined", () =>
   a.sync();
   expect(forest.delivered("b.txt")).toBe("a\n");
 });
+
+test("when a delivery is given up for a rejection, so is its join, and a task that joined after it joins again", () => {
+  const { repo: a, forest } = forestProject(
+    { a: { workflow: "own" }, b: { workflow: "own" } },
+    { "a.implement": ["echo bad > a.txt", "echo good > a.txt"] },
+    { workflow: "stages:\n  implement: { skill: implement, exit: [diff] }\n  accept: { gate: Good? }\n" },
+  );
+  const [first, second] = forest.run().tasks.map(({ id }) => id);
+  const [b] = teamOf(a, 1).clones;
+  a.sync();
+  b.sync();
+  b.holdstrue(["gate", "reject", first, "--reason", "Bad"]);
+  b.sync();
+  for (const id of [first, second]) a.holdstrue(["gate", "approve", id]);
+  forest.run("--jobs", "1");
+  a.sync(3);
+
+  a.holdstrue(["task", "settle", first, "--keep", "theirs"]);
+  expect(forest.run()).toMatchObject({ code: 3, joined: ["b"] });
+  expect(forest.changes()).not.toContain("a.txt");
+  a.holdstrue(["gate", "approve", first]);
+  expect(forest.run().code).toBe(0);
+  expect([forest.delivered("a.txt"), a.calls().filter((call) => call === "b.implement")]).toEqual([
+    "good\n",
+    ["b.implement"],
+  ]);
+});
+
+test("a person's commit on the branch is delivered, and a log that came ahead of its files gets them later", () => {
+  const { a, clones, at, approve, exported, imported } = begun(1);
+  const [b] = clones;
+  approve(a);
+  const { branch } = at(a).run();
+  imported(b, exported(a));
+  expect(b.sync().logs).toMatchObject([{ sent: true, remark: expect.stringContaining("not in this clone") }]);
+  expect(a.sync().logs).toMatchObject([{ sent: true }]);
+  b.sync();
+
+  b.sh(`git fetch -q && git switch -q ${branch} && echo mine > mine && git add mine && git commit -qm mine`);
+  expect(b.json("gate", "show", at(b).id).lapsed).toBe("mine changed");
+  expect(at(b).run()).toMatchObject({ code: 2, stderr: expect.stringContaining("is checked out in") });
+  b.sh("git switch -q main");
+  at(b).run();
+  b.holdstrue(["gate", "show", at(b).id]);
+  approve(b);
+  expect([at(b).run().code, at(b).delivered("mine")]).toEqual([0, "mine\n"]);
+});

@@ -1,6 +1,5 @@
 /** A forest's integration branch. Its log says where that is, and the ref in git follows. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt } from "../../basis/attempt.ts";
 import { plain } from "../../basis/plain.ts";
 import { redact } from "../../basis/secrets.ts";
 import { selectorOf } from "../../evidence/patterns.ts";
@@ -13,7 +12,7 @@ import { hold } from "../../tasks/hold.ts";
 import type { Task } from "../../tasks/task.ts";
 import { storeFolder } from "../../workspace/repository.ts";
 import { commitTree } from "../commit.ts";
-import { changedBetween, git } from "../git.ts";
+import { branchAt, changedBetween, checkedOut, git } from "../git.ts";
 import { pinChecks } from "../pins.ts";
 
 /** What has joined the integration branch since a task last had it. */
@@ -54,8 +53,9 @@ export class Integration {
   }
 
   /** One that was begun on the side of a fork that was given up is not. */
-  assertMember({ id, forest, delivery, cancelled }: Task): void {
-    if (!delivery && !cancelled && this.forest.begun.get(forest?.name ?? "")?.task !== id)
+  assertMember({ id, base, forest, delivery, cancelled }: Task): void {
+    const isMember = this.forest.begun.get(forest?.name ?? "")?.task === id && tipsOf(this.forest).includes(base);
+    if (!delivery && !cancelled && !isMember)
       throw new Error(
         `Task ${id} is no longer part of forest ${this.forest.id}. \`holdstrue task cancel ${id}\` ends it.`,
       );
@@ -127,25 +127,21 @@ export class Integration {
   }
 
   /** What keeps the ref from moving, if anything does. The tip may be ahead of it, after a crash. */
-  obstacle(at = this.#ref()): string | undefined {
+  obstacle({ at, checkedOutIn } = branchAt(this.#site.worktree.root, this.forest.branch)): string | undefined {
     const { tip, forest } = this;
     const { branch } = forest;
-    const { root } = this.#site.worktree;
     if (at !== undefined && !tipsOf(forest).includes(at))
       return `${branch} has commits that no task brought. Keep them on another branch, and put it back: \`git branch -f ${branch} ${tip.slice(0, 12)}\``;
 
-    const user = at && git(root, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
-    return user ? `${branch} is checked out in ${user}. To let go of it, run \`git switch --detach\` there` : undefined;
-  }
-
-  #ref(): string | undefined {
-    return attempt(() => git(this.#site.worktree.root, ["rev-parse", "--verify", `refs/heads/${this.forest.branch}`]));
+    return checkedOutIn && checkedOut(branch, checkedOutIn);
   }
 
   /** Brings the ref up to the log, unless something is in its way. */
   moveRef(): void {
-    const [at, { tip, forest }] = [this.#ref(), this];
-    if (at === tip || this.obstacle(at)) return;
+    const { tip, forest } = this;
+    const found = branchAt(this.#site.worktree.root, forest.branch);
+    const { at } = found;
+    if (at === tip || this.obstacle(found)) return;
     git(this.#site.worktree.root, [
       "update-ref",
       "-m",

@@ -1,32 +1,61 @@
 import { attempt, messageOf } from "../../basis/attempt.ts";
 import { nounOf } from "../../tasks/chain.ts";
+import { givenUpPaths } from "../../tasks/forks.ts";
 import { hold } from "../../tasks/hold.ts";
-import { behindOf, loadTask, worktreePath } from "../../tasks/log.ts";
+import { loadTask, worktreePath } from "../../tasks/log.ts";
 import { catchUpWorktree } from "../arrival.ts";
-import { git, isAncestor, presentAmong } from "../git.ts";
+import { asideRef } from "../commit.ts";
+import { branchAt, git, isAncestor, presentAmong } from "../git.ts";
 import type { Post } from "./exchange.ts";
-import { cargoOf } from "./parcel.ts";
+import { cargoOf, commitsIn } from "./parcel.ts";
+import { sideAt } from "./receive.ts";
 
-/** Brings this clone's branch, and its worktree if it has one, up to a log. Returns what a person should know of that. */
-export function followLog({ database, store, site }: Omit<Post, "remote">, id: string): string | undefined {
+type Place = Omit<Post, "remote">;
+
+/**
+ * Brings this clone's branch, and its worktree if it has one, up to a log. Returns what a person should know of that.
+ * `isWanted` says whether to make a branch that is not here.
+ */
+export function followLog(place: Place, id: string, isWanted = (_branch: string) => true): string | undefined {
+  const { database, store, site } = place;
   const release = hold(store, id, 0);
+  if (!release) return undefined;
+
   try {
-    if (!release) return undefined;
-    if (nounOf(id) === "task" && worktreePath(database, id) !== undefined)
-      return behindOf(database, id) === undefined ? undefined : catchUpWorktree(database, site, loadTask(database, id));
-
-    const { root } = site.worktree;
-    const { branch, tip, commits } = cargoOf(database, id);
-    const ref = `refs/heads/${branch}`;
-    const [at, user] = git(root, ["for-each-ref", "--format=%(objectname)%00%(worktreepath)", ref]).split("\0");
-    if (tip === undefined || at === tip || user || !presentAmong(root, [tip])(tip)) return undefined;
-
-    if (!at || commits.includes(at) || isAncestor(root, at, tip))
-      attempt(() => git(root, ["update-ref", "-m", "holdstrue: sync", ref, tip, at ?? ""]));
-    return undefined;
+    const hasWorktree = nounOf(id) === "task" && worktreePath(database, id) !== undefined;
+    const remark = hasWorktree ? catchUpWorktree(database, site, loadTask(database, id)) : undefined;
+    return [remark, followBranch(place, id, isWanted)].filter(Boolean).join(" ") || undefined;
   } catch (error) {
     return messageOf(error);
   } finally {
-    release?.();
+    release();
   }
+}
+
+/** It moves only from a commit that a runner made, and only where nobody has it checked out. */
+function followBranch(
+  { database, store, site }: Place,
+  id: string,
+  isWanted: (branch: string) => boolean,
+): string | undefined {
+  const { root } = site.worktree;
+  const { branch, tip, commits } = cargoOf(database, id);
+  const { at, checkedOutIn } = branchAt(root, branch);
+  if (tip === undefined || at === tip || !presentAmong(root, [tip])(tip) || (!at && !isWanted(branch)))
+    return undefined;
+
+  const isLogged = (commit: string) =>
+    commits.includes(commit) ||
+    givenUpPaths(store, id).some((path) => commitsIn(sideAt(path)?.events ?? []).includes(commit));
+  const isBehind = !at || isAncestor(root, at, tip);
+  const isOwn = at && !isBehind && !isLogged(at);
+  if (isOwn && isAncestor(root, tip, at)) return undefined;
+  if (isOwn || checkedOutIn) {
+    const why = checkedOutIn ? `is checked out in ${checkedOutIn}` : "has commits of yours";
+    return `${branch} ${why}, so it stays where it is. The work is at ${tip.slice(0, 12)}.`;
+  }
+
+  if (at && !isBehind) git(root, ["update-ref", asideRef({ id }, at), at]);
+  attempt(() => git(root, ["update-ref", "-m", "holdstrue: sync", `refs/heads/${branch}`, tip, at ?? ""]));
+  return undefined;
 }

@@ -1,15 +1,17 @@
 /** `sync`: takes what the remote has that is new, and gives it what it lacks. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../basis/attempt.ts";
+import { attempt, messageOf } from "../../basis/attempt.ts";
 import type { Site } from "../../evidence/site.ts";
 import { hasLog, idsOf, nounOf } from "../../tasks/chain.ts";
 import { Refusal } from "../../tasks/file/read.ts";
 import { loadForest } from "../../tasks/forest/forest.ts";
 import { isForked } from "../../tasks/forks.ts";
-import { loadTask } from "../../tasks/log.ts";
+import { behindOf, loadTask, worktreePath } from "../../tasks/log.ts";
 import { hasEvent, headOf, noteShared, type SignedLog, signedLog } from "../../tasks/signed.ts";
+import { recallWork } from "../arrival.ts";
+import { presentAmong } from "../git.ts";
 import { followLog } from "./branches.ts";
-import { cargoOf, claimIn, labelOf, pack, unpack } from "./parcel.ts";
+import { cargoOf, claimIn, isBranchLeft, isWhole, labelOf, PARTIAL, pack, unpack } from "./parcel.ts";
 import { type Depot, type Reception, receive } from "./receive.ts";
 import { type Fetched, type Remote, TASKS } from "./remote.ts";
 
@@ -77,15 +79,21 @@ function pull(post: Post, refs: Refs, note: Note): Set<string> {
   const stuck = new Set<string>();
   for (const { id, parcel } of parcels.toSorted((a, b) => b.id.localeCompare(a.id))) {
     const [number, hash = ""] = parcel.subject.split(" ");
-    if (hasEvent(database, id, Number(number), hash)) continue;
+    const follow = () => followLog(post, id, (branch) => refs.has(`refs/heads/${branch}`));
+    if (hasEvent(database, id, Number(number), hash)) {
+      // An earlier sync may have been cut short, or have come without the files.
+      const remark = behindOf(database, id) !== undefined && worktreePath(database, id) !== undefined && follow();
+      if (remark) note(id, { remark });
+      continue;
+    }
 
     try {
       const log = unpack(remote.root, id, parcel);
       assertTasksAreHere(post, log);
       const received = receive(post, log, true);
-      if (/^(fork|busy)$/.test(received)) stuck.add(id);
-      if (!/^(same|older)$/.test(received))
-        note(id, { received, remark: stuck.has(id) ? undefined : followLog(post, id) });
+      if (received === "fork" || received === "busy") stuck.add(id);
+      if (received !== "same" && received !== "older")
+        note(id, { received, remark: stuck.has(id) ? undefined : follow() });
     } catch (error) {
       stuck.add(id);
       note(id, { received: "refused", remark: messageOf(error) });
@@ -121,6 +129,14 @@ async function push(
   const groups = new Map<string, string[]>();
   for (const id of ahead) {
     try {
+      const hasFiles = gather(post, id);
+      if (!hasFiles && refs.get(`${TASKS}${id}`)?.subject === labelOf(headOf(database, id)) + PARTIAL) continue;
+
+      const remark = hasFiles
+        ? remarkOnBranch(post, id, refs)
+        : "Its files are not in this clone, so they come only when one that has them syncs.";
+      if (remark) note(id, { remark });
+
       const forest = nounOf(id) === "forest" ? id : loadTask(database, id).forest?.id;
       const blocker = forest && groupOf(post, forest).find(isStuck);
       if (blocker) note(id, { remark: `It is held back with ${blocker}, which is of the same forest.` });
@@ -137,6 +153,23 @@ async function push(
     for (const id of batch) note(id, { sent: true });
   }
   return undefined;
+}
+
+/** Whether all that a log names is here. Git collects a tree that no commit has, and the worktree gives it again. */
+function gather({ database, site }: Post, id: string): boolean {
+  const cargo = cargoOf(database, id);
+  const isThere = () => isWhole(cargo, presentAmong(site.worktree.root, [...cargo.parents, ...cargo.trees]));
+  if (isThere()) return true;
+
+  if (nounOf(id) === "task") attempt(() => recallWork(database, site, loadTask(database, id)));
+  return isThere();
+}
+
+function remarkOnBranch({ database, remote }: Post, id: string, refs: Refs): string | undefined {
+  const cargo = cargoOf(database, id);
+  return isBranchLeft(remote.root, cargo, refs)
+    ? `The remote's ${cargo.branch} has commits that are not the task's, so it is left without the latest work. Merge the two, and push that.`
+    : undefined;
 }
 
 /** A forest's id, with those of its tasks. */

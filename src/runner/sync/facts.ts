@@ -1,7 +1,7 @@
 /** The project's facts on a remote: one ref, whose tree has a signed batch of records for each time that some were shared. */
 import { messageOf } from "../../basis/attempt.ts";
 import { signerAt } from "../../config/device.ts";
-import { doubtAbout } from "../../config/keys.ts";
+import { doubtAbout, listedKeys } from "../../config/keys.ts";
 import { takeBatch, unsharedBatch } from "../../facts/exchange.ts";
 import { commitTree } from "../commit.ts";
 import { git, readBlob } from "../git.ts";
@@ -17,6 +17,7 @@ export interface FactsExchanged {
 export async function exchangeFacts({ database, home, remote }: Post): Promise<FactsExchanged> {
   const { root } = remote;
   const doubt = (device: string) => doubtAbout([device], home);
+  const revoked = listedKeys(home).filter(({ trust }) => trust === "revoked");
   const refusals = new Set<string>();
   let [received, sent] = [0, false];
 
@@ -29,7 +30,9 @@ export async function exchangeFacts({ database, home, remote }: Post): Promise<F
         received += takeBatch(database, bytes, doubt);
         return [bytes];
       } catch (error) {
-        refusals.add(messageOf(error));
+        // A batch stays on the remote for good, and so would the complaint.
+        if (!revoked.some(({ device }) => bytes.subarray(0, bytes.indexOf("\n")).includes(device)))
+          refusals.add(messageOf(error));
         return [];
       }
     });

@@ -26,6 +26,8 @@ export interface Cargo {
   readonly commits: readonly string[];
   readonly parents: readonly string[];
   readonly trees: readonly string[];
+  /** That of them without which the task cannot go on. */
+  readonly work?: string;
 }
 
 export function cargoOf(database: Database, id: string): Cargo {
@@ -49,6 +51,7 @@ export function cargoOf(database: Database, id: string): Cargo {
     branch: task.branch,
     // A branch with no commit of its own, or only a planner's pages, would be clutter.
     tip: (task.commits.length > 0 || delivery) && !drafts ? tip : undefined,
+    work,
     commits: commitsIn(task.events),
     parents: [...new Set([task.base, tip, merging?.commit ?? tip, merging?.base ?? tip])],
     trees: [
@@ -59,7 +62,7 @@ export function cargoOf(database: Database, id: string): Cargo {
   };
 }
 
-function commitsIn(events: readonly { readonly payload: Typed }[]): string[] {
+export function commitsIn(events: readonly { readonly payload: Typed }[]): string[] {
   return events.flatMap(({ payload }) =>
     "commit" in payload && typeof payload.commit === "string" ? payload.commit : [],
   );
@@ -67,6 +70,13 @@ function commitsIn(events: readonly { readonly payload: Typed }[]): string[] {
 
 /** A parcel's subject, by which a log that needs no reading is known. */
 export const labelOf = ({ number, hash }: { number: number; hash: string }) => `${number} ${hash}`;
+
+/** Ends the subject of a parcel from a clone that had the log and not its files, so that one that has them sends it again. */
+export const PARTIAL = " partial";
+
+export function isWhole({ parents, work }: Cargo, isHere: (id: string) => boolean): boolean {
+  return parents.every(isHere) && (work === undefined || isHere(work));
+}
 
 export function unpack(root: string, id: string, { commit }: Fetched): SignedLog {
   const bytes = readBlob(root, `${commit}:${LOG_FILE}`);
@@ -99,13 +109,24 @@ export function pack(
     ...[...new Set(cargo.trees)].filter(isHere).map((tree) => `040000 tree ${tree}\t${tree}\n`),
   ];
   const parents = [fetched.get(ref)?.commit ?? [], cargo.parents.filter(isHere)].flat();
-  const label = log.events.slice(-1).map(labelOf).join();
+  const label = log.events.slice(-1).map(labelOf).join() + (isWhole(cargo, isHere) ? "" : PARTIAL);
   const parcel = commitTree(root, git(root, ["mktree"], { input: entries.join("") }), parents, `${label}\n`);
 
   const branch = `refs/heads/${cargo.branch}`;
   const tip =
     cargo.tip !== undefined && isHere(cargo.tip) ? tipAfter(root, cargo, cargo.tip, fetched.get(branch)) : undefined;
   return [[parcel, ref], ...(tip ? [[tip, branch] as const] : [])];
+}
+
+/** Whether the remote's branch has someone's own commits, and so cannot be given the task's. */
+export function isBranchLeft(root: string, cargo: Cargo, fetched: ReadonlyMap<string, Fetched>): boolean {
+  const [{ tip }, theirs] = [cargo, fetched.get(`refs/heads/${cargo.branch}`)];
+  return (
+    tip !== undefined &&
+    theirs !== undefined &&
+    !isAncestor(root, tip, theirs.commit) &&
+    !tipAfter(root, cargo, tip, theirs)
+  );
 }
 
 /**

@@ -4,14 +4,14 @@ import { attempt } from "../../basis/attempt.ts";
 import { doubtAbout } from "../../config/keys.ts";
 import { adoptFacts } from "../../facts/exchange.ts";
 import type { Database } from "../../store/database.ts";
-import { type Author, eventsAfter, extend, hasLog, nounOf, standing, type Typed } from "../../tasks/chain.ts";
+import { type Author, eventsAfter, extend, hasLog, nounOf, type Typed } from "../../tasks/chain.ts";
 import { Refusal, readTaskFile } from "../../tasks/file/read.ts";
 import { writeTaskFile } from "../../tasks/file/write.ts";
-import { forkPath, givenUpPath, givenUpPaths, keepSide } from "../../tasks/forks.ts";
+import { forkPath, givenUpPaths, keepSide } from "../../tasks/forks.ts";
 import { hold, isHeld } from "../../tasks/hold.ts";
-import { loadTask, noteBehind, worktreePath } from "../../tasks/log.ts";
-import { commonLength, type SignedLog, sharedLength, signedLog, storeLog } from "../../tasks/signed.ts";
-import type { Task } from "../../tasks/task.ts";
+import { append, loadTask, noteBehind, worktreePath } from "../../tasks/log.ts";
+import { commonLength, type SignedLog, sharedLength, storeLog } from "../../tasks/signed.ts";
+import { isOver, type Task } from "../../tasks/task.ts";
 import { type Divergence, type Entry, reapplyToForest, reapplyToTask } from "../../workflow/reapply.ts";
 import { logTip } from "../worktree.ts";
 
@@ -32,10 +32,7 @@ export function receive(depot: Depot, theirs: SignedLog, mayReapply: boolean): R
   const common = commonLength(ours, theirs.events);
   if (common === theirs.events.length) return ours.length === common ? "same" : "older";
 
-  const doubt = doubtAbout(
-    theirs.signatures.flatMap(({ device, number }) => (number > common ? device : [])),
-    home,
-  );
+  const doubt = doubtAbout(signersAfter(theirs, common), home);
   if (doubt) throw new Refusal(doubt);
   if (ours.length > 0 && common === 0) throw new Refusal(`Another ${nounOf(id)} here has the id ${id}.`);
 
@@ -47,14 +44,28 @@ export function receive(depot: Depot, theirs: SignedLog, mayReapply: boolean): R
     return common > 0 ? "longer" : "new";
   }
 
-  if (givenUpPaths(store, id).some((path) => isPartOf(theirs, sideAt(path)))) return "older";
+  // A remote that still has a side that was given up must be settled with, or it would never follow.
+  if (!mayReapply && givenUpPaths(store, id).some((path) => isPartOf(theirs, sideAt(path)))) return "older";
 
   const entries = mayReapply && sharedLength(database, id) <= common ? reapplied(database, theirs, common) : undefined;
-  if (entries)
-    return whileFree(depot, id, true, () => replace(depot, theirs, ours.length, entries)) ? "reapplied" : "busy";
+  if (entries && whileFree(depot, id, true, () => replace(depot, theirs, ours.length, entries))) return "reapplied";
+  if (entries) return passOnCancellation(database, theirs, common);
 
   keepFork(store, theirs);
   return "fork";
+}
+
+/** The runner must not go on until the logs can be made one. When they are, the two cancellations count once. */
+function passOnCancellation(database: Database, { id, events }: SignedLog, common: number): Reception {
+  const actor = events.slice(common).find(({ payload }) => payload.type === "cancelled")?.actor;
+  const task = actor && nounOf(id) === "task" ? loadTask(database, id) : undefined;
+  if (actor && task) append(database, task, actor, () => (isOver(task) ? [] : [{ type: "cancelled" }]));
+  return "busy";
+}
+
+/** The devices that must be trusted for the events after the first `common`. */
+export function signersAfter({ signatures }: SignedLog, common: number): string[] {
+  return signatures.flatMap(({ device, number }) => (number > common ? device : []));
 }
 
 function isHeard(id: string, { type }: Typed, actor: Author): boolean {
@@ -63,7 +74,7 @@ function isHeard(id: string, { type }: Typed, actor: Author): boolean {
     : actor.kind !== "runner" && !/^(created|rewound|repinned)$/.test(type);
 }
 
-function eventsOf(database: Database, id: string) {
+export function eventsOf(database: Database, id: string) {
   return hasLog(database, id) ? eventsAfter<Typed>(database, id, undefined) : [];
 }
 
@@ -144,31 +155,6 @@ function keepFork(store: string, theirs: SignedLog): void {
   if (isPartOf(theirs, earlier)) return;
 
   // A third way is not given up, and is a fork again when it next comes.
-  if (earlier && !isPartOf(earlier, theirs)) renameSync(path, `${path}.${headOf(earlier).slice(0, 12)}`);
+  if (earlier && !isPartOf(earlier, theirs)) renameSync(path, `${path}.${earlier.events.at(-1)?.hash.slice(0, 12)}`);
   keepSide(path, writeTaskFile(theirs));
-}
-
-const headOf = ({ events }: SignedLog) => events.at(-1)?.hash ?? "";
-
-/**
- * Either way the log becomes a longer one of theirs, so every other device can follow. Ours stays as a file, whose path
- * is returned, or in the log after an event that says where it goes on from.
- */
-export function settle(depot: Depot, theirs: SignedLog, keep: "mine" | "theirs", by: Author): string | undefined {
-  const { database, store } = depot;
-  const { id } = theirs;
-  const ours = signedLog(database, id);
-  const common = commonLength(ours.events, theirs.events);
-  const counted = standing(ours.events);
-  const to = counted.findLast(({ number }) => number <= common)?.number ?? 1;
-  const rewinding = { at: Date.now(), actor: by, payload: { type: "rewound", to } };
-  const entries = keep === "mine" ? [rewinding, ...counted.filter(({ number }) => number > common)] : [];
-
-  const path = givenUpPath(store, id, headOf(ours));
-  const isSettled = whileFree(depot, id, true, () => {
-    keepSide(path, writeTaskFile(ours));
-    return replace(depot, theirs, ours.events.length, entries);
-  });
-  if (!isSettled) throw new Error(`A runner has ${nounOf(id)} ${id}. Settle it when that has ended.`);
-  return keep === "theirs" ? path : undefined;
 }

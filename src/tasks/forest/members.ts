@@ -2,7 +2,7 @@
 import type { Database } from "../../store/database.ts";
 import { loadTask } from "../log.ts";
 import { type Status, statusOf, type Task } from "../task.ts";
-import { type Forest, isSame, planOf } from "./forest.ts";
+import { type Forest, isSame, planOf, tipsOf } from "./forest.ts";
 import type { UseCase } from "./plan.ts";
 
 export interface Member {
@@ -32,13 +32,12 @@ export function membersOf(
   isHeld: (task: Task) => boolean,
   plan = planOf(forest),
 ): Member[] {
-  const members = new Map<string, Member>();
+  const [members, tips] = [new Map<string, Member>(), new Set(tipsOf(forest))];
   for (const useCase of plan.tasks) {
     const task = tasks.get(useCase.name);
-    // A task can have joined on the side of a fork that was given up.
-    const isReplaced = task?.delivery
-      ? !forest.joined.has(useCase.name)
-      : task?.cancelled && !isSameWork(useCase, forest.begun.get(useCase.name)?.as);
+    // A task can have joined, or begun from a join, on the side of a fork that was given up.
+    const isStray = task && !forest.joined.has(useCase.name) && (task.delivery || !tips.has(task.base));
+    const isReplaced = task?.cancelled ? !isSameWork(useCase, forest.begun.get(useCase.name)?.as) : isStray;
     const needed = useCase.needs.flatMap((name) => members.get(name) ?? []);
     members.set(
       useCase.name,
