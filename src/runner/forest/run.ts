@@ -78,8 +78,9 @@ export async function runForest(growing: Growing): Promise<Map<string, string>> 
   }
 
   function look(): Member[] {
-    refreshForest(database, forest);
     for (const [name, task] of tasks) if (!isOver(task) && !running.has(name)) refresh(database, task);
+    // After them, so that it has the join of each that another runner has delivered.
+    refreshForest(database, forest);
 
     const isTaken = (task: Task) => running.has(task.forest?.name ?? "") || isHeld(store, task.id);
     const members = membersOf(forest, tasks, isTaken, plan);
