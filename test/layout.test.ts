@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 const ROWS = [
   ["cli", "index.ts", "ai-sdk.ts"],
   ["mcp", "library"],
+  ["cluster"],
   ["runner", "replay"],
   ["hosts"],
   ["session"],

@@ -14,7 +14,10 @@ import { takeStep } from "./steps.ts";
 import { clearStaleLocks, findWorktreeOf } from "./worktree.ts";
 
 /** `site` is the user's own. The caller holds the task. */
-export type Running = Omit<Run, "files" | "decidedAt">;
+export interface Running extends Omit<Run, "files" | "decidedAt"> {
+  /** It is asked before each step, and may be asked twice. The run ends at the first that it does not admit. */
+  admit?(step: Step): Promise<boolean>;
+}
 
 /** How soon a word from another process is heard. */
 const POLL_MS = 250;
@@ -42,7 +45,7 @@ export async function runTask(running: Running): Promise<void> {
 }
 
 async function takeSteps(running: Running): Promise<void> {
-  const { task, integration, signal, watcher } = running;
+  const { task, integration, signal, watcher, admit } = running;
   let { base } = task;
   let site = pinnedSite(running.site, task);
   let files = new TaskFiles(site, base);
@@ -61,7 +64,8 @@ async function takeSteps(running: Running): Promise<void> {
         changeTo: (basis) => files.changeTo(basis),
         arrivals: integration?.arrivalsFor(task),
       });
-      if (step.kind === "stop") break;
+      const decidedAt = task.events.length;
+      if (step.kind === "stop" || (admit && !(await admit(step)))) break;
 
       if (integration && !endTurn && isJoining(step)) {
         watcher.onProgress("waiting for its turn to join");
@@ -72,7 +76,7 @@ async function takeSteps(running: Running): Promise<void> {
       // From the merge to the delivery nothing else joins, so the checks pass on the very tree that the branch gets.
       if (step.kind === "attempt" || step.kind === "wait") endTurn = void endTurn?.();
 
-      await takeStep({ ...running, site, files, decidedAt: task.events.length }, step);
+      await takeStep({ ...running, site, files, decidedAt }, step);
       // Most steps never wait, and a signal is heard only between two turns of the event loop.
       await new Promise(setImmediate);
     }
@@ -81,7 +85,7 @@ async function takeSteps(running: Running): Promise<void> {
   }
 }
 
-const isJoining = (step: Step) => step.kind === "deliver" || (step.kind === "merge" && step.joins);
+export const isJoining = (step: Step) => step.kind === "deliver" || (step.kind === "merge" && step.joins);
 
 async function enter({ database, site: user }: Running, task: Task): Promise<Site> {
   const known = findWorktreeOf(database, task, user.worktree);

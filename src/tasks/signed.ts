@@ -18,15 +18,18 @@ export interface SignedLog<Payload = Typed> {
 
 /** An event that was written where no key could be had is signed for now, by this device. */
 export function signedLog<Payload extends Typed>(database: Database, id: string): SignedLog<Payload> {
+  return database.transaction(() => signLog(database, id));
+}
+
+/** The same inside a transaction. */
+export function signLog<Payload extends Typed>(database: Database, id: string): SignedLog<Payload> {
   const sql = "SELECT device, number, signature FROM signatures WHERE task = ? ORDER BY number";
   const read = () => database.all<Signature>(sql, id).map((row) => ({ ...row }));
-  return database.transaction(() => {
-    const events = eventsAfter<Payload>(database, id, undefined);
-    const head = events.at(-1);
-    if (head && read().at(-1)?.number !== head.number && !signHead(database, id, head))
-      throw new Error("This device has no key, and none could be made. `holdstrue key show` says where it goes.");
-    return { id, events, signatures: read() };
-  });
+  const events = eventsAfter<Payload>(database, id, undefined);
+  const head = events.at(-1);
+  if (head && read().at(-1)?.number !== head.number && !signHead(database, id, head))
+    throw new Error("This device has no key, and none could be made. `holdstrue key show` says where it goes.");
+  return { id, events, signatures: read() };
 }
 
 /** How many events two logs begin with alike. */

@@ -5,6 +5,7 @@ import { attempt, messageOf } from "../../basis/attempt.ts";
 import type { Site } from "../../evidence/site.ts";
 import type { Database } from "../../store/database.ts";
 import { type Author, newId } from "../../tasks/chain.ts";
+import type { Charter } from "../../tasks/events.ts";
 import { appendToForest, refreshForest } from "../../tasks/forest/forest.ts";
 import { loadMembers, type Member, membersOf } from "../../tasks/forest/members.ts";
 import type { Plan, UseCase } from "../../tasks/forest/plan.ts";
@@ -114,15 +115,25 @@ async function oneEnds(running: ReadonlyMap<string, Promise<void>>): Promise<voi
 }
 
 /** From the integration branch as it is, which has the work of all that the task needs. */
-function begin({ database, site, catalogue, integration, plan, by }: Growing, useCase: UseCase): Task {
-  const id = newId("t");
-  const { forest } = integration;
+export function charterIn(
+  { site, catalogue, integration, plan }: Pick<Growing, "site" | "catalogue" | "integration" | "plan">,
+  id: string,
+  useCase: UseCase,
+): Charter {
   const charter = charterFor(site, catalogue, id, plan, useCase, integration.tip);
-  const membership = { forest: { id: forest.id, name: useCase.name }, checks: integration.checksFor(charter) };
+  const forest = { id: integration.forest.id, name: useCase.name };
+  return { ...charter, forest, checks: integration.checksFor(charter) };
+}
+
+function begin(growing: Growing, useCase: UseCase): Task {
+  const { database, integration, by } = growing;
+  const { forest } = integration;
+  const id = newId("t");
+  const charter = charterIn(growing, id, useCase);
   appendToForest(database, forest, by, () => {
     if (forest.cancelled) throw new Error("the forest is cancelled");
 
-    insertTask(database, id, by, { ...charter, ...membership });
+    insertTask(database, id, by, charter);
     return [{ type: "begun", name: useCase.name, task: id }];
   });
   return loadTask(database, id);

@@ -47,6 +47,13 @@ export async function exchange(post: Post, ids?: readonly string[]): Promise<{ l
   return { logs: [...outcomes.values()], refs };
 }
 
+/** The half of an exchange that gives nothing. */
+export async function takeIn(post: Post): Promise<Exchanged[]> {
+  const outcomes: Exchanged[] = [];
+  pull(post, await post.remote.fetch(), (id, news) => outcomes.push({ id, ...news }));
+  return outcomes;
+}
+
 /** Fetches and lets `round` push, again for as long as it is refused because someone else was quicker. */
 export async function untilPushed(
   remote: Remote,

@@ -28,8 +28,8 @@ export class Remote {
   /** Where what was fetched is kept. */
   readonly #mirror: string;
 
-  /** By default it is origin, or the only one. */
-  constructor(root: string, written?: string) {
+  /** By default it is origin, or the only one. Processes that fetch at the same time each need a `lane` of their own. */
+  constructor(root: string, written?: string, lane = "") {
     const names = git(root, ["remote"]).split("\n").filter(Boolean);
     const name = written ?? (names.length === 1 ? names[0] : names.find((each) => each === "origin"));
     const known = names.length > 0 ? `Name one of ${listOf(names, 10)}` : "Add one with `git remote add origin URL`";
@@ -39,7 +39,8 @@ export class Remote {
 
     this.root = root;
     this.name = name;
-    this.#mirror = `refs/holdstrue/remotes/${oneWayDigest(name).slice(0, 10).replaceAll("-", "_")}/`;
+    const digest = oneWayDigest(name + lane);
+    this.#mirror = `refs/holdstrue/remotes/${digest.slice(0, 10).replaceAll("-", "_")}/`;
   }
 
   /** By their names on the remote, the refs of these logs and their branches. By default those of all. The id "facts" is for those. */
