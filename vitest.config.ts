@@ -13,6 +13,7 @@ export default defineConfig({
       { test: { ...shared, name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"], exclude: [SETUP] } },
       { test: { ...shared, name: "setup", include: [SETUP] } },
       { test: { ...shared, name: "tasks", include: ["test/tasks/*.test.ts"] } },
+      { test: { ...shared, name: "cluster", include: ["test/cluster/*.test.ts"], testTimeout: 300_000 } },
       { test: { ...shared, name: "hosts", include: ["test/hosts/*.test.ts"] } },
       { test: { ...shared, name: "corpus", include: ["test/corpus/*.test.ts"], hookTimeout: 300_000 } },
       { test: { name: "install", include: ["test/install/*.test.ts"], testTimeout: 300_000, hookTimeout: 120_000 } },

@@ -7,6 +7,7 @@ import { build } from "esbuild";
 import { compileLibrary } from "./compile-library.mjs";
 import { compileParsers } from "./compile-parsers.mjs";
 import { compilePlugins } from "./compile-plugins.mjs";
+import { compileTemporal } from "./compile-temporal.mjs";
 
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
 const packages = new Set();
@@ -103,5 +104,6 @@ write("mcp.cjs", mcp);
 write("holdstrue.cjs", launcher, 0o755);
 await compileLibrary({ root, bundle, write });
 await compilePlugins({ bundle, write });
+await compileTemporal({ bundle, write });
 for (const folder of compileParsers({ root, write })) packages.add(folder);
 write("THIRD-PARTY-LICENSES.txt", [...packages].sort().map(licenceOf).join("\n---\n\n"));

@@ -29,7 +29,7 @@ import { currentWorktree, type Report } from "./report.ts";
 import { assertMayRun, EXIT_CODES, hasStep, holding, prepare, type RunOptions } from "./run-task.ts";
 import { assertTrusted, type Opened, openTasks } from "./task.ts";
 
-const DEFAULT_JOBS = 2;
+export const DEFAULT_JOBS = 2;
 
 interface Outcome {
   /** The exit code that is due, if the run was interrupted. */
@@ -72,7 +72,7 @@ export async function runForestNamed(written: string, options: RunOptions): Prom
 }
 
 /** Goes as far as it can towards an approved plan. Returns the planner's report if that has stopped short. */
-async function settlePlan(
+export async function settlePlan(
   opened: Opened,
   site: Site,
   forest: Forest,

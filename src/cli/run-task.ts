@@ -33,6 +33,12 @@ export interface RunOptions {
   readonly repin?: boolean;
   readonly unsandboxedChecks?: boolean;
   readonly jobs?: number;
+  /** A server's address. The rest are only for that. `heartbeat` is in seconds. */
+  readonly temporal?: string;
+  readonly namespace?: string;
+  readonly taskQueue?: string;
+  readonly remote?: string;
+  readonly heartbeat?: number;
 }
 
 export const EXIT_CODES: Readonly<Record<Status, number>> = {

@@ -8,6 +8,12 @@ import { EXIT_CODES, type RunOptions, runAlone } from "./run-task.ts";
 import { openTasks, reportCard } from "./task.ts";
 
 export async function run(written: string, options: RunOptions): Promise<Report> {
+  if (options.temporal !== undefined)
+    return (await import("./run-temporal.ts")).runOnTemporal(written, { ...options, temporal: options.temporal });
+  if (options.namespace ?? options.taskQueue ?? options.remote ?? options.heartbeat)
+    throw new Error(
+      "--namespace, --task-queue, --remote and --heartbeat are only for --temporal. Give its address too.",
+    );
   if (namesForest(written)) return runForestNamed(written, options);
 
   const opened = openTasks();

@@ -10,6 +10,16 @@ import type { PlanOptions } from "./plan.ts";
 import { reporting } from "./report.ts";
 import type { RunOptions } from "./run-task.ts";
 import type { NewOptions, ShowOptions } from "./task.ts";
+import type { WorkerOptions } from "./worker.ts";
+
+const NAMESPACE = 'Temporal\'s namespace (default: that of its own settings, or "default")';
+const QUEUE = "Temporal's task queue (default: one named after the project's first commit)";
+
+function seconds(value: string): number {
+  if (!/^\d{1,4}(\.\d+)?$/.test(value) || Number(value) < 0.1)
+    throw new InvalidArgumentError("It must be a number of seconds from 0.1 to 9999");
+  return Number(value);
+}
 
 /** The code for tasks is loaded only here, so that the other commands do not wait for it. */
 const tasks = () => import("./task.ts");
@@ -119,9 +129,26 @@ export function addTaskCommands(root: Command): void {
       .option("--agent <name>", "who does the work, or ROLE=NAME or STAGE=NAME; may be repeated", agent)
       .option("--retry", "go on after it has failed or stalled, with its budgets renewed")
       .option("--repin", "judge it by its checks as the config now has them")
-      .option("--unsandboxed-checks", "let the checks run outside the agent's sandbox"),
+      .option("--unsandboxed-checks", "let the checks run outside the agent's sandbox")
+      .option("--temporal <address>", "let the workers at this Temporal server run it")
+      .option("--namespace <name>", NAMESPACE)
+      .option("--task-queue <name>", QUEUE)
+      .option("--remote <name>", "with --temporal: the git remote that the workers use")
+      .option("--heartbeat <seconds>", "with --temporal: how long a worker may be silent (default: 60)", seconds),
     async ([id = ""], options) => (await import("./run.ts")).run(id, options),
   );
+  root
+    .command("worker")
+    .description("run the steps that a Temporal server hands out, in this clone")
+    .requiredOption("--temporal <address>", "the server's host and port")
+    .option("--namespace <name>", NAMESPACE)
+    .option("--task-queue <name>", QUEUE)
+    .option("--remote <name>", "the git remote's name or URL (default: origin, or the only one)")
+    .option("-j, --jobs <count>", "how many tasks it works on at once", positive, 2)
+    .option("--poll <seconds>", "how often it looks at the remote for a person's word", seconds, 10)
+    .option("--unsandboxed-checks", "let the checks run outside the agent's sandbox")
+    .addOption(new Option("--hand").hideHelp())
+    .action(async (options: WorkerOptions) => (await import("./worker.ts")).worker(options));
   reporting(
     root
       .command("sync")

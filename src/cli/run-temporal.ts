@@ -1,0 +1,171 @@
+/** `run --temporal`: hands a task or a forest to the workers, and follows it. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { describeHindrance } from "../cluster/hindrance.ts";
+import { type Dispatcher, loadBundle } from "../cluster/sdk.ts";
+import { assertParts } from "../runner/agents.ts";
+import { baseOf } from "../runner/charter.ts";
+import { vetUseCases } from "../runner/forest/charters.ts";
+import { pinChecks } from "../runner/pins.ts";
+import { exchange, groupOf, type Post, takeIn } from "../runner/sync/exchange.ts";
+import { exchangeFacts } from "../runner/sync/facts.ts";
+import { hasLog, nounOf } from "../tasks/chain.ts";
+import type { Payload } from "../tasks/events.ts";
+import { forestCardOf } from "../tasks/forest/card.ts";
+import { appendToForest, isSame, loadForest } from "../tasks/forest/forest.ts";
+import { loadMembers } from "../tasks/forest/members.ts";
+import { append, findTask, loadTask } from "../tasks/log.ts";
+import { headOf } from "../tasks/signed.ts";
+import { isOver, requiredChecks, statusOf, type Task } from "../tasks/task.ts";
+import { callerIn } from "./caller.ts";
+import { catalogueOf } from "./config.ts";
+import { reportForest } from "./forest.ts";
+import { forestFor, namesForest } from "./forest-file.ts";
+import { ForestProgress } from "./forest-progress.ts";
+import { interruption } from "./interruption.ts";
+import { type Report, say } from "./report.ts";
+import { DEFAULT_JOBS, settlePlan } from "./run-forest.ts";
+import { assertMayRun, EXIT_CODES, holding, type RunOptions } from "./run-task.ts";
+import { describeExchange, postOf } from "./sync.ts";
+import { type Opened, openTasks, reportCard } from "./task.ts";
+import { venueOf } from "./worker.ts";
+
+const DEFAULT_HEARTBEAT_SECONDS = 60;
+const ASK_MS = 400;
+const FETCH_MS = 3000;
+
+export async function runOnTemporal(written: string, options: RunOptions & { temporal: string }): Promise<Report> {
+  if (options.unsandboxedChecks)
+    throw new Error("--unsandboxed-checks is for a worker's operator to give. Add it to `holdstrue worker`.");
+
+  const opened = openTasks(true);
+  const { root } = opened.worktree;
+  const venue = venueOf(root, options);
+  const { dispatcherAt } = loadBundle("client", __dirname, root);
+  const post = postOf(opened, options.remote);
+  assertMayRun(post.site, callerIn(opened.worktree), options);
+
+  const dispatcher = await dispatcherAt(venue);
+  try {
+    await exchangeFacts(post);
+    await takeIn(post);
+    const id = namesForest(written) ? forestFor(opened, post.site, written).id : loneTask(opened, written).id;
+    const planner = nounOf(id) === "forest" ? await startForest(opened, post, id, options) : undefined;
+    if (planner) return planner;
+    if (nounOf(id) === "task") start(post, loadTask(opened.database, id), options);
+
+    const stuck = (await exchange(post, logsOf(post, id))).logs.filter(({ received }) =>
+      /^(fork|refused|busy)$/.test(received ?? ""),
+    );
+    if (stuck.some(({ received }) => received === "fork")) return { ...reportOn(opened, id), exitCode: 3 };
+    if (stuck.length > 0) throw new Error(stuck.map(describeExchange).join(" "));
+    if (reportOn(opened, id).exitCode === EXIT_CODES.done) return reportOn(opened, id);
+
+    const heartbeatMs = Math.max(1, options.heartbeat ?? DEFAULT_HEARTBEAT_SECONDS) * 1000;
+    const { queue, isServed } = await dispatcher.commission({ id, jobs: options.jobs ?? DEFAULT_JOBS, heartbeatMs });
+    say(`${id} is on the queue ${queue}${isServed ? "" : ", which has no worker yet"}. Ctrl-C leaves it there.`);
+    const { interrupted, problem } = await follow(post, dispatcher, id);
+    const report = reportOn(opened, id);
+    return { ...report, exitCode: interrupted ?? report.exitCode, problem };
+  } finally {
+    await dispatcher.close();
+  }
+}
+
+function loneTask({ database }: Opened, written: string): Task {
+  const task = findTask(database, written);
+  if (task.forest) throw new Error(`Task ${task.id} is part of a forest. Run ${task.forest.id} on Temporal instead.`);
+  if (task.drafts) throw new Error(`Task ${task.id} is a planner, which writes its draft here. Leave out --temporal.`);
+  return task;
+}
+
+const logsOf = (post: Post, id: string) => (nounOf(id) === "forest" ? groupOf(post, id) : [id]);
+
+/** The agents are the workers' to find, so they need not be on this machine. A run that changes nothing logs nothing. */
+function start({ database, site }: Post, task: Task, { retry = false, repin, agent }: RunOptions): void {
+  if (!task.forest) assertParts([task.contract], agent ?? {});
+
+  const agents = { ...task.agents, ...agent };
+  const isNew = !task.events.some(({ payload }) => payload.type === "started");
+  if (!(isNew || retry || repin || task.halt?.type === "environment" || !isSame(agents, task.agents))) return;
+
+  const payloads: Payload[] = [{ type: "started", agents, retry }];
+  if (repin) payloads.unshift({ type: "repinned", checks: pinChecks(site.config, task, requiredChecks(task)) });
+  append(database, task, callerIn(site.worktree), () => (isOver(task) ? [] : payloads));
+}
+
+/** Returns the planner's report if that has stopped short. */
+function startForest(opened: Opened, post: Post, id: string, options: RunOptions): Promise<Report | undefined> {
+  const { database, site } = post;
+  return holding(opened, id, async () => {
+    const forest = loadForest(database, id);
+    const planner = await settlePlan(opened, site, forest, options);
+    const plan = forest.proposal || forest.cancelled ? undefined : forest.approved;
+    if (planner || !plan) return planner ?? (forest.base === undefined ? reportOn(opened, id) : undefined);
+
+    const remaining = plan.tasks.filter(({ name }) => !forest.joined.has(name));
+    const contracts = vetUseCases(site, catalogueOf(site.worktree, site.config), plan, forest.file, remaining);
+    if (remaining.length > 0) assertParts(contracts, options.agent ?? {});
+
+    const agents = { ...forest.agents, ...options.agent };
+    const base = forest.base ?? baseOf(site, plan.base, `${forest.file}: the base`);
+    if (forest.base === undefined || !isSame(agents, forest.agents))
+      appendToForest(database, forest, callerIn(site.worktree), () => [{ type: "started", base, agents }]);
+    for (const task of loadMembers(database, forest).values())
+      start(post, task, { ...options, retry: options.retry && task.halt !== undefined });
+    return undefined;
+  });
+}
+
+/** Tells of each event until only a person can make it go on. It pushes nothing, and outlasts an absent server or remote. */
+async function follow(
+  post: Post,
+  dispatcher: Dispatcher,
+  id: string,
+): Promise<{ interrupted?: number; problem?: string }> {
+  const { database } = post;
+  const [signal, progress] = [interruption(), new ForestProgress()];
+  progress.finish();
+  const told = new Map(logsOf(post, id).map((each) => [each, headOf(database, each).number]));
+  async function catchUp(): Promise<string[]> {
+    const logs = await takeIn(post);
+    const ours = logsOf(post, id).filter((each) => nounOf(each) === "task" && hasLog(database, each));
+    for (const each of ours.filter((one) => headOf(database, one).number !== told.get(one))) {
+      const task = loadTask(database, each);
+      const watcher = progress.watcherFor(task.forest?.name ?? each);
+      for (const event of task.events.slice(told.get(each) ?? 1)) watcher.onEvent(event, task);
+      told.set(each, task.events.length);
+    }
+    const refused = logs.filter((log) => log.received === "refused" && (log.id === id || ours.includes(log.id)));
+    // A forest is refused for want of a task, whose own refusal names the cause.
+    const causes = logs.filter((log) => log.received === "refused" && !hasLog(database, log.id));
+    return refused.length > 0 ? [...new Set([...causes.slice(0, 1), ...refused])].map(describeExchange) : [];
+  }
+
+  for (let fetchedAt = Date.now(); !signal.aborted; await sleep(ASK_MS)) {
+    const standing = await dispatcher.standingOf(id);
+    if (standing && ("ended" in standing || standing.isResting)) {
+      const problems =
+        "ended" in standing
+          ? [standing.ended].flatMap((how) =>
+              how === "COMPLETED" ? [] : `Its workflow has ended as ${how}. Run it again, and it goes on.`,
+            )
+          : Object.entries(standing.hindrances).map(([each, hindrance]) => describeHindrance(each, hindrance));
+      return { problem: [...problems, ...(await catchUp())].join(" ") || undefined };
+    }
+    if (Date.now() - fetchedAt < FETCH_MS) continue;
+
+    await catchUp().catch(() => undefined);
+    fetchedAt = Date.now();
+  }
+  return { interrupted: signal.reason };
+}
+
+function reportOn(opened: Opened, id: string): Report {
+  const { database, store } = opened;
+  if (nounOf(id) === "task") {
+    const task = loadTask(database, id);
+    return { ...reportCard(opened, task), exitCode: EXIT_CODES[statusOf(task, false)] };
+  }
+  const forest = loadForest(database, id);
+  return { ...reportForest(opened, forest), exitCode: EXIT_CODES[forestCardOf(database, store, forest).status] };
+}

@@ -1,0 +1,112 @@
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { Crew, serveJobs } from "../cluster/crew.ts";
+import { type Sightings, stirred } from "../cluster/lookout.ts";
+import { defaultQueue, loadBundle, type Venue } from "../cluster/sdk.ts";
+import { assertConfigured } from "../cluster/workshop.ts";
+import { Remote } from "../runner/sync/remote.ts";
+import { hold } from "../tasks/hold.ts";
+import { assertPerson, callerIn } from "./caller.ts";
+import { catalogueOf, siteOf } from "./config.ts";
+import { obtainConsent } from "./consent.ts";
+import { ForestProgress } from "./forest-progress.ts";
+import { homeFolder } from "./home.ts";
+import { thisProgram } from "./installation.ts";
+import { interruption } from "./interruption.ts";
+import { currentWorktree, say } from "./report.ts";
+import { assertTrusted, openTasks } from "./task.ts";
+
+interface VenueOptions {
+  readonly temporal: string;
+  readonly namespace?: string;
+  readonly taskQueue?: string;
+}
+
+export interface WorkerOptions extends VenueOptions {
+  readonly remote?: string;
+  readonly jobs: number;
+  /** In seconds. */
+  readonly poll: number;
+  readonly unsandboxedChecks?: boolean;
+  /** Set by the worker, for the processes that do its jobs. */
+  readonly hand?: boolean;
+}
+
+export function venueOf(root: string, { temporal: address, namespace, taskQueue }: VenueOptions): Venue {
+  if (!/^(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?$/i.test(address))
+    throw new Error("--temporal takes a host and a port, such as localhost:7233.");
+  return { address, namespace, queue: taskQueue || defaultQueue(root) };
+}
+
+export async function worker(options: WorkerOptions): Promise<void> {
+  if (options.hand && process.send) return serveAsHand(options);
+
+  const worktree = currentWorktree();
+  const [site, venue] = [siteOf(worktree), venueOf(worktree.root, options)];
+  assertTrusted(site);
+  assertConfigured(site);
+  if (options.unsandboxedChecks) assertPerson(callerIn(worktree), "consent to checks outside a sandbox");
+
+  const { serve } = loadBundle("worker", __dirname, worktree.root);
+  await new Remote(worktree.root, options.remote).fetch(["facts"]);
+  openTasks(true).database.close();
+
+  const crew = new Crew(thisProgram()[1], [...process.argv.slice(2), "--hand"]);
+  await serve(venue, {
+    identity: `${process.pid}@${hostname()}`,
+    jobs: options.jobs,
+    pollMs: options.poll * 1000,
+    workflows: join(__dirname, "temporal-workflows.cjs"),
+    cache: join(process.env.XDG_CACHE_HOME || join(homeFolder(), ".cache"), "holdstrue"),
+    signal: interruption(),
+    lap: (order, ticket, signal) => crew.do("lap", { ...order, ticket }, signal),
+    survey: (order, signal) => crew.do("survey", order, signal),
+    watch(signal) {
+      let seen: Sightings = {};
+      return async () => {
+        const earlier = seen;
+        seen = (await crew.do("sight", earlier, signal)) ?? earlier;
+        return stirred(earlier, seen);
+      };
+    },
+    say,
+  }).finally(() => crew.dismiss());
+}
+
+function serveAsHand({ remote: name, poll, unsandboxedChecks }: WorkerOptions): void {
+  const { database, store, worktree } = openTasks(true);
+  const remote = new Remote(worktree.root, name, takeLane(store));
+  const progress = new ForestProgress();
+  // Only its lines are wanted, and no status.
+  progress.finish();
+
+  serveJobs((id, signal) => {
+    // Read for each job, so that what the operator trusts meanwhile applies.
+    const site = siteOf(worktree);
+    return {
+      database,
+      store,
+      site,
+      remote,
+      signal,
+      home: homeFolder(),
+      program: thisProgram(),
+      pollMs: poll * 1000,
+      watcher: progress.watcherFor(id),
+      catalogue: () => catalogueOf(worktree, site.config),
+      consent: (pinned, players) => obtainConsent(pinned, players, callerIn(worktree), unsandboxedChecks),
+      say: (line) => say(`[${id}] ${line}`),
+    };
+  }, say);
+}
+
+/** The first that no other process in this clone has. It is held until this one ends. */
+function takeLane(store: string): string {
+  for (let number = 1; ; number++) {
+    const release = hold(store, `lane-${number}`, 0);
+    if (!release) continue;
+
+    process.once("exit", release);
+    return `lane-${number}`;
+  }
+}

@@ -1,0 +1,127 @@
+/** A worker's word on the remote that it has a task. Git moves a ref only from where we saw it, which makes it a lock. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "../basis/attempt.ts";
+import type { Post } from "../runner/sync/exchange.ts";
+import { claimIn } from "../runner/sync/parcel.ts";
+import { reapplied, replace } from "../runner/sync/receive.ts";
+import { headOf, sharedLength } from "../tasks/signed.ts";
+import { Unwilling } from "./hindrance.ts";
+import { isKnown, parcelOf, type Refs, readLog, storeForest, takeForest } from "./intake.ts";
+import { noteShipped, ship, shipmentsOf } from "./shipment.ts";
+
+/** `at` is when Temporal gave out this try. All claims thus go by one clock, and a later one wins. */
+export interface Ticket {
+  readonly worker: string;
+  readonly at: number;
+}
+
+/** `write` logs it, inside a transaction. */
+export interface Join {
+  readonly forest: string;
+  write(): void;
+}
+
+/** Finished work waits this long for a remote that is away: about four minutes. */
+const PUSH_TRIES = 16;
+const pauseBefore = (count: number) => Math.min(50 * 2 ** count, 30_000);
+
+export class Claim {
+  readonly #post: Post;
+  readonly #id: string;
+  readonly #ticket: Ticket;
+  readonly #text: string;
+  #refs: Refs;
+
+  constructor(post: Post, refs: Refs, id: string, ticket: Ticket) {
+    this.#post = post;
+    this.#refs = refs;
+    this.#id = id;
+    this.#ticket = ticket;
+    this.#text = `${JSON.stringify(ticket)}\n`;
+  }
+
+  /** Throws if a later try has the task, or the remote has moved since it was fetched. */
+  async make(): Promise<void> {
+    const other: Partial<Ticket> | undefined = attempt(() => JSON.parse(this.#onRemote() ?? ""));
+    if (Number(other?.at) > this.#ticket.at) throw new Error("A later claim is on the remote.");
+
+    const refusal = await this.#push(this.#text);
+    if (refusal !== undefined) throw new Error(`Its claim was refused: ${refusal}.`);
+  }
+
+  /** What has happened on the remote since we pushed. `word`: a person has added to the log. */
+  async look(): Promise<"nothing" | "word" | "cancelled" | "lost"> {
+    await this.#fetch();
+    if (this.#onRemote() !== this.#text) return "lost";
+
+    const parcel = parcelOf(this.#post, this.#refs, this.#id);
+    if (isKnown(this.#post, this.#id, parcel)) return "nothing";
+
+    const { theirs } = readLog(this.#post, this.#id, parcel);
+    return theirs.events.at(-1)?.payload.type === "cancelled" ? "cancelled" : "word";
+  }
+
+  /** Pushes what is logged so far, and keeps the claim. Call it only after a look that found nothing. */
+  async share(): Promise<void> {
+    const { database } = this.#post;
+    if (sharedLength(database, this.#id) < headOf(database, this.#id).number) await this.#push(this.#text);
+  }
+
+  /** Pushes the result, and so lets go. `rebased`: it went on top of a person's words. `dropped`: it does not count. */
+  async settle(join: Join | undefined): Promise<"pushed" | "rebased" | "dropped"> {
+    let isRebased = false;
+    for (let count = 0; ; count++) {
+      try {
+        if (count > 0) await this.#fetch(join);
+        if (this.#onRemote() !== this.#text) return "dropped";
+
+        if (!isKnown(this.#post, this.#id, parcelOf(this.#post, this.#refs, this.#id))) {
+          if (!this.#rebase()) return "dropped";
+          isRebased = true;
+        }
+        if (join) await takeForest(this.#post, this.#refs, join.forest);
+
+        const refusal = await this.#push(undefined, join);
+        if (refusal === undefined) return isRebased ? "rebased" : "pushed";
+        throw new Error(`Its result was refused: ${refusal}.`);
+      } catch (error) {
+        if (error instanceof Overtaken) return "dropped";
+        if (error instanceof Unwilling || count === PUSH_TRIES) throw error;
+        await sleep(pauseBefore(count));
+      }
+    }
+  }
+
+  #rebase(): boolean {
+    const { database } = this.#post;
+    const { theirs, common } = readLog(this.#post, this.#id, parcelOf(this.#post, this.#refs, this.#id));
+    const entries = sharedLength(database, this.#id) <= common ? reapplied(database, theirs, common) : undefined;
+    return entries !== undefined && replace(this.#post, theirs, headOf(database, this.#id).number, entries);
+  }
+
+  async #push(claim: string | undefined, join?: Join): Promise<string | undefined> {
+    const [task, forest] = shipmentsOf(this.#post, join ? [this.#id, join.forest] : [this.#id], join?.write);
+    if (!task) return undefined;
+
+    const shipped = await ship(this.#post, this.#refs, [{ ...task, claim }, ...(forest ? [forest] : [])]);
+    if (typeof shipped === "string") return shipped;
+
+    this.#refs = shipped;
+    noteShipped(this.#post, task);
+    // The next fetch brings it, if it cannot be stored now.
+    if (forest) await storeForest(this.#post, forest.log).catch(() => undefined);
+    return undefined;
+  }
+
+  async #fetch(join?: Join): Promise<void> {
+    const fetched = await this.#post.remote.fetch(join ? [this.#id, join.forest] : [this.#id]);
+    this.#refs = new Map([...this.#refs, ...fetched]);
+  }
+
+  #onRemote(): string | undefined {
+    return claimIn(this.#post.remote.root, parcelOf(this.#post, this.#refs, this.#id));
+  }
+}
+
+/** The forest has moved on or ended, so a join no longer fits it. */
+export class Overtaken extends Error {}

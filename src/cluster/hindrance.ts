@@ -1,0 +1,39 @@
+/** A worker's refusals. They travel as a code, and become words again for the person who waits. */
+import { messageOf } from "../basis/attempt.ts";
+import { writtenKey } from "../config/keys.ts";
+import type { Hindrance } from "./protocol.ts";
+
+/** Trying again is of no use until a person has acted. */
+export class Unwilling extends Error {
+  readonly hindrance: Hindrance;
+
+  constructor(hindrance: Hindrance, message: string) {
+    super(message);
+    this.hindrance = hindrance;
+  }
+}
+
+/** Whatever `work` throws is a refusal for this reason. */
+export function orRefuse<Result>(reason: Hindrance["reason"], work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw new Unwilling({ reason }, messageOf(error));
+  }
+}
+
+export function describeHindrance(id: string, { reason, worker, device = "" }: Hindrance): string {
+  const who = worker === undefined ? "A worker" : `The worker ${worker}`;
+  const texts: Readonly<Record<Hindrance["reason"], string>> = {
+    key: `${who} does not trust a key that signed ${id}. If it is one of yours, run \`holdstrue key trust ${writtenKey(device)}\` there.`,
+    config: `${who} has no trusted config or workflow for ${id}. Update its clone, and run \`holdstrue trust\` there.`,
+    check: `${who} has not trusted a check that ${id} pinned. Update its clone and run \`holdstrue trust\` there, or use --repin.`,
+    agent: `${who} lacks the agent for ${id}. Install it or add it to the config there, or choose another with --agent.`,
+    consent: `${who} would run the checks of ${id} outside the agent's sandbox. Start it with --unsandboxed-checks to allow that.`,
+    missing: `${who} does not find ${id} on its remote. Give both sides the same --remote.`,
+    fork: `${who} has events of ${id} in its clone that do not fit the remote's. Run \`holdstrue sync\` there.`,
+    unreadable: `${who} cannot read the log of ${id}. Its output says why.`,
+    fault: `The workers keep failing at ${id}. Their output says why.`,
+  };
+  return texts[reason];
+}

@@ -1,0 +1,31 @@
+/** `sync` knows nothing of Temporal, so one worker of each queue watches the remote for what people have pushed. */
+import { attempt } from "../basis/attempt.ts";
+import { unpack } from "../runner/sync/parcel.ts";
+import { type Fetched, type Remote, TASKS } from "../runner/sync/remote.ts";
+import type { Typed } from "../tasks/chain.ts";
+import type { Payload } from "../tasks/events.ts";
+
+/** By id, a log's label, and the task or forest whose workflow it belongs to. */
+export type Sightings = Readonly<Record<string, { readonly label: string; readonly owner: string }>>;
+
+const isCreation = (payload: Typed): payload is Extract<Payload, { type: "created" }> => payload.type === "created";
+
+export async function sight(remote: Remote, earlier: Sightings): Promise<Sightings> {
+  function ownerOf(id: string, parcel: Fetched): string {
+    const first = attempt(() => unpack(remote.root, id, parcel))?.events[0]?.payload;
+    return (first && isCreation(first) && first.forest?.id) || id;
+  }
+
+  const logs = [...(await remote.fetch())].filter(([ref]) => ref.startsWith(TASKS));
+  return Object.fromEntries(
+    logs.map(([ref, parcel]) => {
+      const id = ref.slice(TASKS.length);
+      return [id, { label: parcel.subject, owner: earlier[id]?.owner ?? ownerOf(id, parcel) }];
+    }),
+  );
+}
+
+/** The owners of the logs that have grown. A lookout that has seen nothing yet names all, so none is missed. */
+export function stirred(earlier: Sightings, now: Sightings): Set<string> {
+  return new Set(Object.entries(now).flatMap(([id, { label, owner }]) => (earlier[id]?.label === label ? [] : owner)));
+}

@@ -1,0 +1,70 @@
+/** Temporal's SDK is an optional peer. Only the bundles made from `temporal/` use it, and this is the way to them. */
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { attempt } from "../basis/attempt.ts";
+import { listOf } from "../basis/plain.ts";
+import { git } from "../runner/git.ts";
+import type { Ticket } from "./claim.ts";
+import type { Commission, LapEnd, LapOrder, Standing, Survey, SurveyOrder } from "./protocol.ts";
+
+/** What is not given here comes from Temporal's own variables and config file. */
+export interface Venue {
+  readonly address: string;
+  readonly namespace?: string;
+  readonly queue: string;
+}
+
+export interface Dispatcher {
+  /** Starts the workflow, or wakes it. Returns the queue that it is on, and whether a worker has lately asked that. */
+  commission(commission: Commission): Promise<{ queue: string; isServed: boolean }>;
+  /** Undefined while the server or the workers do not answer. */
+  standingOf(id: string): Promise<Standing | { readonly ended: string } | undefined>;
+  close(): Promise<void>;
+}
+
+/** The first two give undefined if they have failed, and are to be tried again. */
+export interface Service {
+  readonly identity: string;
+  readonly jobs: number;
+  readonly pollMs: number;
+  /** Where the workflows' code is, and a folder for the bundle that the SDK makes of it. */
+  readonly workflows: string;
+  readonly cache: string;
+  /** The worker shuts down when it aborts. */
+  readonly signal: AbortSignal;
+  lap(order: LapOrder, ticket: Ticket, signal: AbortSignal): Promise<LapEnd | undefined>;
+  survey(order: SurveyOrder, signal: AbortSignal): Promise<Survey | undefined>;
+  /** Gives what tells, at each call, the tasks and forests whose logs have grown. */
+  watch(signal: AbortSignal): () => Promise<Iterable<string>>;
+  say(line: string): void;
+}
+
+export interface Bundles {
+  client: { dispatcherAt(venue: Venue): Promise<Dispatcher> };
+  worker: { serve(venue: Venue, service: Service): Promise<void> };
+}
+
+const PEERS = ["@temporalio/client", "@temporalio/worker", "@temporalio/envconfig"];
+
+/** The SDK is looked for beside holdstrue, and then in the project. `dist` is the folder of our bundles. */
+export function loadBundle<Name extends keyof Bundles>(name: Name, dist: string, project: string): Bundles[Name] {
+  const needed = PEERS.filter((peer) => name === "worker" || peer !== "@temporalio/worker");
+  const [own, projects] = [createRequire(join(dist, "holdstrue.cjs")), createRequire(join(project, "package.json"))];
+  const found = [own, projects].find((from) => needed.every((peer) => attempt(() => from.resolve(peer))));
+  if (!found)
+    throw new Error(
+      `--temporal needs Temporal's SDK, and ${listOf(needed)} are not all installed. Run \`npm install ${needed.join(" ")}\` in the project, or with -g beside a global holdstrue.`,
+    );
+
+  const bundle: (from: NodeJS.Require) => Bundles[Name] = own(`./temporal-${name}.cjs`);
+  return bundle(found);
+}
+
+/** All clones of a project have the same first commit, whatever they call their remote. */
+export function defaultQueue(root: string): string {
+  const isShallow = git(root, ["rev-parse", "--is-shallow-repository"]) === "true";
+  const first = attempt(() => git(root, ["rev-list", "--max-parents=0", "--first-parent", "HEAD"]));
+  if (isShallow || !first)
+    throw new Error("The task queue is named after the first commit, which this clone lacks. Give --task-queue.");
+  return `holdstrue-${first.slice(0, 12)}`;
+}

@@ -1,0 +1,25 @@
+import { loadClientConnectConfig } from "@temporalio/envconfig";
+import { messageOf } from "../../basis/attempt.ts";
+import { plain } from "../../basis/plain.ts";
+import { redact } from "../../basis/secrets.ts";
+import type { Venue } from "../sdk.ts";
+
+/** Connects with the namespace, TLS and API key of Temporal's variables and config file. */
+export async function connectTo<Connection>(
+  { address, namespace }: Venue,
+  connect: (options: ReturnType<typeof loadClientConnectConfig>["connectionOptions"]) => Promise<Connection>,
+): Promise<{ connection: Connection; namespace: string }> {
+  try {
+    const settings = loadClientConnectConfig();
+    const connection = await connect({ ...settings.connectionOptions, address });
+    return { connection, namespace: namespace ?? settings.namespace ?? "default" };
+  } catch (error) {
+    throw troubleAt(address, error);
+  }
+}
+
+export function troubleAt(address: string, error: unknown): Error {
+  const cause = error instanceof Error && error.cause instanceof Error ? `: ${error.cause.message}` : "";
+  const reason = plain(redact(`${messageOf(error)}${cause}`), 400).replace(/\.$/, "");
+  return new Error(`Could not use Temporal at ${address}: ${reason}. Check the address and the TEMPORAL_ settings.`);
+}

@@ -1,0 +1,112 @@
+/** The side of `holdstrue worker`. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { Context } from "@temporalio/activity";
+import { ApplicationFailure, Client, WorkflowNotFoundError } from "@temporalio/client";
+import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { type Activities, lookoutQueueOf, WAKE, workflowIdOf } from "../protocol.ts";
+import type { Bundles, Service } from "../sdk.ts";
+import { workflowCode } from "./bundle.ts";
+import { connectTo, troubleAt } from "./settings.ts";
+
+/** How long a workflow waits for the worker that has it in memory, before any other may take it. */
+const STICKY_MS = 2000;
+const MIN_LOOKOUT_HEARTBEAT_MS = 5000;
+const MAX_THROTTLE_MS = 10_000;
+
+export const serve: Bundles["worker"]["serve"] = async (venue, service) => {
+  const { identity, jobs, pollMs, signal, say } = service;
+  Runtime.install({
+    logger: new DefaultLogger("ERROR", ({ message }) => say(`Temporal: ${message}`)),
+    telemetryOptions: {
+      logging: { filter: makeTelemetryFilterString({ core: "ERROR", other: "ERROR" }), forward: {} },
+    },
+    shutdownSignals: [],
+  });
+  const { connection, namespace } = await connectTo(venue, (options) => NativeConnection.connect(options));
+  const client = new Client({ connection, namespace, identity });
+  const { keepWatch, ...activities } = activitiesOf(service, client);
+
+  await client.workflow
+    .start("lookout", {
+      workflowId: workflowIdOf(`lookout/${venue.queue}`),
+      workflowIdConflictPolicy: "USE_EXISTING",
+      taskQueue: venue.queue,
+      args: [Math.max(3 * pollMs, MIN_LOOKOUT_HEARTBEAT_MS)],
+    })
+    .catch(async (error) => {
+      await connection.close();
+      throw troubleAt(venue.address, error);
+    });
+
+  // By default the SDK sends a heartbeat only when four fifths of the timeout have passed.
+  const common = { connection, namespace, identity, maxHeartbeatThrottleInterval: Math.min(pollMs, MAX_THROTTLE_MS) };
+  const workers = [
+    await Worker.create({
+      ...common,
+      taskQueue: venue.queue,
+      workflowBundle: { code: await workflowCode(service) },
+      activities,
+      maxConcurrentActivityTaskExecutions: jobs,
+      stickyQueueScheduleToStartTimeout: STICKY_MS,
+    }),
+    await Worker.create({
+      ...common,
+      taskQueue: lookoutQueueOf(venue.queue),
+      activities: { keepWatch },
+      maxConcurrentActivityTaskExecutions: 1,
+    }),
+  ];
+
+  const runs = workers.map((worker) => worker.run());
+  const stop = () => {
+    for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
+  };
+  signal.addEventListener("abort", stop);
+  if (signal.aborted) stop();
+  say(`${identity} takes work from the queue ${venue.queue}.`);
+
+  await Promise.race(runs).catch(() => undefined);
+  stop();
+  await Promise.allSettled(runs);
+  await connection.close();
+  await Promise.all(runs).catch((error) => Promise.reject(troubleAt(venue.address, error)));
+};
+
+function activitiesOf(service: Service, client: Client): Activities {
+  const { identity: worker, pollMs } = service;
+  const signed = <Result extends { kind: string }>(result: Result) =>
+    result.kind === "hindered" ? { ...result, worker } : result;
+  async function wake(id: string): Promise<void> {
+    try {
+      await client.workflow.getHandle(workflowIdOf(id)).signal(WAKE);
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    }
+  }
+
+  return {
+    lap: (order) =>
+      beating(({ info, cancellationSignal }) =>
+        service.lap(order, { worker, at: info.currentAttemptScheduledTimestampMs }, cancellationSignal),
+      ).then(signed),
+    survey: (order) => beating(({ cancellationSignal }) => service.survey(order, cancellationSignal)).then(signed),
+    keepWatch: () =>
+      beating<void>(async ({ cancellationSignal: signal }) => {
+        const look = service.watch(signal);
+        do for (const id of await look()) await wake(id);
+        while (await sleep(pollMs, true, { signal }).catch(() => false));
+      }),
+  };
+}
+
+/** Heartbeats while `work` runs. A failure says no more than that it is one, since Temporal keeps what it is told. */
+async function beating<Result>(work: (context: Context) => Promise<Result | undefined>): Promise<Result> {
+  const context = Context.current();
+  context.heartbeat();
+  const timer = setInterval(() => context.heartbeat(), (context.info.heartbeatTimeoutMs ?? 60_000) / 5);
+  const result = await work(context).catch(() => undefined);
+  clearInterval(timer);
+  if (result !== undefined) return result;
+
+  throw Object.assign(ApplicationFailure.retryable("It has stopped. The worker's output says why."), { stack: "" });
+}

@@ -1,0 +1,27 @@
+import { CONFIG_FILE } from "../config/config.ts";
+import type { Site } from "../evidence/site.ts";
+import type { Player } from "../runner/agents.ts";
+import type { Catalogue } from "../runner/catalogue.ts";
+import type { Run } from "../runner/context.ts";
+import type { Post } from "../runner/sync/exchange.ts";
+import { Unwilling } from "./hindrance.ts";
+
+/** A worker's clone, as one of its jobs has it. */
+export interface Workshop extends Post, Pick<Run, "program" | "signal" | "watcher"> {
+  /** How often the remote is looked at while a step runs. */
+  readonly pollMs: number;
+  catalogue(): Catalogue;
+  /** Throws unless the operator lets these agents' code be checked here. */
+  consent(site: Site, players: readonly Player[]): Promise<void>;
+  /** For the operator. */
+  say(line: string): void;
+}
+
+/** After an edit, the config that was last trusted stays in force. */
+export function assertConfigured({ config }: Site): void {
+  if (config.problem || !(config.trusted || config.everTrusted))
+    throw new Unwilling(
+      { reason: "config" },
+      config.problem ?? `${CONFIG_FILE} is not trusted in this clone. Read it, then run \`holdstrue trust\`.`,
+    );
+}
