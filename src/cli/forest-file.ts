@@ -43,7 +43,7 @@ export function fileName({ root }: Worktree, written: string): string {
   return path.startsWith(`${root}/`) ? relative(root, path) : path;
 }
 
-export function sourceAt({ root }: Worktree, file: string): Source {
+function sourceAt({ root }: Worktree, file: string): Source {
   const path = resolve(root, file);
   try {
     return { name: shown(path), bytes: readFileSync(path) };
@@ -94,7 +94,7 @@ export function plant({ database }: Opened, site: Site, id: string, file: string
   return createForest(database, id, callerIn(site.worktree), origin, proposal);
 }
 
-export function vetPlan(site: Site, file: string, plan: Plan, isBegun = false): void {
+function vetPlan(site: Site, file: string, plan: Plan, isBegun = false): void {
   if (!isBegun) baseOf(site, plan.base, `${file}: the base`);
   vetUseCases(site, catalogueOf(site.worktree, site.config), plan, file);
 }

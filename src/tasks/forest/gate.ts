@@ -40,7 +40,7 @@ function part(heading: string, lines: readonly string[]): string[] {
 
 const bullets = (items: readonly string[]) => items.map((item) => `- ${item}`);
 
-export function planLines(plan: Plan): string[] {
+function planLines(plan: Plan): string[] {
   const restingOn = (name: string) => plan.tasks.flatMap((task) => (task.contracts.includes(name) ? task.name : []));
   const contracts = plan.contracts.map(
     ({ name, patterns }) => `${name} (${patterns.join(", ")}): for ${listOf(restingOn(name), 12) || "no task"}`,
