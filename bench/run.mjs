@@ -1,6 +1,8 @@
 // Runs the benchmarks, and exits with 1 if a target is missed. Usage: npm run bench [-- ROUNDS]
+import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { cpus } from "node:os";
+import { fileURLToPath } from "node:url";
 import { benchChecks } from "./checks.mjs";
 import { benchFacts } from "./facts.mjs";
 import { benchForests } from "./forests.mjs";
@@ -24,6 +26,7 @@ try {
   benchTasks();
   benchForests();
   benchSigning();
+  execFileSync(process.execPath, [fileURLToPath(new URL("cluster.mjs", import.meta.url))], { stdio: "inherit" });
   benchIndex();
   benchSlices();
   benchVerdict();

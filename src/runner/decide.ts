@@ -164,13 +164,14 @@ export function amendTask({ database, task, site, by }: Deciding, written: strin
     assertOpen(task);
     const correction = amendmentOf(task, given);
     // Under the lock, so that a runner that has the event finds the notice too.
-    if (task.attempt)
-      leaveNotice(noticePath(storeFolder(site.worktree), task.id), correctionNotice(text, correction.set));
+    if (task.attempt) tellAgent(storeFolder(site.worktree), task, text, correction.set);
     return [{ type: "amended", text, ...correction }];
   });
 }
 
-function leaveNotice(path: string, notice: string): void {
+/** An attempt that ends with a notice still there has not heard of the correction. */
+export function tellAgent(store: string, { id }: Task, text: string, set: Correction["set"]): void {
+  const path = noticePath(store, id);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  appendFileSync(path, `${notice}\n`);
+  appendFileSync(path, `${correctionNotice(text, set)}\n`);
 }

@@ -153,6 +153,25 @@ test.each(["the correction", "the stage"])(
   },
 );
 
+test("a correction that a sync brings during an attempt is not taken for heard", async () => {
+  const wait = `${FIX}; touch ~/begun; until [ -e ~/synced ]; do sleep 0.05; done`;
+  const { a, clones, approve, id } = begun(1, { scripts: { implement: [wait, FIX] } });
+  const [b] = clones;
+  approve(a);
+  const running = a.start(["run", id]);
+  await expect.poll(() => existsSync(join(a.home, "begun")), { timeout: 30_000 }).toBe(true);
+
+  a.sync();
+  b.sync();
+  b.holdstrue(["task", "amend", id, "--set", "details=short"]);
+  b.sync();
+  a.sync();
+  a.sh("touch ~/synced");
+
+  expect(await running.closed).toBe(3);
+  expect(a.briefOf("implement", 2)).toContain("details = short");
+});
+
 test("work that is not committed travels, and an edit by hand outlasts what comes back", () => {
   const a = taskProject(
     { implement: ["echo half > notes; exit 1", `${FIX}; cat notes > copy`] },

@@ -13,6 +13,7 @@ import { append, loadTask, noteBehind, worktreePath } from "../../tasks/log.ts";
 import { commonLength, type SignedLog, sharedLength, storeLog } from "../../tasks/signed.ts";
 import { isOver, type Task } from "../../tasks/task.ts";
 import { type Divergence, type Entry, reapplyToForest, reapplyToTask } from "../../workflow/reapply.ts";
+import { tellAgent } from "../decide.ts";
 import { logTip } from "../worktree.ts";
 
 export interface Depot {
@@ -123,7 +124,7 @@ export function replace(
     storeLog(database, theirs, common);
     let last: { number: number; hash: string } | undefined = theirs.events.at(-1);
     for (const { actor, payload, at } of entries) last = extend(database, id, last, actor, [payload], at);
-    if (nounOf(id) === "task") takeIn(database, before, loadTask(database, id), common);
+    if (nounOf(id) === "task") noteConsequences({ database, store }, before, loadTask(database, id), common);
     return true;
   });
 
@@ -132,9 +133,16 @@ export function replace(
   return isStored;
 }
 
-function takeIn(database: Database, before: Task | undefined, task: Task, common: number): void {
+function noteConsequences(
+  { database, store }: Omit<Depot, "home">,
+  before: Task | undefined,
+  task: Task,
+  common: number,
+): void {
   const facts = task.events.slice(common).flatMap(({ payload }) => (payload.type === "returned" ? payload.facts : []));
   adoptFacts(database, facts);
+  for (const { payload } of before?.attempt ? task.events.slice(common) : [])
+    if (payload.type === "amended") tellAgent(store, task, payload.text, payload.set);
 
   if (before && before.work === task.work && logTip(before) === logTip(task)) return;
   noteBehind(database, task.id, before && worktreePath(database, task.id) ? (before.work ?? before.base) : "");
