@@ -1,28 +1,24 @@
 /** `run --temporal`: hands a task or a forest to the workers, and follows it. */
-import { setTimeout as sleep } from "node:timers/promises";
-import { describeHindrance } from "../cluster/hindrance.ts";
-import { type Dispatcher, loadBundle } from "../cluster/sdk.ts";
+import { loadBundle } from "../cluster/sdk.ts";
 import { assertParts } from "../runner/agents.ts";
 import { baseOf } from "../runner/charter.ts";
 import { vetUseCases } from "../runner/forest/charters.ts";
 import { pinChecks } from "../runner/pins.ts";
-import { exchange, groupOf, type Post, takeIn } from "../runner/sync/exchange.ts";
+import { exchange, type Post, takeIn } from "../runner/sync/exchange.ts";
 import { exchangeFacts } from "../runner/sync/facts.ts";
-import { hasLog, nounOf } from "../tasks/chain.ts";
+import { nounOf } from "../tasks/chain.ts";
 import type { Payload } from "../tasks/events.ts";
 import { forestCardOf } from "../tasks/forest/card.ts";
 import { appendToForest, isSame, loadForest } from "../tasks/forest/forest.ts";
 import { loadMembers } from "../tasks/forest/members.ts";
 import { append, findTask, loadTask } from "../tasks/log.ts";
-import { headOf } from "../tasks/signed.ts";
 import { isOver, requiredChecks, statusOf, type Task } from "../tasks/task.ts";
 import { callerIn } from "./caller.ts";
 import { catalogueOf } from "./config.ts";
 import { reportForest } from "./forest.ts";
 import { forestFor, namesForest } from "./forest-file.ts";
-import { ForestProgress } from "./forest-progress.ts";
-import { interruption } from "./interruption.ts";
 import { type Report, say } from "./report.ts";
+import { follow, logsOf } from "./run-follow.ts";
 import { DEFAULT_JOBS, settlePlan } from "./run-forest.ts";
 import { assertMayRun, EXIT_CODES, holding, type RunOptions } from "./run-task.ts";
 import { describeExchange, postOf } from "./sync.ts";
@@ -30,8 +26,6 @@ import { type Opened, openTasks, reportCard } from "./task.ts";
 import { venueOf } from "./worker.ts";
 
 const DEFAULT_HEARTBEAT_SECONDS = 60;
-const ASK_MS = 400;
-const FETCH_MS = 3000;
 
 export async function runOnTemporal(written: string, options: RunOptions & { temporal: string }): Promise<Report> {
   if (options.unsandboxedChecks)
@@ -78,8 +72,6 @@ function loneTask({ database }: Opened, written: string): Task {
   return task;
 }
 
-const logsOf = (post: Post, id: string) => (nounOf(id) === "forest" ? groupOf(post, id) : [id]);
-
 /** The agents are the workers' to find, so they need not be on this machine. A run that changes nothing logs nothing. */
 function start({ database, site }: Post, task: Task, { retry = false, repin, agent }: RunOptions): void {
   if (!task.forest) assertParts([task.contract], agent ?? {});
@@ -114,50 +106,6 @@ function startForest(opened: Opened, post: Post, id: string, options: RunOptions
       start(post, task, { ...options, retry: options.retry && task.halt !== undefined });
     return undefined;
   });
-}
-
-/** Tells of each event until only a person can make it go on. It pushes nothing, and outlasts an absent server or remote. */
-async function follow(
-  post: Post,
-  dispatcher: Dispatcher,
-  id: string,
-): Promise<{ interrupted?: number; problem?: string }> {
-  const { database } = post;
-  const [signal, progress] = [interruption(), new ForestProgress()];
-  progress.finish();
-  const told = new Map(logsOf(post, id).map((each) => [each, headOf(database, each).number]));
-  async function catchUp(): Promise<string[]> {
-    const logs = await takeIn(post);
-    const ours = logsOf(post, id).filter((each) => nounOf(each) === "task" && hasLog(database, each));
-    for (const each of ours.filter((one) => headOf(database, one).number !== told.get(one))) {
-      const task = loadTask(database, each);
-      const watcher = progress.watcherFor(task.forest?.name ?? each);
-      for (const event of task.events.slice(told.get(each) ?? 1)) watcher.onEvent(event, task);
-      told.set(each, task.events.length);
-    }
-    const refused = logs.filter((log) => log.received === "refused" && (log.id === id || ours.includes(log.id)));
-    // A forest is refused for want of a task, whose own refusal names the cause.
-    const causes = logs.filter((log) => log.received === "refused" && !hasLog(database, log.id));
-    return refused.length > 0 ? [...new Set([...causes.slice(0, 1), ...refused])].map(describeExchange) : [];
-  }
-
-  for (let fetchedAt = Date.now(); !signal.aborted; await sleep(ASK_MS)) {
-    const standing = await dispatcher.standingOf(id);
-    if (standing && ("ended" in standing || standing.isResting)) {
-      const problems =
-        "ended" in standing
-          ? [standing.ended].flatMap((how) =>
-              how === "COMPLETED" ? [] : `Its workflow has ended as ${how}. Run it again, and it goes on.`,
-            )
-          : Object.entries(standing.hindrances).map(([each, hindrance]) => describeHindrance(each, hindrance));
-      return { problem: [...problems, ...(await catchUp())].join(" ") || undefined };
-    }
-    if (Date.now() - fetchedAt < FETCH_MS) continue;
-
-    await catchUp().catch(() => undefined);
-    fetchedAt = Date.now();
-  }
-  return { interrupted: signal.reason };
 }
 
 function reportOn(opened: Opened, id: string): Report {

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { Crew, serveJobs } from "../cluster/crew.ts";
-import { type Sightings, stirred } from "../cluster/lookout.ts";
+import { watchWith } from "../cluster/lookout.ts";
 import { defaultQueue, loadBundle, type Venue } from "../cluster/sdk.ts";
 import { assertConfigured } from "../cluster/workshop.ts";
 import { Remote } from "../runner/sync/remote.ts";
@@ -51,7 +51,7 @@ export async function worker(options: WorkerOptions): Promise<void> {
   await new Remote(worktree.root, options.remote).fetch(["facts"]);
   openTasks(true).database.close();
 
-  const crew = new Crew(thisProgram()[1], [...process.argv.slice(2), "--hand"]);
+  const crew = new Crew(thisProgram()[1], [...process.argv.slice(2), "--hand"], say);
   await serve(venue, {
     identity: `${process.pid}@${hostname()}`,
     jobs: options.jobs,
@@ -61,14 +61,7 @@ export async function worker(options: WorkerOptions): Promise<void> {
     signal: interruption(),
     lap: (order, ticket, signal) => crew.do("lap", { ...order, ticket }, signal),
     survey: (order, signal) => crew.do("survey", order, signal),
-    watch(signal) {
-      let seen: Sightings = {};
-      return async () => {
-        const earlier = seen;
-        seen = (await crew.do("sight", earlier, signal)) ?? earlier;
-        return stirred(earlier, seen);
-      };
-    },
+    watch: (signal) => watchWith((earlier) => crew.do("sight", earlier, signal)),
     say,
   }).finally(() => crew.dismiss());
 }

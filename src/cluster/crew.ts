@@ -25,18 +25,17 @@ type Job<Kind extends keyof Jobs = keyof Jobs> = {
 /** A hand that has failed has told the operator why. */
 type Answer<Result> = { readonly result: Result } | { readonly result?: undefined };
 
-/** What would let an agent speak to Temporal as the worker. */
-const CREDENTIALS = /^TEMPORAL_(API_KEY|TLS_CLIENT_|GRPC_META_|CODEC_AUTH)/;
-
 export class Crew {
   readonly #script: string;
   readonly #args: readonly string[];
+  readonly #say: (line: string) => void;
   readonly #idle: ChildProcess[] = [];
 
   /** The script, with these arguments, calls `serveJobs`. */
-  constructor(script: string, args: readonly string[]) {
+  constructor(script: string, args: readonly string[], say: (line: string) => void) {
     this.#script = script;
     this.#args = args;
+    this.#say = say;
   }
 
   /** When `signal` aborts, the job ends as soon as it can do so in good order. Undefined if it has failed. */
@@ -48,7 +47,10 @@ export class Crew {
     const hand = this.#hire();
     return new Promise((resolve) => {
       const abort = () => hand.send("abort", () => undefined);
-      const fail = () => end({});
+      const fail = (cause: Error | number | null, killer?: NodeJS.Signals | null) => {
+        this.#say(`The process that had a ${kind} has ended: ${killer ?? messageOf(cause)}.`);
+        end({});
+      };
       const end = ({ result }: Answer<Jobs[Kind]["result"]>) => {
         signal.removeEventListener("abort", abort);
         hand.off("message", end).off("exit", fail).off("error", fail);
@@ -69,9 +71,8 @@ export class Crew {
   #hire(): ChildProcess {
     for (let hand = this.#idle.pop(); hand; hand = this.#idle.pop()) if (hand.connected) return hand;
 
-    const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !CREDENTIALS.test(name)));
     // In a group of its own, so that Ctrl-C reaches only the worker, which lets each job hand in what it has.
-    return fork(this.#script, this.#args, { env, detached: true, stdio: ["ignore", "ignore", "inherit", "ipc"] });
+    return fork(this.#script, this.#args, { detached: true, stdio: ["ignore", "ignore", "inherit", "ipc"] });
   }
 }
 

@@ -25,7 +25,33 @@ export async function sight(remote: Remote, earlier: Sightings): Promise<Sightin
   );
 }
 
-/** The owners of the logs that have grown. A lookout that has seen nothing yet names all, so none is missed. */
-export function stirred(earlier: Sightings, now: Sightings): Set<string> {
+/** Less than the three minutes in which a workflow uses up its tries. */
+const OUTAGE_MS = 60_000;
+
+/**
+ * Gives what tells, at each call, the owners of the logs that have grown. `look` gives undefined if it has failed. The
+ * first look names all, so none is missed. So does the first after an outage, in which any workflow may have given up.
+ */
+export function watchWith(
+  look: (earlier: Sightings) => Promise<Sightings | undefined>,
+  clock = Date.now,
+): () => Promise<Set<string>> {
+  let seen: Sightings = {};
+  let failedAt: number | undefined;
+  return async () => {
+    const lookedAt = clock();
+    const now = await look(seen);
+    if (!now) {
+      failedAt ??= lookedAt;
+      return new Set();
+    }
+
+    const earlier = clock() - (failedAt ?? Infinity) > OUTAGE_MS ? {} : seen;
+    [seen, failedAt] = [now, undefined];
+    return stirred(earlier, now);
+  };
+}
+
+function stirred(earlier: Sightings, now: Sightings): Set<string> {
   return new Set(Object.entries(now).flatMap(([id, { label, owner }]) => (earlier[id]?.label === label ? [] : owner)));
 }

@@ -14,11 +14,16 @@ export interface Venue {
   readonly queue: string;
 }
 
+export type Outlook =
+  /** `failures`: the most that a step under way has had. */
+  | ({ readonly kind: "open"; readonly failures: number } & Standing)
+  | { readonly kind: "ended"; readonly status: string }
+  | { readonly kind: "silent"; readonly who: "server" | "workers" };
+
 export interface Dispatcher {
   /** Starts the workflow, or wakes it. Returns the queue that it is on, and whether a worker has lately asked that. */
   commission(commission: Commission): Promise<{ queue: string; isServed: boolean }>;
-  /** Undefined while the server or the workers do not answer. */
-  standingOf(id: string): Promise<Standing | { readonly ended: string } | undefined>;
+  standingOf(id: string): Promise<Outlook>;
   close(): Promise<void>;
 }
 

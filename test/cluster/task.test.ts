@@ -86,6 +86,22 @@ test("a worker refuses an unknown key and an unknown agent, and the person is to
   expect(repo.holdstrue(["fact", "list"]).stdout).toContain("sum.sign");
 });
 
+test("a worker runs no check that it has not trusted or may not run", async () => {
+  const { repo, clone, work, run } = pool({ implement: FIX }, { verify: "ask" });
+  const trust = (each) => expect(each.holdstrue(["trust"]).status).toBe(0);
+  repo.sh(`sed -i 's/grep -q/touch ~\\/agent\\/ran; grep -q/' .holdstrue/config.yaml`);
+  trust(repo);
+  work();
+
+  expect(await run("--repin").ended).toMatchObject({ code: 2, stderr: expect.stringContaining("not trusted a check") });
+
+  clone.sh(`cp ${repo.root}/.holdstrue/config.yaml .holdstrue/`);
+  trust(clone);
+  expect(await run().ended).toMatchObject({ code: 2, stderr: expect.stringContaining("--unsandboxed-checks") });
+  expect(repo.calls()).toEqual([]);
+  expect(existsSync(join(repo.home, "agent", "ran"))).toBe(false);
+});
+
 test("a worker that shuts down hands in its agent's work, and a cancellation ends the next agent", async () => {
   const implement = [`env > ~/agent/env; echo kept > notes.txt; ${HELD}`, "cp notes.txt ~/agent/; sleep 600"];
   const { repo, task, work, run, say, held } = pool({ implement });

@@ -1,5 +1,5 @@
 /** The side of `holdstrue run`. */
-import { Client, Connection } from "@temporalio/client";
+import { Client, Connection, WorkflowNotFoundError } from "@temporalio/client";
 import { STANDING, type Standing, WAKE, workflowIdOf } from "../protocol.ts";
 import type { Bundles } from "../sdk.ts";
 import { connectTo, troubleAt } from "./settings.ts";
@@ -35,13 +35,20 @@ export const dispatcherAt: Bundles["client"]["dispatcherAt"] = async (venue) => 
     },
 
     async standingOf(id) {
-      try {
-        const { status } = await soon(() => handleOf(id).describe());
-        if (status.name !== "RUNNING" && status.name !== "CONTINUED_AS_NEW") return { ended: status.name };
-        return await soon(() => handleOf(id).query<Standing>(STANDING));
-      } catch {
-        return undefined;
-      }
+      const described = await soon(() => handleOf(id).describe()).catch((error) =>
+        error instanceof WorkflowNotFoundError ? "lost" : undefined,
+      );
+      if (!described) return { kind: "silent", who: "server" };
+      if (typeof described === "string") return { kind: "ended", status: "NOT_FOUND" };
+
+      const { name: status } = described.status;
+      if (status !== "RUNNING" && status !== "CONTINUED_AS_NEW") return { kind: "ended", status };
+
+      const tries = described.raw.pendingActivities?.map(({ attempt }) => attempt ?? 1) ?? [];
+      const standing = await soon(() => handleOf(id).query<Standing>(STANDING)).catch(() => undefined);
+      return standing
+        ? { kind: "open", failures: Math.max(1, ...tries) - 1, ...standing }
+        : { kind: "silent", who: "workers" };
     },
 
     close: () => connection.close(),

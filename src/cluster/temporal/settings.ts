@@ -2,6 +2,7 @@ import { loadClientConnectConfig } from "@temporalio/envconfig";
 import { messageOf } from "../../basis/attempt.ts";
 import { plain } from "../../basis/plain.ts";
 import { redact } from "../../basis/secrets.ts";
+import { forgetCredentials } from "../credentials.ts";
 import type { Venue } from "../sdk.ts";
 
 /** Connects with the namespace, TLS and API key of Temporal's variables and config file. */
@@ -11,6 +12,7 @@ export async function connectTo<Connection>(
 ): Promise<{ connection: Connection; namespace: string }> {
   try {
     const settings = loadClientConnectConfig();
+    forgetCredentials(process.env);
     const connection = await connect({ ...settings.connectionOptions, address });
     return { connection, namespace: namespace ?? settings.namespace ?? "default" };
   } catch (error) {

@@ -24,7 +24,7 @@ export const serve: Bundles["worker"]["serve"] = async (venue, service) => {
   });
   const { connection, namespace } = await connectTo(venue, (options) => NativeConnection.connect(options));
   const client = new Client({ connection, namespace, identity });
-  const { keepWatch, ...activities } = activitiesOf(service, client);
+  const { keepWatch, ...activities } = activitiesOf(service, client, venue.address);
 
   await client.workflow
     .start("lookout", {
@@ -72,7 +72,7 @@ export const serve: Bundles["worker"]["serve"] = async (venue, service) => {
   await Promise.all(runs).catch((error) => Promise.reject(troubleAt(venue.address, error)));
 };
 
-function activitiesOf(service: Service, client: Client): Activities {
+function activitiesOf(service: Service, client: Client, address: string): Activities {
   const { identity: worker, pollMs } = service;
   const signed = <Result extends { kind: string }>(result: Result) =>
     result.kind === "hindered" ? { ...result, worker } : result;
@@ -80,7 +80,10 @@ function activitiesOf(service: Service, client: Client): Activities {
     try {
       await client.workflow.getHandle(workflowIdOf(id)).signal(WAKE);
     } catch (error) {
-      if (!(error instanceof WorkflowNotFoundError)) throw error;
+      if (error instanceof WorkflowNotFoundError) return;
+
+      service.say(`[lookout] Could not wake ${id}. ${troubleAt(address, error).message}`);
+      throw error;
     }
   }
 
