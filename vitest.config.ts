@@ -4,14 +4,14 @@ import { defineConfig } from "vitest/config";
 const env = { XDG_CONFIG_HOME: "", XDG_STATE_HOME: "", CLAUDE_CONFIG_DIR: "", CLAUDE_PROJECT_DIR: "" };
 const shared = { env, globalSetup: "test/kit/compile.ts", testTimeout: 60_000, expect: { requireAssertions: true } };
 
-const SETUP = "src/cli/{init,init-*,team,plugins,doctor}.test.ts";
+const COMMANDS = "src/cli/{init,init-*,team,plugins,doctor,check,fact}.test.ts";
 
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { ...shared, name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"], exclude: [SETUP] } },
-      { test: { ...shared, name: "setup", include: [SETUP] } },
+      { test: { ...shared, name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"], exclude: [COMMANDS] } },
+      { test: { ...shared, name: "commands", include: [COMMANDS] } },
       { test: { ...shared, name: "tasks", include: ["test/tasks/*.test.ts"] } },
       { test: { ...shared, name: "cluster", include: ["test/cluster/*.test.ts"], testTimeout: 300_000 } },
       { test: { ...shared, name: "hosts", include: ["test/hosts/*.test.ts"] } },

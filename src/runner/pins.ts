@@ -43,7 +43,7 @@ export function pinnedSite(site: Site, task: Task): Site {
     const check = trusted.get(key);
     if (check) return check;
     throw new Error(
-      `The check "${name}" is not trusted here as task ${task.id} pinned it. \`holdstrue run ${task.id} --repin\` takes the present checks.`,
+      `The check "${name}" is not trusted here as task ${task.id} pinned it. Trust the config that it began with, or take the present checks with \`holdstrue run ${task.id} --repin\`.`,
     );
   });
   return { ...site, config: { ...site.config, checks } };
