@@ -1,13 +1,13 @@
 /** The gate at which a person approves a forest's plan. */
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { attempt } from "../basis/attempt.ts";
 import type { Site } from "../evidence/site.ts";
 import { reasonIn } from "../runner/decide.ts";
 import { describeForestEvent } from "../tasks/forest/card.ts";
 import { appendToForest, type Forest, type ForestPayload, refreshForest } from "../tasks/forest/forest.ts";
 import { forestGateData, forestGateLines } from "../tasks/forest/gate.ts";
-import { hold, taskFolder } from "../tasks/hold.ts";
+import { hold, shownPath } from "../tasks/hold.ts";
 import { readText } from "../workspace/repository.ts";
 import { ask, assertPerson, callerIn } from "./caller.ts";
 import { siteOf } from "./config.ts";
@@ -16,11 +16,9 @@ import { editedPlan, findForest, takeEdits } from "./forest-file.ts";
 import { type Report, say } from "./report.ts";
 import { type Opened, openTasks } from "./task.ts";
 
-const shownPath = ({ store }: Opened, { id }: Forest) => join(taskFolder(store, id), "shown");
-
 /** Remembers on this machine which plan a person has been shown. */
 export function shownPlan(opened: Opened, forest: Forest): string[] {
-  const path = shownPath(opened, forest);
+  const path = shownPath(opened.store, forest.id);
   if (callerIn(opened.worktree).kind === "person")
     attempt(() => {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -59,7 +57,7 @@ function decide(opened: Opened, forest: Forest, payload: ForestPayload): void {
 
 /** Returns why nothing was approved, if so. */
 function approveAsSeen(opened: Opened, site: Site, forest: Forest): string | undefined {
-  const seen = Number(readText(shownPath(opened, forest)) ?? 0);
+  const seen = Number(readText(shownPath(opened.store, forest.id)) ?? 0);
   const isDecided = forest.events.slice(seen).some(({ payload }) => payload.type === "approved");
   const hasMovedOn = seen > 0 && !isDecided && seen !== forest.proposal?.number;
   if (editedPlan(site, forest) || (proposalOf(forest) && hasMovedOn))

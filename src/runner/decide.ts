@@ -1,6 +1,6 @@
 /** What a person does to a task: looks at its gate, approves, rejects or amends. None of it needs the runner. */
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { attempt } from "../basis/attempt.ts";
 import { quote, withoutControls } from "../basis/plain.ts";
 import { redact } from "../basis/secrets.ts";
@@ -20,7 +20,7 @@ import {
 } from "../tasks/contract.ts";
 import type { Correction, Gate } from "../tasks/events.ts";
 import type { ShownGate } from "../tasks/gate.ts";
-import { noticePath, taskFolder } from "../tasks/hold.ts";
+import { noticePath, shownPath } from "../tasks/hold.ts";
 import { append, assertOpen } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
 import { amendmentOf } from "../workflow/correction.ts";
@@ -60,19 +60,18 @@ export async function lookAtGate({
   return { task, gate, diff: files.diffFrom(task.base), lapsed };
 }
 
-const shownPath = ({ site, task }: Omit<Deciding, "by">) =>
-  join(taskFolder(storeFolder(site.worktree), task.id), "shown");
+const shownIn = ({ site, task }: Omit<Deciding, "by">) => shownPath(storeFolder(site.worktree), task.id);
 
 /** Remembers on this machine which gate a person has been shown. */
 export function noteShown(deciding: Omit<Deciding, "by">, { number }: OpenGate): void {
-  attempt(() => writeFileSync(shownPath(deciding), String(number)));
+  attempt(() => writeFileSync(shownIn(deciding), String(number)));
 }
 
 /** Whether the gate that the person last looked at has given way to another, through no word of theirs. It says so once. */
 export function hasMovedOn(deciding: Deciding): boolean {
   const { task } = deciding;
-  const [open, number] = [gateOf(task), Number(readText(shownPath(deciding)))];
-  rmSync(shownPath(deciding), { force: true });
+  const [open, number] = [gateOf(task), Number(readText(shownIn(deciding)))];
+  rmSync(shownIn(deciding), { force: true });
 
   const isDecided = task.events.slice(number).some(({ payload }) => /^(approved|rejected|amended)$/.test(payload.type));
   const seen = task.events[number - 1]?.payload;

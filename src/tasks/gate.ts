@@ -23,16 +23,15 @@ export function howToDecide({ id }: Task, { options }: Gate): string {
   return `\`holdstrue gate approve ${id}${options.length > 0 ? " --option ID" : ""}\`, or \`holdstrue gate reject ${id} --reason TEXT\``;
 }
 
+export function part(heading: string, texts: readonly string[], otherwise = "None."): string[] {
+  const lines = (texts.length > 0 ? texts : [otherwise]).flatMap((text) => text.split("\n"));
+  return ["", heading, ...lines.map((line) => `  ${line}`.trimEnd())];
+}
+
+export const bullets = (items: readonly string[]) => items.map((item) => `- ${item}`);
+
 /** The diff comes early, so that what is to be decided is the last thing on the screen. */
 export function gateLines({ task, gate, diff, lapsed }: ShownGate): string[] {
-  const part = (heading: string, texts: readonly string[], otherwise = "None.") => [
-    "",
-    heading,
-    ...(texts.length > 0 ? texts : [otherwise])
-      .flatMap((text) => text.split("\n"))
-      .map((line) => `  ${line}`.trimEnd()),
-  ];
-  const bullets = (items: readonly string[]) => items.map((item) => `- ${item}`);
   const options = gate.options.map(
     ({ id, label }) => `${id}${id === gate.recommended ? " (recommended)" : ""}: ${label}`,
   );

@@ -17,6 +17,11 @@ export function noticePath(store: string, id: string): string {
   return join(taskFolder(store, id), "notices");
 }
 
+/** Has the number of the gate that a person was last shown on this machine. */
+export function shownPath(store: string, id: string): string {
+  return join(taskFolder(store, id), "shown");
+}
+
 const lockPath = (store: string, id: string) => join(taskFolder(store, id), "lock");
 
 /** Long enough for another process's `isHeld`. */

@@ -1,5 +1,6 @@
 /** A forest's plan as the person who approves it is shown it. */
 import { counted, listOf } from "../../basis/plain.ts";
+import { bullets, part } from "../gate.ts";
 import { type Forest, isSame, planOf, useCaseOf } from "./forest.ts";
 import { mermaidOf } from "./mermaid.ts";
 import { dependantsOf, type Plan, type UseCase } from "./plan.ts";
@@ -33,12 +34,7 @@ export function forestGateData(forest: Forest): object {
 
 const RECOMMENDATION = "Approve if each task is one use case that you asked for, and its criteria would convince you.";
 
-function part(heading: string, lines: readonly string[]): string[] {
-  const indented = lines.flatMap((line) => line.split("\n")).map((line) => `  ${line}`.trimEnd());
-  return lines.length > 0 ? ["", heading, ...indented] : [];
-}
-
-const bullets = (items: readonly string[]) => items.map((item) => `- ${item}`);
+const partIfAny = (heading: string, lines: readonly string[]) => (lines.length > 0 ? part(heading, lines) : []);
 
 function planLines(plan: Plan): string[] {
   const restingOn = (name: string) => plan.tasks.flatMap((task) => (task.contracts.includes(name) ? task.name : []));
@@ -47,19 +43,19 @@ function planLines(plan: Plan): string[] {
   );
   const limits = Object.entries(plan.limits).map((entry) => entry.join(" = "));
   return [
-    ...part("Goal", [plan.goal]),
-    ...part("Scope", bullets(plan.scope)),
-    ...part("Roles", bullets(plan.roles)),
-    ...part("Systems", bullets(plan.systems)),
-    ...part("Begins from", plan.base === "HEAD" ? [] : [plan.base]),
-    ...part("Limits of each task, with times in milliseconds", bullets(limits)),
-    ...part("Shared contracts", bullets(contracts)),
-    ...part(
+    ...partIfAny("Goal", [plan.goal]),
+    ...partIfAny("Scope", bullets(plan.scope)),
+    ...partIfAny("Roles", bullets(plan.roles)),
+    ...partIfAny("Systems", bullets(plan.systems)),
+    ...partIfAny("Begins from", plan.base === "HEAD" ? [] : [plan.base]),
+    ...partIfAny("Limits of each task, with times in milliseconds", bullets(limits)),
+    ...partIfAny("Shared contracts", bullets(contracts)),
+    ...partIfAny(
       "Tasks, in the order of release",
       plan.tasks.flatMap((task, index) => taskLines(plan, task, index)),
     ),
-    ...part("Graph, as Mermaid", mermaidOf(plan)),
-    ...part("Risks", bullets(risksOf(plan))),
+    ...partIfAny("Graph, as Mermaid", mermaidOf(plan)),
+    ...partIfAny("Risks", bullets(risksOf(plan))),
   ];
 }
 
@@ -119,8 +115,8 @@ export function forestGateLines(forest: Forest): string[] {
   return [
     `${forest.id}  ${plan.title}: the plan in ${forest.file}`,
     ...planLines(plan),
-    ...part("Since you approved it", bullets(changesOf(forest))),
-    ...part("Recommendation", [RECOMMENDATION]),
+    ...partIfAny("Since you approved it", bullets(changesOf(forest))),
+    ...partIfAny("Recommendation", [RECOMMENDATION]),
     "",
     forestQuestion(forest),
   ];
