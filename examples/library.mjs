@@ -49,5 +49,6 @@ for (let step = 1; ; step++) {
   history.push({ step, text: sendBack });
 }
 
-console.log(await session.view());
+// After you have summarised the history, this says what still holds.
+console.log(await session.compacted());
 await session.close();

@@ -32,7 +32,7 @@ export interface Written extends Keyed {
 }
 
 interface Cached extends Keyed {
-  readonly version: 1;
+  readonly version: 2;
   readonly sources: string;
   readonly problem?: string;
 }
@@ -61,14 +61,14 @@ export function loadWritten(
 
   const sources = files.map(({ name, bytes }) => `${name} ${digest(bytes)}`).join();
   const path = join(store, `config-${digest(roots.join())}.json`);
-  const cached = readRecord<Cached>(path, 1);
+  const cached = readRecord<Cached>(path, 2);
   if (cached?.sources === sources) return { ...cached, changed: false };
 
   const validated = validate(files);
   const fresh: Cached =
     "config" in validated
-      ? { version: 1, sources, ...keyed(validated.config), config: withoutSecrets(validated.config) }
-      : { version: 1, ...(cached ?? keyed(DEFAULT_CONFIG)), sources, problem: redact(validated.problem) };
+      ? { version: 2, sources, ...keyed(validated.config), config: withoutSecrets(validated.config) }
+      : { version: 2, ...(cached ?? keyed(DEFAULT_CONFIG)), sources, problem: redact(validated.problem) };
   try {
     writeRecord(path, fresh);
   } catch {

@@ -4,8 +4,8 @@ export interface Policy {
   readonly reuse: boolean;
   readonly nudge: boolean;
   readonly hold: boolean;
-  /** Whether the view is given only when it is due whole, even where it could end every request. */
-  readonly onChange?: true;
+  /** Whether the view also ends every request, where a host can do that. It breaks some providers' caches and thinking. */
+  readonly everyStep?: true;
   readonly collect?: false;
 }
 

@@ -46,7 +46,15 @@ export function trustPath(commonDir: string, home: string): string {
 }
 
 export function trustedConfigs(path: string): readonly Keyed[] {
-  return readRecord<Trusted>(path, 1)?.configs ?? [];
+  return (readRecord<Trusted>(path, 1)?.configs ?? []).map(withoutOnChange);
+}
+
+/** A record may spell out `inform: on-change`. That is the default, which a config's key leaves out. */
+function withoutOnChange(trusted: Keyed): Keyed {
+  if (!("onChange" in trusted.config.policy)) return trusted;
+
+  const { onChange, ...policy } = trusted.config.policy;
+  return keyed({ ...trusted.config, policy });
 }
 
 export function grantTrust(path: string, repository: string, config: Config): void {

@@ -41,10 +41,10 @@ test("the defaults of inform and collect, written out, leave the key of a truste
   const before = '{"inform":true,"reuse":true,"nudge":true,"hold":true}';
 
   expect(policyOf("inform: true")).toBe(before);
-  expect(policyOf("inform: on-change\ncollect: off", "inform: every-step\ncollect: on")).toBe(before);
-  expect(JSON.parse(policyOf("inform: on-change\ncollect: off", "govern: true"))).toMatchObject({
+  expect(policyOf("inform: every-step\ncollect: off", "inform: on-change\ncollect: on")).toBe(before);
+  expect(JSON.parse(policyOf("inform: every-step\ncollect: off", "govern: true"))).toMatchObject({
     inform: true,
-    onChange: true,
+    everyStep: true,
     collect: false,
   });
 });

@@ -61,13 +61,13 @@ export function validateConfig(sources: readonly Source[]): Validated {
 function override(policy: Policy, { inform, govern = {}, collect = policy.collect }: ConfigFile): Policy {
   const verdicts = typeof govern === "boolean" ? { reuse: govern, nudge: govern, hold: govern } : govern;
   const { reuse = policy.reuse, nudge = policy.nudge, hold = policy.hold } = verdicts;
-  const onChange = inform === undefined ? policy.onChange : inform === "on-change";
+  const everyStep = inform === undefined ? policy.everyStep : inform === "every-step";
   return {
     inform: inform === undefined ? policy.inform : inform !== false,
     reuse,
     nudge,
     hold,
-    ...(onChange && { onChange }),
+    ...(everyStep && { everyStep }),
     ...(collect === false && { collect }),
   };
 }

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { scene, simulatedAgent } from "../../test/kit/agent.ts";
 import { enter } from "../../test/kit/library.ts";
-import { CONFIG } from "../../test/kit/repository.ts";
+import { CONFIG, EVERY_STEP } from "../../test/kit/repository.ts";
 import { openSession } from "../index.ts";
 
 /** Claude Code's hooks and an agent on the library, in one checkout. Both have read the file. */
 async function twoHosts() {
-  const { repo, agent } = scene({ "config.ts": CONFIG });
+  const { repo, agent } = scene({ "config.ts": CONFIG, ...EVERY_STEP });
   const mine = await openSession({ cwd: enter(repo).root, host: "mine", id: "0123456789" });
   let calls = 0;
 

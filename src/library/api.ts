@@ -58,6 +58,8 @@ export interface Message {
   readonly text: string;
   /** For a tool result, its call's id. */
   readonly call?: string;
+  /** Set it for Claude's thinking, which a change to any earlier message makes invalid. Nothing more is then collected. */
+  readonly signed?: boolean;
 }
 
 export interface Stop {

@@ -58,7 +58,7 @@ function contextOn(line: Line, session: string, cwd: string): Context {
     async collect(messages) {
       const answer = await line.send(() => ({
         kind: "request",
-        messages: messages.map(({ step, call, text }) => ({ step, call, text, size: text.length })),
+        messages: messages.map(({ step, call, text, signed }) => ({ step, call, text, signed, size: text.length })),
       }));
       stubs = answer.stubs ?? stubs;
       return stubs;

@@ -17,6 +17,8 @@ export function collectLive(
   calls: readonly SentCall[],
 ): Record<string, string> {
   const stubs = new Map(calls.flatMap(({ name, stub }) => (stub === undefined ? [] : [[name, stub] as const])));
+  if (messages.some(({ signed }) => signed)) return Object.fromEntries(stubs);
+
   const texts = new Map(messages.map(({ call, text }) => [call, text]));
   const history = messages.map(({ step, size, call }): Message => {
     const stub = call === undefined ? undefined : stubs.get(call);

@@ -71,6 +71,8 @@ export interface Sent {
   /** For a tool result, the host's name for its call, and its text. */
   readonly call?: string;
   readonly text?: string;
+  /** Whether it has thinking that the provider refuses once anything before it has changed. */
+  readonly signed?: boolean;
 }
 
 export interface History {

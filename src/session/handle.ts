@@ -52,7 +52,9 @@ export function handleIn(ledger: Ledger, policy: Policy, event: Event, gap: bool
 
   settleEarlierCalls(ledger, event, history);
   const viewDue = followWindow(ledger, event, history);
-  if (viewDue) ledger.context.memory = { ...ledger.context.memory, viewDue };
+  // Any other event gives the view as a note, which is stored. A copy that is not stored would change the history.
+  if (viewDue && (policy.everyStep || event.kind === "request"))
+    ledger.context.memory = { ...ledger.context.memory, viewDue };
   const move = speaksAt(event) ? takeHeadMove(ledger) : undefined;
 
   let governed: Governed | undefined;

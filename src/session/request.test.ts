@@ -34,8 +34,8 @@ function requesting(config = "") {
   return { repo, agent, history, shell, request };
 }
 
-test("the view is made afresh for each request, and leaves the notice to be told once", () => {
-  const { repo, shell, request } = requesting("checks: { test: exit 0 }");
+test("with every-step, the view is made afresh for each request, and leaves the notice to be told once", () => {
+  const { repo, shell, request } = requesting("inform: every-step\nchecks: { test: exit 0 }");
   expect(request().view).toBeUndefined();
 
   shell("cat config.ts");
@@ -50,14 +50,27 @@ test("the view is made afresh for each request, and leaves the notice to be told
   expect(shell("true").said).toBe("");
 });
 
-test("with on-change, only the first request after a compaction has the view", () => {
-  const { agent, shell, request } = requesting("inform: on-change\nchecks: { test: exit 0 }");
+test("by default the view is a stored note after a compaction, and no request has one", () => {
+  const { agent, shell, request } = requesting("checks: { test: exit 0 }");
   shell("cat config.ts");
   expect(request().view).toBeUndefined();
 
-  agent.compact();
-  expect(request().view).toMatch(/Checks: test[\s\S]*config.ts: 1-3 current/);
+  expect(JSON.stringify(agent.compact())).toMatch(/Checks: test.*config.ts: 1-3 current/);
   expect(request().view).toBeUndefined();
+});
+
+test("once the history has signed thinking, earlier stubs stay and no more are made", () => {
+  const { history, shell, request } = requesting();
+  shell("seq 1000 3000");
+  const { stubs } = request(100);
+  expect(Object.keys(stubs)).toHaveLength(1);
+
+  shell("seq 4000 6000");
+  history.push({ step: history.length, signed: true });
+  expect(request(100).stubs).toEqual(stubs);
+
+  history.pop();
+  expect(Object.keys(request(100).stubs)).toHaveLength(2);
 });
 
 test("with inform and collect off, a request gets nothing", () => {

@@ -22,7 +22,7 @@ export function answerRequest(
   const { context } = ledger;
   const { viewDue, ...memory } = context.memory;
   context.memory = memory;
-  if (!policy.inform || (policy.onChange && !viewDue)) return { stubs };
+  if (!policy.inform || !(policy.everyStep || viewDue)) return { stubs };
 
   const view = viewOf(ledger);
   // The task alone is in the history already.

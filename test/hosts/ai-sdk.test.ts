@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { aiSdkAbilities } from "../../src/hosts/ai-sdk/abilities.ts";
 import { conformance } from "../kit/conformance.ts";
-import { CONFIG, lines } from "../kit/repository.ts";
+import { CONFIG, EVERY_STEP, lines } from "../kit/repository.ts";
 import { isView, startAiSdk } from "./ai-sdk.ts";
 
 conformance(aiSdkAbilities, startAiSdk);
@@ -11,7 +11,7 @@ const isStub = ({ content }) => /^\[holdstrue\] Result of /.test(content);
 
 test("the prefix changes only at a collection, the view is last, and what went can be fetched", async () => {
   const files = Array.from({ length: 24 }, (_, index) => [`f${index}.ts`, lines(100, (line) => `f${index}(${line});`)]);
-  const { agent } = await startAiSdk(Object.fromEntries(files));
+  const { agent } = await startAiSdk({ ...Object.fromEntries(files), ...EVERY_STEP });
   await agent.shell("seq 1000 3000");
   for (const [name] of files) await agent.read(name);
   await agent.resume();
@@ -40,7 +40,7 @@ test("the prefix changes only at a collection, the view is last, and what went c
 });
 
 test("a change is in the view at once, and its notice is stored with an error too", async () => {
-  const { repo, agent } = await startAiSdk({ "config.ts": CONFIG });
+  const { repo, agent } = await startAiSdk({ "config.ts": CONFIG, ...EVERY_STEP });
   await agent.read("config.ts");
   repo.personReplaces("config.ts", "= 3", "= 5");
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BROKEN_SUM, CONFIG_FILE, PROJECT, SUM } from "../kit/project.ts";
-import { CONFIG, HOLDSTRUE, lines } from "../kit/repository.ts";
+import { CONFIG, EVERY_STEP, HOLDSTRUE, lines } from "../kit/repository.ts";
 import { AUDITED, taskIn } from "../kit/tasks.ts";
 import { Conversation, launch } from "./conversation.ts";
 import { geminiAgent, geminiWorld, startGemini, toolsOf } from "./gemini.ts";
@@ -29,7 +29,7 @@ test("doctor proves the hooks on the real host with no model, and uninstall give
 });
 
 test("the team's hooks and tools work in a folder with a space, and the view is last and is not stored", async () => {
-  const world = await geminiWorld({ "config.ts": CONFIG }, { name: "my repo" });
+  const world = await geminiWorld({ "config.ts": CONFIG, ...EVERY_STEP }, { name: "my repo" });
   const { repo } = world;
   repo.sh(
     `mkdir -p node_modules/.bin && ln -s ${HOLDSTRUE} node_modules/.bin/holdstrue && echo node_modules > .gitignore`,

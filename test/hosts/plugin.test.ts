@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { attempt } from "../../src/basis/attempt.ts";
-import { CONFIG, HOLDSTRUE, lines } from "../kit/repository.ts";
+import { CONFIG, EVERY_STEP, HOLDSTRUE, lines } from "../kit/repository.ts";
 import { startOpenCode } from "./opencode.ts";
 import { startPi } from "./pi.ts";
 import { blocksOf, STUB, tapRequests, textOf } from "./plugin-conversation.ts";
@@ -35,7 +35,7 @@ describe.each([
   ["opencode", startOpenCode],
 ])("%s", (host, start) => {
   test("the prefix changes only at a collection, the view is behind a breakpoint, and a result can be fetched", async () => {
-    const { agent } = await start({ "config.ts": CONFIG });
+    const { agent } = await start({ "config.ts": CONFIG, ...EVERY_STEP });
     const { sent } = agent.main;
     await agent.read("config.ts");
     await agent.shell("seq 1500");
@@ -58,7 +58,7 @@ describe.each([
 
   test("a request for a summary has no view, and the end of a cut output counts as seen", async () => {
     // Over 2,000 lines, but under 50 KB: of more than that, OpenCode can lose the end when the command exits.
-    const { agent } = await start({ "huge.ts": lines(2500, (line) => `let value${line} = 0;`) });
+    const { agent } = await start({ "huge.ts": lines(2500, (line) => `let value${line} = 0;`), ...EVERY_STEP });
     const { output } = await agent.shell("cat huge.ts");
     expect(output).not.toContain("value1 ");
     expect((await agent.shell("sed -n 2450,2495p huge.ts")).reused).toBe(true);

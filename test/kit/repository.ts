@@ -9,6 +9,8 @@ export const HOLDSTRUE = resolve(import.meta.dirname, "../../dist/holdstrue.cjs"
 /** All tests share the compiled code, which would otherwise take longer to make than most of them take to run. */
 const CACHE = resolve(import.meta.dirname, "../../node_modules/.cache/tests");
 
+export const EVERY_STEP = { ".holdstrue/config.yaml": "inform: every-step" };
+
 export const CONFIG = "export const MAX_RETRY = 3;\nexport const TIMEOUT = 1000;\nexport const REGION = 'eu';\n";
 
 export function lines(count, make = (line) => `const value${line} = compute(${line});`) {

@@ -1,5 +1,6 @@
 import { type Fields, fieldsAt, listAt, textAt } from "../payload.ts";
 import type { Overlay } from "../plugin/overlay.ts";
+import { isClaudes } from "../thinking.ts";
 
 /** What the model gets for a result that OpenCode has pruned. */
 const CLEARED = "[Old tool result content cleared]";
@@ -19,7 +20,11 @@ export function describeHistory(messages: readonly Fields[]): Fields[] {
 
     const parts = listAt(message, "parts");
     const said = parts.map((part) => part.text ?? fieldsAt(part, "state").input ?? "");
-    return [{ step, size: JSON.stringify(said).length }, ...toolParts([message]).map((part) => describe(part, step))];
+    const signed = parts.some(({ type, metadata }) => type === "reasoning" && isClaudes(info.modelID, metadata));
+    return [
+      { step, signed, size: JSON.stringify(said).length },
+      ...toolParts([message]).map((part) => describe(part, step)),
+    ];
   });
 }
 

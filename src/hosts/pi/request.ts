@@ -1,5 +1,6 @@
 import { type Fields, isFields, listAt, textAt } from "../payload.ts";
 import type { Overlay } from "../plugin/overlay.ts";
+import { isClaudes } from "../thinking.ts";
 import { textBlocks } from "./api.ts";
 
 /** The history as the server wants it: each result with its call, and of the rest only sizes. */
@@ -15,7 +16,9 @@ export function describeHistory(messages: readonly Fields[]): Fields[] {
 
     if (role === "assistant") step++;
     for (const block of listAt(message, "content")) inputs.set(block.id, block.arguments);
-    return { step, size: JSON.stringify(content ?? message.summary ?? message.output ?? "").length };
+    const thinks = listAt(message, "content").some(({ type }) => type === "thinking");
+    const signed = thinks && isClaudes(message.api, message.provider, message.model);
+    return { step, signed, size: JSON.stringify(content ?? message.summary ?? message.output ?? "").length };
   });
 }
 

@@ -94,7 +94,7 @@ function readResult(dialect: Dialect, payload: Fields, cwd: string): Result {
 /** The ledger knows a result without the host's wrapping, so it is given so wherever the two differ. */
 function readSent(dialect: Dialect, message: Fields, cwd: string): Sent {
   const sent = { step: numberAt(message, "step") ?? 0, size: numberAt(message, "size") ?? 0 };
-  if (!isFields(message.result)) return sent;
+  if (!isFields(message.result)) return { ...sent, signed: message.signed === true };
 
   const [name, tool] = [requiredText(message, "call"), requiredText(message, "tool")];
   const text = dialect.textOf(message.result);

@@ -1,5 +1,6 @@
 import type { LanguageModelMiddleware } from "ai";
 import { attempt } from "../../basis/attempt.ts";
+import { isClaudes } from "../../hosts/thinking.ts";
 import type { Context, Message } from "../api.ts";
 import { textOf, withText } from "./output.ts";
 
@@ -28,7 +29,12 @@ function historyOf(prompt: Prompt): Message[] {
     if (typeof content === "string") return [{ step, text: content }];
 
     const parts: readonly Part[] = content;
-    return parts.map((part) => ({ step, text: textIn(part), call: role === "tool" ? callIn(part) : undefined }));
+    return parts.map((part) => ({
+      step,
+      text: textIn(part),
+      call: role === "tool" ? callIn(part) : undefined,
+      signed: part.type === "reasoning" && isClaudes(part.providerOptions),
+    }));
   });
 }
 
