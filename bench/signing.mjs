@@ -71,11 +71,11 @@ function measure(source, folder) {
   signWith(database, () => signerAt(folder));
 
   const vector = readFileSync(join(ROOT, "test/vectors/task.tw"), "utf8");
-  const [{ type, format, ...charter }, ...bodies] = JSON.parse(vector).provenance.map(({ body }) => body);
+  const [{ type, format, ...definition }, ...bodies] = JSON.parse(vector).provenance.map(({ body }) => body);
   const checked = bodies.find((body) => body.type === "checked");
   function taskOf(length) {
     const id = newId("t");
-    const task = createTask(database, id, RUNNER, { ...charter, branch: `holdstrue/${id}` });
+    const task = createTask(database, id, RUNNER, { ...definition, branch: `holdstrue/${id}` });
     append(database, task, RUNNER, () => Array(length - 1).fill(checked));
     return task;
   }

@@ -23,6 +23,8 @@ async function bundle(name, options = {}) {
     target: "node20.19",
     mainFields: ["module", "main"],
     external: ["@photostructure/sqlite", "node:sqlite"],
+    // This variant decodes with the runtime's TextDecoder. The other loads tables of encodings, 4 ms in each hook.
+    alias: { "@exodus/bytes/encoding-browser.js": "./node_modules/@exodus/bytes/encoding-browser.browser.js" },
     legalComments: "none",
     metafile: true,
     write: false,
@@ -63,7 +65,7 @@ const CACHED = {
 
 // What only some events need is a bundle of its own, whose functions the hook loads when it first calls one.
 const ON_DEMAND = {
-  shell: ["src/shell/parse.ts", "src/evidence/recognise.ts"],
+  shell: ["src/shell/parse.ts", "src/evidence/agent-runs/recognise.ts"],
   checks: ["src/session/checks.ts", "src/session/facts.ts"],
   gemini: ["src/hosts/gemini/payloads.ts"],
 };

@@ -15,8 +15,11 @@ const ROWS = [
   ["tasks"],
   ["facts", "knowledge"],
   ["ledger", "evidence"],
-  ["workspace", "store", "config"],
+  ["tree"],
+  ["store", "config"],
+  ["workspace"],
   ["basis", "shell"],
+  ["text"],
 ];
 
 const ROOT = join(import.meta.dirname, "..");

@@ -3,7 +3,7 @@ import { ABILITIES } from "../src/hosts/abilities.ts";
 import { aiSdkAbilities } from "../src/hosts/ai-sdk/abilities.ts";
 import { claudeAbilities } from "../src/hosts/claude/abilities.ts";
 import { codexAbilities } from "../src/hosts/codex/abilities.ts";
-import { DRIVERS } from "../src/hosts/drivers.ts";
+import { DRIVERS } from "../src/hosts/drivers/all.ts";
 import { geminiAbilities } from "../src/hosts/gemini/abilities.ts";
 import { opencodeAbilities } from "../src/hosts/opencode/abilities.ts";
 import { piAbilities } from "../src/hosts/pi/abilities.ts";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { redact } from "../text/secrets.ts";
 import { compare } from "./compare.ts";
 import { digest } from "./digest.ts";
 import { carry, hunksBetween } from "./hunks.ts";
-import { redact } from "./secrets.ts";
 import { versionOf } from "./version.ts";
 
 const version = (letters, sealed = false) => versionOf([...letters].map((letter) => `${letter}\n`).join(""), sealed);

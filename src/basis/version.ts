@@ -1,5 +1,5 @@
+import { redact } from "../text/secrets.ts";
 import { digest, oneWayDigest } from "./digest.ts";
-import { redact } from "./secrets.ts";
 
 /**
  * A file's content in the form that may be kept. A sealed line is a hash that stands for the line: it can be

@@ -1,11 +1,12 @@
 /** All that an attempt at a stage is told. It is made from the task's log and the present, and never from a transcript. */
-import { listOf, plain, TAG, withoutControls } from "../basis/plain.ts";
+
 import type { Judged } from "../facts/state.ts";
 import { factLine } from "../facts/text.ts";
 import { AUDITOR, type Condition, EXECUTOR, has, type Stage } from "../tasks/contract.ts";
 import type { Correction, Failure, Proof } from "../tasks/events.ts";
 import type { Criterion } from "../tasks/request.ts";
 import { attemptsOf, type Task } from "../tasks/task.ts";
+import { listOf, plain, TAG, withoutControls } from "../text/plain.ts";
 import { featuresFor } from "./features.ts";
 import { formFor } from "./forms.ts";
 import { bullets, quoted, section } from "./markdown.ts";

@@ -1,16 +1,16 @@
 import { estimateTokenCount } from "tokenx";
-import { attempt } from "../basis/attempt.ts";
-import { counted, listOf, plain } from "../basis/plain.ts";
-import type { Desk } from "../facts/desk.ts";
 import { type Fact, REVIEW_PREFIX } from "../facts/fact.ts";
 import type { Verdicts } from "../facts/graph.ts";
 import { answerFrom, byRank, withNeighbours } from "../facts/query.ts";
 import { factsAbout, factsBelow, factsOn, latestFacts, pathsOf } from "../facts/records.ts";
 import type { Judged } from "../facts/state.ts";
+import type { FactStore } from "../facts/store.ts";
 import { doubtLine, factLine, withheldLine } from "../facts/text.ts";
 import { type Card, cardLine, cardOf } from "../tasks/card.ts";
 import { loadTask, taskIds } from "../tasks/log.ts";
 import { TASK_PREFIX } from "../tasks/proofs.ts";
+import { orUndefined } from "../text/errors.ts";
+import { counted, listOf, plain } from "../text/plain.ts";
 import { storeFolder } from "../workspace/repository.ts";
 
 /** The present, apart from facts. */
@@ -44,21 +44,21 @@ const MAX_TASKS = 10;
 const DOUBT_AGE_MS = 30 * 24 * 60 * 60 * 1000;
 
 export function surroundingsOf(
-  { site, workspace, database }: Desk,
+  { repo, workspace, database }: FactStore,
   checks: string | undefined,
   topics: readonly string[] = [],
 ): Surroundings {
-  const { root } = site.worktree;
+  const { root } = repo.worktree;
   const git = workspace.git(root);
   const uncommitted = (git.survey()?.uncommitted ?? []).map(({ file }) => file.slice(root.length + 1));
   const open = taskIds(database, "open");
-  const cardFor = (id: string) => cardOf(database, storeFolder(site.worktree), loadTask(database, id));
-  const tasks = open.slice(0, MAX_TASKS).flatMap((id) => attempt(() => cardFor(id)) ?? []);
+  const cardFor = (id: string) => cardOf(database, storeFolder(repo.worktree), loadTask(database, id));
+  const tasks = open.slice(0, MAX_TASKS).flatMap((id) => orUndefined(() => cardFor(id)) ?? []);
   return { git: { ...git.head(), uncommitted }, checks, topics, tasks, openTasks: open.length };
 }
 
 /** The facts that a brief considers: those on its topics and on uncommitted files, and the latest, with their rivals. */
-export function candidatesFor({ database }: Desk, { git, topics }: Surroundings): Fact[] {
+export function candidatesFor({ database }: FactStore, { git, topics }: Surroundings): Fact[] {
   const found = [
     ...topics.flatMap((topic) => factsBelow(database, topic, MAX_LATEST)),
     ...[...topics, ...git.uncommitted.slice(0, MAX_FILES)].flatMap((path) => factsOn(database, path)),
@@ -80,13 +80,13 @@ interface Block {
 
 /** Keeps to `budget` by leaving out whole facts, the least relevant first. Only its note of that may exceed it. */
 export function composeBrief(
-  desk: Desk,
+  factStore: FactStore,
   surroundings: Surroundings,
   candidates: readonly Fact[],
   verdicts: Verdicts,
   budget: number,
 ): Brief {
-  const { blocks, doubts } = sortOut(desk, surroundings, candidates, verdicts);
+  const { blocks, doubts } = sortOut(factStore, surroundings, candidates, verdicts);
   const all = new Set(blocks.flatMap(({ facts }) => facts));
   const note = (count: number) =>
     `Left out to keep this short: ${counted(count, "fact")}. "holdstrue fact list" or fact_get has them.`;
@@ -135,7 +135,7 @@ function describeGit({ branch, commit, uncommitted }: Surroundings["git"]): stri
 }
 
 function sortOut(
-  { now }: Desk,
+  { now }: FactStore,
   { git, topics }: Surroundings,
   candidates: readonly Fact[],
   verdicts: Verdicts,

@@ -1,9 +1,10 @@
 /** What an attempt is told of the features. None of it grows with the number that have passed. */
-import { listOf } from "../basis/plain.ts";
+
 import { has, type Stage } from "../tasks/contract.ts";
 import type { Feature, Proof } from "../tasks/events.ts";
 import { featureInHand, unmarked } from "../tasks/features.ts";
 import type { Task } from "../tasks/task.ts";
+import { listOf } from "../text/plain.ts";
 import { bullets, section } from "./markdown.ts";
 
 const MAX_OFFERED = 25;

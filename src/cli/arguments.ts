@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
-import { withoutControls } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
 import { parseDuration } from "../config/duration.ts";
+import { withoutControls } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
 
 export function positive(value: string): number {
   if (!/^[1-9]\d{0,14}$/.test(value)) throw new InvalidArgumentError("It must be a whole number above 0");

@@ -1,9 +1,9 @@
 import { createInterface } from "node:readline/promises";
-import { attempt } from "../basis/attempt.ts";
-import { RUNNING_VARIABLE } from "../evidence/run.ts";
+import { RUNNING_VARIABLE } from "../evidence/checks/run.ts";
 import type { Actor } from "../facts/fact.ts";
 import { agentOf } from "../hosts/agent-shell.ts";
 import { identify } from "../session/actor.ts";
+import { orUndefined } from "../text/errors.ts";
 import type { Worktree } from "../workspace/repository.ts";
 
 /** A check runs code that an agent wrote, so it is no person either. */
@@ -13,7 +13,7 @@ export function isAgentsShell(): boolean {
 
 /** Who has typed a command about a task. */
 export function callerIn(worktree: Worktree): Actor {
-  return identify(worktree, { errand: undefined, from: isAgentsShell() ? {} : undefined }).actor;
+  return identify(worktree, { ownRequest: undefined, from: isAgentsShell() ? {} : undefined }).actor;
 }
 
 /** `what` is a verb with its object. */
@@ -40,7 +40,7 @@ export async function ask(question: string, isMoot = () => false): Promise<strin
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<undefined>((resolve) => terminal.once("close", () => resolve(undefined)));
   const moot = new AbortController();
-  const timer = setInterval(() => attempt(isMoot) && moot.abort(), MOOT_MS);
+  const timer = setInterval(() => orUndefined(isMoot) && moot.abort(), MOOT_MS);
   const answered = terminal
     .question(question, { signal: moot.signal })
     .catch(() => (moot.signal.aborted ? "" : undefined));

@@ -1,13 +1,13 @@
-import { counted, listOf, plain } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
-import { ago, formatDuration, iso } from "../basis/time.ts";
 import { CONFIG_FILE } from "../config/config.ts";
-import type { Finding } from "../evidence/findings.ts";
-import type { Proof } from "../evidence/prove.ts";
-import { logPathOf, type Receipt } from "../evidence/receipt.ts";
-import type { Site } from "../evidence/site.ts";
-import type { Standing } from "../evidence/standing.ts";
+import { logPathOf, type Receipt } from "../evidence/checks/receipt.ts";
+import type { Standing } from "../evidence/checks/standing.ts";
+import type { Finding } from "../evidence/findings/findings.ts";
+import type { Proof } from "../evidence/findings/prove.ts";
 import { describe } from "../evidence/text.ts";
+import { counted, listOf, plain } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
+import { ago, formatDuration, iso } from "../text/time.ts";
+import type { Repo } from "../tree/repo.ts";
 import { shown } from "./files.ts";
 import type { Report } from "./report.ts";
 
@@ -31,19 +31,19 @@ interface Results {
 
 const MAX_FINDINGS = 30;
 
-export function reportChecks(site: Site, results: Results, markdown: boolean): Report {
+export function reportChecks(repo: Repo, results: Results, markdown: boolean): Report {
   const { outcomes, proofs, base = null } = results;
-  const { problem, trusted } = site.config;
+  const { problem, trusted } = repo.config;
   const pass = outcomes.every(({ standing, wanted }) => !wanted || standing.status === "passed");
   const ok = pass && (proofs === undefined || proofs.some(({ before }) => before === "failed"));
   const distrust = `${CONFIG_FILE} is not trusted as it stands. A person must read it and run \`holdstrue trust\`.`;
 
   return {
-    data: { ok, checks: outcomes.map((each) => dataOf(site, each)), base, trusted, proofs, problem },
+    data: { ok, checks: outcomes.map((each) => dataOf(repo, each)), base, trusted, proofs, problem },
     lines: markdown
       ? asMarkdown(results)
       : [
-          ...asText(site, results),
+          ...asText(repo, results),
           ...(trusted ? [] : [distrust]),
           ...(proofs ? ["", ...proofLines(proofs, base)] : []),
         ],
@@ -52,7 +52,7 @@ export function reportChecks(site: Site, results: Results, markdown: boolean): R
   };
 }
 
-function dataOf(site: Site, { standing, findings, ran, unmatched }: Outcome): object {
+function dataOf(repo: Repo, { standing, findings, ran, unmatched }: Outcome): object {
   const { check, status, receipt, changed, partial = null } = standing;
   return {
     name: check.name,
@@ -64,13 +64,13 @@ function dataOf(site: Site, { standing, findings, ran, unmatched }: Outcome): ob
     changed,
     unmatched,
     partial,
-    receipt: receipt ? receiptData(site, receipt) : null,
+    receipt: receipt ? receiptData(repo, receipt) : null,
   };
 }
 
-function receiptData({ shelf }: Site, receipt: Receipt): object {
+function receiptData({ evidenceStore }: Repo, receipt: Receipt): object {
   const { command, exitCode, outcome, duration, startedAt, by, tests = null, reportProblem } = receipt;
-  const log = logPathOf(shelf, receipt) ?? null;
+  const log = logPathOf(evidenceStore, receipt) ?? null;
   return {
     command,
     exitCode,
@@ -107,7 +107,7 @@ function runOf({ status, receipt }: Standing): string {
   return `${formatDuration(receipt.duration)}, run by ${who}`;
 }
 
-function asText(site: Site, { outcomes }: Results): string[] {
+function asText(repo: Repo, { outcomes }: Results): string[] {
   const widthOf = (texts: string[]) => Math.max(...texts.map(({ length }) => length));
   const [names, states] = [
     widthOf(outcomes.map(({ standing }) => standing.check.name)),
@@ -122,7 +122,7 @@ function asText(site: Site, { outcomes }: Results): string[] {
       runOf(standing) &&
       (ran ? formatDuration(receipt.duration) : `${runOf(standing)} ${ago(receipt.startedAt + receipt.duration)}`);
     const detail = [detailOf(outcome), age].filter(Boolean).join("; ");
-    const log = receipt && !ran && /failed|blocked/.test(status) ? logPathOf(site.shelf, receipt) : undefined;
+    const log = receipt && !ran && /failed|blocked/.test(status) ? logPathOf(repo.evidenceStore, receipt) : undefined;
 
     const notes = [
       ...findings.slice(0, MAX_FINDINGS).map(({ message }) => `finding: ${message}`),

@@ -1,20 +1,20 @@
-import type { Site } from "../evidence/site.ts";
 import { type Cleaning, cleanUp } from "../runner/clean.ts";
 import { loadMembers } from "../tasks/forest/members.ts";
 import { withHold } from "../tasks/hold.ts";
 import { findTask, worktreePath } from "../tasks/log.ts";
 import { isOver, type Task } from "../tasks/task.ts";
-import { siteOf } from "./config.ts";
+import type { Repo } from "../tree/repo.ts";
+import { repoOf } from "./config.ts";
 import { findForest, namesForest } from "./forest-file.ts";
 import type { Report } from "./report.ts";
 import { loadTasks, type Opened, openTasks } from "./task.ts";
 
-export function cleanTasks({ database, store }: Opened, site: Site, tasks: readonly Task[]): Cleaning[] {
+export function cleanTasks({ database, store }: Opened, repo: Repo, tasks: readonly Task[]): Cleaning[] {
   return tasks.flatMap((task) => {
     const worktree = worktreePath(database, task.id);
     if (worktree === undefined) return [];
 
-    const cleaned = withHold(store, task.id, () => cleanUp(database, site, task) ?? []);
+    const cleaned = withHold(store, task.id, () => cleanUp(database, repo, task) ?? []);
     return cleaned ?? { task: task.id, worktree, kept: "a runner has it" };
   });
 }
@@ -32,7 +32,7 @@ export function clean(written: string | undefined): Report {
       : [findTask(database, id)];
   const { tasks, problem } =
     written === undefined ? loadTasks(opened, "all") : { tasks: named(written), problem: undefined };
-  const cleanings = cleanTasks(opened, siteOf(worktree), written === undefined ? tasks.filter(isOver) : tasks);
+  const cleanings = cleanTasks(opened, repoOf(worktree), written === undefined ? tasks.filter(isOver) : tasks);
   return {
     data: { removed: cleanings.filter(({ kept }) => !kept), kept: cleanings.filter(({ kept }) => kept) },
     lines: cleanings.length > 0 ? cleanings.map(describeCleaning) : ["No finished task has a worktree."],

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { NO_HURRY_MS } from "../basis/time.ts";
 import { CONFIG_FILE, type Config, LOCAL_CONFIG_FILE } from "../config/config.ts";
 import { validateConfig } from "../config/validate.ts";
-import type { Site } from "../evidence/site.ts";
 import { type Catalogue, openCatalogue } from "../runner/catalogue.ts";
-import { openSite } from "../session/live.ts";
+import { openRepo } from "../session/live.ts";
+import { NO_HURRY_MS } from "../text/time.ts";
+import type { Repo } from "../tree/repo.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { mainCheckout, type Worktree } from "../workspace/repository.ts";
 import { checkPlace } from "./files.ts";
-import { homeFolder } from "./home.ts";
 
 /** Where a worktree's config files are looked for. Throws if a folder stands in the place of one. */
 export function configRoots(worktree: Worktree): string[] {
@@ -19,9 +19,9 @@ export function configRoots(worktree: Worktree): string[] {
 }
 
 /** A worktree with the config in force there, for a command. */
-export function siteOf(worktree: Worktree): Site {
+export function repoOf(worktree: Worktree): Repo {
   configRoots(worktree);
-  return openSite(worktree, { home: homeFolder(), validateConfig }, Date.now() + NO_HURRY_MS);
+  return openRepo(worktree, { home: homeFolder(), validateConfig }, Date.now() + NO_HURRY_MS);
 }
 
 export function catalogueOf(worktree: Worktree, config: Config): Catalogue {

@@ -1,12 +1,12 @@
 import { CONFIG_FILE, verifyMode } from "../config/config.ts";
-import type { Site } from "../evidence/site.ts";
 import type { Actor } from "../facts/fact.ts";
 import type { Player } from "../runner/agents.ts";
+import type { Repo } from "../tree/repo.ts";
 import { ask, assertPerson, isAtTerminal } from "./caller.ts";
 
 /** Checks run code that the agent wrote, and we run them outside the sandbox that the agent is kept in. */
 export async function obtainConsent(
-  { config, worktree, home }: Site,
+  { config, worktree, home }: Repo,
   players: readonly Player[],
   caller: Actor,
   isGiven = false,

@@ -1,13 +1,14 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { PROBE_VARIABLE } from "../hosts/answer-hook.ts";
-import { HOOK_TOOL, routeOf } from "../hosts/hook-list.ts";
-import { runHost } from "../hosts/run-host.ts";
-import { wordsOf } from "../hosts/server-command.ts";
-import type { Setup } from "../hosts/setup.ts";
+import { runHost } from "../hosts/drivers/run-host.ts";
+import { PROBE_VARIABLE } from "../hosts/hooks/answer.ts";
+import { HOOK_TOOL, routeOf } from "../hosts/settings/hook-list.ts";
+import { wordsOf } from "../hosts/settings/server-command.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
+import { readText } from "../workspace/files.ts";
 import { findProgram } from "../workspace/programs.ts";
-import { readText, type Worktree } from "../workspace/repository.ts";
+import type { Worktree } from "../workspace/repository.ts";
 import { examinePayloads } from "./doctor-payloads.ts";
 import { shown } from "./files.ts";
 import {

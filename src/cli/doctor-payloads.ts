@@ -1,5 +1,5 @@
-import { plain } from "../basis/plain.ts";
 import { readFaults } from "../store/faults.ts";
+import { plain } from "../text/plain.ts";
 import { storeFolder, type Worktree } from "../workspace/repository.ts";
 import type { Finding } from "./doctor-host.ts";
 

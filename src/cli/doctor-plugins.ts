@@ -1,12 +1,13 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { PROBE_VARIABLE } from "../hosts/answer-hook.ts";
-import { HOOKS_VARIABLE } from "../hosts/hook-command.ts";
+import { PROBE_VARIABLE } from "../hosts/hooks/answer.ts";
 import { programIn } from "../hosts/plugin/loader.ts";
 import type { PluginHost } from "../hosts/plugin/setup.ts";
+import { HOOKS_VARIABLE } from "../hosts/settings/hook-command.ts";
+import { readText } from "../workspace/files.ts";
 import { findProgram } from "../workspace/programs.ts";
-import { readText, type Worktree } from "../workspace/repository.ts";
+import type { Worktree } from "../workspace/repository.ts";
 import type { Finding } from "./doctor-host.ts";
 import { examinePayloads } from "./doctor-payloads.ts";
 import { shown } from "./files.ts";

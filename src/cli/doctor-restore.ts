@@ -1,13 +1,15 @@
 /** `doctor --restore`. It can take a task back to an earlier state, so a person must ask for it. */
-import { counted, listOf } from "../basis/plain.ts";
-import { ago } from "../basis/time.ts";
+
 import { type Restored, type RestoredLog, restoreData } from "../runner/restore.ts";
 import { hold } from "../tasks/hold.ts";
-import { statOf, storeFolder, type Worktree } from "../workspace/repository.ts";
+import { counted, listOf } from "../text/plain.ts";
+import { ago } from "../text/time.ts";
+import { statOf } from "../workspace/files.ts";
+import { homeFolder } from "../workspace/home.ts";
+import { storeFolder, type Worktree } from "../workspace/repository.ts";
 import { assertPerson, callerIn } from "./caller.ts";
 import { damageInData } from "./doctor-store.ts";
 import { shown } from "./files.ts";
-import { homeFolder } from "./home.ts";
 
 export function restore(worktree: Worktree): { restored: Restored | null; lines: string[] } {
   assertPerson(callerIn(worktree), "restore the data");

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { hasApproval } from "../hosts/approvals.ts";
-import { routeOf } from "../hosts/hook-list.ts";
-import { runHost } from "../hosts/run-host.ts";
-import { SERVER_NAME, wordsOf } from "../hosts/server-command.ts";
-import type { Server } from "../hosts/server-file.ts";
-import type { Setup } from "../hosts/setup.ts";
+import { runHost } from "../hosts/drivers/run-host.ts";
+import { hasApproval } from "../hosts/settings/approvals.ts";
+import { routeOf } from "../hosts/settings/hook-list.ts";
+import { SERVER_NAME, wordsOf } from "../hosts/settings/server-command.ts";
+import type { Server } from "../hosts/settings/server-file.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
 import { findProgram } from "../workspace/programs.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import type { Finding } from "./doctor-host.ts";

@@ -1,10 +1,6 @@
 /** What `doctor` finds of the store. Each function describes what is well, and throws what is not. */
 import { existsSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
-import { CLOCK_SKEW_MS } from "../basis/clock.ts";
-import { counted, formatBytes } from "../basis/plain.ts";
-import { ago, formatDuration } from "../basis/time.ts";
 import { sessionsSince } from "../ledger/records/sessions.ts";
 import { backUp, backupFolder, backupsIn, damageIn, isBackupDue, soundBackup } from "../store/backups.ts";
 import { dataPath, openDataDatabase } from "../store/data-database.ts";
@@ -18,7 +14,12 @@ import {
 } from "../store/ledger-database.ts";
 import { bytesIn } from "../store/litter.ts";
 import { damageFrom } from "../store/trouble.ts";
-import { statOf, storeFolder, type Worktree } from "../workspace/repository.ts";
+import { orUndefined } from "../text/errors.ts";
+import { counted, formatBytes } from "../text/plain.ts";
+import { ago, formatDuration } from "../text/time.ts";
+import { CLOCK_SKEW_MS } from "../workspace/clock.ts";
+import { statOf } from "../workspace/files.ts";
+import { storeFolder, type Worktree } from "../workspace/repository.ts";
 import { checkPlace, describeError, shown } from "./files.ts";
 import { withLedger } from "./store.ts";
 
@@ -39,7 +40,7 @@ export function describeDisk(worktree: Worktree): string {
   } catch (cause) {
     throw new Error(describeError(cause, shown(folder)), { cause });
   } finally {
-    attempt(() => rmSync(trial, { force: true }));
+    orUndefined(() => rmSync(trial, { force: true }));
   }
 
   const { bavail, bsize } = statfsSync(folder);
@@ -103,8 +104,8 @@ export function describeClock(worktree: Worktree): string {
   const lastSession = "SELECT max(seen_at) AS at FROM sessions";
   const times = [
     ...[dataPath(store), ledgerPath(store), join(store, "evidence")].map((path) => statOf(path)?.mtimeMs),
-    attempt(() => openDataDatabase(store).get<{ at: number | null }>(lastEvent)?.at),
-    attempt(() => withLedger(worktree, (database) => database.get<{ at: number | null }>(lastSession)?.at)),
+    orUndefined(() => openDataDatabase(store).get<{ at: number | null }>(lastEvent)?.at),
+    orUndefined(() => withLedger(worktree, (database) => database.get<{ at: number | null }>(lastSession)?.at)),
   ];
 
   const latest = Math.max(...times.map((time) => time ?? 0));

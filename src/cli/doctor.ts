@@ -1,20 +1,20 @@
-import { counted } from "../basis/plain.ts";
-import { ago } from "../basis/time.ts";
 import { isSwitchedOff } from "../config/policy.ts";
 import { PLUGIN_HOSTS } from "../hosts/plugin/setups.ts";
-import type { Setup } from "../hosts/setup.ts";
-import { SETUPS } from "../hosts/setups.ts";
+import { SETUPS } from "../hosts/settings/all.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
 import { faultFolders } from "../session/live.ts";
 import { type Fault, readFaults } from "../store/faults.ts";
+import { counted } from "../text/plain.ts";
+import { ago } from "../text/time.ts";
+import { homeFolder } from "../workspace/home.ts";
 import type { Worktree } from "../workspace/repository.ts";
-import { siteOf } from "./config.ts";
+import { repoOf } from "./config.ts";
 import { examineHost, type Finding } from "./doctor-host.ts";
 import { examinePlugin } from "./doctor-plugins.ts";
 import { restore } from "./doctor-restore.ts";
 import { examineServer } from "./doctor-server.ts";
 import { describeClock, describeData, describeDisk, describeLedger, RECENT_MS } from "./doctor-store.ts";
 import { describeError } from "./files.ts";
-import { homeFolder } from "./home.ts";
 import { currentWorktree, type Report } from "./report.ts";
 
 const MAX_FAULTS = 10;
@@ -77,7 +77,7 @@ function examine(name: string, describe: () => string): Finding {
 }
 
 function describeConfig(worktree: Worktree): string {
-  const { policy, problem, trusted, everTrusted, checks } = siteOf(worktree).config;
+  const { policy, problem, trusted, everTrusted, checks } = repoOf(worktree).config;
   if (problem) throw new Error(`${problem} Until then the last trusted config applies, and no check can pass.`);
   if (!trusted && (everTrusted || checks.length > 0))
     throw new Error("It is not trusted as it stands. Read it, then run `holdstrue trust`.");

@@ -1,12 +1,12 @@
 import { basename, join } from "node:path";
 import { version } from "../../package.json";
-import { counted } from "../basis/plain.ts";
 import type { Experiment } from "../eval/episode.ts";
 import type { Episode } from "../eval/journal.ts";
 import { pageOf } from "../eval/page.ts";
 import { hasPassed, type Summary } from "../eval/summary.ts";
 import { tablesOf } from "../eval/tables.ts";
 import type { Player } from "../runner/agents.ts";
+import { counted } from "../text/plain.ts";
 import { shown, writeWhole } from "./files.ts";
 import type { Report } from "./report.ts";
 import { aligned } from "./table.ts";

@@ -1,6 +1,5 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { counted, listOf, quote } from "../basis/plain.ts";
 import { DEFAULT_CONFIG } from "../config/config.ts";
 import { suggestion } from "../config/suggestion.ts";
 import { MAX_YAML_BYTES } from "../config/yaml.ts";
@@ -12,15 +11,16 @@ import { entryFor, playAll, resultsIn, slotsOf, spentIn } from "../eval/schedule
 import { MAX_REPEATS } from "../eval/schema.ts";
 import { type Problem, readSuite, type Suite } from "../eval/suite.ts";
 import { summarise } from "../eval/summary.ts";
-import { commandDriver } from "../hosts/command-driver.ts";
+import { commandDriver } from "../hosts/drivers/command-driver.ts";
 import { agentNames, type Player, playerNamed } from "../runner/agents.ts";
 import { shellQuote } from "../shell/quote.ts";
 import { hold } from "../tasks/hold.ts";
-import { realPath } from "../workspace/repository.ts";
+import { counted, listOf, quote } from "../text/plain.ts";
+import { realPath } from "../workspace/files.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { isAgentsShell } from "./caller.ts";
 import { describeEpisode, isScripted, reportOn } from "./eval-report.ts";
 import { checkPlace, shown } from "./files.ts";
-import { homeFolder } from "./home.ts";
 import { thisProgram } from "./installation.ts";
 import { interruption } from "./interruption.ts";
 import { StatusLine } from "./progress.ts";

@@ -6,10 +6,10 @@ import { EXEC_VARIABLE } from "../hosts/agent-shell.ts";
 import { type Happening, type History, SILENCE } from "../session/event.ts";
 import { answerLive } from "../session/live.ts";
 import { shellQuote } from "../shell/quote.ts";
+import { codeOf } from "../text/errors.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { findProgram } from "../workspace/programs.ts";
 import { Excerpt } from "./excerpt.ts";
-import { codeOf } from "./files.ts";
-import { homeFolder } from "./home.ts";
 import { inheritedDescriptors, runCommand } from "./run-command.ts";
 import { reachesReader } from "./tap.ts";
 

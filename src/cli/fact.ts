@@ -1,7 +1,5 @@
-import { counted, plain } from "../basis/plain.ts";
-import { runAll } from "../evidence/run-all.ts";
+import { runAll } from "../evidence/checks/run-all.ts";
 import { answerData, factData } from "../facts/data.ts";
-import { type Desk, openDesk } from "../facts/desk.ts";
 import { type Actor, type Fact, type LinkType, REVIEW_PREFIX } from "../facts/fact.ts";
 import { graphOf, judgeGraph, judgeNow, namedIn } from "../facts/graph.ts";
 import { historyOf } from "../facts/history.ts";
@@ -12,13 +10,15 @@ import { type Draft, judgeOne, knownFact, linkFacts, renewFact } from "../facts/
 import { allLinksTo, factById, factsAbout } from "../facts/records.ts";
 import { MAX_REVIEW_BYTES, readReview } from "../facts/reviews/read.ts";
 import { isLive, type Judged, type State } from "../facts/state.ts";
+import { type FactStore, openFactStore } from "../facts/store.ts";
 import { describeAnswer, describeFact, factLine } from "../facts/text.ts";
 import { agentOf } from "../hosts/agent-shell.ts";
 import { identify } from "../session/actor.ts";
 import { addFor, answerTo, briefFor, show, validateFor } from "../session/asking.ts";
-import { commandErrand } from "../shell/errand.ts";
+import { commandRequest } from "../shell/own-request.ts";
 import { cardData } from "../tasks/card.ts";
-import { siteOf } from "./config.ts";
+import { counted, plain } from "../text/plain.ts";
+import { repoOf } from "./config.ts";
 import { describeError } from "./files.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { sourceAt } from "./source.ts";
@@ -26,24 +26,27 @@ import { sourceAt } from "./source.ts";
 /** Gives a command the facts and its caller. */
 async function withFacts(
   access: "read" | "write",
-  work: (desk: Desk, actor: Actor) => Promise<Report>,
+  work: (factStore: FactStore, actor: Actor) => Promise<Report>,
 ): Promise<Report> {
   const worktree = currentWorktree();
-  const { actor } = identify(worktree, { errand: commandErrand(process.argv.slice(2)), from: agentOf(process.env) });
-  const report = await work(openDesk(siteOf(worktree), { mayRun: true, create: access === "write" }), actor);
+  const { actor } = identify(worktree, {
+    ownRequest: commandRequest(process.argv.slice(2)),
+    from: agentOf(process.env),
+  });
+  const report = await work(openFactStore(repoOf(worktree), { mayRun: true, create: access === "write" }), actor);
   return { ...report, lines: report.lines.flatMap((line) => line.split("\n")) };
 }
 
 export function add(draft: Draft): Promise<Report> {
-  return withFacts("write", async (desk, actor) => {
-    const { judged, rivals, lines } = await addFor(desk, actor, draft, process.cwd());
+  return withFacts("write", async (factStore, actor) => {
+    const { judged, rivals, lines } = await addFor(factStore, actor, draft, process.cwd());
     return { data: { ...factData(judged), conflicts: rivals.map(({ fact }) => fact.id) }, lines };
   });
 }
 
 export function get(subject: string, filter: Filter): Promise<Report> {
-  return withFacts("read", async (desk, actor) => {
-    const answer = await answerTo(desk, actor, subject, filter);
+  return withFacts("read", async (factStore, actor) => {
+    const answer = await answerTo(factStore, actor, subject, filter);
     return { data: answerData(answer), lines: describeAnswer(answer), exitCode: answer.fact ? 0 : 1 };
   });
 }
@@ -52,9 +55,9 @@ export function list(
   prefix: string,
   { state, all, limit }: { state?: State; all?: boolean; limit: number },
 ): Promise<Report> {
-  return withFacts("read", async (desk) => {
+  return withFacts("read", async (factStore) => {
     const isWanted = (judged: Judged) => (state ? judged.state === state : all === true || judged.state !== "archived");
-    const { facts, more } = await listFacts(desk, { prefix }, limit, isWanted);
+    const { facts, more } = await listFacts(factStore, { prefix }, limit, isWanted);
     const lines = facts
       .toReversed()
       .map((judged) => factLine(judged) + (judged.reason ? `\n  ${plain(judged.reason, 240)}` : ""));
@@ -77,9 +80,12 @@ function reviewSummary(facts: readonly Judged[]): string[] {
 }
 
 export function link(source: string, type: LinkType, target: string): Promise<Report> {
-  return withFacts("write", async (desk, actor) => {
-    const made = linkFacts(desk, source, type, target, actor);
-    const [from, to] = [await judgeOne(desk, knownFact(desk, source)), await judgeOne(desk, knownFact(desk, target))];
+  return withFacts("write", async (factStore, actor) => {
+    const made = linkFacts(factStore, source, type, target, actor);
+    const [from, to] = [
+      await judgeOne(factStore, knownFact(factStore, source)),
+      await judgeOne(factStore, knownFact(factStore, target)),
+    ];
     return {
       data: { type, source: factData(from), target: factData(to) },
       lines: [`${made.source} (${from.state}) ${type} ${made.target} (${to.state})`],
@@ -88,14 +94,14 @@ export function link(source: string, type: LinkType, target: string): Promise<Re
 }
 
 export function validate(id: string, confidence: number | undefined): Promise<Report> {
-  return withFacts("write", async (desk, actor) => {
-    const { judged, refusal, lines } = await validateFor(desk, actor, id, confidence);
+  return withFacts("write", async (factStore, actor) => {
+    const { judged, refusal, lines } = await validateFor(factStore, actor, id, confidence);
     return { data: { ...factData(judged), refusal: refusal ?? null }, lines, exitCode: refusal ? 1 : 0 };
   });
 }
 
 /** An id names one fact, and a subject all that have it. */
-function factsNamed({ database }: Desk, name: string): Fact[] {
+function factsNamed({ database }: FactStore, name: string): Fact[] {
   const fact = factById(database, name.trim().toLowerCase());
   const facts = fact ? [fact] : factsAbout(database, name.trim());
   if (facts.length === 0)
@@ -105,34 +111,34 @@ function factsNamed({ database }: Desk, name: string): Fact[] {
 
 /** Reads a fact's probes and runs its checks now. With new evidence, it records the claim again in the old one's place. */
 export function verify(name: string, evidence: readonly string[] | undefined): Promise<Report> {
-  return withFacts(evidence ? "write" : "read", async (desk, actor) => {
-    const { site, database } = desk;
-    const facts = factsNamed(desk, name);
+  return withFacts(evidence ? "write" : "read", async (factStore, actor) => {
+    const { repo, database } = factStore;
+    const facts = factsNamed(factStore, name);
     const graph = graphOf(database, facts);
-    const checks = site.config.checks.filter((check) => namedIn(graph, "check").includes(check.name));
+    const checks = repo.config.checks.filter((check) => namedIn(graph, "check").includes(check.name));
     const by =
       actor.kind === "person" ? ({ kind: "person" } as const) : ({ kind: "agent", ...agentOf(process.env) } as const);
-    await runAll(site, checks, desk.now, { by, signal: new AbortController().signal });
-    await readProbes(desk, namedIn(graph, "probe"), true);
+    await runAll(repo, checks, factStore.now, { by, signal: new AbortController().signal });
+    await readProbes(factStore, namedIn(graph, "probe"), true);
 
-    const verdicts = judgeGraph(desk, graph);
+    const verdicts = judgeGraph(factStore, graph);
     const all = facts.flatMap(({ id }) => verdicts.get(id) ?? []);
     const [latest = all[0]] = [...all.filter(isLive), ...all.filter(({ state }) => state !== "archived")];
     if (!latest) throw new Error(`"${plain(name)}" could not be judged.`);
 
-    const judged = evidence ? await renewFact(desk, latest, verdicts, evidence, actor, process.cwd()) : latest;
-    show(desk, actor, [judged]);
+    const judged = evidence ? await renewFact(factStore, latest, verdicts, evidence, actor, process.cwd()) : latest;
+    show(factStore, actor, [judged]);
     return { data: factData(judged), lines: describeFact(judged), exitCode: isLive(judged) ? 0 : 1 };
   });
 }
 
 export function why(name: string): Promise<Report> {
-  return withFacts("read", async (desk) => {
-    const facts = factsNamed(desk, name);
-    const verdicts = await judgeNow(desk, facts);
+  return withFacts("read", async (factStore) => {
+    const facts = factsNamed(factStore, name);
+    const verdicts = await judgeNow(factStore, facts);
     const histories = facts
       .flatMap(({ id }) => verdicts.get(id) ?? [])
-      .map((judged) => historyOf({ ...judged, to: allLinksTo(desk.database, judged.fact.id) }, verdicts));
+      .map((judged) => historyOf({ ...judged, to: allLinksTo(factStore.database, judged.fact.id) }, verdicts));
     return {
       data: { facts: histories.map(({ data }) => data) },
       lines: histories.flatMap(({ lines }) => ["", ...lines]).slice(1),
@@ -141,11 +147,11 @@ export function why(name: string): Promise<Report> {
 }
 
 export function importFile(file: string): Promise<Report> {
-  return withFacts("write", async (desk, actor) => {
+  return withFacts("write", async (factStore, actor) => {
     const review = readReviewFile(file);
-    const { added, known, ...rest } = importRemarks(desk, review.remarks, actor);
+    const { added, known, ...rest } = importRemarks(factStore, review.remarks, actor);
     const skipped = [...review.skipped, ...rest.skipped];
-    const verdicts = await judgeNow(desk, [...added, ...known]);
+    const verdicts = await judgeNow(factStore, [...added, ...known]);
     const facts = [...added, ...known].flatMap(({ id }) => verdicts.get(id) ?? []);
     return {
       data: { format: review.format, added: added.length, known: known.length, skipped, facts: facts.map(factData) },
@@ -171,8 +177,8 @@ function readReviewFile(file: string): ReturnType<typeof readReview> {
 }
 
 export function brief(topics: readonly string[], budget: number | undefined): Promise<Report> {
-  return withFacts("read", async (desk, actor) => {
-    const { text, tokens, facts, doubts, omitted, tasks } = await briefFor(desk, actor, topics, budget);
+  return withFacts("read", async (factStore, actor) => {
+    const { text, tokens, facts, doubts, omitted, tasks } = await briefFor(factStore, actor, topics, budget);
     const stale = doubts.map(({ fact: { id, subject }, state, reason }) => ({ id, subject, state, reason }));
     return {
       data: { text, tokens, facts: facts.map(factData), stale, omitted, tasks: tasks.map(cardData) },

@@ -1,26 +1,11 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readlinkSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { messageOf } from "../basis/attempt.ts";
 import { isFields } from "../hosts/payload.ts";
-import { statOf } from "../workspace/repository.ts";
+import { codeOf, messageOf } from "../text/errors.ts";
+import { statOf, writeAtomically } from "../workspace/files.ts";
 
 export function shown(path: string): string {
   return relative(process.cwd(), path) || ".";
-}
-
-/** The system's name for an error, such as `ENOENT`. */
-export function codeOf(error: unknown): string | undefined {
-  return isFields(error) && typeof error.code === "string" ? error.code : undefined;
 }
 
 const NOT_PERMITTED = "permission denied. Check its owner and mode, and those of its folder.";
@@ -69,13 +54,10 @@ export function writeWhole(path: string, text: string | Buffer): void {
   checkPlace(path);
   const exists = existsSync(path);
   const target = exists ? realpathSync(path) : path;
-  const temporary = `${target}.${process.pid}.tmp`;
   try {
     mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(temporary, text, { mode: exists ? statSync(target).mode : undefined });
-    renameSync(temporary, target);
+    writeAtomically(target, text, { mode: exists ? statSync(target).mode : undefined });
   } catch (cause) {
-    if (existsSync(temporary)) rmSync(temporary);
     throw new Error(describeError(cause, shown(path)), { cause });
   }
 }

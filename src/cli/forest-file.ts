@@ -3,9 +3,8 @@
 import { relative, resolve } from "node:path";
 import type { Source } from "../config/cache.ts";
 import { MAX_YAML_BYTES } from "../config/yaml.ts";
-import type { Site } from "../evidence/site.ts";
-import { baseOf, branchFor } from "../runner/charter.ts";
-import { vetUseCases } from "../runner/forest/charters.ts";
+import { baseOf, branchFor } from "../runner/definition.ts";
+import { vetUseCases } from "../runner/forest/definitions.ts";
 import { findId, idsOf, newId } from "../tasks/chain.ts";
 import { forestCardOf } from "../tasks/forest/card.ts";
 import {
@@ -20,9 +19,11 @@ import {
 } from "../tasks/forest/forest.ts";
 import { loadMembers } from "../tasks/forest/members.ts";
 import type { Plan } from "../tasks/forest/plan.ts";
+import type { Repo } from "../tree/repo.ts";
 import { readPlan } from "../workflow/forest/read.ts";
 import { objectionToRevision } from "../workflow/forest/revision.ts";
-import { realPath, statOf, type Worktree } from "../workspace/repository.ts";
+import { realPath, statOf } from "../workspace/files.ts";
+import type { Worktree } from "../workspace/repository.ts";
 import { callerIn } from "./caller.ts";
 import { catalogueOf } from "./config.ts";
 import { shown } from "./files.ts";
@@ -47,12 +48,12 @@ export function fileName({ root }: Worktree, written: string): string {
   return path.startsWith(`${root}/`) ? relative(root, path) : path;
 }
 
-function planIn(site: Site, file: string): Plan {
-  const path = resolve(site.worktree.root, file);
-  return planFrom(site, sourceAt(path, MAX_YAML_BYTES, shown(path)));
+function planIn(repo: Repo, file: string): Plan {
+  const path = resolve(repo.worktree.root, file);
+  return planFrom(repo, sourceAt(path, MAX_YAML_BYTES, shown(path)));
 }
 
-export function planFrom({ worktree, config }: Site, source: Source): Plan {
+export function planFrom({ worktree, config }: Repo, source: Source): Plan {
   if (config.problem) throw new Error(config.problem);
   return readPlan(source, { checks: config.checks, workflows: catalogueOf(worktree, config).names });
 }
@@ -75,51 +76,51 @@ export function findForest(opened: Opened, written: string): Forest {
 }
 
 /** As `findForest`, but a file gets a new one if it has none, or none that could go on with what it now says. */
-export function forestFor(opened: Opened, site: Site, written: string): Forest {
+export function forestFor(opened: Opened, repo: Repo, written: string): Forest {
   if (!isPath(written)) return findForest(opened, written);
 
   const { database, store, worktree } = opened;
   const file = fileName(worktree, written);
-  const [plan, known] = [planIn(site, file), latestFrom(opened, file)];
+  const [plan, known] = [planIn(repo, file), latestFrom(opened, file)];
   const isSpent = (forest: Forest) =>
     forest.cancelled ||
     (forestCardOf(database, store, forest).status === "done" &&
       objectionToRevision(forest, loadMembers(database, forest), plan) !== undefined);
-  return known && !isSpent(known) ? known : plant(opened, site, newId("f"), file, { plan });
+  return known && !isSpent(known) ? known : plant(opened, repo, newId("f"), file, { plan });
 }
 
-export function plant({ database }: Opened, site: Site, id: string, file: string, proposal: Proposal): Forest {
-  vetPlan(site, file, proposal.plan);
-  const origin = { file, branch: branchFor(site, id, proposal.plan.title) };
-  const forest = createForest(database, id, callerIn(site.worktree), origin, proposal);
-  notify(database, site, id, "gate");
+export function plant({ database }: Opened, repo: Repo, id: string, file: string, proposal: Proposal): Forest {
+  vetPlan(repo, file, proposal.plan);
+  const origin = { file, branch: branchFor(repo, id, proposal.plan.title) };
+  const forest = createForest(database, id, callerIn(repo.worktree), origin, proposal);
+  notify(database, repo, id, "gate");
   return forest;
 }
 
-function vetPlan(site: Site, file: string, plan: Plan, isBegun = false): void {
-  if (!isBegun) baseOf(site, plan.base, `${file}: the base`);
-  vetUseCases(site, catalogueOf(site.worktree, site.config), plan, file);
+function vetPlan(repo: Repo, file: string, plan: Plan, isBegun = false): void {
+  if (!isBegun) baseOf(repo, plan.base, `${file}: the base`);
+  vetUseCases(repo, catalogueOf(repo.worktree, repo.config), plan, file);
 }
 
 /** What the file says, if that is not the forest's latest plan. Where the file is not, the log's plan stands. */
-export function editedPlan(site: Site, forest: Forest): Plan | undefined {
-  if (forest.cancelled || !statOf(resolve(site.worktree.root, forest.file))) return undefined;
+export function editedPlan(repo: Repo, forest: Forest): Plan | undefined {
+  if (forest.cancelled || !statOf(resolve(repo.worktree.root, forest.file))) return undefined;
 
-  const plan = planIn(site, forest.file);
+  const plan = planIn(repo, forest.file);
   return isSame(plan, planOf(forest)) ? undefined : plan;
 }
 
 /** Puts a plan before the person. The caller holds the forest, so no task begins meanwhile. */
-export function propose({ database }: Opened, site: Site, forest: Forest, proposal: Proposal): void {
+export function propose({ database }: Opened, repo: Repo, forest: Forest, proposal: Proposal): void {
   const objection = objectionToRevision(forest, loadMembers(database, forest), proposal.plan);
   if (objection) throw new Error(`${forest.file}: ${objection}`);
 
-  vetPlan(site, forest.file, proposal.plan, forest.base !== undefined);
-  appendToForest(database, forest, callerIn(site.worktree), () => [{ type: "planned", ...proposal }]);
-  if (isAtGate(forest)) notify(database, site, forest.id, "gate");
+  vetPlan(repo, forest.file, proposal.plan, forest.base !== undefined);
+  appendToForest(database, forest, callerIn(repo.worktree), () => [{ type: "planned", ...proposal }]);
+  if (isAtGate(forest)) notify(database, repo, forest.id, "gate");
 }
 
-export function takeEdits(opened: Opened, site: Site, forest: Forest): void {
-  const plan = editedPlan(site, forest);
-  if (plan) propose(opened, site, forest, { plan });
+export function takeEdits(opened: Opened, repo: Repo, forest: Forest): void {
+  const plan = editedPlan(repo, forest);
+  if (plan) propose(opened, repo, forest, { plan });
 }

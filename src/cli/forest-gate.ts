@@ -2,17 +2,17 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { attempt } from "../basis/attempt.ts";
-import type { Site } from "../evidence/site.ts";
 import { reasonIn } from "../runner/decide.ts";
 import { assertAskedEarlier } from "../tasks/chain.ts";
 import { describeForestEvent } from "../tasks/forest/card.ts";
 import { appendToForest, type Forest, type ForestPayload, refreshForest } from "../tasks/forest/forest.ts";
 import { forestGateData, forestGateLines } from "../tasks/forest/gate.ts";
 import { hold, shownPath } from "../tasks/hold.ts";
-import { readText } from "../workspace/repository.ts";
+import { orUndefined } from "../text/errors.ts";
+import type { Repo } from "../tree/repo.ts";
+import { readText } from "../workspace/files.ts";
 import { ask, assertPerson, callerIn } from "./caller.ts";
-import { siteOf } from "./config.ts";
+import { repoOf } from "./config.ts";
 import { reportForest } from "./forest.ts";
 import { editedPlan, findForest, takeEdits } from "./forest-file.ts";
 import { notifyIfDone } from "./notify.ts";
@@ -23,7 +23,7 @@ import { type Opened, openTasks } from "./task.ts";
 export function shownPlan(opened: Opened, forest: Forest): string[] {
   const path = shownPath(opened.store, forest.id);
   if (callerIn(opened.worktree).kind === "person")
-    attempt(() => {
+    orUndefined(() => {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       writeFileSync(path, String(forest.proposal?.number));
     });
@@ -41,7 +41,7 @@ export function rereadPlan(opened: Opened, forest: Forest): boolean {
   const release = hold(opened.store, forest.id);
   try {
     refreshForest(opened.database, forest);
-    if (release) takeEdits(opened, siteOf(opened.worktree), forest);
+    if (release) takeEdits(opened, repoOf(opened.worktree), forest);
     return release !== undefined;
   } finally {
     release?.();
@@ -73,12 +73,12 @@ function lastShown({ store }: Opened, { id, events }: Forest): number {
 /** Returns why nothing was approved, if so. */
 export function approveAsSeen(
   opened: Opened,
-  site: Site,
+  repo: Repo,
   forest: Forest,
   seen = lastShown(opened, forest),
 ): string | undefined {
   const hasMovedOn = seen > 0 && seen !== forest.proposal?.number;
-  if (editedPlan(site, forest) || (proposalOf(forest) && hasMovedOn))
+  if (editedPlan(repo, forest) || (proposalOf(forest) && hasMovedOn))
     return `Nothing is approved: ${forest.file} has changed since it was shown. \`holdstrue gate show ${forest.id}\` has the plan as it is now.`;
 
   // A rejected plan stays at the gate, and is not proposed again unless it changes.
@@ -88,7 +88,7 @@ export function approveAsSeen(
     sinceProposed.findLast(({ payload }) => payload.type === "rejected") ?? sinceProposed[0],
   );
   decide(opened, forest, { type: "approved" });
-  notifyIfDone(opened.database, site, forest);
+  notifyIfDone(opened.database, repo, forest);
   return undefined;
 }
 
@@ -110,7 +110,7 @@ function deciding(written: string, what: string, work: (opened: Opened, forest: 
 export function approvePlan(written: string, { option }: { option?: string }): Report {
   if (option !== undefined) throw new Error("A forest's gate has no options. Edit its file instead.");
   return deciding(written, "approve a gate", (opened, forest) =>
-    approveAsSeen(opened, siteOf(opened.worktree), forest),
+    approveAsSeen(opened, repoOf(opened.worktree), forest),
   );
 }
 
@@ -119,7 +119,7 @@ export function rejectPlan(written: string, { reason }: { reason: string }): Rep
 }
 
 /** Asks at the terminal, while the caller holds the forest. Returns whether the person has decided. */
-export async function askForPlan(opened: Opened, site: Site, forest: Forest): Promise<boolean> {
+export async function askForPlan(opened: Opened, repo: Repo, forest: Forest): Promise<boolean> {
   say("", ...shownPlan(opened, forest));
   const known = forest.events.length;
   function isMoot(): boolean {
@@ -135,7 +135,7 @@ export async function askForPlan(opened: Opened, site: Site, forest: Forest): Pr
     const reason = /^(r(eject)?|no?)$/i.test(answer) && (await ask("Why? "));
     if (reason) rejectWith(opened, forest, reason);
     else if (!/^(a(pprove)?|y(es)?)$/i.test(answer)) continue;
-    else if (approveAsSeen(opened, site, forest)) say(`Nothing is approved, since ${forest.file} has changed.`);
+    else if (approveAsSeen(opened, repo, forest)) say(`Nothing is approved, since ${forest.file} has changed.`);
     return true;
   }
 }

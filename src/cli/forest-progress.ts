@@ -1,7 +1,7 @@
-import { listOf, plain } from "../basis/plain.ts";
 import type { Watcher } from "../runner/context.ts";
 import type { Member } from "../tasks/forest/members.ts";
 import { describeEvent } from "../tasks/trace.ts";
+import { listOf, plain } from "../text/plain.ts";
 import { StatusLine } from "./progress.ts";
 
 /** Tells of what matters in each task, after its name, and keeps a line with what is running. */

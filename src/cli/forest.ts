@@ -5,7 +5,7 @@ import { loadMembers } from "../tasks/forest/members.ts";
 import { evidenceReport } from "../tasks/pages.ts";
 import { isOver } from "../tasks/task.ts";
 import { traceData, traceLines } from "../tasks/trace.ts";
-import { siteOf } from "./config.ts";
+import { repoOf } from "./config.ts";
 import { findForest } from "./forest-file.ts";
 import { notify } from "./notify.ts";
 import type { Report } from "./report.ts";
@@ -45,6 +45,6 @@ export function cancelForest(written: string, { reason }: { reason?: string }): 
   const wasCancelled = forest.cancelled;
   appendToForest(database, forest, by, () => (forest.cancelled ? [] : [payload]));
   for (const task of loadMembers(database, forest).values()) if (!isOver(task)) cancelTask(opened, task, reason);
-  if (!wasCancelled) notify(database, siteOf(worktree), forest.id, "ended");
+  if (!wasCancelled) notify(database, repoOf(worktree), forest.id, "ended");
   return reportForest(opened, forest);
 }

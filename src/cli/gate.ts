@@ -1,4 +1,3 @@
-import { messageOf } from "../basis/attempt.ts";
 import {
   amendTask,
   approveGate,
@@ -15,8 +14,9 @@ import { forestGateSummary, forestQuestion } from "../tasks/forest/gate.ts";
 import { gateData, gateLines, gateSummary } from "../tasks/gate.ts";
 import { findTask, refresh } from "../tasks/log.ts";
 import { describeEvent } from "../tasks/trace.ts";
+import { messageOf } from "../text/errors.ts";
 import { ask, assertPerson, callerIn } from "./caller.ts";
-import { siteOf } from "./config.ts";
+import { repoOf } from "./config.ts";
 import { type Report, say } from "./report.ts";
 import { loadForests, loadTasks, openTasks, reportCard } from "./task.ts";
 
@@ -38,7 +38,7 @@ export function list(): Report {
 
 export async function show(id: string): Promise<Report> {
   const { database, worktree } = openTasks();
-  const given = { database, task: findTask(database, id), site: siteOf(worktree) };
+  const given = { database, task: findTask(database, id), repo: repoOf(worktree) };
   const shown = await lookAtGate(given);
   if (callerIn(worktree).kind === "person") noteShown(given, shown.gate);
   return { data: gateData(shown), lines: gateLines(shown) };
@@ -57,7 +57,7 @@ async function deciding(
 
   const task = findTask(database, id);
   const known = task.events.length;
-  const refusal = await work({ database, task, site: siteOf(worktree), by });
+  const refusal = await work({ database, task, repo: repoOf(worktree), by });
   const { data, lines } = reportCard(opened, task);
   if (refusal) return { data: { ...data, refusal }, lines: [refusal], exitCode: 1 };
 

@@ -1,10 +1,10 @@
 import { readSync, writeSync } from "node:fs";
-import { MAX_PAYLOAD_BYTES, OVERSIZED, receiveHook } from "../hosts/answer-hook.ts";
+import { MAX_PAYLOAD_BYTES, OVERSIZED, receiveHook } from "../hosts/hooks/answer.ts";
 import { isFields, parseJson } from "../hosts/payload.ts";
 import type { Runtime } from "../session/live.ts";
-import { homeFolder } from "./home.ts";
+import { homeFolder } from "../workspace/home.ts";
 
-export { answerHook, PROBE_VARIABLE } from "../hosts/answer-hook.ts";
+export { answerHook, PROBE_VARIABLE } from "../hosts/hooks/answer.ts";
 
 /** The whole of `holdstrue hook HOST`. The caller exits with 0 whatever happens here. */
 export function runHook(host: string, validateConfig: Runtime["validateConfig"]): Promise<void> | undefined {

@@ -1,9 +1,9 @@
-import { plain } from "../basis/plain.ts";
 import type { CheckEntry } from "../config/schema.ts";
 import { checksText } from "../config/template.ts";
 import { filesOnDisk } from "../evidence/files.ts";
 import { uncoveredByChecks } from "../evidence/project/ci.ts";
 import { proposeChecks } from "../evidence/project/propose.ts";
+import { plain } from "../text/plain.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import type { Report } from "./report.ts";
 import { checksData, describeChecks, NOT_FROM_AN_AGENT, trustConfig } from "./trust.ts";

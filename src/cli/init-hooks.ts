@@ -1,7 +1,7 @@
-import { personalCommand, type Scope, teamCommand } from "../hosts/hook-command.ts";
-import { hooksFor, type Route, routeOf } from "../hosts/hook-list.ts";
-import { formatOf } from "../hosts/settings-file.ts";
-import type { Setup } from "../hosts/setup.ts";
+import { personalCommand, type Scope, teamCommand } from "../hosts/settings/hook-command.ts";
+import { hooksFor, type Route, routeOf } from "../hosts/settings/hook-list.ts";
+import { formatOf } from "../hosts/settings/settings-file.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { chooseRoute } from "./init-route.ts";
 import {

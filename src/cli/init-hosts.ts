@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { CONFIG_FILE } from "../config/config.ts";
 import type { PluginHost } from "../hosts/plugin/setup.ts";
 import { PLUGIN_HOSTS } from "../hosts/plugin/setups.ts";
-import type { Setup } from "../hosts/setup.ts";
-import { SETUPS } from "../hosts/setups.ts";
+import { SETUPS } from "../hosts/settings/all.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { findProgram } from "../workspace/programs.ts";
 import type { Worktree } from "../workspace/repository.ts";
-import { homeFolder } from "./home.ts";
 
 /** The hosts of both kinds that are named, or else those that are found. */
 export function chooseHosts(names: readonly string[], { root }: Worktree): [Setup[], PluginHost[]] {

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Scope } from "../hosts/hook-command.ts";
 import { personalLoader, scopeOfLoader, teamLoader } from "../hosts/plugin/loader.ts";
 import type { PluginHost } from "../hosts/plugin/setup.ts";
-import { readText, type Worktree } from "../workspace/repository.ts";
+import type { Scope } from "../hosts/settings/hook-command.ts";
+import { readText } from "../workspace/files.ts";
+import type { Worktree } from "../workspace/repository.ts";
 import { checkPlace, shown } from "./files.ts";
 import { thisProgram } from "./installation.ts";
 import { type Manifest, manifestKey } from "./manifest.ts";

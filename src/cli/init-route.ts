@@ -1,11 +1,12 @@
 import { readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { attempt } from "../basis/attempt.ts";
-import { hasApproval } from "../hosts/approvals.ts";
-import { type Route, routeOf } from "../hosts/hook-list.ts";
-import type { Setup } from "../hosts/setup.ts";
-import { mainCheckout, readText, type Worktree, worktreeAt } from "../workspace/repository.ts";
-import { homeFolder } from "./home.ts";
+import { hasApproval } from "../hosts/settings/approvals.ts";
+import { type Route, routeOf } from "../hosts/settings/hook-list.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
+import { orUndefined } from "../text/errors.ts";
+import { readText } from "../workspace/files.ts";
+import { homeFolder } from "../workspace/home.ts";
+import { mainCheckout, type Worktree, worktreeAt } from "../workspace/repository.ts";
 import { holds, loadedSettings, readSettings, type Settings } from "./installation.ts";
 import { readRegistration, standingOf } from "./registration.ts";
 
@@ -26,13 +27,13 @@ export function chooseRoute(worktree: Worktree, setup: Setup, team: boolean, tar
 function isServerRefused(worktree: Worktree, setup: Setup): boolean {
   const refusal = setup.resident?.refusal;
   const all = [...loadedSettings(worktree, setup), readSettings(homeFolder(), setup.sharedFile)];
-  return refusal !== undefined && all.some(({ text }) => attempt(() => hasApproval(text, refusal)));
+  return refusal !== undefined && all.some(({ text }) => orUndefined(() => hasApproval(text, refusal)));
 }
 
 /** Leaves out the worktrees of tasks, whose driver brings its own server. */
 function checkoutsOf(worktree: Worktree): string[] {
   const folder = join(worktree.commonDir, "worktrees");
-  const linked = (attempt(() => readdirSync(folder)) ?? []).map((name) =>
+  const linked = (orUndefined(() => readdirSync(folder)) ?? []).map((name) =>
     dirname(resolve(folder, name, readText(join(folder, name, "gitdir"))?.trim() ?? "")),
   );
   return [mainCheckout(worktree), ...linked].filter(

@@ -1,8 +1,8 @@
-import { type Approval, addApproval, hasApproval, removeApproval } from "../hosts/approvals.ts";
-import type { Scope } from "../hosts/hook-command.ts";
-import { type Empties, emptiesAlong } from "../hosts/json-document.ts";
-import { lacking, serverFormatOf } from "../hosts/server-file.ts";
-import type { Setup } from "../hosts/setup.ts";
+import { type Approval, addApproval, hasApproval, removeApproval } from "../hosts/settings/approvals.ts";
+import type { Scope } from "../hosts/settings/hook-command.ts";
+import { type Empties, emptiesAlong } from "../hosts/settings/json-document.ts";
+import { lacking, serverFormatOf } from "../hosts/settings/server-file.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import type { HostPlan } from "./init-hooks.ts";
 import { explain, loadedSettings, readSettings, type Settings } from "./installation.ts";

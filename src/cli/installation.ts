@@ -1,15 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Scope } from "../hosts/hook-command.ts";
-import { type Hook, hooksFor, routeOf, stopEventOf, timeoutOf } from "../hosts/hook-list.ts";
-import { assertReadable, SettingsError } from "../hosts/json-document.ts";
 import { fieldsAt, textAt } from "../hosts/payload.ts";
-import { formatOf, type OurHook } from "../hosts/settings-file.ts";
-import type { Setup } from "../hosts/setup.ts";
+import type { Scope } from "../hosts/settings/hook-command.ts";
+import { type Hook, hooksFor, routeOf, stopEventOf, timeoutOf } from "../hosts/settings/hook-list.ts";
+import { assertReadable, SettingsError } from "../hosts/settings/json-document.ts";
+import { formatOf, type OurHook } from "../hosts/settings/settings-file.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
 import { STOP_TIMEOUT_SECONDS } from "../session/stop.ts";
+import { realPath, statOf } from "../workspace/files.ts";
 import { findProgram } from "../workspace/programs.ts";
-import { realPath, statOf, type Worktree } from "../workspace/repository.ts";
+import type { Worktree } from "../workspace/repository.ts";
 import { shown } from "./files.ts";
 import { isTracked, type Located } from "./tracking.ts";
 

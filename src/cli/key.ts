@@ -1,8 +1,8 @@
-import { plain, quote } from "../basis/plain.ts";
 import { keyPath, signerAt } from "../config/device.ts";
 import { decideOn, deviceIn, type Key, keyListPath, listedKeys, writtenKey } from "../config/keys.ts";
+import { plain, quote } from "../text/plain.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { assertPerson, isAgentsShell } from "./caller.ts";
-import { homeFolder } from "./home.ts";
 import type { Report } from "./report.ts";
 
 const MAX_NAME = 60;

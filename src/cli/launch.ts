@@ -1,8 +1,9 @@
 /** The program's entry. A hook runs at every tool call, so it loads one small bundle. Bundles come from V8's code cache. */
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { Script } from "node:vm";
-import { attempt, messageOf } from "../basis/attempt.ts";
+import { messageOf, orUndefined } from "../text/errors.ts";
+import { writeAtomically } from "../workspace/files.ts";
 import type * as Hook from "./hook.ts";
 import type * as Main from "./main.ts";
 import type * as Mcp from "./mcp.ts";
@@ -44,11 +45,11 @@ function load<Exports>(name: string): Exports {
   const cache =
     cacheHome && `${cacheHome}/holdstrue/${name}-${user}-${BUILD_DIGEST}-${process.version}-${process.arch}.bin`;
 
-  const cachedData = cache ? attempt(() => readFileSync(cache)) : undefined;
+  const cachedData = cache ? orUndefined(() => readFileSync(cache)) : undefined;
   const script = new Script(source, { filename, cachedData });
   if (cache && (!cachedData || script.cachedDataRejected)) {
-    if (isWhole) attempt(() => writeCache(cache, () => compileWhole(source, name)));
-    else process.once("exit", () => attempt(() => writeCache(cache, () => script)));
+    if (isWhole) orUndefined(() => writeCache(cache, () => compileWhole(source, name)));
+    else process.once("exit", () => orUndefined(() => writeCache(cache, () => script)));
   }
   return script.runInThisContext()(require, __dirname, load);
 }
@@ -63,15 +64,10 @@ function compileWhole(source: string, filename: string): Script {
 
 /** `compile` is not called if the folder cannot be written. Caches from a month ago go, as most are of other builds. */
 function writeCache(cache: string, compile: () => Script): void {
-  const [folder, temporary] = [dirname(cache), `${cache}.${process.pid}`];
+  const folder = dirname(cache);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeFileSync(temporary, "");
-  try {
-    writeFileSync(temporary, compile().createCachedData(), { flush: true });
-    renameSync(temporary, cache);
-  } finally {
-    rmSync(temporary, { force: true });
-  }
+  accessSync(folder, constants.W_OK);
+  writeAtomically(cache, compile().createCachedData(), { flush: true });
 
   const isOld = (path: string) => Date.now() - statSync(path).mtimeMs > 30 * 24 * 60 * 60 * 1000;
   for (const name of readdirSync(folder).filter((each) => each.includes(".bin")))

@@ -1,6 +1,6 @@
-import { iso } from "../basis/time.ts";
 import { loggedCalls } from "../ledger/records/calls.ts";
 import { originalOf } from "../ledger/records/originals.ts";
+import { iso } from "../text/time.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { withLedger } from "./store.ts";
 

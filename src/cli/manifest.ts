@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import * as z from "zod";
 import { parseJson } from "../hosts/payload.ts";
-import { readText, storeFolder, type Worktree } from "../workspace/repository.ts";
+import { readText } from "../workspace/files.ts";
+import { storeFolder, type Worktree } from "../workspace/repository.ts";
 import { checkPlace, writeWhole } from "./files.ts";
 
 /** The MCP server's entry, or an approval of the server or of its tools. */

@@ -1,11 +1,11 @@
 import { accessSync, constants } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { describeSize, readFileUpTo } from "../config/bounded-read.ts";
 import { MAX_YAML_BYTES } from "../config/yaml.ts";
 import { AGENTS_FILE } from "../knowledge/map/block.ts";
 import type { MapFiles } from "../knowledge/map/check.ts";
 import { KNOWLEDGE_FILE } from "../knowledge/root.ts";
-import { realPath, statOf } from "../workspace/repository.ts";
+import { realPath, statOf } from "../workspace/files.ts";
+import { describeSize, readFileUpTo } from "../workspace/read.ts";
 import { checkPlace, shown, writeWhole } from "./files.ts";
 import { isOutside } from "./tracking.ts";
 

@@ -1,4 +1,3 @@
-import { counted } from "../basis/plain.ts";
 import type { Actor } from "../facts/fact.ts";
 import { AGENTS_FILE, withBlock } from "../knowledge/map/block.ts";
 import { checkMap } from "../knowledge/map/check.ts";
@@ -7,6 +6,7 @@ import { type Entry, entriesOf, NEW_FILE, withConfirmed, withDraft } from "../kn
 import { listingOf } from "../knowledge/map/listing.ts";
 import { blockText } from "../knowledge/map/text.ts";
 import { KNOWLEDGE_FILE, parseKnowledge } from "../knowledge/root.ts";
+import { counted } from "../text/plain.ts";
 import { assertPerson } from "./caller.ts";
 import { readMapFiles, writeMapFiles } from "./map-files.ts";
 import type { Report } from "./report.ts";

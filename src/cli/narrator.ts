@@ -1,7 +1,7 @@
-import { plain } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
-import type { Receipt } from "../evidence/receipt.ts";
-import type { Shelf } from "../store/shelf.ts";
+import type { Receipt } from "../evidence/checks/receipt.ts";
+import type { EvidenceStore } from "../store/evidence-store.ts";
+import { plain } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
 
 const LINE_FEED = 0x0a;
 
@@ -31,8 +31,8 @@ export class Narrator {
   }
 
   /** Shows what another process's run printed. */
-  async replay(shelf: Shelf, { id }: Receipt): Promise<void> {
-    await this.pass(shelf.read(`${id}.log`) ?? Buffer.alloc(0));
+  async replay(evidenceStore: EvidenceStore, { id }: Receipt): Promise<void> {
+    await this.pass(evidenceStore.read(`${id}.log`) ?? Buffer.alloc(0));
   }
 
   /** Leaves an empty line after all that has been passed. */

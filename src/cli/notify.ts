@@ -1,11 +1,6 @@
 /** Runs the config's `notify` command. Nothing waits for it but the end of this process, and its failure changes nothing. */
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { lastLine, plain } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
-import { formatDuration } from "../basis/time.ts";
-import { runInGroup } from "../evidence/process.ts";
-import type { Site } from "../evidence/site.ts";
 import { faultFolders } from "../session/live.ts";
 import { shellQuote } from "../shell/quote.ts";
 import type { Database } from "../store/database.ts";
@@ -17,8 +12,13 @@ import { type Forest, loadForest } from "../tasks/forest/forest.ts";
 import { taskFolder } from "../tasks/hold.ts";
 import { loadTask } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
+import { lastLine, plain } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
+import { formatDuration } from "../text/time.ts";
+import type { Repo } from "../tree/repo.ts";
+import { withoutRepository } from "../workspace/git-process.ts";
+import { runInGroup } from "../workspace/process-group.ts";
 import { mainCheckout, storeFolder } from "../workspace/repository.ts";
-import { withoutRepository } from "../workspace/spawn.ts";
 import { describeError } from "./files.ts";
 import { say } from "./report.ts";
 
@@ -28,12 +28,12 @@ const TIME_LIMIT_MS = 30_000;
 const KEPT_OUTPUT = 2000;
 
 /** Tells of where a run has left a task, if that follows from its events after the first `known`. */
-export function notifyOfRun(database: Database, site: Site, id: string, known: number): void {
-  if (site.config.notify === undefined) return;
+export function notifyOfRun(database: Database, repo: Repo, id: string, known: number): void {
+  if (repo.config.notify === undefined) return;
 
   const task = loadTask(database, id);
   const { events, gate, halt, delivery, forest: membership } = task;
-  const tell = (occasion: Occasion) => send(site, occasion, taskCard(database, site, task));
+  const tell = (occasion: Occasion) => send(repo, occasion, taskCard(database, repo, task));
   const news = events.slice(known).map(({ payload }) => payload);
   if (gate && gate.number > known) tell("gate");
   if (halt && news.some((payload) => payload.type === "failed" && payload.failure.halts)) tell("stopped");
@@ -41,39 +41,39 @@ export function notifyOfRun(database: Database, site: Site, id: string, known: n
 
   tell("ended");
   const forest = membership && loadForest(database, membership.id);
-  if (forest && [...forest.joined.keys()].at(-1) === membership.name) notifyIfDone(database, site, forest);
+  if (forest && [...forest.joined.keys()].at(-1) === membership.name) notifyIfDone(database, repo, forest);
 }
 
 /** For when its last task has joined, or a plan is approved that has dropped all those that had not. */
-export function notifyIfDone(database: Database, site: Site, forest: Forest): void {
-  const card = site.config.notify === undefined ? undefined : forestCard(database, site, forest);
-  if (card?.status === "done") send(site, "ended", card);
+export function notifyIfDone(database: Database, repo: Repo, forest: Forest): void {
+  const card = repo.config.notify === undefined ? undefined : forestCard(database, repo, forest);
+  if (card?.status === "done") send(repo, "ended", card);
 }
 
 /** `id` is a task's or a forest's. */
-export function notify(database: Database, site: Site, id: string, occasion: Occasion): void {
-  if (site.config.notify === undefined) return;
+export function notify(database: Database, repo: Repo, id: string, occasion: Occasion): void {
+  if (repo.config.notify === undefined) return;
 
-  if (nounOf(id) === "forest") send(site, occasion, forestCard(database, site, loadForest(database, id)));
-  else send(site, occasion, taskCard(database, site, loadTask(database, id)));
+  if (nounOf(id) === "forest") send(repo, occasion, forestCard(database, repo, loadForest(database, id)));
+  else send(repo, occasion, taskCard(database, repo, loadTask(database, id)));
 }
 
-const taskCard = (database: Database, { worktree }: Site, task: Task) =>
+const taskCard = (database: Database, { worktree }: Repo, task: Task) =>
   cardData(cardOf(database, storeFolder(worktree), task));
 
-const forestCard = (database: Database, { worktree }: Site, forest: Forest) =>
+const forestCard = (database: Database, { worktree }: Repo, forest: Forest) =>
   forestCardData(forestCardOf(database, storeFolder(worktree), forest));
 
 /** A failure is logged too, since nobody reads the stderr of a worker or of a run that the dashboard started. */
-function send(site: Site, occasion: Occasion, card: { id: string }): void {
-  deliver(site, occasion, card).catch((error) => {
+function send(repo: Repo, occasion: Occasion, card: { id: string }): void {
+  deliver(repo, occasion, card).catch((error) => {
     const failure = `the notify command for ${card.id} failed: ${describeError(error)}`;
     say(`holdstrue: ${failure}`);
-    logFault(faultFolders(site.worktree, site.home), "notify", site.worktree.root, failure);
+    logFault(faultFolders(repo.worktree, repo.home), "notify", repo.worktree.root, failure);
   });
 }
 
-async function deliver({ worktree, config }: Site, occasion: Occasion, card: { id: string }): Promise<void> {
+async function deliver({ worktree, config }: Repo, occasion: Occasion, card: { id: string }): Promise<void> {
   const parent = taskFolder(storeFolder(worktree), card.id);
   mkdirSync(parent, { recursive: true, mode: 0o700 });
   const folder = mkdtempSync(join(parent, "notify-"));

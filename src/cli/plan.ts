@@ -1,19 +1,15 @@
 /** `holdstrue plan`. The planner's work is a task like any other, and its draft becomes a file and a forest. */
 
 import { basename, extname, isAbsolute, resolve } from "node:path";
-import { attempt } from "../basis/attempt.ts";
-import { decode } from "../basis/decode.ts";
 import { oneWayDigest } from "../basis/digest.ts";
-import { counted, plain } from "../basis/plain.ts";
 import type { Source } from "../config/cache.ts";
 import { signerAt } from "../config/device.ts";
 import { MAX_YAML_BYTES } from "../config/yaml.ts";
-import type { Site } from "../evidence/site.ts";
-import { charterOf, slugOf } from "../runner/charter.ts";
 import { removeEmptyBranch } from "../runner/clean.ts";
+import { slugOf, taskDefinitionOf } from "../runner/definition.ts";
 import { hasLog, newId } from "../tasks/chain.ts";
 import { has } from "../tasks/contract.ts";
-import type { Charter } from "../tasks/events.ts";
+import type { TaskDefinition } from "../tasks/events.ts";
 import { type Forest, isAtGate, loadForest } from "../tasks/forest/forest.ts";
 import { mermaidOf } from "../tasks/forest/mermaid.ts";
 import { plannerRequest } from "../tasks/forest/request.ts";
@@ -22,17 +18,21 @@ import { linesOf } from "../tasks/markdown/lines.ts";
 import { readRequest } from "../tasks/markdown/read.ts";
 import type { Request } from "../tasks/request.ts";
 import { statusOf, type Task } from "../tasks/task.ts";
+import { decode } from "../text/decode.ts";
+import { orUndefined } from "../text/errors.ts";
+import { counted, plain } from "../text/plain.ts";
+import type { Repo } from "../tree/repo.ts";
 import { draftIn } from "../workflow/forest/draft.ts";
 import { DEFAULT_WORKFLOW } from "../workflow/forest/read.ts";
-import { readText, statOf } from "../workspace/repository.ts";
+import { readText, statOf } from "../workspace/files.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { callerIn } from "./caller.ts";
 import { cleanTasks } from "./clean.ts";
-import { catalogueOf, siteOf } from "./config.ts";
+import { catalogueOf, repoOf } from "./config.ts";
 import { checkPlace, writeWhole } from "./files.ts";
 import { reportForest } from "./forest.ts";
 import { fileName, forestFor, planFrom, plant, propose, takeEdits } from "./forest-file.ts";
 import { shownPlan } from "./forest-gate.ts";
-import { homeFolder } from "./home.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { EXIT_CODES, holding, type RunOptions, runAlone } from "./run-task.ts";
 import { sourceAt } from "./source.ts";
@@ -48,23 +48,23 @@ const FORESTS_FOLDER = ".holdstrue/forests";
 const PLANNING = "forest";
 
 export async function plan(spec: string, options: PlanOptions): Promise<Report> {
-  const site = siteOf(currentWorktree());
-  if (options.check) return draw(site, spec);
+  const repo = repoOf(currentWorktree());
+  if (options.check) return draw(repo, spec);
 
-  assertTrusted(site);
+  assertTrusted(repo);
   const source = sourceOf(spec, MAX_YAML_BYTES);
   const opened = openTasks(true);
   if (isForestFile(source)) {
-    const forest = forestFor(opened, site, spec);
-    await holding(opened, forest.id, async () => takeEdits(opened, site, forest));
+    const forest = forestFor(opened, repo, spec);
+    await holding(opened, forest.id, async () => takeEdits(opened, repo, forest));
     return atGate(opened, forest);
   }
 
-  if (attempt(() => planFrom(site, source)))
+  if (orUndefined(() => planFrom(repo, source)))
     throw new Error(`${source.name} is a forest already. Save it as a .yaml file, which is read again for your edits.`);
 
   const { workflow, output } = options;
-  if (workflow !== undefined) catalogueOf(site.worktree, site.config).pin(workflow, []);
+  if (workflow !== undefined) catalogueOf(repo.worktree, repo.config).pin(workflow, []);
   if (output !== undefined && statOf(output)) throw new Error(`${output} is there already. Name another file.`);
   if (output !== undefined) checkPlace(resolve(output));
 
@@ -74,12 +74,12 @@ export async function plan(spec: string, options: PlanOptions): Promise<Report> 
     .trim();
   if (text === "") throw new Error(`${source.name} is empty. Say what is to be built.`);
 
-  const title = attempt(() => readRequest(source, site.config.checks).title) ?? plain(basename(source.name), 60);
+  const title = orUndefined(() => readRequest(source, repo.config.checks).title) ?? plain(basename(source.name), 60);
   const file =
-    output === undefined ? `${FORESTS_FOLDER}/${slugOf(title) || "forest"}.yaml` : fileName(site.worktree, output);
+    output === undefined ? `${FORESTS_FOLDER}/${slugOf(title) || "forest"}.yaml` : fileName(repo.worktree, output);
   return runPlanner(
     opened,
-    taskFor(opened, site, newId("t"), plannerRequest(title, text), PLANNING, { file, workflow }),
+    taskFor(opened, repo, newId("t"), plannerRequest(title, text), PLANNING, { file, workflow }),
     options,
   );
 }
@@ -89,8 +89,8 @@ function isForestFile({ name, bytes }: Source): boolean {
 }
 
 /** All that it prints is Mermaid. */
-function draw(site: Site, written: string): Report {
-  const read = planFrom(site, sourceAt(written, MAX_YAML_BYTES));
+function draw(repo: Repo, written: string): Report {
+  const read = planFrom(repo, sourceAt(written, MAX_YAML_BYTES));
   const order = `${counted(read.tasks.length, "task")}, released as: ${read.tasks.map(({ name }) => name).join(", ")}`;
   return { data: { plan: read, mermaid: mermaidOf(read).join("\n") }, lines: [...mermaidOf(read), `  %% ${order}`] };
 }
@@ -105,30 +105,30 @@ function atGate(opened: Opened, forest: Forest): Report {
 /** Finds it, or makes it. */
 function taskFor(
   { database }: Opened,
-  site: Site,
+  repo: Repo,
   id: string,
   request: Request,
   workflow: string,
-  drafts?: Charter["drafts"],
+  drafts?: TaskDefinition["drafts"],
 ): Task {
   if (hasLog(database, id)) return loadTask(database, id);
 
   const order = { request, workflow, base: "HEAD", checks: [], limits: {}, constraints: {}, skip: [] };
-  const charter = charterOf(site, catalogueOf(site.worktree, site.config), id, order);
-  return createTask(database, id, callerIn(site.worktree), { ...charter, drafts });
+  const definition = taskDefinitionOf(repo, catalogueOf(repo.worktree, repo.config), id, order);
+  return createTask(database, id, callerIn(repo.worktree), { ...definition, drafts });
 }
 
 /** Returns its card unless it has delivered. */
-async function drive(opened: Opened, site: Site, planner: Task, options: RunOptions): Promise<Report | undefined> {
+async function drive(opened: Opened, repo: Repo, planner: Task, options: RunOptions): Promise<Report | undefined> {
   const interrupted = await runAlone(opened, planner, options);
   if (!planner.delivery)
     return { ...reportCard(opened, planner), exitCode: interrupted ?? EXIT_CODES[statusOf(planner, false)] };
 
-  if (cleanTasks(opened, site, [planner]).every(({ kept }) => !kept)) removeEmptyBranch(site, planner);
+  if (cleanTasks(opened, repo, [planner]).every(({ kept }) => !kept)) removeEmptyBranch(repo, planner);
   return undefined;
 }
 
-function draftOf({ config }: Site, { contract, reports, drafts, id }: Task) {
+function draftOf({ config }: Repo, { contract, reports, drafts, id }: Task) {
   const stage = contract.stages.find((each) => has(each, "forest"));
   const reading = draftIn(reports.get(stage?.name ?? ""), config.checks, drafts?.workflow);
   if ("flaw" in reading) throw new Error(`Task ${id} gave no plan that can be used: ${reading.flaw}`);
@@ -141,21 +141,21 @@ function draftOf({ config }: Site, { contract, reports, drafts, id }: Task) {
 export async function runPlanner(opened: Opened, planner: Task, options: RunOptions): Promise<Report> {
   const { database, worktree } = opened;
   const { id, request, drafts: { file = "", workflow = DEFAULT_WORKFLOW, revises } = {} } = planner;
-  const site = siteOf(worktree);
-  const stopped = await drive(opened, site, planner, options);
+  const repo = repoOf(worktree);
+  const stopped = await drive(opened, repo, planner, options);
   if (stopped) return stopped;
 
   const forestId = revises ?? newId("f", id);
   if (hasLog(database, forestId)) {
     const forest = loadForest(database, forestId);
-    if (revises) await holding(opened, forestId, () => redraft(opened, site, forest, {}));
+    if (revises) await holding(opened, forestId, () => redraft(opened, repo, forest, {}));
     return atGate(opened, forest);
   }
 
-  const { text, proposal } = draftOf(site, planner);
+  const { text, proposal } = draftOf(repo, planner);
   if (proposal.plan.tasks.length === 1) {
-    const own = readRequest({ name: "the spec", bytes: Buffer.from(request.goal) }, site.config.checks);
-    const { data, lines } = reportCard(opened, taskFor(opened, site, newId("t", id), own, workflow));
+    const own = readRequest({ name: "the spec", bytes: Buffer.from(request.goal) }, repo.config.checks);
+    const { data, lines } = reportCard(opened, taskFor(opened, repo, newId("t", id), own, workflow));
     return { data, lines: ["The spec is small enough for one task, so it stays one.", ...lines] };
   }
 
@@ -166,7 +166,7 @@ export async function runPlanner(opened: Opened, planner: Task, options: RunOpti
   const isFree = !statOf(path) || readText(path) === text;
   const name = isFree ? wanted : `${wanted.slice(0, wanted.length - extname(wanted).length)}-${forestId}.yaml`;
   writeWhole(resolve(worktree.root, name), text);
-  return atGate(opened, plant(opened, site, forestId, name, proposal));
+  return atGate(opened, plant(opened, repo, forestId, name, proposal));
 }
 
 /**
@@ -175,12 +175,12 @@ export async function runPlanner(opened: Opened, planner: Task, options: RunOpti
  */
 export async function redraft(
   opened: Opened,
-  site: Site,
+  repo: Repo,
   forest: Forest,
   options: RunOptions,
 ): Promise<Report | undefined> {
   const { draft, rejection, number } = forest.proposal ?? {};
-  const path = resolve(site.worktree.root, forest.file);
+  const path = resolve(repo.worktree.root, forest.file);
   const earlier = readText(path);
   const isUntouched = () => oneWayDigest(readText(path) ?? "") === draft?.digest;
   if (!draft || rejection === undefined || forest.cancelled || !isUntouched()) return undefined;
@@ -191,13 +191,13 @@ export async function redraft(
     objections: [...words, ...forest.objections],
   });
   const id = newId("t", `${forest.id} ${number} ${forest.objections.length}`);
-  const planner = taskFor(opened, site, id, again, PLANNING, { ...drafts, file: forest.file, revises: forest.id });
+  const planner = taskFor(opened, repo, id, again, PLANNING, { ...drafts, file: forest.file, revises: forest.id });
   const agent = Object.entries({ ...agents, ...options.agent }).filter(([part]) => /^(|plan|planner)$/.test(part));
-  const stopped = await drive(opened, site, planner, { ...options, agent: Object.fromEntries(agent) });
+  const stopped = await drive(opened, repo, planner, { ...options, agent: Object.fromEntries(agent) });
   if (stopped || !isUntouched()) return stopped;
 
-  const { text, proposal } = draftOf(site, planner);
+  const { text, proposal } = draftOf(repo, planner);
   writeWhole(path, text);
-  propose(opened, site, forest, proposal);
+  propose(opened, repo, forest, proposal);
   return undefined;
 }

@@ -1,9 +1,9 @@
-import { plain } from "../basis/plain.ts";
 import type { Watcher } from "../runner/context.ts";
 import { describeSpending } from "../tasks/card.ts";
 import type { Spending, TaskEvent } from "../tasks/events.ts";
 import { attemptsOf, currentStage, type Task } from "../tasks/task.ts";
 import { describeEvent } from "../tasks/trace.ts";
+import { plain } from "../text/plain.ts";
 
 const REDRAW_MS = 1000;
 /** Where nothing can be redrawn, a line comes this often. */

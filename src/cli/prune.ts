@@ -1,14 +1,14 @@
 import { rmSync } from "node:fs";
-import { counted, formatBytes } from "../basis/plain.ts";
 import { KEPT_MS, pruneLedger } from "../ledger/bounds.ts";
 import { type Leftover, leftoversOf } from "../session/leftovers.ts";
 import { backUp, isBackupDue } from "../store/backups.ts";
 import { dataPath, openDataDatabase } from "../store/data-database.ts";
 import type { Database } from "../store/database.ts";
 import { bytesIn } from "../store/litter.ts";
+import { counted, formatBytes } from "../text/plain.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { storeFolder } from "../workspace/repository.ts";
 import { describeError } from "./files.ts";
-import { homeFolder } from "./home.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { withLedger } from "./store.ts";
 

@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import type { Scope } from "../hosts/hook-command.ts";
-import type { Route } from "../hosts/hook-list.ts";
-import { assertReadable } from "../hosts/json-document.ts";
 import type { Fields } from "../hosts/payload.ts";
-import { personalLaunch, TEAM_LAUNCH } from "../hosts/server-command.ts";
-import { lacking, type Server, serverFormatOf } from "../hosts/server-file.ts";
-import type { Setup } from "../hosts/setup.ts";
-import { realPath } from "../workspace/repository.ts";
-import { homeFolder } from "./home.ts";
+import type { Scope } from "../hosts/settings/hook-command.ts";
+import type { Route } from "../hosts/settings/hook-list.ts";
+import { assertReadable } from "../hosts/settings/json-document.ts";
+import { personalLaunch, TEAM_LAUNCH } from "../hosts/settings/server-command.ts";
+import { lacking, type Server, serverFormatOf } from "../hosts/settings/server-file.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
+import { realPath } from "../workspace/files.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { explain, readSettings, thisProgram } from "./installation.ts";
 import { isTracked, type Located } from "./tracking.ts";
 

@@ -1,6 +1,5 @@
 import { SingleBar } from "cli-progress";
-import { counted, plain } from "../basis/plain.ts";
-import { ownSessions } from "../hosts/sessions.ts";
+import { ownSessions } from "../hosts/recordings/sessions.ts";
 import type { Prices } from "../ledger/collect.ts";
 import {
   CAVEAT,
@@ -15,10 +14,12 @@ import {
 import { pageOf } from "../replay/page.ts";
 import { type Replayed, type ReplayedRun, replay as replayAll } from "../replay/replay.ts";
 import { sparkline } from "../replay/timeline.ts";
-import { askGit } from "../workspace/objects.ts";
-import { findWorktree, statOf } from "../workspace/repository.ts";
+import { counted, plain } from "../text/plain.ts";
+import { statOf } from "../workspace/files.ts";
+import { askGit } from "../workspace/git.ts";
+import { homeFolder } from "../workspace/home.ts";
+import { findWorktree } from "../workspace/repository.ts";
 import { checkPlace, writeWhole } from "./files.ts";
-import { homeFolder } from "./home.ts";
 import type { Report } from "./report.ts";
 import { aligned } from "./table.ts";
 
@@ -62,7 +63,7 @@ function checkPage(path: string): void {
 
 function sessionsHere(): string[] {
   const root = findWorktree(process.cwd())?.root ?? process.cwd();
-  const listed = askGit(["worktree", "list", "--porcelain"], { cwd: root, deadline: Date.now() + GIT_TIME_MS }) ?? "";
+  const listed = askGit(root, ["worktree", "list", "--porcelain"], { deadline: Date.now() + GIT_TIME_MS }) ?? "";
   const sessions = ownSessions([...new Set([root, ...(listed.match(/(?<=^worktree ).+/gm) ?? [])])], homeFolder());
   if (sessions.length > 0) return sessions;
   throw new Error(

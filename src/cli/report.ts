@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { plain } from "../basis/plain.ts";
+import { plain } from "../text/plain.ts";
 import { findWorktree, type Worktree } from "../workspace/repository.ts";
 
 /** What a command hands back to be printed: `data` with `--json`, and `lines` without. */

@@ -1,8 +1,8 @@
 import { type StdioOptions, spawn } from "node:child_process";
 import { existsSync, fstatSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { constants } from "node:os";
+import { codeOf } from "../text/errors.ts";
 import type { Excerpt } from "./excerpt.ts";
-import { codeOf } from "./files.ts";
 import { openTap, reachesReader } from "./tap.ts";
 
 export interface Ending {

@@ -1,12 +1,12 @@
 /** Follows a task or a forest that the workers have. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../basis/attempt.ts";
 import { describeHindrance } from "../cluster/hindrance.ts";
 import type { Dispatcher, Outlook } from "../cluster/sdk.ts";
 import { groupOf, type Post, takeIn } from "../runner/sync/exchange.ts";
 import { hasLog, nounOf } from "../tasks/chain.ts";
 import { loadTask } from "../tasks/log.ts";
 import { headOf } from "../tasks/signed.ts";
+import { messageOf } from "../text/errors.ts";
 import { ForestProgress } from "./forest-progress.ts";
 import { interruption } from "./interruption.ts";
 import { say } from "./report.ts";

@@ -1,9 +1,7 @@
-import { attempt } from "../basis/attempt.ts";
-import type { Site } from "../evidence/site.ts";
 import { assertParts, castOf } from "../runner/agents.ts";
-import { baseOf } from "../runner/charter.ts";
 import { cleanUp } from "../runner/clean.ts";
-import { vetUseCases } from "../runner/forest/charters.ts";
+import { baseOf } from "../runner/definition.ts";
+import { vetUseCases } from "../runner/forest/definitions.ts";
 import { Integration } from "../runner/forest/integration.ts";
 import { assertCanMerge } from "../runner/forest/merge.ts";
 import { runForest } from "../runner/forest/run.ts";
@@ -14,9 +12,11 @@ import { loadMembers } from "../tasks/forest/members.ts";
 import type { Plan } from "../tasks/forest/plan.ts";
 import { headOf } from "../tasks/signed.ts";
 import { isOver, type Task } from "../tasks/task.ts";
+import { orUndefined } from "../text/errors.ts";
+import type { Repo } from "../tree/repo.ts";
 import { callerIn, isAtTerminal } from "./caller.ts";
 import { cleanTasks, describeCleaning } from "./clean.ts";
-import { catalogueOf, siteOf } from "./config.ts";
+import { catalogueOf, repoOf } from "./config.ts";
 import { obtainConsent } from "./consent.ts";
 import { reportForest } from "./forest.ts";
 import { editedPlan, forestFor, takeEdits } from "./forest-file.ts";
@@ -40,26 +40,26 @@ interface Outcome {
 }
 
 export async function runForestNamed(written: string, options: RunOptions): Promise<Report> {
-  const site = siteOf(currentWorktree());
-  assertTrusted(site);
-  assertCanMerge(site.worktree.root);
+  const repo = repoOf(currentWorktree());
+  assertTrusted(repo);
+  assertCanMerge(repo.worktree.root);
 
   const opened = openTasks(true);
   const { database, store } = opened;
-  const forest = forestFor(opened, site, written);
+  const forest = forestFor(opened, repo, written);
   const ended = await holding(opened, forest.id, async () => {
     refreshForest(database, forest);
     if (forkIn(store, forest) !== undefined) return {};
 
-    const planner = await settlePlan(opened, site, forest, options);
+    const planner = await settlePlan(opened, repo, forest, options);
     const plan = forest.proposal || forest.cancelled ? undefined : forest.approved;
-    return planner ? { planner } : { outcome: plan && (await grow(opened, site, forest, plan, options)) };
+    return planner ? { planner } : { outcome: plan && (await grow(opened, repo, forest, plan, options)) };
   });
   if (ended.planner) return ended.planner;
 
-  const cleanings = cleanTasks(opened, site, [...loadMembers(database, forest).values()].filter(isOver));
+  const cleanings = cleanTasks(opened, repo, [...loadMembers(database, forest).values()].filter(isOver));
   const kept = cleanings.filter((cleaning) => cleaning.kept);
-  const isEdited = attempt(() => editedPlan(site, forest) === undefined) !== true;
+  const isEdited = orUndefined(() => editedPlan(repo, forest) === undefined) !== true;
   const { data, lines } = reportForest(opened, forest);
   return {
     data: { ...data, kept },
@@ -76,40 +76,40 @@ export async function runForestNamed(written: string, options: RunOptions): Prom
 /** Goes as far as it can towards an approved plan. Returns the planner's report if that has stopped short. */
 export async function settlePlan(
   opened: Opened,
-  site: Site,
+  repo: Repo,
   forest: Forest,
   options: RunOptions,
 ): Promise<Report | undefined> {
   do {
-    takeEdits(opened, site, forest);
-    const stopped = await redraft(opened, site, forest, options);
+    takeEdits(opened, repo, forest);
+    const stopped = await redraft(opened, repo, forest, options);
     if (stopped) return stopped;
-  } while (isAtGate(forest) && isAtTerminal(callerIn(site.worktree)) && (await askForPlan(opened, site, forest)));
+  } while (isAtGate(forest) && isAtTerminal(callerIn(repo.worktree)) && (await askForPlan(opened, repo, forest)));
   return undefined;
 }
 
-async function grow(opened: Opened, site: Site, forest: Forest, plan: Plan, options: RunOptions): Promise<Outcome> {
+async function grow(opened: Opened, repo: Repo, forest: Forest, plan: Plan, options: RunOptions): Promise<Outcome> {
   const { database } = opened;
-  const [caller, catalogue] = [callerIn(site.worktree), catalogueOf(site.worktree, site.config)];
-  const integration = new Integration(database, site, forest);
+  const [caller, catalogue] = [callerIn(repo.worktree), catalogueOf(repo.worktree, repo.config)];
+  const integration = new Integration(database, repo, forest);
   const remaining = plan.tasks.filter(({ name }) => !forest.joined.has(name));
   if (forest.base !== undefined) integration.moveRef();
   if (remaining.length === 0) return {};
 
-  assertMayRun(site, caller, options);
+  assertMayRun(repo, caller, options);
   const agents = { ...forest.agents, ...options.agent };
-  const contracts = vetUseCases(site, catalogue, plan, forest.file, remaining);
+  const contracts = vetUseCases(repo, catalogue, plan, forest.file, remaining);
   assertParts(contracts, options.agent ?? {});
-  const players = contracts.flatMap((contract) => [...castOf(contract, site.config, agents).values()]);
-  await obtainConsent(site, players, caller, options.unsandboxedChecks);
+  const players = contracts.flatMap((contract) => [...castOf(contract, repo.config, agents).values()]);
+  await obtainConsent(repo, players, caller, options.unsandboxedChecks);
 
-  const base = forest.base ?? baseOf(site, plan.base, `${forest.file}: the base`);
+  const base = forest.base ?? baseOf(repo, plan.base, `${forest.file}: the base`);
   if (forest.base === undefined || !isSame(agents, forest.agents))
     appendToForest(database, forest, caller, () => [{ type: "started", base, agents }]);
   integration.moveRef();
 
   const signal = interruption();
-  const setting = { database, site, caller, integration };
+  const setting = { database, repo, caller, integration };
   let problems: Map<string, string>;
   let given = options;
   do {
@@ -127,8 +127,8 @@ async function grow(opened: Opened, site: Site, forest: Forest, plan: Plan, opti
       start();
       const [watcher, known] = [progress.watcherFor(task.forest?.name ?? task.id), task.events.length];
       await runTask({ ...setting, task, cast, program: thisProgram(), signal, watcher });
-      if (task.delivery) cleanUp(database, site, task);
-      notifyOfRun(database, site, task.id, known);
+      if (task.delivery) cleanUp(database, repo, task);
+      notifyOfRun(database, repo, task.id, known);
     }
 
     const onChange = progress.onChange.bind(progress);
@@ -137,7 +137,7 @@ async function grow(opened: Opened, site: Site, forest: Forest, plan: Plan, opti
       progress.finish(),
     );
     given = {};
-  } while (!signal.aborted && isAtTerminal(caller) && (await askAtGates(opened, site, forest)));
+  } while (!signal.aborted && isAtTerminal(caller) && (await askAtGates(opened, repo, forest)));
 
   return {
     interrupted: signal.aborted ? signal.reason : undefined,
@@ -146,12 +146,12 @@ async function grow(opened: Opened, site: Site, forest: Forest, plan: Plan, opti
 }
 
 /** Returns whether some task can go on. */
-async function askAtGates({ database }: Opened, site: Site, forest: Forest): Promise<boolean> {
+async function askAtGates({ database }: Opened, repo: Repo, forest: Forest): Promise<boolean> {
   const tasks = [...loadMembers(database, forest).values()].filter((task) => !isOver(task));
   const isOvertaken = () => tasks.some(({ id, events }) => headOf(database, id).number !== events.length);
   let isDecided = false;
   for (const task of tasks.filter(({ gate }) => gate)) {
-    const answer = await askInPlace({ database, task, site, by: callerIn(site.worktree) }, isOvertaken);
+    const answer = await askInPlace({ database, task, repo, by: callerIn(repo.worktree) }, isOvertaken);
     if (answer === "interrupted" || answer === "elsewhere") return answer === "elsewhere";
     isDecided ||= answer === "decided";
   }

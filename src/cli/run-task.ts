@@ -1,12 +1,11 @@
 /** Runs one task, alone or as part of a forest. */
-import { listOf } from "../basis/plain.ts";
+
 import { CONFIG_FILE } from "../config/config.ts";
-import type { Site } from "../evidence/site.ts";
 import type { Actor } from "../facts/fact.ts";
 import { assertParts, type Cast, castOf } from "../runner/agents.ts";
 import { lookAtGate } from "../runner/decide.ts";
 import { Integration } from "../runner/forest/integration.ts";
-import { changedPins, pinChecks, pinnedSite } from "../runner/pins.ts";
+import { changedPins, pinChecks, pinnedRepo } from "../runner/pins.ts";
 import { runTask } from "../runner/run.ts";
 import type { Database } from "../store/database.ts";
 import { nounOf } from "../tasks/chain.ts";
@@ -16,8 +15,10 @@ import { isForked } from "../tasks/forks.ts";
 import { hold } from "../tasks/hold.ts";
 import { append, refresh } from "../tasks/log.ts";
 import { isOver, needsRetry, requiredChecks, type Status, type Task } from "../tasks/task.ts";
+import { listOf } from "../text/plain.ts";
+import type { Repo } from "../tree/repo.ts";
 import { assertPerson, callerIn, isAtTerminal } from "./caller.ts";
-import { siteOf } from "./config.ts";
+import { repoOf } from "./config.ts";
 import { obtainConsent } from "./consent.ts";
 import { askInPlace } from "./gate.ts";
 import { thisProgram } from "./installation.ts";
@@ -62,9 +63,9 @@ export async function holding<Result>({ store }: Opened, id: string, work: () =>
 /** Returns the exit code that is due if it was interrupted, or has a fork. */
 export function runAlone(opened: Opened, task: Task, options: RunOptions): Promise<number | undefined> {
   const { database, worktree } = opened;
-  const [caller, site] = [callerIn(worktree), siteOf(worktree)];
-  const integration = task.forest && new Integration(database, site, loadForest(database, task.forest.id));
-  const setting = { database, site, caller, integration };
+  const [caller, repo] = [callerIn(worktree), repoOf(worktree)];
+  const integration = task.forest && new Integration(database, repo, loadForest(database, task.forest.id));
+  const setting = { database, repo, caller, integration };
 
   return holding(opened, task.id, async () => {
     if (isForked(opened.store, task.id)) return EXIT_CODES.waiting;
@@ -73,7 +74,7 @@ export function runAlone(opened: Opened, task: Task, options: RunOptions): Promi
     const mayAsk = task.gate && (options.agent || isAtTerminal(caller));
     if (!(await hasStep(setting, task, options)) && !(mayAsk && task.gate)) return undefined;
 
-    assertMayRun(site, caller, options);
+    assertMayRun(repo, caller, options);
     assertParts([task.contract], options.agent ?? {});
     const { cast, pinned, start } = prepare(setting, task, options);
     await obtainConsent(pinned, [...cast.values()], caller, options.unsandboxedChecks);
@@ -82,7 +83,7 @@ export function runAlone(opened: Opened, task: Task, options: RunOptions): Promi
     const signal = interruption();
     async function goesOn(): Promise<boolean> {
       const mayAsk = task.gate && !signal.aborted && isAtTerminal(caller);
-      const answer = mayAsk && (await askInPlace({ database, task, site, by: caller }));
+      const answer = mayAsk && (await askInPlace({ database, task, repo, by: caller }));
       return answer === "decided" || answer === "elsewhere";
     }
     do {
@@ -90,7 +91,7 @@ export function runAlone(opened: Opened, task: Task, options: RunOptions): Promi
       await runTask({ ...setting, task, cast, program: thisProgram(), signal, watcher }).finally(() =>
         watcher.finish(),
       );
-      notifyOfRun(database, site, task.id, known);
+      notifyOfRun(database, repo, task.id, known);
     } while (await goesOn());
 
     if (task.limits.cost && !task.limits.tokens && task.total.attempts > 0 && task.total.cost === 0)
@@ -102,41 +103,41 @@ export function runAlone(opened: Opened, task: Task, options: RunOptions): Promi
 /** `site` is the user's own. */
 interface Setting {
   readonly database: Database;
-  readonly site: Site;
+  readonly repo: Repo;
   readonly caller: Actor;
   readonly integration?: Integration;
 }
 
 /** A script may run a task every minute until its gate is decided, and that is to leave no trace. */
 export async function hasStep(
-  { database, site, integration }: Setting,
+  { database, repo, integration }: Setting,
   task: Task,
   options: RunOptions,
 ): Promise<boolean> {
   refresh(database, task);
   if (isOver(task) || (needsRetry(task) && !options.retry)) return false;
   if (!task.gate || options.repin || options.retry || integration?.arrivalsFor(task).shared.length) return true;
-  return (await lookAtGate({ database, task, site })).lapsed !== undefined;
+  return (await lookAtGate({ database, task, repo })).lapsed !== undefined;
 }
 
-export function assertMayRun(site: Site, caller: Actor, { retry, repin }: RunOptions): void {
-  const { config } = site;
+export function assertMayRun(repo: Repo, caller: Actor, { retry, repin }: RunOptions): void {
+  const { config } = repo;
   if (retry) assertPerson(caller, "renew a task's budgets");
   if (repin) assertPerson(caller, "change the checks that a task has pinned");
-  if (repin || config.problem || !config.everTrusted) assertTrusted(site);
+  if (repin || config.problem || !config.everTrusted) assertTrusted(repo);
   if (!config.trusted && config.everTrusted)
     say(`${CONFIG_FILE} has changed since you trusted it, and the change does not apply.`);
 }
 
 /** Throws if the task cannot run here. Nothing is logged until `start`. */
 export function prepare(
-  { database, site, caller }: Setting,
+  { database, repo, caller }: Setting,
   task: Task,
   { retry = false, repin = false, agent }: RunOptions,
-): { cast: Cast; pinned: Site; start(): void } {
-  const checks = repin ? pinChecks(site.config, task, requiredChecks(task)) : task.checks;
-  const pinned = pinnedSite(site, { ...task, checks });
-  const changed = changedPins(site, { ...task, checks });
+): { cast: Cast; pinned: Repo; start(): void } {
+  const checks = repin ? pinChecks(repo.config, task, requiredChecks(task)) : task.checks;
+  const pinned = pinnedRepo(repo, { ...task, checks });
+  const changed = changedPins(repo, { ...task, checks });
   if (changed.length > 0)
     say(`The task keeps ${listOf(changed)} as it pinned them. --repin takes the config's present checks.`);
 

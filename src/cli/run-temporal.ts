@@ -1,8 +1,8 @@
 /** `run --temporal`: hands a task or a forest to the workers, and follows it. */
 import { loadBundle } from "../cluster/sdk.ts";
 import { assertParts } from "../runner/agents.ts";
-import { baseOf } from "../runner/charter.ts";
-import { vetUseCases } from "../runner/forest/charters.ts";
+import { baseOf } from "../runner/definition.ts";
+import { vetUseCases } from "../runner/forest/definitions.ts";
 import { pinChecks } from "../runner/pins.ts";
 import { exchange, type Post, takeIn } from "../runner/sync/exchange.ts";
 import { exchangeFacts } from "../runner/sync/facts.ts";
@@ -36,13 +36,13 @@ export async function runOnTemporal(written: string, options: RunOptions & { tem
   const venue = venueOf(root, options);
   const { dispatcherAt } = loadBundle("client", __dirname, root);
   const post = postOf(opened, options.remote);
-  assertMayRun(post.site, callerIn(opened.worktree), options);
+  assertMayRun(post.repo, callerIn(opened.worktree), options);
 
   const dispatcher = await dispatcherAt(venue);
   try {
     await exchangeFacts(post);
     await takeIn(post);
-    const id = namesForest(written) ? forestFor(opened, post.site, written).id : loneTask(opened, written).id;
+    const id = namesForest(written) ? forestFor(opened, post.repo, written).id : loneTask(opened, written).id;
     const planner = nounOf(id) === "forest" ? await startForest(opened, post, id, options) : undefined;
     if (planner) return planner;
     if (nounOf(id) === "task") start(post, loadTask(opened.database, id), options);
@@ -73,7 +73,7 @@ function loneTask({ database }: Opened, written: string): Task {
 }
 
 /** The agents are the workers' to find, so they need not be on this machine. A run that changes nothing logs nothing. */
-function start({ database, site }: Post, task: Task, { retry = false, repin, agent }: RunOptions): void {
+function start({ database, repo }: Post, task: Task, { retry = false, repin, agent }: RunOptions): void {
   if (!task.forest) assertParts([task.contract], agent ?? {});
 
   const agents = { ...task.agents, ...agent };
@@ -81,27 +81,27 @@ function start({ database, site }: Post, task: Task, { retry = false, repin, age
   if (!(isNew || retry || repin || task.halt?.type === "environment" || !isSame(agents, task.agents))) return;
 
   const payloads: Payload[] = [{ type: "started", agents, retry }];
-  if (repin) payloads.unshift({ type: "repinned", checks: pinChecks(site.config, task, requiredChecks(task)) });
-  append(database, task, callerIn(site.worktree), () => (isOver(task) ? [] : payloads));
+  if (repin) payloads.unshift({ type: "repinned", checks: pinChecks(repo.config, task, requiredChecks(task)) });
+  append(database, task, callerIn(repo.worktree), () => (isOver(task) ? [] : payloads));
 }
 
 /** Returns the planner's report if that has stopped short. */
 function startForest(opened: Opened, post: Post, id: string, options: RunOptions): Promise<Report | undefined> {
-  const { database, site } = post;
+  const { database, repo } = post;
   return holding(opened, id, async () => {
     const forest = loadForest(database, id);
-    const planner = await settlePlan(opened, site, forest, options);
+    const planner = await settlePlan(opened, repo, forest, options);
     const plan = forest.proposal || forest.cancelled ? undefined : forest.approved;
     if (planner || !plan) return planner ?? (forest.base === undefined ? reportOn(opened, id) : undefined);
 
     const remaining = plan.tasks.filter(({ name }) => !forest.joined.has(name));
-    const contracts = vetUseCases(site, catalogueOf(site.worktree, site.config), plan, forest.file, remaining);
+    const contracts = vetUseCases(repo, catalogueOf(repo.worktree, repo.config), plan, forest.file, remaining);
     if (remaining.length > 0) assertParts(contracts, options.agent ?? {});
 
     const agents = { ...forest.agents, ...options.agent };
-    const base = forest.base ?? baseOf(site, plan.base, `${forest.file}: the base`);
+    const base = forest.base ?? baseOf(repo, plan.base, `${forest.file}: the base`);
     if (forest.base === undefined || !isSame(agents, forest.agents))
-      appendToForest(database, forest, callerIn(site.worktree), () => [{ type: "started", base, agents }]);
+      appendToForest(database, forest, callerIn(repo.worktree), () => [{ type: "started", base, agents }]);
     for (const task of loadMembers(database, forest).values())
       start(post, task, { ...options, retry: options.retry && task.halt !== undefined });
     return undefined;

@@ -1,9 +1,9 @@
-import type { Site } from "../evidence/site.ts";
-import { startFor } from "../evidence/start.ts";
+import { startFor } from "../evidence/stop/start.ts";
 import type { OnProgress } from "../knowledge/index/open.ts";
 import { ask, type Question } from "../knowledge/slice/ask.ts";
-import { gitOf } from "../workspace/git.ts";
-import { siteOf } from "./config.ts";
+import type { Repo } from "../tree/repo.ts";
+import { gitOf } from "../workspace/git-queries.ts";
+import { repoOf } from "./config.ts";
 import { currentWorktree, type Report } from "./report.ts";
 
 export interface SliceOptions extends Pick<Question, "depth" | "budget"> {
@@ -16,14 +16,14 @@ export async function slice(target: string | undefined, { diff, base, depth, bud
   if (isDiff && target !== undefined) throw new Error("Give a symbol or a place, or --diff, but not both.");
   if (!isDiff && !target?.trim()) throw new Error("Say what to slice: a symbol, FILE:LINE or --diff.");
 
-  const site = siteOf(currentWorktree());
-  const about = target ? { written: target.trim(), cwd: process.cwd() } : { diffFrom: commitFor(site, base) };
-  const { slice, lines, suggestions } = await ask(site, { about, depth, budget }, progressOfIndex());
+  const repo = repoOf(currentWorktree());
+  const about = target ? { written: target.trim(), cwd: process.cwd() } : { diffFrom: commitFor(repo, base) };
+  const { slice, lines, suggestions } = await ask(repo, { about, depth, budget }, progressOfIndex());
   return { data: { ...slice, suggestions }, lines, exitCode: suggestions ? 1 : 0 };
 }
 
-function commitFor(site: Site, base: string | undefined): string | undefined {
-  return (base === undefined ? gitOf(site.worktree, site.deadline).head() : startFor(site, base, undefined)).commit;
+function commitFor(repo: Repo, base: string | undefined): string | undefined {
+  return (base === undefined ? gitOf(repo.worktree, repo.deadline).head() : startFor(repo, base, undefined)).commit;
 }
 
 const QUIET_MS = 1000;

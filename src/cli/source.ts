@@ -1,5 +1,5 @@
-import { readArgumentUpTo } from "../config/bounded-read.ts";
 import type { Source } from "../config/cache.ts";
+import { readArgumentUpTo } from "../workspace/read.ts";
 import { describeError } from "./files.ts";
 
 /** The file that an argument names, or stdin for -. Past `limit` it is cut, so its reader must refuse that size. */

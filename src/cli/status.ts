@@ -1,9 +1,9 @@
-import { counted, listOf, plain } from "../basis/plain.ts";
-import { ago } from "../basis/time.ts";
 import { describeObserved } from "../ledger/text.ts";
 import { type ContextStatus, liveContexts } from "../session/status.ts";
+import { counted, listOf, plain } from "../text/plain.ts";
+import { ago } from "../text/time.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
-import { homeFolder } from "./home.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { withLedger } from "./store.ts";
 

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { attempt } from "../basis/attempt.ts";
 import { keepUp } from "../session/upkeep.ts";
 import type { Database } from "../store/database.ts";
 import { ledgerPath, openLedgerDatabase } from "../store/ledger-database.ts";
+import { orUndefined } from "../text/errors.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { storeFolder, type Worktree } from "../workspace/repository.ts";
-import { homeFolder } from "./home.ts";
 import { currentWorktree } from "./report.ts";
 
 /** Reads the ledger for a command. Undefined if no hook has made one yet. */
@@ -18,5 +18,5 @@ const WITH_UPKEEP = /^(run|sync|check)$/;
 
 /** It is no part of the command, and so never fails that. */
 export function keepUpAfter(command: string): void {
-  if (WITH_UPKEEP.test(command)) attempt(() => keepUp(currentWorktree(), homeFolder()));
+  if (WITH_UPKEEP.test(command)) orUndefined(() => keepUp(currentWorktree(), homeFolder()));
 }

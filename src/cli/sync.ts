@@ -1,5 +1,5 @@
 /** `sync`, `task import` and `task settle`. */
-import { counted, listOf, plain } from "../basis/plain.ts";
+
 import { followLog } from "../runner/sync/branches.ts";
 import { type Exchanged, exchange, type Post } from "../runner/sync/exchange.ts";
 import { exchangeFacts } from "../runner/sync/facts.ts";
@@ -11,18 +11,19 @@ import { Refusal, readTaskFile } from "../tasks/file/read.ts";
 import { forkPath, howToSettle } from "../tasks/forks.ts";
 import { hold } from "../tasks/hold.ts";
 import { findTask, loadTask } from "../tasks/log.ts";
+import { counted, listOf, plain } from "../text/plain.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { assertPerson, callerIn } from "./caller.ts";
-import { siteOf } from "./config.ts";
+import { repoOf } from "./config.ts";
 import { reportForest } from "./forest.ts";
 import { findForest, namesForest } from "./forest-file.ts";
 import { reportFork } from "./fork.ts";
-import { homeFolder } from "./home.ts";
 import type { Report } from "./report.ts";
 import { type Opened, openTasks, reportCard } from "./task.ts";
 import { taskFileAt } from "./task-file.ts";
 
 export function postOf({ database, store, worktree }: Opened, remote: string | undefined): Post {
-  return { database, store, home: homeFolder(), site: siteOf(worktree), remote: new Remote(worktree.root, remote) };
+  return { database, store, home: homeFolder(), repo: repoOf(worktree), remote: new Remote(worktree.root, remote) };
 }
 
 const RECEIVED: Readonly<Record<Reception | "refused", string>> = {
@@ -115,7 +116,7 @@ export function settleFork(written: string, { keep }: { keep?: "mine" | "theirs"
     ...(rewound.length > 0
       ? [`A join was on the side that is given up, so ${listOf(rewound, 20)} went back to before it.`]
       : []),
-    ...[...new Set([id, ...rewound])].flatMap((each) => followLog({ ...depot, site: siteOf(worktree) }, each) ?? []),
+    ...[...new Set([id, ...rewound])].flatMap((each) => followLog({ ...depot, repo: repoOf(worktree) }, each) ?? []),
   ];
   const { data, lines } =
     nounOf(id) === "task" ? reportCard(opened, loadTask(database, id)) : reportForest(opened, findForest(opened, id));

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { isatty } from "node:tty";
-import { attempt } from "../basis/attempt.ts";
+import { orUndefined } from "../text/errors.ts";
 import type { Excerpt } from "./excerpt.ts";
 
 type Output = typeof process.stdout | typeof process.stderr;
@@ -129,10 +129,11 @@ class Tap {
   /** A release gives the pipe a reader for a moment. With no room in it, a write in that moment still fails. */
   #fill(): void {
     const path = `/proc/self/fd/${this.input}`;
-    const descriptor = attempt(() => openSync(path, constants.O_WRONLY | constants.O_NONBLOCK));
+    const descriptor = orUndefined(() => openSync(path, constants.O_WRONLY | constants.O_NONBLOCK));
     if (descriptor === undefined) return;
 
-    for (const filler of [Buffer.alloc(4096), Buffer.alloc(1)]) while (attempt(() => writeSync(descriptor, filler)));
+    for (const filler of [Buffer.alloc(4096), Buffer.alloc(1)])
+      while (orUndefined(() => writeSync(descriptor, filler)));
     closeSync(descriptor);
   }
 

@@ -1,5 +1,3 @@
-import { attempt } from "../basis/attempt.ts";
-import { counted } from "../basis/plain.ts";
 import type { Source } from "../config/cache.ts";
 import { doubtAbout, keysOf } from "../config/keys.ts";
 import { findId } from "../tasks/chain.ts";
@@ -8,9 +6,11 @@ import { Refusal, readTaskFile, verifyTaskFile } from "../tasks/file/read.ts";
 import { writeTaskFile } from "../tasks/file/write.ts";
 import { findTask } from "../tasks/log.ts";
 import { commonLength, noteShared, type SignedLog, signedLog } from "../tasks/signed.ts";
-import { statOf } from "../workspace/repository.ts";
+import { orUndefined } from "../text/errors.ts";
+import { counted } from "../text/plain.ts";
+import { statOf } from "../workspace/files.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { checkPlace, writeWhole } from "./files.ts";
-import { homeFolder } from "./home.ts";
 import { describeKey, keyData } from "./key.ts";
 import { print, type Report } from "./report.ts";
 import { sourceAt } from "./source.ts";
@@ -55,7 +55,7 @@ function assertReplaceable(file: string, log: SignedLog): void {
   if (!stats || (stats.isFile() && stats.size === 0)) return;
 
   const source = stats.isFile() ? taskFileAt(file) : undefined;
-  const there = source && attempt(() => readTaskFile(source));
+  const there = source && orUndefined(() => readTaskFile(source));
   if (there?.id !== log.id)
     throw new Error(`${file} exists, and is no copy of task ${log.id}. Move it away, or give another file with -o.`);
   if (commonLength(there.events, log.events) < there.events.length)

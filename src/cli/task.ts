@@ -1,11 +1,8 @@
-import { counted, plain, quote } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
 import type { Source } from "../config/cache.ts";
 import { CONFIG_FILE } from "../config/config.ts";
 import { signerAt } from "../config/device.ts";
 import type { Limits } from "../config/limits.ts";
-import type { Site } from "../evidence/site.ts";
-import { charterOf } from "../runner/charter.ts";
+import { taskDefinitionOf } from "../runner/definition.ts";
 import { adviceOnSetup } from "../runner/setup.ts";
 import { openDataDatabase } from "../store/data-database.ts";
 import type { Database } from "../store/database.ts";
@@ -20,13 +17,17 @@ import { doubtsAbout, readRequest } from "../tasks/markdown/read.ts";
 import { evidenceReport, planPage } from "../tasks/pages.ts";
 import { isOver, requiredChecks, type Task } from "../tasks/task.ts";
 import { describeEvent, traceData, traceLines } from "../tasks/trace.ts";
+import { counted, plain, quote } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
+import type { Repo } from "../tree/repo.ts";
 import { workflowJsonSchema } from "../workflow/schema.ts";
-import { gitOf } from "../workspace/git.ts";
-import { statOf, storeFolder, type Worktree } from "../workspace/repository.ts";
+import { statOf } from "../workspace/files.ts";
+import { gitOf } from "../workspace/git-queries.ts";
+import { homeFolder } from "../workspace/home.ts";
+import { storeFolder, type Worktree } from "../workspace/repository.ts";
 import { assertPerson, callerIn } from "./caller.ts";
-import { catalogueOf, siteOf } from "./config.ts";
+import { catalogueOf, repoOf } from "./config.ts";
 import { describeError } from "./files.ts";
-import { homeFolder } from "./home.ts";
 import { notify } from "./notify.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { sourceAt } from "./source.ts";
@@ -51,7 +52,7 @@ export function reportCard({ database, store }: Opened, task: Task): Report {
 }
 
 /** Throws unless a person has trusted the config as it stands. */
-export function assertTrusted({ config }: Site): void {
+export function assertTrusted({ config }: Repo): void {
   if (config.problem) throw new Error(config.problem);
   if (!config.trusted && (config.everTrusted || config.checks.length > 0))
     throw new Error(`${CONFIG_FILE} is not trusted as it stands. Read it, then run \`holdstrue trust\`.`);
@@ -70,17 +71,17 @@ export function create(
   request: string,
   { workflow, base, check = [], limit = {}, set = {}, skip = [] }: NewOptions,
 ): Report {
-  const site = siteOf(currentWorktree());
-  assertTrusted(site);
+  const repo = repoOf(currentWorktree());
+  assertTrusted(repo);
 
   const id = newId("t");
-  const read = readRequest(sourceOf(request), site.config.checks);
+  const read = readRequest(sourceOf(request), repo.config.checks);
   const order = { request: read, workflow, base, checks: check, limits: limit, constraints: set, skip };
-  const charter = charterOf(site, catalogueOf(site.worktree, site.config), id, order);
+  const definition = taskDefinitionOf(repo, catalogueOf(repo.worktree, repo.config), id, order);
   const opened = openTasks(true);
-  const task = createTask(opened.database, id, callerIn(site.worktree), charter);
+  const task = createTask(opened.database, id, callerIn(repo.worktree), definition);
   const { data, lines } = reportCard(opened, task);
-  const remarks = remarksOn(task, site, base);
+  const remarks = remarksOn(task, repo, base);
   return { data: { ...data, remarks }, lines: [...lines, ...remarks] };
 }
 
@@ -94,12 +95,12 @@ export function sourceOf(request: string, limit = MAX_REQUEST_BYTES): Source {
 const NAMES_NEEDED =
   'Features are proved by the names of tests, so a check must print those (pytest -v, vitest --reporter=verbose, go test -v) or have a "report".';
 
-function remarksOn({ request, checks, contract }: Task, site: Site, base: string): string[] {
-  const { worktree, deadline } = site;
+function remarksOn({ request, checks, contract }: Task, repo: Repo, base: string): string[] {
+  const { worktree, deadline } = repo;
   const unchecked = request.criteria.filter((criterion) => criterion.checks.length === 0).length;
   const isAudited = mainStages(contract).some((stage) => has(stage, "criteria"));
   const required = requiredChecks({ checks });
-  const advice = required.length > 0 ? adviceOnSetup(site) : undefined;
+  const advice = required.length > 0 ? adviceOnSetup(repo) : undefined;
   const judges = [
     ...(required.length > 0 ? [`the ${required.length > 1 ? "checks" : "check"} ${required.join(", ")}`] : []),
     ...(unchecked > 0 && isAudited ? [`an auditor, for ${unchecked} of its ${request.criteria.length} criteria`] : []),
@@ -195,14 +196,14 @@ export function cancel(id: string, { reason }: { reason?: string }): Report {
   const wasOver = isOver(task);
   cancelTask(opened, task, reason);
   if (!task.cancelled) assertOpen(task);
-  if (!wasOver) notify(opened.database, siteOf(opened.worktree), task.id, "ended");
+  if (!wasOver) notify(opened.database, repoOf(opened.worktree), task.id, "ended");
   return reportCard(opened, task);
 }
 
 export function workflows({ schema }: { schema?: boolean }): Report {
   if (schema) return { data: workflowJsonSchema(), lines: JSON.stringify(workflowJsonSchema(), null, 2).split("\n") };
 
-  const { worktree, config } = siteOf(currentWorktree());
+  const { worktree, config } = repoOf(currentWorktree());
   if (config.problem) throw new Error(config.problem);
 
   const catalogue = catalogueOf(worktree, config);

@@ -1,7 +1,8 @@
 import { join, relative } from "node:path";
-import { readBlock, removeBlock, writeBlock } from "../hosts/marked-block.ts";
-import { readText, realPath, type Worktree } from "../workspace/repository.ts";
-import { output } from "../workspace/spawn.ts";
+import { readBlock, removeBlock, writeBlock } from "../hosts/settings/marked-block.ts";
+import { readText, realPath } from "../workspace/files.ts";
+import { askGitBytes } from "../workspace/git.ts";
+import type { Worktree } from "../workspace/repository.ts";
 import { writeWhole } from "./files.ts";
 
 export interface Located {
@@ -30,8 +31,7 @@ export function isUntracked(file: Located): boolean {
 
 function listFiles({ root }: Located, flags: readonly string[], paths: readonly string[]): Buffer | undefined {
   const inside = paths.filter((path) => path.startsWith(`${root}/`)).map((path) => relative(root, path));
-  const run = { cwd: root, deadline: Date.now() + 30_000 };
-  return output("git", ["--literal-pathspecs", "ls-files", ...flags, "--", ...inside], run);
+  return askGitBytes(root, ["--literal-pathspecs", "ls-files", ...flags, "--", ...inside]);
 }
 
 /** The line in an ignore file that hides this file and no other. */

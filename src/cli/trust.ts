@@ -1,14 +1,16 @@
-import { messageOf } from "../basis/attempt.ts";
-import { redact } from "../basis/secrets.ts";
 import { readSources } from "../config/cache.ts";
 import { CONFIG_FILE, type Config } from "../config/config.ts";
 import { sourcesIn, trustLibrary } from "../config/library.ts";
 import { grantTrust, trustPath } from "../config/trust.ts";
 import { validateConfig } from "../config/validate.ts";
+import { messageOf } from "../text/errors.ts";
+import { listOf } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
+import { trustFilters } from "../workspace/git-filters.ts";
+import { homeFolder } from "../workspace/home.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { isAgentsShell } from "./caller.ts";
 import { catalogueOf, configRoots } from "./config.ts";
-import { homeFolder } from "./home.ts";
 import { currentWorktree, type Report } from "./report.ts";
 
 export const NOT_FROM_AN_AGENT = `An agent's shell cannot trust ${CONFIG_FILE}. A person must read it and run \`holdstrue trust\` in their own terminal.`;
@@ -18,15 +20,16 @@ export function trust(): Report {
   if ("problem" in outcome) throw new Error(outcome.problem);
   if (!outcome.trusted) throw new Error(NOT_FROM_AN_AGENT);
 
-  const { config, files } = outcome;
+  const { config, filters, files } = outcome;
   const commands = describeChecks(config);
   return {
-    data: { trusted: true, checks: checksData(config), files },
+    data: { trusted: true, checks: checksData(config), files, filters },
     lines: [
       ...(commands.length > 0
         ? ["Trusted. These commands may now run:", ...commands]
         : ["Trusted. The config has no checks."]),
       ...(files.length > 0 ? ["Tasks may now use:", ...files.map((file) => `  ${file}`)] : []),
+      ...(filters.length > 0 ? [`Git may run these of its config: ${listOf(filters, filters.length)}`] : []),
     ],
   };
 }
@@ -34,7 +37,7 @@ export function trust(): Report {
 /** Trusts the config, workflows and skills as the files now have them, unless an agent asks. */
 export function trustConfig(
   worktree: Worktree,
-): { config: Config; trusted: boolean; files: string[] } | { problem: string } {
+): { config: Config; trusted: boolean; filters: string[]; files: string[] } | { problem: string } {
   const validated = validateConfig(readSources(configRoots(worktree)));
   if ("problem" in validated) return validated;
 
@@ -52,7 +55,8 @@ export function trustConfig(
     grantTrust(path, worktree.commonDir, config);
     trustLibrary(path, own);
   }
-  return { config, trusted, files: sourcesIn(own).map(({ name }) => name) };
+  const filters = trusted ? trustFilters(worktree) : [];
+  return { config, trusted, filters, files: sourcesIn(own).map(({ name }) => name) };
 }
 
 export function checksData({ checks }: Config): object[] {

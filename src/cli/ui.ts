@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import { join } from "node:path";
-import { messageOf } from "../basis/attempt.ts";
-import { quote } from "../basis/plain.ts";
+import { codeOf, messageOf } from "../text/errors.ts";
+import { quote } from "../text/plain.ts";
 import type { Office } from "../web/office.ts";
 import { serveDashboard } from "../web/server.ts";
 import { constraint } from "./arguments.ts";
 import { openInBrowser } from "./browser.ts";
 import { callerIn, objectionTo } from "./caller.ts";
-import { siteOf } from "./config.ts";
-import { codeOf, describeError } from "./files.ts";
+import { repoOf } from "./config.ts";
+import { describeError } from "./files.ts";
 import { editedPlan } from "./forest-file.ts";
 import { approveAsSeen, rejectWith, rereadPlan } from "./forest-gate.ts";
 import { thisProgram } from "./installation.ts";
@@ -52,14 +52,14 @@ function officeHere(): Office {
     readConstraints: (written) => written.reduce(withConstraint, {}),
     open() {
       const opened = openTasks();
-      const site = siteOf(opened.worktree);
+      const repo = repoOf(opened.worktree);
       return {
         ...opened,
-        site,
+        repo,
         plans: {
-          edited: (forest) => editedPlan(site, forest),
+          edited: (forest) => editedPlan(repo, forest),
           reread: (forest) => rereadPlan(opened, forest),
-          approve: (forest, seen) => approveAsSeen(opened, site, forest, seen),
+          approve: (forest, seen) => approveAsSeen(opened, repo, forest, seen),
           reject: (forest, reason) => rejectWith(opened, forest, reason),
         },
       };

@@ -3,7 +3,8 @@ import { join, resolve } from "node:path";
 import { scopeOfLoader } from "../hosts/plugin/loader.ts";
 import type { PluginHost } from "../hosts/plugin/setup.ts";
 import { PLUGIN_HOSTS } from "../hosts/plugin/setups.ts";
-import { readText, statOf, type Worktree } from "../workspace/repository.ts";
+import { readText, statOf } from "../workspace/files.ts";
+import type { Worktree } from "../workspace/repository.ts";
 import { type Manifest, manifestKey } from "./manifest.ts";
 import { isTracked } from "./tracking.ts";
 

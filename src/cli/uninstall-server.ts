@@ -1,6 +1,6 @@
-import { removeApproval } from "../hosts/approvals.ts";
-import { serverFormatOf } from "../hosts/server-file.ts";
-import type { Setup } from "../hosts/setup.ts";
+import { removeApproval } from "../hosts/settings/approvals.ts";
+import { serverFormatOf } from "../hosts/settings/server-file.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
 import { mainCheckout, type Worktree } from "../workspace/repository.ts";
 import { loadedSettings } from "./installation.ts";
 import { type Manifest, manifestKey } from "./manifest.ts";

@@ -6,11 +6,11 @@ import { defaultQueue, loadBundle, type Venue } from "../cluster/sdk.ts";
 import { assertConfigured } from "../cluster/workshop.ts";
 import { Remote } from "../runner/sync/remote.ts";
 import { hold } from "../tasks/hold.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { assertPerson, callerIn } from "./caller.ts";
-import { catalogueOf, siteOf } from "./config.ts";
+import { catalogueOf, repoOf } from "./config.ts";
 import { obtainConsent } from "./consent.ts";
 import { ForestProgress } from "./forest-progress.ts";
-import { homeFolder } from "./home.ts";
 import { thisProgram } from "./installation.ts";
 import { interruption } from "./interruption.ts";
 import { notifyOfRun } from "./notify.ts";
@@ -43,9 +43,9 @@ export async function worker(options: WorkerOptions): Promise<void> {
   if (options.hand && process.send) return serveAsHand(options);
 
   const worktree = currentWorktree();
-  const [site, venue] = [siteOf(worktree), venueOf(worktree.root, options)];
-  assertTrusted(site);
-  assertConfigured(site);
+  const [repo, venue] = [repoOf(worktree), venueOf(worktree.root, options)];
+  assertTrusted(repo);
+  assertConfigured(repo);
   if (options.unsandboxedChecks) assertPerson(callerIn(worktree), "consent to checks outside a sandbox");
 
   const { serve } = loadBundle("worker", __dirname, worktree.root);
@@ -76,20 +76,20 @@ function serveAsHand({ remote: name, poll, unsandboxedChecks }: WorkerOptions): 
 
   serveJobs((id, signal) => {
     // Read for each job, so that what the operator trusts meanwhile applies.
-    const site = siteOf(worktree);
+    const repo = repoOf(worktree);
     return {
       database,
       store,
-      site,
+      repo,
       remote,
       signal,
       home: homeFolder(),
       program: thisProgram(),
       pollMs: poll * 1000,
       watcher: progress.watcherFor(id),
-      catalogue: () => catalogueOf(worktree, site.config),
+      catalogue: () => catalogueOf(worktree, repo.config),
       consent: (pinned, players) => obtainConsent(pinned, players, callerIn(worktree), unsandboxedChecks),
-      notify: (task, known) => notifyOfRun(database, site, task, known),
+      notify: (task, known) => notifyOfRun(database, repo, task, known),
       say: (line) => say(`[${id}] ${line}`),
     };
   }, say);

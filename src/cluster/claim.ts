@@ -1,11 +1,11 @@
 /** A worker's word on the remote that it has a task. Git moves a ref only from where we saw it, which makes it a lock. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt } from "../basis/attempt.ts";
 import type { Post } from "../runner/sync/exchange.ts";
 import { claimIn, isKnown, ship } from "../runner/sync/parcel.ts";
 import { reapplied, replace } from "../runner/sync/receive.ts";
 import type { Refs } from "../runner/sync/remote.ts";
 import { headOf, sharedLength } from "../tasks/signed.ts";
+import { orUndefined } from "../text/errors.ts";
 import { Unwilling } from "./hindrance.ts";
 import { parcelOf, readLog, storeForest, takeForest } from "./intake.ts";
 import { noteShipped, shipmentsOf } from "./shipment.ts";
@@ -43,7 +43,7 @@ export class Claim {
 
   /** Throws if a later try has the task, or the remote has moved since it was fetched. */
   async make(): Promise<void> {
-    const other: Partial<Ticket> | undefined = attempt(() => JSON.parse(this.#onRemote() ?? ""));
+    const other: Partial<Ticket> | undefined = orUndefined(() => JSON.parse(this.#onRemote() ?? ""));
     if (Number(other?.at) > this.#ticket.at) throw new Error("A later claim is on the remote.");
 
     const refusal = await this.#push(this.#text);

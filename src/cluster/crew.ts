@@ -3,7 +3,7 @@
  * synchronously, and in the worker's own process a slow call would hold up every heartbeat.
  */
 import { type ChildProcess, fork } from "node:child_process";
-import { messageOf } from "../basis/attempt.ts";
+import { messageOf } from "../text/errors.ts";
 import type { Ticket } from "./claim.ts";
 import { Unwilling } from "./hindrance.ts";
 import { runLap } from "./lap.ts";

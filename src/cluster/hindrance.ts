@@ -1,6 +1,7 @@
 /** A worker's refusals. They travel as a code, and become words again for the person who waits. */
-import { messageOf } from "../basis/attempt.ts";
+
 import { writtenKey } from "../config/keys.ts";
+import { messageOf } from "../text/errors.ts";
 import type { Hindrance } from "./protocol.ts";
 
 /** Trying again is of no use until a person has acted. */

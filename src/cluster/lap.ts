@@ -1,10 +1,9 @@
 /** A lap is what one claim covers: the steps up to the next attempt but one, or a whole join. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt, messageOf } from "../basis/attempt.ts";
 import { castOf } from "../runner/agents.ts";
 import { cleanUp } from "../runner/clean.ts";
 import { Integration } from "../runner/forest/integration.ts";
-import { pinnedSite } from "../runner/pins.ts";
+import { pinnedRepo } from "../runner/pins.ts";
 import { isJoining, runTask } from "../runner/run.ts";
 import { exchangeFacts } from "../runner/sync/facts.ts";
 import { FACTS, type Refs } from "../runner/sync/remote.ts";
@@ -13,6 +12,7 @@ import { loadForest } from "../tasks/forest/forest.ts";
 import { hold } from "../tasks/hold.ts";
 import { loadTask } from "../tasks/log.ts";
 import { isOver, type Task } from "../tasks/task.ts";
+import { messageOf, orUndefined } from "../text/errors.ts";
 import type { Step } from "../workflow/next.ts";
 import { Claim, type Join, Overtaken, type Ticket } from "./claim.ts";
 import { orRefuse, Unwilling } from "./hindrance.ts";
@@ -37,12 +37,12 @@ class SharedIntegration extends Integration {
 
   /** Another job in this clone may be moving it too. */
   override moveRef(): void {
-    attempt(() => super.moveRef());
+    orUndefined(() => super.moveRef());
   }
 }
 
 export async function runLap(shop: Workshop, order: LapOrder, ticket: Ticket): Promise<LapEnd> {
-  assertConfigured(shop.site);
+  assertConfigured(shop.repo);
   const release = hold(shop.store, order.task, HOLD_WAIT_MS);
   if (!release) throw new Error("A runner in this clone has it.");
 
@@ -53,7 +53,7 @@ export async function runLap(shop: Workshop, order: LapOrder, ticket: Ticket): P
     if (isOver(task) || forest?.cancelled) return { kind: "over" };
     if (task.halt && !task.attempt) return { kind: "rest" };
 
-    const integration = forest && new SharedIntegration(shop.database, shop.site, forest);
+    const integration = forest && new SharedIntegration(shop.database, shop.repo, forest);
     integration?.assertMember(task);
     if (refs.get(FACTS)?.commit !== knownFacts) await tradeFacts(shop);
     knownFacts = refs.get(FACTS)?.commit;
@@ -90,7 +90,7 @@ async function work(
   claim: Claim,
   hasTurn: boolean,
 ): Promise<LapEnd> {
-  const pinned = orRefuse("check", () => pinnedSite(shop.site, task));
+  const pinned = orRefuse("check", () => pinnedRepo(shop.repo, task));
   const cast = orRefuse("agent", () => castOf(task.contract, pinned.config, task.agents));
   await shop.consent(pinned, [...cast.values()]).catch((error) => {
     throw new Unwilling({ reason: "consent" }, messageOf(error));
@@ -142,7 +142,7 @@ async function work(
     await tradeFacts(shop).catch((error) => shop.say(messageOf(error)));
   if (task.delivery && integration) {
     integration.moveRef();
-    cleanUp(shop.database, shop.site, task);
+    cleanUp(shop.database, shop.repo, task);
   }
   return outcome === "rebased" ? { kind: "again" } : end;
 }

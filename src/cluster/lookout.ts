@@ -1,9 +1,10 @@
 /** `sync` knows nothing of Temporal, so one worker of each queue watches the remote for what people have pushed. */
-import { attempt } from "../basis/attempt.ts";
+
 import { unpack } from "../runner/sync/parcel.ts";
 import { type Fetched, type Remote, TASKS } from "../runner/sync/remote.ts";
 import type { Typed } from "../tasks/chain.ts";
 import type { Payload } from "../tasks/events.ts";
+import { orUndefined } from "../text/errors.ts";
 
 /** By id, a log's label, and the task or forest whose workflow it belongs to. */
 export type Sightings = Readonly<Record<string, { readonly label: string; readonly owner: string }>>;
@@ -12,7 +13,7 @@ const isCreation = (payload: Typed): payload is Extract<Payload, { type: "create
 
 export async function sight(remote: Remote, earlier: Sightings): Promise<Sightings> {
   function ownerOf(id: string, parcel: Fetched): string {
-    const first = attempt(() => unpack(remote.root, id, parcel))?.events[0]?.payload;
+    const first = orUndefined(() => unpack(remote.root, id, parcel))?.events[0]?.payload;
     return (first && isCreation(first) && first.forest?.id) || id;
   }
 

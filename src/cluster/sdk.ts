@@ -1,9 +1,9 @@
 /** Temporal's SDK is an optional peer. Only the bundles made from `temporal/` use it, and this is the way to them. */
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
-import { listOf } from "../basis/plain.ts";
-import { git } from "../runner/git.ts";
+import { orUndefined } from "../text/errors.ts";
+import { listOf } from "../text/plain.ts";
+import { git } from "../workspace/git.ts";
 import type { Ticket } from "./claim.ts";
 import type { Commission, LapEnd, LapOrder, Standing, Survey, SurveyOrder } from "./protocol.ts";
 
@@ -55,7 +55,7 @@ const PEERS = ["@temporalio/client", "@temporalio/worker", "@temporalio/envconfi
 export function loadBundle<Name extends keyof Bundles>(name: Name, dist: string, project: string): Bundles[Name] {
   const needed = PEERS.filter((peer) => name === "worker" || peer !== "@temporalio/worker");
   const [own, projects] = [createRequire(join(dist, "holdstrue.cjs")), createRequire(join(project, "package.json"))];
-  const found = [own, projects].find((from) => needed.every((peer) => attempt(() => from.resolve(peer))));
+  const found = [own, projects].find((from) => needed.every((peer) => orUndefined(() => from.resolve(peer))));
   if (!found)
     throw new Error(
       `--temporal needs Temporal's SDK, and ${listOf(needed)} are not all installed. Run \`npm install ${needed.join(" ")}\` in the project, or with -g beside a global holdstrue.`,
@@ -68,7 +68,7 @@ export function loadBundle<Name extends keyof Bundles>(name: Name, dist: string,
 /** All clones of a project have the same first commit, whatever they call their remote. */
 export function defaultQueue(root: string): string {
   const isShallow = git(root, ["rev-parse", "--is-shallow-repository"]) === "true";
-  const first = attempt(() => git(root, ["rev-list", "--max-parents=0", "--first-parent", "HEAD"]));
+  const first = orUndefined(() => git(root, ["rev-list", "--max-parents=0", "--first-parent", "HEAD"]));
   if (isShallow || !first)
     throw new Error("The task queue is named after the first commit, which this clone lacks. Give --task-queue.");
   return `holdstrue-${first.slice(0, 12)}`;

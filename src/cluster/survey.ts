@@ -1,8 +1,8 @@
 /** Finds which of a forest's tasks can go on, and begins those whose time has come. */
-import { attempt } from "../basis/attempt.ts";
+
 import { cleanUp } from "../runner/clean.ts";
 import { Integration } from "../runner/forest/integration.ts";
-import { charterIn } from "../runner/forest/run.ts";
+import { definitionIn } from "../runner/forest/run.ts";
 import { followLog } from "../runner/sync/branches.ts";
 import { ship } from "../runner/sync/parcel.ts";
 import type { Refs } from "../runner/sync/remote.ts";
@@ -13,6 +13,7 @@ import { loadMembers, type Member, membersOf } from "../tasks/forest/members.ts"
 import type { Plan, UseCase } from "../tasks/forest/plan.ts";
 import { withHold } from "../tasks/hold.ts";
 import { loadTask, taskIds, worktreePath } from "../tasks/log.ts";
+import { orUndefined } from "../text/errors.ts";
 import { orRefuse } from "./hindrance.ts";
 import { hasLoose, storeForest, takeForest, takeFreeTask } from "./intake.ts";
 import type { Survey, SurveyOrder } from "./protocol.ts";
@@ -23,15 +24,15 @@ import { assertConfigured, type Workshop } from "./workshop.ts";
 const BATCH = 200;
 
 export async function surveyForest(shop: Workshop, { forest: id, taken, free }: SurveyOrder): Promise<Survey> {
-  const { database, site } = shop;
-  assertConfigured(site);
+  const { database, repo } = shop;
+  assertConfigured(repo);
   const refs = await fetchForest(shop, id, taken);
   const forest = loadForest(database, id);
   const { approved: plan, proposal, cancelled } = forest;
   if (cancelled) return { kind: "over" };
   if (!plan || proposal || forest.base === undefined) return { kind: "due", tasks: [] };
 
-  const integration = new Integration(database, site, forest);
+  const integration = new Integration(database, repo, forest);
   const members = membersOf(forest, loadMembers(database, forest), () => false, plan);
   sweep(shop, integration, members);
   if (plan.tasks.every(({ name }) => forest.joined.has(name))) return { kind: "over" };
@@ -68,12 +69,12 @@ async function fetchForest(shop: Workshop, id: string, taken: readonly string[])
 
 /** A task that joined on another worker has left a worktree here. */
 function sweep(shop: Workshop, integration: Integration, members: readonly Member[]): void {
-  const { database, store, site } = shop;
+  const { database, store, repo } = shop;
   const left = members.flatMap(({ task }) => (task?.delivery && worktreePath(database, task.id) ? task.id : []));
-  if (left.length > 0) attempt(() => integration.moveRef());
+  if (left.length > 0) orUndefined(() => integration.moveRef());
   for (const id of left) {
     followLog(shop, id);
-    withHold(store, id, () => cleanUp(database, site, loadTask(database, id)), 0);
+    withHold(store, id, () => cleanUp(database, repo, loadTask(database, id)), 0);
   }
 }
 
@@ -86,12 +87,12 @@ async function begin(
 ): Promise<string[]> {
   if (useCases.length === 0) return [];
 
-  const ground = { site: shop.site, catalogue: orRefuse("config", shop.catalogue), integration, plan };
+  const ground = { repo: shop.repo, catalogue: orRefuse("config", shop.catalogue), integration, plan };
   const births = useCases.map((useCase) => {
     const id = newId("t");
-    const charter = orRefuse("config", () => charterIn(ground, id, useCase));
+    const definition = orRefuse("config", () => definitionIn(ground, id, useCase));
     const payloads: Payload[] = [
-      { type: "created", format: LOG_FORMAT, ...charter },
+      { type: "created", format: LOG_FORMAT, ...definition },
       { type: "started", agents: integration.forest.agents, retry: false },
     ];
     return { id, name: useCase.name, payloads };

@@ -1,9 +1,9 @@
 import { CONFIG_FILE } from "../config/config.ts";
-import type { Site } from "../evidence/site.ts";
 import type { Player } from "../runner/agents.ts";
 import type { Catalogue } from "../runner/catalogue.ts";
 import type { Run } from "../runner/context.ts";
 import type { Post } from "../runner/sync/exchange.ts";
+import type { Repo } from "../tree/repo.ts";
 import { Unwilling } from "./hindrance.ts";
 
 /** A worker's clone, as one of its jobs has it. */
@@ -12,7 +12,7 @@ export interface Workshop extends Post, Pick<Run, "program" | "signal" | "watche
   readonly pollMs: number;
   catalogue(): Catalogue;
   /** Throws unless the operator lets these agents' code be checked here. */
-  consent(site: Site, players: readonly Player[]): Promise<void>;
+  consent(repo: Repo, players: readonly Player[]): Promise<void>;
   /** Tells people where a lap has left a task, whose first `known` events it began with. */
   notify(id: string, known: number): void;
   /** For the operator. */
@@ -20,7 +20,7 @@ export interface Workshop extends Post, Pick<Run, "program" | "signal" | "watche
 }
 
 /** After an edit, the config that was last trusted stays in force. */
-export function assertConfigured({ config }: Site): void {
+export function assertConfigured({ config }: Repo): void {
   if (config.problem || !(config.trusted || config.everTrusted))
     throw new Unwilling(
       { reason: "config" },

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../basis/digest.ts";
-import { redact } from "../basis/secrets.ts";
-import { KB, readFileUpTo } from "./bounded-read.ts";
+import { redact } from "../text/secrets.ts";
+import { KB, readFileUpTo } from "../workspace/read.ts";
+import { readRecord, writeRecord } from "../workspace/record.ts";
 import { CONFIG_FILE, type Config, DEFAULT_CONFIG, LOCAL_CONFIG_FILE } from "./config.ts";
-import { readRecord, writeRecord } from "./record.ts";
 
 export const MAX_CONFIG_BYTES = 256 * KB;
 

@@ -2,8 +2,8 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, sign, verify } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
-import { userFolder } from "./trust.ts";
+import { orUndefined } from "../text/errors.ts";
+import { userFolder } from "../workspace/home.ts";
 
 /** A device is its public Ed25519 key. Keys and signatures are in base64url. */
 export interface Signer {
@@ -16,12 +16,12 @@ export const keyPath = (home: string) => join(userFolder(home), "device-key.pem"
 /** The key is made at its first use. Undefined where that cannot be done, as in a sandbox. */
 export function signerAt(home: string): Signer | undefined {
   const path = keyPath(home);
-  if (!existsSync(path)) attempt(() => createKey(path));
+  if (!existsSync(path)) orUndefined(() => createKey(path));
 
-  const pem = attempt(() => readFileSync(path));
+  const pem = orUndefined(() => readFileSync(path));
   if (!pem) return undefined;
 
-  const key = attempt(() => createPrivateKey(pem));
+  const key = orUndefined(() => createPrivateKey(pem));
   if (key?.asymmetricKeyType !== "ed25519")
     throw new Error(`${path} is no Ed25519 key. Restore it, or move it away to get a new one.`);
   return { device: deviceOf(key), sign: (text) => sign(null, Buffer.from(text), key).toString("base64url") };
@@ -45,6 +45,6 @@ function deviceOf(key: KeyObject): string {
 }
 
 export function isSignedBy(device: string, text: string, signature: string): boolean {
-  const key = attempt(() => createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x: device }, format: "jwk" }));
+  const key = orUndefined(() => createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x: device }, format: "jwk" }));
   return key !== undefined && verify(null, Buffer.from(text), key, Buffer.from(signature, "base64url"));
 }

@@ -2,11 +2,11 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { attempt } from "../basis/attempt.ts";
-import { decode } from "../basis/decode.ts";
-import { quote } from "../basis/plain.ts";
+import { decode } from "../text/decode.ts";
+import { orUndefined } from "../text/errors.ts";
+import { quote } from "../text/plain.ts";
+import { userFolder } from "../workspace/home.ts";
 import { keyPath, signerAt } from "./device.ts";
-import { userFolder } from "./trust.ts";
 
 const FORMAT = 1;
 const PREFIX = "ed25519:";
@@ -50,7 +50,7 @@ export function listedKeys(home: string): Key[] {
   for (const [index, line] of lines.entries()) {
     if (line.trim() === "") continue;
 
-    const value: unknown = attempt(() => JSON.parse(line));
+    const value: unknown = orUndefined(() => JSON.parse(line));
     if (laterDecision.safeParse(value).success) throw new Error(`A newer holdstrue wrote ${path}. Upgrade holdstrue.`);
 
     const decision = decisionSchema.safeParse(value).data;

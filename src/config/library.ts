@@ -2,12 +2,12 @@
 
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
-import { decode } from "../basis/decode.ts";
 import { oneWayDigest } from "../basis/digest.ts";
-import { KB, readFileUpTo } from "./bounded-read.ts";
+import { decode } from "../text/decode.ts";
+import { orUndefined } from "../text/errors.ts";
+import { KB, readFileUpTo } from "../workspace/read.ts";
+import { readRecord, writeRecord } from "../workspace/record.ts";
 import type { Source } from "./cache.ts";
-import { readRecord, writeRecord } from "./record.ts";
 
 /** By name. */
 export interface Library {
@@ -26,9 +26,9 @@ export function readLibrary(folders: readonly string[], shownAs: string): Librar
   ): Map<string, Source> {
     const found = new Map<string, Source>();
     for (const folder of folders.toReversed())
-      for (const entry of attempt(() => readdirSync(join(folder, kind))) ?? []) {
+      for (const entry of orUndefined(() => readdirSync(join(folder, kind))) ?? []) {
         const { name, file } = locate(entry);
-        const bytes = name && attempt(() => readFileUpTo(join(folder, kind, file), file, MAX_BYTES[kind]));
+        const bytes = name && orUndefined(() => readFileUpTo(join(folder, kind, file), file, MAX_BYTES[kind]));
         if (name && bytes) found.set(name, { name: join(shownAs, kind, file), bytes });
       }
     return found;

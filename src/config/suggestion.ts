@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { listOf, plain } from "../basis/plain.ts";
+import { listOf, plain } from "../text/plain.ts";
 
 /** The known name that `name` is most likely a slip for. */
 export function nearest(name: string, known: readonly string[]): string | undefined {

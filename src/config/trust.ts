@@ -1,9 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../basis/digest.ts";
+import { userFolder } from "../workspace/home.ts";
+import { readRecord, writeRecord } from "../workspace/record.ts";
 import { type Keyed, keyed, type Written } from "./cache.ts";
 import { type Check, type Config, DEFAULT_CONFIG } from "./config.ts";
-import { readRecord, writeRecord } from "./record.ts";
 
 /** Why a check may not run: it is not as a person last trusted it, or the config has a mistake. */
 type Doubt = "new" | "changed" | "broken";
@@ -35,11 +36,6 @@ interface Trusted {
 }
 
 const MAX_CONFIGS = 10;
-
-/** Outside the repository, where an agent in a sandbox cannot write. */
-export function userFolder(home: string): string {
-  return join(process.env.XDG_CONFIG_HOME || join(home, ".config"), "holdstrue");
-}
 
 export function trustPath(commonDir: string, home: string): string {
   return join(userFolder(home), "trusted", `${digest(commonDir)}.json`);

@@ -2,9 +2,9 @@
 
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import type * as z from "zod";
-import { messageOf } from "../basis/attempt.ts";
-import { decode } from "../basis/decode.ts";
-import { describeSize, MB } from "./bounded-read.ts";
+import { decode } from "../text/decode.ts";
+import { messageOf } from "../text/errors.ts";
+import { describeSize, MB } from "../workspace/read.ts";
 import type { Source } from "./cache.ts";
 import { suggestion } from "./suggestion.ts";
 

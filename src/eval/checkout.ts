@@ -1,23 +1,28 @@
 /** The repository in which one episode is played. It has the task's commit and that commit's past, and nothing else. */
 import { appendFileSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { NO_HURRY_MS } from "../basis/time.ts";
 import { readSources } from "../config/cache.ts";
 import { CONFIG_FILE, LOCAL_CONFIG_FILE } from "../config/config.ts";
 import { grantTrust, revokeTrust, trustPath } from "../config/trust.ts";
 import { validateConfig } from "../config/validate.ts";
-import type { Site } from "../evidence/site.ts";
-import { git } from "../runner/git.ts";
-import { openSite } from "../session/live.ts";
+import { openRepo } from "../session/live.ts";
+import { NO_HURRY_MS } from "../text/time.ts";
+import type { Repo } from "../tree/repo.ts";
+import { git, gitBytes } from "../workspace/git.ts";
+import { filterTrustPath, trustFilters } from "../workspace/git-filters.ts";
 import { worktreeAt } from "../workspace/repository.ts";
 import { type Origin, treeOf } from "./origin.ts";
 
 const OUR_FILES = [CONFIG_FILE, LOCAL_CONFIG_FILE];
 
 /** `config` takes the place of the repository's own, and is trusted. */
-export function checkOut({ gitDir, commit, format }: Origin, root: string, config: object, home: string): Site {
+export function checkOut({ gitDir, commit, format }: Origin, root: string, config: object, home: string): Repo {
   mkdirSync(root, { recursive: true, mode: 0o700 });
   git(root, ["init", "--quiet", "--initial-branch=main", "--template=", format]);
+  const worktree = worktreeAt(root);
+  if (!worktree) throw new Error(`git made no repository in ${root}.`);
+
+  trustFilters(worktree);
   git(root, [
     "fetch",
     "--quiet",
@@ -44,16 +49,16 @@ export function checkOut({ gitDir, commit, format }: Origin, root: string, confi
   mkdirSync(join(root, folder), { recursive: true });
   writeFileSync(join(root, CONFIG_FILE), JSON.stringify(config));
 
-  const [worktree, validated] = [worktreeAt(root), validateConfig(readSources([root]))];
-  if (!worktree || "problem" in validated)
-    throw new Error("problem" in validated ? validated.problem : `git made no repository in ${root}.`);
+  const validated = validateConfig(readSources([root]));
+  if ("problem" in validated) throw new Error(validated.problem);
 
   grantTrust(trustPath(worktree.commonDir, home), worktree.commonDir, validated.config);
-  return openSite(worktree, { home, validateConfig }, Date.now() + NO_HURRY_MS);
+  return openRepo(worktree, { home, validateConfig }, Date.now() + NO_HURRY_MS);
 }
 
 export function removeCheckout(root: string, home: string): void {
   revokeTrust(trustPath(join(root, ".git"), home));
+  revokeTrust(filterTrustPath(join(root, ".git")));
   rmSync(dirname(root), { recursive: true, force: true, maxRetries: 3 });
 }
 
@@ -61,6 +66,5 @@ export function removeCheckout(root: string, home: string): void {
 export function workIn(root: string, { gitDir }: Origin, before: string): Buffer {
   const ours = OUR_FILES.map((file) => `:(exclude)${file}`);
   const args = ["diff-tree", "-p", "--binary", before, treeOf(gitDir, root, before), "--", ...ours];
-  const patch = git(gitDir, args, { encoding: "latin1" });
-  return Buffer.from(patch && `${patch}\n`, "latin1");
+  return gitBytes(gitDir, args);
 }

@@ -1,17 +1,18 @@
 /** One agent's go at one task, in one arm. */
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt, messageOf } from "../basis/attempt.ts";
 import { oneWayDigest } from "../basis/digest.ts";
-import { plain } from "../basis/plain.ts";
 import { DEFAULT_TIMEOUT_MS } from "../config/config.ts";
-import { execute } from "../evidence/run.ts";
-import type { Site } from "../evidence/site.ts";
-import type { Assignment, Ending } from "../hosts/driver.ts";
-import { endAnywhere } from "../hosts/orphans.ts";
+import { execute } from "../evidence/checks/run.ts";
+import type { Assignment, Ending } from "../hosts/drivers/driver.ts";
+import { endAnywhere } from "../hosts/drivers/orphans.ts";
 import type { Player } from "../runner/agents.ts";
 import { dataFolder } from "../runner/worktree.ts";
-import { realPath, storeFolder } from "../workspace/repository.ts";
+import { messageOf, orUndefined } from "../text/errors.ts";
+import { plain } from "../text/plain.ts";
+import type { Repo } from "../tree/repo.ts";
+import { realPath } from "../workspace/files.ts";
+import { storeFolder } from "../workspace/repository.ts";
 import { type Arm, configOf } from "./arms.ts";
 import { checkOut, removeCheckout, workIn } from "./checkout.ts";
 import type { Episode } from "./journal.ts";
@@ -42,7 +43,7 @@ export interface Slot extends Entry {
 
 /** A checkout that is set up. `id` names it and its agent's processes, and `keep` writes a file among the results. */
 interface Ground {
-  readonly site: Site;
+  readonly repo: Repo;
   readonly id: string;
   keep(name: string, content: string | Buffer): void;
 }
@@ -57,7 +58,7 @@ export function playEpisode(
   const { suite, player, results, signal } = experiment;
   const { problem, origin, arm, repeat, basis } = slot;
   return inCheckout(experiment, slot, `${problem.name}.${arm}.${repeat}`, async (ground) => {
-    const { worktree } = ground.site;
+    const { worktree } = ground.repo;
     const before = problem.setup ? treeOf(origin.gitDir, worktree.root, origin.commit) : origin.commit;
     const startedAt = Date.now();
     const ending = await drive(experiment, slot, ground, cost);
@@ -137,23 +138,23 @@ async function inCheckout<Result>(
   rmSync(kept, { recursive: true, force: true });
   mkdirSync(kept, { recursive: true });
   try {
-    const site = checkOut(origin, root, { ...configOf(arm, problem.checks), sandbox: suite.sandbox }, home);
-    const trial = suite.sandbox && (await run(site, "true", signal));
+    const repo = checkOut(origin, root, { ...configOf(arm, problem.checks), sandbox: suite.sandbox }, home);
+    const trial = suite.sandbox && (await run(repo, "true", signal));
     if (trial && trial.exitCode !== 0 && !signal.aborted)
       throw new Error(`The suite's "sandbox" runs no command: ${plain(logOf(trial), 300)}`);
 
-    const setup = problem.setup && (await run(site, problem.setup, signal));
+    const setup = problem.setup && (await run(repo, problem.setup, signal));
     if (setup) keep("setup.log", logOf(setup));
     if (setup && setup.exitCode !== 0 && !signal.aborted)
       throw new Error(`The set-up of "${problem.name}" failed. Its output is in ${kept}/setup.log.`);
-    return await work({ site, id, keep });
+    return await work({ repo, id, keep });
   } finally {
-    attempt(() => removeCheckout(root, home));
+    orUndefined(() => removeCheckout(root, home));
   }
 }
 
-function run(site: Site, command: string, signal: AbortSignal, timeout = DEFAULT_TIMEOUT_MS) {
-  return execute(site, site.worktree.root, { run: command, cwd: "", timeout }, { signal });
+function run(repo: Repo, command: string, signal: AbortSignal, timeout = DEFAULT_TIMEOUT_MS) {
+  return execute(repo, repo.worktree.root, { run: command, cwd: "", timeout }, { signal });
 }
 
 function logOf({ log, cause, outcome, exitCode }: Awaited<ReturnType<typeof run>>): string {
@@ -169,10 +170,10 @@ function promptFor({ request, checks }: Problem): string {
 function drive(
   { player, program, home, signal }: Experiment,
   slot: Slot,
-  { site, id }: Ground,
+  { repo, id }: Ground,
   cost: number | undefined,
 ): Promise<Ending> {
-  const [{ problem, arm, repeat }, { worktree }] = [slot, site];
+  const [{ problem, arm, repeat }, { worktree }] = [slot, repo];
   const { driver, ...agent } = player;
   return driver.run({
     ...{ ...agent, id, worktree, program, home, cost },
@@ -191,15 +192,15 @@ function drive(
 
 const MIN_CHECK_MS = 60_000;
 
-async function grade({ site, keep }: Ground, { overlay, hidden, timeout }: Problem, signal: AbortSignal) {
-  const { root } = site.worktree;
+async function grade({ repo, keep }: Ground, { overlay, hidden, timeout }: Problem, signal: AbortSignal) {
+  const { root } = repo.worktree;
   // An agent can even have removed its folder.
   mkdirSync(root, { recursive: true });
   if (overlay) layOverlay(overlay, root);
 
   const graded = [];
   for (const { name, run: command, weight } of hidden) {
-    const ended = await run(site, command, signal, Math.max(timeout, MIN_CHECK_MS));
+    const ended = await run(repo, command, signal, Math.max(timeout, MIN_CHECK_MS));
     graded.push({ name, weight, passed: ended.exitCode === 0, isMissing: ended.exitCode === 127, log: logOf(ended) });
   }
   keep("checks.log", graded.map(({ name, log }) => `== ${name}\n${log}`).join(""));

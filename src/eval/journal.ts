@@ -2,8 +2,8 @@
 import { appendFileSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { attempt } from "../basis/attempt.ts";
-import { readText } from "../workspace/repository.ts";
+import { orUndefined } from "../text/errors.ts";
+import { readText } from "../workspace/files.ts";
 import { ARMS } from "./arms.ts";
 
 const FILE = "episodes.jsonl";
@@ -63,7 +63,7 @@ export function readJournal(results: string): Episode[] {
   const path = join(results, FILE);
   return (readText(path) ?? "").split("\n").flatMap((line, index) => {
     // A line that a crash has cut short is no JSON, and its episode is played again.
-    const value: unknown = attempt(() => JSON.parse(line));
+    const value: unknown = orUndefined(() => JSON.parse(line));
     if (value === undefined) return [];
 
     const parsed = episode.safeParse(value);

@@ -1,11 +1,11 @@
 /** What an episode took, and what its ledger shows. */
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import { attempt } from "../basis/attempt.ts";
-import type { Ending } from "../hosts/driver.ts";
+import type { Ending } from "../hosts/drivers/driver.ts";
 import { type CallRecord, loggedCalls } from "../ledger/records/calls.ts";
 import { GUARD_CALL } from "../session/turn.ts";
 import { ledgerPath, openLedgerDatabase } from "../store/ledger-database.ts";
+import { orUndefined } from "../text/errors.ts";
 import type { Episode } from "./journal.ts";
 import type { Prices } from "./schema.ts";
 import { meltdownOnset } from "./statistics.ts";
@@ -15,7 +15,7 @@ const reported = z.object({ turns: amount, tokens: amount, cached: amount, outpu
 
 export function spendingOf(ending: Ending, isCommand: boolean): Pick<Episode, keyof z.infer<typeof reported>> {
   // A host's report is its model's last message, which is no measure of anything.
-  const said = isCommand ? reported.safeParse(attempt(() => JSON.parse(ending.report ?? ""))).data : undefined;
+  const said = isCommand ? reported.safeParse(orUndefined(() => JSON.parse(ending.report ?? ""))).data : undefined;
   const {
     turns = null,
     tokens = null,

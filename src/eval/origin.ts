@@ -1,12 +1,14 @@
 /** Where a task's code comes from: a bare repository among the results, of which an agent gets only the past. */
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { attempt } from "../basis/attempt.ts";
 import { oneWayDigest } from "../basis/digest.ts";
-import { quote } from "../basis/plain.ts";
-import { git, presentAmong } from "../runner/git.ts";
+import { presentAmong } from "../runner/git.ts";
 import { linksIn } from "../runner/submodules.ts";
-import { findWorktree, statOf } from "../workspace/repository.ts";
+import { orUndefined } from "../text/errors.ts";
+import { quote } from "../text/plain.ts";
+import { statOf } from "../workspace/files.ts";
+import { git } from "../workspace/git.ts";
+import { findWorktree } from "../workspace/repository.ts";
 import type { Problem, Suite } from "./suite.ts";
 
 export interface Origin {
@@ -38,7 +40,7 @@ export function originOf(suite: Suite, problem: Problem, results: string): Origi
 function fetchCommit(gitDir: string, { name, repository }: Problem, written: string): string {
   const pin = `refs/pinned/${oneWayDigest(written).replace(/\W/g, "").slice(0, 16)}`;
   const find = (where: string, what: string) =>
-    attempt(() => git(where, ["rev-parse", "--verify", "--end-of-options", `${what}^{commit}`]));
+    orUndefined(() => git(where, ["rev-parse", "--verify", "--end-of-options", `${what}^{commit}`]));
   const fetch = (...refs: string[]) =>
     git(gitDir, ["fetch", "--quiet", "--force", "--update-shallow", "--", repository, ...refs]);
   const known = find(gitDir, pin);
@@ -47,7 +49,7 @@ function fetchCommit(gitDir: string, { name, repository }: Problem, written: str
   const isLocal = statOf(repository) !== undefined;
   const id = isLocal ? find(repository, written) : /^([\da-f]{40}|[\da-f]{64})$/.exec(written)?.[0];
   // A commit that no branch has, such as a pull request's, must be asked for by its id. Not every server allows that.
-  if (id) attempt(() => fetch(id));
+  if (id) orUndefined(() => fetch(id));
   if (!id || !find(gitDir, id)) fetch("refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*", "HEAD:refs/origin");
 
   const commit = find(gitDir, id ?? written.replace(/^HEAD\b/, "refs/origin"));
@@ -61,7 +63,8 @@ export function treeOf(gitDir: string, folder: string, from?: string): string {
   const env = { GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(gitDir, "index") };
   for (const suffix of ["", ".lock"]) rmSync(env.GIT_INDEX_FILE + suffix, { force: true });
   if (from !== undefined) git(folder, ["read-tree", from], { env });
-  git(folder, ["add", "--all"], { env });
+  // Only the person's own config applies here, and a suite is theirs to run.
+  git(folder, ["add", "--all"], { env, filtersFrom: "/" });
 
   const [nested] = from === undefined ? linksIn(git(folder, ["ls-files", "-z", "--stage"], { env })).keys() : [];
   if (nested !== undefined)

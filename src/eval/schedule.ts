@@ -1,7 +1,8 @@
 /** Plays the episodes that the journal lacks. */
-import { messageOf } from "../basis/attempt.ts";
+
 import { oneWayDigest } from "../basis/digest.ts";
 import { canonical } from "../tasks/chain.ts";
+import { messageOf } from "../text/errors.ts";
 import type { Arm } from "./arms.ts";
 import { type Entry, type Experiment, playEpisode, type Slot } from "./episode.ts";
 import { addToJournal, type Episode, latestOf } from "./journal.ts";

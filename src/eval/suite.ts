@@ -5,7 +5,8 @@ import { type Agent, DEFAULT_CONFIG, DEFAULT_TIMEOUT_MS } from "../config/config
 import { parseDuration } from "../config/duration.ts";
 import { overrideTasks } from "../config/validate-tasks.ts";
 import { type Parsed, parseYaml } from "../config/yaml.ts";
-import { findWorktree, realPath, statOf } from "../workspace/repository.ts";
+import { realPath, statOf } from "../workspace/files.ts";
+import { findWorktree } from "../workspace/repository.ts";
 import { type Length, type Prices, SUITE, type SuiteFile } from "./schema.ts";
 
 export interface Suite {

@@ -1,6 +1,7 @@
 /** A summary as tables, for a terminal and for the page. */
-import { formatDuration } from "../basis/time.ts";
+
 import { percent, type Table } from "../replay/figures.ts";
+import { formatDuration } from "../text/time.ts";
 import type { Summary } from "./summary.ts";
 
 const NONE = "-";

@@ -1,11 +1,12 @@
 /** All that a model or a person reads about checks. */
-import { counted, listOf, plain, quote, TAG } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
-import { formatDuration } from "../basis/time.ts";
+
 import type { Check } from "../config/config.ts";
-import type { Finding } from "./findings.ts";
-import type { Receipt } from "./receipt.ts";
-import type { Standing } from "./standing.ts";
+import { counted, listOf, plain, quote, TAG } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
+import { formatDuration } from "../text/time.ts";
+import type { Receipt } from "./checks/receipt.ts";
+import type { Standing } from "./checks/standing.ts";
+import type { Finding } from "./findings/findings.ts";
 
 const MAX_RETURN = 2500;
 const MAX_FINDINGS = 5;

@@ -1,9 +1,9 @@
 /** Records of facts under one device's signature: a line that signs, and then a line for each record. */
 import { hash } from "node:crypto";
 import * as z from "zod";
-import { attempt } from "../basis/attempt.ts";
 import { isSignedBy, type Signer } from "../config/device.ts";
 import { deviceSchema } from "../config/keys.ts";
+import { orUndefined } from "../text/errors.ts";
 import { factId, factSchema, linkSchema, validationSchema } from "./schema.ts";
 import { fit, signature } from "./shapes.ts";
 
@@ -42,7 +42,7 @@ export function readBatch(bytes: Buffer, doubt: Doubter): Entry[] {
 
   const start = bytes.indexOf("\n") + 1;
   const [first, body] = [bytes.toString("utf8", 0, start), bytes.subarray(start)];
-  if (laterHead.safeParse(attempt(() => JSON.parse(first))).success)
+  if (laterHead.safeParse(orUndefined(() => JSON.parse(first))).success)
     throw refusal("a newer holdstrue wrote it. Upgrade holdstrue");
 
   const { device, signature } = parseLine(headSchema, first, 1);
@@ -56,7 +56,7 @@ export function readBatch(bytes: Buffer, doubt: Doubter): Entry[] {
 }
 
 function parseLine<Type>(schema: z.ZodType<Type>, line: string, number: number): Type {
-  const value: unknown = attempt(() => JSON.parse(line));
+  const value: unknown = orUndefined(() => JSON.parse(line));
   const fitted = value === undefined ? { flaw: "it is not JSON" } : fit(schema, value);
   if ("flaw" in fitted) throw refusal(`line ${number}: ${fitted.flaw}`);
   return fitted.value;

@@ -1,14 +1,14 @@
 import { relative, resolve } from "node:path";
-import { listOf, plain, quote } from "../basis/plain.ts";
 import { ABSENT, type Version } from "../basis/version.ts";
-import { definitionOf } from "../evidence/receipt.ts";
-import { scan } from "../evidence/scan.ts";
-import { judge } from "../evidence/standing.ts";
+import { definitionOf } from "../evidence/checks/receipt.ts";
+import { judge } from "../evidence/checks/standing.ts";
 import { describe } from "../evidence/text.ts";
-import type { Desk } from "./desk.ts";
+import { listOf, plain, quote } from "../text/plain.ts";
+import { scan } from "../tree/scan.ts";
 import type { Actor, Evidence } from "./fact.ts";
 import { declaredVersion, isInHistory, resultOf } from "./present.ts";
 import { definitionOfProbe, freshReading, probeNamed, readProbes } from "./probes.ts";
+import type { FactStore } from "./store.ts";
 
 /** What a fact's references come to, as things are now. */
 export interface Cited {
@@ -25,30 +25,35 @@ const PLACE = /^(.+?)(?:(?::|#L)(\d+)(?:[-–]L?(\d+)|:\d+)?)?$/s;
  * Reads references such as `src/a.ts:3-9`, `check:test` or `probe:deployed`. One can only name what the trusted config
  * or the worktree has. Throws if any does not, before anything has run.
  */
-export async function cite(desk: Desk, references: readonly string[], cwd: string, actor: Actor): Promise<Cited> {
+export async function cite(
+  factStore: FactStore,
+  references: readonly string[],
+  cwd: string,
+  actor: Actor,
+): Promise<Cited> {
   const [evidence, versions, facts, probes]: [Evidence[], Version[], string[], string[]] = [[], [], [], []];
   for (const reference of new Set(references.map((each) => each.trim()))) {
     const [, kind, , name = reference] = PREFIXED.exec(reference) ?? [];
     if (reference === "person") evidence.push(citePerson(actor));
     else if (kind === "fact") facts.push(name);
-    else if (kind === "probe") probes.push(knownProbe(desk, name));
-    else if (kind === "check") evidence.push(citeCheck(desk, name));
-    else if (kind === "commit") evidence.push(citeCommit(desk, name));
-    else if (kind === "spec") evidence.push(citeSpec(desk, resolve(cwd, name)));
+    else if (kind === "probe") probes.push(knownProbe(factStore, name));
+    else if (kind === "check") evidence.push(citeCheck(factStore, name));
+    else if (kind === "commit") evidence.push(citeCommit(factStore, name));
+    else if (kind === "spec") evidence.push(citeSpec(factStore, resolve(cwd, name)));
     else {
-      const { version, ...lines } = citeLines(desk, name, cwd);
+      const { version, ...lines } = citeLines(factStore, name, cwd);
       evidence.push({ ...lines, kind: "lines", version: version.hash });
       versions.push(version);
     }
   }
 
-  await readProbes(desk, probes, true);
-  return { evidence: [...evidence, ...probes.map((name) => citeProbe(desk, name))], versions, facts };
+  await readProbes(factStore, probes, true);
+  return { evidence: [...evidence, ...probes.map((name) => citeProbe(factStore, name))], versions, facts };
 }
 
 /** A path from the worktree's root. Throws if it leads anywhere else, as through a link. */
-export function pathInside({ site, workspace }: Desk, absolute: string): string {
-  const { root } = site.worktree;
+export function pathInside({ repo, workspace }: FactStore, absolute: string): string {
+  const { root } = repo.worktree;
   const file = workspace.locate(absolute);
   if (file === undefined || workspace.rootOf(file) !== root)
     throw new Error(`${plain(absolute, 200)} is outside the repository's files, so it cannot be evidence.`);
@@ -56,9 +61,9 @@ export function pathInside({ site, workspace }: Desk, absolute: string): string 
   return relative(root, absolute.startsWith(`${root}/`) ? absolute : file);
 }
 
-function readFile(desk: Desk, absolute: string) {
-  const path = pathInside(desk, absolute);
-  const snapshot = desk.workspace.read(`${desk.site.worktree.root}/${path}`);
+function readFile(factStore: FactStore, absolute: string) {
+  const path = pathInside(factStore, absolute);
+  const snapshot = factStore.workspace.read(`${factStore.repo.worktree.root}/${path}`);
   if (!snapshot || snapshot.version.hash === ABSENT.hash)
     throw new Error(
       `${quote(path)} is no file that can be read. Evidence is PATH:A-B, check:NAME, probe:NAME, spec:PATH, commit:REV or fact:ID.`,
@@ -66,9 +71,9 @@ function readFile(desk: Desk, absolute: string) {
   return { path, ...snapshot };
 }
 
-function citeLines(desk: Desk, place: string, cwd: string) {
+function citeLines(factStore: FactStore, place: string, cwd: string) {
   const [, name = "", first, last = first] = PLACE.exec(place) ?? [];
-  const { path, version } = readFile(desk, resolve(cwd, name));
+  const { path, version } = readFile(factStore, resolve(cwd, name));
   if (first === undefined) return { path, version };
 
   const range = { from: Number(first), to: Number(last) };
@@ -79,19 +84,19 @@ function citeLines(desk: Desk, place: string, cwd: string) {
   return { path, range, version };
 }
 
-function citeSpec(desk: Desk, absolute: string): Evidence {
-  const { path, text = "", version } = readFile(desk, absolute);
+function citeSpec(factStore: FactStore, absolute: string): Evidence {
+  const { path, text = "", version } = readFile(factStore, absolute);
   const declared = version.sealed ? undefined : declaredVersion(text);
   if (declared === undefined)
     throw new Error(`${plain(path)} declares no version, as "version: 1.2" would. Cite its lines instead.`);
   return { kind: "spec", path, declared };
 }
 
-function citeCheck({ site }: Desk, name: string): Evidence {
-  const check = site.config.checks.find((each) => each.name === name);
-  if (!check) throw new Error(`There is no check ${quote(name)}. ${choices("check", site.config.checks)}`);
+function citeCheck({ repo }: FactStore, name: string): Evidence {
+  const check = repo.config.checks.find((each) => each.name === name);
+  if (!check) throw new Error(`There is no check ${quote(name)}. ${choices("check", repo.config.checks)}`);
 
-  const standing = judge(site, scan(site)).standingOf(check);
+  const standing = judge(repo, scan(repo)).standingOf(check);
   const { status, receipt } = standing;
   if (!receipt || (status !== "passed" && status !== "failed"))
     throw new Error(
@@ -106,25 +111,25 @@ function citeCheck({ site }: Desk, name: string): Evidence {
   };
 }
 
-function knownProbe(desk: Desk, name: string): string {
-  if (probeNamed(desk, name)) return name;
+function knownProbe(factStore: FactStore, name: string): string {
+  if (probeNamed(factStore, name)) return name;
   throw new Error(
-    `The trusted config has no probe ${quote(name)}, and evidence cannot supply a command. ${choices("probe", desk.site.config.probes)}`,
+    `The trusted config has no probe ${quote(name)}, and evidence cannot supply a command. ${choices("probe", factStore.repo.config.probes)}`,
   );
 }
 
-function citeProbe(desk: Desk, name: string): Evidence {
-  const probe = probeNamed(desk, name);
-  const reading = probe && freshReading(desk, probe);
+function citeProbe(factStore: FactStore, name: string): Evidence {
+  const probe = probeNamed(factStore, name);
+  const reading = probe && freshReading(factStore, probe);
   if (!probe || !reading)
     throw new Error(`Probe ${name} cannot be run from here. Record the fact with \`holdstrue fact add\` in a shell.`);
   if ("failure" in reading) throw new Error(`Probe ${name} failed, so it shows nothing: ${reading.failure}`);
   return { kind: "probe", name, definition: definitionOfProbe(probe), digest: reading.digest, output: reading.output };
 }
 
-function citeCommit(desk: Desk, revision: string): Evidence {
-  const commit = desk.workspace.git(desk.site.worktree.root).commitOf(revision);
-  if (commit === undefined || !isInHistory(desk, commit))
+function citeCommit(factStore: FactStore, revision: string): Evidence {
+  const commit = factStore.workspace.git(factStore.repo.worktree.root).commitOf(revision);
+  if (commit === undefined || !isInHistory(factStore, commit))
     throw new Error(`${quote(revision)} is no commit in the history of HEAD.`);
   return { kind: "commit", commit };
 }

@@ -1,6 +1,6 @@
 /** Facts as JSON. */
 
-import { iso } from "../basis/time.ts";
+import { iso } from "../text/time.ts";
 import type { Answer } from "./query.ts";
 import type { Judged } from "./state.ts";
 import { howToVerify, provenanceOf, referenceTo } from "./text.ts";

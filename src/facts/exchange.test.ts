@@ -5,30 +5,30 @@ import { DEFAULT_CONFIG } from "../config/config.ts";
 import { openDataDatabase } from "../store/data-database.ts";
 import { findWorktree } from "../workspace/repository.ts";
 import { writeBatch } from "./batch.ts";
-import { openDesk } from "./desk.ts";
 import { adoptFacts, takeBatch, unsharedBatch } from "./exchange.ts";
 import { addFact, judgeOne, linkFacts, validateFact } from "./record.ts";
 import { allRecords, insertValidation } from "./records.ts";
+import { openFactStore } from "./store.ts";
 
 const PERSON = { kind: "person", name: "test" };
 const trusting = () => undefined;
 
 function device(repo, signer) {
-  const site = {
+  const opened = {
     worktree: findWorktree(repo.root),
     home: repo.home,
     config: DEFAULT_CONFIG,
     deadline: Date.now() + 60_000,
   };
-  const desk = () => openDesk(site, { mayRun: false, create: true });
+  const factStore = () => openFactStore(opened, { mayRun: false, create: true });
   const database = openDataDatabase(repo.store, { create: true });
   return {
     ...repo,
-    desk,
+    factStore,
     database,
     add: async (subject, ...evidence) =>
-      (await addFact(desk(), { subject, claim: "It holds.", evidence }, PERSON, repo.root)).fact,
-    stateOf: async (fact) => (await judgeOne(desk(), fact)).state,
+      (await addFact(factStore(), { subject, claim: "It holds.", evidence }, PERSON, repo.root)).fact,
+    stateOf: async (fact) => (await judgeOne(factStore(), fact)).state,
     batch: (known = [], doubt = trusting) => unsharedBatch(database, signer, known, doubt),
     take: (bytes, doubt = trusting) => takeBatch(database, bytes, doubt),
   };
@@ -45,7 +45,7 @@ test("facts, links and validations travel once, and cited lines are judged by th
   const { a, b } = clones();
   const base = await a.add("base", "a.ts:10");
   const built = await a.add("built", "b.ts", `fact:${base.id}`);
-  await validateFact(a.desk(), built.id, PERSON);
+  await validateFact(a.factStore(), built.id, PERSON);
   const batch = a.batch();
   b.write("a.ts", `// moved down\n${lines(20)}`);
 
@@ -94,8 +94,8 @@ test("two devices that decide otherwise come to the same states", async () => {
   const { a, b } = clones();
   const [one, other, third] = [await a.add("x", "a.ts:1"), await a.add("x", "a.ts:2"), await a.add("y", "a.ts:3")];
   b.take(a.batch());
-  linkFacts(a.desk(), one.id, "overrides", other.id, PERSON);
-  linkFacts(b.desk(), other.id, "overrides", one.id, PERSON);
+  linkFacts(a.factStore(), one.id, "overrides", other.id, PERSON);
+  linkFacts(b.factStore(), other.id, "overrides", one.id, PERSON);
   insertValidation(a.database, third.id, { by: PERSON, at: 1, confidence: 1 });
   insertValidation(b.database, third.id, { by: PERSON, at: 2, confidence: 0 });
   b.take(a.batch());

@@ -2,10 +2,11 @@
  * Facts between stores. Records are only ever added, so an exchange is a union. No file's content is part of it: the
  * lines that a fact cites are found again where git or the worktree has them.
  */
-import { attempt } from "../basis/attempt.ts";
+
 import type { Signer } from "../config/device.ts";
 import type { Database } from "../store/database.ts";
 import { hasAllRows } from "../store/soundness.ts";
+import { orUndefined } from "../text/errors.ts";
 import { type Doubter, type Entry, entrySchema, MAX_BATCH_BYTES, readBatch, writeBatch } from "./batch.ts";
 import type { Fact, Validation } from "./fact.ts";
 import { allRecords, factById, insertFact, insertLink, insertValidation, validationsOf } from "./records.ts";
@@ -35,7 +36,7 @@ export function unsharedBatch(
   known: readonly Buffer[],
   doubt: Doubter,
 ): Buffer | undefined {
-  const shared = new Set(known.flatMap((bytes) => attempt(() => readBatch(bytes, doubt))?.map(keyOf) ?? []));
+  const shared = new Set(known.flatMap((bytes) => orUndefined(() => readBatch(bytes, doubt))?.map(keyOf) ?? []));
   const entries: Entry[] = [];
   let room = MAX_BATCH_BYTES / 2;
   for (const record of entriesIn(database)) {
@@ -79,12 +80,14 @@ export function takeBatch(database: Database, bytes: Buffer, doubt: Doubter): nu
  * without its links could seem to hold. Returns whether that is so.
  */
 export function salvageFacts(damaged: Database, fresh: Database): boolean {
-  const entries = attempt(() => entriesIn(damaged).map((record) => entrySchema.parse(record)));
+  const entries = orUndefined(() => entriesIn(damaged).map((record) => entrySchema.parse(record)));
   const tables = ["facts", "links", "validations"] as const;
   if (!entries || !tables.every((table) => hasAllRows(damaged, table))) return false;
 
   const found = new Set(entries.map(keyOf));
-  const isWhole = entriesIn(fresh).every((record) => found.has(attempt(() => keyOf(entrySchema.parse(record))) ?? ""));
+  const isWhole = entriesIn(fresh).every((record) =>
+    found.has(orUndefined(() => keyOf(entrySchema.parse(record))) ?? ""),
+  );
   if (isWhole) takeEntries(fresh, entries);
   return isWhole;
 }

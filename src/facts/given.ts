@@ -1,5 +1,5 @@
 import { digest } from "../basis/digest.ts";
-import type { Shelf } from "../store/shelf.ts";
+import type { EvidenceStore } from "../store/evidence-store.ts";
 
 export interface ContextName {
   readonly host: string;
@@ -30,16 +30,20 @@ const KEPT_CONTEXTS = 200;
 
 const fileOf = ({ host, session, agent }: ContextName) => `${FOLDER}/${digest(`${host} ${session} ${agent}`)}.json`;
 
-export function givenTo(shelf: Shelf, context: ContextName): Given {
-  return shelf.readRecord<Given>(fileOf(context), 1) ?? { version: 1, facts: [], stamp: "" };
+export function givenTo(evidenceStore: EvidenceStore, context: ContextName): Given {
+  return evidenceStore.readRecord<Given>(fileOf(context), 1) ?? { version: 1, facts: [], stamp: "" };
 }
 
-export function saveGiven(shelf: Shelf, context: ContextName, { facts, stamp }: Omit<Given, "version">): void {
+export function saveGiven(
+  evidenceStore: EvidenceStore,
+  context: ContextName,
+  { facts, stamp }: Omit<Given, "version">,
+): void {
   const given: Given = { version: 1, facts: facts.slice(-MAX_FACTS), stamp };
-  shelf.writeRecord(fileOf(context), given);
+  evidenceStore.writeRecord(fileOf(context), given);
 }
 
 /** For a context that starts afresh. */
-export function forgetGiven(shelf: Shelf, context: ContextName): void {
-  shelf.remove(fileOf(context), ...shelf.latest(FOLDER).slice(KEPT_CONTEXTS));
+export function forgetGiven(evidenceStore: EvidenceStore, context: ContextName): void {
+  evidenceStore.remove(fileOf(context), ...evidenceStore.latest(FOLDER).slice(KEPT_CONTEXTS));
 }

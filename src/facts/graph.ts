@@ -1,10 +1,10 @@
 import type { Database } from "../store/database.ts";
-import type { Desk } from "./desk.ts";
 import type { Fact, Link } from "./fact.ts";
 import { evidenceTester } from "./present.ts";
 import { readProbes } from "./probes.ts";
 import { factById, linksFrom, linksTo, validationsOf } from "./records.ts";
 import { inputsOf, type Judged, judgeFact, type Node } from "./state.ts";
+import type { FactStore } from "./store.ts";
 
 /** Some facts, with all on which their states depend. Each comes after its inputs. */
 export type Graph = ReadonlyMap<string, Node>;
@@ -39,12 +39,12 @@ export function graphOf(database: Database, facts: readonly Fact[]): Graph {
 export type Verdicts = ReadonlyMap<string, Judged>;
 
 /** Goes by the readings and receipts that there are. */
-export function judgeGraph(desk: Desk, graph: Graph): Verdicts {
-  const test = evidenceTester(desk);
+export function judgeGraph(factStore: FactStore, graph: Graph): Verdicts {
+  const test = evidenceTester(factStore);
   const judged = new Map<string, Judged>();
   for (const [id, node] of graph) {
     const tested = node.fact.evidence.map((evidence) => test(evidence, node.fact));
-    judged.set(id, judgeFact(node, tested, judged, desk.site.config.facts, desk.now));
+    judged.set(id, judgeFact(node, tested, judged, factStore.repo.config.facts, factStore.now));
   }
   return judged;
 }
@@ -56,10 +56,10 @@ export function namedIn(graph: Graph, kind: "probe" | "check"): string[] {
 }
 
 /** Judges facts at the point of use: probes whose readings have run out are read first, if the desk may. */
-export async function judgeNow(desk: Desk, facts: readonly Fact[]): Promise<Verdicts> {
-  const graph = graphOf(desk.database, facts);
-  await readProbes(desk, namedIn(graph, "probe"));
-  return judgeGraph(desk, graph);
+export async function judgeNow(factStore: FactStore, facts: readonly Fact[]): Promise<Verdicts> {
+  const graph = graphOf(factStore.database, facts);
+  await readProbes(factStore, namedIn(graph, "probe"));
+  return judgeGraph(factStore, graph);
 }
 
 /** Why a link may not be added, if it may not. */

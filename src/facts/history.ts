@@ -1,5 +1,5 @@
-import { plain, quote } from "../basis/plain.ts";
-import { iso } from "../basis/time.ts";
+import { plain, quote } from "../text/plain.ts";
+import { iso } from "../text/time.ts";
 import { factData } from "./data.ts";
 import type { Evidence } from "./fact.ts";
 import type { Verdicts } from "./graph.ts";

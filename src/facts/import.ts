@@ -1,18 +1,18 @@
 import { resolve } from "node:path";
-import { messageOf } from "../basis/attempt.ts";
 import { oneWayDigest } from "../basis/digest.ts";
-import { plain } from "../basis/plain.ts";
 import type { Range } from "../basis/ranges.ts";
-import { redact } from "../basis/secrets.ts";
 import { ABSENT, showsLine, type Version } from "../basis/version.ts";
-import { headOf } from "../evidence/start.ts";
+import { headOf } from "../evidence/stop/start.ts";
+import { messageOf } from "../text/errors.ts";
+import { plain } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
 import { pathInside } from "./cite.ts";
-import type { Desk } from "./desk.ts";
 import { type Actor, type Fact, REVIEW_PREFIX } from "./fact.ts";
 import { placeOf, readInside } from "./lines.ts";
 import { DEFAULT_CONFIDENCE, keepFact, MAX_CLAIM } from "./record.ts";
 import { factsAbout } from "./records.ts";
 import type { Remark } from "./reviews/read.ts";
+import type { FactStore } from "./store.ts";
 
 export interface Imported {
   readonly added: readonly Fact[];
@@ -29,9 +29,9 @@ interface Anchor {
 }
 
 /** Records each remark as a fact on the lines that it is about, once however often it is imported. */
-export function importRemarks(desk: Desk, remarks: readonly Remark[], creator: Actor): Imported {
-  const { database, site } = desk;
-  const anchorOf = anchorFinder(desk);
+export function importRemarks(factStore: FactStore, remarks: readonly Remark[], creator: Actor): Imported {
+  const { database, repo } = factStore;
+  const anchorOf = anchorFinder(factStore);
   const [added, known, skipped]: [Fact[], Fact[], { where: string; reason: string }[]] = [[], [], []];
 
   // All is found before the lock is taken.
@@ -39,7 +39,7 @@ export function importRemarks(desk: Desk, remarks: readonly Remark[], creator: A
     try {
       if (remark.text.length > MAX_CLAIM) throw new Error(`it has more than ${MAX_CLAIM} characters`);
 
-      const path = pathInside(desk, resolve(site.worktree.root, remark.path));
+      const path = pathInside(factStore, resolve(repo.worktree.root, remark.path));
       const key = oneWayDigest(JSON.stringify([path, remark.key ?? remark.lines, remark.text]))
         .replace(/[\W_]/g, "")
         .toLowerCase();
@@ -69,26 +69,26 @@ export function importRemarks(desk: Desk, remarks: readonly Remark[], creator: A
       };
       const evidence = [{ kind: "lines", path, range, version: version.hash } as const];
       if (factsAbout(database, subject).length === 0)
-        added.push(keepFact(desk, fields, { evidence, versions: [version] }));
+        added.push(keepFact(factStore, fields, { evidence, versions: [version] }));
     }
   });
   return { added, known, skipped };
 }
 
 /** Takes the lines from the reviewed commit if git has it, or else from the review's quote, or else from the file. */
-function anchorFinder(desk: Desk): (remark: Remark, path: string) => Anchor {
-  const { site, workspace } = desk;
-  const git = workspace.git(site.worktree.root);
-  const head = headOf(site) ?? null;
+function anchorFinder(factStore: FactStore): (remark: Remark, path: string) => Anchor {
+  const { repo, workspace } = factStore;
+  const git = workspace.git(repo.worktree.root);
+  const head = headOf(repo) ?? null;
   const commits = new Map<string, string | undefined>();
   const versions = new Map<string, Version>();
 
   function versionAt(commit: string | undefined, path: string): Version {
-    const [key, file] = [`${commit} ${path}`, `${site.worktree.root}/${path}`];
+    const [key, file] = [`${commit} ${path}`, `${repo.worktree.root}/${path}`];
     const version =
       versions.get(key) ??
       (commit === undefined
-        ? (readInside(desk, path)?.version ?? ABSENT)
+        ? (readInside(factStore, path)?.version ?? ABSENT)
         : workspace.versionAt(file, git.contents([{ commit, file }])[0]));
     versions.set(key, version);
     return version;
@@ -107,7 +107,7 @@ function anchorFinder(desk: Desk): (remark: Remark, path: string) => Anchor {
       // The lines have changed already, so a version that has only them stands for what the reviewer saw.
       const seen = () =>
         workspace.versionAt(
-          `${site.worktree.root}/${path}`,
+          `${repo.worktree.root}/${path}`,
           `${"\n".repeat(Math.min(lines.from, MAX_LINE) - 1)}${quoted.join("\n")}\n`,
         );
       const from = Math.min(lines.from, MAX_LINE);

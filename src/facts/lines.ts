@@ -2,15 +2,14 @@ import { basename, extname } from "node:path";
 import { compare } from "../basis/compare.ts";
 import { formatRange, type Range } from "../basis/ranges.ts";
 import { ABSENT, trimmed, type Version } from "../basis/version.ts";
-import { asking } from "../evidence/site.ts";
-import { askGit } from "../workspace/objects.ts";
-import type { Desk } from "./desk.ts";
+import { askGit } from "../workspace/git.ts";
 import type { Tested } from "./state.ts";
+import type { FactStore } from "./store.ts";
 
 /** A file of this worktree as it is now. Undefined if it cannot be read, or if the path leads out of the worktree. */
-export function readInside({ site, workspace }: Desk, path: string) {
-  const file = workspace.locate(`${site.worktree.root}/${path}`);
-  return file !== undefined && workspace.rootOf(file) === site.worktree.root ? workspace.read(file) : undefined;
+export function readInside({ repo, workspace }: FactStore, path: string) {
+  const file = workspace.locate(`${repo.worktree.root}/${path}`);
+  return file !== undefined && workspace.rootOf(file) === repo.worktree.root ? workspace.read(file) : undefined;
 }
 
 export function placeOf(path: string, range: Range | undefined): string {
@@ -44,18 +43,18 @@ const MIN_SIMILARITY = 0.5;
 
 /** Holds lines against the present, and follows a file that has been renamed. It reads each file once. */
 export function lineTester(
-  desk: Desk,
+  factStore: FactStore,
 ): (path: string, range: Range | undefined, then: Version, commit: string | null) => Tested {
   const versions = new Map<string, Version | undefined>();
   const added = new Map<string | null, string[]>();
   const presentOf = (path: string) => {
-    if (!versions.has(path)) versions.set(path, readInside(desk, path)?.version);
+    if (!versions.has(path)) versions.set(path, readInside(factStore, path)?.version);
     return versions.get(path);
   };
 
   /** The files that a missing one may have become, the likeliest first. */
   function successors(path: string, then: Version, commit: string | null): string[] {
-    const files = added.get(commit) ?? filesAddedSince(desk, commit).filter((file) => !BACKUP.test(file));
+    const files = added.get(commit) ?? filesAddedSince(factStore, commit).filter((file) => !BACKUP.test(file));
     added.set(commit, files);
 
     const likeness = (other: string) =>
@@ -64,7 +63,8 @@ export function lineTester(
       .toSorted((a, b) => likeness(b) - likeness(a))
       .slice(0, MAX_CANDIDATES)
       .filter(
-        (other) => similarity(then, presentOf(other) ?? ABSENT) >= MIN_SIMILARITY && !stoodBeside(desk, other, path),
+        (other) =>
+          similarity(then, presentOf(other) ?? ABSENT) >= MIN_SIMILARITY && !stoodBeside(factStore, other, path),
       );
   }
 
@@ -87,16 +87,17 @@ export function lineTester(
 }
 
 /** A file that was committed while the other still existed is its sibling, and not its new name. */
-function stoodBeside({ site }: Desk, file: string, other: string): boolean {
+function stoodBeside({ repo }: FactStore, file: string, other: string): boolean {
   const addedIn = askGit(
+    repo.worktree.root,
     ["log", "-1", "--no-show-signature", "--no-renames", "--diff-filter=A", "--format=%H", "--", `:(literal)${file}`],
-    asking(site),
+    repo,
   );
-  return Boolean(addedIn) && askGit(["cat-file", "-e", `${addedIn}:${other}`], asking(site)) !== undefined;
+  return Boolean(addedIn) && askGit(repo.worktree.root, ["cat-file", "-e", `${addedIn}:${other}`], repo) !== undefined;
 }
 
-function filesAddedSince({ site }: Desk, commit: string | null): string[] {
-  const list = (...args: string[]) => askGit(args, asking(site))?.split("\0").filter(Boolean);
+function filesAddedSince({ repo }: FactStore, commit: string | null): string[] {
+  const list = (...args: string[]) => askGit(repo.worktree.root, args, repo)?.split("\0").filter(Boolean);
   const tracked =
     commit === null ? undefined : list("diff", "--name-only", "-z", "--no-renames", "--diff-filter=A", commit, "--");
   return [

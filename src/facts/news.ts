@@ -1,12 +1,12 @@
 import { overlaps, type Range } from "../basis/ranges.ts";
 import { dataPath } from "../store/data-database.ts";
 import { storeFolder } from "../workspace/repository.ts";
-import { settledStampOf } from "../workspace/workspace.ts";
-import type { Desk } from "./desk.ts";
+import { settledStampOf } from "../workspace/stamps.ts";
 import { type ContextName, type GivenFact, givenTo, saveGiven } from "./given.ts";
 import { graphOf, judgeGraph, type Verdicts } from "./graph.ts";
 import { factById, factsOn } from "./records.ts";
 import { inputsOf, isLive, type Judged } from "./state.ts";
+import type { FactStore } from "./store.ts";
 import { lossNotice, mention } from "./text.ts";
 
 /** Lines that a call is about to read. With no `ranges`, it is about to write the file. */
@@ -22,18 +22,18 @@ const MAX_NEWS = 3;
  * rests on lines that it is reading. Each is said once, and what does not fit waits for a later call.
  */
 export function factNews(
-  desk: Desk,
+  factStore: FactStore,
   context: ContextName,
   suspects: readonly string[],
   touches: readonly Touch[],
   room: number,
 ): string {
-  const { database, site } = desk;
-  const stamp = settledStampOf(dataPath(storeFolder(site.worktree)));
-  const given = new Map(givenTo(site.shelf, context).facts.map((each) => [each.id, each]));
+  const { database, repo } = factStore;
+  const stamp = settledStampOf(dataPath(storeFolder(repo.worktree)));
+  const given = new Map(givenTo(repo.evidenceStore, context).facts.map((each) => [each.id, each]));
   const near = touches.flatMap(({ path }) => factsOn(database, path));
   const facts = [...suspects.flatMap((id) => factById(database, id) ?? []), ...near];
-  const verdicts = judgeGraph(desk, graphOf(database, facts));
+  const verdicts = judgeGraph(factStore, graphOf(database, facts));
 
   const lines: string[] = [];
   const say = (line: string) =>
@@ -42,7 +42,7 @@ export function factNews(
   for (const judged of new Set(facts.flatMap(({ id }) => verdicts.get(id) ?? []))) {
     const { id } = judged.fact;
     const { shown = false, lost = false } = given.get(id) ?? {};
-    const stamps = stampsOf(desk, judged, verdicts);
+    const stamps = stampsOf(factStore, judged, verdicts);
 
     if (isLive(judged)) {
       const [isRead, isWritten] = [
@@ -57,7 +57,7 @@ export function factNews(
       given.set(id, { id, shown, lost: told, stamps: told || !isGone ? stamps : [["", "untold"]] });
     }
   }
-  saveGiven(site.shelf, context, { facts: [...given.values()], stamp });
+  saveGiven(repo.evidenceStore, context, { facts: [...given.values()], stamp });
   return lines.join("\n");
 }
 
@@ -73,13 +73,13 @@ function restsOn({ tested }: Judged, touches: readonly Touch[]): boolean {
 }
 
 /** Notes that a context has been shown these facts, so that it hears if they stop holding. */
-export function noteShown(desk: Desk, context: ContextName, shown: readonly Judged[]): void {
-  const earlier = givenTo(desk.site.shelf, context);
+export function noteShown(factStore: FactStore, context: ContextName, shown: readonly Judged[]): void {
+  const earlier = givenTo(factStore.repo.evidenceStore, context);
   const ids = new Set(shown.map(({ fact }) => fact.id));
   // With no stamps yet, its next call judges them and takes those.
   const fresh = [...ids].map((id): GivenFact => ({ id, shown: true, lost: false, stamps: [["", "unjudged"]] }));
   if (fresh.length > 0)
-    saveGiven(desk.site.shelf, context, {
+    saveGiven(factStore.repo.evidenceStore, context, {
       ...earlier,
       facts: [...earlier.facts.filter(({ id }) => !ids.has(id)), ...fresh],
     });
@@ -88,7 +88,7 @@ export function noteShown(desk: Desk, context: ContextName, shown: readonly Judg
 const MAX_STAMPS = 20;
 
 /** Of the files that the fact rests on, itself or through others. */
-function stampsOf({ site }: Desk, judged: Judged, verdicts: Verdicts): GivenFact["stamps"] {
+function stampsOf({ repo }: FactStore, judged: Judged, verdicts: Verdicts): GivenFact["stamps"] {
   const reached = new Set([judged]);
   for (const each of reached)
     for (const input of inputsOf(each).flatMap((id) => verdicts.get(id) ?? [])) reached.add(input);
@@ -101,5 +101,5 @@ function stampsOf({ site }: Desk, judged: Judged, verdicts: Verdicts): GivenFact
   );
   return [...new Set(paths)]
     .slice(0, MAX_STAMPS)
-    .map((path) => [path, settledStampOf(`${site.worktree.root}/${path}`)]);
+    .map((path) => [path, settledStampOf(`${repo.worktree.root}/${path}`)]);
 }

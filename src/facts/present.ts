@@ -1,27 +1,26 @@
-import { quote } from "../basis/plain.ts";
-import { failureOf } from "../evidence/diagnosis.ts";
-import { definitionOf, type Receipt } from "../evidence/receipt.ts";
-import { scan } from "../evidence/scan.ts";
-import { asking } from "../evidence/site.ts";
-import { type Judge, judge, type Standing } from "../evidence/standing.ts";
+import { failureOf } from "../evidence/checks/diagnosis.ts";
+import { definitionOf, type Receipt } from "../evidence/checks/receipt.ts";
+import { type Judge, judge, type Standing } from "../evidence/checks/standing.ts";
 import { describe } from "../evidence/text.ts";
-import { askGit } from "../workspace/objects.ts";
-import type { Desk } from "./desk.ts";
+import { quote } from "../text/plain.ts";
+import { scan } from "../tree/scan.ts";
+import { askGit } from "../workspace/git.ts";
 import type { Evidence, Fact } from "./fact.ts";
 import { lineTester, readInside } from "./lines.ts";
 import { definitionOfProbe, freshReading, probeNamed } from "./probes.ts";
 import { versionFinder } from "./recall.ts";
 import type { Tested } from "./state.ts";
+import type { FactStore } from "./store.ts";
 
 const HOLDS: Tested = { status: "current" };
 const stale = (reason: string): Tested => ({ status: "stale", reason });
 const unknown = (reason: string): Tested => ({ status: "unknown", reason });
 
 /** Holds evidence against the present. It looks at each thing once, only when asked, and runs no probe or check. */
-export function evidenceTester(desk: Desk): (evidence: Evidence, fact: Fact) => Tested {
-  const { site } = desk;
-  const testLines = lineTester(desk);
-  const versionOf = versionFinder(desk);
+export function evidenceTester(factStore: FactStore): (evidence: Evidence, fact: Fact) => Tested {
+  const { repo } = factStore;
+  const testLines = lineTester(factStore);
+  const versionOf = versionFinder(factStore);
   const answers = new Map<string, Tested>();
   let checks: Judge | undefined;
 
@@ -35,18 +34,18 @@ export function evidenceTester(desk: Desk): (evidence: Evidence, fact: Fact) => 
         return testLines(path, range, then, fact.commit);
       }
       case "spec":
-        return testSpec(desk, evidence);
+        return testSpec(factStore, evidence);
       case "check": {
-        const check = site.config.checks.find(({ name }) => name === evidence.name);
+        const check = repo.config.checks.find(({ name }) => name === evidence.name);
         if (!check) return unknown(`there is no check ${evidence.name} any more`);
 
-        checks ??= judge(site, scan(site));
+        checks ??= judge(repo, scan(repo));
         return testCheck(checks.standingOf(check), evidence);
       }
       case "probe":
-        return testProbe(desk, evidence);
+        return testProbe(factStore, evidence);
       case "commit":
-        return isInHistory(desk, evidence.commit)
+        return isInHistory(factStore, evidence.commit)
           ? HOLDS
           : stale(`commit ${evidence.commit.slice(0, 9)} is not in this history`);
       case "person":
@@ -62,8 +61,8 @@ export function evidenceTester(desk: Desk): (evidence: Evidence, fact: Fact) => 
   };
 }
 
-export function isInHistory({ site }: Desk, commit: string): boolean {
-  return askGit(["merge-base", "--is-ancestor", commit, "HEAD"], asking(site)) !== undefined;
+export function isInHistory({ repo }: FactStore, commit: string): boolean {
+  return askGit(repo.worktree.root, ["merge-base", "--is-ancestor", commit, "HEAD"], repo) !== undefined;
 }
 
 const DECLARATION = /^([ \t]*)[#*/"'<-]*[ \t]*version["'*]*[ \t]*[:=>][ \t"'*]*(\w[\w .+-]*)/gim;
@@ -74,8 +73,8 @@ export function declaredVersion(text: string): string | undefined {
   return found[0]?.[2]?.replace(/[ -]+$/, "") ?? /"version"\s*:\s*"([^"]+)"/.exec(text)?.[1];
 }
 
-function testSpec(desk: Desk, { path, declared }: Extract<Evidence, { kind: "spec" }>): Tested {
-  const text = readInside(desk, path)?.text;
+function testSpec(factStore: FactStore, { path, declared }: Extract<Evidence, { kind: "spec" }>): Tested {
+  const text = readInside(factStore, path)?.text;
   if (text === undefined) return unknown(`${path} cannot be read`);
 
   const now = declaredVersion(text);
@@ -97,12 +96,12 @@ function testCheck(standing: Standing, { name, definition, result }: Extract<Evi
   return status !== "stale" && resultOf(receipt) === result ? HOLDS : stale(reason);
 }
 
-function testProbe(desk: Desk, { name, definition, digest }: Extract<Evidence, { kind: "probe" }>): Tested {
-  const probe = probeNamed(desk, name);
+function testProbe(factStore: FactStore, { name, definition, digest }: Extract<Evidence, { kind: "probe" }>): Tested {
+  const probe = probeNamed(factStore, name);
   if (!probe) return unknown(`the trusted config has no probe ${name}`);
   if (definitionOfProbe(probe) !== definition) return stale(`the definition of probe ${name} has changed`);
 
-  const reading = freshReading(desk, probe);
+  const reading = freshReading(factStore, probe);
   if (!reading) return unknown(`probe ${name} has not been read within its ttl`);
   if ("failure" in reading) return unknown(`probe ${name} failed: ${reading.failure}`);
   return reading.digest === digest ? HOLDS : stale(`probe ${name} now gives ${quote(reading.output)}`);

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { clockOrigin, setBackSince } from "../basis/clock.ts";
 import { digest, oneWayDigest } from "../basis/digest.ts";
-import { lastLine, plain } from "../basis/plain.ts";
 import type { Probe } from "../config/config.ts";
-import { execute } from "../evidence/run.ts";
-import type { Desk } from "./desk.ts";
+import { execute } from "../evidence/checks/run.ts";
+import { lastLine, plain } from "../text/plain.ts";
+import { clockOrigin, setBackSince } from "../workspace/clock.ts";
+import type { FactStore } from "./store.ts";
 
 /** What a probe gave the last time that it ran in this worktree. */
 export type Reading = {
@@ -18,8 +18,8 @@ const MAX_OUTPUT = 500;
 
 const fileOf = (name: string) => `probes/${digest(name)}.json`;
 
-export function probeNamed({ site }: Desk, name: string): Probe | undefined {
-  return site.config.probes.find((probe) => probe.name === name);
+export function probeNamed({ repo }: FactStore, name: string): Probe | undefined {
+  return repo.config.probes.find((probe) => probe.name === name);
 }
 
 export function definitionOfProbe({ run, cwd }: Probe): string {
@@ -27,8 +27,8 @@ export function definitionOfProbe({ run, cwd }: Probe): string {
 }
 
 /** Undefined if the probe has not been read within its ttl. A failure counts only for the request that met it. */
-export function freshReading({ site, now }: Desk, probe: Probe): Reading | undefined {
-  const reading = site.shelf.readRecord<Reading>(fileOf(probe.name), 1);
+export function freshReading({ repo, now }: FactStore, probe: Probe): Reading | undefined {
+  const reading = repo.evidenceStore.readRecord<Reading>(fileOf(probe.name), 1);
   const ttl = reading && "failure" in reading ? 0 : probe.ttl;
   const isFresh =
     reading?.definition === definitionOfProbe(probe) &&
@@ -38,19 +38,19 @@ export function freshReading({ site, now }: Desk, probe: Probe): Reading | undef
 }
 
 /** Runs those of these trusted probes that have no fresh reading, if the desk may. `anew` takes no earlier reading. */
-export async function readProbes(desk: Desk, names: Iterable<string>, anew = false): Promise<void> {
-  for (const name of desk.mayRun ? new Set(names) : []) {
-    const probe = probeNamed(desk, name);
-    if (probe && !freshReading(desk, anew ? { ...probe, ttl: 0 } : probe))
-      desk.site.shelf.writeRecord(fileOf(name), await read(desk, probe));
+export async function readProbes(factStore: FactStore, names: Iterable<string>, anew = false): Promise<void> {
+  for (const name of factStore.mayRun ? new Set(names) : []) {
+    const probe = probeNamed(factStore, name);
+    if (probe && !freshReading(factStore, anew ? { ...probe, ttl: 0 } : probe))
+      factStore.repo.evidenceStore.writeRecord(fileOf(name), await read(factStore, probe));
   }
 }
 
-async function read({ site }: Desk, probe: Probe): Promise<Reading> {
+async function read({ repo }: FactStore, probe: Probe): Promise<Reading> {
   // The log is cut and redacted, so it could hide a change.
   const hash = createHash("sha256");
   const onOutput = (chunk: Buffer) => void hash.update(chunk);
-  const { exitCode, outcome, cause, log } = await execute(site, site.worktree.root, probe, {
+  const { exitCode, outcome, cause, log } = await execute(repo, repo.worktree.root, probe, {
     signal: new AbortController().signal,
     onOutput,
   });

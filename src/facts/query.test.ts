@@ -4,21 +4,21 @@ import { project } from "../../test/kit/project.ts";
 import { lines } from "../../test/kit/repository.ts";
 import { validateConfig } from "../config/validate.ts";
 import { briefFor } from "../session/asking.ts";
-import { openSite } from "../session/live.ts";
+import { openRepo } from "../session/live.ts";
 import { findWorktree } from "../workspace/repository.ts";
-import { openDesk } from "./desk.ts";
 import { LINK_TYPES } from "./fact.ts";
 import { query } from "./query.ts";
 import { addFact, keepFact, linkFacts, validateFact } from "./record.ts";
 import { insertLink } from "./records.ts";
+import { openFactStore } from "./store.ts";
 
 const PERSON = { kind: "person", name: "test" };
 const SUBJECTS = ["a", "b", "c", "d", "e"];
 
 function opened() {
   const repo = project({}, { files: { "a.ts": lines(8) } });
-  const site = openSite(findWorktree(repo.root), { home: repo.home, validateConfig }, Date.now() + 600_000);
-  return { repo, desk: () => openDesk(site, { mayRun: true, create: true }) };
+  const inRepo = openRepo(findWorktree(repo.root), { home: repo.home, validateConfig }, Date.now() + 600_000);
+  return { repo, factStore: () => openFactStore(inRepo, { mayRun: true, create: true }) };
 }
 
 /** The rules as they are stated, on whole lines of text, with no care for speed. */
@@ -45,7 +45,7 @@ const step = fc.tuple(
 test.each([1, 2, 3, 4, 5, 6])(
   "no query gives a stale or overridden fact, or one that rests on such (seed %i)",
   async (seed) => {
-    const { repo, desk } = opened();
+    const { repo, factStore } = opened();
     const [facts, links, texts] = [new Map(), [], [repo.read("a.ts")]];
     let [answered, withheld] = [0, 0];
 
@@ -54,19 +54,19 @@ test.each([1, 2, 3, 4, 5, 6])(
       const [one, other] = [x, y].map((number) => [...facts.keys()][number % facts.size]);
       if (action === "add") {
         const draft = { subject: SUBJECTS[y % 5], claim: `${z % 2}`, evidence: [`a.ts:${(x % rows.length) + 1}`] };
-        facts.set((await addFact(desk(), draft, PERSON, repo.root)).fact.id, {
+        facts.set((await addFact(factStore(), draft, PERSON, repo.root)).fact.id, {
           line: rows[x % rows.length],
           subject: draft.subject,
         });
       } else if (action === "link" && one) {
         const type = [...LINK_TYPES, "depends_on", "overrides"][z % 7];
         try {
-          links.push(linkFacts(desk(), one, type, other, PERSON));
+          links.push(linkFacts(factStore(), one, type, other, PERSON));
         } catch (error) {
           expect(error.message).toContain("is refused");
         }
       } else if (action === "validate" && one) {
-        facts.get(one).validated ||= !(await validateFact(desk(), one, PERSON)).refusal;
+        facts.get(one).validated ||= !(await validateFact(factStore(), one, PERSON)).refusal;
       } else if (action === "undo" && texts.length > 1) texts.pop();
       else
         texts.push(
@@ -76,7 +76,7 @@ test.each([1, 2, 3, 4, 5, 6])(
 
       const usable = oracle(facts, links, texts.at(-1));
       for (const subject of SUBJECTS) {
-        const { fact, refinements, context, conflicts } = await query(desk(), subject);
+        const { fact, refinements, context, conflicts } = await query(factStore(), subject);
         const given = [fact ?? [], refinements, context, conflicts].flat().map((each) => each.fact.id);
         const own = [...facts].filter(([, each]) => each.subject === subject).map(([id]) => id);
 
@@ -86,15 +86,17 @@ test.each([1, 2, 3, 4, 5, 6])(
         withheld += own.filter((id) => !usable(id)).length;
       }
       if (index % 10 === 9)
-        expect((await briefFor(desk(), PERSON, [], 10_000)).facts.filter(({ fact }) => !usable(fact.id))).toEqual([]);
+        expect((await briefFor(factStore(), PERSON, [], 10_000)).facts.filter(({ fact }) => !usable(fact.id))).toEqual(
+          [],
+        );
     }
     expect(Math.min(answered, withheld)).toBeGreaterThan(0);
   },
 );
 
 test("a chain of any length is followed", async () => {
-  const { repo, desk } = opened();
-  const open = desk();
+  const { repo, factStore } = opened();
+  const open = factStore();
   let target = (await addFact(open, { subject: "first", claim: "c", evidence: ["a.ts:1"] }, PERSON, repo.root)).fact.id;
   open.database.transaction(() => {
     for (let index = 1; index <= 12_000; index++) {
@@ -109,5 +111,5 @@ test("a chain of any length is followed", async () => {
   });
   repo.write("a.ts", "");
 
-  expect((await query(desk(), "12000")).stale).toHaveLength(1);
+  expect((await query(factStore(), "12000")).stale).toHaveLength(1);
 });

@@ -1,9 +1,9 @@
 import type { Database } from "../store/database.ts";
-import type { Desk } from "./desk.ts";
 import type { Fact, LinkType } from "./fact.ts";
 import { judgeNow, type Verdicts } from "./graph.ts";
 import { contestedSubjects, factById, factsAbout, factsBelow, factsWith, linksFrom, linksTo } from "./records.ts";
 import { isLive, type Judged } from "./state.ts";
+import type { FactStore } from "./store.ts";
 
 export interface Filter {
   readonly verified?: boolean;
@@ -27,9 +27,9 @@ export interface Answer {
   readonly unknown: readonly Judged[];
 }
 
-export async function query(desk: Desk, subject: string, filter: Filter = {}): Promise<Answer> {
-  const own = factsAbout(desk.database, subject.trim());
-  return answerFrom(subject.trim(), own, await judgeNow(desk, withNeighbours(desk.database, own)), filter);
+export async function query(factStore: FactStore, subject: string, filter: Filter = {}): Promise<Answer> {
+  const own = factsAbout(factStore.database, subject.trim());
+  return answerFrom(subject.trim(), own, await judgeNow(factStore, withNeighbours(factStore.database, own)), filter);
 }
 
 /** The facts, with those that an answer about them can draw on. */
@@ -127,7 +127,7 @@ const PAGE = 500;
 
 /** The latest facts with that start of a subject, or with those words, that pass `test`; and whether there are more. */
 export async function listFacts(
-  desk: Desk,
+  factStore: FactStore,
   search: { readonly prefix: string } | { readonly words: string },
   limit: number,
   test: (judged: Judged) => boolean,
@@ -136,9 +136,9 @@ export async function listFacts(
   for (let offset = 0; facts.length <= limit; offset += PAGE) {
     const page =
       "prefix" in search
-        ? factsBelow(desk.database, search.prefix, PAGE, offset)
-        : factsWith(desk.database, search.words, PAGE, offset);
-    const verdicts = await judgeNow(desk, page);
+        ? factsBelow(factStore.database, search.prefix, PAGE, offset)
+        : factsWith(factStore.database, search.words, PAGE, offset);
+    const verdicts = await judgeNow(factStore, page);
     facts.push(...page.flatMap(({ id }) => verdicts.get(id) ?? []).filter(test));
     if (page.length < PAGE) break;
   }
@@ -146,11 +146,14 @@ export async function listFacts(
 }
 
 /** The answers that are a conflict, among the latest `limit` subjects that could have one. */
-export async function findConflicts(desk: Desk, limit: number): Promise<{ answers: Answer[]; more: boolean }> {
-  const { database } = desk;
+export async function findConflicts(
+  factStore: FactStore,
+  limit: number,
+): Promise<{ answers: Answer[]; more: boolean }> {
+  const { database } = factStore;
   const subjects = contestedSubjects(database, limit + 1);
   const own = new Map(subjects.slice(0, limit).map((subject) => [subject, factsAbout(database, subject)]));
-  const verdicts = await judgeNow(desk, withNeighbours(database, [...own.values()].flat()));
+  const verdicts = await judgeNow(factStore, withNeighbours(database, [...own.values()].flat()));
   const answers = [...own].map(([subject, facts]) => answerFrom(subject, facts, verdicts));
   return { answers: answers.filter(({ conflicts }) => conflicts.length > 0), more: subjects.length > limit };
 }

@@ -1,11 +1,12 @@
-import { attempt } from "../basis/attempt.ts";
 import type { Version } from "../basis/version.ts";
-import { asking } from "../evidence/site.ts";
 import { findVersion, saveVersion } from "../store/versions.ts";
-import { askGit, blobsOf, KINDS } from "../workspace/objects.ts";
-import type { Desk } from "./desk.ts";
+import { orUndefined } from "../text/errors.ts";
+import { asking } from "../tree/repo.ts";
+import { askGit } from "../workspace/git.ts";
+import { blobsOf, KINDS } from "../workspace/objects.ts";
 import type { Fact } from "./fact.ts";
 import { readInside } from "./lines.ts";
+import type { FactStore } from "./store.ts";
 
 /** Of the commits since a fact that change its file, this many of the first and of the latest are looked at. */
 const MAX_LATER_COMMITS = 10;
@@ -15,29 +16,29 @@ const CLOCK_SKEW_MS = 3_600_000;
  * Finds the content that a fact cites, by its hash. A fact from another device comes without it, so it is looked for
  * on disk, in the fact's commit and in later commits that change the file. What is found is kept.
  */
-export function versionFinder(desk: Desk): (path: string, hash: string, fact: Fact) => Version | undefined {
-  const { site, database, workspace } = desk;
+export function versionFinder(factStore: FactStore): (path: string, hash: string, fact: Fact) => Version | undefined {
+  const { repo, database, workspace } = factStore;
   const found = new Map<string, Version | undefined>();
 
   function search(path: string, hash: string, { commit, createdAt }: Fact): Version | undefined {
-    const present = readInside(desk, path)?.version;
+    const present = readInside(factStore, path)?.version;
     if (present?.hash === hash) return present;
 
-    const file = `${site.worktree.root}/${path}`;
+    const file = `${repo.worktree.root}/${path}`;
     const among = (commits: readonly string[]) =>
       blobsOf(
         commits.map((commit) => `${KINDS.file}${commit}:${path}`),
-        asking(site),
+        asking(repo),
       )
         .map((content) => workspace.versionAt(file, content))
         .find((version) => version.hash === hash);
-    return among(commit === null ? [] : [commit]) ?? among(commitsSince(desk, path, createdAt));
+    return among(commit === null ? [] : [commit]) ?? among(commitsSince(factStore, path, createdAt));
   }
 
   function recall(path: string, hash: string, fact: Fact): Version | undefined {
-    const version = attempt(() => search(path, hash, fact));
+    const version = orUndefined(() => search(path, hash, fact));
     // A sandbox may not let the store be written.
-    if (version) attempt(() => saveVersion(database, version));
+    if (version) orUndefined(() => saveVersion(database, version));
     return version;
   }
 
@@ -48,9 +49,13 @@ export function versionFinder(desk: Desk): (path: string, hash: string, fact: Fa
   };
 }
 
-function commitsSince({ site }: Desk, path: string, time: number): string[] {
+function commitsSince({ repo }: FactStore, path: string, time: number): string[] {
   const since = `--max-age=${Math.max(0, Math.floor((time - CLOCK_SKEW_MS) / 1000))}`;
-  const listed = askGit(["rev-list", "--all", "--full-history", since, "--", `:(literal)${path}`], asking(site));
+  const listed = askGit(
+    repo.worktree.root,
+    ["rev-list", "--all", "--full-history", since, "--", `:(literal)${path}`],
+    repo,
+  );
   const commits = listed ? listed.split("\n") : [];
   return [...new Set([...commits.slice(-MAX_LATER_COMMITS), ...commits.slice(0, MAX_LATER_COMMITS)])];
 }

@@ -1,14 +1,14 @@
 import { randomInt } from "node:crypto";
-import { plain, quote } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
-import { headOf } from "../evidence/start.ts";
+import { headOf } from "../evidence/stop/start.ts";
 import { saveVersion } from "../store/versions.ts";
+import { plain, quote } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
 import { type Cited, cite } from "./cite.ts";
-import type { Desk } from "./desk.ts";
 import { type Actor, confirms, type Fact, isSameActor, LINK_TYPES, type Link, type LinkType } from "./fact.ts";
 import { judgeNow, objectionTo, type Verdicts } from "./graph.ts";
 import { factById, insertFact, insertLink, insertValidation, validationsOf } from "./records.ts";
 import { isLive, type Judged } from "./state.ts";
+import type { FactStore } from "./store.ts";
 
 export interface Draft {
   readonly subject: string;
@@ -25,7 +25,7 @@ export const MAX_CLAIM = 20_000;
 const MAX_SUBJECT = 300;
 
 /** Records a fact with its links, or nothing. Paths in its evidence start from `cwd`. */
-export async function addFact(desk: Desk, draft: Draft, creator: Actor, cwd: string): Promise<Judged> {
+export async function addFact(factStore: FactStore, draft: Draft, creator: Actor, cwd: string): Promise<Judged> {
   const { claim, confidence = DEFAULT_CONFIDENCE, links = {} } = draft;
   const subject = draft.subject.trim();
   if (subject === "" || plain(subject, MAX_SUBJECT) !== subject)
@@ -35,22 +35,22 @@ export async function addFact(desk: Desk, draft: Draft, creator: Actor, cwd: str
   if (redact(`${subject} ${claim}`) !== `${subject} ${claim}`)
     throw new Error("The fact seems to hold a credential, and facts are kept for good. Leave the value out.");
 
-  const cited = await cite(desk, draft.evidence ?? [], cwd, creator);
+  const cited = await cite(factStore, draft.evidence ?? [], cwd, creator);
   const all = { ...links, depends_on: [...(links.depends_on ?? []), ...cited.facts] };
-  const fact = desk.database.transaction(() => {
-    const bases = [...new Set(all.depends_on.map((id) => knownFact(desk, id).id))];
-    const fields = { subject, claim, confidence, creator, commit: headOf(desk.site) ?? null };
-    const added = keepFact(desk, bases.length > 0 ? { ...fields, dependsOn: bases } : fields, cited);
+  const fact = factStore.database.transaction(() => {
+    const bases = [...new Set(all.depends_on.map((id) => knownFact(factStore, id).id))];
+    const fields = { subject, claim, confidence, creator, commit: headOf(factStore.repo) ?? null };
+    const added = keepFact(factStore, bases.length > 0 ? { ...fields, dependsOn: bases } : fields, cited);
     for (const type of LINK_TYPES)
-      for (const target of all[type] ?? []) keepLink(desk, added.id, type, target, creator);
+      for (const target of all[type] ?? []) keepLink(factStore, added.id, type, target, creator);
     return added;
   });
-  return judgeOne(desk, fact);
+  return judgeOne(factStore, fact);
 }
 
 /** Records a fact's claim again on new evidence, in its place, with its links and its refinements. */
 export async function renewFact(
-  desk: Desk,
+  factStore: FactStore,
   old: Judged,
   verdicts: Verdicts,
   evidence: readonly string[],
@@ -76,17 +76,18 @@ export async function renewFact(
     refines: targets("refines"),
     contextualizes: targets("contextualizes"),
   };
-  const { fact } = await addFact(desk, { subject, claim, confidence, evidence, links }, creator, cwd);
+  const { fact } = await addFact(factStore, { subject, claim, confidence, evidence, links }, creator, cwd);
 
-  desk.database.transaction(() => {
-    for (const { source, type } of old.to) if (type !== "overrides") keepLink(desk, source, type, fact.id, creator);
+  factStore.database.transaction(() => {
+    for (const { source, type } of old.to)
+      if (type !== "overrides") keepLink(factStore, source, type, fact.id, creator);
   });
-  return judgeOne(desk, fact);
+  return judgeOne(factStore, fact);
 }
 
 /** The caller holds the write lock. */
 export function keepFact(
-  { database }: Desk,
+  { database }: FactStore,
   fields: Omit<Fact, "id" | "createdAt" | "evidence">,
   { evidence, versions }: Omit<Cited, "facts">,
 ): Fact {
@@ -103,61 +104,67 @@ function newId(): string {
     .padStart(9, "0")}`;
 }
 
-export function linkFacts(desk: Desk, source: string, type: LinkType, target: string, by: Actor): Link {
+export function linkFacts(factStore: FactStore, source: string, type: LinkType, target: string, by: Actor): Link {
   // It would let an unverified fact outrank a verified one, or take it down with it.
-  const fact = knownFact(desk, source);
-  const isConfirmed = validationsOf(desk.database, fact.id).some((each) =>
-    confirms(each, fact, desk.site.config.facts.threshold),
+  const fact = knownFact(factStore, source);
+  const isConfirmed = validationsOf(factStore.database, fact.id).some((each) =>
+    confirms(each, fact, factStore.repo.config.facts.threshold),
   );
   if (isConfirmed && type !== "overrides" && by.kind !== "person")
     throw new Error(`${fact.id} has been validated, so only a person can give it the link "${type}".`);
 
-  return desk.database.transaction(() => keepLink(desk, source, type, target, by));
+  return factStore.database.transaction(() => keepLink(factStore, source, type, target, by));
 }
 
-function keepLink(desk: Desk, source: string, type: LinkType, target: string, by: Actor): Link {
-  const link = { source: knownFact(desk, source).id, type, target: knownFact(desk, target).id, by, at: Date.now() };
-  const objection = objectionTo(desk.database, link);
+function keepLink(factStore: FactStore, source: string, type: LinkType, target: string, by: Actor): Link {
+  const link = {
+    source: knownFact(factStore, source).id,
+    type,
+    target: knownFact(factStore, target).id,
+    by,
+    at: Date.now(),
+  };
+  const objection = objectionTo(factStore.database, link);
   if (objection) throw new Error(`The link "${type}" is refused: ${objection}.`);
 
-  insertLink(desk.database, link);
+  insertLink(factStore.database, link);
   return link;
 }
 
-export function knownFact({ database }: Desk, id: string): Fact {
+export function knownFact({ database }: FactStore, id: string): Fact {
   const fact = factById(database, id.trim().toLowerCase());
   if (!fact) throw new Error(`There is no fact with the id ${quote(id)}. \`holdstrue fact list\` shows the ids.`);
   return fact;
 }
 
-export async function judgeOne(desk: Desk, fact: Fact): Promise<Judged> {
-  const judged = (await judgeNow(desk, [fact])).get(fact.id);
+export async function judgeOne(factStore: FactStore, fact: Fact): Promise<Judged> {
+  const judged = (await judgeNow(factStore, [fact])).get(fact.id);
   if (!judged) throw new Error(`${fact.id} could not be judged.`);
   return judged;
 }
 
 /** `refusal` says why the fact is not verified by it. */
 export async function validateFact(
-  desk: Desk,
+  factStore: FactStore,
   id: string,
   by: Actor,
   confidence = DEFAULT_VALIDATION_CONFIDENCE,
 ): Promise<{ judged: Judged; refusal?: string }> {
-  const fact = knownFact(desk, id);
-  const before = await judgeOne(desk, fact);
+  const fact = knownFact(factStore, id);
+  const before = await judgeOne(factStore, fact);
   const refusal = objectionToValidating(before, by);
   if (refusal) return { judged: before, refusal };
 
   // An actor's latest word counts, even if the clock has been set back since an earlier one.
   const at = Math.max(Date.now(), (before.validations.at(-1)?.at ?? 0) + 1);
-  desk.database.transaction(() => insertValidation(desk.database, fact.id, { by, confidence, at }));
-  const judged = await judgeOne(desk, fact);
+  factStore.database.transaction(() => insertValidation(factStore.database, fact.id, { by, confidence, at }));
+  const judged = await judgeOne(factStore, fact);
   if (judged.state === "verified") return { judged };
   if (by.kind === "person") return { judged, refusal: "a confidence of 0.5 or less is a doubt" };
   if (judged.state === "temporary")
     return { judged, refusal: "it has no evidence of its own, so only a person's word can verify it" };
 
-  const { threshold } = desk.site.config.facts;
+  const { threshold } = factStore.repo.config.facts;
   return { judged, refusal: `the confidences ${fact.confidence} and ${confidence} do not average above ${threshold}` };
 }
 

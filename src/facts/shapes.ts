@@ -1,7 +1,7 @@
 /** The forms that values from another device must have, before they reach the store, git or the file system. */
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { plain, quote } from "../basis/plain.ts";
+import { plain, quote } from "../text/plain.ts";
 
 const matching = (pattern: RegExp, what: string) => z.string().regex(pattern, `must be ${what}`);
 

@@ -1,6 +1,6 @@
-import { CLOCK_SKEW_MS } from "../basis/clock.ts";
 import type { Range } from "../basis/ranges.ts";
 import type { FactSettings } from "../config/config.ts";
+import { CLOCK_SKEW_MS } from "../workspace/clock.ts";
 import { confirms, type Fact, isSameActor, type Link, type Validation } from "./fact.ts";
 
 export const STATES = ["temporary", "current", "verified", "stale", "unknown", "archived"] as const;

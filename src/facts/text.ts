@@ -1,6 +1,6 @@
 /** All that a model or a person reads about facts. A claim is shown whole or not at all. */
-import { listOf, plain, TAG, withoutControls } from "../basis/plain.ts";
-import { iso } from "../basis/time.ts";
+import { listOf, plain, TAG, withoutControls } from "../text/plain.ts";
+import { iso } from "../text/time.ts";
 import type { Actor, Evidence } from "./fact.ts";
 import { placeOf } from "./lines.ts";
 import type { Answer } from "./query.ts";

@@ -1,4 +1,4 @@
-import type { SessionName } from "../evidence/work.ts";
+import type { SessionName } from "../evidence/stop/work.ts";
 
 /** `exec` sets this to its session's name for the command that it runs. */
 export const EXEC_VARIABLE = "HOLDSTRUE_SESSION";

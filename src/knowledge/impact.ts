@@ -1,4 +1,4 @@
-import type { Site } from "../evidence/site.ts";
+import type { Repo } from "../tree/repo.ts";
 import { codebaseOf } from "./graph/codebase.ts";
 import { Resolver } from "./graph/resolver.ts";
 import { withIndex } from "./index/open.ts";
@@ -20,10 +20,10 @@ export interface Impact {
  * All that a target affects, at any depth. The impact of a diff is part of the impact of the files that it changes,
  * unless it deletes one: what is no longer there cannot be named as a path.
  */
-export function impactOf(site: Site, target: Target): Promise<Impact> {
-  return withIndex(site, async (index) => {
+export function impactOf(repo: Repo, target: Target): Promise<Impact> {
+  return withIndex(repo, async (index) => {
     const codebase = codebaseOf(index);
-    const { paths, symbols, removed = [] } = await originsOf(site, codebase, target);
+    const { paths, symbols, removed = [] } = await originsOf(repo, codebase, target);
 
     // What a file has lost is no part of the file, so whoever imports the file stands in for its users.
     const shrunk = removed.flatMap((earlier) =>
@@ -33,7 +33,7 @@ export function impactOf(site: Site, target: Target): Promise<Impact> {
     const origins = { paths, symbols: [...symbols, ...shrunk], removed: deleted };
 
     const { reached } = await traceForward(new Resolver(codebase), origins, { depth: Infinity, breadth: Infinity });
-    const [places, knowledge] = [placesOf(paths, reached), readKnowledge(site.worktree.root)];
+    const [places, knowledge] = [placesOf(paths, reached), readKnowledge(repo.worktree.root)];
     const inOrder = (names: readonly string[]) => [...new Set(names)].sort();
     return {
       files: inOrder(places.map(({ path }) => path)),

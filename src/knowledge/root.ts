@@ -1,9 +1,9 @@
 /** The part of the knowledge tree that people keep: its root, and the list of the trunk's contracts. */
 
 import { join } from "node:path";
-import { readFileUpTo } from "../config/bounded-read.ts";
 import { MAX_YAML_BYTES, type Path, parseYaml } from "../config/yaml.ts";
-import { statOf } from "../workspace/repository.ts";
+import { statOf } from "../workspace/files.ts";
+import { readFileUpTo } from "../workspace/read.ts";
 import { KNOWLEDGE } from "./root-schema.ts";
 import type { ContractKind } from "./trunk/declaration.ts";
 

@@ -1,4 +1,4 @@
-import type { Site } from "../evidence/site.ts";
+import type { Repo } from "../tree/repo.ts";
 import { codebaseOf } from "./graph/codebase.ts";
 import { withIndex } from "./index/open.ts";
 import { readKnowledge } from "./root.ts";
@@ -8,16 +8,16 @@ import { describeSlice } from "./slice/text.ts";
 
 /** A slice for a brief, in at most `budget` tokens. Empty if the target has no files. */
 export function sliceText(
-  site: Site,
+  repo: Repo,
   target: Target,
   { depth = DEFAULT_DEPTH, budget }: { readonly depth?: number; readonly budget: number },
 ): Promise<string> {
-  return withIndex(site, async (index) => {
+  return withIndex(repo, async (index) => {
     const codebase = codebaseOf(index);
-    const origins = await originsOf(site, codebase, target);
+    const origins = await originsOf(repo, codebase, target);
     if (origins.paths.length === 0) return "";
 
-    const slice = await sliceOf(codebase, origins, readKnowledge(site.worktree.root), depth);
+    const slice = await sliceOf(codebase, origins, readKnowledge(repo.worktree.root), depth);
     return describeSlice(slice, lineReader(codebase), budget).join("\n");
   });
 }

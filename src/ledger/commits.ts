@@ -1,5 +1,5 @@
 import type { Effect } from "../shell/effects.ts";
-import type { Git } from "../workspace/git.ts";
+import type { Git } from "../workspace/git-queries.ts";
 import type { Ledger } from "./ledger.ts";
 
 export interface Committed {

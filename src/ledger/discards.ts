@@ -1,13 +1,13 @@
 import { ABSENT } from "../basis/version.ts";
 import { type Effect, type GitEffect, isOneOf } from "../shell/effects.ts";
-import type { Git, Stash } from "../workspace/git.ts";
+import type { Git, Stash } from "../workspace/git-queries.ts";
+import type { Overwrite } from "./at-risk.ts";
 import { filesCommitted, gitAt } from "./commits.ts";
 import type { Ledger } from "./ledger.ts";
 import { writersDuring } from "./records/calls.ts";
 import { changesTo } from "./records/files.ts";
-import type { Overwrite } from "./stakes.ts";
+import { look } from "./sweep.ts";
 import { accountFor } from "./uncommitted.ts";
-import { look } from "./watch.ts";
 
 type Of<Kind extends GitEffect["kind"]> = Extract<GitEffect, { kind: Kind }>;
 

@@ -1,11 +1,11 @@
 import { covers, overlaps, type Range } from "../basis/ranges.ts";
 import type { Version } from "../basis/version.ts";
 import { type Ledger, nameOf, versionBy } from "./ledger.ts";
+import { rebase } from "./observation.ts";
 import { linesAsked, type Plan, type PlannedRead } from "./plan.ts";
 import { callById } from "./records/calls.ts";
-import { findSight } from "./records/sights.ts";
-import { rebase } from "./sight.ts";
-import { look } from "./watch.ts";
+import { findObservation } from "./records/observations.ts";
+import { look } from "./sweep.ts";
 
 /** One read of a call, and where the model already has its lines. */
 export interface Wanted {
@@ -39,10 +39,10 @@ function earlierResult(
   present: Version,
 ): Wanted["earlier"] {
   const { database, context } = ledger;
-  const sight = findSight(database, context.id, read.file);
-  if (!sight) return undefined;
+  const observation = findObservation(database, context.id, read.file);
+  if (!observation) return undefined;
 
-  const { spans } = rebase(sight, versionBy(ledger, sight.version), present);
+  const { spans } = rebase(observation, versionBy(ledger, observation.version), present);
   const visible = spans.filter(
     (span) => (span.call ?? -1) >= context.visibleFrom && ranges.some((range) => overlaps(span, range)),
   );

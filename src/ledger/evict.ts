@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { redact } from "../basis/secrets.ts";
+import { redact } from "../text/secrets.ts";
 import type { Ledger } from "./ledger.ts";
 import { retract } from "./observe.ts";
 import { type CallRecord, saveCall } from "./records/calls.ts";

@@ -3,7 +3,7 @@ import { type Ledger, versionBy } from "./ledger.ts";
 import type { Foreign } from "./losses.ts";
 import { makerOf } from "./maker.ts";
 import { type Change, changesNotBy } from "./records/files.ts";
-import { findSight } from "./records/sights.ts";
+import { findObservation } from "./records/observations.ts";
 
 /** How many versions between the first and the last of a run are compared with a write. */
 const MAX_BETWEEN = 8;
@@ -20,7 +20,7 @@ export function foreignChanges(ledger: Ledger, file: string, counts = isProtecte
   const changes = recent.filter(({ cause }) => counts(cause, context));
   if (changes.length === 0) return [];
 
-  const { since = Infinity, readIn = [] } = findSight(database, context.id, file) ?? {};
+  const { since = Infinity, readIn = [] } = findObservation(database, context.id, file) ?? {};
   const witnessed = (change: Change) => !change.original && change.id > since;
 
   const runs: { first: Change; last: Change; all: Change[] }[] = [];

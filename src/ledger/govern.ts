@@ -1,13 +1,13 @@
 import { digest } from "../basis/digest.ts";
-import { listOf } from "../basis/plain.ts";
 import { overlaps } from "../basis/ranges.ts";
 import type { Policy } from "../config/policy.ts";
+import { listOf } from "../text/plain.ts";
+import type { WorkAtRisk } from "./at-risk.ts";
 import type { Wanted } from "./earlier.ts";
 import { findLoop } from "./loop.ts";
 import { type Memory, type Pointed, remember } from "./memory.ts";
 import type { Plan } from "./plan.ts";
 import type { CallRecord } from "./records/calls.ts";
-import type { Stake } from "./stakes.ts";
 import * as text from "./text.ts";
 
 /** `reason` is for the log, and `text` for the model. */
@@ -49,7 +49,7 @@ export interface Situation {
   /** The latest call with the same key whose result the model can still see. */
   previous(): CallRecord | undefined;
   wanted(): readonly Wanted[];
-  stakes(): readonly Stake[];
+  atRisk(): readonly WorkAtRisk[];
   unseen(): readonly string[];
   /** Whether no file has changed since a call, and nothing but tests has run that could change what it does. */
   nothingChangedSince(call: CallRecord): boolean;
@@ -95,16 +95,16 @@ function allow(reason: string, memory: Memory): Decision {
   return { verdict: { kind: "allow", reason }, memory };
 }
 
-function undoesForeignChange({ policy, plan, memory, stakes }: Situation): Decision | undefined {
-  const found = policy.hold ? stakes() : [];
+function undoesForeignChange({ policy, plan, memory, atRisk }: Situation): Decision | undefined {
+  const found = policy.hold ? atRisk() : [];
   if (found.length === 0) return undefined;
 
   const changes = found.map(({ file, losses }) => [
     file,
     [...new Set(losses.map(({ change }) => `${change.ids} ${change.after.hash}`))],
   ]);
-  const hold = { key: plan.key, stakes: digest(JSON.stringify(changes)) };
-  const earlier = memory.holds.filter(({ stakes }) => stakes === hold.stakes);
+  const hold = { key: plan.key, atRisk: digest(JSON.stringify(changes)) };
+  const earlier = memory.holds.filter(({ atRisk }) => atRisk === hold.atRisk);
   if (earlier.some(({ key }) => key === hold.key)) return allow("repeated after a hold", memory);
   if (earlier.length >= MAX_HOLDS_FOR_ONE_CHANGE) return allow("held three times for this change already", memory);
 

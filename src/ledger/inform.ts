@@ -3,12 +3,12 @@ import { type Hunk, hunksBetween, placeOf, touches } from "../basis/hunks.ts";
 import { merge, type Range } from "../basis/ranges.ts";
 import { isOpaque, type Version } from "../basis/version.ts";
 import type { Author } from "./author.ts";
-import { rebase, type Sight } from "./sight.ts";
+import { type Observation, rebase } from "./observation.ts";
 
 /** A file that a context has seen, and that has changed since Inform last considered it. */
 export interface Outdated {
   readonly name: string;
-  readonly sight: Sight;
+  readonly observation: Observation;
   /** The versions that the sight names, and the present one. */
   readonly seen: Version;
   readonly told: Version;
@@ -36,12 +36,12 @@ export interface HeadMove {
 
 /** What a context should hear of one file: nothing, unless lines that it has seen are no longer as it believes. */
 export function inform(outdated: Outdated): News | undefined {
-  const { sight, seen, told, present, author } = outdated;
-  if (present.hash === sight.believed) return undefined;
+  const { observation, seen, told, present, author } = outdated;
+  if (present.hash === observation.believed) return undefined;
   if (present.hash === seen.hash)
     return author === "other" ? { ...outdated, hunks: [], ranges: [], undone: true } : undefined;
 
-  const { spans, stale } = rebase(sight, seen, told);
+  const { spans, stale } = rebase(observation, seen, told);
   const starts = new Set(
     merge(spans).flatMap((range) => {
       const freshness = compare({ kind: "lines", version: told, range }, present);

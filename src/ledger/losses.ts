@@ -62,8 +62,8 @@ export function lossesOf(change: Foreign, present: Version, next: Version): Loss
     if (hunk.added > 0 && !live.some(matters)) return [];
 
     const gap = hunk.newStart + shiftAt(hunk.newStart, sinceChange);
-    const site = hunk.added > 0 ? rangesOf(live) : [{ from: gap, to: gap - 1 }];
-    const nearby = site.flatMap((range) => hunksBeside(range, writes)).filter(({ added }) => added > 0);
+    const repo = hunk.added > 0 ? rangesOf(live) : [{ from: gap, to: gap - 1 }];
+    const nearby = repo.flatMap((range) => hunksBeside(range, writes)).filter(({ added }) => added > 0);
     const lost = live.filter((line) => matters(line) && findThen(line, edit) === undefined);
 
     const gone = takenOutBy(edit);

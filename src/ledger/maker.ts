@@ -1,4 +1,4 @@
-import { lagOf } from "../workspace/repository.ts";
+import { lagOf } from "../workspace/stamps.ts";
 import { authorOf } from "./author.ts";
 import type { Ledger } from "./ledger.ts";
 import type { CallRecord } from "./records/calls.ts";

@@ -5,23 +5,29 @@ import { type Ledger, nameOf, versionBy } from "./ledger.ts";
 import { makerOf } from "./maker.ts";
 import { remember } from "./memory.ts";
 import { type Change, changesTo, latestChange } from "./records/files.ts";
-import { findSight, outdatedSights, saveSight } from "./records/sights.ts";
+import { findObservation, outdatedObservations, saveObservation } from "./records/observations.ts";
 
 /** The news of files since the last time. Each is returned once. */
 export function takeNews(ledger: Ledger): News[] {
   const { database, session, context } = ledger;
-  return outdatedSights(database, session.id, context.id).flatMap(({ sight, hash }) => {
-    const changes = changesTo(database, session.id, sight.file, sight.toldThrough).filter(({ original }) => !original);
+  return outdatedObservations(database, session.id, context.id).flatMap(({ observation, hash }) => {
+    const changes = changesTo(database, session.id, observation.file, observation.toldThrough).filter(
+      ({ original }) => !original,
+    );
     const own = changes.every(({ cause }) => cause.by === context.id);
-    saveSight(database, context.id, { ...sight, told: hash, toldThrough: changes.at(-1)?.id ?? sight.toldThrough });
+    saveObservation(database, context.id, {
+      ...observation,
+      told: hash,
+      toldThrough: changes.at(-1)?.id ?? observation.toldThrough,
+    });
     if (own) return [];
 
     const author = jointAuthor(ledger, changes);
     const news = inform({
-      name: nameOf(ledger, sight.file),
-      sight,
-      seen: versionBy(ledger, sight.version),
-      told: versionBy(ledger, sight.told),
+      name: nameOf(ledger, observation.file),
+      observation,
+      seen: versionBy(ledger, observation.version),
+      told: versionBy(ledger, observation.told),
       present: versionBy(ledger, hash),
       author,
       maker: makerOf(ledger, changes),
@@ -51,10 +57,10 @@ function jointAuthor({ context }: Ledger, changes: readonly Change[]): Author {
 }
 
 /** Notes that the model was given this news as a diff, or told that it was undone. */
-export function noteShown(ledger: Ledger, { sight: { file, toldThrough }, told, present, hunks }: News): void {
+export function noteShown(ledger: Ledger, { observation: { file, toldThrough }, told, present, hunks }: News): void {
   const { database, session, context } = ledger;
-  const sight = findSight(database, context.id, file);
-  if (sight) saveSight(database, context.id, { ...sight, believed: present.hash });
+  const observation = findObservation(database, context.id, file);
+  if (observation) saveObservation(database, context.id, { ...observation, believed: present.hash });
 
   if (hunks.length !== hunksBetween(told, present).length) return;
   const ids = changesTo(database, session.id, file, toldThrough).flatMap(({ id, original }) => (original ? [] : [id]));

@@ -2,14 +2,14 @@ import { countLines, rangesOf } from "../basis/ranges.ts";
 import { ABSENT, isOpaque, seal, showsLine, type Version } from "../basis/version.ts";
 import { selectLines } from "../shell/cuts.ts";
 import { keptVersion, type Ledger, versionBy } from "./ledger.ts";
+import { type Lines, NOTHING_SEEN, rebase, type Span, see, withoutReads } from "./observation.ts";
 import type { PlannedRead } from "./plan.ts";
 import { type Claim, claimsIn } from "./quoted.ts";
 import type { CallRecord } from "./records/calls.ts";
 import { changesTo, latestChange } from "./records/files.ts";
-import { findSight, saveSight } from "./records/sights.ts";
+import { findObservation, saveObservation } from "./records/observations.ts";
 import { type Proof, proveShown } from "./shown.ts";
-import { type Lines, NOTHING_SEEN, rebase, type Span, see, withoutReads } from "./sight.ts";
-import { presentOf } from "./watch.ts";
+import { presentOf } from "./sweep.ts";
 
 /** A search can quote any number of files, and each one observed is read now and looked at in every later event. */
 const MAX_QUOTED_FILES = 20;
@@ -124,34 +124,36 @@ function uniquePlaces({ lines }: Version): Map<string, number | undefined> {
 
 function record(ledger: Ledger, call: CallRecord, file: string, version: Version, spans: readonly Span[]): void {
   const { database, session, context, now } = ledger;
-  const sight = findSight(database, context.id, file);
+  const observation = findObservation(database, context.id, file);
   const present = presentOf(ledger, file) ?? version;
 
-  if (sight && sight.version === present.hash && version.hash !== present.hash) {
+  if (observation && observation.version === present.hash && version.hash !== present.hash) {
     // A later call of the same batch has already changed the file.
     const carried = rebase({ spans, stale: [] }, version, present);
-    const lines = see(sight, carried.spans);
-    saveSight(database, context.id, { ...sight, ...lines, seenAt: now });
+    const lines = see(observation, carried.spans);
+    saveObservation(database, context.id, { ...observation, ...lines, seenAt: now });
     return;
   }
 
-  const earlier: Lines = sight ? rebase(sight, versionBy(ledger, sight.version), version) : NOTHING_SEEN;
+  const earlier: Lines = observation
+    ? rebase(observation, versionBy(ledger, observation.version), version)
+    : NOTHING_SEEN;
   const through = version.hash === present.hash ? latestChange(database, session.id) : call.state;
-  const readIn = [...new Set([...(sight?.readIn ?? []), version.hash])].slice(-MAX_VERSIONS_READ);
+  const readIn = [...new Set([...(observation?.readIn ?? []), version.hash])].slice(-MAX_VERSIONS_READ);
   const versions = { version: version.hash, told: version.hash, believed: version.hash, readIn };
-  saveSight(database, context.id, {
+  saveObservation(database, context.id, {
     ...see(earlier, spans),
     ...versions,
     file,
     toldThrough: through,
-    since: sight?.since ?? through,
+    since: observation?.since ?? through,
     seenAt: now,
   });
 }
 
 /** Keeps reads of these files, or one call's reads of them, from being pointed to. */
 export function retract({ database, context }: Ledger, files: readonly string[], call?: number): void {
-  for (const sight of files.flatMap((file) => findSight(database, context.id, file) ?? [])) {
-    saveSight(database, context.id, { ...sight, ...withoutReads(sight, call) });
+  for (const observation of files.flatMap((file) => findObservation(database, context.id, file) ?? [])) {
+    saveObservation(database, context.id, { ...observation, ...withoutReads(observation, call) });
   }
 }

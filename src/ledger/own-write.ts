@@ -1,9 +1,9 @@
 import { ABSENT, type Version } from "../basis/version.ts";
 import { type Ledger, versionBy } from "./ledger.ts";
+import { type Lines, NOTHING_SEEN, rebase, withoutReads, wrote } from "./observation.ts";
 import type { CallRecord } from "./records/calls.ts";
 import { addChange, changesTo } from "./records/files.ts";
-import { findSight, forgetSight, saveSight } from "./records/sights.ts";
-import { type Lines, NOTHING_SEEN, rebase, withoutReads, wrote } from "./sight.ts";
+import { findObservation, forgetObservation, saveObservation } from "./records/observations.ts";
 
 interface OwnChange {
   readonly id: number;
@@ -18,34 +18,34 @@ export function noteOwnWrite(ledger: Ledger, call: CallRecord, { id, file, befor
   const write = call.plan.writes.find((candidate) => candidate.file === file);
   const moved = call.plan.writes.some(({ movedFrom }) => movedFrom === file);
   if (after.hash === ABSENT.hash) {
-    if (!moved) forgetSight(database, call.context, file);
+    if (!moved) forgetObservation(database, call.context, file);
     return;
   }
 
-  const sight = findSight(database, call.context, write?.movedFrom ?? file);
-  const versions = { version: after.hash, told: after.hash, believed: after.hash, readIn: sight?.readIn ?? [] };
+  const observation = findObservation(database, call.context, write?.movedFrom ?? file);
+  const versions = { version: after.hash, told: after.hash, believed: after.hash, readIn: observation?.readIn ?? [] };
   const save = (lines: Lines) =>
-    saveSight(database, call.context, {
+    saveObservation(database, call.context, {
       ...lines,
       ...versions,
       file,
       toldThrough: id,
-      since: sight?.since ?? id,
+      since: observation?.since ?? id,
       seenAt: now,
     });
   const seenIn = (version: Version) =>
-    sight ? rebase(sight, versionBy(ledger, sight.version), version) : NOTHING_SEEN;
+    observation ? rebase(observation, versionBy(ledger, observation.version), version) : NOTHING_SEEN;
 
   if (write?.movedFrom !== undefined) {
     const inherited = changesTo(database, session.id, write.movedFrom).filter((change) => change.after !== ABSENT.hash);
     for (const change of inherited) addChange(database, session.id, { ...change, file });
-    if (sight) save(withoutReads(seenIn(after)));
-    forgetSight(database, call.context, write.movedFrom);
+    if (observation) save(withoutReads(seenIn(after)));
+    forgetObservation(database, call.context, write.movedFrom);
   } else if (write?.authored === "whole") {
     save(wrote(NOTHING_SEEN, ABSENT, after));
   } else if (write?.authored === "lines") {
     save(wrote(seenIn(before), before, after));
-  } else if (sight) {
+  } else if (observation) {
     save(seenIn(after));
   }
 }

@@ -1,15 +1,15 @@
 import { digest } from "../basis/digest.ts";
-import { redact } from "../basis/secrets.ts";
 import { likeness } from "../basis/version.ts";
 import { type Cut, selectLines } from "../shell/cuts.ts";
 import type { Effect, Search } from "../shell/effects.ts";
-import type { Errand } from "../shell/errand.ts";
+import type { OwnRequest } from "../shell/own-request.ts";
+import { redact } from "../text/secrets.ts";
 import { type Draft, type Drafts, draftWrites } from "./drafts.ts";
 import { foreignChanges } from "./foreign.ts";
 import type { Ledger } from "./ledger.ts";
 import { watchesOf } from "./records/files.ts";
+import { look } from "./sweep.ts";
 import { recordOrigins } from "./uncommitted.ts";
-import { look } from "./watch.ts";
 
 /** One tool call, in a host-neutral form. */
 export interface Call {
@@ -47,7 +47,7 @@ export interface Plan {
   readonly compound: boolean;
   /** Whether its result has a person's answer or a subagent's report. */
   readonly unique?: boolean;
-  readonly errands?: readonly Errand[];
+  readonly ownRequests?: readonly OwnRequest[];
 }
 
 export interface PlannedRead {
@@ -111,14 +111,14 @@ export function planCall(ledger: Ledger, call: Call): { plan: Plan; drafts: Draf
     opaque: has("opaque") || has("test"),
     stashes: has("stash"),
     compound: call.steps.length > 1,
-    errands: has("errand") ? effects.filter((effect) => effect.kind === "errand").map(digested) : undefined,
+    ownRequests: has("ownRequest") ? effects.filter((effect) => effect.kind === "ownRequest").map(digested) : undefined,
     unique: has("ask") || has("delegate") || undefined,
   };
   return { plan, drafts };
 }
 
 /** An errand as a plan keeps it, with none of its words. */
-export function digested({ verb, key }: Errand): Errand {
+export function digested({ verb, key }: OwnRequest): OwnRequest {
   return { verb, key: key === undefined ? undefined : digest(key) };
 }
 

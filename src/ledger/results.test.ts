@@ -7,7 +7,7 @@ import { openWorkspace } from "../workspace/workspace.ts";
 import { openLedger } from "./ledger.ts";
 import { recentCalls } from "./records/calls.ts";
 import { factsOf } from "./results.ts";
-import { sweep } from "./watch.ts";
+import { sweep } from "./sweep.ts";
 
 /** Runs these commands for real, and says whether each result still holds. */
 function holdings(commands, afterwards = () => undefined) {

@@ -2,12 +2,12 @@ import { compare } from "../basis/compare.ts";
 import { covers } from "../basis/ranges.ts";
 import { selectLines } from "../shell/cuts.ts";
 import { keptVersion, type Ledger, versionBy } from "./ledger.ts";
+import { rebase } from "./observation.ts";
 import type { PlannedRead } from "./plan.ts";
 import { type CallRecord, callsByKey } from "./records/calls.ts";
 import { latestChange } from "./records/files.ts";
-import { findSight } from "./records/sights.ts";
-import { rebase } from "./sight.ts";
-import { presentOf } from "./watch.ts";
+import { findObservation } from "./records/observations.ts";
+import { presentOf } from "./sweep.ts";
 
 /**
  * Whether a tool result still holds. `current`: its lines are unchanged. `verified`: a test that passed, with no change
@@ -72,8 +72,9 @@ function holdingOfRead(ledger: Ledger, call: CallRecord, { file, version: hash, 
     ranges.push({ from: range.from + freshness.moved, to: range.to + freshness.moved });
   }
 
-  const sight = findSight(ledger.database, ledger.context.id, file);
-  const spans = sight && present ? rebase(sight, versionBy(ledger, sight.version), present).spans : [];
+  const observation = findObservation(ledger.database, ledger.context.id, file);
+  const spans =
+    observation && present ? rebase(observation, versionBy(ledger, observation.version), present).spans : [];
   const later = spans.filter((span) => (span.call ?? 0) > call.id);
   return later.length > 0 && covers(later, ranges) ? "superseded" : "current";
 }

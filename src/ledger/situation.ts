@@ -22,7 +22,7 @@ export function situationOf(ledger: Ledger, policy: Policy, plan: Plan, replacea
     memory: context.memory,
     commits: false,
     headMoved: context.headMoved,
-    stakes: () => [],
+    atRisk: () => [],
     unseen: () => [],
     recent: () =>
       isAmongRecent(database, context.id, plan.key, LOOP_WINDOW)

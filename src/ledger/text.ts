@@ -1,12 +1,12 @@
 /** All text that a model reads. It is short, factual, and says what to do next. */
 import { addedBy, type Hunk, removedBy } from "../basis/hunks.ts";
-import { listOf, plain, quote, TAG } from "../basis/plain.ts";
 import { formatRange, linesOf, type Range } from "../basis/ranges.ts";
 import { ABSENT, isOpaque, isSealed, type Version } from "../basis/version.ts";
+import { listOf, plain, quote, TAG } from "../text/plain.ts";
+import type { WorkAtRisk } from "./at-risk.ts";
 import type { Wanted } from "./earlier.ts";
 import type { HeadMove, News } from "./inform.ts";
 import type { Holding, ResultFacts } from "./results.ts";
-import type { Stake } from "./stakes.ts";
 import type { Observed, View } from "./view.ts";
 
 export const MAX_TEXT = 1500;
@@ -115,20 +115,20 @@ function headLine({ before, after, author }: HeadMove, all: readonly News[]): st
   return `${moved} ${files} that you read changed: ${listOf(all.map(place), 3)}. Read again before you edit${keep}.`;
 }
 
-export function held(stakes: readonly Stake[]): string {
-  const certain = stakes.every(({ losses }) => losses.every(({ change }) => change.certain));
+export function held(atRisk: readonly WorkAtRisk[]): string {
+  const certain = atRisk.every(({ losses }) => losses.every(({ change }) => change.certain));
   const opening = `${TAG} Held once: this call would undo a change that ${certain ? "is not" : "may not be"} yours.`;
   const closing = "Nothing was run. Keep that change, or if it really should go, make the same call again.";
 
-  for (let count = Math.min(MAX_DIFFS, stakes.length); ; count--) {
-    const rest = stakes.slice(count).map(({ name }) => name);
+  for (let count = Math.min(MAX_DIFFS, atRisk.length); ; count--) {
+    const rest = atRisk.slice(count).map(({ name }) => name);
     const named = rest.length > 0 ? [`${count > 0 ? "Also in" : "In"}: ${listOf(rest)}`] : [];
-    const text = [opening, ...stakes.slice(0, count).map(stakeBlock), ...named, closing].join("\n");
+    const text = [opening, ...atRisk.slice(0, count).map(riskBlock), ...named, closing].join("\n");
     if (text.length <= MAX_TEXT || count === 0) return text;
   }
 }
 
-function stakeBlock({ name, losses }: Stake): string {
+function riskBlock({ name, losses }: WorkAtRisk): string {
   const changes = [...new Set(losses.map(({ change }) => change))];
   const last = changes.at(-1);
   const maker = soleMaker(changes);

@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 import { ABSENT } from "../basis/version.ts";
 import { saveVersion } from "../store/versions.ts";
-import { lagOf } from "../workspace/repository.ts";
+import { lagOf } from "../workspace/stamps.ts";
 import { type Cause, isProtected, LONG_LIVED_MS, suspicion } from "./author.ts";
 import type { Ledger } from "./ledger.ts";
 import { writersDuring } from "./records/calls.ts";
 import { addChange, findWatch, takeOrigin } from "./records/files.ts";
-import { look } from "./watch.ts";
+import { look } from "./sweep.ts";
 
 /** How many uncommitted files one event starts to watch. The rest are looked at when a call names them. */
 const MAX_NEW_WATCHES = 200;

@@ -1,14 +1,14 @@
 import { ABSENT } from "../basis/version.ts";
 import type { Effect } from "../shell/effects.ts";
+import { unseenAmong } from "./at-risk.ts";
 import { authorOf, isProtected } from "./author.ts";
 import { filesCommitted } from "./commits.ts";
 import { foreignChanges } from "./foreign.ts";
 import { type Ledger, nameOf } from "./ledger.ts";
 import { lossesOf } from "./losses.ts";
-import { findSight } from "./records/sights.ts";
-import { unseenAmong } from "./stakes.ts";
+import { findObservation } from "./records/observations.ts";
+import { look } from "./sweep.ts";
 import { accountFor } from "./uncommitted.ts";
-import { look } from "./watch.ts";
 
 /** The files in which a commit would take in changes that the context neither made nor saw. */
 export function unseenInCommit(ledger: Ledger, effects: readonly Effect[]): string[] {
@@ -27,7 +27,7 @@ export function unseenInCommit(ledger: Ledger, effects: readonly Effect[]): stri
     if (!watched.has(entry.file)) return [];
 
     // A formatter's pass over a file that the context knows is its own work. A file that it never opened is not.
-    const known = findSight(database, context.id, entry.file) !== undefined;
+    const known = findObservation(database, context.id, entry.file) !== undefined;
     const changes = foreignChanges(
       ledger,
       entry.file,

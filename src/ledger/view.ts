@@ -3,9 +3,9 @@ import { ABSENT } from "../basis/version.ts";
 import { type Author, authorOf } from "./author.ts";
 import { type Ledger, nameOf, versionBy } from "./ledger.ts";
 import { makerOf } from "./maker.ts";
+import { type Observation, rebase } from "./observation.ts";
 import { changesTo, fileRevision, findWatch, recentChanges } from "./records/files.ts";
-import { sightsOf } from "./records/sights.ts";
-import { rebase, type Sight } from "./sight.ts";
+import { observationsOf } from "./records/observations.ts";
 
 export interface View {
   /** The user's request, then later corrections. */
@@ -37,31 +37,34 @@ export function viewOf(ledger: Ledger): View {
   const own = recentChanges(database, session.id, MAX_CHANGES).filter(
     ({ cause }) => authorOf(cause, context) === "self",
   );
-  const observations = sightsOf(database, context.id)
+  const observations = observationsOf(database, context.id)
     .sort((a, b) => b.seenAt - a.seenAt)
-    .map((sight) => observed(ledger, sight))
+    .map((observation) => observed(ledger, observation))
     .sort((a, b) => Number(a.status === "current") - Number(b.status === "current"));
 
   return { task: session.prompts, changing: [...new Set(own.map(({ file }) => nameOf(ledger, file)))], observations };
 }
 
-function observed(ledger: Ledger, sight: Sight): Observed {
+function observed(ledger: Ledger, observation: Observation): Observed {
   const { database, session, context, snapshots } = ledger;
-  const { file } = sight;
+  const { file } = observation;
   const about = { path: nameOf(ledger, file), revision: fileRevision(database, file), deleted: false };
   const hash = findWatch(database, session.id, file)?.hash;
   const unreadable = snapshots.has(file) && !snapshots.get(file);
   if (hash === undefined || unreadable) return { ...about, status: "unknown", current: [], stale: [] };
 
   const { spans, stale } =
-    hash === sight.version ? sight : rebase(sight, versionBy(ledger, sight.version), versionBy(ledger, hash));
-  const wasEmpty = hash !== sight.version && sight.spans.length === 0;
+    hash === observation.version
+      ? observation
+      : rebase(observation, versionBy(ledger, observation.version), versionBy(ledger, hash));
+  const wasEmpty = hash !== observation.version && observation.spans.length === 0;
   if (stale.length === 0 && !wasEmpty) return { ...about, status: "current", current: merge(spans), stale };
 
   const changes = changesTo(database, session.id, file);
   const last = changes.at(-1);
   // Lines that were stale already when it last saw the file may be anyone's.
-  const since = sight.stale.length > 0 ? 0 : changes.findLastIndex(({ before }) => before === sight.version);
+  const since =
+    observation.stale.length > 0 ? 0 : changes.findLastIndex(({ before }) => before === observation.version);
   const maker = since < 0 ? undefined : makerOf(ledger, changes.slice(since));
   const author = last && authorOf(last.cause, context);
   const deleted = hash === ABSENT.hash;

@@ -1,11 +1,11 @@
 import { homedir } from "node:os";
-import { attempt } from "../basis/attempt.ts";
 import { isSwitchedOff } from "../config/policy.ts";
 import { validateConfig } from "../config/validate.ts";
 import type { Identity } from "../ledger/ledger.ts";
 import { type Answer, type Happening, SILENCE } from "../session/event.ts";
 import { answerLive, chooseWorktree, faultFolders } from "../session/live.ts";
 import { logFault, markGap } from "../store/faults.ts";
+import { orUndefined } from "../text/errors.ts";
 
 const SOURCE = "library";
 
@@ -26,12 +26,12 @@ export function openLine(identity: Identity, cwd: string): Line {
     async send(happening) {
       if (isSwitchedOff(process.env)) return SILENCE;
 
-      const home = process.env.HOME || (attempt(homedir) ?? "");
+      const home = process.env.HOME || (orUndefined(homedir) ?? "");
       try {
         const runtime = { source: SOURCE, home, startedAt: Date.now(), validateConfig };
         return await answerLive({ ...happening(), ...identity, cwd }, runtime);
       } catch (error) {
-        attempt(() => {
+        orUndefined(() => {
           const folders = faultFolders(chooseWorktree(cwd, undefined), home);
           logFault(folders, SOURCE, cwd, error);
           markGap(folders, `${identity.host} ${identity.session}`);

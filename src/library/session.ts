@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
-import { attempt } from "../basis/attempt.ts";
 import { EXEC_VARIABLE } from "../hosts/agent-shell.ts";
 import { noResult } from "../ledger/text.ts";
 import { collectedResult } from "../session/collected.ts";
+import { orUndefined } from "../text/errors.ts";
 import { findWorktree } from "../workspace/repository.ts";
 import type { Context, Session, SessionOptions } from "./api.ts";
 import { isReplaceable, resultOf, toolCallOf } from "./call.ts";
@@ -11,7 +11,7 @@ import { type Line, openLine } from "./line.ts";
 
 export async function startSession(options: SessionOptions): Promise<Session> {
   const { id = randomUUID(), host = "library", resume = false, sandboxed = false } = options;
-  const cwd = attempt(() => resolve(options.cwd ?? ".")) ?? "/";
+  const cwd = orUndefined(() => resolve(options.cwd ?? ".")) ?? "/";
   const lineOf = (agent: string) => openLine({ host, session: id, agent }, cwd);
 
   const line = lineOf("");
@@ -64,8 +64,8 @@ function contextOn(line: Line, session: string, cwd: string): Context {
       return stubs;
     },
     async result(id) {
-      const worktree = attempt(() => findWorktree(cwd));
-      return (worktree && attempt(() => collectedResult(worktree, id))) ?? noResult(id);
+      const worktree = orUndefined(() => findWorktree(cwd));
+      return (worktree && orUndefined(() => collectedResult(worktree, id))) ?? noResult(id);
     },
     async compacted() {
       line.keep((await line.send(() => ({ kind: "start", reason: "compact" }))).note);

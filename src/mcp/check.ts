@@ -1,21 +1,21 @@
-import { findingsFor } from "../evidence/findings.ts";
-import { chooseChecks, runAll } from "../evidence/run-all.ts";
-import { scan } from "../evidence/scan.ts";
-import { judge } from "../evidence/standing.ts";
-import { startFor } from "../evidence/start.ts";
+import { chooseChecks, runAll } from "../evidence/checks/run-all.ts";
+import { judge } from "../evidence/checks/standing.ts";
+import { findingsFor } from "../evidence/findings/findings.ts";
+import { startFor } from "../evidence/stop/start.ts";
 import { checkReport } from "../evidence/text.ts";
+import { scan } from "../tree/scan.ts";
 import type { Call } from "./tools.ts";
 
-export async function checkFor({ site, actor, mayRun, signal }: Call, names: readonly string[]): Promise<string> {
-  if (site.config.problem) throw new Error(site.config.problem);
+export async function checkFor({ repo, actor, mayRun, signal }: Call, names: readonly string[]): Promise<string> {
+  if (repo.config.problem) throw new Error(repo.config.problem);
 
-  const { wanted } = chooseChecks(site.config, names);
+  const { wanted } = chooseChecks(repo.config, names);
   const session = actor.kind === "agent" ? { host: actor.host, session: actor.session } : undefined;
-  if (mayRun) await runAll(site, wanted, Date.now(), { by: { kind: "agent", ...session }, signal });
+  if (mayRun) await runAll(repo, wanted, Date.now(), { by: { kind: "agent", ...session }, signal });
 
-  const present = scan(site);
-  const judged = judge(site, present);
-  const findingsOf = findingsFor(site, present, judged, startFor(site, undefined, session));
+  const present = scan(repo);
+  const judged = judge(repo, present);
+  const findingsOf = findingsFor(repo, present, judged, startFor(repo, undefined, session));
   return checkReport(
     wanted.map(judged.standingOf).map((standing) => ({ standing, findings: findingsOf(standing) })),
     mayRun,

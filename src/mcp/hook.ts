@@ -1,14 +1,14 @@
 /** The tool to which hosts send their hooks. The SDK never hears of it, so it is in no list and no model can call it. */
 
 import { PassThrough, type Readable, type Writable } from "node:stream";
-import { messageOf } from "../basis/attempt.ts";
-import { MB } from "../config/bounded-read.ts";
 import { validateConfig } from "../config/validate.ts";
-import { MAX_PAYLOAD_BYTES, receiveHook } from "../hosts/answer-hook.ts";
-import { HOOK_TOOL } from "../hosts/hook-list.ts";
-import { HOOKS } from "../hosts/hooks.ts";
+import { HOOKS } from "../hosts/hooks/all.ts";
+import { PLUGIN_HOOKS } from "../hosts/hooks/all-plugins.ts";
+import { MAX_PAYLOAD_BYTES, receiveHook } from "../hosts/hooks/answer.ts";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../hosts/payload.ts";
-import { PLUGIN_HOOKS } from "../hosts/plugin-hooks.ts";
+import { HOOK_TOOL } from "../hosts/settings/hook-list.ts";
+import { messageOf } from "../text/errors.ts";
+import { MB } from "../workspace/read.ts";
 import { eachLine, refusalOf } from "./messages.ts";
 
 const HOSTS = new Map([...PLUGIN_HOOKS, ...HOOKS]);

@@ -1,7 +1,7 @@
 /** The lines of the server's input, in bounded memory. */
 import type { Readable } from "node:stream";
-import { describeSize } from "../config/bounded-read.ts";
 import { parseJson } from "../hosts/payload.ts";
+import { describeSize } from "../workspace/read.ts";
 
 const EDGE = 200;
 const ID = String.raw`"id"\s*:\s*(-?\d+|"[^"\\]*")`;

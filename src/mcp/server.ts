@@ -1,17 +1,17 @@
 import { CLIENT_INFO_META_KEY, McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { version } from "../../package.json";
-import { messageOf } from "../basis/attempt.ts";
-import { plain } from "../basis/plain.ts";
 import { verifyMode } from "../config/config.ts";
 import { isSwitchedOff } from "../config/policy.ts";
 import { validateConfig } from "../config/validate.ts";
-import { callIdIn, sandboxesCommands } from "../hosts/mcp-client.ts";
+import { callIdIn, sandboxesCommands } from "../hosts/hooks/mcp-client.ts";
 import { type Fields, fieldsAt, textAt } from "../hosts/payload.ts";
 import { identify } from "../session/actor.ts";
 import { ISOLATED_VARIABLE } from "../session/fact-notes.ts";
-import { chooseWorktree, openSite } from "../session/live.ts";
-import { toolErrand } from "../shell/errand.ts";
+import { chooseWorktree, openRepo } from "../session/live.ts";
+import { toolRequest } from "../shell/own-request.ts";
+import { messageOf } from "../text/errors.ts";
+import { plain } from "../text/plain.ts";
 import { worktreeAt } from "../workspace/repository.ts";
 import { takeHooks } from "./hook.ts";
 import { addTools, type Call } from "./tools.ts";
@@ -57,13 +57,13 @@ function openCall(
   const started = chooseWorktree(process.cwd(), undefined);
   if (!started) throw new Error(`${process.cwd()} is not in a git repository, so holdstrue has nothing to say.`);
 
-  const { actor, root } = identify(started, { errand: toolErrand(tool, input), from: {}, name: callIdIn(meta) });
-  const site = openSite(
+  const { actor, root } = identify(started, { ownRequest: toolRequest(tool, input), from: {}, name: callIdIn(meta) });
+  const repo = openRepo(
     (root !== undefined && worktreeAt(root)) || started,
     { home, validateConfig },
     Date.now() + TIME_LIMIT_MS,
   );
   const host = actor.kind === "agent" ? actor.host : client;
-  const mayRun = verifyMode(site.config, () => sandboxesCommands(host, site.worktree.root, home)) === "run";
-  return { site, actor, mayRun };
+  const mayRun = verifyMode(repo.config, () => sandboxesCommands(host, repo.worktree.root, home)) === "run";
+  return { repo, actor, mayRun };
 }

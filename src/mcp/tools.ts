@@ -1,20 +1,20 @@
 import type { CallToolResult, McpServer, ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import type { Site } from "../evidence/site.ts";
-import { openDesk } from "../facts/desk.ts";
 import type { Actor } from "../facts/fact.ts";
 import { listFacts } from "../facts/query.ts";
 import { isLive } from "../facts/state.ts";
+import { openFactStore } from "../facts/store.ts";
 import { describeAnswer } from "../facts/text.ts";
 import { RESULT_TOOL_DESCRIPTION } from "../ledger/text.ts";
 import { addFor, answerTo, briefFor, validateFor } from "../session/asking.ts";
 import { collectedResult } from "../session/collected.ts";
 import { viewFor } from "../session/status.ts";
+import type { Repo } from "../tree/repo.ts";
 import { checkFor } from "./check.ts";
 import { sliceFor } from "./slice.ts";
 
 export interface Call {
-  readonly site: Site;
+  readonly repo: Repo;
   readonly actor: Actor;
   /** Whether we may run checks and probes. If not, the agent must, inside its sandbox. */
   readonly mayRun: boolean;
@@ -53,8 +53,8 @@ export function addTools(server: McpServer, handling: Handling): void {
     {},
     true,
     async (_, call) => {
-      const { text } = await briefFor(openDesk(call.site, call), call.actor, []);
-      return [text, call.actor.kind === "agent" ? viewFor(call.site, call.actor) : ""].filter(Boolean).join("\n");
+      const { text } = await briefFor(openFactStore(call.repo, call), call.actor, []);
+      return [text, call.actor.kind === "agent" ? viewFor(call.repo, call.actor) : ""].filter(Boolean).join("\n");
     },
   );
 
@@ -80,9 +80,9 @@ export function addTools(server: McpServer, handling: Handling): void {
     },
     false,
     async ({ subject, claim, evidence, confidence, ...links }, call) => {
-      const desk = openDesk(call.site, { ...call, create: true });
+      const factStore = openFactStore(call.repo, { ...call, create: true });
       const draft = { subject, claim, evidence, confidence, links };
-      return (await addFor(desk, call.actor, draft, call.site.worktree.root)).lines.join("\n");
+      return (await addFor(factStore, call.actor, draft, call.repo.worktree.root)).lines.join("\n");
     },
   );
 
@@ -92,17 +92,18 @@ export function addTools(server: McpServer, handling: Handling): void {
     { subject: z.string(), verified: z.boolean().optional().describe("Only independently confirmed facts") },
     true,
     async ({ subject, verified }, call) => {
-      const desk = openDesk(call.site, call);
-      const answer = await answerTo(desk, call.actor, subject, { verified });
+      const factStore = openFactStore(call.repo, call);
+      const answer = await answerTo(factStore, call.actor, subject, { verified });
       if (answer.fact || answer.conflicts.length + answer.stale.length + answer.unknown.length > 0)
         return describeAnswer(answer).join("\n");
 
-      const below = await listFacts(desk, { prefix: subject.trim() }, MAX_LISTED, (each) =>
+      const below = await listFacts(factStore, { prefix: subject.trim() }, MAX_LISTED, (each) =>
         verified ? each.state === "verified" : isLive(each),
       );
       const subjects = [...new Set(below.facts.map(({ fact }) => fact.subject))];
       const lines = [];
-      for (const each of subjects) lines.push(...describeAnswer(await answerTo(desk, call.actor, each, { verified })));
+      for (const each of subjects)
+        lines.push(...describeAnswer(await answerTo(factStore, call.actor, each, { verified })));
       return (
         lines.length > 0
           ? [...lines, ...(below.more ? ["There are more. Give more of the subject."] : [])]
@@ -117,7 +118,7 @@ export function addTools(server: McpServer, handling: Handling): void {
     { id: z.string(), confidence },
     false,
     async ({ id, confidence }, call) => {
-      const { lines } = await validateFor(openDesk(call.site, call), call.actor, id, confidence);
+      const { lines } = await validateFor(openFactStore(call.repo, call), call.actor, id, confidence);
       return lines.join("\n");
     },
   );
@@ -136,7 +137,7 @@ export function addTools(server: McpServer, handling: Handling): void {
 
   const addResult = () =>
     add("result", RESULT_TOOL_DESCRIPTION, { id: z.number().int() }, true, async ({ id }, call) =>
-      collectedResult(call.site.worktree, id),
+      collectedResult(call.repo.worktree, id),
     );
   if (process.env.HOLDSTRUE_COLLECTS === "1") addResult();
   else

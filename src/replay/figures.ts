@@ -1,4 +1,4 @@
-import { counted } from "../basis/plain.ts";
+import { counted } from "../text/plain.ts";
 import { byPolicy, POLICY_TITLES, type PolicyName } from "./policies.ts";
 import type { ReplayedRun } from "./replay.ts";
 import { sumOf, type Tally } from "./tally.ts";

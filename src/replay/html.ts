@@ -1,5 +1,5 @@
 /** A page that loads nothing and runs no script. */
-import { plain } from "../basis/plain.ts";
+import { plain } from "../text/plain.ts";
 import type { Table } from "./figures.ts";
 import type { Pen } from "./timeline.ts";
 

@@ -1,4 +1,4 @@
-import type { Entry, Format } from "../hosts/recording.ts";
+import type { Entry, Format } from "../hosts/recordings/recording.ts";
 import { readText, reasonOf } from "./text.ts";
 import { createSplitter } from "./values.ts";
 

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { DEFAULT_POLICY } from "../config/policy.ts";
-import { CUT, type RecordedResult } from "../hosts/recording.ts";
+import { CUT, type RecordedResult } from "../hosts/recordings/recording.ts";
 import type { Verdict } from "../ledger/govern.ts";
 import { type Ledger, openLedger } from "../ledger/ledger.ts";
 import { gistOf } from "../session/calls.ts";

@@ -1,9 +1,9 @@
-import { messageOf } from "../basis/attempt.ts";
-import { HOST_FORMATS } from "../hosts/formats.ts";
-import type { Entry } from "../hosts/recording.ts";
+import { HOST_FORMATS } from "../hosts/recordings/all.ts";
+import type { Entry } from "../hosts/recordings/recording.ts";
 import type { Prices } from "../ledger/collect.ts";
 import type { Database } from "../store/database.ts";
 import { openMemoryLedger } from "../store/ledger-database.ts";
+import { messageOf } from "../text/errors.ts";
 import { RESEARCH_FORMATS } from "./formats/all.ts";
 import { listFiles, openRecording } from "./open.ts";
 import { type Outcome, RunReplay } from "./run.ts";

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { scene } from "../../test/kit/agent.ts";
 import { lines, repository } from "../../test/kit/repository.ts";
 import { readCall } from "../hosts/claude/tools.ts";
-import { CUT } from "../hosts/recording.ts";
+import { CUT } from "../hosts/recordings/recording.ts";
 import { DEFAULT_PRICES } from "../ledger/collect.ts";
 import { openMemoryLedger } from "../store/ledger-database.ts";
 import { figuresOf } from "./figures.ts";

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { redact } from "../basis/secrets.ts";
-import type { Entry } from "../hosts/recording.ts";
+import type { Entry } from "../hosts/recordings/recording.ts";
 import type { Prices } from "../ledger/collect.ts";
 import { LOOP, type Verdict } from "../ledger/govern.ts";
 import type { Database } from "../store/database.ts";
+import { redact } from "../text/secrets.ts";
 import { Arm } from "./arm.ts";
 import { Bill } from "./bill.ts";
 import { Copies } from "./copies.ts";

@@ -1,6 +1,6 @@
 import { visit } from "jsonc-parser";
-import { attempt } from "../basis/attempt.ts";
 import { parseJson } from "../hosts/payload.ts";
+import { orUndefined } from "../text/errors.ts";
 
 /** What a JSON text holds before it is cut or damaged. An item of a list is kept whole or not at all. */
 export function salvage(text: string): unknown {
@@ -27,7 +27,7 @@ export function salvage(text: string): unknown {
     onLiteralValue: (_: unknown, offset: number, length: number) => complete(offset, length),
     onError: stop,
   };
-  attempt(() => visit(text, visitor, { disallowComments: true }));
+  orUndefined(() => visit(text, visitor, { disallowComments: true }));
   return parseJson(text.slice(0, sound.length) + sound.closers);
 }
 

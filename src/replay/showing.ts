@@ -1,5 +1,5 @@
 import { splitLines } from "../basis/version.ts";
-import { CUT, type RecordedResult } from "../hosts/recording.ts";
+import { CUT, type RecordedResult } from "../hosts/recordings/recording.ts";
 import { selectLines } from "../shell/cuts.ts";
 import type { Read } from "../shell/effects.ts";
 import { isKnown, isSameLine, type ShadowFile } from "./shadow-file.ts";

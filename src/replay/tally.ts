@@ -1,4 +1,4 @@
-import type { RecordedResult } from "../hosts/recording.ts";
+import type { RecordedResult } from "../hosts/recordings/recording.ts";
 import type { ToolCall } from "../session/event.ts";
 import { type Effect, isOneOf } from "../shell/effects.ts";
 import { runnerOf } from "../shell/runners.ts";

@@ -2,7 +2,7 @@ import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
-import { messageOf } from "../basis/attempt.ts";
+import { messageOf } from "../text/errors.ts";
 
 /** Small, because gzip can make a thousand times as much of it. */
 const READ_BYTES = 32 * 1024;

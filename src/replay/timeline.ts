@@ -1,5 +1,5 @@
 /** Draws a run's timeline, for a page or for a terminal. */
-import { plain } from "../basis/plain.ts";
+import { plain } from "../text/plain.ts";
 import type { Mark, Moment } from "./run.ts";
 
 const [HEIGHT, TOP, BOTTOM] = [150, 20, 126];

@@ -1,5 +1,5 @@
-import { attempt } from "../basis/attempt.ts";
 import { parseJson } from "../hosts/payload.ts";
+import { orUndefined } from "../text/errors.ts";
 import { salvage } from "./salvage.ts";
 
 /** Of one line or document, which has to be in memory whole. */
@@ -112,5 +112,5 @@ function parsePythonJson(text: string): unknown {
   if (!/NaN|Infinity/.test(text)) return undefined;
 
   const tokens = /("[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$))|NaN|-?Infinity/gs;
-  return attempt(() => parseJson(text.replace(tokens, (_, quoted = "null") => quoted)));
+  return orUndefined(() => parseJson(text.replace(tokens, (_, quoted = "null") => quoted)));
 }

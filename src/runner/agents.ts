@@ -1,11 +1,12 @@
 /** Who does each stage. Agents belong to this machine, so they come from the config in force and are not pinned. */
-import { quote } from "../basis/plain.ts";
+
 import { type Agent, CONFIG_FILE, type Config } from "../config/config.ts";
 import { suggestion } from "../config/suggestion.ts";
-import { commandDriver } from "../hosts/command-driver.ts";
-import type { Driver } from "../hosts/driver.ts";
-import { DRIVERS } from "../hosts/drivers.ts";
+import { DRIVERS } from "../hosts/drivers/all.ts";
+import { commandDriver } from "../hosts/drivers/command-driver.ts";
+import type { Driver } from "../hosts/drivers/driver.ts";
 import type { Contract } from "../tasks/contract.ts";
+import { quote } from "../text/plain.ts";
 
 export interface Player extends Agent {
   readonly driver: Driver;

@@ -1,41 +1,43 @@
 /** A task's log can move on elsewhere. Its worktree here must then follow, before anything looks at it. */
-import { attempt } from "../basis/attempt.ts";
-import { listOf } from "../basis/plain.ts";
-import type { Site } from "../evidence/site.ts";
+
 import type { Database } from "../store/database.ts";
-import { Shelf } from "../store/shelf.ts";
+import { EvidenceStore } from "../store/evidence-store.ts";
 import { behindOf, noteBehind, noteCaughtUp, worktreePath } from "../tasks/log.ts";
 import { isPlanPage, planPath } from "../tasks/pages.ts";
 import type { Task } from "../tasks/task.ts";
+import { orUndefined } from "../text/errors.ts";
+import { listOf } from "../text/plain.ts";
+import type { Repo } from "../tree/repo.ts";
+import { git } from "../workspace/git.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { branchEdits, takeBranchEdits } from "./branch-edits.ts";
 import { asideRef, commitTree, moveBranch, writePage } from "./commit.ts";
 import type { Run } from "./context.ts";
 import { TaskFiles } from "./files.ts";
-import { branchAt, checkedOut, git, isAncestor, isOnBranch, presentAmong } from "./git.ts";
-import { pinnedSite } from "./pins.ts";
+import { branchAt, checkedOut, isAncestor, isOnBranch, presentAmong } from "./git.ts";
+import { pinnedRepo } from "./pins.ts";
 import { findWorktreeOf, logTip, openWorktree } from "./worktree.ts";
 
 /** The task's worktree with its files as the log last saw them. `site` is the user's own. */
-export async function enterWorktree(database: Database, site: Site, task: Task): Promise<Site> {
+export async function enterWorktree(database: Database, repo: Repo, task: Task): Promise<Repo> {
   const isBehind = behindOf(database, task.id) !== undefined;
-  if (isBehind) assertFilesAreHere(database, site, task);
+  if (isBehind) assertFilesAreHere(database, repo, task);
 
-  const isNew = isBehind && !findWorktreeOf(database, task, site.worktree);
-  const worktree = await openWorktree(database, task, site.worktree, site.home);
+  const isNew = isBehind && !findWorktreeOf(database, task, repo.worktree);
+  const worktree = await openWorktree(database, task, repo.worktree, repo.home);
   if (isNew) {
     // What the branch has beyond the log's commits, a person has put there.
-    const shared = attempt(() => git(worktree.root, ["merge-base", "HEAD", logTip(task)]));
+    const shared = orUndefined(() => git(worktree.root, ["merge-base", "HEAD", logTip(task)]));
     noteCaughtUp(database, task.id);
     noteBehind(database, task.id, shared);
   }
 
-  const remark = catchUpWorktree(database, site, task);
+  const remark = catchUpWorktree(database, repo, task);
   if (remark) throw new Error(`${remark} Run the command again.`);
 
   const edits = branchEdits(worktree, task);
-  if (edits) takeBranchEdits(siteIn(worktree, site, task), task, edits);
-  return { ...site, worktree, shelf: new Shelf(worktree) };
+  if (edits) takeBranchEdits(repoIn(worktree, repo, task), task, edits);
+  return { ...repo, worktree, evidenceStore: new EvidenceStore(worktree) };
 }
 
 /** A runner commits on the branch, which would change what another checkout of it has. */
@@ -45,11 +47,11 @@ export function assertBranchIsFree(worktree: Worktree, { branch }: Task): void {
   if (checkedOutIn && checkedOutIn !== root) throw new Error(`${checkedOut(branch, checkedOutIn)}.`);
 }
 
-function assertFilesAreHere(database: Database, site: Site, task: Task): void {
-  const { root } = site.worktree;
+function assertFilesAreHere(database: Database, repo: Repo, task: Task): void {
+  const { root } = repo.worktree;
   const { id, base, work = base, branch } = task;
   const isHere = presentAmong(root, [base, work]);
-  if (isHere(base) && (isHere(work) || withoutPage(site, task) === work)) return;
+  if (isHere(base) && (isHere(work) || withoutPage(repo, task) === work)) return;
 
   const again = worktreePath(database, id) ? "" : `, or fetch its branch ${branch}`;
   throw new Error(
@@ -58,9 +60,9 @@ function assertFilesAreHere(database: Database, site: Site, task: Task): void {
 }
 
 /** Where only the branch has come, the work is its last commit but for the plan page. */
-function withoutPage(site: Site, task: Task): string | undefined {
-  return attempt(() =>
-    new TaskFiles(site, task.base).withIndex(logTip(task), (inIndex) => {
+function withoutPage(repo: Repo, task: Task): string | undefined {
+  return orUndefined(() =>
+    new TaskFiles(repo, task.base).withIndex(logTip(task), (inIndex) => {
       inIndex(["update-index", "--force-remove", planPath(task)]);
       return inIndex(["write-tree"]);
     }),
@@ -68,27 +70,31 @@ function withoutPage(site: Site, task: Task): string | undefined {
 }
 
 /** Writes the tree of the task's work to git again, from its branch or its worktree, if either has it. */
-export function recallWork(database: Database, user: Site, task: Task): void {
+export function recallWork(database: Database, user: Repo, task: Task): void {
   const worktree = withoutPage(user, task) === task.work ? undefined : findWorktreeOf(database, task, user.worktree);
-  if (worktree) new TaskFiles(siteIn(worktree, user, task), task.base).look();
+  if (worktree) new TaskFiles(repoIn(worktree, user, task), task.base).look();
 }
 
 /** With the task's checks where this machine trusts those. They say which files are leftovers. */
-export function siteIn(worktree: Worktree, user: Site, task: Task): Site {
-  return { ...(attempt(() => pinnedSite(user, task)) ?? user), worktree, shelf: new Shelf(worktree) };
+export function repoIn(worktree: Worktree, user: Repo, task: Task): Repo {
+  return {
+    ...(orUndefined(() => pinnedRepo(user, task)) ?? user),
+    worktree,
+    evidenceStore: new EvidenceStore(worktree),
+  };
 }
 
 /** Edits by hand stay, unless the same files have changed elsewhere. It then returns where those edits are kept. */
-export function catchUpWorktree(database: Database, user: Site, task: Task): string | undefined {
+export function catchUpWorktree(database: Database, user: Repo, task: Task): string | undefined {
   const behind = behindOf(database, task.id);
   const worktree = behind && findWorktreeOf(database, task, user.worktree);
   if (!behind || !worktree) return undefined;
   assertFilesAreHere(database, user, task);
 
   const { root } = worktree;
-  const site = siteIn(worktree, user, task);
+  const repo = repoIn(worktree, user, task);
   const head = git(root, ["rev-parse", "HEAD"]);
-  const files = new TaskFiles(site, head);
+  const files = new TaskFiles(repo, head);
   const [found, target] = [files.latest.tree, task.work ?? task.base];
   const keepsEdits = behind.tree !== undefined;
   const from = keepsEdits && presentAmong(root, [behind.tree])(behind.tree) ? behind.tree : found;
@@ -99,7 +105,7 @@ export function catchUpWorktree(database: Database, user: Site, task: Task): str
   const aside = asideRef(task, found);
   if (lost.length > 0) git(root, ["update-ref", aside, commitTree(root, found, [head], "The files before a sync\n")]);
   const displaced = files.turn(from, target);
-  const left = followWithHead({ site, task }, !keepsEdits);
+  const left = followWithHead({ repo, task }, !keepsEdits);
   writePage(root, task);
   noteCaughtUp(database, task.id);
 
@@ -116,9 +122,9 @@ export function catchUpWorktree(database: Database, user: Site, task: Task): str
 }
 
 /** Returns the ref that has a person's commits, if the branch had to leave those. */
-function followWithHead(place: Pick<Run, "site" | "task">, isForced: boolean): string | undefined {
+function followWithHead(place: Pick<Run, "repo" | "task">, isForced: boolean): string | undefined {
   const { task } = place;
-  const { root } = place.site.worktree;
+  const { root } = place.repo.worktree;
   const commit = logTip(task);
   if (!presentAmong(root, [commit])(commit)) return undefined;
 

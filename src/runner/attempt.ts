@@ -2,15 +2,15 @@
 
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
-import { listOf, plain } from "../basis/plain.ts";
-import { formatDuration } from "../basis/time.ts";
-import type { Ending } from "../hosts/driver.ts";
+import type { Ending } from "../hosts/drivers/driver.ts";
 import { NOTICES_VARIABLE } from "../session/notices.ts";
 import { AUDITOR, type Stage, stageNamed } from "../tasks/contract.ts";
 import type { Attempt, Fault, Payload, Work } from "../tasks/events.ts";
 import { noticePath, taskFolder } from "../tasks/hold.ts";
 import { currentStage, type Task } from "../tasks/task.ts";
+import { orUndefined } from "../text/errors.ts";
+import { listOf, plain } from "../text/plain.ts";
+import { formatDuration } from "../text/time.ts";
 import { spendingIn } from "../workflow/report.ts";
 import { storeFolder } from "../workspace/repository.ts";
 import type { Player } from "./agents.ts";
@@ -24,13 +24,13 @@ import { clearStaleLocks, lastCommit, relink } from "./worktree.ts";
 const MAX_CHANGED = 5000;
 
 export async function makeAttempt(run: Run, stage: Stage): Promise<void> {
-  const { task, site, files, cast, signal } = run;
+  const { task, repo, files, cast, signal } = run;
   const player = cast.get(stage.name);
   if (!player) throw new Error(`No agent is cast for the stage "${stage.name}".`);
 
   const docket = await docketOf(run, stage);
   const prompt = await briefFor(run, stage, docket, player.driver);
-  writePage(site.worktree.root, task);
+  writePage(repo.worktree.root, task);
   const begun: Attempt = {
     stage: stage.name,
     agent: player.name,
@@ -38,7 +38,7 @@ export async function makeAttempt(run: Run, stage: Stage): Promise<void> {
     head: tipOf(run) ?? lastCommit(task),
     tree: files.latest.tree,
   };
-  const notices = noticePath(storeFolder(site.worktree), task.id);
+  const notices = noticePath(storeFolder(repo.worktree), task.id);
   rmSync(notices, { force: true });
   if (!conclude(run, { type: "attempted", ...begun })) return;
 
@@ -105,12 +105,12 @@ export async function recoverAttempt(run: Run, begun: Attempt): Promise<void> {
 const causeWith = (cause: string, trespass: string | undefined) => (trespass ? `${cause}, and ${trespass}` : cause);
 
 async function settle(run: Run, stage: Stage, begun: Attempt): Promise<Pick<Work, "changed"> & { trespass?: string }> {
-  const { files, site, task } = run;
-  relink(site.worktree);
-  await clearStaleLocks(site.worktree, task);
+  const { files, repo, task } = run;
+  relink(repo.worktree);
+  await clearStaleLocks(repo.worktree, task);
   reclaimBranch(run, begun.head);
   const { tree } = files.look();
-  const changed = attempt(() => files.between(begun.tree, tree)) ?? [];
+  const changed = orUndefined(() => files.between(begun.tree, tree)) ?? [];
   if (stage.access === "write" || changed.length === 0) return { changed: changed.slice(0, MAX_CHANGED) };
 
   const ref = setAside(run, begun.tree);
@@ -124,10 +124,10 @@ async function settle(run: Run, stage: Stage, begun: Attempt): Promise<Pick<Work
 export const attemptPrefix = ({ id }: Task) => `${id}-`;
 
 async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, prompt: string): Promise<Ending> {
-  const { task, site, program, watcher } = run;
+  const { task, repo, program, watcher } = run;
   const { limits, budget } = task;
   const name = `${task.events.length}-${stage.name}`;
-  const folder = taskFolder(storeFolder(site.worktree), task.id);
+  const folder = taskFolder(storeFolder(repo.worktree), task.id);
   const scratch = join(folder, "scratch");
   rmSync(scratch, { recursive: true, force: true });
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
@@ -144,7 +144,7 @@ async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, promp
   const ending = await driver.run({
     ...agent,
     prompt,
-    worktree: site.worktree,
+    worktree: repo.worktree,
     access: stage.access,
     isolated: stage.role === AUDITOR,
     id: `${attemptPrefix(task)}${task.events.length}`,
@@ -155,11 +155,11 @@ async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, promp
       HOLDSTRUE_ROLE: stage.role,
       HOLDSTRUE_FEATURE: task.loop.current ?? "",
       HOLDSTRUE_USE_CASE: task.forest?.name ?? "",
-      [NOTICES_VARIABLE]: noticePath(storeFolder(site.worktree), task.id),
+      [NOTICES_VARIABLE]: noticePath(storeFolder(repo.worktree), task.id),
     },
-    commands: site.config.checks.flatMap(({ run, also }) => [run, ...also]),
+    commands: repo.config.checks.flatMap(({ run, also }) => [run, ...also]),
     program,
-    home: site.home,
+    home: repo.home,
     cost: left("cost"),
     tokens: left("tokens"),
     signal: stopping.signal,

@@ -2,16 +2,17 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { attempt } from "../basis/attempt.ts";
-import { listOf } from "../basis/plain.ts";
-import type { Site } from "../evidence/site.ts";
 import { shellQuote } from "../shell/quote.ts";
 import { isPlanPage } from "../tasks/pages.ts";
 import type { Task } from "../tasks/task.ts";
+import { orUndefined } from "../text/errors.ts";
+import { listOf } from "../text/plain.ts";
+import type { Repo } from "../tree/repo.ts";
+import { git } from "../workspace/git.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { asideRef } from "./commit.ts";
 import { TaskFiles } from "./files.ts";
-import { branchAt, git, isAncestor, isOnBranch } from "./git.ts";
+import { branchAt, isAncestor, isOnBranch } from "./git.ts";
 import { logTip } from "./worktree.ts";
 
 /** What a person has done to the branch, and the worktree lacks. */
@@ -47,20 +48,24 @@ interface Move {
 
 /** The latest comes first. */
 function reflogOf(root: string, ref: string): Move[] {
-  const text = attempt(() => git(root, ["log", "-g", "--no-show-signature", "--format=%H %gs", ref, "--"])) ?? "";
+  const text = orUndefined(() => git(root, ["log", "-g", "--no-show-signature", "--format=%H %gs", ref, "--"])) ?? "";
   return [...text.matchAll(/^(\w+) (\w+)?/gm)].map(([, commit = "", by]) => ({ commit, by }));
 }
 
 /** A branch can be moved from elsewhere even while it is checked out. HEAD then moves too, but not its reflog or index. */
 function restingCommit(worktree: Worktree, task: Task, tip: string, visits: readonly Move[]): string | undefined {
   const { root } = worktree;
-  const head = isOnBranch(worktree, task.branch) ? visits[0]?.commit : attempt(() => git(root, ["rev-parse", "HEAD"]));
+  const head = isOnBranch(worktree, task.branch)
+    ? visits[0]?.commit
+    : orUndefined(() => git(root, ["rev-parse", "HEAD"]));
   // Detaching HEAD counts as a checkout, and leaves the index as it is.
   const hasArrived = visits.some(({ commit, by }) => commit === tip && by !== "checkout");
   if (head && (head !== tip || hasArrived)) return head;
 
   const earlier = visits.find(({ commit }) => commit !== tip)?.commit ?? logTip(task);
-  return attempt(() => git(root, ["diff-index", "--cached", "--quiet", earlier, "--"])) === undefined ? head : earlier;
+  return orUndefined(() => git(root, ["diff-index", "--cached", "--quiet", earlier, "--"])) === undefined
+    ? head
+    : earlier;
 }
 
 /** HEAD has also been at each commit before the attempt's, so a branch that is back at one of those is a person's doing. */
@@ -79,7 +84,7 @@ function beforeEdits(root: string, task: Task, head: string, tip: string, reflog
   const furthest = shared.length > 1 ? git(root, ["merge-base", "--independent", ...shared]).split("\n") : shared;
   const known = shared.find((place) => furthest.includes(place)) ?? ours?.commit;
   const hasOnlyGrown = () => isAncestor(root, logTip(task), tip);
-  return known ?? (hasOnlyGrown() ? attempt(() => git(root, ["merge-base", head, tip])) : undefined);
+  return known ?? (hasOnlyGrown() ? orUndefined(() => git(root, ["merge-base", head, tip])) : undefined);
 }
 
 /** By the file that git has while it is in the middle of each. */
@@ -101,18 +106,18 @@ function assertGitIsAtRest({ root, gitDir }: Worktree, { branch }: Task): void {
 }
 
 /** Otherwise the next commit, which has the worktree's files, would undo them. `site` is the task's. */
-export function takeBranchEdits(site: Site, task: Task, { head, from, tip }: BranchEdits): void {
-  const { root } = site.worktree;
+export function takeBranchEdits(repo: Repo, task: Task, { head, from, tip }: BranchEdits): void {
+  const { root } = repo.worktree;
   const { branch } = task;
   const gitThere = (words: string) => `\`git -C ${shellQuote(root)} ${words}\``;
-  assertGitIsAtRest(site.worktree, task);
+  assertGitIsAtRest(repo.worktree, task);
   git(root, ["update-ref", "--no-deref", "HEAD", head]);
   if (!from)
     throw new Error(
       `${branch} has been rewritten, and git has no reflog that tells from what. To take the branch's files, run ${gitThere(`switch ${branch}`)}. To keep the worktree's, run ${gitThere(`switch -C ${branch}`)}.`,
     );
 
-  const files = new TaskFiles(site, head);
+  const files = new TaskFiles(repo, head);
   const differing = (tree: string) => new Set(files.between(files.latest.tree, tree));
   const [edited, unlike] = [differing(from), differing(tip)];
   const isDue = (path: string) => unlike.has(path) && !isPlanPage(path);

@@ -1,12 +1,13 @@
 /** Gathers what an attempt's brief is made from. */
-import { attempt } from "../basis/attempt.ts";
+
 import { attemptBrief } from "../brief/attempt.ts";
 import { candidatesFor, composeBrief, surroundingsOf } from "../brief/brief.ts";
-import { openDesk } from "../facts/desk.ts";
 import { judgeNow } from "../facts/graph.ts";
 import { factsBelow } from "../facts/records.ts";
-import type { Driver } from "../hosts/driver.ts";
+import { openFactStore } from "../facts/store.ts";
+import type { Driver } from "../hosts/drivers/driver.ts";
 import { AUDITOR, type Stage } from "../tasks/contract.ts";
+import { orUndefined } from "../text/errors.ts";
 import { proofInHand } from "../workflow/feature-reports.ts";
 import type { Run } from "./context.ts";
 import { sliceFor } from "./impact.ts";
@@ -17,7 +18,7 @@ export async function briefFor(run: Run, stage: Stage, docket: Docket, { hooked,
   const { tree } = files.latest;
   // A feature's brief has only that feature's changes, so it does not grow with the work that is done.
   const since = stage.perFeature ? (task.loop.from ?? tree) : task.base;
-  const changed = attempt(() => files.between(since, tree));
+  const changed = orUndefined(() => files.between(since, tree));
   const isAuditor = stage.role === AUDITOR;
   return attemptBrief(task, stage, {
     tree,
@@ -31,19 +32,19 @@ export async function briefFor(run: Run, stage: Stage, docket: Docket, { hooked,
   });
 }
 
-async function factsFor({ task, site }: Run): Promise<string | undefined> {
-  const desk = openDesk(site, { mayRun: true });
-  if (factsBelow(desk.database, "", 1).length === 0) return undefined;
+async function factsFor({ task, repo }: Run): Promise<string | undefined> {
+  const factStore = openFactStore(repo, { mayRun: true });
+  if (factsBelow(factStore.database, "", 1).length === 0) return undefined;
 
   const topics = task.request.files.map((item) => /[^\s`]+/.exec(item)?.[0] ?? item);
-  const surroundings = { ...surroundingsOf(desk, undefined, topics), tasks: [], openTasks: 0 };
-  const candidates = candidatesFor(desk, surroundings);
+  const surroundings = { ...surroundingsOf(factStore, undefined, topics), tasks: [], openTasks: 0 };
+  const candidates = candidatesFor(factStore, surroundings);
   const { text, facts, doubts } = composeBrief(
-    desk,
+    factStore,
     surroundings,
     candidates,
-    await judgeNow(desk, candidates),
-    site.config.facts.brief,
+    await judgeNow(factStore, candidates),
+    repo.config.facts.brief,
   );
   return facts.length + doubts.length > 0 ? text : undefined;
 }

@@ -1,10 +1,10 @@
 /** The names of the tests in a check's latest run. They are too many for the log, so they stay in the worktree. */
 import { digest } from "../basis/digest.ts";
 import type { Check } from "../config/config.ts";
-import type { Receipt } from "../evidence/receipt.ts";
-import { readReports } from "../evidence/report-files.ts";
+import type { Receipt } from "../evidence/checks/receipt.ts";
+import { readReports } from "../evidence/checks/report-files.ts";
 import type { Case } from "../evidence/reports/read.ts";
-import type { Site } from "../evidence/site.ts";
+import type { Repo } from "../tree/repo.ts";
 
 interface Kept {
   readonly version: 1;
@@ -16,7 +16,7 @@ const fileOf = (check: string) => `cases/${digest(check)}.json`;
 
 /** Those in the check's report count, if it wrote one. */
 export function keepCases(
-  { shelf, worktree }: Site,
+  { evidenceStore, worktree }: Repo,
   check: Check,
   { id, startedAt }: Receipt,
   printed: readonly Case[],
@@ -24,11 +24,15 @@ export function keepCases(
   const reported: Case[] = [];
   const { tests } = readReports(worktree.root, check, startedAt, (found) => reported.push(found));
   const kept: Kept = { version: 1, receipt: id, cases: tests ? reported : printed };
-  shelf.writeRecord(fileOf(check.name), kept);
+  evidenceStore.writeRecord(fileOf(check.name), kept);
 }
 
-export function casesOf({ shelf }: Site, check: string, receipt: string | undefined): readonly Case[] | undefined {
-  const kept = shelf.readRecord<Kept>(fileOf(check), 1);
+export function casesOf(
+  { evidenceStore }: Repo,
+  check: string,
+  receipt: string | undefined,
+): readonly Case[] | undefined {
+  const kept = evidenceStore.readRecord<Kept>(fileOf(check), 1);
   return kept && kept.receipt === receipt ? kept.cases : undefined;
 }
 

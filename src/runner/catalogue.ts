@@ -1,11 +1,11 @@
 /** The workflows and skills that a project can use: its own, and the built-in ones that those do not override. */
 import { join } from "node:path";
-import { quote } from "../basis/plain.ts";
 import type { Source } from "../config/cache.ts";
 import type { Config } from "../config/config.ts";
 import { isTrusted, type Library, readLibrary } from "../config/library.ts";
 import { suggestion } from "../config/suggestion.ts";
 import { trustPath } from "../config/trust.ts";
+import { quote } from "../text/plain.ts";
 import { readWorkflow, type Workflow } from "../workflow/read.ts";
 import { readSkill } from "../workflow/skill.ts";
 import { mainCheckout, type Worktree } from "../workspace/repository.ts";

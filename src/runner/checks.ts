@@ -1,20 +1,20 @@
 /** Runs a task's checks. Only a receipt that a runner made counts, and never one of the agent's. */
 import { readFileSync } from "node:fs";
-import { attempt } from "../basis/attempt.ts";
 import { digest } from "../basis/digest.ts";
-import { plain } from "../basis/plain.ts";
-import { failureOf, refusalIn } from "../evidence/diagnosis.ts";
-import { findingsFor } from "../evidence/findings.ts";
-import { logPathOf, receiptsOf } from "../evidence/receipt.ts";
+import { failureOf, refusalIn } from "../evidence/checks/diagnosis.ts";
+import { logPathOf, receiptsOf } from "../evidence/checks/receipt.ts";
+import { type Running, runCheck } from "../evidence/checks/run.ts";
+import { judge, type Standing } from "../evidence/checks/standing.ts";
+import { findingsFor } from "../evidence/findings/findings.ts";
 import type { Case } from "../evidence/reports/read.ts";
-import { type Running, runCheck } from "../evidence/run.ts";
-import { judge, type Standing } from "../evidence/standing.ts";
 import { describe } from "../evidence/text.ts";
-import { openDesk } from "../facts/desk.ts";
 import { freshReading, probeNamed, readProbes } from "../facts/probes.ts";
+import { openFactStore } from "../facts/store.ts";
 import type { CitedReceipt, Fault } from "../tasks/events.ts";
 import { loopOf } from "../tasks/features.ts";
 import { proofOf } from "../tasks/task.ts";
+import { orUndefined } from "../text/errors.ts";
+import { plain } from "../text/plain.ts";
 import { keepCases } from "./cases.ts";
 import { type Run, record } from "./context.ts";
 import { adviceOnSetup } from "./setup.ts";
@@ -25,11 +25,11 @@ export async function runChecks(
   names: readonly string[],
   isWanting = (_: string) => false,
 ): Promise<Fault | undefined> {
-  const { task, site, files, signal, watcher } = run;
-  const checks = site.config.checks.filter(({ name }) => names.includes(name));
+  const { task, repo, files, signal, watcher } = run;
+  const checks = repo.config.checks.filter(({ name }) => names.includes(name));
   // Equal trees can differ in ignored files and in their machines, so a receipt counts only in the worktree that made it.
   const isProven = (name: string) =>
-    receiptsOf(site.shelf, name).some(({ id }) => id === proofOf(task, name, files.latest.tree)?.receipt);
+    receiptsOf(repo.evidenceStore, name).some(({ id }) => id === proofOf(task, name, files.latest.tree)?.receipt);
   const unproven = checks.filter(({ name }) => !isProven(name) || isWanting(name));
   if (unproven.length === 0) return undefined;
 
@@ -48,19 +48,19 @@ export async function runChecks(
     },
     onCase: loopOf(task.contract).length > 0 ? (found) => cases.push(found) : undefined,
   };
-  for (const check of unproven) await runCheck(site, check, Number.POSITIVE_INFINITY, running);
+  for (const check of unproven) await runCheck(repo, check, Number.POSITIVE_INFINITY, running);
   // Their outputs may have made one another stale, or the others.
   const stale = checks
-    .map(judge(site, files.look().present).standingOf)
+    .map(judge(repo, files.look().present).standingOf)
     .filter(({ status, because }) => status === "stale" && because !== "disturbed");
-  for (const { check } of stale) await runCheck(site, check, Number.POSITIVE_INFINITY, running);
+  for (const { check } of stale) await runCheck(repo, check, Number.POSITIVE_INFINITY, running);
   if (signal.aborted) return undefined;
 
   const { tree, present } = stale.length > 0 ? files.look() : files.latest;
-  const standings = checks.map(judge(site, present).standingOf).map(withoutHearsay);
+  const standings = checks.map(judge(repo, present).standingOf).map(withoutHearsay);
   for (const { check, receipt } of running.onCase ? standings : []) {
     const own = printed.get(check.name);
-    if (own && receipt) keepCases(site, check, receipt, own);
+    if (own && receipt) keepCases(repo, check, receipt, own);
   }
   record(run, { type: "checked", tree, receipts: standings.flatMap((standing) => cited(run, standing)) });
 
@@ -103,31 +103,31 @@ async function outageBehind(run: Run, failing: readonly Standing[]): Promise<Fau
   const probed = await probeEnvironment(run);
   if (probed) return probed;
 
-  const { task, site } = run;
-  const isVouchedFor = (site.config.tasks?.environment.length ?? 0) > 0 && task.outages > 0;
+  const { task, repo } = run;
+  const isVouchedFor = (repo.config.tasks?.environment.length ?? 0) > 0 && task.outages > 0;
   for (const standing of failing) {
     const { check, status, receipt } = standing;
-    const log = receipt && status === "failed" && !isVouchedFor ? logPathOf(site.shelf, receipt) : undefined;
-    const refusal = log && refusalIn(attempt(() => readFileSync(log, "utf8")) ?? "");
+    const log = receipt && status === "failed" && !isVouchedFor ? logPathOf(repo.evidenceStore, receipt) : undefined;
+    const refusal = log && refusalIn(orUndefined(() => readFileSync(log, "utf8")) ?? "");
     const cause =
       status === "blocked" ? stateOf(standing) : refusal && `check ${check.name} could not reach a service: ${refusal}`;
     if (!cause) continue;
 
     // No wait would install them.
-    const advice = status === "blocked" ? adviceOnSetup(site) : undefined;
+    const advice = status === "blocked" ? adviceOnSetup(repo) : undefined;
     const fault: Fault = { type: "environment", cause, detail: receipt?.excerpt, guessed: true };
     return advice ? { ...fault, cause: `${plain(cause, 300)}. ${advice}`, lasting: true } : fault;
   }
   return undefined;
 }
 
-export async function probeEnvironment({ site }: Run): Promise<Fault | undefined> {
-  for (const name of site.config.tasks?.environment ?? []) {
-    const desk = openDesk(site, { mayRun: true });
-    await readProbes(desk, [name], true);
+export async function probeEnvironment({ repo }: Run): Promise<Fault | undefined> {
+  for (const name of repo.config.tasks?.environment ?? []) {
+    const factStore = openFactStore(repo, { mayRun: true });
+    await readProbes(factStore, [name], true);
 
-    const probe = probeNamed(desk, name);
-    const reading = probe && freshReading(desk, probe);
+    const probe = probeNamed(factStore, name);
+    const reading = probe && freshReading(factStore, probe);
     if (!reading) return { type: "environment", cause: `probe ${name} is not as it was trusted`, lasting: true };
     if ("failure" in reading) return { type: "environment", cause: `probe ${name} failed, as ${reading.failure}` };
   }
@@ -135,11 +135,11 @@ export async function probeEnvironment({ site }: Run): Promise<Fault | undefined
 }
 
 /** The integrity findings of the task's whole diff. */
-export function findingsOf({ task, site, files }: Run): string[] {
+export function findingsOf({ task, repo, files }: Run): string[] {
   const { present } = files.latest;
-  const judged = judge(site, present);
-  const of = findingsFor(site, present, judged, { commit: task.base, at: task.events[0]?.at ?? 0 });
+  const judged = judge(repo, present);
+  const of = findingsFor(repo, present, judged, { commit: task.base, at: task.events[0]?.at ?? 0 });
   return [
-    ...new Set(site.config.checks.flatMap((check) => of(judged.standingOf(check))).map(({ message }) => message)),
+    ...new Set(repo.config.checks.flatMap((check) => of(judged.standingOf(check))).map(({ message }) => message)),
   ];
 }

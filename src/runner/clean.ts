@@ -1,17 +1,18 @@
 /** Removes a task's worktree, but only if it has nothing that is nowhere else. */
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { attempt, messageOf } from "../basis/attempt.ts";
-import { listOf } from "../basis/plain.ts";
-import type { Site } from "../evidence/site.ts";
 import type { Database } from "../store/database.ts";
 import { noteWorktree, worktreePath } from "../tasks/log.ts";
 import { isPlanPage, planPath } from "../tasks/pages.ts";
 import { isOver, type Task } from "../tasks/task.ts";
+import { messageOf, orUndefined } from "../text/errors.ts";
+import { listOf } from "../text/plain.ts";
+import type { Repo } from "../tree/repo.ts";
+import { git } from "../workspace/git.ts";
 import { type Worktree, worktreeAt } from "../workspace/repository.ts";
-import { siteIn } from "./arrival.ts";
+import { repoIn } from "./arrival.ts";
 import { TaskFiles } from "./files.ts";
-import { changedBetween, git } from "./git.ts";
+import { changedBetween } from "./git.ts";
 
 export interface Cleaning {
   readonly task: string;
@@ -21,13 +22,13 @@ export interface Cleaning {
 }
 
 /** Undefined if the task has no worktree. `site` is the user's own, and the caller holds the task. */
-export function cleanUp(database: Database, site: Site, task: Task): Cleaning | undefined {
+export function cleanUp(database: Database, repo: Repo, task: Task): Cleaning | undefined {
   const root = worktreePath(database, task.id);
   if (root === undefined) return undefined;
   if (!existsSync(root)) return void noteWorktree(database, task.id, undefined);
 
   try {
-    const kept = remove(site, task, root);
+    const kept = remove(repo, task, root);
     if (!kept) noteWorktree(database, task.id, undefined);
     return { task: task.id, worktree: root, kept };
   } catch (error) {
@@ -35,14 +36,14 @@ export function cleanUp(database: Database, site: Site, task: Task): Cleaning | 
   }
 }
 
-function remove(site: Site, task: Task, root: string): string | undefined {
+function remove(repo: Repo, task: Task, root: string): string | undefined {
   const worktree = worktreeAt(root);
   if (!isOver(task)) return "the task is not over";
-  if (worktree?.commonDir !== site.worktree.commonDir) return "it is no longer a worktree of this repository";
-  if (root === site.worktree.root) return "you are in it";
+  if (worktree?.commonDir !== repo.worktree.commonDir) return "it is no longer a worktree of this repository";
+  if (root === repo.worktree.root) return "you are in it";
 
   const head = git(root, ["rev-parse", "HEAD"]);
-  const { changed, leftOut } = new TaskFiles(siteIn(worktree, site, task), head).latest;
+  const { changed, leftOut } = new TaskFiles(repoIn(worktree, repo, task), head).latest;
   if (changed.length > 0) return `it has work that is untracked or not committed: ${listOf(changed)}`;
   if (!isMerged(worktree, task, head)) return "it has commits that are merged into no other branch";
 
@@ -50,7 +51,7 @@ function remove(site: Site, task: Task, root: string): string | undefined {
   const pages = [planPath({ ...task, delivery: undefined }), planPath(task)];
   for (const path of [...leftOut, ...pages]) rmSync(join(root, path), { force: true });
   git(root, ["checkout-index", "--all", "--quiet"], { exitCodes: [0, 1] });
-  git(site.worktree.root, ["worktree", "remove", root]);
+  git(repo.worktree.root, ["worktree", "remove", root]);
   return undefined;
 }
 
@@ -61,7 +62,7 @@ function isMerged({ root }: Worktree, { base, branch }: Task, head: string): boo
 }
 
 /** For a task that has delivered nothing but its plan page. */
-export function removeEmptyBranch({ worktree }: Site, { branch, delivery }: Task): void {
+export function removeEmptyBranch({ worktree }: Repo, { branch, delivery }: Task): void {
   if (delivery?.files.length === 0)
-    attempt(() => git(worktree.root, ["update-ref", "-d", `refs/heads/${branch}`, delivery.commit]));
+    orUndefined(() => git(worktree.root, ["update-ref", "-d", `refs/heads/${branch}`, delivery.commit]));
 }

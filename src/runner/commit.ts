@@ -1,22 +1,23 @@
 /** Puts a task's work and its plan page on its branch. Each function can be cut short anywhere, and called again. */
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
-import { plain } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
 import { planPage, planPath } from "../tasks/pages.ts";
 import type { Task } from "../tasks/task.ts";
-import { realPath } from "../workspace/repository.ts";
+import { orUndefined } from "../text/errors.ts";
+import { plain } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
+import { realPath } from "../workspace/files.ts";
+import { git } from "../workspace/git.ts";
 import type { Run } from "./context.ts";
-import { git, isAncestor, isOnBranch } from "./git.ts";
+import { isAncestor, isOnBranch } from "./git.ts";
 import { lastCommit } from "./worktree.ts";
 
-type Place = Pick<Run, "site" | "task">;
+type Place = Pick<Run, "repo" | "task">;
 
 /** The commit has the files of the last look. `as` is the task as its page is to show it. */
 export function commitWork(run: Run, as: Task, occasion: string): { commit: string; subject: string } {
   const { files, task } = run;
-  const { root } = run.site.worktree;
+  const { root } = run.repo.worktree;
   const page = git(root, ["hash-object", "-w", "--stdin"], { input: planPage(as) });
   const tree = files.withIndex(files.latest.tree, (inIndex) => {
     inIndex(["update-index", "--add", "--replace", "--cacheinfo", "100644", page, planPath(as)]);
@@ -27,7 +28,7 @@ export function commitWork(run: Run, as: Task, occasion: string): { commit: stri
   const parent = soundTip(run, tip);
   const changes = files.between(parent, tree);
   const isOnlyPage = (paths: readonly string[]) => paths.every((path) => path.endsWith(`/${task.id}.md`));
-  const subject = isOnlyPage(attempt(() => files.between(lastCommit(task), tree)) ?? changes)
+  const subject = isOnlyPage(orUndefined(() => files.between(lastCommit(task), tree)) ?? changes)
     ? `Record ${occasion} of task ${task.id}`
     : plain(redact(titleOf(task)), 72);
   const commit =
@@ -39,9 +40,9 @@ export function commitWork(run: Run, as: Task, occasion: string): { commit: stri
 }
 
 /** The commit to build on: the branch's, unless that has been put somewhere without the task's base. */
-export function soundTip({ task, site }: Run, tip: string | undefined): string {
+export function soundTip({ task, repo }: Run, tip: string | undefined): string {
   const last = lastCommit(task);
-  return tip && tip !== last && isAncestor(site.worktree.root, task.base, tip) ? tip : last;
+  return tip && tip !== last && isAncestor(repo.worktree.root, task.base, tip) ? tip : last;
 }
 
 /**
@@ -55,18 +56,18 @@ export function moveBranch(
   tip: string | undefined,
   parent?: string,
 ): void {
-  const { root } = run.site.worktree;
+  const { root } = run.repo.worktree;
   const ref = `refs/heads/${run.task.branch}`;
   if (tip && tip !== parent && !isAncestor(root, tip, commit)) git(root, ["update-ref", asideRef(run.task, tip), tip]);
 
   git(root, ["update-ref", "-m", `holdstrue: ${occasion}`, ref, commit, tip ?? ""]);
   attachHead(run);
   // The first keeps what the index knows of unchanged files, and refuses a file that was marked as unchanged.
-  if (attempt(() => git(root, ["read-tree", "--reset", commit])) === undefined) git(root, ["read-tree", commit]);
+  if (orUndefined(() => git(root, ["read-tree", "--reset", commit])) === undefined) git(root, ["read-tree", commit]);
 }
 
-export function tipOf({ site, task }: Place): string | undefined {
-  return attempt(() => git(site.worktree.root, ["rev-parse", "--verify", `refs/heads/${task.branch}`]));
+export function tipOf({ repo, task }: Place): string | undefined {
+  return orUndefined(() => git(repo.worktree.root, ["rev-parse", "--verify", `refs/heads/${task.branch}`]));
 }
 
 export const asideRef = ({ id }: Pick<Task, "id">, object: string) =>
@@ -74,15 +75,15 @@ export const asideRef = ({ id }: Pick<Task, "id">, object: string) =>
 
 /** Puts the branch back where an attempt found it. The agent's files stay as they are, and its commits get a ref. */
 export function reclaimBranch(run: Run, head: string): void {
-  const { root } = run.site.worktree;
+  const { root } = run.repo.worktree;
   const [ref, tip] = [`refs/heads/${run.task.branch}`, tipOf(run)];
   if (tip && tip !== head) git(root, ["update-ref", asideRef(run.task, tip), tip]);
   if (tip !== head) git(root, ["update-ref", "-m", "holdstrue: only milestones are committed", ref, head]);
   attachHead(run);
 }
 
-function attachHead({ site, task }: Place): void {
-  const { worktree } = site;
+function attachHead({ repo, task }: Place): void {
+  const { worktree } = repo;
   // Only with a message does it reach HEAD's reflog, which `branchEdits` reads.
   const args = ["symbolic-ref", "-m", "holdstrue: back on the branch", "HEAD", `refs/heads/${task.branch}`];
   if (!isOnBranch(worktree, task.branch)) git(worktree.root, args);
@@ -100,7 +101,7 @@ export function commitTree(root: string, tree: string, parents: readonly string[
     [`GIT_${who}_EMAIL`, "holdstrue@localhost"],
   ]);
   // Git may not know who the user is.
-  return attempt(() => make({})) ?? make(Object.fromEntries(standIn));
+  return orUndefined(() => make({})) ?? make(Object.fromEntries(standIn));
 }
 
 /** The copy in the worktree is only for reading, so it is left out where it cannot be written safely. */
@@ -109,10 +110,10 @@ export function writePage(root: string, task: Task): void {
     const path = join(root, planPath(each));
     if (realPath(dirname(path)) !== dirname(path)) continue;
 
-    attempt(() => rmSync(path, { force: true }));
+    orUndefined(() => rmSync(path, { force: true }));
     if (each !== task) continue;
 
-    attempt(() => {
+    orUndefined(() => {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, planPage(task));
     });
@@ -120,8 +121,8 @@ export function writePage(root: string, task: Task): void {
 }
 
 /** Keeps the work as it is under a ref, which is returned, and makes it as it was in `earlier`. */
-export function setAside({ files, site, task }: Run, earlier: string): string {
-  const { root } = site.worktree;
+export function setAside({ files, repo, task }: Run, earlier: string): string {
+  const { root } = repo.worktree;
   const { tree } = files.latest;
   const ref = asideRef(task, tree);
   const before = commitTree(root, earlier, [task.base], "The files before a read-only stage\n");

@@ -1,21 +1,21 @@
 /** Whether a stage's conditions hold. Each is looked at here, and none is taken from the agent. */
 import { parse } from "yaml";
-import { attempt, messageOf } from "../basis/attempt.ts";
-import { counted, listOf, plain, quote } from "../basis/plain.ts";
 import { filesOnDisk } from "../evidence/files.ts";
-import { selectorOf } from "../evidence/patterns.ts";
-import { openDesk } from "../facts/desk.ts";
 import { query } from "../facts/query.ts";
+import { openFactStore } from "../facts/store.ts";
 import { factLine } from "../facts/text.ts";
 import { AUDITOR, type Condition, type Stage } from "../tasks/contract.ts";
 import type { Fault, Payload } from "../tasks/events.ts";
 import { unaudited } from "../tasks/proofs.ts";
 import { proofOf, requiredChecks } from "../tasks/task.ts";
+import { messageOf, orUndefined } from "../text/errors.ts";
+import { counted, listOf, plain, quote } from "../text/plain.ts";
+import { selectorOf } from "../tree/patterns.ts";
 import { featuresIn, pickIn, proofIn, type Reading } from "../workflow/feature-reports.ts";
 import { draftIn } from "../workflow/forest/draft.ts";
 import { misfit } from "../workflow/json-schema.ts";
 import { resultOf } from "../workflow/next.ts";
-import { realPath } from "../workspace/repository.ts";
+import { realPath } from "../workspace/files.ts";
 import { findingsOf, probeEnvironment, runChecks } from "./checks.ts";
 import type { Run } from "./context.ts";
 import { proveFeature } from "./features.ts";
@@ -94,7 +94,7 @@ function judgeCondition(run: Run, stage: Stage, condition: Condition): Verdict |
         holds(`it names ${counted(tests.length, "test")} in check ${check}`),
       );
     case "forest":
-      return taking(draftIn(report, run.site.config.checks), ({ plan }) =>
+      return taking(draftIn(report, run.repo.config.checks), ({ plan }) =>
         holds(`its forest of ${counted(plan.tasks.length, "task")} is valid`),
       );
     case "proof":
@@ -142,12 +142,12 @@ function changesOf({ task, files }: Run, { name }: Stage): string[] {
   if (!changed) return [];
 
   // Git may have collected the earlier tree.
-  const net = attempt(() => files.between(changed.from, files.latest.tree)) ?? files.latest.changed;
+  const net = orUndefined(() => files.between(changed.from, files.latest.tree)) ?? files.latest.changed;
   return net.filter((path) => changed.paths.has(path));
 }
 
-function artifactFits({ site, files }: Run, { path, schema }: Extract<Condition, { kind: "artifact" }>): Verdict {
-  const { root } = site.worktree;
+function artifactFits({ repo, files }: Run, { path, schema }: Extract<Condition, { kind: "artifact" }>): Verdict {
+  const { root } = repo.worktree;
   const isThere = files.latest.present.listing().has(path) && realPath(`${root}/${path}`).startsWith(`${root}/`);
   if (!isThere) return fails("incomplete", `${path} is missing, or git ignores it`);
 
@@ -168,7 +168,7 @@ function isAuditDue({ task, files }: Run, stage: Stage): boolean {
 }
 
 async function factIsVerified(run: Run, stage: Stage, subject: string): Promise<Verdict> {
-  const { fact, conflicts } = await query(openDesk(run.site, { mayRun: true }), subject);
+  const { fact, conflicts } = await query(openFactStore(run.repo, { mayRun: true }), subject);
   if (fact?.state === "verified") return holds(factLine(fact));
   if (fact && isAuditDue(run, stage)) return { pending: true };
 
@@ -204,5 +204,5 @@ async function environmentIsUp(run: Run): Promise<Verdict> {
   const fault = await probeEnvironment(run);
   return fault
     ? { fault }
-    : holds(...(run.site.config.tasks?.environment ?? []).map((name) => `probe ${name} answers`));
+    : holds(...(run.repo.config.tasks?.environment ?? []).map((name) => `probe ${name} answers`));
 }

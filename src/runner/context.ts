@@ -1,8 +1,8 @@
-import type { Site } from "../evidence/site.ts";
 import type { Database } from "../store/database.ts";
 import type { Payload, Spending, TaskEvent } from "../tasks/events.ts";
 import { append, refresh } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
+import type { Repo } from "../tree/repo.ts";
 import type { Cast } from "./agents.ts";
 import type { TaskFiles } from "./files.ts";
 import type { Integration } from "./forest/integration.ts";
@@ -18,7 +18,7 @@ export interface Run {
   readonly database: Database;
   readonly task: Task;
   /** The task's own worktree, with the checks that it pinned. */
-  readonly site: Site;
+  readonly repo: Repo;
   readonly files: TaskFiles;
   readonly cast: Cast;
   /** If the task is part of a forest. */

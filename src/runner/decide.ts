@@ -1,12 +1,8 @@
 /** What a person does to a task: looks at its gate, approves, rejects or amends. None of it needs the runner. */
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { attempt } from "../basis/attempt.ts";
-import { quote, withoutControls } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
 import { correctionNotice } from "../brief/attempt.ts";
 import { suggestion } from "../config/suggestion.ts";
-import type { Site } from "../evidence/site.ts";
 import type { Actor } from "../facts/fact.ts";
 import type { Database } from "../store/database.ts";
 import { assertAskedEarlier } from "../tasks/chain.ts";
@@ -24,18 +20,23 @@ import type { ShownGate } from "../tasks/gate.ts";
 import { noticePath, shownPath } from "../tasks/hold.ts";
 import { append, assertOpen } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
+import { orUndefined } from "../text/errors.ts";
+import { quote, withoutControls } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
+import type { Repo } from "../tree/repo.ts";
 import { amendmentOf } from "../workflow/correction.ts";
 import { failureOf } from "../workflow/failure.ts";
 import { firstLapse } from "../workflow/next.ts";
-import { readText, storeFolder } from "../workspace/repository.ts";
-import { enterWorktree, siteIn } from "./arrival.ts";
+import { readText } from "../workspace/files.ts";
+import { storeFolder } from "../workspace/repository.ts";
+import { enterWorktree, repoIn } from "./arrival.ts";
 import { TaskFiles } from "./files.ts";
 
 /** `site` is the user's own. */
 export interface Deciding {
   readonly database: Database;
   readonly task: Task;
-  readonly site: Site;
+  readonly repo: Repo;
   readonly by: Actor;
 }
 
@@ -52,20 +53,20 @@ export function gateOf(task: Task): OpenGate {
 export async function lookAtGate({
   database,
   task,
-  site,
+  repo,
 }: Omit<Deciding, "by">): Promise<ShownGate & { gate: OpenGate; files: TaskFiles }> {
   const gate = gateOf(task);
-  const { worktree } = await enterWorktree(database, site, task);
-  const files = new TaskFiles(siteIn(worktree, site, task), task.base);
+  const { worktree } = await enterWorktree(database, repo, task);
+  const files = new TaskFiles(repoIn(worktree, repo, task), task.base);
   const lapsed = firstLapse(task, (basis) => files.changeTo(basis))?.cause;
   return { task, gate, diff: files.diffFrom(task.base), lapsed, files };
 }
 
-const shownIn = ({ site, task }: Omit<Deciding, "by">) => shownPath(storeFolder(site.worktree), task.id);
+const shownIn = ({ repo, task }: Omit<Deciding, "by">) => shownPath(storeFolder(repo.worktree), task.id);
 
 /** Remembers on this machine which gate a person has been shown. */
 export function noteShown(deciding: Omit<Deciding, "by">, { number }: OpenGate): void {
-  attempt(() => writeFileSync(shownIn(deciding), String(number)));
+  orUndefined(() => writeFileSync(shownIn(deciding), String(number)));
 }
 
 /** Whether the gate that the person last looked at has given way to another, through no word of theirs. It says so once. */
@@ -163,14 +164,14 @@ function wordsIn(written: string, ifEmpty: string): string {
   return text;
 }
 
-export function amendTask({ database, task, site, by }: Deciding, written: string, given: Correction["set"]): void {
+export function amendTask({ database, task, repo, by }: Deciding, written: string, given: Correction["set"]): void {
   const said = Object.entries(given).map((entry) => entry.join(" = "));
   const text = wordsIn(written || said.join(", "), "Say what is to change, in words or with --set KEY=VALUE.");
   append(database, task, by, () => {
     assertOpen(task);
     const correction = amendmentOf(task, given);
     // Under the lock, so that a runner that has the event finds the notice too.
-    if (task.attempt) tellAgent(storeFolder(site.worktree), task, text, correction.set);
+    if (task.attempt) tellAgent(storeFolder(repo.worktree), task, text, correction.set);
     return [{ type: "amended", text, ...correction }];
   });
 }

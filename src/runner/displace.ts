@@ -1,7 +1,7 @@
 /** An ignored file is in no tree and no commit, so one that stands in the way of a tracked file is moved, and never written over. */
 import { lstatSync, mkdirSync, readdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
+import { orUndefined } from "../text/errors.ts";
 
 /** Clears the way for new files at these paths. Returns where each thing has gone: beside the worktree. */
 export function displace(root: string, paths: readonly string[]): string[] {
@@ -20,7 +20,7 @@ function obstacleTo(root: string, path: string): string | undefined {
   const parts = path.split("/");
   for (let depth = 1; depth <= parts.length; depth++) {
     const place = parts.slice(0, depth).join("/");
-    const stats = attempt(() => lstatSync(join(root, place), { throwIfNoEntry: false }));
+    const stats = orUndefined(() => lstatSync(join(root, place), { throwIfNoEntry: false }));
     if (!stats) return undefined;
     if (!stats.isDirectory()) return place;
   }

@@ -1,7 +1,8 @@
 /** Whether features pass, by their named tests in the checks that the runner ran. */
-import { listOf, quote } from "../basis/plain.ts";
+
 import type { Fault, Proof } from "../tasks/events.ts";
 import { requiredChecks } from "../tasks/task.ts";
+import { listOf, quote } from "../text/plain.ts";
 import { readProofInHand } from "../workflow/feature-reports.ts";
 import { casesOf, outcomeOf } from "./cases.ts";
 import { runChecks } from "./checks.ts";
@@ -12,9 +13,9 @@ type Prover = (proof: Proof | undefined) => string[];
 
 /** Runs the task's checks, and takes the mark from each feature whose tests no longer pass. */
 async function survey(run: Run): Promise<{ fault?: Fault; gapsIn: Prover }> {
-  const { task, site } = run;
+  const { task, repo } = run;
   const names = requiredChecks(task);
-  const cases = (check: string) => casesOf(site, check, task.receipts.get(check)?.receipt);
+  const cases = (check: string) => casesOf(repo, check, task.receipts.get(check)?.receipt);
   const fault = await runChecks(run, names, (check) => cases(check) === undefined);
   const known = new Map(names.map((check) => [check, cases(check) ?? []]));
   const gapsIn: Prover = (proof) =>
@@ -65,8 +66,8 @@ export async function proveFeature(run: Run): Promise<Fault | undefined> {
 }
 
 /** No agent can mend this, since the command is pinned. */
-function unnamed({ task, site }: Run, check: string): Fault | undefined {
-  if (casesOf(site, check, task.receipts.get(check)?.receipt)?.length) return undefined;
+function unnamed({ task, repo }: Run, check: string): Fault | undefined {
+  if (casesOf(repo, check, task.receipts.get(check)?.receipt)?.length) return undefined;
 
   const cause = `check ${check} names no test that it ran. If it ran some, give it a verbose reporter or a "report", trust that, and run with --repin`;
   return { type: "environment", cause, lasting: true, guessed: true };

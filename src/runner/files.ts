@@ -1,20 +1,21 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
 import { oneWayDigest } from "../basis/digest.ts";
-import { listOf } from "../basis/plain.ts";
-import { idOf } from "../evidence/listings.ts";
-import { leftovers } from "../evidence/outputs.ts";
-import { changesSince } from "../evidence/past.ts";
-import { selectorOf } from "../evidence/patterns.ts";
-import { type Present, scan } from "../evidence/scan.ts";
-import { asking, type Site } from "../evidence/site.ts";
+import { leftovers } from "../evidence/checks/outputs.ts";
+import { changesSince } from "../evidence/findings/past.ts";
 import type { Stage } from "../tasks/contract.ts";
 import type { Basis } from "../tasks/events.ts";
 import { isPlanPage } from "../tasks/pages.ts";
+import { orUndefined } from "../text/errors.ts";
+import { listOf } from "../text/plain.ts";
+import { idOf } from "../tree/listings.ts";
+import { selectorOf } from "../tree/patterns.ts";
+import { asking, type Repo } from "../tree/repo.ts";
+import { type Scan, scan } from "../tree/scan.ts";
+import { git } from "../workspace/git.ts";
 import { listingOf, onDisk } from "../workspace/objects.ts";
 import { displace } from "./displace.ts";
-import { changedBetween, git } from "./git.ts";
+import { changedBetween } from "./git.ts";
 import { leftBySetup } from "./setup.ts";
 import { redactDiff } from "./shown-code.ts";
 import { linksIn, submodulesOf } from "./submodules.ts";
@@ -23,7 +24,7 @@ const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 
 /** A task's files at one moment. */
 export interface Snapshot {
-  readonly present: Present;
+  readonly present: Scan;
   /** Git's id for the work: the base, with all changes but the plan pages and `leftOut`. */
   readonly tree: string;
   /** What differs from the base. */
@@ -33,7 +34,7 @@ export interface Snapshot {
 
 /** The files of a task's worktree, as trees in git. Our own hashes say what has changed, and never git's index. */
 export class TaskFiles {
-  readonly #site: Site;
+  readonly #repo: Repo;
   readonly #base: string;
   readonly #digests = new Map<string, string>();
   readonly #differences = new Map<string, readonly string[]>();
@@ -41,8 +42,8 @@ export class TaskFiles {
   /** Equal for two looks that find the same. */
   #key = "";
 
-  constructor(site: Site, base: string) {
-    this.#site = site;
+  constructor(repo: Repo, base: string) {
+    this.#repo = repo;
     this.#base = base;
   }
 
@@ -57,8 +58,8 @@ export class TaskFiles {
   }
 
   look(): Snapshot {
-    const present = scan(this.#site);
-    const submodules = submodulesOf(this.#site.worktree.root);
+    const present = scan(this.#repo);
+    const submodules = submodulesOf(this.#repo.worktree.root);
     const key = JSON.stringify([idOf(present.tree), ...submodules]);
     this.#latest =
       this.#latest && key === this.#key ? { ...this.#latest, present } : this.#snapshotOf(present, submodules);
@@ -66,10 +67,10 @@ export class TaskFiles {
     return this.#latest;
   }
 
-  #snapshotOf(present: Present, submodules: ReadonlyMap<string, string>): Snapshot {
+  #snapshotOf(present: Scan, submodules: ReadonlyMap<string, string>): Snapshot {
     const isNested = (path: string) => [...submodules.keys()].some((folder) => path.startsWith(`${folder}/`));
-    const all = changesSince(this.#site, this.#base, present).filter(([path]) => !isPlanPage(path) && !isNested(path));
-    const tests = [leftovers(this.#site, present), leftBySetup(this.#site)];
+    const all = changesSince(this.#repo, this.#base, present).filter(([path]) => !isPlanPage(path) && !isNested(path));
+    const tests = [leftovers(this.#repo, present), leftBySetup(this.#repo)];
     const leftOut = new Set(all.filter((change) => tests.some((test) => test(change))));
     const work = all.filter((change) => !leftOut.has(change));
     const gone = work.flatMap(([path, , hash]) => (hash === "" ? path : []));
@@ -95,7 +96,7 @@ export class TaskFiles {
     tree: string,
     work: (inIndex: (args: readonly string[], input?: Buffer) => string) => Result,
   ): Result {
-    const { root, gitDir } = this.#site.worktree;
+    const { root, gitDir } = this.#repo.worktree;
     const env = { GIT_INDEX_FILE: join(gitDir, `holdstrue-index-${process.pid}`) };
     try {
       git(root, ["read-tree", tree], { env });
@@ -108,7 +109,7 @@ export class TaskFiles {
   /** Git is asked once about two ids, as what they name cannot change. */
   between(before: string, after: string, filter?: string): string[] {
     const key = `${before} ${after} ${filter}`;
-    const changed = this.#differences.get(key) ?? changedBetween(this.#site.worktree.root, before, after, filter);
+    const changed = this.#differences.get(key) ?? changedBetween(this.#repo.worktree.root, before, after, filter);
     if (OBJECT_ID.test(before) && OBJECT_ID.test(after)) this.#differences.set(key, changed);
     return [...changed];
   }
@@ -116,7 +117,7 @@ export class TaskFiles {
   /** The work against a commit or tree, redacted. */
   diffFrom(earlier: string): string {
     const flags = ["-r", "-p", "--find-renames", "--no-ext-diff", "--no-textconv"];
-    const { gitDir } = this.#site.worktree;
+    const { gitDir } = this.#repo.worktree;
     // Away from the worktree and its index, where the agent's .gitattributes could pass any file off as binary.
     const env = { GIT_DIR: gitDir, GIT_WORK_TREE: gitDir, GIT_INDEX_FILE: join(gitDir, "holdstrue-no-index") };
     return redactDiff(git(gitDir, ["diff-tree", ...flags, earlier, this.latest.tree], { env }));
@@ -133,9 +134,9 @@ export class TaskFiles {
    * Returns where the ignored files are that stood in the way.
    */
   turn(from: string, to: string, only: (path: string) => boolean = () => true): string[] {
-    const { root } = this.#site.worktree;
+    const { root } = this.#repo.worktree;
     const paths = (filter: string) => this.between(from, to, filter).filter(only);
-    for (const path of paths("D")) attempt(() => rmSync(onDisk(root, path)));
+    for (const path of paths("D")) orUndefined(() => rmSync(onDisk(root, path)));
 
     const [listing, submodules] = [this.latest.present.listing(), submodulesOf(root)];
     const displaced = displace(
@@ -149,7 +150,7 @@ export class TaskFiles {
   /** These files count as work from now on, even where git would ignore them. */
   track(paths: readonly string[]): void {
     if (paths.length > 0)
-      git(this.#site.worktree.root, ["update-index", "--add", "--remove", "-z", "--stdin"], { input: pathList(paths) });
+      git(this.#repo.worktree.root, ["update-index", "--add", "--remove", "-z", "--stdin"], { input: pathList(paths) });
   }
 
   basisOf({ basis }: Pick<Stage, "basis">): Basis {
@@ -179,7 +180,7 @@ export class TaskFiles {
     const known = this.#digests.get(key);
     if (known) return known;
 
-    const listing = listingOf(tree, asking(this.#site));
+    const listing = listingOf(tree, asking(this.#repo));
     if (!listing) throw new Error(`git could not list the tree ${tree}.`);
 
     const isSelected = selectorOf(patterns);

@@ -1,10 +1,11 @@
 /** What a gate says of how the task came to it. */
-import { listOf, withoutControls } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
+
 import { AUDITOR, has, mainStages, type Stage } from "../tasks/contract.ts";
 import type { Impact, Report } from "../tasks/events.ts";
 import { featureInHand } from "../tasks/features.ts";
 import type { Task } from "../tasks/task.ts";
+import { listOf, withoutControls } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
 import type { Run } from "./context.ts";
 import { scriptsBehind, textOfScript } from "./scripts.ts";
 

@@ -1,11 +1,11 @@
 /** Makes what a gate shows, from the log and the files. */
 import * as z from "zod";
-import { counted, listOf, plain } from "../basis/plain.ts";
-import { selectorOf } from "../evidence/patterns.ts";
 import { DELIVERY, has, mainStages, type Option, type Stage } from "../tasks/contract.ts";
 import type { Gate, Report } from "../tasks/events.ts";
 import { evidenceFor, unaudited } from "../tasks/proofs.ts";
 import type { Task } from "../tasks/task.ts";
+import { counted, listOf, plain } from "../text/plain.ts";
+import { selectorOf } from "../tree/patterns.ts";
 import { findingsOf } from "./checks.ts";
 import type { Run } from "./context.ts";
 import { unsettledConflicts } from "./forest/conflicts.ts";
@@ -19,18 +19,18 @@ import { editedSubmodules } from "./submodules.ts";
  * `gate` is the stage that asks, if one does.
  */
 export function concernsOf(run: Run, gate?: Stage): string[] {
-  const { task, files, site } = run;
+  const { task, files, repo } = run;
   const main = mainStages(task.contract);
   const isJudgedLater = gate && main.slice(main.indexOf(gate) + 1).some((stage) => has(stage, "criteria"));
   const unproven = isJudgedLater ? [] : unaudited(task, files.latest.tree);
-  const isRisky = [task.risky, site.config.tasks?.risky ?? []].map(selectorOf);
+  const isRisky = [task.risky, repo.config.tasks?.risky ?? []].map(selectorOf);
   const risky = files.latest.changed.filter((path) => isRisky.some((test) => test(path)));
   return [
     ...(risky.length > 0 ? [`It changes ${counted(risky.length, "risky file")}: ${listOf(risky, 50)}`] : []),
     ...findingsOf(run).map((finding) => `Integrity: ${finding}`),
     ...unproven.map(({ text }) => `Nothing proves the criterion "${plain(text, 300)}" on these files`),
     ...unsettledConflicts(run),
-    ...editedSubmodules(site.worktree.root).map((path) => `The changes inside the submodule ${path} are not delivered`),
+    ...editedSubmodules(repo.worktree.root).map((path) => `The changes inside the submodule ${path} are not delivered`),
   ];
 }
 

@@ -1,15 +1,15 @@
 /** What a task's design and its diff reach, by the knowledge tree. */
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
-import { messageOf } from "../basis/attempt.ts";
-import { counted, listOf, plain } from "../basis/plain.ts";
-import { selectorOf } from "../evidence/patterns.ts";
 import { impactOf } from "../knowledge/impact.ts";
 import { KNOWLEDGE_FILE } from "../knowledge/root.ts";
 import { sliceText } from "../knowledge/slice-text.ts";
 import { AUDITOR, type Stage } from "../tasks/contract.ts";
 import type { Fault, Impact, Report } from "../tasks/events.ts";
-import { statOf } from "../workspace/repository.ts";
+import { messageOf } from "../text/errors.ts";
+import { counted, listOf, plain } from "../text/plain.ts";
+import { selectorOf } from "../tree/patterns.ts";
+import { statOf } from "../workspace/files.ts";
 import type { Run } from "./context.ts";
 
 const SLICE_TOKENS = 2000;
@@ -34,16 +34,16 @@ function pathsIn(root: string, items: unknown): string[] {
 }
 
 /** The files and folders that a design's report says will change. */
-export function boundaryIn({ site }: Run, report: Report | undefined): string[] {
-  return pathsIn(site.worktree.root, report?.boundary).flatMap((path) => path.replace(/:.*/, "") || []);
+export function boundaryIn({ repo }: Run, report: Report | undefined): string[] {
+  return pathsIn(repo.worktree.root, report?.boundary).flatMap((path) => path.replace(/:.*/, "") || []);
 }
 
 /** An auditor gets the slice of the diff, and any other that of the files that the request and the reports so far name. */
 export async function sliceFor(run: Run, stage: Stage): Promise<string> {
-  const { task, site } = run;
+  const { task, repo } = run;
   const reports = [...task.milestones.keys()].map((name) => task.results.get(name)?.report);
   const named = [task.request.files, ...reports.map((report) => report?.files)].flatMap((items) =>
-    pathsIn(site.worktree.root, items).map((path) => path.replace(/(:\d+)-\d+$/, "$1")),
+    pathsIn(repo.worktree.root, items).map((path) => path.replace(/(:\d+)-\d+$/, "$1")),
   );
   const target =
     stage.role === AUDITOR
@@ -52,7 +52,7 @@ export async function sliceFor(run: Run, stage: Stage): Promise<string> {
   if ("paths" in target && target.paths?.length === 0) return "";
 
   // The agent can do without it.
-  return sliceText(site, target, { budget: SLICE_TOKENS }).catch((error) => `None: ${plain(messageOf(error), 300)}`);
+  return sliceText(repo, target, { budget: SLICE_TOKENS }).catch((error) => `None: ${plain(messageOf(error), 300)}`);
 }
 
 /** The cause is in the worktree, where the agent or a person may have put it. */
@@ -63,12 +63,12 @@ function untraceable(error: unknown): { fault: Fault } {
 
 /** Of the boundary that a stage's report draws, if it draws one. */
 export async function designedImpact(run: Run, stage: Stage): Promise<{ impact?: Impact } | { fault: Fault }> {
-  const { task, site } = run;
+  const { task, repo } = run;
   const boundary =
     stage.access === "read" && stage.role !== AUDITOR ? boundaryIn(run, task.results.get(stage.name)?.report) : [];
   if (boundary.length === 0) return {};
 
-  return impactOf(site, { paths: boundary }).then(
+  return impactOf(repo, { paths: boundary }).then(
     ({ contracts, useCases }) => ({ impact: { boundary, contracts, useCases } }),
     untraceable,
   );
@@ -76,14 +76,14 @@ export async function designedImpact(run: Run, stage: Stage): Promise<{ impact?:
 
 /** What the boundary has come to reach through the work inside it counts as designed, too. */
 export async function compareImpact(run: Run): Promise<{ evidence: string[] } | { fault: Fault }> {
-  const { task, site, files } = run;
+  const { task, repo, files } = run;
   const designs = [...task.milestones.values()].flatMap(({ impact }) => impact ?? []);
   const boundary = designs.flatMap((design) => design.boundary);
   if (boundary.length === 0) return { fault: { type: "design", cause: 'no report has drawn a "boundary"' } };
 
   try {
-    const diff = await impactOf(site, { diffFrom: task.base });
-    const designed = [...designs, await impactOf(site, { paths: boundary })];
+    const diff = await impactOf(repo, { diffFrom: task.base });
+    const designed = [...designs, await impactOf(repo, { paths: boundary })];
     const beyond = (key: "contracts" | "useCases") =>
       diff[key].filter((name) => !designed.some((each) => each[key].includes(name)));
     const isInside = selectorOf(boundary);

@@ -1,16 +1,17 @@
 /** The checks that a task pins. Its log names them by key, and their commands come only from a trusted config. */
-import { redact } from "../basis/secrets.ts";
+
 import { keyed } from "../config/cache.ts";
 import type { Check, Config } from "../config/config.ts";
 import { trustedConfigs, trustPath } from "../config/trust.ts";
-import type { Site } from "../evidence/site.ts";
-import type { Charter, PinnedCheck } from "../tasks/events.ts";
+import type { PinnedCheck, TaskDefinition } from "../tasks/events.ts";
 import type { Task } from "../tasks/task.ts";
+import { redact } from "../text/secrets.ts";
+import type { Repo } from "../tree/repo.ts";
 
 /** `chosen` are the checks to be judged by. With none, all but the manual ones are. */
 export function pinChecks(
   config: Config,
-  { request, contract }: Pick<Charter, "request" | "contract">,
+  { request, contract }: Pick<TaskDefinition, "request" | "contract">,
   chosen: readonly string[],
 ): PinnedCheck[] {
   const { checkKeys } = keyed(config);
@@ -33,9 +34,9 @@ export function pinChecks(
 }
 
 /** The site, with the task's checks in place of the config's. */
-export function pinnedSite(site: Site, task: Task): Site {
+export function pinnedRepo(repo: Repo, task: Task): Repo {
   const trusted = new Map<string | undefined, Check>(
-    trustedConfigs(trustPath(site.worktree.commonDir, site.home)).flatMap(({ config, checkKeys }) =>
+    trustedConfigs(trustPath(repo.worktree.commonDir, repo.home)).flatMap(({ config, checkKeys }) =>
       config.checks.map((check, index) => [checkKeys[index], check] as const),
     ),
   );
@@ -46,11 +47,11 @@ export function pinnedSite(site: Site, task: Task): Site {
       `The check "${name}" is not trusted here as task ${task.id} pinned it. Trust the config that it began with, or take the present checks with \`holdstrue run ${task.id} --repin\`.`,
     );
   });
-  return { ...site, config: { ...site.config, checks } };
+  return { ...repo, config: { ...repo.config, checks } };
 }
 
 /** The names of the pinned checks that a trusted config now has otherwise. */
-export function changedPins({ config }: Site, { checks }: Task): string[] {
+export function changedPins({ config }: Repo, { checks }: Task): string[] {
   const { checkKeys } = keyed(config);
   return config.trusted ? checks.flatMap(({ name, key }) => (checkKeys.includes(key) ? [] : name)) : [];
 }

@@ -1,17 +1,18 @@
 /** What follows from an agent's report: the facts that it records or confirms, and the fault that it raises. */
-import { messageOf } from "../basis/attempt.ts";
-import { listOf, quote } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
+
 import { cite } from "../facts/cite.ts";
-import { type Desk, openDesk } from "../facts/desk.ts";
 import type { Actor, Fact } from "../facts/fact.ts";
 import { query } from "../facts/query.ts";
 import { addFact, MAX_CLAIM, validateFact } from "../facts/record.ts";
 import type { Judged } from "../facts/state.ts";
+import { type FactStore, openFactStore } from "../facts/store.ts";
 import { has, type Stage } from "../tasks/contract.ts";
 import { type Fault, REFUSED, type Result } from "../tasks/events.ts";
 import { subjectOf, unaudited } from "../tasks/proofs.ts";
 import type { Criterion } from "../tasks/request.ts";
+import { messageOf } from "../text/errors.ts";
+import { listOf, quote } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
 import { type Audit, readReport } from "../workflow/report.ts";
 import type { Run } from "./context.ts";
 
@@ -23,10 +24,10 @@ export interface Docket {
   readonly facts: readonly Judged[];
 }
 
-export async function docketOf({ task, site, files }: Run, stage: Stage): Promise<Docket> {
-  const desk = openDesk(site, { mayRun: true });
+export async function docketOf({ task, repo, files }: Run, stage: Stage): Promise<Docket> {
+  const factStore = openFactStore(repo, { mayRun: true });
   const subjects = stage.exit.flatMap((condition) => (condition.kind === "fact" ? condition.subject : []));
-  const answers = await Promise.all(subjects.map((subject) => query(desk, subject)));
+  const answers = await Promise.all(subjects.map((subject) => query(factStore, subject)));
   return {
     criteria: has(stage, "criteria") ? unaudited(task, files.latest.tree) : [],
     facts: answers.flatMap(({ fact }) => (fact && fact.state !== "verified" ? fact : [])),
@@ -48,11 +49,11 @@ export async function takeReport(
   const { audit } = read;
   const { failure, facts: drafts = [], cost, tokens, criteria, ...rest } = read.report;
   const kept = { report: { ...rest, criteria: audit?.criteria } };
-  const desk = openDesk(run.site, { mayRun: true });
+  const factStore = openFactStore(run.repo, { mayRun: true });
   const facts: Fact[] = [];
   try {
-    if (audit) facts.push(...(await confirm(run, desk, docket, audit, by)));
-    for (const draft of drafts) facts.push((await addFact(desk, draft, by, run.site.worktree.root)).fact);
+    if (audit) facts.push(...(await confirm(run, factStore, docket, audit, by)));
+    for (const draft of drafts) facts.push((await addFact(factStore, draft, by, run.repo.worktree.root)).fact);
   } catch (error) {
     return { ...kept, facts, fault: flawed(`cannot be used: ${messageOf(error)}`) };
   }
@@ -66,8 +67,14 @@ export async function takeReport(
 }
 
 /** The task claims each criterion, and the auditor validates that. The commit keeps the fact off other branches. */
-async function confirm({ task, site }: Run, desk: Desk, docket: Docket, audit: Audit, auditor: Actor): Promise<Fact[]> {
-  const { root } = site.worktree;
+async function confirm(
+  { task, repo }: Run,
+  factStore: FactStore,
+  docket: Docket,
+  audit: Audit,
+  auditor: Actor,
+): Promise<Fact[]> {
+  const { root } = repo.worktree;
   const claimant: Actor = { kind: "agent", host: "task", session: task.id, agent: "" };
   const met = docket.criteria.flatMap((criterion) => {
     const opinions = audit.criteria.filter(({ id }) => id === criterion.id);
@@ -78,16 +85,16 @@ async function confirm({ task, site }: Run, desk: Desk, docket: Docket, audit: A
   });
   for (const { criterion, evidence } of met) {
     if (evidence.length === 0) throw new Error(`it cites no evidence for ${criterion.id}`);
-    await cite(desk, evidence, root, auditor);
+    await cite(factStore, evidence, root, auditor);
   }
 
   const facts = docket.facts.flatMap(({ fact }) => (audit.confirmed.includes(fact.id) ? fact : []));
   for (const { criterion, evidence } of met) {
     const claim = redact(criterion.text).slice(0, MAX_CLAIM);
     const draft = { subject: subjectOf(task, criterion), claim, evidence: [...evidence, "commit:HEAD"], confidence: 1 };
-    facts.push((await addFact(desk, draft, claimant, root)).fact);
+    facts.push((await addFact(factStore, draft, claimant, root)).fact);
   }
-  for (const { id } of facts) await validateFact(desk, id, auditor, 1);
+  for (const { id } of facts) await validateFact(factStore, id, auditor, 1);
   return facts;
 }
 

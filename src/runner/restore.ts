@@ -1,7 +1,6 @@
 /** Makes a new database of the user's data from the last sound backup, the damaged one, and what `sync` has kept. */
 import { constants, copyFileSync, existsSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { attempt, messageOf } from "../basis/attempt.ts";
 import { doubtAbout } from "../config/keys.ts";
 import { salvageFacts, takeBatch } from "../facts/exchange.ts";
 import { soundBackup } from "../store/backups.ts";
@@ -13,8 +12,11 @@ import { nounOf } from "../tasks/chain.ts";
 import { howToSettle } from "../tasks/forks.ts";
 import { isHeld } from "../tasks/hold.ts";
 import { noteCaughtUp, noteWorktree, worktreePath } from "../tasks/log.ts";
-import { readText, storeFolder, type Worktree } from "../workspace/repository.ts";
-import { git, readBlob } from "./git.ts";
+import { messageOf, orUndefined } from "../text/errors.ts";
+import { readText } from "../workspace/files.ts";
+import { git } from "../workspace/git.ts";
+import { storeFolder, type Worktree } from "../workspace/repository.ts";
+import { readBlob } from "./git.ts";
 import { batchesIn } from "./sync/facts.ts";
 import { unpack } from "./sync/parcel.ts";
 import { type Depot, receive } from "./sync/receive.ts";
@@ -77,7 +79,7 @@ function recover(depot: Depot, worktree: Worktree, known: readonly string[]): Om
     [...(logLengths(database)?.keys() ?? [])].map((id) => [id, "backup"]),
   );
 
-  const damaged = existsSync(dataPath(store)) ? attempt(() => new Database(dataPath(store))) : undefined;
+  const damaged = existsSync(dataPath(store)) ? orUndefined(() => new Database(dataPath(store))) : undefined;
   const listed = damaged && logLengths(damaged);
   const lengths = listed ?? new Map<string, number>();
   for (const id of lengths.keys()) if (damaged && salvageLog(damaged, database, id)) sources.set(id, "database");

@@ -1,15 +1,16 @@
 /** The embedded runner: a loop over `next`. */
-import { attempt } from "../basis/attempt.ts";
-import type { Site } from "../evidence/site.ts";
-import { endOrphans } from "../hosts/orphans.ts";
+
+import { endOrphans } from "../hosts/drivers/orphans.ts";
 import type { Task } from "../tasks/task.ts";
+import { orUndefined } from "../text/errors.ts";
+import type { Repo } from "../tree/repo.ts";
 import { next, type Step } from "../workflow/next.ts";
 import { assertBranchIsFree, enterWorktree } from "./arrival.ts";
 import { attemptPrefix } from "./attempt.ts";
 import { writePage } from "./commit.ts";
 import { catchUp, type Run } from "./context.ts";
 import { TaskFiles } from "./files.ts";
-import { pinnedSite } from "./pins.ts";
+import { pinnedRepo } from "./pins.ts";
 import { takeStep } from "./steps.ts";
 import { clearStaleLocks, findWorktreeOf } from "./worktree.ts";
 
@@ -25,19 +26,19 @@ const POLL_MS = 250;
 /** Goes on until the task is over, must wait for a person, or `signal` aborts. */
 export async function runTask(running: Running): Promise<void> {
   const { task } = running;
-  const site = await enter(running, task);
+  const repo = await enter(running, task);
   const ending = new AbortController();
   const interrupt = () => ending.abort("the run was interrupted");
   if (running.signal.aborted) interrupt();
   running.signal.addEventListener("abort", interrupt);
   const poll = setInterval(() => {
-    attempt(() => catchUp(running));
+    orUndefined(() => catchUp(running));
     if (task.cancelled) ending.abort("the task was cancelled");
   }, POLL_MS);
 
   try {
-    await takeSteps({ ...running, site, signal: ending.signal });
-    if (!task.delivery) writePage(site.worktree.root, task);
+    await takeSteps({ ...running, repo, signal: ending.signal });
+    if (!task.delivery) writePage(repo.worktree.root, task);
   } finally {
     clearInterval(poll);
     running.signal.removeEventListener("abort", interrupt);
@@ -47,15 +48,15 @@ export async function runTask(running: Running): Promise<void> {
 async function takeSteps(running: Running): Promise<void> {
   const { task, integration, signal, watcher, admit } = running;
   let { base } = task;
-  let site = pinnedSite(running.site, task);
-  let files = new TaskFiles(site, base);
+  let repo = pinnedRepo(running.repo, task);
+  let files = new TaskFiles(repo, base);
   let endTurn: (() => void) | undefined;
   try {
     while (!signal.aborted) {
       catchUp(running);
       if (task.base !== base) {
-        [base, site] = [task.base, pinnedSite(running.site, task)];
-        files = new TaskFiles(site, base);
+        [base, repo] = [task.base, pinnedRepo(running.repo, task)];
+        files = new TaskFiles(repo, base);
       }
 
       const step = next(task, {
@@ -76,7 +77,7 @@ async function takeSteps(running: Running): Promise<void> {
       // From the merge to the delivery nothing else joins, so the checks pass on the very tree that the branch gets.
       if (step.kind === "attempt" || step.kind === "wait") endTurn = void endTurn?.();
 
-      await takeStep({ ...running, site, files, decidedAt }, step);
+      await takeStep({ ...running, repo, files, decidedAt }, step);
       // Most steps never wait, and a signal is heard only between two turns of the event loop.
       await new Promise(setImmediate);
     }
@@ -87,13 +88,13 @@ async function takeSteps(running: Running): Promise<void> {
 
 export const isJoining = (step: Step) => step.kind === "deliver" || (step.kind === "merge" && step.joins);
 
-async function enter({ database, site: user }: Running, task: Task): Promise<Site> {
+async function enter({ database, repo: user }: Running, task: Task): Promise<Repo> {
   const known = findWorktreeOf(database, task, user.worktree);
   if (known) {
     await endOrphans(known.root, attemptPrefix(task));
     await clearStaleLocks(known, task);
   }
-  const site = await enterWorktree(database, user, task);
-  assertBranchIsFree(site.worktree, task);
-  return site;
+  const repo = await enterWorktree(database, user, task);
+  assertBranchIsFree(repo.worktree, task);
+  return repo;
 }

@@ -4,21 +4,21 @@ import { filesOnDisk } from "../evidence/files.ts";
 import type { Stage } from "../tasks/contract.ts";
 import type { Fault } from "../tasks/events.ts";
 import { restsOn } from "../workflow/vet.ts";
-import { realPath } from "../workspace/repository.ts";
+import { realPath } from "../workspace/files.ts";
 import type { Run } from "./context.ts";
 
 export function scriptsBehind({ task }: Run, gate: Stage | undefined): string[] {
   return task.contract.stages.flatMap(({ script }) => (script && gate && restsOn(gate, script) ? script : []));
 }
 
-export function textOfScript({ site }: Run, script: string): string {
-  return filesOnDisk(site.worktree.root).read(script) ?? "";
+export function textOfScript({ repo }: Run, script: string): string {
+  return filesOnDisk(repo.worktree.root).read(script) ?? "";
 }
 
 /** An approval is bound to the task's tree, so the script must be in that as it is on the disk. */
 export function flawInScript(run: Run, script: string): Fault | undefined {
   const { present, leftOut } = run.files.latest;
-  const path = join(run.site.worktree.root, script);
+  const path = join(run.repo.worktree.root, script);
   const isBound = present.listing().has(script) && !leftOut.includes(script) && realPath(path) === path;
   if (isBound && textOfScript(run, script) !== "") return undefined;
   return {

@@ -1,21 +1,22 @@
 /** The config's `setup` command, which runs once in a task's worktree. What it writes is no part of the work. */
-import { attempt } from "../basis/attempt.ts";
+
 import { oneWayDigest } from "../basis/digest.ts";
-import { lastLine, plain } from "../basis/plain.ts";
 import type { Difference } from "../basis/tree.ts";
 import { CONFIG_FILE, DEFAULT_TIMEOUT_MS } from "../config/config.ts";
-import { excerptOf } from "../evidence/diagnosis.ts";
+import { excerptOf } from "../evidence/checks/diagnosis.ts";
+import { runStartOf, touchedSince } from "../evidence/checks/record.ts";
+import { execute } from "../evidence/checks/run.ts";
 import { filesOnDisk } from "../evidence/files.ts";
-import { changesBetween } from "../evidence/listings.ts";
-import { changesSince } from "../evidence/past.ts";
+import { changesSince } from "../evidence/findings/past.ts";
 import { proposeSetup } from "../evidence/project/propose-setup.ts";
-import { outsetOf, touchedSince } from "../evidence/record.ts";
-import { execute } from "../evidence/run.ts";
-import { scan } from "../evidence/scan.ts";
-import type { Site } from "../evidence/site.ts";
 import type { Fault } from "../tasks/events.ts";
 import type { Task } from "../tasks/task.ts";
-import { git } from "./git.ts";
+import { orUndefined } from "../text/errors.ts";
+import { lastLine, plain } from "../text/plain.ts";
+import { changesBetween } from "../tree/listings.ts";
+import type { Repo } from "../tree/repo.ts";
+import { scan } from "../tree/scan.ts";
+import { git } from "../workspace/git.ts";
 
 /** Files are each a path and a hash. */
 interface SetUp {
@@ -31,24 +32,24 @@ const FILE = "setup.json";
 
 const keyOf = ([path, , hash]: Difference) => `${path} ${hash}`;
 
-function read({ shelf }: Site): SetUp {
-  return shelf.readRecord<SetUp>(FILE, 1) ?? { version: 1, done: [], left: [] };
+function read({ evidenceStore }: Repo): SetUp {
+  return evidenceStore.readRecord<SetUp>(FILE, 1) ?? { version: 1, done: [], left: [] };
 }
 
-export function leftBySetup(site: Site): (change: Difference) => boolean {
-  const left = new Set(read(site).left);
+export function leftBySetup(repo: Repo): (change: Difference) => boolean {
+  const left = new Set(read(repo).left);
   return (change) => left.has(keyOf(change));
 }
 
 /** What a new worktree of this checkout would need, by its files. */
 export function setupFor(root: string): string | undefined {
   const isCommitted = (path: string) =>
-    Boolean(attempt(() => git(root, ["--literal-pathspecs", "ls-files", "--", path])));
+    Boolean(orUndefined(() => git(root, ["--literal-pathspecs", "ls-files", "--", path])));
   return proposeSetup(filesOnDisk(root), isCommitted);
 }
 
 /** What to tell a person, if the project installs packages and the config has no command for that. */
-export function adviceOnSetup({ config, worktree }: Site): string | undefined {
+export function adviceOnSetup({ config, worktree }: Repo): string | undefined {
   const command = config.setup === undefined ? setupFor(worktree.root) : undefined;
   return (
     command &&
@@ -56,8 +57,8 @@ export function adviceOnSetup({ config, worktree }: Site): string | undefined {
   );
 }
 
-export function isSetUp(site: Site, command: string): boolean {
-  return read(site).done.includes(oneWayDigest(command));
+export function isSetUp(repo: Repo, command: string): boolean {
+  return read(repo).done.includes(oneWayDigest(command));
 }
 
 /**
@@ -65,26 +66,26 @@ export function isSetUp(site: Site, command: string): boolean {
  * tree is out of date there, and the checks would pass on a file that the branch does not get.
  */
 export async function setUp(
-  site: Site,
+  repo: Repo,
   { base, merged }: Pick<Task, "base" | "merged">,
   command: string,
   name: string,
   signal: AbortSignal,
 ): Promise<Fault | undefined> {
-  const keep = (record: SetUp) => site.shelf.writeRecord(FILE, record);
-  const [outset, isLeft] = [scan(site), leftBySetup(site)];
-  const { work = changesSince(site, base, outset).flatMap((change) => (isLeft(change) ? [] : change[0])), ...earlier } =
-    read(site);
+  const keep = (record: SetUp) => repo.evidenceStore.writeRecord(FILE, record);
+  const [outset, isLeft] = [scan(repo), leftBySetup(repo)];
+  const { work = changesSince(repo, base, outset).flatMap((change) => (isLeft(change) ? [] : change[0])), ...earlier } =
+    read(repo);
   keep({ ...earlier, work });
 
-  const begun = outsetOf(outset);
+  const begun = runStartOf(outset);
   const script = { run: command, cwd: "", timeout: DEFAULT_TIMEOUT_MS };
-  const { exitCode, outcome, cause, log } = await execute(site, site.worktree.root, script, { signal });
+  const { exitCode, outcome, cause, log } = await execute(repo, repo.worktree.root, script, { signal });
   // After a crash, what this run does not write again may be a person's. In doubt a file is work.
-  const present = scan(site);
-  const [isWork, moved] = [new Set(work), changesBetween(site.shelf, outset.tree, present.tree) ?? []];
+  const present = scan(repo);
+  const [isWork, moved] = [new Set(work), changesBetween(repo.evidenceStore, outset.tree, present.tree) ?? []];
   const written = new Set([...touchedSince(begun, present), ...moved.map(([path]) => path)]);
-  const own = changesSince(site, base, present).filter(
+  const own = changesSince(repo, base, present).filter(
     ([path, tracked]) => written.has(path) && !isWork.has(path) && !(merged && tracked),
   );
   const left = [...earlier.left, ...own.map(keyOf)];

@@ -2,7 +2,7 @@
  * Redaction for code that someone is to judge. `redact` masks all between a private key's markers, which would let a
  * marker hide code. This goes by the shape of a key's lines, and leaves whatever stands around them.
  */
-import { redactCredentials } from "../basis/secrets.ts";
+import { redactCredentials } from "../text/secrets.ts";
 
 const MARKER = "PRIVATE KEY-----";
 const LINE_END = /\\{1,4}[rn]|%0[AD]/;

@@ -10,6 +10,7 @@ import { failureOf } from "../workflow/failure.ts";
 import { proofInHand } from "../workflow/feature-reports.ts";
 import type { Step } from "../workflow/next.ts";
 import { constraintsIn } from "../workflow/report.ts";
+import { git } from "../workspace/git.ts";
 import { makeAttempt, recoverAttempt } from "./attempt.ts";
 import { findingsOf } from "./checks.ts";
 import { commitWork } from "./commit.ts";
@@ -20,7 +21,6 @@ import { marksLeft } from "./forest/conflicts.ts";
 import { IN_THE_WAY } from "./forest/integration.ts";
 import { beginMerge, endMerge } from "./forest/merge.ts";
 import { concernsOf, gateFor, isCovered } from "./gates.ts";
-import { git } from "./git.ts";
 import { designedImpact } from "./impact.ts";
 import { flawInScript, scriptsBehind } from "./scripts.ts";
 import { isSetUp, setUp } from "./setup.ts";
@@ -72,25 +72,25 @@ function fail(run: Run, stage: Stage, fault: Fault): void {
 
 /** If a part of the set-up has yet to run in this worktree, that is the whole step. */
 async function whenSetUp(run: Run, stage: Stage, work: (run: Run, stage: Stage) => Promise<void>): Promise<void> {
-  const { site, task, files, signal, watcher } = run;
-  const due = preparationsFor(run, stage).find(({ command }) => !isSetUp(site, command));
+  const { repo, task, files, signal, watcher } = run;
+  const due = preparationsFor(run, stage).find(({ command }) => !isSetUp(repo, command));
   if (!due) return work(run, stage);
 
   const flaw = due.isScript && flawInScript(run, due.name);
   if (flaw) return fail(run, stage, flaw);
 
   watcher.onProgress(due.name);
-  const fault = await setUp(site, task, due.command, due.name, signal);
+  const fault = await setUp(repo, task, due.command, due.name, signal);
   files.forget();
   if (fault) fail(run, stage, { ...fault, guessed: due.isScript });
 }
 
 /** The config's command, and the script of each stage that has been reached, and so has a live approval above it. */
 function preparationsFor(
-  { site, task, files }: Run,
+  { repo, task, files }: Run,
   current: Stage,
 ): { name: string; command: string; isScript?: true }[] {
-  const { setup } = site.config;
+  const { setup } = repo.config;
   const scripts = task.contract.stages.flatMap(({ name, script }) => {
     if (script === undefined || (name !== current.name && !task.milestones.has(name))) return [];
     // The hash makes it another command when the file is another.
@@ -159,7 +159,7 @@ async function judgeStage(run: Run, stage: Stage): Promise<void> {
 
 /** Whatever the workflow, changed files are delivered only with the task's checks passing on those very files. */
 async function deliver(run: Run, last: Stage): Promise<void> {
-  const { task, files, site, signal, integration } = run;
+  const { task, files, repo, signal, integration } = run;
   const obstacle = integration?.obstacle();
   const fault: Fault | undefined = obstacle
     ? { type: "environment", cause: obstacle, sign: IN_THE_WAY, lasting: true }
@@ -190,7 +190,7 @@ async function deliver(run: Run, last: Stage): Promise<void> {
   };
   const { commit } = commitWork(run, { ...task, delivery, troubles: [] }, "the delivery");
   // A branch can be checked out in only one worktree, and this one is now the user's.
-  git(site.worktree.root, ["update-ref", "--no-deref", "HEAD", commit]);
+  git(repo.worktree.root, ["update-ref", "--no-deref", "HEAD", commit]);
   concludeWith(run, integration?.prepareJoin(task, commit), [{ type: "delivered", ...delivery, commit }]);
   integration?.moveRef();
 }

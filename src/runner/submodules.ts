@@ -1,9 +1,9 @@
 /** A task delivers which commit each submodule is at, and nothing from inside one. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
+import { orUndefined } from "../text/errors.ts";
+import { git } from "../workspace/git.ts";
 import { worktreeAt } from "../workspace/repository.ts";
-import { git } from "./git.ts";
 
 /** By path, the commit that each is at, or that the index has for one that is not checked out. */
 export function submodulesOf(root: string): Map<string, string> {
@@ -11,7 +11,7 @@ export function submodulesOf(root: string): Map<string, string> {
 
   const entries = linksIn(git(root, ["ls-files", "-z", "--stage"]));
   const headOf = (path: string) =>
-    worktreeAt(join(root, path)) && attempt(() => git(join(root, path), ["rev-parse", "HEAD"]));
+    worktreeAt(join(root, path)) && orUndefined(() => git(join(root, path), ["rev-parse", "HEAD"]));
   return new Map([...entries].map(([path, commit]) => [path, headOf(path) ?? commit]));
 }
 

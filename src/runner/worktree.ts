@@ -2,13 +2,15 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt } from "../basis/attempt.ts";
 import { oneWayDigest } from "../basis/digest.ts";
 import type { Database } from "../store/database.ts";
 import { noteWorktree, worktreePath } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
-import { mainCheckout, realPath, statOf, type Worktree, worktreeAt } from "../workspace/repository.ts";
-import { branchAt, git, presentAmong } from "./git.ts";
+import { orUndefined } from "../text/errors.ts";
+import { realPath, statOf } from "../workspace/files.ts";
+import { git } from "../workspace/git.ts";
+import { mainCheckout, type Worktree, worktreeAt } from "../workspace/repository.ts";
+import { branchAt, presentAmong } from "./git.ts";
 
 /** Finds it, or makes it. */
 export async function openWorktree(database: Database, task: Task, user: Worktree, home: string): Promise<Worktree> {
@@ -46,7 +48,9 @@ function mayHoldWork(root: string, { id, total }: Task, { commonDir }: Worktree)
   if (total.attempts > 0) return existsSync(root);
 
   const isWhole = existsSync(join(root, ".git")) && !existsSync(join(commonDir, "worktrees", id, "locked"));
-  return isWhole && attempt(() => git(root, ["status", "--porcelain", "--ignored", "--untracked-files=normal"])) !== "";
+  return (
+    isWhole && orUndefined(() => git(root, ["status", "--porcelain", "--ignored", "--untracked-files=normal"])) !== ""
+  );
 }
 
 export function findWorktreeOf(database: Database, { id }: Task, user: Worktree): Worktree | undefined {

@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
-import { attempt } from "../basis/attempt.ts";
-import type { SessionName } from "../evidence/work.ts";
+import type { SessionName } from "../evidence/stop/work.ts";
 import type { Actor } from "../facts/fact.ts";
 import { digested } from "../ledger/plan.ts";
 import { type RunningCall, runningCalls, saveCall } from "../ledger/records/calls.ts";
-import type { Errand } from "../shell/errand.ts";
+import type { OwnRequest } from "../shell/own-request.ts";
 import { ledgerPath, openLedgerDatabase } from "../store/ledger-database.ts";
-import { askGit } from "../workspace/objects.ts";
+import { orUndefined } from "../text/errors.ts";
+import { askGit } from "../workspace/git.ts";
 import { storeFolder, type Worktree } from "../workspace/repository.ts";
 
 export interface Request {
-  readonly errand: Errand | undefined;
+  readonly ownRequest: OwnRequest | undefined;
   /** Whether it can only come from an agent, and if its environment says, from which session. */
   readonly from?: Partial<SessionName>;
   /** The host's id for the call, if it passes that on. */
@@ -32,17 +32,19 @@ const GIT_TIME_MS = 5000;
  * caller's environment says can rule a context out, and can rule out a person, but never names the actor.
  */
 export function identify(worktree: Worktree, { from, name, ...request }: Request): Caller {
-  const errand = request.errand && digested(request.errand);
+  const ownRequest = request.ownRequest && digested(request.ownRequest);
   const store = storeFolder(worktree);
-  const database = errand && existsSync(ledgerPath(store)) ? attempt(() => openLedgerDatabase(store)) : undefined;
-  const sameVerb = ({ call }: RunningCall) => call.plan.errands?.filter(({ verb }) => verb === errand?.verb) ?? [];
-  const isExact = (each: RunningCall) => sameVerb(each).some(({ key }) => key === errand?.key);
+  const database =
+    ownRequest && existsSync(ledgerPath(store)) ? orUndefined(() => openLedgerDatabase(store)) : undefined;
+  const sameVerb = ({ call }: RunningCall) =>
+    call.plan.ownRequests?.filter(({ verb }) => verb === ownRequest?.verb) ?? [];
+  const isExact = (each: RunningCall) => sameVerb(each).some(({ key }) => key === ownRequest?.key);
   const isLoose = (each: RunningCall) => sameVerb(each).some(({ key }) => key === undefined);
-  const isFresh = ({ call }: RunningCall) => (call.answered ?? 0) < (call.plan.errands?.length ?? 0);
+  const isFresh = ({ call }: RunningCall) => (call.answered ?? 0) < (call.plan.ownRequests?.length ?? 0);
   const hasJustBegun = ({ call }: RunningCall) => Math.abs(Date.now() - call.startedAt) < JUST_BEGUN_MS;
 
   // The environment of an agent built on the library names its session, but not its host.
-  const running = ((database && attempt(() => runningCalls(database))) ?? []).filter(({ host, session }) =>
+  const running = ((database && orUndefined(() => runningCalls(database))) ?? []).filter(({ host, session }) =>
     from?.session ? session === from.session : host === (from?.host ?? host),
   );
   // Other arguments than the hook saw are let pass only if no other context's script could be asking.
@@ -61,13 +63,13 @@ export function identify(worktree: Worktree, { from, name, ...request }: Request
   const found = narrowed.at(-1);
   if (database && found && narrowed.every(({ call }) => call.context === found.call.context)) {
     const { host, session, agent, root, call } = found;
-    attempt(() => database.transaction(() => saveCall(database, { ...call, answered: (call.answered ?? 0) + 1 })));
+    orUndefined(() => database.transaction(() => saveCall(database, { ...call, answered: (call.answered ?? 0) + 1 })));
     return { actor: { kind: "agent", host, session, agent }, root };
   }
   const isHidden = (each: RunningCall) =>
-    each.call.plan.opaque && hasJustBegun(each) && each.call.plan.label.includes(` ${errand?.verb}`);
+    each.call.plan.opaque && hasJustBegun(each) && each.call.plan.label.includes(` ${ownRequest?.verb}`);
   if (from || found || running.some(isHidden)) return { actor: { kind: "unidentified" } };
 
-  const user = askGit(["config", "user.name"], { cwd: worktree.root, deadline: Date.now() + GIT_TIME_MS });
+  const user = askGit(worktree.root, ["config", "user.name"], { deadline: Date.now() + GIT_TIME_MS });
   return { actor: { kind: "person", name: user || "a person" } };
 }

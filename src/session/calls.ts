@@ -1,5 +1,6 @@
 import { digest } from "../basis/digest.ts";
 import type { Policy } from "../config/policy.ts";
+import { type WorkAtRisk, workAtRisk } from "../ledger/at-risk.ts";
 import {
   ASKED_AGAIN,
   type Decision,
@@ -16,7 +17,6 @@ import { type Call, type Plan, planCall } from "../ledger/plan.ts";
 import { addCall, type CallRecord, type CallResult, mayWrite, nextCallId, saveCall } from "../ledger/records/calls.ts";
 import { latestChange } from "../ledger/records/files.ts";
 import { situationOf } from "../ledger/situation.ts";
-import { type Stake, stakesOf } from "../ledger/stakes.ts";
 import { unseenInCommit } from "../ledger/unseen.ts";
 import { parseShell } from "../shell/parse.ts";
 import { type Result, SILENCE, type ToolCall } from "./event.ts";
@@ -55,14 +55,14 @@ export function beginCall(
   context.callCount++;
   context.delegated ||= call.effects.some(({ kind }) => kind === "delegate");
 
-  let stakes: Stake[] = [];
+  let atRisk: WorkAtRisk[] = [];
   const decision = govern({
     ...situationOf(ledger, policy, plan, replaceable && !call.background),
     commits,
     unproven,
-    stakes: () => {
-      stakes = stakesOf(ledger, call.effects, drafts);
-      return stakes;
+    atRisk: () => {
+      atRisk = workAtRisk(ledger, call.effects, drafts);
+      return atRisk;
     },
     unseen: () => unseenInCommit(ledger, call.effects),
   });
@@ -74,9 +74,9 @@ export function beginCall(
     return { verdict, record, cwd: verdict.kind === "reuse" && call.cwd !== toolCall.cwd ? call.cwd : undefined };
   }
 
-  const shown = stakes.flatMap(({ losses }) => losses.flatMap(({ change }) => change.ids));
+  const shown = atRisk.flatMap(({ losses }) => losses.flatMap(({ change }) => change.ids));
   context.shownChanges = remember(context.shownChanges, ...new Set(shown));
-  return { verdict, record, heldFiles: stakes.map(({ file }) => file) };
+  return { verdict, record, heldFiles: atRisk.map(({ file }) => file) };
 }
 
 /** Records a call that we first hear of with its result. It can still be part of a loop. */

@@ -1,59 +1,60 @@
 /** All that a hook does about checks. It is a bundle of its own, loaded only for an event that needs it. */
-import { findingsFor } from "../evidence/findings.ts";
-import { idOf } from "../evidence/listings.ts";
-import { beginOwnRun } from "../evidence/own-runs.ts";
-import type { Recognised } from "../evidence/recognise.ts";
-import { scan } from "../evidence/scan.ts";
-import type { Site } from "../evidence/site.ts";
-import { judge } from "../evidence/standing.ts";
-import { startFor } from "../evidence/start.ts";
-import { guardStop, type Stopping } from "../evidence/stop.ts";
+
+import { beginOwnRun } from "../evidence/agent-runs/own-runs.ts";
+import type { Recognised } from "../evidence/agent-runs/recognise.ts";
+import { judge } from "../evidence/checks/standing.ts";
+import { findingsFor } from "../evidence/findings/findings.ts";
+import { startFor } from "../evidence/stop/start.ts";
+import { guardStop, type Stopping } from "../evidence/stop/stop.ts";
+import type { SessionName } from "../evidence/stop/work.ts";
 import * as text from "../evidence/text.ts";
-import type { SessionName } from "../evidence/work.ts";
 import type { Unproven } from "../ledger/govern.ts";
 import { shellQuote } from "../shell/quote.ts";
+import { idOf } from "../tree/listings.ts";
+import type { Repo } from "../tree/repo.ts";
+import { scan } from "../tree/scan.ts";
+import { realPath } from "../workspace/files.ts";
 import { findProgram } from "../workspace/programs.ts";
-import { realPath } from "../workspace/repository.ts";
 
-export { endOwnRun } from "../evidence/own-runs.ts";
-export { beginTurn } from "../evidence/turn.ts";
+export { endOwnRun } from "../evidence/agent-runs/own-runs.ts";
+export { beginTurn } from "../evidence/stop/turn.ts";
 
 /** Before a shell command: notes the files if it can prove a check, and says what is not proven if it pushes. */
-export function beforeCommand(site: Site, pending: string, command: string, found: Recognised): Unproven | undefined {
+export function beforeCommand(repo: Repo, pending: string, command: string, found: Recognised): Unproven | undefined {
   const { matches, alone, pushedWithout } = found;
-  const present = scan(site);
-  if (matches.length > 0) beginOwnRun(site, pending, command, { matches, alone }, present);
+  const present = scan(repo);
+  if (matches.length > 0) beginOwnRun(repo, pending, command, { matches, alone }, present);
 
-  const unproven = site.config.checks
+  const unproven = repo.config.checks
     .filter(({ name }) => pushedWithout.includes(name))
-    .map(judge(site, present).standingOf)
+    .map(judge(repo, present).standingOf)
     .filter(({ status }) => /stale|missing|failed/.test(status));
   if (unproven.length === 0) return undefined;
   return {
     tree: idOf(present.tree),
     checks: text.statusList(unproven),
-    note: text.pushNote(unproven, programIn(site)),
+    note: text.pushNote(unproven, programIn(repo)),
   };
 }
 
-export function statusList(site: Site, session: SessionName | undefined): string {
-  const present = scan(site);
-  const judged = judge(site, present);
-  const findingsOf = findingsFor(site, present, judged, startFor(site, undefined, session));
-  return text.statusList(site.config.checks.map(judged.standingOf), findingsOf);
+export function statusList(repo: Repo, session: SessionName | undefined): string {
+  const present = scan(repo);
+  const judged = judge(repo, present);
+  const findingsOf = findingsFor(repo, present, judged, startFor(repo, undefined, session));
+  return text.statusList(repo.config.checks.map(judged.standingOf), findingsOf);
 }
 
-export function introduction(site: Site): string {
-  const checks = site.config.checks.filter(({ doubt }) => !doubt);
-  return checks.length > 0 ? text.introduction(checks, programIn(site)) : "";
+export function introduction(repo: Repo): string {
+  const checks = repo.config.checks.filter(({ doubt }) => !doubt);
+  return checks.length > 0 ? text.introduction(checks, programIn(repo)) : "";
 }
 
-export function lookAtStop(site: Site, stopping: Omit<Stopping, "program">): ReturnType<typeof guardStop> {
-  return guardStop(site, { ...stopping, program: programIn(site) });
+export function lookAtStop(repo: Repo, stopping: Omit<Stopping, "program">): ReturnType<typeof guardStop> {
+  return guardStop(repo, { ...stopping, program: programIn(repo) });
 }
 
 /** How an agent's shell can start this copy of holdstrue. */
-function programIn({ worktree }: Site): string {
+function programIn({ worktree }: Repo): string {
   const real = realPath(`${__dirname}/holdstrue.cjs`);
   if (real.startsWith(`${worktree.root}/node_modules/`)) return "npx holdstrue";
   return findProgram("holdstrue") ? "holdstrue" : `node ${shellQuote(real)}`;

@@ -1,8 +1,9 @@
 /** The ledger compares the times of calls with each other and with those of files, which a clock set back upsets. */
-import { clockOrigin, setBackSince } from "../basis/clock.ts";
-import { formatDuration } from "../basis/time.ts";
+
 import type { Ledger } from "../ledger/ledger.ts";
 import { lastSeen } from "../ledger/records/sessions.ts";
+import { formatDuration } from "../text/time.ts";
+import { clockOrigin, setBackSince } from "../workspace/clock.ts";
 
 /** Returns what to log if the clock was set back since the session's last event. That counts as a lost event. */
 export function followClock({ database, session }: Ledger): string | undefined {

@@ -1,8 +1,8 @@
-import { redact } from "../basis/secrets.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { nextCallId } from "../ledger/records/calls.ts";
+import { forgetObservations } from "../ledger/records/observations.ts";
 import { contextsOf, saveContext } from "../ledger/records/sessions.ts";
-import { forgetSights } from "../ledger/records/sights.ts";
+import { redact } from "../text/secrets.ts";
 import type { Event, History } from "./event.ts";
 
 /** A host may drop old results after a pause, and tell no hook. */
@@ -30,7 +30,7 @@ export function followWindow(ledger: Ledger, event: Event, history: History | un
   }
   if (reason === "clear") {
     session.prompts = [];
-    forgetSights(database, context.id);
+    forgetObservations(database, context.id);
   }
   // The user has taken back some of their words, and only the latest are sure to stand.
   if (rewound) session.prompts = event.kind === "prompt" ? [] : session.prompts.slice(-1);

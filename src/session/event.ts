@@ -1,4 +1,4 @@
-import type { Exit } from "../evidence/own-runs.ts";
+import type { Exit } from "../evidence/agent-runs/own-runs.ts";
 import type { Verdict } from "../ledger/govern.ts";
 import type { Identity } from "../ledger/ledger.ts";
 import type { Effect } from "../shell/effects.ts";

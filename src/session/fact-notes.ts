@@ -1,4 +1,3 @@
-import type { Site } from "../evidence/site.ts";
 import { forgetGiven, givenTo } from "../facts/given.ts";
 import type { Touch } from "../facts/news.ts";
 import { factsOn } from "../facts/records.ts";
@@ -6,8 +5,10 @@ import type { Plan } from "../ledger/plan.ts";
 import { MAX_TEXT } from "../ledger/text.ts";
 import { selectLines } from "../shell/cuts.ts";
 import { dataPath, openDataDatabase } from "../store/data-database.ts";
-import { statOf, storeFolder } from "../workspace/repository.ts";
-import { stampOf } from "../workspace/workspace.ts";
+import type { Repo } from "../tree/repo.ts";
+import { statOf } from "../workspace/files.ts";
+import { storeFolder } from "../workspace/repository.ts";
+import { stampOf } from "../workspace/stamps.ts";
 import type { Event } from "./event.ts";
 import { briefAtStart, newsOfFacts } from "./facts.ts";
 import type { CheckNotes, Handled } from "./handle.ts";
@@ -17,23 +18,23 @@ export const ISOLATED_VARIABLE = "HOLDSTRUE_ISOLATED";
 
 /** What Inform adds about facts at one event. Where there is nothing to say, it finds that out from stamps and an index. */
 export function noteOnFacts(
-  site: Site,
+  repo: Repo,
   event: Event,
   { answer, plan }: Handled,
   checks: CheckNotes | undefined,
 ): string {
-  const { worktree, shelf, config } = site;
+  const { worktree, evidenceStore, config } = repo;
   const store = storeFolder(worktree);
   const stats = config.policy.inform && !process.env[ISOLATED_VARIABLE] ? statOf(dataPath(store)) : undefined;
   if (!stats || !/^(start|prompt|before|after)$/.test(event.kind)) return "";
 
   if (event.kind === "start" && event.reason !== "resume") {
-    forgetGiven(shelf, event);
-    return briefAtStart(site, event, checks?.statuses());
+    forgetGiven(evidenceStore, event);
+    return briefAtStart(repo, event, checks?.statuses());
   }
 
   // Between turns anything may have happened, to commits, checks and probes too.
-  const given = givenTo(shelf, event);
+  const given = givenTo(evidenceStore, event);
   const inDoubt = event.kind === "start" || event.kind === "prompt" || given.stamp !== stampOf(stats);
   const suspects = given.facts.filter(
     ({ lost, stamps }) =>
@@ -49,7 +50,7 @@ export function noteOnFacts(
   );
   if (suspects.length + touches.length === 0) return "";
   return newsOfFacts(
-    site,
+    repo,
     event,
     suspects.map(({ id }) => id),
     touches,

@@ -1,6 +1,5 @@
-import { plain } from "../basis/plain.ts";
 import type { Policy } from "../config/policy.ts";
-import type { Exit } from "../evidence/own-runs.ts";
+import type { Exit } from "../evidence/agent-runs/own-runs.ts";
 import { LONG_LIVED_MS } from "../ledger/author.ts";
 import type { Unproven } from "../ledger/govern.ts";
 import type { News } from "../ledger/inform.ts";
@@ -8,10 +7,11 @@ import { closeLedger, type Ledger, openLedger, type Place } from "../ledger/ledg
 import { noteShown, takeHeadMove, takeNews } from "../ledger/news.ts";
 import type { Plan } from "../ledger/plan.ts";
 import { type CallRecord, callByName, saveCall } from "../ledger/records/calls.ts";
+import { sweep } from "../ledger/sweep.ts";
 import * as text from "../ledger/text.ts";
 import { arrive } from "../ledger/uncommitted.ts";
 import { viewOf } from "../ledger/view.ts";
-import { sweep } from "../ledger/watch.ts";
+import { plain } from "../text/plain.ts";
 import { beginCall, closeCall, confirmCall, finishCall, type Governed, recordUnannounced } from "./calls.ts";
 import { followWindow } from "./epoch.ts";
 import { type Answer, type Event, type History, type Result, SILENCE } from "./event.ts";
@@ -112,8 +112,8 @@ function speaksAt({ kind }: Event): boolean {
 
 /** One piece of news for each file, and none for a file whose change a hold shows. */
 function latest(all: readonly News[], heldFiles: readonly string[] = []): News[] {
-  const byFile = new Map(all.map((news) => [news.sight.file, news]));
-  return [...byFile.values()].filter(({ sight }) => !heldFiles.includes(sight.file));
+  const byFile = new Map(all.map((news) => [news.observation.file, news]));
+  return [...byFile.values()].filter(({ observation }) => !heldFiles.includes(observation.file));
 }
 
 /** Finds a result's call, and says that it is ending before the sweep asks who was running. */

@@ -1,19 +1,20 @@
 /** The files that `prune` removes. The user's data, its backups and the sides of forks are never among them. */
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
 import { digest } from "../basis/digest.ts";
 import { trustedConfigs, trustPath } from "../config/trust.ts";
 import { KEPT_MS } from "../ledger/bounds.ts";
 import { backupFolder } from "../store/backups.ts";
 import { openDataDatabase } from "../store/data-database.ts";
 import type { Database } from "../store/database.ts";
+import { EvidenceStore, INBOX } from "../store/evidence-store.ts";
 import { userStateFolder } from "../store/faults.ts";
 import { discardedLedgerPath } from "../store/ledger-database.ts";
 import { inside, isUntouchedSince, temporariesIn } from "../store/litter.ts";
-import { INBOX, Shelf } from "../store/shelf.ts";
 import { isHeld, taskFolder } from "../tasks/hold.ts";
-import { realPath, storeFolder, type Worktree } from "../workspace/repository.ts";
+import { orUndefined } from "../text/errors.ts";
+import { realPath } from "../workspace/files.ts";
+import { storeFolder, type Worktree } from "../workspace/repository.ts";
 
 export interface Leftover {
   readonly kind: "temporary" | "cache" | "marks" | "evidence" | "logs";
@@ -38,14 +39,16 @@ export function* leftoversOf(worktree: Worktree, home: string, age: number): Gen
   yield* older("marks", marks, Math.max(age, KEPT_MS));
 
   // Without the data, it is not known what rests on the rest.
-  const database = attempt(() => openDataDatabase(store, { waitMs: 300 }));
-  const needs = database && attempt(() => needsOf(database, worktree, home));
+  const database = orUndefined(() => openDataDatabase(store, { waitMs: 300 }));
+  const needs = database && orUndefined(() => needsOf(database, worktree, home));
   if (!needs) return;
 
-  for (const shelf of shelvesOf(worktree, needs.open)) {
-    yield* older("temporary", temporariesIn(shelf, 3), ABANDONED_MS);
-    yield* unusedIndex(shelf, age);
-    const byName = ["receipts", "partial", "cases", "probes", "running"].flatMap((name) => inside(join(shelf, name)));
+  for (const evidenceStore of evidenceStoresOf(worktree, needs.open)) {
+    yield* older("temporary", temporariesIn(evidenceStore, 3), ABANDONED_MS);
+    yield* unusedIndex(evidenceStore, age);
+    const byName = ["receipts", "partial", "cases", "probes", "running"].flatMap((name) =>
+      inside(join(evidenceStore, name)),
+    );
     yield* older(
       "evidence",
       byName.filter((path) => needs.names?.has(basename(path, ".json")) === false),
@@ -80,10 +83,10 @@ function needsOf(database: Database, { commonDir }: Worktree, home: string) {
 }
 
 /** An open task has checks of its own, so its worktree is left out. */
-function shelvesOf(worktree: Worktree, open: ReadonlySet<string>): string[] {
+function evidenceStoresOf(worktree: Worktree, open: ReadonlySet<string>): string[] {
   const { commonDir, gitDir } = worktree;
   const gitDirs = [commonDir, ...inside(join(commonDir, "worktrees"))].filter((each) => !open.has(basename(each)));
-  const inbox = gitDirs.includes(gitDir) && hasInbox(worktree) ? new Shelf(worktree).folders.slice(1) : [];
+  const inbox = gitDirs.includes(gitDir) && hasInbox(worktree) ? new EvidenceStore(worktree).folders.slice(1) : [];
   return [...gitDirs.map((each) => join(each, "holdstrue", "evidence")), ...inbox];
 }
 
@@ -92,9 +95,9 @@ const hasInbox = ({ root }: Worktree) => realPath(join(root, INBOX)) === join(ro
 
 /** Those from before the checkout was moved or copied count for nothing. */
 function foreignInboxes(worktree: Worktree): string[] {
-  const [, own] = new Shelf(worktree).folders;
-  const isShelf = (path: string) => basename(path).length === basename(own).length && inside(path).length > 0;
-  return hasInbox(worktree) ? inside(dirname(own)).filter((path) => path !== own && isShelf(path)) : [];
+  const [, own] = new EvidenceStore(worktree).folders;
+  const isEvidenceStore = (path: string) => basename(path).length === basename(own).length && inside(path).length > 0;
+  return hasInbox(worktree) ? inside(dirname(own)).filter((path) => path !== own && isEvidenceStore(path)) : [];
 }
 
 /** An index that is in use has its write-ahead log beside it. */
@@ -106,7 +109,7 @@ function unusedIndex(folder: string, age: number): Leftover[] {
 
 function logsOf(store: string, id: string): string[] {
   const folder = taskFolder(store, id);
-  if (attempt(() => isHeld(store, id)) !== false) return [];
+  if (orUndefined(() => isHeld(store, id)) !== false) return [];
 
   const holdsWork = inside(folder, /\.tw\b/).length > 0 || existsSync(join(folder, "lap"));
   return holdsWork ? inside(folder, /\.log$/) : [folder];

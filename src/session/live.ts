@@ -1,12 +1,13 @@
 import { loadWritten, type Source, type Validated } from "../config/cache.ts";
 import { inForce, trustedConfigs, trustPath } from "../config/trust.ts";
-import type { Site } from "../evidence/site.ts";
 import { keepBounded } from "../ledger/bounds.ts";
 import { type Ledger, openLedger, type Place } from "../ledger/ledger.ts";
+import { EvidenceStore } from "../store/evidence-store.ts";
 import { logFault, markGap, takeGap, userStateFolder } from "../store/faults.ts";
 import { discardLedger, isLedgerDamage, openLedgerDatabase, waitNoLaterThan } from "../store/ledger-database.ts";
-import { Shelf } from "../store/shelf.ts";
-import { findWorktree, mainCheckout, statOf, storeFolder, type Worktree, worktreeAt } from "../workspace/repository.ts";
+import type { Repo } from "../tree/repo.ts";
+import { statOf } from "../workspace/files.ts";
+import { findWorktree, mainCheckout, storeFolder, type Worktree, worktreeAt } from "../workspace/repository.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import { followClock } from "./clock.ts";
 import { type Answer, type Event, SILENCE } from "./event.ts";
@@ -60,13 +61,13 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
     const deadline = startedAt + (/^(start|prompt|stop)$/.test(event.kind) ? TURN_BUDGET_MS : TOOL_BUDGET_MS);
     const workspace = openWorkspace(worktree, home, deadline);
     const root = workspace.rootOf(workspace.locate(event.cwd) ?? worktree.root) ?? worktree.root;
-    const site = openSite(root === worktree.root ? worktree : (worktreeAt(root) ?? worktree), runtime, deadline, log);
-    hasChecks = site.config.checks.length > 0;
+    const repo = openRepo(root === worktree.root ? worktree : (worktreeAt(root) ?? worktree), runtime, deadline, log);
+    hasChecks = repo.config.checks.length > 0;
 
     // These ask git and look at the files before the lock is taken, so that other agents do not wait for them.
     if (event.kind === "start" && event.reason !== "compact") workspace.git(root).survey();
     const notes = hasChecks
-      ? notesFor({ ...site, deadline: (startedAt + deadline * 2) / 3 }, event, guarded)
+      ? notesFor({ ...repo, deadline: (startedAt + deadline * 2) / 3 }, event, guarded)
       : undefined;
 
     const database = openLedgerDatabase(storeFolder(worktree));
@@ -84,7 +85,7 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
       const setBack = followClock(ledger);
       const gap = takeGap(folders, session) || outage.gap || setBack !== undefined;
       ledger.session.untrimmed = (ledger.session.untrimmed ?? 0) + 1;
-      const handled = handleIn(ledger, site.config.policy, event, gap, notes);
+      const handled = handleIn(ledger, repo.config.policy, event, gap, notes);
       keepBounded(database, ledger.session, place.now, /^(start|prompt|stop|end)$/.test(event.kind));
       return { outage, setBack, handled };
     });
@@ -93,10 +94,10 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
 
     if (event.kind === "start" && event.reason !== "compact") guarded(() => keepUp(worktree, home));
 
-    if (hasChecks) followUp(site, event, handled, guarded);
+    if (hasChecks) followUp(repo, event, handled, guarded);
     if (event.kind !== "stop" || handled.turn?.kind !== "stops") {
       const { answer } = handled;
-      const onFacts = guarded(() => noteOnFacts(site, event, handled, notes));
+      const onFacts = guarded(() => noteOnFacts(repo, event, handled, notes));
       return { ...answer, note: [takeNotices(event), answer.note, onFacts].filter(Boolean).join("\n") || undefined };
     }
 
@@ -105,7 +106,7 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
       const fresh = openWorkspace(worktree, home, until);
       guarded(() => locked(until, (place) => work(openLedger({ ...place, workspace: fresh }, event))));
     };
-    const answer = answerStop(site, event, handled.turn.writes, { startedAt, withLedger, log });
+    const answer = answerStop(repo, event, handled.turn.writes, { startedAt, withLedger, log });
     if (!outage.due) return answer;
     return Promise.resolve(answer).then((settled) => tellOutage(settled, withLedger));
   } catch (error) {
@@ -117,17 +118,17 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
 }
 
 /** `onProblem` hears of a mistake in the config once, when it is first seen. */
-export function openSite(
+export function openRepo(
   worktree: Worktree,
   { home, validateConfig }: Pick<Runtime, "home" | "validateConfig">,
   deadline: number,
   onProblem?: (problem: string) => void,
-): Site {
+): Repo {
   const written = loadWritten([worktree.root, mainCheckout(worktree)], storeFolder(worktree), validateConfig);
   if (written.problem && written.changed) onProblem?.(written.problem);
 
   const config = inForce(written, trustedConfigs(trustPath(worktree.commonDir, home)));
-  return { worktree, config, home, deadline, validateConfig, shelf: new Shelf(worktree) };
+  return { worktree, config, home, deadline, validateConfig, evidenceStore: new EvidenceStore(worktree) };
 }
 
 /** A session keeps one store, even when its shell wanders into a submodule or out of the repository. */

@@ -1,5 +1,5 @@
 import { readFileSync, renameSync, rmSync } from "node:fs";
-import { attempt } from "../basis/attempt.ts";
+import { orUndefined } from "../text/errors.ts";
 import type { Event } from "./event.ts";
 
 /** Set for a task's agent, to the file in which a person's corrections wait for it. */
@@ -11,7 +11,7 @@ export function takeNotices({ kind, agent }: Event): string | undefined {
   if (!path || agent !== "" || (kind !== "before" && kind !== "after")) return undefined;
 
   const taken = `${path}.${process.pid}`;
-  return attempt(() => {
+  return orUndefined(() => {
     renameSync(path, taken);
     const text = readFileSync(taken, "utf8").trimEnd();
     rmSync(taken);

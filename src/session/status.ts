@@ -1,13 +1,13 @@
-import { iso } from "../basis/time.ts";
-import type { Site } from "../evidence/site.ts";
 import { LIVE_MS } from "../ledger/bounds.ts";
 import { type Identity, type Ledger, nameOf, openLedger, type Place } from "../ledger/ledger.ts";
 import { worktreeRevision } from "../ledger/records/files.ts";
 import { type Context, contextsOf, type Session, sessionsSince } from "../ledger/records/sessions.ts";
+import { sweep } from "../ledger/sweep.ts";
 import { MAX_TEXT, wholeView } from "../ledger/text.ts";
 import { type View, viewOf } from "../ledger/view.ts";
-import { sweep } from "../ledger/watch.ts";
 import { openLedgerDatabase } from "../store/ledger-database.ts";
+import { iso } from "../text/time.ts";
+import type { Repo } from "../tree/repo.ts";
 import { storeFolder } from "../workspace/repository.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 
@@ -69,7 +69,7 @@ function statusOf(ledger: Ledger, live: boolean): ContextStatus {
 }
 
 /** One context's whole view, as after a compaction. */
-export function viewFor({ worktree, home, deadline }: Site, identity: Identity): string {
+export function viewFor({ worktree, home, deadline }: Repo, identity: Identity): string {
   const database = openLedgerDatabase(storeFolder(worktree));
   const place = { database, workspace: openWorkspace(worktree, home, deadline), now: Date.now(), root: worktree.root };
   return inspect(place, identity, (ledger) => wholeView(viewOf(ledger), undefined, MAX_TEXT));

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { simulatedAgent } from "../../test/kit/agent.ts";
 import { ADDS, BROKEN_SUM, CONFIG_FILE, counting, project, SUM, TESTS, work } from "../../test/kit/project.ts";
 import { HOLDSTRUE } from "../../test/kit/repository.ts";
-import { isQuestion } from "../evidence/guard.ts";
+import { isQuestion } from "../evidence/stop/guard.ts";
 import { Database } from "../store/database.ts";
 
 const FREE = { back: undefined, told: undefined };

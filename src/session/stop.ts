@@ -1,15 +1,15 @@
-import { messageOf } from "../basis/attempt.ts";
-import { plain } from "../basis/plain.ts";
 import { CONFIG_FILE, verifyMode } from "../config/config.ts";
 import type { InForce } from "../config/trust.ts";
-import type { Site } from "../evidence/site.ts";
-import { mayConcernChecks, type TurnWrites, updateWork, withForgotten, workOf } from "../evidence/work.ts";
+import { mayConcernChecks, type TurnWrites, updateWork, withForgotten, workOf } from "../evidence/stop/work.ts";
 import { closeLedger, type Ledger } from "../ledger/ledger.ts";
 import { planCall } from "../ledger/plan.ts";
 import { addCall } from "../ledger/records/calls.ts";
 import { latestChange } from "../ledger/records/files.ts";
-import { sweep } from "../ledger/watch.ts";
+import { sweep } from "../ledger/sweep.ts";
 import { OPAQUE } from "../shell/effects.ts";
+import { messageOf } from "../text/errors.ts";
+import { plain } from "../text/plain.ts";
+import type { Repo } from "../tree/repo.ts";
 import { closeCall } from "./calls.ts";
 import { lookAtStop } from "./checks.ts";
 import { type Answer, type Event, SILENCE } from "./event.ts";
@@ -30,17 +30,17 @@ export interface StopRuntime {
 
 /** A stop that leaves nothing to look at is answered at once, and loads nothing more. */
 export function answerStop(
-  site: Site,
+  repo: Repo,
   event: Extract<Event, { kind: "stop" }>,
   recorded: TurnWrites,
   { startedAt, withLedger, log }: StopRuntime,
 ): Answer | Promise<Answer> {
-  const { config, shelf, worktree } = site;
-  const work = workOf(shelf, event);
+  const { config, evidenceStore, worktree } = repo;
+  const work = workOf(evidenceStore, event);
   const writes = withForgotten(work, recorded);
   const notice = work.toldOf === config.key ? undefined : configNotice(config);
   const telling = (...texts: (string | undefined)[]): Answer => {
-    if (notice) updateWork(shelf, event, { toldOf: config.key });
+    if (notice) updateWork(evidenceStore, event, { toldOf: config.key });
     return { ...SILENCE, tell: [notice, ...texts].filter(Boolean).join("\n") || undefined };
   };
 
@@ -48,7 +48,7 @@ export function answerStop(
   if (!isGuarded || !mayConcernChecks(work, writes, worktree.root, config.key)) return telling();
 
   const deadline = startedAt + STOP_TIMEOUT_SECONDS * 1000 - MARGIN_MS / 2;
-  const verify = verifyMode(config, () => event.sandboxed(site.home));
+  const verify = verifyMode(config, () => event.sandboxed(repo.home));
   const asCall = async (run: () => Promise<void>) => {
     withLedger(beginGuardCall);
     await run().finally(() => withLedger(endGuardCall));
@@ -56,7 +56,7 @@ export function answerStop(
 
   const { host, session, message } = event;
   const stopping = { host, session, message, writes, verify, asCall, runUntil: deadline - MARGIN_MS / 2 };
-  return lookAtStop({ ...site, deadline }, stopping).then(
+  return lookAtStop({ ...repo, deadline }, stopping).then(
     (decision) => (decision?.kind === "return" ? { ...SILENCE, sendBack: decision.text } : telling(decision?.text)),
     (error) => {
       log(error);

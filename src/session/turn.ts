@@ -1,4 +1,4 @@
-import type { TurnWrites } from "../evidence/work.ts";
+import type { TurnWrites } from "../evidence/stop/work.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type CallRecord, writersSince } from "../ledger/records/calls.ts";
 import type { Event } from "./event.ts";

@@ -1,12 +1,13 @@
 /** What keeps the store small and backed up without being asked. It is never done during a turn. */
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
 import { KEPT_MS } from "../ledger/bounds.ts";
 import { backUp, isBackupDue } from "../store/backups.ts";
 import { dataPath, openDataDatabase } from "../store/data-database.ts";
 import { inside } from "../store/litter.ts";
-import { statOf, storeFolder, type Worktree } from "../workspace/repository.ts";
+import { orUndefined } from "../text/errors.ts";
+import { statOf } from "../workspace/files.ts";
+import { storeFolder, type Worktree } from "../workspace/repository.ts";
 import { leftoversOf } from "./leftovers.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -37,7 +38,7 @@ function sweepDaily(worktree: Worktree, home: string): void {
   let spent = 0;
   for (const { path } of leftoversOf(worktree, home, KEPT_MS)) {
     const startedAt = performance.now();
-    attempt(() => rmSync(path, { recursive: true, force: true }));
+    orUndefined(() => rmSync(path, { recursive: true, force: true }));
     spent += performance.now() - startedAt;
     if (spent > SWEEP_MS) return;
   }

@@ -1,5 +1,5 @@
 import type { Cut } from "./cuts.ts";
-import type { Errand } from "./errand.ts";
+import type { OwnRequest } from "./own-request.ts";
 import type { Chunk } from "./patch.ts";
 
 /** What a call reads, searches, writes or runs. Paths are absolute, but not normalised: `..` may follow a link. */
@@ -82,7 +82,7 @@ type Other =
   /** Starts a subagent, whose calls are reported on their own. */
   | { readonly kind: "delegate" }
   | { readonly kind: "test" }
-  | ({ readonly kind: "errand" } & Errand)
+  | ({ readonly kind: "ownRequest" } & OwnRequest)
   /** Its result is a person's answer. */
   | { readonly kind: "ask" }
   /** May do anything. `program` is missing where the shell itself could not be followed. */

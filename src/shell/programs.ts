@@ -1,6 +1,6 @@
 import { OPAQUE } from "./effects.ts";
-import { errandIn } from "./errand.ts";
 import { git } from "./git.ts";
+import { ownRequestIn } from "./own-request.ts";
 import {
   does,
   filters,
@@ -58,9 +58,10 @@ export function runProgram(invocation: Invocation): Outcome {
   // `./cat` is the project's own program, not the system's.
   const name = invocation.name.replace(/^(\/usr)?\/bin\//, "");
   const program = PROGRAMS.get(name);
-  const errand = program ? undefined : errandIn([name, ...invocation.args]);
+  const ownRequest = program ? undefined : ownRequestIn([name, ...invocation.args]);
   // `fact verify` runs checks, which may write.
-  if (errand) return does({ kind: "errand", ...errand }, ...(errand.verb === "fact verify" ? [OPAQUE] : []));
+  if (ownRequest)
+    return does({ kind: "ownRequest", ...ownRequest }, ...(ownRequest.verb === "fact verify" ? [OPAQUE] : []));
   if (!program && isTestRun([name, ...invocation.args]))
     return { effects: [{ kind: "test" }], output: { kind: "report" } };
 

@@ -11,7 +11,7 @@ import {
   statSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
+import { orUndefined } from "../text/errors.ts";
 import { type Database, withDatabase } from "./database.ts";
 import { flawInData, lossSince } from "./soundness.ts";
 import { damageFrom, storeError } from "./trouble.ts";
@@ -24,11 +24,11 @@ const BYTES_A_MINUTE = 2 * 2 ** 20;
 
 export const backupFolder = (store: string) => join(store, "backups");
 
-const statOf = (path: string) => attempt(() => statSync(path, { throwIfNoEntry: false }));
+const statOf = (path: string) => orUndefined(() => statSync(path, { throwIfNoEntry: false }));
 
 /** The latest first, by their names, which no clock can confuse. */
 export function backupsIn(store: string): string[] {
-  const names = attempt(() => readdirSync(backupFolder(store))) ?? [];
+  const names = orUndefined(() => readdirSync(backupFolder(store))) ?? [];
   const ofFormats = names
     .filter((name) => /^format-\d+\.db$/.test(name))
     .sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
@@ -78,7 +78,7 @@ export function backUp(database: Database, name = LATEST): void {
     flush(copy);
 
     const isEarlierOld = Math.abs(Date.now() - (statOf(earlier)?.mtimeMs ?? 0)) > DAY_MS;
-    if (name === LATEST && isEarlierOld && existsSync(target)) attempt(() => renameSync(target, earlier));
+    if (name === LATEST && isEarlierOld && existsSync(target)) orUndefined(() => renameSync(target, earlier));
     renameSync(copy, target);
   } finally {
     for (const suffix of ["", "-journal"]) rmSync(copy + suffix, { force: true });

@@ -1,6 +1,6 @@
 import { mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
+import { orUndefined } from "../text/errors.ts";
 import { backUp, backupsIn, isBackupDue } from "./backups.ts";
 import { Database } from "./database.ts";
 import { logFault } from "./faults.ts";
@@ -42,7 +42,7 @@ const kept = new Map<string, { readonly inode: number | undefined; readonly data
  * that has none gets none, and an empty one stands in. A tool hook is `hurried`, and leaves a migration to others.
  */
 export function openDataDatabase(store: string, { create = false, waitMs = 10_000, hurried = false } = {}): Database {
-  const inode = () => attempt(() => statSync(dataPath(store), { throwIfNoEntry: false })?.ino);
+  const inode = () => orUndefined(() => statSync(dataPath(store), { throwIfNoEntry: false })?.ino);
   // A new one in its place would hide the loss.
   if (inode() === undefined && backupsIn(store).length > 0 && inode() === undefined)
     throw storeError(dataPath(store), "damaged", "it is missing, but has a backup");

@@ -9,9 +9,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../basis/attempt.ts";
 import { digest } from "../basis/digest.ts";
-import { redact } from "../basis/secrets.ts";
+import { messageOf } from "../text/errors.ts";
+import { redact } from "../text/secrets.ts";
 
 export interface Fault {
   readonly version: 1;

@@ -1,13 +1,13 @@
 /** Finding the files of the store that can go. No link is ever followed. */
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
+import { orUndefined } from "../text/errors.ts";
 
-const statsOf = (path: string) => attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+const statsOf = (path: string) => orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));
 
 /** The paths in a folder, or those whose names match. */
 export function inside(folder: string, name = /^/): string[] {
-  const names = statsOf(folder)?.isDirectory() ? (attempt(() => readdirSync(folder)) ?? []) : [];
+  const names = statsOf(folder)?.isDirectory() ? (orUndefined(() => readdirSync(folder)) ?? []) : [];
   return names.filter((each) => name.test(each)).map((each) => join(folder, each));
 }
 

@@ -1,5 +1,5 @@
 /** Takes from a damaged database what can be shown to be as it was written. Any read of it may throw. */
-import { attempt } from "../basis/attempt.ts";
+import { orUndefined } from "../text/errors.ts";
 import type { Database, Value } from "./database.ts";
 import { type EventRow, follows, insertEvent } from "./event-row.ts";
 
@@ -16,7 +16,7 @@ interface LogRow {
 
 /** By id, the number of events that each log says it has. Undefined if they cannot be listed. */
 export function logLengths(database: Database): Map<string, number> | undefined {
-  const rows = attempt(() => database.all<LogRow>("SELECT id, length FROM tasks ORDER BY rowid"));
+  const rows = orUndefined(() => database.all<LogRow>("SELECT id, length FROM tasks ORDER BY rowid"));
   return rows && new Map(rows.map(({ id, length }) => [id, length]));
 }
 
@@ -26,7 +26,7 @@ export function logLengths(database: Database): Map<string, number> | undefined 
  * `fresh` has more of, as when an older copy was put in the file's place. Returns whether it was taken.
  */
 export function salvageLog(damaged: Database, fresh: Database, id: string): boolean {
-  const found = attempt(() => readLog(damaged, fresh, id));
+  const found = orUndefined(() => readLog(damaged, fresh, id));
   if (!found || hasGonePast(fresh, found.log)) return false;
 
   const { log, events, signatures } = found;
@@ -61,7 +61,7 @@ function readLog(damaged: Database, fresh: Database, id: string) {
   const events: EventRow[] = [];
   while (events.at(-1)?.hash !== log.head) {
     const number = events.length + 1;
-    const found = [damaged, fresh].map((each) => attempt(() => each.get<EventRow>(sql, id, number)));
+    const found = [damaged, fresh].map((each) => orUndefined(() => each.get<EventRow>(sql, id, number)));
     const event = [...found, scanned.get(number)].find((row) => row && follows(id, row, events.at(-1)?.hash));
     if (!event) return undefined;
     events.push(event);
@@ -74,7 +74,8 @@ function readLog(damaged: Database, fresh: Database, id: string) {
 }
 
 function rowsOf<Row>(database: Database, table: string, key: string, id: string): Row[] | undefined {
-  const read = (how: string) => attempt(() => database.all<Row>(`SELECT * FROM ${table} ${how} WHERE ${key} = ?`, id));
+  const read = (how: string) =>
+    orUndefined(() => database.all<Row>(`SELECT * FROM ${table} ${how} WHERE ${key} = ?`, id));
   const indexed = read("");
   return indexed?.length ? indexed : (read("NOT INDEXED") ?? indexed);
 }

@@ -1,6 +1,6 @@
 /** Whether the user's data is as it was written, in any format up to ours. Each answer is the first flaw, if any. */
-import { attempt } from "../basis/attempt.ts";
-import { counted } from "../basis/plain.ts";
+import { orUndefined } from "../text/errors.ts";
+import { counted } from "../text/plain.ts";
 import type { Database } from "./database.ts";
 import { type EventRow, follows } from "./event-row.ts";
 import { damageFrom } from "./trouble.ts";
@@ -19,11 +19,12 @@ export function flawInPages(
 
 /** Whether a table has all its rows. With an index that cannot be read at all, the other indexes and a scan decide. */
 export function hasAllRows(database: Database, table: "facts" | "links" | "validations"): boolean {
-  if (attempt(() => !flawInPages(database, table))) return true;
+  if (orUndefined(() => !flawInPages(database, table))) return true;
 
   const count = (how: string) =>
-    attempt(() => database.get<{ rows: number }>(`SELECT count(1) AS rows FROM ${table} ${how}`)?.rows);
-  const indexes = attempt(() => database.all<{ name: string }>("SELECT name FROM pragma_index_list(?)", table)) ?? [];
+    orUndefined(() => database.get<{ rows: number }>(`SELECT count(1) AS rows FROM ${table} ${how}`)?.rows);
+  const indexes =
+    orUndefined(() => database.all<{ name: string }>("SELECT name FROM pragma_index_list(?)", table)) ?? [];
   const [rows, counts] = [count("NOT INDEXED"), indexes.map(({ name }) => count(`INDEXED BY "${name}"`))];
   return rows !== undefined && counts.includes(undefined) && counts.every((each) => (each ?? rows) === rows);
 }

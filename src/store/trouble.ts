@@ -1,5 +1,5 @@
 /** What can be wrong with a file of the store, in one line: the file, the cause and the next step. */
-import { messageOf } from "../basis/attempt.ts";
+import { messageOf } from "../text/errors.ts";
 
 const ADVICE = {
   damaged: ["is damaged", "Run `holdstrue doctor`."],

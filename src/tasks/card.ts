@@ -1,8 +1,8 @@
 /** A task at a glance: its stage, what blocks it, and who must act. */
 
-import { counted, dollars, listOf, plain } from "../basis/plain.ts";
-import { formatDuration, iso } from "../basis/time.ts";
 import type { Database } from "../store/database.ts";
+import { counted, dollars, listOf, plain } from "../text/plain.ts";
+import { formatDuration, iso } from "../text/time.ts";
 import { DELIVERY } from "./contract.ts";
 import type { Failure } from "./events.ts";
 import { howToSettle, isForked } from "./forks.ts";

@@ -1,12 +1,12 @@
 /** A log as it is stored: one linear hash chain. Tasks and forests each have one. */
 import { hash, randomInt } from "node:crypto";
 import canonicalize from "canonicalize";
-import { CLOCK_SKEW_MS } from "../basis/clock.ts";
-import { listOf, quote } from "../basis/plain.ts";
 import type { Signer } from "../config/device.ts";
 import type { Actor } from "../facts/fact.ts";
 import type { Database } from "../store/database.ts";
 import { type EventRow, follows, hashOf, insertEvent } from "../store/event-row.ts";
+import { listOf, quote } from "../text/plain.ts";
+import { CLOCK_SKEW_MS } from "../workspace/clock.ts";
 
 export interface Logged<Payload> {
   /** From 1. */

@@ -1,6 +1,6 @@
 /** What a task's log holds. A `tree` is git's id for the task's files, without its plan page. Times are milliseconds. */
 import type { Limits } from "../config/limits.ts";
-import type { Outcome } from "../evidence/receipt.ts";
+import type { Outcome } from "../evidence/checks/receipt.ts";
 import type { Fact } from "../facts/fact.ts";
 import type { Logged, Rewinding } from "./chain.ts";
 import type { Contract, FailureType, Option } from "./contract.ts";
@@ -11,7 +11,7 @@ export const LOG_FORMAT = 1;
 export type TaskEvent = Logged<Payload>;
 
 export type Payload =
-  | ({ readonly type: "created"; readonly format: typeof LOG_FORMAT } & Charter)
+  | ({ readonly type: "created"; readonly format: typeof LOG_FORMAT } & TaskDefinition)
   /** A run begins. `agents` is by role or stage, and by "" for the rest. `retry` renews the budgets. */
   | { readonly type: "started"; readonly agents: Readonly<Record<string, string>>; readonly retry: boolean }
   | { readonly type: "repinned"; readonly checks: readonly PinnedCheck[] }
@@ -51,7 +51,7 @@ export type Payload =
   | Rewinding;
 
 /** All that a task pins as it begins. */
-export interface Charter {
+export interface TaskDefinition {
   readonly request: Request;
   readonly contract: Contract;
   /** By name, their text. */

@@ -30,9 +30,9 @@ export function foldTask(id: string, events: readonly TaskEvent[]): Task {
 function begin(id: string, first: TaskEvent): Task {
   if (first.payload.type !== "created" || first.payload.format !== LOG_FORMAT) throw tooNew(id);
 
-  const { type, format, ...charter } = first.payload;
+  const { type, format, ...definition } = first.payload;
   return {
-    ...charter,
+    ...definition,
     id,
     events: [first],
     agents: {},
@@ -41,7 +41,7 @@ function begin(id: string, first: TaskEvent): Task {
     reports: new Map(),
     approvals: new Map(),
     words: [],
-    given: new Set(Object.keys(charter.constraints)),
+    given: new Set(Object.keys(definition.constraints)),
     former: {},
     loop: { features: [], marks: new Map(), regressed: new Map() },
     examined: new Map(),

@@ -1,7 +1,8 @@
 /** The other side of a fork waits in the store as a task file, and a side that a person gave up stays there. */
-import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../basis/attempt.ts";
+import { orUndefined } from "../text/errors.ts";
+import { writeAtomically } from "../workspace/files.ts";
 import { nounOf } from "./chain.ts";
 import { taskFolder } from "./hold.ts";
 
@@ -11,7 +12,7 @@ export const givenUpPath = (store: string, id: string, head: string) =>
   join(taskFolder(store, id), `given-up-${head.slice(0, 12)}.tw`);
 
 export function givenUpPaths(store: string, id: string): string[] {
-  const names = attempt(() => readdirSync(taskFolder(store, id))) ?? [];
+  const names = orUndefined(() => readdirSync(taskFolder(store, id))) ?? [];
   return names.flatMap((name) => (/^given-up-\w+\.tw$/.test(name) ? join(taskFolder(store, id), name) : []));
 }
 
@@ -25,6 +26,5 @@ export function howToSettle(id: string): string {
 
 export function keepSide(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileSync(`${path}.${process.pid}`, text, { flush: true });
-  renameSync(`${path}.${process.pid}`, path);
+  writeAtomically(path, text, { flush: true });
 }

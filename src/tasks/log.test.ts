@@ -13,8 +13,8 @@ const started = (name) => ({ type: "started", agents: { "": name }, retry: false
 
 function logged(store = repository().store) {
   const database = openDataDatabase(store, { create: true });
-  const charter = { contract: { stages: [] }, limits: DEFAULT_LIMITS, checks: [], constraints: {} };
-  const task = createTask(database, "t1", RUNNER, charter);
+  const definition = { contract: { stages: [] }, limits: DEFAULT_LIMITS, checks: [], constraints: {} };
+  const task = createTask(database, "t1", RUNNER, definition);
   append(database, task, RUNNER, () => ["a", "中 \\ud800 \ud800", "c"].map(started));
   return { database, task };
 }

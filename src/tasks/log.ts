@@ -1,17 +1,17 @@
 import type { Database } from "../store/database.ts";
 import { type Author, eventsAfter, extend, findId, idsOf } from "./chain.ts";
-import { type Charter, LOG_FORMAT, type Payload } from "./events.ts";
+import { LOG_FORMAT, type Payload, type TaskDefinition } from "./events.ts";
 import { apply, foldTask } from "./fold.ts";
 import { isOver, type Task } from "./task.ts";
 
-export function createTask(database: Database, id: string, actor: Author, charter: Charter): Task {
-  database.transaction(() => insertTask(database, id, actor, charter));
+export function createTask(database: Database, id: string, actor: Author, definition: TaskDefinition): Task {
+  database.transaction(() => insertTask(database, id, actor, definition));
   return loadTask(database, id);
 }
 
 /** Call it inside a transaction. */
-export function insertTask(database: Database, id: string, actor: Author, charter: Charter): void {
-  const created: Payload = { type: "created", format: LOG_FORMAT, ...charter };
+export function insertTask(database: Database, id: string, actor: Author, definition: TaskDefinition): void {
+  const created: Payload = { type: "created", format: LOG_FORMAT, ...definition };
   extend(database, id, undefined, actor, [created]);
 }
 

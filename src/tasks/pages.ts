@@ -1,9 +1,9 @@
 /** A task's plan page and its evidence report. Both are Markdown made from the log, and are never read back. */
 
-import { counted, plain } from "../basis/plain.ts";
-import { redact } from "../basis/secrets.ts";
-import { formatDuration } from "../basis/time.ts";
 import { describeTime } from "../facts/text.ts";
+import { counted, plain } from "../text/plain.ts";
+import { redact } from "../text/secrets.ts";
+import { formatDuration } from "../text/time.ts";
 import { describeSpending, whatRemains } from "./card.ts";
 import { AUDITOR } from "./contract.ts";
 import { evidenceFor } from "./proofs.ts";

@@ -1,4 +1,4 @@
-import { listOf } from "../basis/plain.ts";
+import { listOf } from "../text/plain.ts";
 import { AUDITOR } from "./contract.ts";
 import type { Criterion } from "./request.ts";
 import { proofOf, type Task } from "./task.ts";

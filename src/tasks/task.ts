@@ -1,7 +1,6 @@
 import { mainStages, type Option, type Stage, stageNamed, usesKey } from "./contract.ts";
 import type {
   Attempt,
-  Charter,
   CitedReceipt,
   Conflict,
   Delivery,
@@ -12,12 +11,13 @@ import type {
   PinnedCheck,
   Report,
   Result,
+  TaskDefinition,
   TaskEvent,
 } from "./events.ts";
 import { isLoopDue, type Loop } from "./features.ts";
 
 /** What a task's log comes to. Only `fold.ts` changes it. */
-export interface Task extends Charter {
+export interface Task extends TaskDefinition {
   readonly id: string;
   readonly events: TaskEvent[];
   base: string;

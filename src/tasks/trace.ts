@@ -1,7 +1,8 @@
 /** What happened to a task, and why. */
-import { counted, listOf, plain } from "../basis/plain.ts";
-import { iso } from "../basis/time.ts";
+
 import { describeActor } from "../facts/text.ts";
+import { counted, listOf, plain } from "../text/plain.ts";
+import { iso } from "../text/time.ts";
 import { describeSpending } from "./card.ts";
 import type { Logged } from "./chain.ts";
 import type { Correction, Spending, TaskEvent } from "./events.ts";

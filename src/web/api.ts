@@ -3,11 +3,11 @@ import { basename } from "node:path";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import * as z from "zod";
-import { withoutControls } from "../basis/plain.ts";
 import { STATES } from "../facts/state.ts";
 import { amendTask } from "../runner/decide.ts";
 import { findId, nounOf } from "../tasks/chain.ts";
 import { REJECTION_TYPES } from "../tasks/contract.ts";
+import { withoutControls } from "../text/plain.ts";
 import type { Board } from "./board.ts";
 import { callsView, contextList, filesView, linesView } from "./contexts.ts";
 import { conflictList, factList, factView } from "./facts.ts";
@@ -51,7 +51,7 @@ export type Inbox = ReturnType<typeof inboxView>;
 function inboxView(office: Office, board: Board) {
   const opening = office.open();
   const { tiles, problems } = board.look(opening);
-  const { root } = opening.site.worktree;
+  const { root } = opening.repo.worktree;
   const about = { repository: basename(root), root, readOnly: office.readOnly };
   return { ...about, ...inboxOf(tiles), problems };
 }

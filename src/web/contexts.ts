@@ -1,10 +1,7 @@
 /** What the ledger has of each context. Every hook waits while it is read, so each look is small. */
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { withControlsNamed } from "../basis/plain.ts";
-import { iso } from "../basis/time.ts";
 import { isSealed } from "../basis/version.ts";
-import type { Site } from "../evidence/site.ts";
 import { type Ledger, versionBy } from "../ledger/ledger.ts";
 import { type CallRecord, callsUpTo, recentCalls } from "../ledger/records/calls.ts";
 import { findWatch } from "../ledger/records/files.ts";
@@ -14,6 +11,9 @@ import { type Observed, viewOf } from "../ledger/view.ts";
 import { inspect, isLive } from "../session/status.ts";
 import type { Database } from "../store/database.ts";
 import { ledgerPath, openLedgerDatabase } from "../store/ledger-database.ts";
+import { withControlsNamed } from "../text/plain.ts";
+import { iso } from "../text/time.ts";
+import type { Repo } from "../tree/repo.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import type { Opening } from "./office.ts";
 
@@ -89,11 +89,11 @@ function callOf(
 function inLedger<Result>(opening: Opening, id: number, read: (ledger: Ledger) => Result): Result {
   const { database, session, context } = contextIn(opening, id);
   const identity = { host: session.host, session: session.name, agent: context.agent };
-  const place = { database, workspace: workspaceOf(opening.site), now: Date.now(), root: context.root };
+  const place = { database, workspace: workspaceOf(opening.repo), now: Date.now(), root: context.root };
   return inspect(place, identity, read);
 }
 
-const workspaceOf = ({ worktree, home, deadline }: Site) => openWorkspace(worktree, home, deadline);
+const workspaceOf = ({ worktree, home, deadline }: Repo) => openWorkspace(worktree, home, deadline);
 
 function linesOf(ledger: Ledger, { path }: Observed): readonly string[] {
   const watch = findWatch(ledger.database, ledger.session.id, resolve(ledger.context.root, path));

@@ -1,7 +1,7 @@
 /** A unified diff, file by file. */
 import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
-import { attempt } from "../basis/attempt.ts";
-import { withControlsNamed } from "../basis/plain.ts";
+import { orUndefined } from "../text/errors.ts";
+import { withControlsNamed } from "../text/plain.ts";
 
 export interface FileDiff {
   readonly path: string;
@@ -25,7 +25,7 @@ export function filesIn(diff: string): FileDiff[] {
   // Only a line feed ends a line, and each line of content starts with its sign.
   const parts = diff.split(/(?<=\n)(?=diff --git )/).filter((part) => part.trim() !== "");
   return parts.map((part) => {
-    const [patch, ...others] = attempt(() => parsePatch(part)) ?? [];
+    const [patch, ...others] = orUndefined(() => parsePatch(part)) ?? [];
     if (patch && others.length === 0) return fileOf(patch);
 
     const raw = withControlsNamed(part);

@@ -1,15 +1,16 @@
 /** Facts for the page. A page that is left open runs no probe, so it goes by the readings that there are. */
-import { type Desk, openDesk } from "../facts/desk.ts";
+
 import { judgeNow, type Verdicts } from "../facts/graph.ts";
 import { historyOf } from "../facts/history.ts";
 import { findConflicts, listFacts, query } from "../facts/query.ts";
 import { knownFact } from "../facts/record.ts";
 import { allLinksTo, factsBelow } from "../facts/records.ts";
 import { inputsOf, isLive, type Judged, type State } from "../facts/state.ts";
+import { type FactStore, openFactStore } from "../facts/store.ts";
 import { describeActor, howToVerify, referenceTo } from "../facts/text.ts";
 import type { Opening } from "./office.ts";
 
-const deskIn = ({ site }: Opening): Desk => openDesk(site, { mayRun: false });
+const factStoreIn = ({ repo }: Opening): FactStore => openFactStore(repo, { mayRun: false });
 
 function rowOf({ fact: { id, subject, claim }, state, reason }: Judged) {
   return { id, subject, claim, state, reason };
@@ -18,24 +19,24 @@ function rowOf({ fact: { id, subject, claim }, state, reason }: Judged) {
 /** With no `state`, all that are not archived. */
 export async function factList(opening: Opening, words: string, state: State | undefined, limit: number) {
   const isWanted = (judged: Judged) => (state ? judged.state === state : judged.state !== "archived");
-  const { facts, more } = await listFacts(deskIn(opening), { words }, limit, isWanted);
+  const { facts, more } = await listFacts(factStoreIn(opening), { words }, limit, isWanted);
   return { facts: facts.map(rowOf), more, isEmpty: factsBelow(opening.database, "", 1).length === 0 };
 }
 
 export async function conflictList(opening: Opening, limit: number) {
-  const { answers, more } = await findConflicts(deskIn(opening), limit);
+  const { answers, more } = await findConflicts(factStoreIn(opening), limit);
   return { conflicts: answers.map(({ subject, conflicts }) => ({ subject, facts: conflicts.map(rowOf) })), more };
 }
 
 export async function factView(opening: Opening, id: string) {
-  const desk = deskIn(opening);
-  const fact = knownFact(desk, id);
-  const verdicts = await judgeNow(desk, [fact]);
+  const factStore = factStoreIn(opening);
+  const fact = knownFact(factStore, id);
+  const verdicts = await judgeNow(factStore, [fact]);
   const judged = verdicts.get(fact.id);
   if (!judged) throw new Error(`${fact.id} could not be judged.`);
 
-  const { history, ...data } = historyOf({ ...judged, to: allLinksTo(desk.database, fact.id) }, verdicts).data;
-  const { conflicts } = await query(desk, fact.subject);
+  const { history, ...data } = historyOf({ ...judged, to: allLinksTo(factStore.database, fact.id) }, verdicts).data;
+  const { conflicts } = await query(factStore, fact.subject);
   const rivals = conflicts.filter((each) => each.fact.id !== fact.id);
   return {
     ...data,

@@ -1,7 +1,6 @@
 /** A gate for the page, and the decisions on it. */
 import { existsSync } from "node:fs";
 import { createTwoFilesPatch } from "diff";
-import { attempt, messageOf } from "../basis/attempt.ts";
 import { branchEdits } from "../runner/branch-edits.ts";
 import { approveGate, type Deciding, gateOf, lookAtGate, rejectGate } from "../runner/decide.ts";
 import { nounOf } from "../tasks/chain.ts";
@@ -13,6 +12,7 @@ import type { Plan } from "../tasks/forest/plan.ts";
 import { gateData } from "../tasks/gate.ts";
 import { behindOf, loadTask, worktreePath } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
+import { messageOf, orUndefined } from "../text/errors.ts";
 import { worktreeAt } from "../workspace/repository.ts";
 import { type FileDiff, filesIn } from "./diff.ts";
 import type { Office, Opening } from "./office.ts";
@@ -43,7 +43,7 @@ export interface GateLook {
 
 /** It changes no worktree and no log. */
 export async function lookFor(opening: Opening, id: string, { seen, tree: shownTree }: Seen): Promise<GateLook> {
-  const { database, site } = opening;
+  const { database, repo } = opening;
   if (nounOf(id) === "forest") return { gate: planView(opening, loadForest(database, id), seen) };
 
   const task = loadTask(database, id);
@@ -54,11 +54,11 @@ export async function lookFor(opening: Opening, id: string, { seen, tree: shownT
   if (worktree === null || behindOf(database, id) !== undefined || (worktree && branchEdits(worktree, task)))
     return { needsWorktree: true };
 
-  const { files, ...shown } = await lookAtGate({ database, task, site });
+  const { files, ...shown } = await lookAtGate({ database, task, repo });
   const [{ tree }, { number }] = [files.latest, shown.gate];
   const since = shownTree && shownTree !== tree ? shownTree : shown.lapsed && shown.gate.tree;
   // Git may have collected the earlier tree.
-  const change = since && attempt(() => files.diffFrom(since));
+  const change = since && orUndefined(() => files.diffFrom(since));
   const changes = [...wordingDiff(task, shown.gate, seen), ...filesIn(change ?? "")];
   return { gate: { ...gateData(shown), number, tree, diff: filesIn(shown.diff), change: changes } };
 }
@@ -77,8 +77,8 @@ function wordingDiff({ events }: Task, gate: Gate, seen = 0): FileDiff[] {
 
 /** Does what `gate show` does before it shows. Returns why it could not, if so. */
 export async function prepare(opening: Opening, id: string): Promise<string | undefined> {
-  const { database, site, plans } = opening;
-  if (nounOf(id) !== "forest") return void (await lookAtGate({ database, site, task: loadTask(database, id) }));
+  const { database, repo, plans } = opening;
+  if (nounOf(id) !== "forest") return void (await lookAtGate({ database, repo, task: loadTask(database, id) }));
   return plans.reread(loadForest(database, id))
     ? undefined
     : "A runner has this forest. Answer it there, or end it and try again.";
@@ -111,8 +111,8 @@ function linesDiff(path: string, before: readonly string[], after: readonly stri
 
 const ASKED_ANEW = "the gate was asked anew after you opened it.";
 
-export function decidingOn({ by }: Office, { database, site }: Opening, id: string): Deciding {
-  return { database, site, by, task: loadTask(database, id) };
+export function decidingOn({ by }: Office, { database, repo }: Opening, id: string): Deciding {
+  return { database, repo, by, task: loadTask(database, id) };
 }
 
 /** Returns why nothing was approved, if so. */

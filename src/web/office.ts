@@ -1,8 +1,8 @@
-import type { Site } from "../evidence/site.ts";
 import type { Actor } from "../facts/fact.ts";
 import type { Database } from "../store/database.ts";
 import type { Forest } from "../tasks/forest/forest.ts";
 import type { Plan } from "../tasks/forest/plan.ts";
+import type { Repo } from "../tree/repo.ts";
 
 /** What the command line lends the dashboard, so that both go by the same functions. */
 export interface Office {
@@ -24,7 +24,7 @@ export interface Office {
 export interface Opening {
   readonly database: Database;
   readonly store: string;
-  readonly site: Site;
+  readonly repo: Repo;
   /** A forest's plan is in a person's file as well as in its log. */
   readonly plans: {
     /** What the file says, if that is not the plan at the gate. */

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
-import { attempt } from "../basis/attempt.ts";
 import { headOf } from "../tasks/signed.ts";
+import { orUndefined } from "../text/errors.ts";
 import type { Office } from "./office.ts";
 
 /** The exit code for bad usage or input. The log tells of every other way for a run to end. */
@@ -62,7 +62,7 @@ export class Runs {
   }
 
   #headOf(id: string): string | undefined {
-    return attempt(() => headOf(this.office.open().database, id).hash);
+    return orUndefined(() => headOf(this.office.open().database, id).hash);
   }
 
   async interrupt(): Promise<void> {

@@ -1,6 +1,5 @@
 /** One task or forest, for its page. */
 
-import { iso } from "../basis/time.ts";
 import { cardData, cardOf } from "../tasks/card.ts";
 import { type Logged, standing, type Typed } from "../tasks/chain.ts";
 import { DELIVERY, keysOf, mainStages } from "../tasks/contract.ts";
@@ -10,6 +9,7 @@ import { loadForest } from "../tasks/forest/forest.ts";
 import { loadTask } from "../tasks/log.ts";
 import { needsRetry, proofOf, type Status, type Task, type Totals } from "../tasks/task.ts";
 import { describeEvent } from "../tasks/trace.ts";
+import { iso } from "../text/time.ts";
 import { type Board, hasHalted } from "./board.ts";
 import type { Opening } from "./office.ts";
 

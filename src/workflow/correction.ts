@@ -1,9 +1,10 @@
 /** What a correction reopens. */
-import { quote } from "../basis/plain.ts";
+
 import { nearest } from "../config/suggestion.ts";
 import { CLARIFY, type Contract, keysOf, mainStages, usesKey, withDependants } from "../tasks/contract.ts";
 import type { Correction } from "../tasks/events.ts";
 import type { Task } from "../tasks/task.ts";
+import { quote } from "../text/plain.ts";
 
 type Values = Correction["set"];
 

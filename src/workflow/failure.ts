@@ -1,11 +1,11 @@
 /** What becomes of a fault: where it goes, what it undoes, and when the task stops instead. */
 
-import { counted, listOf, plain } from "../basis/plain.ts";
-import { formatDuration } from "../basis/time.ts";
 import { PERSON, type Stage, stageNamed, withDependants } from "../tasks/contract.ts";
 import type { Failure, Fault } from "../tasks/events.ts";
 import { sightingOf } from "../tasks/fold.ts";
 import { attemptsOf, type Task } from "../tasks/task.ts";
+import { counted, listOf, plain } from "../text/plain.ts";
+import { formatDuration } from "../text/time.ts";
 import { overBudget } from "./next.ts";
 
 /** How often an environment that is down is waited for, before a person is. */

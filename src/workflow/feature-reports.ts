@@ -1,10 +1,10 @@
 /** What the reports of a loop over features must say. Each reader gives a value, or what is wrong. */
 import * as z from "zod";
-import { listOf, plain, quote } from "../basis/plain.ts";
 import { has } from "../tasks/contract.ts";
 import type { Feature, Proof, Report } from "../tasks/events.ts";
 import { loopOf, unmarked } from "../tasks/features.ts";
 import { requiredChecks, type Task } from "../tasks/task.ts";
+import { listOf, plain, quote } from "../text/plain.ts";
 
 const MAX_FEATURES = 500;
 const MAX_TESTS = 50;

@@ -1,7 +1,7 @@
 import type { Ajv, ValidateFunction } from "ajv";
-import { messageOf } from "../basis/attempt.ts";
-import { plain } from "../basis/plain.ts";
 import type { JsonSchema } from "../tasks/contract.ts";
+import { messageOf } from "../text/errors.ts";
+import { plain } from "../text/plain.ts";
 
 let ajv: Ajv | undefined;
 

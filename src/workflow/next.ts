@@ -1,10 +1,11 @@
 /** What a task does next. It follows from the log and the present alone, so a run can end and begin anywhere. */
-import { CLOCK_SKEW_MS } from "../basis/clock.ts";
-import { listOf } from "../basis/plain.ts";
+
 import { AUDITOR, DELIVERY, has, mainStages, type Stage } from "../tasks/contract.ts";
 import type { Attempt, Basis, Fault, Merge, Result } from "../tasks/events.ts";
 import { loopOf, unmarked } from "../tasks/features.ts";
 import { attemptsOf, currentStage, isOver, type Task } from "../tasks/task.ts";
+import { listOf } from "../text/plain.ts";
+import { CLOCK_SKEW_MS } from "../workspace/clock.ts";
 
 export interface Present {
   readonly now: number;

@@ -1,10 +1,11 @@
 /** Two devices have added to one log. Says whether one's events still make sense after the other's. */
-import { attempt } from "../basis/attempt.ts";
+
 import type { Author, Logged, Typed } from "../tasks/chain.ts";
 import type { Correction, Payload, TaskEvent } from "../tasks/events.ts";
 import { apply, foldTask } from "../tasks/fold.ts";
 import { applyToForest, type Forest, type ForestPayload, foldForest, isSame, tipsOf } from "../tasks/forest/forest.ts";
 import { isOver, type Task } from "../tasks/task.ts";
+import { orUndefined } from "../text/errors.ts";
 import { amendmentOf } from "./correction.ts";
 
 /** An event that has yet to get its place in a log. */
@@ -85,7 +86,7 @@ const afterTheirs: Rule<Task, Payload> = (payload, before, now) => {
         ([key, value]) => ![before.constraints[key], value].includes(now.constraints[key]),
       );
       if (isOver(now) || isDisputed) return undefined;
-      return [{ ...payload, ...(attempt(() => amendmentOf(now, payload.set)) ?? NO_CHANGE) }];
+      return [{ ...payload, ...(orUndefined(() => amendmentOf(now, payload.set)) ?? NO_CHANGE) }];
     }
     case "approved": {
       const given = now.approvals.get(payload.stage);

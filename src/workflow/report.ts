@@ -1,9 +1,9 @@
 /** An agent's report. It can raise a failure, record facts and hand on a result, and only an auditor's can prove. */
 import * as z from "zod";
-import { attempt, messageOf } from "../basis/attempt.ts";
-import { plain, withoutControls } from "../basis/plain.ts";
-import { redact, redactValues } from "../basis/secrets.ts";
 import { AUDITOR, needsReport, type Stage } from "../tasks/contract.ts";
+import { messageOf, orUndefined } from "../text/errors.ts";
+import { plain, withoutControls } from "../text/plain.ts";
+import { redact, redactValues } from "../text/secrets.ts";
 import { misfit } from "./json-schema.ts";
 
 const MAX_REPORT = 200_000;
@@ -94,5 +94,5 @@ const amount = z.number().min(0).optional().catch(undefined);
 
 /** What an agent says that it took counts, whatever else is wrong with its report. */
 export function spendingIn(text = ""): { cost?: number; tokens?: number } {
-  return z.object({ cost: amount, tokens: amount }).safeParse(attempt(() => JSON.parse(text))).data ?? {};
+  return z.object({ cost: amount, tokens: amount }).safeParse(orUndefined(() => JSON.parse(text))).data ?? {};
 }

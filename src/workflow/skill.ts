@@ -1,6 +1,6 @@
-import { decode } from "../basis/decode.ts";
 import type { Source } from "../config/cache.ts";
 import { MAX_BYTES } from "../config/library.ts";
+import { decode } from "../text/decode.ts";
 
 const FRONT_MATTER = /^\s*---[ \t]*\n([\s\S]*?\n)??---[ \t]*(\n|$)/;
 

@@ -1,6 +1,5 @@
 /** What a workflow's schema cannot see: unknown names, stages that never run, and loops that never end. */
 import type { Path } from "../config/yaml.ts";
-import { selectorOf } from "../evidence/patterns.ts";
 import {
   AUDITOR,
   type Condition,
@@ -13,6 +12,7 @@ import {
   type Stage,
   withDependants,
 } from "../tasks/contract.ts";
+import { selectorOf } from "../tree/patterns.ts";
 import { flawOf } from "./json-schema.ts";
 import { assertKnown, Mistake } from "./mistake.ts";
 import { fitsTheLoop } from "./vet-loop.ts";

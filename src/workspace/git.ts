@@ -1,178 +1,61 @@
-import { join, resolve } from "node:path";
-import { readText, type Worktree } from "./repository.ts";
-import { output } from "./spawn.ts";
+/** The two ways to use git: `askGit` for a question, which may go unanswered, and `git` for work that must be done. */
+import { listOf, plain } from "../text/plain.ts";
+import { switchedOff, untrustedFilters } from "./git-filters.ts";
+import { type GitCommand, startGit, startGitLater } from "./git-process.ts";
+import type { Ended } from "./process.ts";
+import { findWorktree } from "./repository.ts";
 
-export interface Head {
-  /** Undefined when HEAD is detached. */
-  readonly branch?: string;
-  /** Undefined before the first commit. */
-  readonly commit?: string;
+export interface GitOptions extends Pick<GitCommand, "deadline" | "input" | "lines" | "env"> {
+  /** Those that are an answer. By default only 0. */
+  readonly exitCodes?: readonly number[];
+  /** The folder whose repository's config and trust decide which filters run, if that is not `cwd`. */
+  readonly filtersFrom?: string;
 }
 
-interface Uncommitted {
-  readonly file: string;
-  readonly untracked: boolean;
-  readonly staged: boolean;
+/** A blobless clone would fetch what it lacks. Not every git knows the first of these. */
+const READ_ONLY = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", GIT_OPTIONAL_LOCKS: "0" };
+
+/** Git's answer, or undefined if it failed. It fetches nothing and takes no lock. Throws when time runs out. */
+export function askGit(cwd: string, args: readonly string[], options: GitOptions = {}): string | undefined {
+  return askGitBytes(cwd, args, options)?.toString().replace(/\n$/, "");
 }
 
-export interface Stash {
-  readonly commit: string;
-  readonly createdAt: number;
+export function askGitBytes(cwd: string, args: readonly string[], options: GitOptions = {}): Buffer | undefined {
+  const settings = switchedOff(untrustedFor(cwd, options), "skip");
+  const ended = startGit({ ...options, cwd, args, settings, env: { ...READ_ONLY, ...options.env } });
+  return isAnswer(ended, options) ? ended.stdout : undefined;
 }
 
-/** Questions to git. None of them changes the repository. Files are absolute; `paths` are pathspecs from `cwd`. */
-export interface Git {
-  head(): Head;
-  /** The commit that a revision names. */
-  commitOf(revision: string): string | undefined;
-  uncommitted(cwd: string, paths: readonly string[]): Uncommitted[];
-  /** All that is uncommitted or stashed, or undefined if finding it would use up the time. Git is asked once. */
-  survey(): { uncommitted: Uncommitted[]; stashes: string[] } | undefined;
-  /** Files that differ between two commits, or between one and the work tree. */
-  differing(commits: readonly string[], cwd: string, paths: readonly string[]): string[];
-  /** What `git clean` would remove. A folder ends in a slash. */
-  cleanable(cwd: string, flags: readonly string[], paths: readonly string[]): string[];
-  /** Tracked files, and untracked ones that are not ignored. Undefined if listing them would use up the time. */
-  files(): string[] | undefined;
-  filesOf(commit: string): string[];
-  stashes(): Stash[];
-  /** Each file's content in a commit, or in the index when `commit` is empty. Undefined where it has none. */
-  contents(wanted: readonly { commit: string; file: string }[]): (Buffer | undefined)[];
+/** Git's output. Throws with git's own reason, and where a file needs a filter that is not trusted. */
+export function git(cwd: string, args: readonly string[], options: GitOptions = {}): string {
+  return gitBytes(cwd, args, options).toString().replace(/\n$/, "");
 }
 
-export function gitOf(worktree: Worktree, deadline: number): Git {
-  const { root } = worktree;
-  const run = (args: readonly string[], cwd = root, input?: string, until = deadline) =>
-    output("git", ["-c", "core.fsmonitor=false", "-c", "core.quotePath=false", ...args], {
-      cwd,
-      deadline: until,
-      input,
-    });
-  const fields = (args: readonly string[], cwd = root) =>
-    (run(args, cwd)?.toString() ?? "").split("\0").filter(Boolean);
-  const lines = (args: readonly string[], cwd = root) => (run(args, cwd)?.toString() ?? "").split("\n").filter(Boolean);
-  const inRoot = (path: string) => join(root, path);
-  const commitOf = (revision: string) =>
-    revision.startsWith("-") ? undefined : lines(["rev-parse", "-q", "--verify", `${revision}^{commit}`])[0];
-
-  function catFile(mode: string, names: readonly string[]): Buffer {
-    const batch = names.length > 0 ? run(["cat-file", mode], root, names.join("")) : Buffer.alloc(0);
-    if (!batch) throw new Error("git cat-file failed");
-    return batch;
-  }
-
-  let surveyed: { found: ReturnType<Git["survey"]> } | undefined;
-
-  function inHalfTheTime<T>(ask: (hurried: number) => T): T | undefined {
-    try {
-      return ask((Date.now() + deadline) / 2);
-    } catch {
-      return undefined;
-    }
-  }
-
-  return {
-    commitOf,
-    head: () =>
-      readHead(worktree) ?? { branch: lines(["symbolic-ref", "-q", "--short", "HEAD"])[0], commit: commitOf("HEAD") },
-    survey: () => {
-      surveyed ??= {
-        found: inHalfTheTime((hurried) => {
-          const git = gitOf(worktree, hurried);
-          return { uncommitted: git.uncommitted(root, []), stashes: git.stashes().map(({ commit }) => commit) };
-        }),
-      };
-      return surveyed.found;
-    },
-    uncommitted: (cwd, paths) =>
-      fields(["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules", "--", ...paths], cwd)
-        .filter((entry) => !entry.endsWith("/"))
-        .map((entry) => ({ file: inRoot(entry.slice(3)), untracked: entry[0] === "?", staged: /^[^ ?]/.test(entry) })),
-    differing: (commits, cwd, paths) =>
-      fields(["diff", "--name-only", "-z", "--no-renames", "--no-relative", ...commits, "--", ...paths], cwd).map(
-        inRoot,
-      ),
-    cleanable: (cwd, flags, paths) =>
-      lines(["clean", "-n", ...flags, "--", ...paths], cwd).flatMap((line) => {
-        const path = unquote(/^Would remove (.+)/.exec(line)?.[1] ?? "");
-        return path ? [resolve(cwd, path) + (path.endsWith("/") ? "/" : "")] : [];
-      }),
-    files: () =>
-      inHalfTheTime((hurried) => {
-        const listed = run(["ls-files", "-z", "--cached", "--others", "--exclude-standard"], root, undefined, hurried);
-        return listed
-          ?.toString()
-          .split("\0")
-          .filter(Boolean)
-          .map((path) => `${root}/${path}`);
-      }),
-    filesOf: (commit) => fields(["ls-tree", "-r", "-z", "--name-only", commit]).map(inRoot),
-    stashes: () =>
-      lines(["stash", "list", "--format=%H %ct"]).map((line) => {
-        const [commit = "", seconds] = line.split(" ");
-        return { commit, createdAt: Number(seconds) * 1000 };
-      }),
-    contents: (wanted) => {
-      const names = wanted.map(
-        ({ commit, file }) => `${commit}:${file.slice(root.length + 1).replaceAll("\n", "?")}\n`,
-      );
-      const found = catFile("--batch-check", names).toString().split("\n");
-      const standIns = found.map(standInFor);
-      const contents = splitBatch(
-        catFile(
-          "--batch",
-          names.filter((_, index) => !standIns[index]),
-        ),
-      );
-      return names.map((_, index) => standIns[index] ?? contents.shift());
-    },
-  };
+export function gitBytes(cwd: string, args: readonly string[], options: GitOptions = {}): Buffer {
+  const untrusted = untrustedFor(cwd, options);
+  const ended = startGit({ ...options, cwd, args, settings: switchedOff(untrusted, "refuse") });
+  if (isAnswer(ended, options)) return ended.stdout;
+  throw new Error(`git ${args[0]} failed in ${cwd}: ${reasonFor(ended, untrusted)}`);
 }
 
-/** No larger file is compared by its content. */
-export const MAX_HASHED_BYTES = 16 * 1024 * 1024;
-
-/** Binary content for a blob that is too large to fetch. It would use up the time, and fail the whole batch. */
-function standInFor(description: string): Buffer | undefined {
-  const [, id, size] = /^([0-9a-f]+) blob (\d+)$/.exec(description) ?? [];
-  return Number(size) > MAX_HASHED_BYTES ? Buffer.from(`\0${id}`) : undefined;
+/** For a fetch or a push, which can take long: the process goes on meanwhile. It rejects only when time runs out. */
+export function gitLater(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<Ended> {
+  return startGitLater({ ...options, cwd, args, settings: switchedOff(untrustedFor(cwd, options), "refuse") });
 }
 
-const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
-
-/** Git puts a name with unusual characters in quotes, as C would. */
-function unquote(name: string): string {
-  if (!name.startsWith('"')) return name;
-  return name
-    .slice(1, -1)
-    .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
-      code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
-    );
+function untrustedFor(cwd: string, { filtersFrom = cwd, deadline }: GitOptions): string[] {
+  const worktree = findWorktree(filtersFrom);
+  return worktree ? untrustedFilters(worktree, deadline) : [];
 }
 
-export function splitBatch(batch: Buffer): (Buffer | undefined)[] {
-  const contents: (Buffer | undefined)[] = [];
-  for (let position = 0; position < batch.length; ) {
-    const start = batch.indexOf("\n", position) + 1;
-    const [, type, size] = /^[0-9a-f]+ (\w+) (\d+)\n$/.exec(batch.toString("utf8", position, start)) ?? [];
-    contents.push(type === "blob" ? batch.subarray(start, start + Number(size)) : undefined);
-    position = size === undefined ? start : start + Number(size) + 1;
-  }
-  return contents;
+function isAnswer({ status }: Ended, { exitCodes = [0] }: GitOptions): boolean {
+  return status !== null && exitCodes.includes(status);
 }
 
-/** Undefined for a repository that keeps its refs in a reftable. */
-function readHead({ gitDir, commonDir }: Worktree): Head | undefined {
-  const head = readText(join(gitDir, "HEAD"))?.trim() ?? "";
-  const ref = /^ref: (.+)/.exec(head)?.[1];
-  if (!ref) return { commit: head };
-  if (ref === "refs/heads/.invalid") return undefined;
+function reasonFor({ signal, stderr }: Ended, untrusted: readonly string[]): string {
+  if (signal === "SIGXFSZ") return "a file is larger than it may be. Raise `ulimit -f` and try again.";
+  if (untrusted.length > 0 && /(clean|smudge) filter .* failed/.test(stderr))
+    return `a file needs ${listOf(untrusted)} of git's config, which nobody has trusted. Read it, and run \`holdstrue trust\`.`;
 
-  const branch = ref.replace(/^refs\/heads\//, "");
-  const loose = readText(join(commonDir, ref))?.trim();
-  if (loose) return { branch, commit: loose };
-
-  const packed = readText(join(commonDir, "packed-refs")) ?? "";
-  const end = packed.indexOf(` ${ref}\n`);
-  return { branch, commit: end < 0 ? undefined : packed.slice(packed.lastIndexOf("\n", end) + 1, end) };
+  return plain(/^(?:fatal|error): (.+)/m.exec(stderr)?.[1] ?? (signal ? `it got ${signal}` : stderr.trim()), 300);
 }

@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import ignore from "ignore";
-import { readText, type Worktree } from "./repository.ts";
+import { readText } from "./files.ts";
+import type { Worktree } from "./repository.ts";
 
 /**
  * Answers whether ignore rules name a file, without starting git. It errs towards yes: a tracked file that a rule

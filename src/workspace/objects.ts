@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Listing } from "../basis/tree.ts";
-import { splitBatch } from "./git.ts";
-import { output, outputLater } from "./spawn.ts";
+import { askGitBytes, gitLater } from "./git.ts";
+import { readBlobs } from "./git-blobs.ts";
 
 /** Where git is asked, and by when it must have answered. */
 export interface Asking {
@@ -21,20 +21,15 @@ const KIND_OF_MODE: Readonly<Record<string, string>> = {
 /** Stands in a path for the start of a name that is not UTF-8. Each character after it is one byte. */
 const RAW = "\ufffd";
 
-/** Git's answer, or undefined if it failed. */
-export function askGit(args: readonly string[], asking: Asking): string | undefined {
-  return output("git", args, asking)?.toString().trim();
-}
-
-const LIST_FILES = ["-c", "core.fsmonitor=false", "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"];
+const LIST_FILES = ["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"];
 
 /** Tracked files and untracked ones that are not ignored, each after a letter of `git ls-files -t` and a space. */
 export function taggedFiles(asking: Asking): string[] {
-  return readTagged(output("git", LIST_FILES, asking), asking);
+  return readTagged(askGitBytes(asking.cwd, LIST_FILES, asking), asking);
 }
 
 export async function taggedFilesLater(asking: Asking): Promise<string[]> {
-  return readTagged(await outputLater("git", LIST_FILES, asking.cwd), asking);
+  return readTagged((await gitLater(asking.cwd, LIST_FILES)).stdout, asking);
 }
 
 function readTagged(listed: Buffer | undefined, { cwd }: Asking): string[] {
@@ -51,7 +46,7 @@ export function listingOf(commit: string, asking: Asking): Listing | undefined {
   const key = `${asking.cwd} ${commit}`;
   if (latest?.key === key) return latest.listing;
 
-  const listed = output("git", ["ls-tree", "-r", "-z", "--full-tree", commit], asking);
+  const listed = askGitBytes(asking.cwd, ["ls-tree", "-r", "-z", "--full-tree", commit], asking);
   if (!listed) return undefined;
 
   const listing = new Map<string, string>();
@@ -86,11 +81,6 @@ export function onDisk(root: string, path: string): string | Buffer {
 
 /** The content of each blob that git has, by the hashes of a listing. */
 export function blobsOf(hashes: readonly string[], asking: Asking): (Buffer | undefined)[] {
-  if (hashes.length === 0) return [];
-
-  // Through a shell's pipe, since a sandbox can keep Node from closing a child's input.
-  const script = 'printf "%s\\n" "$@" | git cat-file --batch';
-  const batch = output("sh", ["-c", script, "sh", ...hashes.map((hash) => hash.slice(1))], asking);
-  if (!batch) throw new Error("git cat-file failed");
-  return splitBatch(batch);
+  const ids = hashes.map((hash) => hash.slice(1));
+  return readBlobs(asking.cwd, ids, asking.deadline).map((blob) => (blob.status === "read" ? blob.bytes : undefined));
 }

@@ -1,5 +1,5 @@
-import { readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { readText, realPath, statOf } from "./files.ts";
 
 export interface Worktree {
   readonly root: string;
@@ -39,35 +39,4 @@ export function mainCheckout({ root, gitDir, commonDir }: Worktree): string {
 
 export function storeFolder({ commonDir }: Worktree): string {
   return join(commonDir, "holdstrue");
-}
-
-/** Resolves links as far as the path exists. */
-export function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    const parent = dirname(path);
-    // `missing/..` leads nowhere, and must not collapse into a path that exists.
-    return parent === path ? path : `${realPath(parent).replace(/\/$/, "")}/${basename(path)}`;
-  }
-}
-
-export function statOf(path: string) {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-export function readText(path: string): string | undefined {
-  return statOf(path)?.isFile() ? readFileSync(path, "utf8") : undefined;
-}
-
-/** File times come from a clock that lags by up to one tick of the kernel. */
-export const CLOCK_LAG_MS = 10;
-
-/** How far a file's time may lie before its change. Some file systems keep only whole seconds. */
-export function lagOf(fileTime: number): number {
-  return fileTime % 1000 === 0 ? 2000 : CLOCK_LAG_MS;
 }

@@ -1,14 +1,17 @@
 import { isUtf8 } from "node:buffer";
-import { lstatSync, readdirSync, readFileSync, type Stats } from "node:fs";
+import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { attempt } from "../basis/attempt.ts";
 import { digest } from "../basis/digest.ts";
 import { ABSENT, opaqueVersion, type Version, versionOf } from "../basis/version.ts";
 import { isHarmlessSed } from "../shell/sed-script.ts";
-import { type Git, gitOf, MAX_HASHED_BYTES } from "./git.ts";
+import { orUndefined } from "../text/errors.ts";
+import { realPath, statOf } from "./files.ts";
+import { MAX_BLOB_BYTES } from "./git-blobs.ts";
+import { type Git, gitOf } from "./git-queries.ts";
 import { ignoreRules } from "./ignored.ts";
-import { findWorktree, realPath, statOf, type Worktree, worktreeAt } from "./repository.ts";
-import { output } from "./spawn.ts";
+import { runProgram } from "./process.ts";
+import { findWorktree, type Worktree, worktreeAt } from "./repository.ts";
+import { isSettled, MISSING_STAMP, stampOf } from "./stamps.ts";
 
 export interface Snapshot {
   readonly version: Version;
@@ -52,7 +55,6 @@ export interface Workspace {
 const MAX_TEXT_BYTES = 2 * 1024 * 1024;
 const SED_TIME_MS = 400;
 const ENV_FILE = /^\.env(?!.*\.(example|sample|template|dist)$)(\..+)?$/;
-const MISSING = "missing";
 
 /** Opens the worktrees that share `commonDir`. Nothing that it starts runs past `deadline`. */
 export function openWorkspace({ commonDir }: Worktree, home: string, deadline: number): Workspace {
@@ -109,7 +111,7 @@ export function openWorkspace({ commonDir }: Worktree, home: string, deadline: n
     unchangedSince: (paths, time) =>
       paths.every((path) => Date.now() < deadline && (statOf(path)?.ctimeMs ?? 0) <= time),
     typeOf,
-    list: (folder) => attempt(() => readdirSync(folder)),
+    list: (folder) => orUndefined(() => readdirSync(folder)),
     versionAt: (file, content) => (content === undefined ? ABSENT : decode(file, Buffer.from(content)).version),
 
     locate(path) {
@@ -119,13 +121,14 @@ export function openWorkspace({ commonDir }: Worktree, home: string, deadline: n
 
     read(file, expected) {
       const stats = statOf(file);
-      if (!stats?.isFile()) return { version: ABSENT, text: "", stamp: MISSING, changedAt: changedAt(dirname(file)) };
+      if (!stats?.isFile())
+        return { version: ABSENT, text: "", stamp: MISSING_STAMP, changedAt: changedAt(dirname(file)) };
 
       const found = { stamp: isSettled(stats) ? stampOf(stats) : "", changedAt: stats.ctimeMs };
-      if (stats.size > MAX_HASHED_BYTES)
+      if (stats.size > MAX_BLOB_BYTES)
         return { ...found, version: opaqueVersion(digest(stampOf(stats))), text: undefined };
 
-      const bytes = attempt(() => readFileSync(file));
+      const bytes = orUndefined(() => readFileSync(file));
       return bytes && { ...found, ...decode(file, bytes, expected) };
     },
 
@@ -143,34 +146,18 @@ export function openWorkspace({ commonDir }: Worktree, home: string, deadline: n
       const guard = scripts.every(isHarmlessSed) ? [] : ["--sandbox"];
       const args = [...guard, ...flags, ...scripts.flatMap((script) => ["-e", script])];
       const run = { cwd: commonDir, input: text, deadline: Math.min(deadline, Date.now() + SED_TIME_MS) };
-      return attempt(() => output("sed", args, run)?.toString());
+      const ended = orUndefined(() => runProgram("sed", args, run));
+      return ended?.status === 0 ? ended.stdout.toString() : undefined;
     },
   };
 }
 
 function typeOf(path: string): ReturnType<Workspace["typeOf"]> {
-  const stats = attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+  const stats = orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));
   if (stats?.isSymbolicLink()) return "link";
   return stats?.isDirectory() ? "folder" : stats && "file";
 }
 
 function changedAt(path: string): number {
   return statOf(path)?.ctimeMs ?? (path === dirname(path) ? 0 : changedAt(dirname(path)));
-}
-
-/** A program can put an mtime back, but not a ctime. */
-export function stampOf(stats: Stats | undefined): string {
-  return stats?.isFile() ? `${stats.ctimeMs} ${stats.mtimeMs} ${stats.size} ${stats.ino}` : MISSING;
-}
-
-/** Empty, and so unlike any stamp, while it is too young to prove anything. */
-export function settledStampOf(file: string): string {
-  const stats = statOf(file);
-  return !stats || isSettled(stats) ? stampOf(stats) : "";
-}
-
-/** A second write within one tick of the file system's clock keeps the ctime, so a young stamp proves nothing. */
-export function isSettled({ ctimeMs }: Stats): boolean {
-  const tick = ctimeMs % 1000 === 0 ? 2000 : 20;
-  return Date.now() - ctimeMs > tick;
 }

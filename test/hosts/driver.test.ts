@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { DRIVERS } from "../../src/hosts/drivers.ts";
+import { DRIVERS } from "../../src/hosts/drivers/all.ts";
 import { worktreeAt } from "../../src/workspace/repository.ts";
 import { CONFIG_FILE } from "../kit/project.ts";
 import { HOLDSTRUE } from "../kit/repository.ts";

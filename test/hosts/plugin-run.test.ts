@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { DRIVERS } from "../../src/hosts/drivers.ts";
+import { DRIVERS } from "../../src/hosts/drivers/all.ts";
 import { findWorktree } from "../../src/workspace/repository.ts";
 import { BROKEN_SUM, CONFIG_FILE, PROJECT, SUM } from "../kit/project.ts";
 import { HOLDSTRUE } from "../kit/repository.ts";

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { attempt } from "../../src/basis/attempt.ts";
+import { orUndefined } from "../../src/text/errors.ts";
 import { CONFIG, EVERY_STEP, HOLDSTRUE, lines } from "../kit/repository.ts";
 import { startOpenCode } from "./opencode.ts";
 import { startPi } from "./pi.ts";
@@ -27,7 +27,7 @@ const bare = (block) => JSON.stringify({ ...block, cache_control: undefined });
 function serverIn({ root }) {
   const isServer = (pid) =>
     readlinkSync(`/proc/${pid}/cwd`) === root && readFileSync(`/proc/${pid}/cmdline`, "utf8").endsWith("\0mcp\0");
-  return Number(readdirSync("/proc").find((pid) => attempt(() => isServer(pid))));
+  return Number(readdirSync("/proc").find((pid) => orUndefined(() => isServer(pid))));
 }
 
 describe.each([

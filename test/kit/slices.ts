@@ -1,20 +1,20 @@
 import { validateConfig } from "../../src/config/validate.ts";
 import { ask } from "../../src/knowledge/slice/ask.ts";
-import { openSite } from "../../src/session/live.ts";
+import { openRepo } from "../../src/session/live.ts";
 import { findWorktree } from "../../src/workspace/repository.ts";
 import { repository } from "./repository.ts";
 
 /** A repository whose slices are made in this process. */
 export function sliceable(files, options) {
   const repo = repository(files, options);
-  const siteAt = (root = repo.root) =>
-    openSite(findWorktree(root), { home: repo.home, validateConfig }, Date.now() + 60_000);
-  const answer = (about, limits, onProgress) => ask(siteAt(), { about, ...limits }, onProgress);
+  const repoAt = (root = repo.root) =>
+    openRepo(findWorktree(root), { home: repo.home, validateConfig }, Date.now() + 60_000);
+  const answer = (about, limits, onProgress) => ask(repoAt(), { about, ...limits }, onProgress);
   const slice = async (written, limits) => (await answer({ written, cwd: repo.root }, limits)).slice;
 
   return {
     ...repo,
-    siteAt,
+    repoAt,
     answer,
     slice,
     text: async (written, limits) => (await answer({ written, cwd: repo.root }, limits)).lines.join("\n"),

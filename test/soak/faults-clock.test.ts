@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { Shelf } from "../../src/store/shelf.ts";
+import { EvidenceStore } from "../../src/store/evidence-store.ts";
 import { findWorktree } from "../../src/workspace/repository.ts";
 import { simulatedAgent } from "../kit/agent.ts";
 import { HOUR, hooksOf, withClockBack } from "../kit/faults.ts";
@@ -93,13 +93,13 @@ test("a plan that was proposed while the clock was ahead can be approved once it
 
 test("the file written last is the one that is found and kept, whatever times the others have", () => {
   const repo = repository();
-  const shelf = new Shelf(findWorktree(repo.root));
-  const [store, inbox] = shelf.folders;
+  const evidenceStore = new EvidenceStore(findWorktree(repo.root));
+  const [store, inbox] = evidenceStore.folders;
   repo.write(`${inbox}/a/record`, "old");
   repo.write(`${store}/b/old`, "");
   repo.sh(`touch -d @${Math.round((Date.now() + HOUR) / 1000)} ${inbox}/a/record ${store}/b/old`);
 
-  shelf.write("a/record", "new");
-  shelf.write("b/new", "");
-  expect([shelf.read("a/record").toString(), shelf.latest("b")]).toEqual(["new", ["b/new", "b/old"]]);
+  evidenceStore.write("a/record", "new");
+  evidenceStore.write("b/new", "");
+  expect([evidenceStore.read("a/record").toString(), evidenceStore.latest("b")]).toEqual(["new", ["b/new", "b/old"]]);
 });

@@ -1,8 +1,9 @@
 import { hash } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { bundleWorkflowCode } from "@temporalio/worker";
-import { attempt } from "../../basis/attempt.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { writeAtomically } from "../../workspace/files.ts";
 import type { Service } from "../sdk.ts";
 
 /** A workflow bundle must be made by the very SDK that runs it. That takes seconds, so it is kept. */
@@ -10,7 +11,7 @@ export async function workflowCode({ workflows, cache }: Service): Promise<strin
   const manifest = require.resolve("@temporalio/worker/package.json");
   const digest = hash("sha256", Buffer.concat([readFileSync(manifest), readFileSync(workflows)]));
   const path = join(cache, `workflows-${digest.slice(0, 16)}.js`);
-  const known = attempt(() => readFileSync(path, "utf8"));
+  const known = orUndefined(() => readFileSync(path, "utf8"));
   if (known) return known;
 
   // Our code may lie where the SDK cannot be found from.
@@ -20,10 +21,9 @@ export async function workflowCode({ workflows, cache }: Service): Promise<strin
     logger: { log() {}, trace() {}, debug() {}, info() {}, warn() {}, error() {} },
     webpackConfigHook: (config) => ({ ...config, resolve: { ...config.resolve, modules } }),
   });
-  attempt(() => {
+  orUndefined(() => {
     mkdirSync(cache, { recursive: true, mode: 0o700 });
-    writeFileSync(`${path}.${process.pid}`, code, { flush: true });
-    renameSync(`${path}.${process.pid}`, path);
+    writeAtomically(path, code, { flush: true });
   });
   return code;
 }

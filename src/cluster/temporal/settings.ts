@@ -1,7 +1,7 @@
 import { loadClientConnectConfig } from "@temporalio/envconfig";
-import { messageOf } from "../../basis/attempt.ts";
-import { plain } from "../../basis/plain.ts";
-import { redact } from "../../basis/secrets.ts";
+import { messageOf } from "../../text/errors.ts";
+import { plain } from "../../text/plain.ts";
+import { redact } from "../../text/secrets.ts";
 import { forgetCredentials } from "../credentials.ts";
 import type { Venue } from "../sdk.ts";
 

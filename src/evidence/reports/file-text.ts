@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync } from "node:fs";
+import { decoderFor } from "../../text/decode.ts";
 
 const CHUNK = 65_536;
 const MAX_LINE = 4_000;
@@ -9,7 +10,7 @@ export function* chunksOf(path: string): Generator<string, void> {
   try {
     const buffer = Buffer.alloc(CHUNK);
     let size = readSync(file, buffer);
-    const decoder = new TextDecoder(encodingOf(buffer.subarray(0, size)));
+    const decoder = decoderFor(buffer.subarray(0, size));
     let started = false;
 
     for (; size > 0; size = readSync(file, buffer)) {
@@ -32,15 +33,4 @@ export function* linesOf(chunks: Iterable<string>): Generator<string, void> {
     for (const line of lines) if (line !== "") yield line.slice(0, MAX_LINE);
   }
   if (rest !== "") yield rest;
-}
-
-/** The bytes decide, since an XML declaration stays as it was when a shell or an editor saves the file anew. */
-function encodingOf(start: Uint8Array): string {
-  const [first, second] = start;
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
-
-  // Stray bytes that a test printed do not make the rest another encoding.
-  const text = new TextDecoder().decode(start, { stream: true });
-  return text.includes("\ufffd") && !/[\u0080-\ufffc]/.test(text) ? "windows-1252" : "utf-8";
 }

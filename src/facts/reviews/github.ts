@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { plain, quote } from "../../basis/plain.ts";
+import { plain, quote } from "../../text/plain.ts";
 import { type End, lastOf, type Row, rowsOf, type Span, spanOf } from "./diff-hunk.ts";
 import { threadCommentsIn } from "./github-threads.ts";
 import { malformed, reviewOf, type Skip } from "./outcome.ts";

@@ -1,5 +1,5 @@
 import { createScanner, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { attempt } from "../../basis/attempt.ts";
+import { orUndefined } from "../../text/errors.ts";
 
 const MAX_DEPTH = 200;
 
@@ -26,7 +26,7 @@ export function embeddedJson(text: string): string | undefined {
 
 /** The JSON values that follow one another in `text`. Comments and trailing commas are allowed. */
 export function parseValues(text: string): unknown[] {
-  const whole = attempt((): unknown => JSON.parse(text));
+  const whole = orUndefined((): unknown => JSON.parse(text));
   if (whole !== undefined) return [whole];
 
   const values: unknown[] = [];
@@ -48,7 +48,7 @@ export function parseValues(text: string): unknown[] {
 
 function parseValue(text: string, from: number, to: number): unknown {
   const errors: ParseError[] = [];
-  const value = attempt((): unknown => parse(text.slice(from, to), errors, { allowTrailingComma: true }));
+  const value = orUndefined((): unknown => parse(text.slice(from, to), errors, { allowTrailingComma: true }));
   const [first] = errors;
   if (!first) return value;
 

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { plain } from "../../basis/plain.ts";
+import { plain } from "../../text/plain.ts";
 import type { Remark, Review } from "./read.ts";
 
 /** Why an entry of a review gives no remark. */

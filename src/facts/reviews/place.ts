@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { attempt } from "../../basis/attempt.ts";
 import type { Range } from "../../basis/ranges.ts";
+import { orUndefined } from "../../text/errors.ts";
 import type { Skip } from "./outcome.ts";
 
 export const MAX_PATH = 4096;
@@ -25,7 +25,7 @@ export function normalPath(path: string): string {
 /** Tools write a bare "%" too, so what is no escape stays as it is. */
 export function pathOfUri(uri: string): string {
   const path = uri.replace(/^file:(?:\/\/(?:localhost)?(?=\/|[a-z]:))?/i, "");
-  const decoded = attempt(() => decodeURIComponent(path)) ?? path;
+  const decoded = orUndefined(() => decodeURIComponent(path)) ?? path;
   return normalPath(decoded).replace(/^\/(?=[a-z]:(?:\/|$))/i, "");
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { attempt } from "../../basis/attempt.ts";
+import { orUndefined } from "../../text/errors.ts";
 import { readReview } from "./read.ts";
 
 const read = (text) => readReview(Buffer.from(text));
@@ -33,8 +33,8 @@ test.each(["[", " ", "\n", "a", "a.", "a:1", "- ", "`", "(1", "[a]", '{"a":', "[
   "a long run of %j takes no time",
   (piece) => {
     const start = performance.now();
-    attempt(() => read(piece.repeat(200_000)));
-    attempt(() => read(`${piece.repeat(1000)}:1: x\n`.repeat(200)));
+    orUndefined(() => read(piece.repeat(200_000)));
+    orUndefined(() => read(`${piece.repeat(1000)}:1: x\n`.repeat(200)));
 
     expect(performance.now() - start).toBeLessThan(5000);
   },

@@ -1,6 +1,6 @@
-import { decode } from "../../basis/decode.ts";
-import { withoutControls } from "../../basis/plain.ts";
-import { describeSize, MB } from "../../config/bounded-read.ts";
+import { decode } from "../../text/decode.ts";
+import { withoutControls } from "../../text/plain.ts";
+import { describeSize, MB } from "../../workspace/read.ts";
 import { readGitHub } from "./github.ts";
 import { embeddedJson, parseValues, startsAsJson } from "./json.ts";
 import { readLines } from "./lines.ts";

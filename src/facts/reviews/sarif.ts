@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { digest } from "../../basis/digest.ts";
-import { plain, quote } from "../../basis/plain.ts";
+import { plain, quote } from "../../text/plain.ts";
 import { type Entry, malformed, reviewOf, type Skip } from "./outcome.ts";
 import type { Remark, Review } from "./read.ts";
 import { fileFinder } from "./sarif-files.ts";

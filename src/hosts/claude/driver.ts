@@ -1,10 +1,10 @@
-import type { Assignment } from "../driver.ts";
-import { drivenHooks, headlessDriver } from "../headless.ts";
-import { modelFailure } from "../model-failure.ts";
+import type { Assignment } from "../drivers/driver.ts";
+import { drivenHooks, headlessDriver } from "../drivers/headless.ts";
+import { modelFailure } from "../drivers/model-failure.ts";
+import { limitReached, type Sign } from "../drivers/progress.ts";
+import type { Outcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, textsIn } from "../payload.ts";
-import { limitReached, type Sign } from "../progress.ts";
-import { personalLaunch, SERVER_NAME } from "../server-command.ts";
-import type { Outcome } from "../supervise.ts";
+import { personalLaunch, SERVER_NAME } from "../settings/server-command.ts";
 import { permissionsFor, toolsFor } from "./permissions.ts";
 import { isSandboxed } from "./sandbox.ts";
 import { claudeSetup } from "./setup.ts";

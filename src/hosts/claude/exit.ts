@@ -1,5 +1,5 @@
-import type { Exit } from "../../evidence/own-runs.ts";
-import { readText, statOf } from "../../workspace/repository.ts";
+import type { Exit } from "../../evidence/agent-runs/own-runs.ts";
+import { readText, statOf } from "../../workspace/files.ts";
 import { type Fields, fieldsAt, textAt } from "../payload.ts";
 
 const MAX_SAVED_BYTES = 8 * 1024 * 1024;

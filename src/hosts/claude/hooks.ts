@@ -1,6 +1,6 @@
 import type { Answer, Event, Happening } from "../../session/event.ts";
 import { shellQuote } from "../../shell/quote.ts";
-import { echoCommand, type Hooks, hookOutput, startReason } from "../host.ts";
+import { echoCommand, type Hooks, hookOutput, startReason } from "../hooks/hooks.ts";
 import { type Fields, fieldsAt, listAt, requiredFields, requiredList, requiredText, textAt } from "../payload.ts";
 import { audit, missingServer, unpack } from "./resident.ts";
 import { followPrompts } from "./rewind.ts";

@@ -1,6 +1,6 @@
-import { checkCommandsFor } from "../check-commands.ts";
-import type { Assignment } from "../driver.ts";
-import { SERVER_NAME } from "../server-command.ts";
+import { checkCommandsFor } from "../drivers/check-commands.ts";
+import type { Assignment } from "../drivers/driver.ts";
+import { SERVER_NAME } from "../settings/server-command.ts";
 
 const OUR_TOOLS = `mcp__${SERVER_NAME}`;
 

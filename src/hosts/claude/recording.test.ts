@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { play } from "../../../test/kit/recording.ts";
-import { CUT } from "../recording.ts";
+import { CUT } from "../recordings/recording.ts";
 import { claudeFormat } from "./recording.ts";
 
 const user = (content, more) => ({ type: "user", cwd: "/p", message: { content }, ...more });

@@ -1,6 +1,15 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../payload.ts";
-import type { Format, RecordingReader } from "../recording.ts";
-import { jsonSize, openSteps, type Position, rowReader, type Steps, sum, textSize, UNANSWERED } from "../steps.ts";
+import type { Format, RecordingReader } from "../recordings/recording.ts";
+import {
+  jsonSize,
+  openSteps,
+  type Position,
+  rowReader,
+  type Steps,
+  sum,
+  textSize,
+  UNANSWERED,
+} from "../recordings/steps.ts";
 import { readAnswer, type ToolAnswer, unwrap } from "./results.ts";
 import { readCall } from "./tools.ts";
 

@@ -1,12 +1,13 @@
 /** What is particular to Claude Code's hooks when they go through the MCP server. */
 import { dirname, join } from "node:path";
 import type { Witness } from "../../session/outage.ts";
-import { findWorktree, mainCheckout, readText } from "../../workspace/repository.ts";
-import { standsAside } from "../hook-command.ts";
+import { readText } from "../../workspace/files.ts";
+import { findWorktree, mainCheckout } from "../../workspace/repository.ts";
+import { rowsAfter } from "../hooks/recent-rows.ts";
 import { type Fields, fieldsAt, listAt, parseJson, textAt, textsIn } from "../payload.ts";
-import { rowsAfter } from "../recent-rows.ts";
-import { SERVER_NAME } from "../server-command.ts";
-import type { Resident } from "../setup.ts";
+import { standsAside } from "../settings/hook-command.ts";
+import { SERVER_NAME } from "../settings/server-command.ts";
+import type { Resident } from "../settings/setup.ts";
 
 const COMMON = ["session_id", "agent_id", "cwd", "transcript_path"];
 const CALL = [...COMMON, "tool_name", "tool_input", "tool_use_id"];

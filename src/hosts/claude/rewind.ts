@@ -1,6 +1,6 @@
 import type { History } from "../../session/event.ts";
+import { linesSince, sizeOf } from "../hooks/transcript.ts";
 import { type Fields, isFields, parseJson, textAt } from "../payload.ts";
-import { linesSince, sizeOf } from "../transcript.ts";
 
 /**
  * No hook says that the user rewound the conversation. But a rewind cuts at a prompt, so at the first call for a new

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { findWorktree, mainCheckout, readText } from "../../workspace/repository.ts";
+import { readText } from "../../workspace/files.ts";
+import { findWorktree, mainCheckout } from "../../workspace/repository.ts";
 import { fieldsAt, isFields, parseJson } from "../payload.ts";
 
 /** Whether the settings sandbox commands. No payload says, so a flag or managed settings go unseen. */

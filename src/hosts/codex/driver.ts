@@ -1,9 +1,9 @@
-import type { Assignment } from "../driver.ts";
-import { headlessDriver } from "../headless.ts";
-import { modelFailure } from "../model-failure.ts";
+import type { Assignment } from "../drivers/driver.ts";
+import { headlessDriver } from "../drivers/headless.ts";
+import { modelFailure } from "../drivers/model-failure.ts";
+import type { Sign } from "../drivers/progress.ts";
 import { type Fields, fieldsAt, numberAt, textAt } from "../payload.ts";
-import type { Sign } from "../progress.ts";
-import { personalLaunch, SERVER_NAME } from "../server-command.ts";
+import { personalLaunch, SERVER_NAME } from "../settings/server-command.ts";
 import { hookOverrides, overrides } from "./overrides.ts";
 import { codexSetup } from "./setup.ts";
 import { followUsage } from "./usage.ts";

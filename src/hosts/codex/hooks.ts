@@ -1,8 +1,8 @@
 import type { Answer, Event, Happening, ToolCall } from "../../session/event.ts";
 import { type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
 import { parsePatch } from "../../shell/patch.ts";
-import { echoCommand, type Hooks, hookOutput, startReason } from "../host.ts";
-import { ownToolEffects } from "../own-tools.ts";
+import { echoCommand, type Hooks, hookOutput, startReason } from "../hooks/hooks.ts";
+import { ownToolEffects } from "../hooks/own-tools.ts";
 import { type Fields, fieldsAt, requiredText, ShapeError, textAt, textsIn } from "../payload.ts";
 import { agentOf, audit, unpack } from "./resident.ts";
 import { followRollout, isSandboxed } from "./rollout.ts";

@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline";
-import { HOOK_TOOL } from "../hook-list.ts";
+import { runHost } from "../drivers/run-host.ts";
 import { type Fields, fieldsAt, isFields, listAt, parseJson } from "../payload.ts";
-import { runHost } from "../run-host.ts";
-import { SERVER_NAME } from "../server-command.ts";
+import { HOOK_TOOL } from "../settings/hook-list.ts";
+import { SERVER_NAME } from "../settings/server-command.ts";
 
 /** All hooks as Codex itself sees them with these `-c` arguments. There are none if it did not list them. */
 export async function listHooks(

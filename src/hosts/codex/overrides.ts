@@ -1,9 +1,9 @@
-import { plain } from "../../basis/plain.ts";
-import type { Assignment } from "../driver.ts";
-import { drivenHooks } from "../headless.ts";
-import { drivenCommand } from "../hook-command.ts";
-import { inlineToml } from "../inline-toml.ts";
+import { plain } from "../../text/plain.ts";
+import type { Assignment } from "../drivers/driver.ts";
+import { drivenHooks } from "../drivers/headless.ts";
 import type { Fields } from "../payload.ts";
+import { drivenCommand } from "../settings/hook-command.ts";
+import { inlineToml } from "../settings/inline-toml.ts";
 import { callsServer, listHooks } from "./list-hooks.ts";
 import { codexSetup } from "./setup.ts";
 

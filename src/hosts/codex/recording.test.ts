@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { play } from "../../../test/kit/recording.ts";
-import { CUT } from "../recording.ts";
+import { CUT } from "../recordings/recording.ts";
 import { codexFormat } from "./recording.ts";
 
 const item = (payload) => ({ type: "response_item", payload });

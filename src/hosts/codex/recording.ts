@@ -1,5 +1,5 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../payload.ts";
-import type { Format, RecordingReader } from "../recording.ts";
+import type { Format, RecordingReader } from "../recordings/recording.ts";
 import {
   jsonSize,
   openSteps,
@@ -10,7 +10,7 @@ import {
   sum,
   textSize,
   UNANSWERED,
-} from "../steps.ts";
+} from "../recordings/steps.ts";
 import { type Request, readRequest, toolCall } from "./calls.ts";
 import { statusOf, unwrap } from "./results.ts";
 import { type Running, watchRunning } from "./running.ts";

@@ -1,8 +1,8 @@
 /** What is particular to Codex's hooks when they go through the MCP server. */
 import type { Witness } from "../../session/outage.ts";
+import { rowsAfter } from "../hooks/recent-rows.ts";
 import { type Fields, fieldsAt, requiredText, textAt } from "../payload.ts";
-import { rowsAfter } from "../recent-rows.ts";
-import type { Resident } from "../setup.ts";
+import type { Resident } from "../settings/setup.ts";
 
 /** Codex skips a hook that names an absent field, so these are the ones that every call has. */
 const CALL = ["session_id", "cwd", "transcript_path", "tool_name", "tool_input", "tool_use_id"];

@@ -1,7 +1,7 @@
 import type { ToolCall } from "../../session/event.ts";
 import { fieldsAt, isFields, parseJson, textAt } from "../payload.ts";
-import type { RecordedResult } from "../recording.ts";
-import { cutShort, markCuts } from "../shown-lines.ts";
+import type { RecordedResult } from "../recordings/recording.ts";
+import { cutShort, markCuts } from "../recordings/shown-lines.ts";
 
 export interface Outcome extends Pick<RecordedResult, "output" | "status"> {
   /** The number by which a command that is still running can be polled. */

@@ -1,8 +1,8 @@
 import { digest } from "../../basis/digest.ts";
-import type { Exit } from "../../evidence/own-runs.ts";
+import type { Exit } from "../../evidence/agent-runs/own-runs.ts";
 import type { History } from "../../session/event.ts";
+import { lastLineWith, linesSince, sizeOf } from "../hooks/transcript.ts";
 import { type Fields, fieldsAt, isFields, parseJson, textAt, textsIn } from "../payload.ts";
-import { lastLineWith, linesSince, sizeOf } from "../transcript.ts";
 import { commandsPrinted, textsPrinted } from "./script.ts";
 
 interface Bookmark {

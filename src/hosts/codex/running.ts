@@ -1,4 +1,4 @@
-import type { Entry, RecordedResult } from "../recording.ts";
+import type { Entry, RecordedResult } from "../recordings/recording.ts";
 
 /** How many entries may wait behind a command that has not ended. */
 const MAX_HELD = 100;

@@ -1,8 +1,8 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import { absolute, type Effect, INSPECT } from "../../shell/effects.ts";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../payload.ts";
-import { CUT } from "../recording.ts";
-import type { RecordedCall } from "../steps.ts";
+import { CUT } from "../recordings/recording.ts";
+import type { RecordedCall } from "../recordings/steps.ts";
 import { commandOf, nativeCall, patchCall, type Request } from "./calls.ts";
 import { effectOf } from "./hooks.ts";
 import { asJson, marked, type Outcome, statusOf, withoutWarning } from "./results.ts";

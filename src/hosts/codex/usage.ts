@@ -1,7 +1,7 @@
 import type { Context } from "../../ledger/records/sessions.ts";
+import type { Sign } from "../drivers/progress.ts";
+import { linesSince, sizeOf } from "../hooks/transcript.ts";
 import { type Fields, fieldsAt, isFields, numberAt, parseJson } from "../payload.ts";
-import type { Sign } from "../progress.ts";
-import { linesSince, sizeOf } from "../transcript.ts";
 import { isOutput, rolloutAt } from "./rollout.ts";
 
 interface Reading {

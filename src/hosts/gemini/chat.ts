@@ -1,11 +1,11 @@
 /** Gemini CLI's payloads name no call and no subagent, and do not say what was cut. Its chat files do. */
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { attempt } from "../../basis/attempt.ts";
 import type { History } from "../../session/event.ts";
-import { statOf } from "../../workspace/repository.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { statOf } from "../../workspace/files.ts";
+import { lastLineWith, linesSince, sizeOf } from "../hooks/transcript.ts";
 import { type Fields, fieldsAt, isFields, listAt, parseJson, textAt } from "../payload.ts";
-import { lastLineWith, linesSince, sizeOf } from "../transcript.ts";
 import { readAnswer, shellOutput } from "./results.ts";
 import { isDelegating } from "./tools.ts";
 
@@ -31,7 +31,7 @@ const MAX_SUBAGENTS = 8;
 
 function subagentsOf(path: string, session: string): Chat[] {
   const folder = join(dirname(path), session);
-  const files = (attempt(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+  const files = (orUndefined(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
   return files
     .map((file) => ({ agent: basename(file, ".jsonl"), path: file, at: statOf(file)?.mtimeMs ?? 0 }))
     .sort((a, b) => b.at - a.at)

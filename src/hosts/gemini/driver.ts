@@ -1,16 +1,16 @@
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { attempt } from "../../basis/attempt.ts";
-import { checkCommandsFor } from "../check-commands.ts";
-import type { Assignment } from "../driver.ts";
-import { drivenHooks, headlessDriver } from "../headless.ts";
-import { modelFailure } from "../model-failure.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { checkCommandsFor } from "../drivers/check-commands.ts";
+import type { Assignment } from "../drivers/driver.ts";
+import { drivenHooks, headlessDriver } from "../drivers/headless.ts";
+import { modelFailure } from "../drivers/model-failure.ts";
+import { GIT_READS } from "../drivers/permitted.ts";
+import { limitReached, type Sign } from "../drivers/progress.ts";
+import type { Outcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../payload.ts";
-import { GIT_READS } from "../permitted.ts";
-import { limitReached, type Sign } from "../progress.ts";
-import { personalLaunch, SERVER_NAME } from "../server-command.ts";
-import type { Outcome } from "../supervise.ts";
+import { personalLaunch, SERVER_NAME } from "../settings/server-command.ts";
 import { isSandboxed, readSettings } from "./sandbox.ts";
 import { geminiSetup } from "./setup.ts";
 
@@ -43,7 +43,7 @@ function makeHome(assignment: Assignment, home: string): string {
   const theirs = join(process.env.GEMINI_CLI_HOME || assignment.home, geminiSetup.folder);
   const ours = join(home, geminiSetup.folder);
   mkdirSync(ours, { recursive: true, mode: 0o700 });
-  for (const name of attempt(() => readdirSync(theirs)) ?? [])
+  for (const name of orUndefined(() => readdirSync(theirs)) ?? [])
     if (name !== SETTINGS) symlinkSync(join(theirs, name), join(ours, name));
 
   writeFileSync(join(ours, SETTINGS), JSON.stringify(settingsFor(assignment, readSettings(join(theirs, SETTINGS)))));

@@ -1,4 +1,4 @@
-import type { Hooks } from "../host.ts";
+import type { Hooks } from "../hooks/hooks.ts";
 import { readGemini, replyToGemini } from "./payloads.ts";
 
 /** Its readers are a bundle of their own, so that the other hosts' hooks do not wait for them. */

@@ -1,10 +1,10 @@
 import { digest } from "../../basis/digest.ts";
-import { TAG } from "../../basis/plain.ts";
 import type { Answer, Event, Happening, Result, ToolCall } from "../../session/event.ts";
-import { echoCommand, startReason } from "../host.ts";
-import { positive } from "../native-call.ts";
+import { TAG } from "../../text/plain.ts";
+import { echoCommand, startReason } from "../hooks/hooks.ts";
+import { positive } from "../hooks/native-call.ts";
 import { type Fields, fieldsAt, listAt, requiredFields, requiredText, textAt, textsIn } from "../payload.ts";
-import { CUT } from "../recording.ts";
+import { CUT } from "../recordings/recording.ts";
 import { type Chat, findCall, followChat, isWaitingForSubagent } from "./chat.ts";
 import { dropAllPending, dropPending, leavePending, pendingFor } from "./pending.ts";
 import { exitCodeIn, unwrap } from "./results.ts";

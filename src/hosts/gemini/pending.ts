@@ -3,7 +3,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../../basis/digest.ts";
 import { userStateFolder } from "../../store/faults.ts";
-import { readText } from "../../workspace/repository.ts";
+import { readText } from "../../workspace/files.ts";
 import { type Fields, isFields, parseJson, requiredText, textAt } from "../payload.ts";
 
 export interface Pending {

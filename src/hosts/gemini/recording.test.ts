@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { play } from "../../../test/kit/recording.ts";
-import { CUT } from "../recording.ts";
+import { CUT } from "../recordings/recording.ts";
 import { geminiFormat } from "./recording.ts";
 import { projectHash } from "./root.ts";
 

@@ -1,6 +1,6 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../payload.ts";
-import type { Format, RecordingReader } from "../recording.ts";
-import { jsonSize, openSteps, rowReader, type Steps, sum, textSize, UNANSWERED } from "../steps.ts";
+import type { Format, RecordingReader } from "../recordings/recording.ts";
+import { jsonSize, openSteps, rowReader, type Steps, sum, textSize, UNANSWERED } from "../recordings/steps.ts";
 import { readAnswer, type ToolAnswer, unwrap } from "./results.ts";
 import { rootIn } from "./root.ts";
 import { readCall } from "./tools.ts";

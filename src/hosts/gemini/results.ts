@@ -1,8 +1,8 @@
 import type { ToolCall } from "../../session/event.ts";
 import { type Fields, fieldsAt, textAt } from "../payload.ts";
-import { CUT, type RecordedResult } from "../recording.ts";
-import { cutShort, markCuts, numberPage, withoutLines } from "../shown-lines.ts";
-import type { RecordedCall } from "../steps.ts";
+import { CUT, type RecordedResult } from "../recordings/recording.ts";
+import { cutShort, markCuts, numberPage, withoutLines } from "../recordings/shown-lines.ts";
+import type { RecordedCall } from "../recordings/steps.ts";
 
 export interface ToolAnswer {
   readonly size: number;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
-import { readText } from "../../workspace/repository.ts";
+import { readText } from "../../workspace/files.ts";
 import { type Fields, fieldsAt, isFields } from "../payload.ts";
 
 /** Whether the settings sandbox the host's commands apart from its hooks. A sandbox for the whole host has those too. */

@@ -1,8 +1,8 @@
 import { STOP_TIMEOUT_SECONDS } from "../../session/stop.ts";
 import { shellQuote } from "../../shell/quote.ts";
-import { runHost } from "../run-host.ts";
-import { SERVER_NAME, wordsOf } from "../server-command.ts";
-import type { Setup } from "../setup.ts";
+import { runHost } from "../drivers/run-host.ts";
+import { SERVER_NAME, wordsOf } from "../settings/server-command.ts";
+import type { Setup } from "../settings/setup.ts";
 
 const SETTINGS = ".gemini/settings.json";
 const TRUST_STEP = "Start `gemini` in the repository's top folder, and trust the folder.";

@@ -1,7 +1,7 @@
 import type { ToolCall } from "../../session/event.ts";
 import { absolute, type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
-import { editEffect, type Invocation, nativeCall, positive, readEffect, searchEffect } from "../native-call.ts";
-import { ownToolEffects } from "../own-tools.ts";
+import { editEffect, type Invocation, nativeCall, positive, readEffect, searchEffect } from "../hooks/native-call.ts";
+import { ownToolEffects } from "../hooks/own-tools.ts";
 import { type Fields, textAt } from "../payload.ts";
 
 const SEARCHING = /^(grep_search|search_file_content|glob|list_directory|read_many_files)$/;

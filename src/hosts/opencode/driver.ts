@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
-import { realPath } from "../../workspace/repository.ts";
-import type { Assignment } from "../driver.ts";
-import { modelFailure } from "../model-failure.ts";
+import { realPath } from "../../workspace/files.ts";
+import type { Assignment } from "../drivers/driver.ts";
+import { modelFailure } from "../drivers/model-failure.ts";
+import type { Sign } from "../drivers/progress.ts";
+import { outcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, isFields, numberAt, textAt } from "../payload.ts";
 import { type Meter, pluginDriver } from "../plugin/driver.ts";
 import { permittedCommands, readRule } from "../plugin/run.ts";
-import type { Sign } from "../progress.ts";
-import { sum } from "../steps.ts";
-import { outcome } from "../supervise.ts";
+import { sum } from "../recordings/steps.ts";
 import { opencodeSetup } from "./setup.ts";
 
 /** An agent of our own, since its permissions come after all others. */

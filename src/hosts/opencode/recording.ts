@@ -1,6 +1,6 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt } from "../payload.ts";
-import type { Format, RecordingReader } from "../recording.ts";
-import { jsonSize, openSteps, type Position, rowReader, type Steps, sum, textSize } from "../steps.ts";
+import type { Format, RecordingReader } from "../recordings/recording.ts";
+import { jsonSize, openSteps, type Position, rowReader, type Steps, sum, textSize } from "../recordings/steps.ts";
 import { answerIn, unwrap } from "./results.ts";
 
 /** What `opencode export` prints. */

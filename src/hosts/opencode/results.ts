@@ -1,8 +1,8 @@
-import { type Invocation, positive, searchEffect } from "../native-call.ts";
+import { type Invocation, positive, searchEffect } from "../hooks/native-call.ts";
 import { type Fields, fieldsAt, textAt } from "../payload.ts";
-import type { RecordedResult } from "../recording.ts";
-import { cutShort, lastAskedFor, markCuts, numberedRun, numberPage, withoutLines } from "../shown-lines.ts";
-import { type RecordedCall, UNANSWERED } from "../steps.ts";
+import type { RecordedResult } from "../recordings/recording.ts";
+import { cutShort, lastAskedFor, markCuts, numberedRun, numberPage, withoutLines } from "../recordings/shown-lines.ts";
+import { type RecordedCall, UNANSWERED } from "../recordings/steps.ts";
 import { readCall } from "./tools.ts";
 
 const LIMITS =

@@ -1,7 +1,7 @@
 import type { ToolCall } from "../../session/event.ts";
 import { absolute, type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
 import { parsePatch } from "../../shell/patch.ts";
-import { editEffect, type Invocation, nativeCall, readEffect, searchEffect } from "../native-call.ts";
+import { editEffect, type Invocation, nativeCall, readEffect, searchEffect } from "../hooks/native-call.ts";
 import { type Fields, listAt, textAt } from "../payload.ts";
 
 /** Tools that change no file. */

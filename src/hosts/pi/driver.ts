@@ -1,11 +1,11 @@
-import type { Assignment } from "../driver.ts";
-import { modelFailure } from "../model-failure.ts";
+import type { Assignment } from "../drivers/driver.ts";
+import { modelFailure } from "../drivers/model-failure.ts";
+import type { Sign } from "../drivers/progress.ts";
+import { type Outcome, outcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, numberAt, textAt, textsIn } from "../payload.ts";
 import { type Meter, pluginDriver } from "../plugin/driver.ts";
 import { readRule } from "../plugin/run.ts";
-import type { Sign } from "../progress.ts";
-import { sum } from "../steps.ts";
-import { type Outcome, outcome } from "../supervise.ts";
+import { sum } from "../recordings/steps.ts";
 import { piSetup } from "./setup.ts";
 
 export const piDriver = pluginDriver({

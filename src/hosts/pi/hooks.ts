@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import type { Invocation } from "../native-call.ts";
+import type { Invocation } from "../hooks/native-call.ts";
 import { fieldsAt, numberAt, requiredList, textAt, textsIn } from "../payload.ts";
 import { pluginHooks } from "../plugin/hooks.ts";
 import { unwrap } from "./results.ts";

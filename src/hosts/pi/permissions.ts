@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { attempt } from "../../basis/attempt.ts";
+import { orUndefined } from "../../text/errors.ts";
 import { type Fields, textAt } from "../payload.ts";
 import { permittedCommands, type Run, readRule } from "../plugin/run.ts";
 
@@ -39,7 +39,7 @@ function isPermittedPath(root: string, tool: string, named: string): boolean {
   // pi reads these forms in ways of its own.
   if (/^(@|~|file:)/.test(named)) return false;
 
-  const path = attempt(() => linksFollowed(resolve(root, named)));
+  const path = orUndefined(() => linksFollowed(resolve(root, named)));
   if (path === undefined) return false;
   // pi saves a long output there, and tells the model to read it.
   if (tool === "read" && dirname(path) === realpathSync(tmpdir()) && basename(path).startsWith("pi-")) return true;

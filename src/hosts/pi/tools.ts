@@ -1,6 +1,6 @@
 import type { ToolCall } from "../../session/event.ts";
 import { absolute, type Effect, OPAQUE } from "../../shell/effects.ts";
-import { editEffect, type Invocation, nativeCall, readEffect, searchEffect } from "../native-call.ts";
+import { editEffect, type Invocation, nativeCall, readEffect, searchEffect } from "../hooks/native-call.ts";
 import { listAt, textAt } from "../payload.ts";
 
 export function readCall(invocation: Invocation): ToolCall {

@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
-import { realPath } from "../../workspace/repository.ts";
-import type { Assignment, Driver } from "../driver.ts";
-import { type Headless, headlessDriver } from "../headless.ts";
-import { limitReached, type Sign } from "../progress.ts";
+import { realPath } from "../../workspace/files.ts";
+import type { Assignment, Driver } from "../drivers/driver.ts";
+import { type Headless, headlessDriver } from "../drivers/headless.ts";
+import { limitReached, type Sign } from "../drivers/progress.ts";
 import { RUN_VARIABLE, type Run } from "./run.ts";
 import type { PluginHost } from "./setup.ts";
 

@@ -1,11 +1,11 @@
-import type { Exit } from "../../evidence/own-runs.ts";
+import type { Exit } from "../../evidence/agent-runs/own-runs.ts";
 import type { Answer, Event, Happening, Result, Sent, ToolCall } from "../../session/event.ts";
-import { type Hooks, startReason } from "../host.ts";
-import type { Invocation } from "../native-call.ts";
-import { ownToolEffects } from "../own-tools.ts";
+import { type Hooks, startReason } from "../hooks/hooks.ts";
+import type { Invocation } from "../hooks/native-call.ts";
+import { ownToolEffects } from "../hooks/own-tools.ts";
 import { type Fields, fieldsAt, isFields, listAt, numberAt, requiredFields, requiredText, textAt } from "../payload.ts";
-import { CUT } from "../recording.ts";
-import type { RecordedCall } from "../steps.ts";
+import { CUT } from "../recordings/recording.ts";
+import type { RecordedCall } from "../recordings/steps.ts";
 import type { Reply } from "./protocol.ts";
 
 /** How to read one host's calls and results, which its plugin passes on as they are. */

@@ -1,7 +1,7 @@
-import { messageOf } from "../../basis/attempt.ts";
 import { isSwitchedOff } from "../../config/policy.ts";
-import { HOOKS_VARIABLE, standsAside } from "../hook-command.ts";
+import { messageOf } from "../../text/errors.ts";
 import { type Fields, fieldsAt, isFields, listAt, parseJson, textAt, textsIn } from "../payload.ts";
+import { HOOKS_VARIABLE, standsAside } from "../settings/hook-command.ts";
 import type { PluginEvent, Reply, Speaker } from "./protocol.ts";
 import { type Program, Server } from "./server.ts";
 

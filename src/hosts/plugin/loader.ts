@@ -1,6 +1,7 @@
 /** The few lines that `init` puts where a host looks for plugins. They load the real one from the package. */
-import type { Scope } from "../hook-command.ts";
+
 import { parseJson } from "../payload.ts";
+import type { Scope } from "../settings/hook-command.ts";
 import type { Program } from "./server.ts";
 import type { PluginHost } from "./setup.ts";
 

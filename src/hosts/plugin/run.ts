@@ -1,5 +1,5 @@
+import { checkCalls, GIT_READS } from "../drivers/permitted.ts";
 import { isFields, parseJson, requiredText } from "../payload.ts";
-import { checkCalls, GIT_READS } from "../permitted.ts";
 import type { Program } from "./server.ts";
 
 /** By this a driver tells its plugin of the run, as JSON. */

@@ -1,6 +1,6 @@
 /** Where code meets the trunk. */
 import { overlaps } from "../../basis/ranges.ts";
-import { isTestPath } from "../../evidence/tests/paths.ts";
+import { isTestPath } from "../../evidence/test-source/paths.ts";
 import { isCompound, keyOf } from "../code/names.ts";
 import { type Codebase, symbolsLike } from "./codebase.ts";
 import { type CodeSymbol, isNamed, namesOf } from "./file.ts";

@@ -1,4 +1,4 @@
-import { redact } from "../../basis/secrets.ts";
+import { redact } from "../../text/secrets.ts";
 import { keyOf, wordsIn } from "../code/names.ts";
 import { parseUnit } from "../code/outline.ts";
 import type { Definition, Unit } from "../code/unit.ts";

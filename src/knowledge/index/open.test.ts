@@ -9,10 +9,10 @@ import { IndexStore } from "./store.ts";
 const FILES = { "a.ts": "export const one = 1;\n", "b.ts": 'import { one } from "./a";\none;\n' };
 const REFERENCES = ["b.ts:1", "b.ts:2"];
 
-async function countParsed(site) {
+async function countParsed(repo) {
   let count = 0;
   await withIndex(
-    site,
+    repo,
     async () => {},
     (_, total) => {
       count = total;
@@ -23,15 +23,15 @@ async function countParsed(site) {
 
 test("parses each content once, for all worktrees, and sees an edit that keeps the size and the time", async () => {
   const repo = sliceable(FILES);
-  expect((await Promise.all([countParsed(repo.siteAt()), countParsed(repo.siteAt())])).sort()).toEqual([0, 2]);
+  expect((await Promise.all([countParsed(repo.repoAt()), countParsed(repo.repoAt())])).sort()).toEqual([0, 2]);
 
   repo.sh("git worktree add -q ../linked");
-  expect(await countParsed(repo.siteAt(join(repo.base, "linked")))).toBe(0);
+  expect(await countParsed(repo.repoAt(join(repo.base, "linked")))).toBe(0);
 
   const { atime, mtime } = statSync(repo.path("b.ts"));
   repo.write("b.ts", FILES["b.ts"].replace("\none", "\ntwo"));
   utimesSync(repo.path("b.ts"), atime, mtime);
-  expect(await countParsed(repo.siteAt())).toBe(1);
+  expect(await countParsed(repo.repoAt())).toBe(1);
   expect(await repo.referencesTo("one")).toEqual(["b.ts:1"]);
 });
 
@@ -54,7 +54,7 @@ test.each([
   ],
 ])("still answers when the index %s", async (_, damage) => {
   const repo = sliceable(FILES);
-  await countParsed(repo.siteAt());
+  await countParsed(repo.repoAt());
   damage(join(repo.store, "index.db"));
 
   expect(await repo.referencesTo("one")).toEqual(REFERENCES);
@@ -69,11 +69,11 @@ test("answers when nothing can be kept at all", async () => {
 
 test("keeps a bounded number of entries that the worktree does not need", async () => {
   const repo = sliceable(FILES);
-  await countParsed(repo.siteAt());
+  await countParsed(repo.repoAt());
   const store = new IndexStore(join(repo.store, "index.db"));
   store.add(Array.from({ length: 1200 }, (_, index) => ({ key: `old ${index}` })));
 
-  expect(await countParsed(repo.siteAt())).toBe(0);
+  expect(await countParsed(repo.repoAt())).toBe(0);
   expect(store.rows()).toHaveLength(1002);
   store.close();
 });

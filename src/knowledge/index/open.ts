@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf } from "../../basis/attempt.ts";
 import type { Listing } from "../../basis/tree.ts";
-import { type Present, scanAlongside } from "../../evidence/scan.ts";
-import type { Site } from "../../evidence/site.ts";
 import { troubleOf } from "../../store/trouble.ts";
+import { messageOf } from "../../text/errors.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { type Scan, scanAlongside } from "../../tree/scan.ts";
 import { storeFolder } from "../../workspace/repository.ts";
 import { type Entry, entryOf, type Presence, tokenOf } from "./entry.ts";
 import { pace } from "./pace.ts";
@@ -14,7 +14,7 @@ import { type Fresh, IndexStore, type Row } from "./store.ts";
 
 /** What is known of a worktree's files as they are now. Lists of paths are in order. */
 export interface Index {
-  readonly present: Present;
+  readonly present: Scan;
   /** Files that are left out as too large, binary or minified. */
   readonly skipped: readonly string[];
   entry(path: string): Entry | undefined;
@@ -36,21 +36,21 @@ const UNWRITABLE = /readonly|read-only|unable to open|disk|locked|EACCES|EPERM|E
 
 /** Brings the index up to date and lends it to `work`, which may be started again if the index proves damaged. */
 export async function withIndex<Result>(
-  site: Site,
+  repo: Repo,
   work: (index: Index) => Promise<Result>,
   onProgress?: OnProgress,
 ): Promise<Result> {
   async function at(path: string): Promise<Result> {
     const store = new IndexStore(path);
     try {
-      const index = await inTurn(() => update(site, store, onProgress));
+      const index = await inTurn(() => update(repo, store, onProgress));
       return await work(index).finally(() => store.release());
     } finally {
       store.close();
     }
   }
 
-  for (const path of placesFor(site)) {
+  for (const path of placesFor(repo)) {
     try {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       return await at(path).catch((error) => {
@@ -72,10 +72,10 @@ const hasCode = (error: unknown) => error instanceof Error && ("code" in error |
 const wordsOf = (error: unknown) => troubleOf(error)?.detail ?? messageOf(error);
 
 /** The store, and then wherever this worktree's evidence can be written. */
-function* placesFor({ worktree, shelf }: Site): Generator<string> {
+function* placesFor({ worktree, evidenceStore }: Repo): Generator<string> {
   yield join(storeFolder(worktree), FILE);
 
-  const marker = shelf.write(`${FILE}.place`, "") && shelf.find(`${FILE}.place`);
+  const marker = evidenceStore.write(`${FILE}.place`, "") && evidenceStore.find(`${FILE}.place`);
   if (marker) yield join(dirname(marker.path), FILE);
 }
 
@@ -89,8 +89,8 @@ function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
 }
 
 /** Leaves the store held. */
-async function update(site: Site, store: IndexStore, onProgress?: OnProgress): Promise<Index> {
-  const present = await scanAlongside(site);
+async function update(repo: Repo, store: IndexStore, onProgress?: OnProgress): Promise<Index> {
+  const present = await scanAlongside(repo);
   const wanted = keysOf(present.listing());
 
   for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -98,13 +98,13 @@ async function update(site: Site, store: IndexStore, onProgress?: OnProgress): P
     const known = new Set(rows.map(({ key }) => key));
     const missing = [...wanted].filter(([key]) => !known.has(key));
     store.tidy(rows, (key) => wanted.has(key));
-    await parseAll(site, store, missing, wanted, onProgress);
+    await parseAll(repo, store, missing, wanted, onProgress);
 
     store.hold();
     const added = store.rows(rows.at(-1)?.id);
     const current = store.revision() === revision ? [...rows, ...added] : store.rows();
     const needed = current.filter(({ key }) => wanted.has(key));
-    if (needed.length >= wanted.size) return indexOf(site, store, present, wanted, needed);
+    if (needed.length >= wanted.size) return indexOf(repo, store, present, wanted, needed);
     store.release();
   }
   throw new Error("Other processes keep emptying the code index. Try again when they have ended.");
@@ -118,7 +118,7 @@ function keysOf(listing: Listing): Map<string, string> {
 
 /** A file that has changed since it was listed is kept under the hash of what was read, and `wanted` is corrected. */
 async function parseAll(
-  { worktree }: Site,
+  { worktree }: Repo,
   store: IndexStore,
   missing: readonly (readonly [key: string, path: string])[],
   wanted: Map<string, string>,
@@ -154,9 +154,9 @@ async function parseAll(
 }
 
 function indexOf(
-  { worktree }: Site,
+  { worktree }: Repo,
   store: IndexStore,
-  present: Present,
+  present: Scan,
   wanted: ReadonlyMap<string, string>,
   rows: readonly Row[],
 ): Index {

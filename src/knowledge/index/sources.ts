@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { attempt } from "../../basis/attempt.ts";
-import { decode } from "../../basis/decode.ts";
+import { decode } from "../../text/decode.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { realPath } from "../../workspace/files.ts";
 import { KINDS, onDisk } from "../../workspace/objects.ts";
-import { realPath } from "../../workspace/repository.ts";
 
 export const MAX_BYTES = 1024 * 1024;
 const MAX_MEAN_LINE = 500;
@@ -24,7 +24,7 @@ export function readSource(root: string, path: string): Buffer | undefined {
   const file = onDisk(root, path);
   if (typeof file === "string" && realPath(dirname(file)) !== dirname(file)) return undefined;
 
-  return attempt(() => {
+  return orUndefined(() => {
     const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     try {
       return fstatSync(descriptor).size > MAX_BYTES ? undefined : readFileSync(descriptor);

@@ -1,5 +1,5 @@
 /** Our lines in AGENTS.md. */
-import { decode } from "../../basis/decode.ts";
+import { decode } from "../../text/decode.ts";
 import { codeIn } from "./markdown.ts";
 import { lineAt, open } from "./saved.ts";
 

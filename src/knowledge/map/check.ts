@@ -1,7 +1,8 @@
 /** Whether the map still matches the project. It only reads. */
-import { decode } from "../../basis/decode.ts";
-import { plain, quote } from "../../basis/plain.ts";
+
 import type { Path } from "../../config/yaml.ts";
+import { decode } from "../../text/decode.ts";
+import { plain, quote } from "../../text/plain.ts";
 import { type Kept, KNOWLEDGE_FILE, parseKnowledge } from "../root.ts";
 import { AGENTS_FILE, blockLines, withBlock } from "./block.ts";
 import { brokenLinks } from "./links.ts";

@@ -1,8 +1,8 @@
 /** What the project's files suggest, and its knowledge file neither has nor ever had. */
 import { oneWayDigest } from "../../basis/digest.ts";
-import { selectorOf } from "../../evidence/patterns.ts";
 import { readData, textAt } from "../../evidence/project/data.ts";
 import { folderOf, nameOf, type ProjectFiles, unique, upFrom, within } from "../../evidence/project/files.ts";
+import { selectorOf } from "../../tree/patterns.ts";
 import { type Contract, isWithin, type Kept, type Knowledge, type Service, type UseCase } from "../root.ts";
 import { CONTRACT_KINDS, type ContractKind } from "../trunk/declaration.ts";
 import { isProduct } from "../trunk/paths.ts";

@@ -1,9 +1,9 @@
 /** Writes drafts and confirmations into the knowledge file. */
 import { isDeepStrictEqual } from "node:util";
-import { attempt } from "../../basis/attempt.ts";
-import { quote } from "../../basis/plain.ts";
 import { suggestion } from "../../config/suggestion.ts";
 import type { Path } from "../../config/yaml.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { quote } from "../../text/plain.ts";
 import { type EntryPoint, KNOWLEDGE_FILE, type Knowledge, parseKnowledge } from "../root.ts";
 import type { Draft } from "./draft.ts";
 import { addItems, setKey, setWords } from "./yaml-edit.ts";
@@ -88,7 +88,7 @@ export function withConfirmed(bytes: Buffer, names: readonly string[]): { bytes:
 /** YAML has more forms than an edit in place can allow for, so the result is read back before it is kept. */
 function vetted(bytes: Buffer, expected: readonly Entry[]): Buffer {
   const gist = (entries: readonly Entry[]) => entries.map(({ keys, ...rest }) => JSON.stringify(rest)).sort();
-  if (attempt(() => isDeepStrictEqual(gist(entriesOf(parseKnowledge(bytes))), gist(expected)))) return bytes;
+  if (orUndefined(() => isDeepStrictEqual(gist(entriesOf(parseKnowledge(bytes))), gist(expected)))) return bytes;
   throw new Error(
     `${KNOWLEDGE_FILE}: it cannot be edited as it is laid out, and is unchanged. Write its aliases out, and indent it with spaces.`,
   );

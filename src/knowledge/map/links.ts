@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { attempt } from "../../basis/attempt.ts";
-import { plain, quote } from "../../basis/plain.ts";
 import { nearest } from "../../config/suggestion.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { plain, quote } from "../../text/plain.ts";
 import type { Listing } from "./listing.ts";
 import { anchorsIn, linksIn } from "./markdown.ts";
 
@@ -45,4 +45,4 @@ export function brokenLinks(
   });
 }
 
-const unescaped = (text: string) => attempt(() => decodeURIComponent(text)) ?? text;
+const unescaped = (text: string) => orUndefined(() => decodeURIComponent(text)) ?? text;

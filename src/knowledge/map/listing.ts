@@ -1,11 +1,11 @@
 /** The project as a clean clone would have it, so that a map and its check come out the same on every machine. */
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../../basis/attempt.ts";
 import { filesOnDisk } from "../../evidence/files.ts";
 import { folderOf, nameOf, type ProjectFiles, upFrom } from "../../evidence/project/files.ts";
-import { statOf } from "../../workspace/repository.ts";
-import { output } from "../../workspace/spawn.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { statOf } from "../../workspace/files.ts";
+import { askGit } from "../../workspace/git.ts";
 
 /** Has what git tracks or would add, and nothing that it ignores. */
 export interface Listing extends ProjectFiles {
@@ -17,23 +17,21 @@ export interface Listing extends ProjectFiles {
 }
 
 const FOLDER_PATTERN = /:\d+:[^!\t][^\t]*\/\t/;
-const GIT_PATIENCE_MS = 10 * 60 * 1000;
 
 export function listingOf(root: string): Listing {
-  const git = (...args: string[]) =>
-    output("git", ["-c", "core.fsmonitor=false", ...args], { cwd: root, deadline: Date.now() + GIT_PATIENCE_MS });
+  const git = (...args: string[]) => askGit(root, args);
   const listed = git("ls-files", "-z", "--cached", "--others", "--exclude-standard");
-  if (!listed) throw new Error(`git failed in ${root}. Check that \`git status\` works there.`);
+  if (listed === undefined) throw new Error(`git failed in ${root}. Check that \`git status\` works there.`);
 
-  const named = new Set(listed.toString().split("\0").filter(Boolean).map(withoutSlash));
-  const paths = [...named].filter((path) => attempt(() => lstatSync(join(root, path)))).sort();
+  const named = new Set(listed.split("\0").filter(Boolean).map(withoutSlash));
+  const paths = [...named].filter((path) => orUndefined(() => lstatSync(join(root, path)))).sort();
   const present = new Set(paths);
   const folders = foldersOf(paths);
   const disk = filesOnDisk(root);
   // Of what is not there, git cannot tell whether it is a folder. With a slash, even a blank pattern would match.
   const isIgnored = (path: string) =>
     git("check-ignore", "--", `./${path}`) !== undefined ||
-    FOLDER_PATTERN.test(git("check-ignore", "--verbose", "--", `./${path}/`)?.toString() ?? "");
+    FOLDER_PATTERN.test(git("check-ignore", "--verbose", "--", `./${path}/`) ?? "");
 
   return {
     paths,

@@ -1,6 +1,6 @@
 import { definitionsIn } from "../code/outline.ts";
 import { isWithin } from "../root.ts";
-import { LEXIS, mask } from "../trunk/scan.ts";
+import { LEXER_RULES, mask } from "../trunk/scan.ts";
 import type { Listing } from "./listing.ts";
 import { isCode } from "./stack.ts";
 
@@ -34,6 +34,6 @@ function hasWord(text: string, word: string): boolean {
 
 /** An entry point is often only given its name by a list, as in `export { handler as POST }`. */
 function exportedNames(text: string): string[] {
-  const lists = [...mask(text, LEXIS.slashes).shape.matchAll(/\bexport\s*\{([^}]*)\}/g)];
+  const lists = [...mask(text, LEXER_RULES.slashes).shape.matchAll(/\bexport\s*\{([^}]*)\}/g)];
   return lists.flatMap(([, list = ""]) => list.split(",").map((item) => item.trim().replace(/^[\s\S]*\s/, "")));
 }

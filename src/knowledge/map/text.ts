@@ -1,10 +1,11 @@
 /** What agents read in AGENTS.md. It rests only on files that a clone has, so it is the same on every machine. */
-import { plain } from "../../basis/plain.ts";
-import { redact } from "../../basis/secrets.ts";
+
 import { CONFIG_FILE } from "../../config/config.ts";
 import { validateConfig } from "../../config/validate.ts";
 import type { ProjectFiles } from "../../evidence/project/files.ts";
 import { type Proposal, proposeChecks } from "../../evidence/project/propose.ts";
+import { plain } from "../../text/plain.ts";
+import { redact } from "../../text/secrets.ts";
 import { KNOWLEDGE_FILE, type Knowledge, type Service } from "../root.ts";
 
 const MAX_SERVICES = 8;

@@ -133,16 +133,16 @@ describe("in a repository that does not change", () => {
   });
 
   test("gives the impact and the text of patterns, and skips what is not there", async () => {
-    expect(await impactOf(repo.siteAt(), { paths: ["web/lim*.ts", "web/new.ts"] })).toEqual({
+    expect(await impactOf(repo.repoAt(), { paths: ["web/lim*.ts", "web/new.ts"] })).toEqual({
       files: ["web/limits.ts", "web/refund.test.ts", "web/refund.ts", "web/routes.ts"],
       contracts: [],
       useCases: ["refund"],
       tests: ["web/refund.test.ts"],
     });
-    expect(await sliceText(repo.siteAt(), { paths: ["web/refund.ts:10"] }, { budget: 100 })).toBe(
+    expect(await sliceText(repo.repoAt(), { paths: ["web/refund.ts:10"] }, { budget: 100 })).toBe(
       "Symbols:\n  web/refund.ts:9-11 function unrelated",
     );
-    expect(await sliceText(repo.siteAt(), { paths: ["web/new.ts"] }, { budget: 100 })).toBe("");
+    expect(await sliceText(repo.repoAt(), { paths: ["web/new.ts"] }, { budget: 100 })).toBe("");
   });
 });
 
@@ -188,8 +188,8 @@ test("the impact of a diff is part of the impact of its file, whichever line goe
   for (const gone of [0, 3, 5, 6, 9]) {
     repo.write("web/refund.ts", original.toSpliced(gone, 1).join("\n"));
     const [part, whole] = [
-      await impactOf(repo.siteAt(), { diffFrom }),
-      await impactOf(repo.siteAt(), { paths: ["web/refund.ts"] }),
+      await impactOf(repo.repoAt(), { diffFrom }),
+      await impactOf(repo.repoAt(), { paths: ["web/refund.ts"] }),
     ];
     for (const key of Object.keys(part)) expect(whole[key]).toEqual(expect.arrayContaining(part[key]));
     sizes.add(part.files.length);
@@ -262,5 +262,5 @@ test("plan pages are no part of a diff", async () => {
   repo.write(".holdstrue/skills/design.md", "a\n");
 
   expect((await repo.diff()).files).toEqual([".holdstrue/skills/design.md"]);
-  expect((await impactOf(repo.siteAt(), { diffFrom })).files).toEqual([".holdstrue/skills/design.md"]);
+  expect((await impactOf(repo.repoAt(), { diffFrom })).files).toEqual([".holdstrue/skills/design.md"]);
 });

@@ -1,8 +1,8 @@
 import { isAbsolute, relative, resolve } from "node:path";
-import { counted, listOf, quote } from "../../basis/plain.ts";
 import { nearest } from "../../config/suggestion.ts";
-import type { Site } from "../../evidence/site.ts";
-import { realPath, statOf } from "../../workspace/repository.ts";
+import { counted, listOf, quote } from "../../text/plain.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { realPath, statOf } from "../../workspace/files.ts";
 import { type Codebase, codebaseOf } from "../graph/codebase.ts";
 import type { Reference } from "../graph/references.ts";
 import { searchText } from "../graph/search.ts";
@@ -35,15 +35,15 @@ interface Start extends Origins {
 }
 
 /** Throws if a place is not a file or a line of the repository. */
-export function ask(site: Site, question: Question, onProgress?: OnProgress): Promise<Answer> {
+export function ask(repo: Repo, question: Question, onProgress?: OnProgress): Promise<Answer> {
   const { about, depth = DEFAULT_DEPTH, budget = DEFAULT_BUDGET } = question;
-  const knowledge = readKnowledge(site.worktree.root);
+  const knowledge = readKnowledge(repo.worktree.root);
 
   async function answer(codebase: Codebase): Promise<Answer> {
     const start: Start =
       "written" in about
-        ? startOf(site, codebase, about.written, about.cwd)
-        : await changesSince(site, codebase, about.diffFrom);
+        ? startOf(repo, codebase, about.written, about.cwd)
+        : await changesSince(repo, codebase, about.diffFrom);
     const { undefinedName, found = [] } = start;
     const traced = await sliceOf(codebase, start, knowledge, depth, found);
 
@@ -68,23 +68,23 @@ export function ask(site: Site, question: Question, onProgress?: OnProgress): Pr
       lines: isUnchanged ? ["Nothing has changed."] : describeSlice(slice, lineReader(codebase), budget),
     };
   }
-  return withIndex(site, (index) => answer(codebaseOf(index)), onProgress);
+  return withIndex(repo, (index) => answer(codebaseOf(index)), onProgress);
 }
 
 const LOOKS_LIKE_A_PATH = /[/\\]|:\d+$|\.([cm]?[jt]sx?|py|go|sql|proto|java|rs|rb|ya?ml)(:|$)/;
 
-function startOf(site: Site, codebase: Codebase, written: string, cwd: string): Start {
+function startOf(repo: Repo, codebase: Codebase, written: string, cwd: string): Start {
   // An editor or a compiler may add a column.
   const [, place = written, from, to, name] =
     /^(.+?)(?::(\d+)(?:-(\d+)|:\d+)?:?|:([^:/\d][^:/]*))?$/s.exec(written) ?? [];
-  const path = pathOf(site, codebase, place, cwd);
+  const path = pathOf(repo, codebase, place, cwd);
   const isFile = path !== undefined && codebase.index.present.listing().has(path);
 
   // A bare word is a symbol before it is a folder, such as `config`.
   const named = isFile ? [] : symbolsNamed(codebase, written);
   if (named.length > 0) return { symbols: named, paths: [] };
   if (path === undefined) {
-    if (LOOKS_LIKE_A_PATH.test(written)) throw new Error(whyNoFile(site, codebase, place, cwd));
+    if (LOOKS_LIKE_A_PATH.test(written)) throw new Error(whyNoFile(repo, codebase, place, cwd));
     return { symbols: [], paths: [], undefinedName: written, found: searchText(codebase, written) };
   }
   if (from === undefined && name === undefined) return originsIn(codebase, [path]);
@@ -106,18 +106,18 @@ function startOf(site: Site, codebase: Codebase, written: string, cwd: string): 
   return { symbols: symbols.length > 0 ? [...new Set(symbols)] : [file.whole], paths: [path] };
 }
 
-const fromRoot = ({ worktree }: Site, base: string, place: string) =>
+const fromRoot = ({ worktree }: Repo, base: string, place: string) =>
   relative(worktree.root, realPath(resolve(base, place))) || ".";
 
 /** A listed file, or a folder that has some. A path may start from the present folder or, as a slice shows it, from the root. */
-function pathOf(site: Site, { index }: Codebase, place: string, cwd: string): string | undefined {
-  return [cwd, site.worktree.root]
-    .map((base) => fromRoot(site, base, place))
+function pathOf(repo: Repo, { index }: Codebase, place: string, cwd: string): string | undefined {
+  return [cwd, repo.worktree.root]
+    .map((base) => fromRoot(repo, base, place))
     .find((path) => index.present.some((each) => isWithin(each, path)));
 }
 
-function whyNoFile(site: Site, { index }: Codebase, place: string, cwd: string): string {
-  const path = fromRoot(site, cwd, place);
+function whyNoFile(repo: Repo, { index }: Codebase, place: string, cwd: string): string {
+  const path = fromRoot(repo, cwd, place);
   if (/^\.\.(\/|$)/.test(path) || isAbsolute(path)) return `${place} is outside the repository.`;
   if (statOf(resolve(cwd, place))) return `${place} is ignored by git or empty, so it is not read.`;
 

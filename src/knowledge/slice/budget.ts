@@ -1,5 +1,5 @@
 import { estimateTokenCount } from "tokenx";
-import { plain } from "../../basis/plain.ts";
+import { plain } from "../../text/plain.ts";
 import { groupBy } from "../graph/memo.ts";
 
 export const DEFAULT_BUDGET = 2000;

@@ -2,10 +2,11 @@ import { addedBy, hunksBetween, removedBy } from "../../basis/hunks.ts";
 import { linesOf, type Range } from "../../basis/ranges.ts";
 import { type Difference, listingDifferences } from "../../basis/tree.ts";
 import { versionOf } from "../../basis/version.ts";
-import type { Present } from "../../evidence/scan.ts";
-import { asking, type Site } from "../../evidence/site.ts";
-import { gitOf } from "../../workspace/git.ts";
-import { askGit, blobsOf, KINDS, listingOf } from "../../workspace/objects.ts";
+import { asking, type Repo } from "../../tree/repo.ts";
+import type { Scan } from "../../tree/scan.ts";
+import { askGit } from "../../workspace/git.ts";
+import { gitOf } from "../../workspace/git-queries.ts";
+import { blobsOf, KINDS, listingOf } from "../../workspace/objects.ts";
 import { type Codebase, withEarlier } from "../graph/codebase.ts";
 import { CodeFile, type CodeSymbol, fullName, isNamed } from "../graph/file.ts";
 import { isComment } from "../graph/search.ts";
@@ -21,13 +22,13 @@ const BLOBS_AT_ONCE = 50;
 const GENERATED = /^\.holdstrue\/(plans|inbox)\//;
 
 /** What differs between a commit and the worktree. With no commit, everything is new. */
-export async function changesSince(site: Site, codebase: Codebase, commit: string | undefined): Promise<Origins> {
-  const differences = differencesFrom(site, codebase.index.present, commit);
+export async function changesSince(repo: Repo, codebase: Codebase, commit: string | undefined): Promise<Origins> {
+  const differences = differencesFrom(repo, codebase.index.present, commit);
   const [paths, symbols]: [string[], CodeSymbol[]] = [[], []];
   const deleted: CodeFile[] = [];
   const removed: NonNullable<Origins["removed"]>[number][] = [];
 
-  for await (const { path, isGone, oldText } of withOldTexts(site, differences)) {
+  for await (const { path, isGone, oldText } of withOldTexts(repo, differences)) {
     const [file, text] = [codebase.file(path), codebase.index.text(path)];
     if (text !== undefined && text === oldText) continue;
 
@@ -46,8 +47,8 @@ export async function changesSince(site: Site, codebase: Codebase, commit: strin
   return { paths, symbols, removed };
 }
 
-function differencesFrom(site: Site, present: Present, commit: string | undefined): Difference[] {
-  const before = commit === undefined ? new Map<string, string>() : listingOf(commit, asking(site));
+function differencesFrom(repo: Repo, present: Scan, commit: string | undefined): Difference[] {
+  const before = commit === undefined ? new Map<string, string>() : listingOf(commit, asking(repo));
   if (!before) throw new Error(`${commit} names no commit. Give a branch, a tag or a commit.`);
 
   const submodules = [...before].flatMap(([path, hash]) => (hash.startsWith(KINDS.submodule) ? `${path}/` : []));
@@ -61,23 +62,23 @@ function differencesFrom(site: Site, present: Present, commit: string | undefine
 
   // A filter, such as that of Git LFS, makes a file differ from its blob. Only git can tell if it has changed.
   const isDoubtful = ([path, old, fresh]: Difference) => old !== "" && fresh !== "" && !isIndexed(path, fresh);
-  const { root } = site.worktree;
+  const { root } = repo.worktree;
   const confirmed = new Set(
-    commit && found.some(isDoubtful) ? gitOf(site.worktree, site.deadline).differing([commit], root, []) : [],
+    commit && found.some(isDoubtful) ? gitOf(repo.worktree, repo.deadline).differing([commit], root, []) : [],
   );
   return found
     .filter((each) => !isDoubtful(each) || confirmed.has(`${root}/${each[0]}`))
     .sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-async function* withOldTexts(site: Site, differences: readonly Difference[]) {
+async function* withOldTexts(repo: Repo, differences: readonly Difference[]) {
   for (let start = 0; start < differences.length; start += BLOBS_AT_ONCE) {
     const some = differences.slice(start, start + BLOBS_AT_ONCE);
     const hashes = smallAmong(
-      site,
+      repo,
       some.flatMap(([path, old]) => (isIndexed(path, old) ? old : [])),
     );
-    const blobs = blobsOf(hashes, asking(site));
+    const blobs = blobsOf(hashes, asking(repo));
     for (const [path, old, fresh] of some) {
       yield { path, isGone: fresh === "", oldText: textOf(blobs[hashes.indexOf(old)]) };
       await pace();
@@ -85,12 +86,12 @@ async function* withOldTexts(site: Site, differences: readonly Difference[]) {
   }
 }
 
-function smallAmong(site: Site, hashes: readonly string[]): string[] {
+function smallAmong(repo: Repo, hashes: readonly string[]): string[] {
   if (hashes.length === 0) return [];
 
   const ids = hashes.map((hash) => hash.slice(1));
   const filter = [`--filter=blob:limit=${MAX_BYTES + 1}`, "--filter-provided-objects"];
-  const small = askGit(["rev-list", "--objects", ...filter, ...ids], asking(site));
+  const small = askGit(repo.worktree.root, ["rev-list", "--objects", ...filter, ...ids], repo);
   return hashes.filter((hash) => small?.includes(hash.slice(1)) ?? true);
 }
 

@@ -1,6 +1,6 @@
 /** What a slice starts from. */
 import { nearest } from "../../config/suggestion.ts";
-import { selectorOf } from "../../evidence/patterns.ts";
+import { selectorOf } from "../../tree/patterns.ts";
 import { keyOf } from "../code/names.ts";
 import { type Codebase, symbolsLike } from "../graph/codebase.ts";
 import { type CodeFile, type CodeSymbol, fullName, isNamed, spansLine } from "../graph/file.ts";

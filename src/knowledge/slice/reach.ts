@@ -1,5 +1,5 @@
 /** The contracts, use cases and tests among what a trace got to. */
-import { isTestData, isTestPath } from "../../evidence/tests/paths.ts";
+import { isTestData, isTestPath } from "../../evidence/test-source/paths.ts";
 import { declaredWithin } from "../graph/contracts.ts";
 import { type CodeSymbol, fullName } from "../graph/file.ts";
 import { groupBy } from "../graph/memo.ts";

@@ -1,5 +1,5 @@
-import { counted, listOf, plain } from "../../basis/plain.ts";
-import { redact } from "../../basis/secrets.ts";
+import { counted, listOf, plain } from "../../text/plain.ts";
+import { redact } from "../../text/secrets.ts";
 import { grammarOf } from "../code/syntax.ts";
 import type { Codebase } from "../graph/codebase.ts";
 import { type CodeSymbol, fullName, isNamed } from "../graph/file.ts";

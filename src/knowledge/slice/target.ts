@@ -1,4 +1,4 @@
-import type { Site } from "../../evidence/site.ts";
+import type { Repo } from "../../tree/repo.ts";
 import type { Codebase } from "../graph/codebase.ts";
 import { changesSince } from "./changes.ts";
 import { type Origins, originsIn } from "./origins.ts";
@@ -9,6 +9,6 @@ import { type Origins, originsIn } from "./origins.ts";
  */
 export type Target = { readonly paths: readonly string[] } | { readonly diffFrom: string | undefined };
 
-export async function originsOf(site: Site, codebase: Codebase, target: Target): Promise<Origins> {
-  return "paths" in target ? originsIn(codebase, target.paths) : changesSince(site, codebase, target.diffFrom);
+export async function originsOf(repo: Repo, codebase: Codebase, target: Target): Promise<Origins> {
+  return "paths" in target ? originsIn(codebase, target.paths) : changesSince(repo, codebase, target.diffFrom);
 }

@@ -1,7 +1,8 @@
 /** A slice as a person or a model reads it. */
-import { listOf } from "../../basis/plain.ts";
+
 import { formatRange } from "../../basis/ranges.ts";
-import { isTestPath } from "../../evidence/tests/paths.ts";
+import { isTestPath } from "../../evidence/test-source/paths.ts";
+import { listOf } from "../../text/plain.ts";
 import { groupBy } from "../graph/memo.ts";
 import type { Match } from "../graph/references.ts";
 import { fit, type Section } from "./budget.ts";

@@ -1,10 +1,10 @@
 /** Protobuf, Thrift and Prisma: languages of named blocks that list their members. */
 import type { ContractKind, Found } from "./declaration.ts";
-import { inside, LEXIS, type Masked, mask, piecesOf, type Span } from "./scan.ts";
+import { inside, LEXER_RULES, type Masked, mask, piecesOf, type Span } from "./scan.ts";
 
 interface Language {
   readonly kind: ContractKind;
-  readonly lexis: RegExp;
+  readonly lexerRules: RegExp;
   /** Matches from a block's keyword to its brace. The groups are the keyword and the name. */
   readonly block: RegExp;
   /** By keyword, what such a block holds. */
@@ -21,7 +21,7 @@ interface Members {
 const PROTOBUF_FIELDS = { what: "field", separators: ";}", pattern: /^(?!option\b)[^={]*[\s>](\w+)\s*=\s*\d/ };
 const PROTOBUF: Language = {
   kind: "protobuf",
-  lexis: LEXIS.slashes,
+  lexerRules: LEXER_RULES.slashes,
   block: /\b(message|enum|service|oneof|extend)\s+([\w.]+)\s*\{/g,
   members: {
     message: PROTOBUF_FIELDS,
@@ -40,7 +40,7 @@ const THRIFT_FIELDS = {
 };
 const THRIFT: Language = {
   kind: "thrift",
-  lexis: LEXIS.both,
+  lexerRules: LEXER_RULES.both,
   block: /\b(struct|union|exception|enum|service)\s+(\w+)(?:\s+extends\s+[\w.]+)?\s*\{/g,
   members: {
     struct: THRIFT_FIELDS,
@@ -54,7 +54,7 @@ const THRIFT: Language = {
 const PRISMA_FIELDS = { what: "column", separators: "\n", pattern: /^(\w+)\s+\w(?:.*@map\((?:name:\s*)?"([^"]+)")?/ };
 const PRISMA: Language = {
   kind: "database",
-  lexis: LEXIS.slashes,
+  lexerRules: LEXER_RULES.slashes,
   block: /\b(model|view|type|enum)\s+(\w+)\s*\{/g,
   members: {
     model: PRISMA_FIELDS,
@@ -71,8 +71,8 @@ export const readProtobuf = (text: string) => readBlocks(text, PROTOBUF);
 export const readThrift = (text: string) => readBlocks(text, THRIFT);
 export const readPrisma = (text: string) => readBlocks(text, PRISMA);
 
-function readBlocks(text: string, { kind, lexis, block, members }: Language): Found[] {
-  const masked = mask(text, lexis);
+function readBlocks(text: string, { kind, lexerRules, block, members }: Language): Found[] {
+  const masked = mask(text, lexerRules);
   const open: Found[] = [];
 
   return [...masked.shape.matchAll(block)].flatMap(({ 0: head, 1: what = "", 2: name = "", index: start }) => {

@@ -1,6 +1,6 @@
 import { isTypeDefinitionNode, isTypeExtensionNode, Kind, type Location, type NameNode, parse } from "graphql";
 import type { Found } from "./declaration.ts";
-import { LEXIS, mask, matchesIn } from "./scan.ts";
+import { LEXER_RULES, mask, matchesIn } from "./scan.ts";
 
 const ROOT_TYPE = /^(Query|Mutation|Subscription)$/;
 const TEMPLATE = /(?<![\w.])(?:gql|graphql|buildSchema|typeDefs\s*=)\s*\(?\s*`([^`]*)`/g;
@@ -30,7 +30,7 @@ export function readGraphql(text: string): Found[] {
 export function readGraphqlTemplates(text: string): Found[] {
   if (!/^[ \t]*(extend )?type \w+[\w &]* \{/m.test(text)) return [];
 
-  return matchesIn(mask(text, LEXIS.slashes), TEMPLATE).flatMap(({ 0: whole, 1: body = "", index }) => {
+  return matchesIn(mask(text, LEXER_RULES.slashes), TEMPLATE).flatMap(({ 0: whole, 1: body = "", index }) => {
     const offset = index + whole.length - 1 - body.length;
     const schema = body.replace(/\$\{[^}]*\}/g, (hole) => " ".repeat(hole.length));
     return readGraphql(schema).map((each) => ({ ...each, start: each.start + offset, end: each.end + offset }));

@@ -1,4 +1,4 @@
-import { isTestData, isTestPath } from "../../evidence/tests/paths.ts";
+import { isTestData, isTestPath } from "../../evidence/test-source/paths.ts";
 
 const NOT_OURS =
   /(^|\/)(\.[^/]+|node_modules|bower_components|_?vendor(ed)?|third[_-]?party|site-packages|venv|_*generated_*|_*mocks?_*|testing|test[_-]?(utils?|helpers?|suites?)|[^/]+[._-]test)\//i;

@@ -1,5 +1,5 @@
-import { attempt } from "../../basis/attempt.ts";
 import { firstIndex } from "../../basis/ranges.ts";
+import { orUndefined } from "../../text/errors.ts";
 import { readBehaviour } from "./behaviour.ts";
 import { readPrisma, readProtobuf, readThrift } from "./blocks.ts";
 import type { Declaration, Found } from "./declaration.ts";
@@ -7,7 +7,7 @@ import { readApiDocument, readAvro } from "./documents.ts";
 import { readGraphql, readGraphqlTemplates } from "./graphql.ts";
 import { readOrm } from "./orm.ts";
 import { isProduct } from "./paths.ts";
-import { LEXIS, type Masked, mask } from "./scan.ts";
+import { LEXER_RULES, type Masked, mask } from "./scan.ts";
 import { readSql } from "./sql.ts";
 
 export type { ContractKind, Declaration } from "./declaration.ts";
@@ -40,7 +40,7 @@ export function declarationsIn(path: string, text: string): Declaration[] {
     .replace(/^\ufeff/, "")
     .replace(/\r\n?/g, "\n")
     .replaceAll("\u00a0", " ");
-  const found = attempt(() => read(clean, path)) ?? [];
+  const found = orUndefined(() => read(clean, path)) ?? [];
   if (found.length === 0) return [];
 
   const breaks = [...clean.matchAll(/\n/g)].map(({ index }) => index);
@@ -56,7 +56,7 @@ function readCode(text: string, path: string): Found[] {
   // Few files get past the readers' first look, so few are masked.
   let copies: Masked | undefined;
   const masked = () => {
-    copies ??= mask(text, /\.(py|rb)$/.test(path) ? LEXIS.hashes : LEXIS.slashes);
+    copies ??= mask(text, /\.(py|rb)$/.test(path) ? LEXER_RULES.hashes : LEXER_RULES.slashes);
     return copies;
   };
   const tables = readOrm(path, text, masked);
@@ -64,6 +64,6 @@ function readCode(text: string, path: string): Found[] {
   return [
     ...tables,
     ...(isMigration ? [] : readBehaviour(text, masked)),
-    ...(attempt(() => readGraphqlTemplates(text)) ?? []),
+    ...(orUndefined(() => readGraphqlTemplates(text)) ?? []),
   ];
 }

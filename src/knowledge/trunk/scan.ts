@@ -13,15 +13,15 @@ const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`;
 const BLOCK_COMMENT = String.raw`/\*[^]*?(?:\*/|$)`;
 
 /** Matches a language's strings, and in its first group the comments. */
-function lexis(comments: string, strings = QUOTED): RegExp {
+function lexerRules(comments: string, strings = QUOTED): RegExp {
   return new RegExp(`(${comments})|${strings}`, "g");
 }
 
-export const LEXIS = {
-  slashes: lexis(`//.*|${BLOCK_COMMENT}`, `${QUOTED}|\`(?:[^\`\\\\]|\\\\[^])*\``),
-  hashes: lexis("#.*", `"""[^]*?"""|'''[^]*?'''|${QUOTED}`),
-  both: lexis(`(?://|#).*|${BLOCK_COMMENT}`),
-  sql: lexis(
+export const LEXER_RULES = {
+  slashes: lexerRules(`//.*|${BLOCK_COMMENT}`, `${QUOTED}|\`(?:[^\`\\\\]|\\\\[^])*\``),
+  hashes: lexerRules("#.*", `"""[^]*?"""|'''[^]*?'''|${QUOTED}`),
+  both: lexerRules(`(?://|#).*|${BLOCK_COMMENT}`),
+  sql: lexerRules(
     String.raw`--.*|(?<=^|\n)#.*|${BLOCK_COMMENT}`,
     String.raw`'(?:[^'\\]|\\[^']|\\'(?![\s,;)])|\\(?='))*'|"[^"\n]*"`,
   ),

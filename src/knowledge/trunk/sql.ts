@@ -1,5 +1,5 @@
 import type { Found } from "./declaration.ts";
-import { inside, LEXIS, type Masked, mask, type Piece, piecesOf } from "./scan.ts";
+import { inside, LEXER_RULES, type Masked, mask, type Piece, piecesOf } from "./scan.ts";
 
 const WORD = String.raw`(?:"[^"\n]+"|\x60[^\x60\n]+\x60|\[[^\]\n]+\]|[\p{L}_][\p{L}\p{N}_$]*)`;
 /** A temporary table is no part of a schema, unless it is a global one. */
@@ -28,7 +28,7 @@ const TWO_NAMES = new RegExp(String.raw`^${WORD}\s+(?:to\s+)?(${WORD})`, "iu");
 
 /** Tables with their columns, views and types, as statements create or alter them. */
 export function readSql(text: string): Found[] {
-  const masked = mask(text, LEXIS.sql);
+  const masked = mask(text, LEXER_RULES.sql);
   const statements = [...masked.code.matchAll(STATEMENT)].filter(({ index }) => masked.shape[index] !== " ");
 
   return statements.flatMap(({ 0: head, 1: verb = "", 2: object = "", 3: written = "", index: start }): Found[] => {

@@ -1,5 +1,5 @@
 import type { Database } from "../../store/database.ts";
-import type { Head } from "../../workspace/git.ts";
+import type { Head } from "../../workspace/git-queries.ts";
 import { EMPTY_MEMORY, type Memory } from "../memory.ts";
 
 /** An agent with its subagents. */

@@ -1,6 +1,6 @@
 import type { LanguageModelMiddleware } from "ai";
-import { attempt } from "../../basis/attempt.ts";
 import { isClaudes } from "../../hosts/thinking.ts";
+import { orUndefined } from "../../text/errors.ts";
 import type { Context, Message } from "../api.ts";
 import { textOf, withText } from "./output.ts";
 
@@ -10,7 +10,7 @@ type Part = Exclude<PromptMessage["content"], string>[number];
 
 /** The prompt as it is sent: stubs for collected results, a cache breakpoint at its end, and the view behind that. */
 export async function withViewAndStubs(context: Context, prompt: Prompt): Promise<Prompt> {
-  const stubs = new Map(Object.entries(await context.collect(attempt(() => historyOf(prompt)) ?? [])));
+  const stubs = new Map(Object.entries(await context.collect(orUndefined(() => historyOf(prompt)) ?? [])));
   const masked = prompt.map((message) => withStubs(message, stubs));
 
   // A prompt that ends with the model's own words asks it to go on with them.

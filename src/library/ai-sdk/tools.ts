@@ -1,6 +1,6 @@
 import type { Tool, ToolExecutionOptions, ToolSet } from "ai";
-import { attempt, messageOf } from "../../basis/attempt.ts";
 import { isFields, numberAt } from "../../hosts/payload.ts";
+import { messageOf, orUndefined } from "../../text/errors.ts";
 import type { Action, Call, Context } from "../api.ts";
 import { defaultOutput, type Output, textOf, withNote, withText } from "./output.ts";
 
@@ -15,7 +15,7 @@ export function governTools(
 ): Record<string, object> {
   const governed = Object.entries(tools).flatMap(([name, tool]) => {
     const callOf = (id: string, input: unknown): Call => {
-      const action = attempt(() => actions[name]?.(input)) ?? { kind: "other" };
+      const action = orUndefined(() => actions[name]?.(input)) ?? { kind: "other" };
       return { ...action, id, tool: name, input };
     };
     const execute = tool.execute?.bind(tool);

@@ -1,4 +1,4 @@
-import type { Format } from "../../hosts/recording.ts";
+import type { Format } from "../../hosts/recordings/recording.ts";
 import { ATIF } from "./atif.ts";
 import { MINI_V1, MINI_V2 } from "./mini.ts";
 import { OPENHANDS } from "./openhands.ts";

@@ -1,4 +1,4 @@
-import { CUT } from "../../hosts/recording.ts";
+import { CUT } from "../../hosts/recordings/recording.ts";
 import { OPAQUE } from "../../shell/effects.ts";
 import { markCuts } from "./output.ts";
 import { type Native, NOWHERE, type Shell } from "./run.ts";

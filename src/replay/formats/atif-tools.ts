@@ -1,10 +1,10 @@
-import { attempt } from "../../basis/attempt.ts";
 import { readCall } from "../../hosts/claude/tools.ts";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../../hosts/payload.ts";
-import { CUT, type RecordedResult } from "../../hosts/recording.ts";
+import { CUT, type RecordedResult } from "../../hosts/recordings/recording.ts";
 import { type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
 import { parsePatch } from "../../shell/patch.ts";
 import { shellQuote } from "../../shell/quote.ts";
+import { orUndefined } from "../../text/errors.ts";
 import { EDITOR, type Editor, numberedLines } from "./editor.ts";
 import { unwrapMini } from "./mini-output.ts";
 import { OPENHANDS_SHELL, readOpenHandsTool } from "./openhands-tools.ts";
@@ -88,7 +88,7 @@ function effectsOf(tool: string, input: Fields, path: string | undefined, cwd: s
     ...input,
     file_path: path,
   };
-  const call = attempt(() => readCall({ tool_use_id: tool, tool_name: tool, tool_input: renamed }, cwd));
+  const call = orUndefined(() => readCall({ tool_use_id: tool, tool_name: tool, tool_input: renamed }, cwd));
   return call && "effects" in call ? call.effects : [OPAQUE];
 }
 

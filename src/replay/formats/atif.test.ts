@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { editorView, readValues } from "../../../test/kit/research.ts";
-import { CUT } from "../../hosts/recording.ts";
+import { CUT } from "../../hosts/recordings/recording.ts";
 
 const read = (agent, ...steps) => readValues({ schema_version: "ATIF-v1.6", session_id: "s", agent, steps });
 const used = (function_name, input, content) => ({

@@ -1,5 +1,5 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../../hosts/payload.ts";
-import { CUT, type Entry } from "../../hosts/recording.ts";
+import { CUT, type Entry } from "../../hosts/recordings/recording.ts";
 import { readKeystrokes } from "./atif-terminal.ts";
 import { readAtifTool } from "./atif-tools.ts";
 import { positive, rowsOf, sum, textOf } from "./chat.ts";

@@ -1,4 +1,4 @@
-import type { Entry, Format } from "../../hosts/recording.ts";
+import type { Entry, Format } from "../../hosts/recordings/recording.ts";
 
 /** A format in which each value is a whole run. */
 export function documentFormat(

@@ -1,5 +1,5 @@
 import { type Fields, parseJson, textAt } from "../../hosts/payload.ts";
-import { CUT } from "../../hosts/recording.ts";
+import { CUT } from "../../hosts/recordings/recording.ts";
 import { span } from "../../shell/cuts.ts";
 import { absolute, type Effect, OPAQUE } from "../../shell/effects.ts";
 import { markCuts } from "./output.ts";

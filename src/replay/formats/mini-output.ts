@@ -1,5 +1,5 @@
 import { type Fields, isFields, parseJson, textAt } from "../../hosts/payload.ts";
-import { CUT, type RecordedResult } from "../../hosts/recording.ts";
+import { CUT, type RecordedResult } from "../../hosts/recordings/recording.ts";
 import { aroundCut, between, statusOf } from "./output.ts";
 
 type Unwrapped = Pick<RecordedResult, "output" | "status">;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readValues, toolCall } from "../../../test/kit/research.ts";
-import { CUT } from "../../hosts/recording.ts";
+import { CUT } from "../../hosts/recordings/recording.ts";
 
 const user = (content) => ({ role: "user", content });
 const reply = (command) => ({ role: "assistant", content: `THOUGHT: go on\n\n\`\`\`bash\n${command}\n\`\`\`` });

@@ -1,5 +1,5 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../../hosts/payload.ts";
-import { CUT, type Entry } from "../../hosts/recording.ts";
+import { CUT, type Entry } from "../../hosts/recordings/recording.ts";
 import { inputTokensOf, replySize, requestsIn, rowsOf, textOf } from "./chat.ts";
 import { documentFormat } from "./document.ts";
 import { unwrapCustom, unwrapMini } from "./mini-output.ts";

@@ -1,5 +1,5 @@
 import { type Fields, textAt } from "../../hosts/payload.ts";
-import { CUT, type RecordedResult } from "../../hosts/recording.ts";
+import { CUT, type RecordedResult } from "../../hosts/recordings/recording.ts";
 import { type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
 import { CLIPPED, EDITOR, type Editor } from "./editor.ts";
 import { aroundCut, markCuts, statusOf } from "./output.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { editorView, readValues, toolCall } from "../../../test/kit/research.ts";
-import { CUT } from "../../hosts/recording.ts";
+import { CUT } from "../../hosts/recordings/recording.ts";
 
 const TASK = { id: 0, source: "user", action: "message", args: { content: "Fix it." } };
 const ran = (id, command, content, metadata = {}) => [

@@ -1,5 +1,5 @@
 import { type Fields, fieldsAt, isFields, textAt } from "../../hosts/payload.ts";
-import type { Entry, Format, RecordingReader } from "../../hosts/recording.ts";
+import type { Entry, Format, RecordingReader } from "../../hosts/recordings/recording.ts";
 import { positive, rowsOf } from "./chat.ts";
 import { isOpenHandsChat, readChat } from "./openhands-chat.ts";
 import { createEventReader, isEvent } from "./openhands-events.ts";

@@ -1,4 +1,4 @@
-import { CUT, type RecordedResult } from "../../hosts/recording.ts";
+import { CUT, type RecordedResult } from "../../hosts/recordings/recording.ts";
 
 /** Joins what was kept of an output. A line that the cut may have gone through is not a line of it, and is left out. */
 export function aroundCut(head: string, tail: string): string {

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Fields } from "../../hosts/payload.ts";
-import type { Entry, RecordedResult } from "../../hosts/recording.ts";
+import type { Entry, RecordedResult } from "../../hosts/recordings/recording.ts";
 import type { ToolCall } from "../../session/event.ts";
 import type { Effect } from "../../shell/effects.ts";
 import { parseShell } from "../../shell/parse.ts";

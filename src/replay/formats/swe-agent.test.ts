@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { editorView, readValues } from "../../../test/kit/research.ts";
-import { CUT } from "../../hosts/recording.ts";
+import { CUT } from "../../hosts/recordings/recording.ts";
 import { span } from "../../shell/cuts.ts";
 
 const step = (action, observation, working_dir = "/repo") => ({ action, observation, state: { working_dir } });

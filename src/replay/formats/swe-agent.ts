@@ -1,5 +1,5 @@
 import { type Fields, fieldsAt, isFields, listAt, parseJson, textAt } from "../../hosts/payload.ts";
-import { CUT, type Entry, type RecordedResult } from "../../hosts/recording.ts";
+import { CUT, type Entry, type RecordedResult } from "../../hosts/recordings/recording.ts";
 import { replySize, rowsOf, textOf } from "./chat.ts";
 import { documentFormat } from "./document.ts";
 import { createEditor } from "./editor.ts";

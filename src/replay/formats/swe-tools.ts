@@ -1,9 +1,9 @@
 import { parse } from "unbash";
-import { attempt } from "../../basis/attempt.ts";
 import type { Fields } from "../../hosts/payload.ts";
-import type { RecordedResult } from "../../hosts/recording.ts";
+import type { RecordedResult } from "../../hosts/recordings/recording.ts";
 import { span } from "../../shell/cuts.ts";
 import { absolute, type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
+import { orUndefined } from "../../text/errors.ts";
 import { type Editor, numberedLines } from "./editor.ts";
 import type { Native } from "./run.ts";
 
@@ -46,7 +46,7 @@ export function readSweTool(action: string, result: RecordedResult, editor: Edit
 
 /** Undefined unless it is one simple command. */
 function wordsOf(action: string): string[] | undefined {
-  const script = attempt(() => parse(action));
+  const script = orUndefined(() => parse(action));
   const [statement, ...others] = script?.commands ?? [];
   const command = statement?.command;
   if (script?.errors?.length || others.length > 0 || command?.type !== "Command") return undefined;

@@ -1,23 +1,24 @@
 /** Whether a merge's conflicts are settled. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../../basis/attempt.ts";
-import { listOf } from "../../basis/plain.ts";
 import type { Fault } from "../../tasks/events.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { listOf } from "../../text/plain.ts";
+import { git } from "../../workspace/git.ts";
 import type { Run } from "../context.ts";
-import { git } from "../git.ts";
 import { isMarked } from "./merge.ts";
 
 const DIVIDER = /^={7}\r?$/gm;
 
 /** The checks need not read a file that has marks, so they prove nothing of this. */
-export function marksLeft({ task, site, files }: Run): Fault | undefined {
-  const textOf = (path: string) => attempt(() => readFileSync(join(site.worktree.root, path), "latin1")) ?? "";
+export function marksLeft({ task, repo, files }: Run): Fault | undefined {
+  const textOf = (path: string) => orUndefined(() => readFileSync(join(repo.worktree.root, path), "latin1")) ?? "";
   // A file can have such a line of its own, so only those count that came with the marks.
   function hasDivider(path: string): boolean {
     const conflict = task.conflicts.get(path);
     const merged =
-      conflict?.isMarked && attempt(() => git(site.worktree.root, ["cat-file", "blob", `${conflict.tree}:${path}`]));
+      conflict?.isMarked &&
+      orUndefined(() => git(repo.worktree.root, ["cat-file", "blob", `${conflict.tree}:${path}`]));
     const count = (text: string, line: RegExp) => text.match(line)?.length ?? 0;
     return merged ? count(textOf(path), DIVIDER) > count(merged, DIVIDER) - count(merged, /^<{7} /gm) : false;
   }
@@ -32,7 +33,7 @@ export function marksLeft({ task, site, files }: Run): Fault | undefined {
 /** Where git can make no marks, as in a binary or a deleted file, to do nothing is to drop one side's change. */
 export function unsettledConflicts({ task, files }: Run): string[] {
   return [...task.conflicts.values()].flatMap(({ path, cause, isMarked, tree }) =>
-    isMarked || attempt(() => files.between(tree, files.latest.tree).includes(path))
+    isMarked || orUndefined(() => files.between(tree, files.latest.tree).includes(path))
       ? []
       : `${path} is as a conflict left it, so one side's change may be lost: ${cause}`,
   );

@@ -1,18 +1,19 @@
 /** A forest's integration branch. Its log says where that is, and the ref in git follows. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { plain } from "../../basis/plain.ts";
-import { redact } from "../../basis/secrets.ts";
-import { selectorOf } from "../../evidence/patterns.ts";
-import type { Site } from "../../evidence/site.ts";
 import type { Database } from "../../store/database.ts";
 import type { PinnedCheck } from "../../tasks/events.ts";
 import { extendForest, type Forest, refreshForest, tipsOf } from "../../tasks/forest/forest.ts";
 import { contractsOf } from "../../tasks/forest/plan.ts";
 import { hold } from "../../tasks/hold.ts";
 import type { Task } from "../../tasks/task.ts";
+import { plain } from "../../text/plain.ts";
+import { redact } from "../../text/secrets.ts";
+import { selectorOf } from "../../tree/patterns.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { git } from "../../workspace/git.ts";
 import { storeFolder } from "../../workspace/repository.ts";
 import { commitTree } from "../commit.ts";
-import { branchAt, changedBetween, checkedOut, git } from "../git.ts";
+import { branchAt, changedBetween, checkedOut } from "../git.ts";
 import { pinChecks } from "../pins.ts";
 
 /** What has joined the integration branch since a task last had it. */
@@ -33,15 +34,15 @@ const TURN_POLL_MS = 200;
 export class Integration {
   readonly forest: Forest;
   readonly #database: Database;
-  readonly #site: Site;
+  readonly #repo: Repo;
   readonly #changes = new Map<string, { readonly tip: string; readonly paths: readonly string[] }>();
   /** Ends when all in this process that have asked for a turn have had it. */
   #queue: Promise<void> = Promise.resolve();
 
   /** `site` is the user's own. */
-  constructor(database: Database, site: Site, forest: Forest) {
+  constructor(database: Database, repo: Repo, forest: Forest) {
     this.#database = database;
-    this.#site = site;
+    this.#repo = repo;
     this.forest = forest;
   }
 
@@ -77,14 +78,14 @@ export class Integration {
 
   #changedSince(base: string, tip: string): readonly string[] {
     const known = this.#changes.get(base);
-    const paths = known?.tip === tip ? known.paths : changedBetween(this.#site.worktree.root, base, tip);
+    const paths = known?.tip === tip ? known.paths : changedBetween(this.#repo.worktree.root, base, tip);
     this.#changes.set(base, { tip, paths });
     return paths;
   }
 
   /** A task must not break what proved another or will judge the next, so those checks judge it too. */
   checksFor({ request, contract, checks }: Pick<Task, "request" | "contract" | "checks">): PinnedCheck[] {
-    const { config } = this.#site;
+    const { config } = this.#repo;
     const { approved, joined } = this.forest;
     const criteria = (approved?.tasks ?? []).flatMap((each) => (joined.has(each.name) ? each.criteria : []));
     const general = config.checks.flatMap(({ name, when }) => (when === "manual" ? [] : name));
@@ -111,7 +112,7 @@ export class Integration {
     try {
       await untilOr(ahead, signal);
       while (!signal.aborted && !release) {
-        release = hold(storeFolder(this.#site.worktree), `${this.forest.id}-turn`, 0);
+        release = hold(storeFolder(this.#repo.worktree), `${this.forest.id}-turn`, 0);
         if (!release) await sleep(TURN_POLL_MS);
       }
     } finally {
@@ -127,7 +128,7 @@ export class Integration {
   }
 
   /** What keeps the ref from moving, if anything does. The tip may be ahead of it, after a crash. */
-  obstacle({ at, checkedOutIn } = branchAt(this.#site.worktree.root, this.forest.branch)): string | undefined {
+  obstacle({ at, checkedOutIn } = branchAt(this.#repo.worktree.root, this.forest.branch)): string | undefined {
     const { tip, forest } = this;
     const { branch } = forest;
     if (at !== undefined && !tipsOf(forest).includes(at))
@@ -139,10 +140,10 @@ export class Integration {
   /** Brings the ref up to the log, unless something is in its way. */
   moveRef(): void {
     const { tip, forest } = this;
-    const found = branchAt(this.#site.worktree.root, forest.branch);
+    const found = branchAt(this.#repo.worktree.root, forest.branch);
     const { at } = found;
     if (at === tip || this.obstacle(found)) return;
-    git(this.#site.worktree.root, [
+    git(this.#repo.worktree.root, [
       "update-ref",
       "-m",
       "holdstrue: joined",
@@ -156,7 +157,7 @@ export class Integration {
   prepareJoin({ id, base, forest, request }: Task, delivered: string): () => void {
     const name = forest?.name ?? "";
     const message = `${plain(redact(`Join ${name}: ${request.title}`), 72)}\n\nHoldstrue-Task: ${id}\n`;
-    const commit = commitTree(this.#site.worktree.root, `${delivered}^{tree}`, [base, delivered], message);
+    const commit = commitTree(this.#repo.worktree.root, `${delivered}^{tree}`, [base, delivered], message);
     return () =>
       extendForest(this.#database, this.forest, { kind: "runner" }, () => {
         if (this.tip !== base) throw new Error(`${this.forest.branch} moved while task ${id} joined it. Run it again.`);

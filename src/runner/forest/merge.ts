@@ -1,14 +1,15 @@
 /** Merges the integration branch into a task's files. All is worked out in git's objects, and logged, before a file is touched. */
-import { attempt } from "../../basis/attempt.ts";
+
 import { oneWayDigest } from "../../basis/digest.ts";
-import { listOf, plain } from "../../basis/plain.ts";
 import type { Conflict, Merge } from "../../tasks/events.ts";
 import type { Task } from "../../tasks/task.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { listOf, plain } from "../../text/plain.ts";
 import { stagesOnContracts } from "../../workflow/routes.ts";
+import { git, gitBytes } from "../../workspace/git.ts";
 import { commitTree, moveBranch, soundTip, tipOf } from "../commit.ts";
 import { conclude, type Run, record } from "../context.ts";
 import { TaskFiles } from "../files.ts";
-import { git } from "../git.ts";
 import { submodulesOf } from "../submodules.ts";
 import type { Integration } from "./integration.ts";
 
@@ -19,8 +20,8 @@ export function assertCanMerge(root: string): void {
 }
 
 export function beginMerge(run: Run, integration: Integration): void {
-  const { task, files, site } = run;
-  const { root } = site.worktree;
+  const { task, files, repo } = run;
+  const { root } = repo.worktree;
   const { tip: base, rested, names } = integration.arrivalsFor(task);
   const from = files.latest.tree;
   const work = commitTree(root, from, [task.base], "The task's work\n");
@@ -54,8 +55,8 @@ const pendingRef = ({ id }: Task) => `refs/holdstrue/merging/${id}`;
 
 /** It can be cut short anywhere, and called again. */
 export function endMerge(run: Run, { from, tree, commit, base }: Merge): void {
-  const { task, files, site } = run;
-  const { root } = site.worktree;
+  const { task, files, repo } = run;
+  const { root } = repo.worktree;
   const found = files.look().tree;
   const incoming = files.between(from, tree);
   const [notAsBefore, notAsMerged] = [from, tree].map((each) => new Set(files.between(each, found)));
@@ -70,10 +71,10 @@ export function endMerge(run: Run, { from, tree, commit, base }: Merge): void {
     const displaced = files.turn(from, tree);
     moveBranch(run, commit, "the merge", tipOf(run));
     for (const path of [...submodulesOf(root).keys()].filter((each) => incoming.includes(each)))
-      attempt(() => git(root, ["submodule", "--quiet", "update", "--", `:(literal)${path}`]));
+      orUndefined(() => git(root, ["submodule", "--quiet", "update", "--", `:(literal)${path}`]));
 
     // The others may ignore what is work here.
-    const now = new TaskFiles(site, base);
+    const now = new TaskFiles(repo, base);
     const hidden = now.between(tree, now.latest.tree, "D");
     now.track(hidden);
     const strays = now
@@ -96,7 +97,8 @@ function merged(root: string, ours: string, theirs: string): { tree: string; con
     (remarks.find((remark) => remark.includes(path)) ?? "")
       .replaceAll(` ${ours}`, " this task")
       .replaceAll(` ${theirs}`, " the other tasks");
-  const hasMarks = (path: string) => isMarked(attempt(() => git(root, ["cat-file", "blob", `${tree}:${path}`])) ?? "");
+  const hasMarks = (path: string) =>
+    isMarked(orUndefined(() => git(root, ["cat-file", "blob", `${tree}:${path}`])) ?? "");
   return {
     tree,
     conflicts: paths.map((path) => ({ path, cause: plain(causeOf(path).trim(), 400), isMarked: hasMarks(path) })),
@@ -110,7 +112,7 @@ export function isMarked(text: string): boolean {
 
 /** It has only the work that was committed, and a file with a conflict as the others have it. The rest stays uncommitted. */
 function mergeCommit(run: Run, base: string, subject: string): string {
-  const { root } = run.site.worktree;
+  const { root } = run.repo.worktree;
   const tip = soundTip(run, tipOf(run));
   if (tip === run.task.base) return base;
 
@@ -126,6 +128,8 @@ function mergeCommit(run: Run, base: string, subject: string): string {
 /** Equal for two diffs that take out and put in the very same lines, wherever in their files those stand. */
 function diffDigest(root: string, before: string, after: string): string {
   const flags = ["-r", "-p", "-U0", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv"];
-  const patch = git(root, ["diff-tree", ...flags, before, after], { encoding: "latin1" });
+  const patch = gitBytes(root, ["diff-tree", ...flags, before, after])
+    .toString("latin1")
+    .replace(/\n$/, "");
   return oneWayDigest(patch.replace(/(?<=^|\n)(index|@@) [^\n]*/g, "$1"));
 }

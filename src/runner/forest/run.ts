@@ -1,26 +1,26 @@
 /** Runs a forest's ready tasks side by side, each as the embedded runner would alone. */
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt, messageOf } from "../../basis/attempt.ts";
-import type { Site } from "../../evidence/site.ts";
 import type { Database } from "../../store/database.ts";
 import { type Author, newId } from "../../tasks/chain.ts";
-import type { Charter } from "../../tasks/events.ts";
+import type { TaskDefinition } from "../../tasks/events.ts";
 import { appendToForest, refreshForest } from "../../tasks/forest/forest.ts";
 import { loadMembers, type Member, membersOf } from "../../tasks/forest/members.ts";
 import type { Plan, UseCase } from "../../tasks/forest/plan.ts";
 import { hold, isHeld } from "../../tasks/hold.ts";
 import { insertTask, loadTask, refresh } from "../../tasks/log.ts";
 import { isOver, type Task } from "../../tasks/task.ts";
+import { messageOf, orUndefined } from "../../text/errors.ts";
+import type { Repo } from "../../tree/repo.ts";
 import { storeFolder } from "../../workspace/repository.ts";
 import type { Catalogue } from "../catalogue.ts";
-import { charterFor } from "./charters.ts";
+import { definitionFor } from "./definitions.ts";
 import { IN_THE_WAY, type Integration } from "./integration.ts";
 
 /** `site` is the user's own. The caller holds the forest, and `plan` is its approved one. */
 export interface Growing {
   readonly database: Database;
-  readonly site: Site;
+  readonly repo: Repo;
   readonly catalogue: Catalogue;
   readonly integration: Integration;
   readonly plan: Plan;
@@ -37,9 +37,9 @@ const POLL_MS = 500;
 
 /** Goes on until no task can. Returns, by name, what kept a task from running at all. */
 export async function runForest(growing: Growing): Promise<Map<string, string>> {
-  const { database, site, integration, plan, jobs, signal } = growing;
+  const { database, repo, integration, plan, jobs, signal } = growing;
   const { forest } = integration;
-  const store = storeFolder(site.worktree);
+  const store = storeFolder(repo.worktree);
   const tasks = loadMembers(database, forest);
   const running = new Map<string, Promise<void>>();
   const [visited, problems] = [new Set<string>(), new Map<string, string>()];
@@ -104,7 +104,7 @@ export async function runForest(growing: Growing): Promise<Map<string, string>> 
   } finally {
     await Promise.all(running.values());
   }
-  attempt(look);
+  orUndefined(look);
   return problems;
 }
 
@@ -115,25 +115,25 @@ async function oneEnds(running: ReadonlyMap<string, Promise<void>>): Promise<voi
 }
 
 /** From the integration branch as it is, which has the work of all that the task needs. */
-export function charterIn(
-  { site, catalogue, integration, plan }: Pick<Growing, "site" | "catalogue" | "integration" | "plan">,
+export function definitionIn(
+  { repo, catalogue, integration, plan }: Pick<Growing, "repo" | "catalogue" | "integration" | "plan">,
   id: string,
   useCase: UseCase,
-): Charter {
-  const charter = charterFor(site, catalogue, id, plan, useCase, integration.tip);
+): TaskDefinition {
+  const definition = definitionFor(repo, catalogue, id, plan, useCase, integration.tip);
   const forest = { id: integration.forest.id, name: useCase.name };
-  return { ...charter, forest, checks: integration.checksFor(charter) };
+  return { ...definition, forest, checks: integration.checksFor(definition) };
 }
 
 function begin(growing: Growing, useCase: UseCase): Task {
   const { database, integration, by } = growing;
   const { forest } = integration;
   const id = newId("t");
-  const charter = charterIn(growing, id, useCase);
+  const definition = definitionIn(growing, id, useCase);
   appendToForest(database, forest, by, () => {
     if (forest.cancelled) throw new Error("the forest is cancelled");
 
-    insertTask(database, id, by, charter);
+    insertTask(database, id, by, definition);
     return [{ type: "begun", name: useCase.name, task: id }];
   });
   return loadTask(database, id);

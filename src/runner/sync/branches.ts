@@ -1,11 +1,12 @@
-import { attempt, messageOf } from "../../basis/attempt.ts";
 import { nounOf } from "../../tasks/chain.ts";
 import { givenUpPaths } from "../../tasks/forks.ts";
 import { withHold } from "../../tasks/hold.ts";
 import { loadTask, worktreePath } from "../../tasks/log.ts";
+import { messageOf, orUndefined } from "../../text/errors.ts";
+import { git } from "../../workspace/git.ts";
 import { catchUpWorktree } from "../arrival.ts";
 import { asideRef } from "../commit.ts";
-import { branchAt, git, isAncestor, presentAmong } from "../git.ts";
+import { branchAt, isAncestor, presentAmong } from "../git.ts";
 import type { Post } from "./exchange.ts";
 import { cargoOf, commitsIn } from "./parcel.ts";
 import { sideAt } from "./receive.ts";
@@ -21,10 +22,10 @@ export function followLog(place: Place, id: string, isWanted = (_branch: string)
 }
 
 function followHeld(place: Place, id: string, isWanted: (branch: string) => boolean): string | undefined {
-  const { database, site } = place;
+  const { database, repo } = place;
   try {
     const hasWorktree = nounOf(id) === "task" && worktreePath(database, id) !== undefined;
-    const remark = hasWorktree ? catchUpWorktree(database, site, loadTask(database, id)) : undefined;
+    const remark = hasWorktree ? catchUpWorktree(database, repo, loadTask(database, id)) : undefined;
     return [remark, followBranch(place, id, isWanted)].filter(Boolean).join(" ") || undefined;
   } catch (error) {
     return messageOf(error);
@@ -33,11 +34,11 @@ function followHeld(place: Place, id: string, isWanted: (branch: string) => bool
 
 /** It moves only from a commit that a runner made, and only where nobody has it checked out. */
 function followBranch(
-  { database, store, site }: Place,
+  { database, store, repo }: Place,
   id: string,
   isWanted: (branch: string) => boolean,
 ): string | undefined {
-  const { root } = site.worktree;
+  const { root } = repo.worktree;
   const { branch, tip, commits } = cargoOf(database, id);
   const { at, checkedOutIn } = branchAt(root, branch);
   if (tip === undefined || at === tip || !presentAmong(root, [tip])(tip) || (!at && !isWanted(branch)))
@@ -55,6 +56,6 @@ function followBranch(
   }
 
   if (at && !isBehind) git(root, ["update-ref", asideRef({ id }, at), at]);
-  attempt(() => git(root, ["update-ref", "-m", "holdstrue: sync", `refs/heads/${branch}`, tip, at ?? ""]));
+  orUndefined(() => git(root, ["update-ref", "-m", "holdstrue: sync", `refs/heads/${branch}`, tip, at ?? ""]));
   return undefined;
 }

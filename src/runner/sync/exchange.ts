@@ -1,13 +1,13 @@
 /** `sync`: takes what the remote has that is new, and gives it what it lacks. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt, messageOf } from "../../basis/attempt.ts";
-import type { Site } from "../../evidence/site.ts";
 import { hasLog, idsOf, nounOf } from "../../tasks/chain.ts";
 import { Refusal } from "../../tasks/file/read.ts";
 import { loadForest, tasksBegunIn } from "../../tasks/forest/forest.ts";
 import { isForked } from "../../tasks/forks.ts";
 import { behindOf, loadTask, worktreePath } from "../../tasks/log.ts";
 import { headOf, noteShared, type SignedLog, signedLog } from "../../tasks/signed.ts";
+import { messageOf, orUndefined } from "../../text/errors.ts";
+import type { Repo } from "../../tree/repo.ts";
 import { recallWork } from "../arrival.ts";
 import { presentAmong } from "../git.ts";
 import { followLog } from "./branches.ts";
@@ -17,7 +17,7 @@ import { type Refs, type Remote, TASKS } from "./remote.ts";
 
 /** `site` is the user's own. */
 export interface Post extends Depot {
-  readonly site: Site;
+  readonly repo: Repo;
   readonly remote: Remote;
 }
 
@@ -158,12 +158,12 @@ async function push(
 }
 
 /** Whether all that a log names is here. Git collects a tree that no commit has, and the worktree gives it again. */
-function gather({ database, site }: Post, id: string): boolean {
+function gather({ database, repo }: Post, id: string): boolean {
   const cargo = cargoOf(database, id);
-  const isThere = () => isWhole(cargo, presentAmong(site.worktree.root, [...cargo.parents, ...cargo.trees]));
+  const isThere = () => isWhole(cargo, presentAmong(repo.worktree.root, [...cargo.parents, ...cargo.trees]));
   if (isThere()) return true;
 
-  if (nounOf(id) === "task") attempt(() => recallWork(database, site, loadTask(database, id)));
+  if (nounOf(id) === "task") orUndefined(() => recallWork(database, repo, loadTask(database, id)));
   return isThere();
 }
 

@@ -1,10 +1,12 @@
 /** The project's facts on a remote: one ref, whose tree has a signed batch of records for each time that some were shared. */
-import { messageOf } from "../../basis/attempt.ts";
+
 import { signerAt } from "../../config/device.ts";
 import { doubtAbout, listedKeys } from "../../config/keys.ts";
 import { takeBatch, unsharedBatch } from "../../facts/exchange.ts";
+import { messageOf } from "../../text/errors.ts";
+import { git } from "../../workspace/git.ts";
 import { commitTree } from "../commit.ts";
-import { git, readBlob } from "../git.ts";
+import { readBlob } from "../git.ts";
 import { type Post, untilPushed } from "./exchange.ts";
 import { FACTS } from "./remote.ts";
 

@@ -2,7 +2,7 @@
  * A log as a commit. Its tree has the task file, the trees that the task still needs, and a worker's claim if there is
  * one. Its parents are the parcel before and the log's commits, so fetching the one ref brings all.
  */
-import { attempt } from "../../basis/attempt.ts";
+
 import type { Database } from "../../store/database.ts";
 import { nounOf, type Typed } from "../../tasks/chain.ts";
 import { Refusal, readTaskFile } from "../../tasks/file/read.ts";
@@ -10,8 +10,10 @@ import { writeTaskFile } from "../../tasks/file/write.ts";
 import { loadForest, tipsOf } from "../../tasks/forest/forest.ts";
 import { loadTask } from "../../tasks/log.ts";
 import { hasEvent, type SignedLog } from "../../tasks/signed.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { git } from "../../workspace/git.ts";
 import { commitTree } from "../commit.ts";
-import { git, isAncestor, presentAmong, readBlob } from "../git.ts";
+import { isAncestor, presentAmong, readBlob } from "../git.ts";
 import { logTip } from "../worktree.ts";
 import { type Fetched, type Refs, type Remote, TASKS } from "./remote.ts";
 
@@ -150,7 +152,8 @@ function tipAfter(root: string, { commits }: Cargo, tip: string, theirs: Fetched
   if (theirs?.commit === tip) return undefined;
   if (!theirs || isAncestor(root, theirs.commit, tip)) return { commit: tip, subject: "" };
 
-  const logged = theirs.subject === TIE ? attempt(() => git(root, ["rev-parse", `${theirs.commit}^`])) : theirs.commit;
+  const logged =
+    theirs.subject === TIE ? orUndefined(() => git(root, ["rev-parse", `${theirs.commit}^`])) : theirs.commit;
   const isTied = theirs.subject === TIE && logged === tip;
   return logged && commits.includes(logged) && !isTied
     ? { commit: commitTree(root, `${tip}^{tree}`, [tip, theirs.commit], `${TIE}\n`), subject: TIE }

@@ -1,6 +1,5 @@
 /** Takes a log from elsewhere into the store. It runs nothing, and writes nothing outside that. */
 import { readFileSync, renameSync, rmSync } from "node:fs";
-import { attempt } from "../../basis/attempt.ts";
 import { doubtAbout } from "../../config/keys.ts";
 import { adoptFacts } from "../../facts/exchange.ts";
 import type { Database } from "../../store/database.ts";
@@ -12,6 +11,7 @@ import { isHeld, withHold } from "../../tasks/hold.ts";
 import { append, loadTask, noteBehind, worktreePath } from "../../tasks/log.ts";
 import { commonLength, type SignedLog, sharedLength, storeLog } from "../../tasks/signed.ts";
 import { isOver, type Task } from "../../tasks/task.ts";
+import { orUndefined } from "../../text/errors.ts";
 import { type Divergence, type Entry, reapplyToForest, reapplyToTask } from "../../workflow/reapply.ts";
 import { tellAgent } from "../decide.ts";
 import { logTip } from "../worktree.ts";
@@ -145,7 +145,7 @@ function noteConsequences(
 }
 
 export function sideAt(path: string): SignedLog | undefined {
-  const bytes = attempt(() => readFileSync(path));
+  const bytes = orUndefined(() => readFileSync(path));
   return bytes && readTaskFile({ name: path, bytes });
 }
 

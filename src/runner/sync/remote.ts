@@ -1,10 +1,10 @@
 /** A git remote, as a place for logs. Nothing is ever pushed by force, so git itself keeps each ref linear. */
-import { execFile } from "node:child_process";
-import { attempt } from "../../basis/attempt.ts";
 import { oneWayDigest } from "../../basis/digest.ts";
-import { listOf, plain, quote } from "../../basis/plain.ts";
-import { redact } from "../../basis/secrets.ts";
-import { git, gitCommand } from "../git.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { listOf, plain, quote } from "../../text/plain.ts";
+import { redact } from "../../text/secrets.ts";
+import { git, gitLater } from "../../workspace/git.ts";
+import { OutOfTime } from "../../workspace/process.ts";
 
 export const TASKS = "refs/holdstrue/tasks/";
 export const FACTS = "refs/holdstrue/facts";
@@ -91,7 +91,7 @@ export class Remote {
 
     // A restore reads the mirror, which would lack this until the next fetch.
     const input = updates.map(([commit, ref]) => `update ${this.#mirror}${ref.slice("refs/".length)} ${commit}\n`);
-    if (refusal === undefined) attempt(() => git(this.root, ["update-ref", "--stdin"], { input: input.join("") }));
+    if (refusal === undefined) orUndefined(() => git(this.root, ["update-ref", "--stdin"], { input: input.join("") }));
     return refusal;
   }
 
@@ -101,20 +101,15 @@ export class Remote {
     );
   }
 
-  /** Unlike other calls of git these can take long, so the process goes on meanwhile. */
-  #run(args: readonly string[], input = ""): Promise<string | undefined> {
-    const { words, env } = gitCommand(args);
-    return new Promise((resolve) => {
-      const child = execFile(
-        "git",
-        words,
-        { cwd: this.root, env, timeout: TIMEOUT_MS, maxBuffer: 2 ** 26 },
-        (error, _, stderr) =>
-          resolve(error ? (error.killed ? "it did not answer in time" : reasonIn(stderr)) : undefined),
-      );
-      child.stdin?.on("error", () => undefined);
-      attempt(() => child.stdin?.end(input));
-    });
+  /** Returns git's reason if it fails. */
+  async #run(args: readonly string[], input = ""): Promise<string | undefined> {
+    try {
+      const { status, stderr } = await gitLater(this.root, args, { input, deadline: Date.now() + TIMEOUT_MS });
+      return status === 0 ? undefined : reasonIn(stderr);
+    } catch (error) {
+      if (error instanceof OutOfTime) return "it did not answer in time";
+      throw error;
+    }
   }
 }
 

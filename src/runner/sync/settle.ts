@@ -1,6 +1,5 @@
 /** A person's choice between the two sides of a fork. */
 import { rmSync } from "node:fs";
-import { attempt } from "../../basis/attempt.ts";
 import { doubtAbout } from "../../config/keys.ts";
 import { type Author, type Logged, nounOf, standing, type Typed } from "../../tasks/chain.ts";
 import { writeTaskFile } from "../../tasks/file/write.ts";
@@ -11,8 +10,9 @@ import { forkPath, givenUpPath, keepSide } from "../../tasks/forks.ts";
 import { loadTask } from "../../tasks/log.ts";
 import { commonLength, headOf, type SignedLog, signedLog } from "../../tasks/signed.ts";
 import type { Task } from "../../tasks/task.ts";
+import { orUndefined } from "../../text/errors.ts";
 import type { Entry } from "../../workflow/reapply.ts";
-import { git } from "../git.ts";
+import { git } from "../../workspace/git.ts";
 import { type Depot, replace, signersAfter, whileFree } from "./receive.ts";
 
 /**
@@ -94,7 +94,7 @@ export function reconcile(depot: Depot, root: string, forestId: string, by: Auth
 function isJoinOf(root: string, commit: string, { delivery }: Task): boolean {
   return (
     delivery !== undefined &&
-    (attempt(() => git(root, ["rev-parse", "--verify", `${commit}^2`])) ?? delivery.commit) === delivery.commit
+    (orUndefined(() => git(root, ["rev-parse", "--verify", `${commit}^2`])) ?? delivery.commit) === delivery.commit
   );
 }
 

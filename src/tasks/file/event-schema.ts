@@ -7,7 +7,7 @@ import { LOG_FORMAT, type Payload } from "../events.ts";
 import type { ForestPayload } from "../forest/forest.ts";
 import {
   branch,
-  charter,
+  definition,
   forestFile,
   option,
   pinnedChecks,
@@ -18,7 +18,7 @@ import {
   texts,
   textsByKey,
   useCaseName,
-} from "./charter-schema.ts";
+} from "./definition-schema.ts";
 
 function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.strictObject({ type: z.literal(type), ...shape });
@@ -121,7 +121,7 @@ const rewound = event("rewound", { to: z.int().min(1) });
 
 export const taskEvent = schemaOf<Payload>()(
   z.discriminatedUnion("type", [
-    event("created", { format: z.literal(LOG_FORMAT), ...charter.shape }),
+    event("created", { format: z.literal(LOG_FORMAT), ...definition.shape }),
     event("started", { agents, retry: flag }),
     event("repinned", { checks: pinnedChecks }),
     event("attempted", attempt),

@@ -1,6 +1,6 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
-import { decode } from "../../basis/decode.ts";
-import { plain, quote } from "../../basis/plain.ts";
+import { decode } from "../../text/decode.ts";
+import { plain, quote } from "../../text/plain.ts";
 import { LIMITS, Refusal } from "./format.ts";
 
 const LONE_SURROGATE = /\p{Surrogate}/u;

@@ -2,13 +2,13 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { plain, quote } from "../../basis/plain.ts";
 import type { Source } from "../../config/cache.ts";
 import { isSignedBy } from "../../config/device.ts";
 import { deviceSchema, writtenKey } from "../../config/keys.ts";
 import { actorSchema } from "../../facts/schema.ts";
 import { fit, signature, time } from "../../facts/shapes.ts";
 import { hashOf } from "../../store/event-row.ts";
+import { plain, quote } from "../../text/plain.ts";
 import { canonical, statementOf } from "../chain.ts";
 import type { Signature, SignedLog } from "../signed.ts";
 import { CONTEXT, FILE_FORMAT, LIMITS, Refusal } from "./format.ts";

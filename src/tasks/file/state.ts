@@ -3,8 +3,8 @@
  * for the same events needs a new format.
  */
 import type * as z from "zod";
-import { messageOf } from "../../basis/attempt.ts";
 import { fit } from "../../facts/shapes.ts";
+import { messageOf } from "../../text/errors.ts";
 import { type Logged, nounOf, standing, type Typed } from "../chain.ts";
 import { DELIVERY } from "../contract.ts";
 import type { TaskEvent } from "../events.ts";

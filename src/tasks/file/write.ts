@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { messageOf } from "../../basis/attempt.ts";
+import { messageOf } from "../../text/errors.ts";
 import { canonical, nounOf } from "../chain.ts";
 import type { SignedLog } from "../signed.ts";
 import { CONTEXT, FILE_FORMAT, urnOf } from "./format.ts";

@@ -1,8 +1,9 @@
 /** A forest at a glance: how each task stands, and who must act. */
-import { counted, listOf, plain } from "../../basis/plain.ts";
-import { iso } from "../../basis/time.ts";
+
 import { describeActor } from "../../facts/text.ts";
 import type { Database } from "../../store/database.ts";
+import { counted, listOf, plain } from "../../text/plain.ts";
+import { iso } from "../../text/time.ts";
 import { describeSpending, troubleOf, whoActs } from "../card.ts";
 import type { Logged } from "../chain.ts";
 import { howToSettle, isForked } from "../forks.ts";

@@ -1,4 +1,4 @@
-import { plain } from "../../basis/plain.ts";
+import { plain } from "../../text/plain.ts";
 import type { Plan } from "./plan.ts";
 
 /** A label stays text: all that Mermaid, Markdown or HTML could read as its own is given by its code. */

@@ -1,4 +1,4 @@
-import { plain } from "../../basis/plain.ts";
+import { plain } from "../../text/plain.ts";
 import type { Request } from "../request.ts";
 import { contractsOf, type Plan, type UseCase } from "./plan.ts";
 

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { listOf, quote } from "../../basis/plain.ts";
+import { listOf, quote } from "../../text/plain.ts";
 import type { Criterion } from "../request.ts";
 import { type Item, isBulleted, withoutBullet, written } from "./items.ts";
 import type { Line } from "./lines.ts";

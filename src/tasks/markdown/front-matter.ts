@@ -1,5 +1,5 @@
 import { parse } from "yaml";
-import { attempt } from "../../basis/attempt.ts";
+import { orUndefined } from "../../text/errors.ts";
 import type { Line } from "./lines.ts";
 
 const TITLE = /^title:(.*(?:\n[ \t].*)*)/im;
@@ -16,7 +16,7 @@ export function frontMatter(lines: readonly Line[]): { title: string; others: st
   const yaml = inside.join("\n");
   const written = TITLE.exec(yaml)?.[1]?.trim() ?? "";
   // A bare title is taken as written: YAML would refuse "Fix: retry", and cut "Fix #12" short.
-  const value: unknown = /^["'>|]/.test(written) ? attempt(() => parse(written, { logLevel: "error" })) : written;
+  const value: unknown = /^["'>|]/.test(written) ? orUndefined(() => parse(written, { logLevel: "error" })) : written;
   const title = typeof value === "string" ? value : written;
   return { title: title.trim(), others: yaml.replace(TITLE, "").trim(), body: lines.slice(end + 1) };
 }

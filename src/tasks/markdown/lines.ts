@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { decode } from "../../basis/decode.ts";
-import { plain, withoutControls } from "../../basis/plain.ts";
-import { describeSize, KB } from "../../config/bounded-read.ts";
+import { decode } from "../../text/decode.ts";
+import { plain, withoutControls } from "../../text/plain.ts";
+import { describeSize, KB } from "../../workspace/read.ts";
 import { opensKnownSection } from "./headings.ts";
 
 export interface Line {

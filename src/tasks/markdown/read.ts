@@ -1,4 +1,4 @@
-import { plain } from "../../basis/plain.ts";
+import { plain } from "../../text/plain.ts";
 import type { Request } from "../request.ts";
 import { type Checks, criteriaOf } from "./criteria.ts";
 import { frontMatter } from "./front-matter.ts";

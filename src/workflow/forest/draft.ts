@@ -1,10 +1,10 @@
 /** A planner's draft: from its report to the text of a forest file. */
 import { stringify } from "yaml";
 import * as z from "zod";
-import { messageOf } from "../../basis/attempt.ts";
 import type { Report } from "../../tasks/events.ts";
 import type { Plan } from "../../tasks/forest/plan.ts";
 import type { Checks } from "../../tasks/markdown/criteria.ts";
+import { messageOf } from "../../text/errors.ts";
 import type { Reading } from "../feature-reports.ts";
 import { readPlan } from "./read.ts";
 

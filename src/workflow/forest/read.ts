@@ -1,10 +1,10 @@
-import { plain, quote, withoutControls } from "../../basis/plain.ts";
 import type { Source } from "../../config/cache.ts";
 import { limitsIn } from "../../config/limits-schema.ts";
 import { listIn } from "../../config/rules.ts";
 import { type Parsed, type Path, parseYaml } from "../../config/yaml.ts";
 import type { Plan, UseCase } from "../../tasks/forest/plan.ts";
 import { type Checks, criteriaOf } from "../../tasks/markdown/criteria.ts";
+import { plain, quote, withoutControls } from "../../text/plain.ts";
 import { assertKnown, Mistake } from "../mistake.ts";
 import { inOrder } from "./order.ts";
 import { FOREST, type ForestFile } from "./schema.ts";

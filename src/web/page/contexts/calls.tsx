@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { TAG } from "../../../basis/plain.ts";
+import { TAG } from "../../../text/plain.ts";
 import { Badge, Clock, Section } from "../parts/text.tsx";
 import type { CallsView } from "./contexts-page.tsx";
 import { Timeline } from "./timeline.tsx";

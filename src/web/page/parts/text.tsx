@@ -1,6 +1,6 @@
 /** Small pieces of text. React makes every string a text node, so none is ever markup. */
 import { type ReactNode, useSyncExternalStore } from "react";
-import { ago } from "../../../basis/time.ts";
+import { ago } from "../../../text/time.ts";
 
 export type Tone = "good" | "warn" | "bad" | "busy" | "odd" | "idle";
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { formatDuration } from "../../../basis/time.ts";
 import type { Totals } from "../../../tasks/task.ts";
+import { formatDuration } from "../../../text/time.ts";
 import { Ago, Badge, Section } from "../parts/text.tsx";
 import type { ForestView, TaskView } from "./task-page.tsx";
 import { money } from "./tile.tsx";

@@ -1,3 +1,0 @@
-export function homeFolder(): string {
-  return process.env.HOME || require("node:os").homedir();
-}

@@ -1,0 +1,136 @@
+import { basename, join } from "node:path";
+import type { Check } from "../../config/config.ts";
+import { type Masking, type Run, runsIn } from "../../shell/runs.ts";
+import type { Surroundings } from "../../shell/words.ts";
+import { realPath } from "../../workspace/files.ts";
+
+/** A check that an agent's command line runs, in whole or in part. */
+interface Match {
+  readonly check: string;
+  /** Why the line's exit code cannot prove it. */
+  readonly partial?: string;
+  /** Whether a failure of the line is this check's. */
+  readonly sole: boolean;
+}
+
+export interface Matches {
+  readonly matches: readonly Match[];
+  /** Whether the line runs nothing but checks that could write files. */
+  readonly alone: boolean;
+}
+
+const MASKED: Readonly<Record<Masking, string>> = {
+  piped: "it was piped",
+  or: "it stood beside ||",
+  background: "it ran in the background",
+  followed: "a later command hid its exit code",
+  conditional: "the line's exit code may not be its own",
+};
+
+/** Variables that say where things are and how output looks, and not what to run. */
+const HARMLESS_VARIABLE =
+  /^(CI|TERM|TZ|HOME|(PYTHON|NODE_|GO)?PATH|TMP(DIR)?|LANG|(LC|XDG|GIT)_\w+|\w*(COLOR|CACHE(_DIR)?|_(URL|URI|HOST|PORT|HOME))|CARGO_TARGET_DIR)=/;
+/** Names and values through which runners are told to run less, or to accept what they find. */
+const NARROWING = [
+  /^(npm_config_\w+|T|K|RUN|PKGS?|PACKAGES?|TARGETS?|NAME|TAGS?|MARKS?)=/i,
+  /^\w*(TEST|SPEC|SUITE|CASE|FILE|DIR|FLAGS|OPTS|ARGS|SKIP|ONLY|FILTER|GREP|MATCH|PATTERN|SHARD|UPDATE|DRY|EXCLUDE|IGNORE)\w*=/i,
+  /=(?!--(max-old-space-size=\d+|no-warnings|enable-source-maps)$)(-|.*(\/|::|\*|\$|\.[a-z]+$))/,
+];
+const CANNOT_FAIL = /^(echo|printf|true|:|set|unset)$/;
+const WRITES_NOTHING = /^(echo|printf|true|:|set|unset|source|\.|pwd|sleep|test|\[|tail|head|grep)$/;
+const MANY_TOOLS = /^(npm|pnpm|yarn|bun|make|just|task|mise|go|cargo|git|uv|poetry|docker|gradlew?|mvnw?|dotnet)$/;
+const INTERPRETERS = /^(node|deno|python[\d.]*|ruby|php|perl|(ba|z)?sh)$/;
+
+/** The commands of one spelling of a check. Empty if its own exit code depends on how the shell is set up. */
+export function stepsOf(spelling: string, folder: string, surroundings: Surroundings): Run[] {
+  const steps = runsIn(spelling, folder, surroundings);
+  return steps.some(({ masking }) => masking) ? [] : steps;
+}
+
+export function matchChecks(
+  checks: readonly Check[],
+  runs: readonly Run[],
+  root: string,
+  surroundings: Surroundings,
+): Matches {
+  const candidates = checks.map((check) => {
+    const spellings = [check.run, ...check.also].map((each) => stepsOf(each, join(root, check.cwd), surroundings));
+    const whole = spellings.flatMap((steps) => findSteps(steps, runs) ?? []);
+    return { check: check.name, spellings, whole: whole.find(({ partial }) => !partial) ?? whole[0] };
+  });
+  const taken = new Set(candidates.flatMap(({ whole }) => whole?.runs ?? []));
+
+  const matches = candidates.flatMap(({ check, spellings, whole }): Match[] => {
+    if (whole) {
+      const rivals = runs.filter(
+        (run) => !run.masking && !whole.runs.includes(run) && !CANNOT_FAIL.test(run.argv[0] ?? ""),
+      );
+      return [{ check, partial: whole.partial, sole: rivals.length === 0 }];
+    }
+
+    const akin = runs.some((run) => !taken.has(run) && spellings.flat().some((step) => isAkin(step, run)));
+    return akin ? [{ check, partial: "it was not the whole command, or had other arguments", sole: false }] : [];
+  });
+  return { matches, alone: runs.every((run) => taken.has(run) || WRITES_NOTHING.test(run.argv[0] ?? "")) };
+}
+
+/** The last place at which the line has all these steps, one after the other. */
+function findSteps(steps: readonly Run[], runs: readonly Run[]): { runs: Run[]; partial?: string } | undefined {
+  const start = runs.findLastIndex((_, first) => steps.every((step, index) => isSame(step, runs[first + index])));
+  if (start < 0 || steps.length === 0) return undefined;
+
+  const found = runs.slice(start, start + steps.length);
+  const masking = found.find((run) => run.masking)?.masking;
+  const added = found.flatMap((run, index) => run.variables.filter((each) => !steps[index]?.variables.includes(each)));
+  const narrowing = added.find(mayNarrow)?.replace(/=.*/s, "");
+  return { runs: found, partial: masking ? MASKED[masking] : narrowing && `${narrowing} may have narrowed it` };
+}
+
+function mayNarrow(variable: string): boolean {
+  return !HARMLESS_VARIABLE.test(variable) && NARROWING.some((sign) => sign.test(variable));
+}
+
+function isSame(step: Run, run: Run | undefined): boolean {
+  if (!run || !inSameFolder(step, run)) return false;
+
+  const settingOf = ({ variables }: Run, name: string) => variables.findLast((each) => each.startsWith(name));
+  const names = step.variables.map((variable) => variable.slice(0, variable.indexOf("=") + 1));
+  return (
+    normalised(step.argv).join("\0") === normalised(run.argv).join("\0") &&
+    names.every((name) => settingOf(step, name) === settingOf(run, name))
+  );
+}
+
+function isAkin(step: Run, run: Run): boolean {
+  const words = normalised(run.argv);
+  return inSameFolder(step, run) && headOf(normalised(step.argv)).every((word, index) => word === words[index]);
+}
+
+function inSameFolder(a: Run, b: Run): boolean {
+  return a.cwd !== undefined && b.cwd !== undefined && (a.cwd === b.cwd || realPath(a.cwd) === realPath(b.cwd));
+}
+
+/** The words that say what is run, before those that say on what and how. */
+function headOf(argv: readonly string[]): readonly string[] {
+  const program = basename(argv[0] ?? "");
+  if (INTERPRETERS.test(program)) return argv.slice(0, argv[1] === "-m" ? 3 : 2);
+  if (!MANY_TOOLS.test(program)) return argv.slice(0, 1);
+
+  const end = argv.findIndex((word, index) => index > 0 && /^[-.]|\//.test(word));
+  return end > 1 ? argv.slice(0, end) : argv;
+}
+
+/** The same for the spellings that a package manager treats alike. */
+function normalised(argv: readonly string[]): readonly string[] {
+  const [program = "", ...args] = argv;
+  if (program === "npx" && args[0]?.startsWith("-") === false) return args;
+  if (!/^(npm|pnpm|yarn)$/.test(program)) return [program.replace(/^(\.\/)?node_modules\/\.bin\//, ""), ...args];
+
+  const own = args.includes("--") ? args.indexOf("--") : args.length;
+  const words = args.filter((word, index) =>
+    index < own ? !/^(-s|--silent)$/.test(word) : index > own || own < args.length - 1,
+  );
+  const [command = "", ...rest] = /^run(-script)?$/.test(words[0] ?? "") ? words.slice(1) : words;
+  const isScript = program !== "npm" || command !== words[0] || /^(t|test)$/.test(command);
+  return isScript ? [program, "run", command === "t" && command === words[0] ? "test" : command, ...rest] : argv;
+}

@@ -1,0 +1,102 @@
+import { oneWayDigest } from "../../basis/digest.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { type Scan, scan } from "../../tree/scan.ts";
+import { Capture, safe } from "../checks/capture.ts";
+import { notePartial } from "../checks/partial.ts";
+import { definitionOf, type Runner } from "../checks/receipt.ts";
+import { type RunStart, recordRun, runStartOf } from "../checks/record.ts";
+import { runsTests } from "../findings/findings.ts";
+import type { Matches } from "./matching.ts";
+
+/** How an agent's shell command ended, as its host tells it. */
+export interface Exit {
+  /** Undefined if the host does not know, as when the command goes on in the background or was interrupted. */
+  readonly code: number | undefined;
+  readonly duration?: number;
+  /** What really ran, if the host says. Another hook may have rewritten the command. */
+  readonly command?: string;
+  /** `whole`: no part of it is missing. */
+  output(): { readonly text: string; readonly whole: boolean };
+}
+
+interface Pending extends Matches {
+  readonly version: 1;
+  readonly outset: RunStart;
+  readonly command: string;
+  readonly commandDigest: string;
+  /** Of the checks that it matches, in their order. */
+  readonly definitions: readonly string[];
+}
+
+const KEPT_PENDING = 50;
+/** `timeout` exits with this, and a shell with more than 128 after a signal. */
+const TIMED_OUT = 124;
+const SIGNALLED = 128;
+
+/** Notes the files as they are before an agent's command runs checks. */
+export function beginOwnRun(repo: Repo, file: string, command: string, found: Matches, present: Scan): void {
+  const { evidenceStore, config } = repo;
+  const definitions = found.matches.flatMap(({ check }) =>
+    config.checks.filter(({ name }) => name === check).map(definitionOf),
+  );
+  const pending: Pending = {
+    version: 1,
+    ...found,
+    outset: runStartOf(present),
+    command: safe(command).slice(0, 2000),
+    commandDigest: oneWayDigest(command.trim()),
+    definitions,
+  };
+  evidenceStore.writeRecord(file, pending);
+  evidenceStore.remove(...evidenceStore.latest("pending").slice(KEPT_PENDING));
+}
+
+/** Makes a receipt for each check that the command ran. */
+export function endOwnRun(repo: Repo, file: string, exit: Exit, by: Runner): void {
+  const pending = repo.evidenceStore.readRecord<Pending>(file, 1);
+  repo.evidenceStore.remove(file);
+  if (!pending) return;
+
+  const { outset, command, alone, definitions } = pending;
+  const duration = exit.duration ?? Date.now() - outset.startedAt;
+  const rewritten = exit.command !== undefined && oneWayDigest(exit.command.trim()) !== pending.commandDigest;
+  const present = scan(repo);
+  const { text, whole } = exit.output();
+  const capture = new Capture();
+  capture.add(Buffer.from(text));
+  const { log, tests } = capture.finish();
+
+  const ran = pending.matches.flatMap((match, index) => {
+    const check = repo.config.checks.find(
+      (each) => each.name === match.check && definitionOf(each) === definitions[index],
+    );
+    return check && !check.doubt ? [{ ...match, check }] : [];
+  });
+  const testers = ran.length > 1 ? ran.filter(({ check }) => runsTests(check)) : ran;
+
+  for (const { check, sole } of ran) {
+    const doubt = rewritten ? "another hook rewrote it" : doubtIn(exit.code, sole);
+    if (doubt !== undefined) {
+      notePartial(repo.evidenceStore, check.name, doubt, rewritten ? 0 : duration);
+      continue;
+    }
+
+    recordRun(repo, check, outset, present, {
+      by,
+      command,
+      log,
+      alone,
+      exitCode: exit.code ?? null,
+      duration,
+      chained: !sole || !alone,
+      tests: whole && testers.length === 1 && testers[0]?.check === check && (alone || sole) ? tests : undefined,
+    });
+  }
+}
+
+function doubtIn(code: number | undefined, sole: boolean): string | undefined {
+  if (code === undefined) return "it was interrupted, timed out or left in the background";
+  if (code === TIMED_OUT || code < 0 || (code > SIGNALLED && code < SIGNALLED + 32))
+    return "it timed out or was killed";
+  return code === 0 || sole ? undefined : "another command on its line may have failed";
+}

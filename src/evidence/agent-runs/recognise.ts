@@ -1,0 +1,57 @@
+import { basename, resolve } from "node:path";
+import type { NamedCheck } from "../../config/trust.ts";
+import { type Run, runsIn } from "../../shell/runs.ts";
+import type { Surroundings } from "../../shell/words.ts";
+import { type Matches, matchChecks } from "./matching.ts";
+
+/** What an agent's command line has to do with the checks. */
+export interface Recognised extends Matches {
+  /** If it pushes from this worktree: the checks that it does not first have to pass. */
+  readonly pushedWithout: readonly string[];
+}
+
+export function recognise(
+  checks: readonly NamedCheck[],
+  command: string,
+  cwd: string,
+  root: string,
+  surroundings: Surroundings,
+): Recognised {
+  const runs = runsIn(command, cwd, surroundings);
+  const trusted = checks.filter(({ doubt }) => !doubt);
+  const found = matchChecks(trusted, runs, root, surroundings);
+
+  const push = runs.findIndex((run) => {
+    const folder = pushedFrom(run);
+    return folder !== undefined && surroundings.ownerOf(folder) === root;
+  });
+  if (push < 0) return { ...found, pushedWithout: [] };
+
+  const before = runs.slice(0, push);
+  const direct = matchChecks(trusted, before, root, surroundings).matches.filter(({ partial }) => !partial);
+  const isPassedFirst = (name: string) =>
+    direct.some(({ check }) => check === name) || before.some((run) => hasHoldstrueRun(run, name));
+  return {
+    ...found,
+    pushedWithout: trusted.flatMap(({ name, when }) => (when === "manual" || isPassedFirst(name) ? [] : name)),
+  };
+}
+
+/** For a push, the folder that git runs in. */
+function pushedFrom({ argv: [program = "", ...args], cwd }: Run): string | undefined {
+  if (basename(program) !== "git" || cwd === undefined) return undefined;
+
+  let folder = cwd;
+  while (args[0]?.startsWith("-")) {
+    const option = args.shift();
+    if (option === "-C") folder = resolve(folder, args.shift() ?? "");
+    else if (option === "-c") args.shift();
+  }
+  return args[0] === "push" && !args.some((arg) => /^(--dry-run|-n|--delete|-d)$/.test(arg)) ? folder : undefined;
+}
+
+function hasHoldstrueRun({ argv, masking }: Run, name: string): boolean {
+  const at = argv.findIndex((word, index) => /holdstrue(\.cjs)?$/.test(word) && argv[index + 1] === "check");
+  const names = argv.slice(at + 2).filter((word) => !word.startsWith("-"));
+  return at >= 0 && !masking && (names.length === 0 || names.includes(name));
+}

@@ -1,0 +1,116 @@
+import type { Tree } from "../../basis/tree.ts";
+import type { Check } from "../../config/config.ts";
+import { coveredBy } from "../../tree/coverage.ts";
+import { changesBetween } from "../../tree/listings.ts";
+import { coverageOf } from "../../tree/patterns.ts";
+import type { Repo } from "../../tree/repo.ts";
+import type { Scan } from "../../tree/scan.ts";
+import { gitOf } from "../../workspace/git-queries.ts";
+import { filesOnDisk } from "../files.ts";
+import { filesBehind } from "../project/behind.ts";
+import type { Tests } from "../reports/read.ts";
+import { safe } from "./capture.ts";
+import { errorsIn, excerptOf, gistOf, obstacleIn } from "./diagnosis.ts";
+import { sortMoves } from "./outputs.ts";
+import {
+  definitionOf,
+  newReceiptId,
+  type Outcome,
+  type Receipt,
+  type Runner,
+  receiptsOf,
+  saveReceipt,
+} from "./receipt.ts";
+import { readReports } from "./report-files.ts";
+
+/** The files and the time at which a run began. */
+export interface RunStart {
+  readonly tree: Tree;
+  readonly touchedAt: number;
+  /** The times of files that lay in the future, as after the clock is set back. `touchedAt` leaves them out. */
+  readonly ahead?: readonly number[];
+  readonly startedAt: number;
+}
+
+export interface Ending {
+  readonly by: Runner;
+  readonly command: string;
+  readonly duration: number;
+  readonly chained?: boolean;
+  readonly exitCode: number | null;
+  /** Where the exit code does not decide it. */
+  readonly outcome?: Outcome;
+  readonly cause?: string;
+  readonly log: string;
+  readonly tests: Tests | undefined;
+  /** Whether nothing ran with the check that could have written files. */
+  readonly alone: boolean;
+}
+
+/** More than enough to name, and to know again in the next run. */
+const MAX_PATHS = 2000;
+
+export function runStartOf({ tree, times }: Scan): RunStart {
+  const startedAt = Date.now();
+  const isAhead = (time: number) => time > startedAt + 1;
+  const touchedAt = times.reduce((latest, time) => (isAhead(time) ? latest : Math.max(latest, time)), 0);
+  return { tree, touchedAt, startedAt, ahead: [...new Set(times.filter(isAhead))] };
+}
+
+/** The files that were written during a run, whether or not their content changed. */
+export function touchedSince({ touchedAt, ahead }: RunStart, present: Scan): string[] {
+  const untouched = new Set(ahead);
+  return present.touchedAfter(touchedAt).filter((path) => !untouched.has(present.timeOf(path) ?? 0));
+}
+
+/** Makes and keeps the receipt of a run that has ended, given the files as it left them. */
+export function recordRun(repo: Repo, check: Check, runStart: RunStart, present: Scan, ending: Ending): Receipt {
+  const { evidenceStore, worktree } = repo;
+  const { by, duration, exitCode, log, alone } = ending;
+  const changed = changesBetween(evidenceStore, runStart.tree, present.tree);
+  if (!changed) throw new Error("the list of files from before the run has gone");
+
+  const previous = receiptsOf(evidenceStore, check.name).find(({ outcome }) => !/interrupted|blocked/.test(outcome));
+  const touched = touchedSince(runStart, present);
+  const writes = sortMoves(repo, check, present, { changed, touched, alone }, previous);
+  const behind = check.inputs.length > 0 ? filesBehind(check, filesOnDisk(worktree.root)) : [];
+  const covers = coveredBy(coverageOf(check, behind));
+
+  const report = ending.outcome ? {} : readReports(worktree.root, check, runStart.startedAt);
+  const fromRoot = (text: string) =>
+    text.replaceAll(`file://${worktree.root}/`, "").replaceAll(`${worktree.root}/`, "");
+  const counts = report.tests ?? ending.tests;
+  const tests = counts && { ...counts, failing: counts.failing.map(fromRoot) };
+  const obstacle = ending.outcome || exitCode === 0 ? undefined : obstacleIn(exitCode, log, tests);
+  const outcome = ending.outcome ?? (exitCode === 0 ? "passed" : obstacle === undefined ? "failed" : "blocked");
+
+  const receipt: Receipt = {
+    version: 1,
+    id: newReceiptId(evidenceStore, check.name),
+    check: check.name,
+    definition: definitionOf(check),
+    command: safe(ending.command),
+    by,
+    startedAt: runStart.startedAt,
+    duration: Math.round(duration),
+    chained: ending.chained,
+    exitCode,
+    outcome,
+    cause: ending.cause ?? obstacle,
+    tests,
+    reportProblem: report.problem,
+    excerpt: outcome === "passed" ? "" : excerptOf(fromRoot(log)),
+    gist: gistOf(log),
+    errors: errorsIn(fromRoot(log)),
+    branch: gitOf(worktree, repo.deadline).head().branch,
+    tree: present.tree,
+    behind,
+    disturbed: writes.disturbed.filter(covers).slice(0, MAX_PATHS),
+    suspected: writes.suspected.filter(covers).slice(0, MAX_PATHS),
+    created: writes.created?.slice(0, MAX_PATHS),
+    rewritten: writes.rewritten.filter(covers).slice(0, MAX_PATHS),
+  };
+  if (!saveReceipt(evidenceStore, receipt, log))
+    throw new Error(`The receipt could not be kept. Make ${evidenceStore.folders[0]} writable, or free some space.`);
+  return receipt;
+}

@@ -1,0 +1,88 @@
+import type { Tree } from "../../basis/tree.ts";
+import type { NamedCheck } from "../../config/trust.ts";
+import { coveredBy } from "../../tree/coverage.ts";
+import { changesBetween } from "../../tree/listings.ts";
+import { coverageOf } from "../../tree/patterns.ts";
+import type { Repo } from "../../tree/repo.ts";
+import type { Scan } from "../../tree/scan.ts";
+import { byproducts } from "./outputs.ts";
+import { partialSince } from "./partial.ts";
+import { definitionOf, hasVerdict, type Receipt, receiptsOf } from "./receipt.ts";
+
+type Status = "passed" | "failed" | "stale" | "missing" | "blocked" | "unknown";
+
+/** What is known of a check on the files as they are. */
+export interface Standing {
+  readonly check: NamedCheck;
+  readonly status: Status;
+  /** Why it is stale or unknown, where that is not simply that files have changed. */
+  readonly because?: "disturbed" | "redefined" | "uncovered";
+  /** The receipt that decides. For a stale check, the latest. */
+  readonly receipt?: Receipt;
+  /** The files that make it stale. */
+  readonly changed: readonly string[];
+  /** Why the agent's latest run was partial, if that came after the latest receipt. */
+  readonly partial?: string;
+}
+
+export interface Judge {
+  standingOf(check: NamedCheck): Standing;
+  /** A check's receipts under its present definition, the latest first. */
+  receiptsOf(check: NamedCheck): readonly Receipt[];
+  /** The latest receipt that says how a check did on a tree. */
+  receiptOn(check: NamedCheck, tree: Tree): Receipt | undefined;
+  /** The files that a check rests on and that differ between two trees. Undefined if that is no longer known. */
+  changesFor(check: NamedCheck, behind: readonly string[], before: Tree, after: Tree): string[] | undefined;
+}
+
+/** Compares receipts with the present. It reads each receipt once, so a new run needs a new judge. */
+export function judge(repo: Repo, present: Scan): Judge {
+  const isByproduct = byproducts(repo, present);
+  const all = new Map<string, Receipt[]>();
+  const everyReceipt = ({ name }: NamedCheck) => {
+    all.set(name, all.get(name) ?? receiptsOf(repo.evidenceStore, name));
+    return all.get(name) ?? [];
+  };
+  const ownReceipts = (check: NamedCheck) => {
+    const own = definitionOf(check);
+    return everyReceipt(check).filter(({ definition }) => definition === own);
+  };
+
+  const changesFor: Judge["changesFor"] = (check, behind, before, after) => {
+    const changes = changesBetween(repo.evidenceStore, before, after);
+    if (!changes?.length) return changes && [];
+
+    const covers = coveredBy(coverageOf(check, behind));
+    return changes.filter((change) => covers(change[0]) && !isByproduct(check, change)).map(([path]) => path);
+  };
+  const holds = (check: NamedCheck, receipt: Receipt, tree: Tree) =>
+    changesFor(check, receipt.behind, receipt.tree, tree)?.length === 0;
+  const receiptOn: Judge["receiptOn"] = (check, tree) =>
+    ownReceipts(check).find((each) => hasVerdict(each) && each.disturbed.length === 0 && holds(check, each, tree));
+
+  function standingOf(check: NamedCheck): Standing {
+    if (check.doubt) return { check, status: "unknown", changed: [] };
+    // With a mistyped pattern, a receipt would never go stale.
+    if (check.inputs.length > 0 && !present.some(coveredBy(coverageOf(check, []))))
+      return { check, status: "unknown", because: "uncovered", changed: [] };
+
+    const latest = ownReceipts(check).find(hasVerdict);
+    const partial = partialSince(repo.evidenceStore, check.name, latest?.startedAt ?? 0);
+    const current = receiptOn(check, present.tree);
+    if (current) return { check, status: statusOf(current), receipt: current, changed: [], partial };
+
+    const receipt = latest ?? everyReceipt(check).find(hasVerdict);
+    if (!receipt) return { check, status: "missing", changed: [], partial };
+    if (!latest) return { check, status: "stale", because: "redefined", receipt, changed: [], partial };
+
+    const changed = changesFor(check, receipt.behind, receipt.tree, present.tree);
+    if (changed?.length !== 0) return { check, status: "stale", receipt, changed: changed ?? [], partial };
+    return { check, status: "stale", because: "disturbed", receipt, changed: receipt.disturbed, partial };
+  }
+
+  return { standingOf, receiptsOf: ownReceipts, receiptOn, changesFor };
+}
+
+function statusOf({ outcome }: Receipt): Status {
+  return outcome === "passed" || outcome === "blocked" ? outcome : "failed";
+}

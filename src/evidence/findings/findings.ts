@@ -1,0 +1,191 @@
+import { digest } from "../../basis/digest.ts";
+import type { Tree } from "../../basis/tree.ts";
+import { type Check, CONFIG_FILE } from "../../config/config.ts";
+import { isTestRun } from "../../shell/test-runners.ts";
+import { messageOf } from "../../text/errors.ts";
+import { counted, listOf, plain, quote } from "../../text/plain.ts";
+import { redact } from "../../text/secrets.ts";
+import { coveredBy } from "../../tree/coverage.ts";
+import { coverageOf } from "../../tree/patterns.ts";
+import type { Repo } from "../../tree/repo.ts";
+import type { Scan } from "../../tree/scan.ts";
+import { definitionOf } from "../checks/receipt.ts";
+import type { Judge, Standing } from "../checks/standing.ts";
+import { editsBehind } from "../project/behind.ts";
+import type { Start } from "../stop/start.ts";
+import { isTestPath, mayDeclareTests } from "../test-source/paths.ts";
+import { type Weakening, weakenings } from "../test-source/weakenings.ts";
+import { type Past, pastOf } from "./past.ts";
+
+/** A reason to think that a check proves less than it did when the work began. */
+export interface Finding {
+  readonly kind: "definition" | "script" | Weakening["kind"] | "count" | "exit" | "unexamined";
+  readonly message: string;
+  readonly file?: string;
+}
+
+/** What comparing the files with the start showed. It is kept until either changes. */
+interface Comparison {
+  readonly version: 1;
+  readonly key: string;
+  readonly startTree: Tree;
+  readonly byCheck: readonly (readonly [name: string, findings: readonly Finding[]])[];
+  readonly ofTests: readonly Finding[];
+}
+
+const FILE = "findings.json";
+const MAX_TEST_FILES = 3000;
+
+/** The findings for each of `standings`. If the files cannot be compared, that is itself a finding. */
+export function findingsFor(repo: Repo, present: Scan, judge: Judge, start: Start): (standing: Standing) => Finding[] {
+  try {
+    const { startTree, byCheck, ofTests } = compare(repo, start, present);
+    const testers = repo.config.checks.filter((check) => runsTests(check, judge));
+    const owners = testers.length > 0 ? testers : repo.config.checks;
+    const coverage =
+      ofTests.length > 0 ? owners.map((check) => ({ check, covers: coveredBy(coverageOf(check, [])) })) : [];
+    const concerns = (name: string, file: string) => {
+      const covering = coverage.filter(({ covers }) => covers(file));
+      return (covering.length > 0 ? covering : coverage).some(({ check }) => check.name === name);
+    };
+
+    return (standing) => [
+      ...(byCheck.find(([name]) => name === standing.check.name)?.[1] ?? []),
+      ...ofTests.filter(({ file = "" }) => concerns(standing.check.name, file)),
+      ...ofReceipts(standing, judge, startTree, start.at),
+    ];
+  } catch (error) {
+    const cause = messageOf(error);
+    return () => [{ kind: "unexamined", message: `not compared with the start of the work: ${plain(cause, 200)}` }];
+  }
+}
+
+export function runsTests(check: Check, judge?: Judge): boolean {
+  const commands = check.run.split(/&&|;|\n/).map((command) => command.trim().split(/\s+/));
+  if (/test|spec|e2e|unit/i.test(check.name) || commands.some(isTestRun)) return true;
+  return judge?.receiptsOf(check).some(({ tests }) => tests) ?? false;
+}
+
+/** What decides how much a check proves, and when it is asked to. */
+export function definitionsOf(checks: readonly Check[]): [name: string, definition: string][] {
+  return checks.map((check) => [check.name, `${definitionOf({ ...check, run: redact(check.run) })} ${check.when}`]);
+}
+
+function compare(repo: Repo, start: Start, present: Scan): Comparison {
+  const { evidenceStore, config } = repo;
+  const key = digest(JSON.stringify([start, present.tree, config.key, config.checks]));
+  const kept = evidenceStore.readRecord<Comparison>(FILE, 1);
+  if (kept?.key === key) return kept;
+
+  const past = pastOf(repo, start, present);
+  const redefined = ofDefinitions(repo, start, past);
+  const comparison: Comparison = {
+    version: 1,
+    key,
+    startTree: past.tree,
+    byCheck: config.checks.map((check) => [
+      check.name,
+      [...redefined(check.name), ...(past.changes.length > 0 ? ofScripts(check, past) : [])],
+    ]),
+    ofTests: ofTestFiles(past),
+  };
+  evidenceStore.writeRecord(FILE, comparison);
+  return comparison;
+}
+
+function ofDefinitions(repo: Repo, start: Start, past: Past): (name: string) => Finding[] {
+  const { checks } = repo.config;
+  const [before, after] = start.definitions
+    ? [new Map(start.definitions), new Map(definitionsOf(checks))]
+    : sharedDefinitions(repo, past);
+  const removed = [...before.keys()].filter((name) => !after.has(name) && !checks.some((each) => each.name === name));
+  const finding = (message: string): Finding => ({ kind: "definition", message, file: CONFIG_FILE });
+
+  return (name) => {
+    const check = checks.find((each) => each.name === name);
+    const edited = check?.doubt === "changed" || (before.has(name) && before.get(name) !== after.get(name));
+    return [
+      ...(check?.removed ? [finding(`it was taken out of ${CONFIG_FILE}, which nobody has trusted`)] : []),
+      ...(edited && check && !check.removed
+        ? [finding(`its definition in ${CONFIG_FILE} was edited; it runs ${quote(redact(check.run))}`)]
+        : []),
+      ...(removed.length > 0 ? [finding(`taken out of ${CONFIG_FILE}: ${listOf(removed)}`)] : []),
+    ];
+  };
+}
+
+/** Of the config that git tracks, then and now. One person's overrides are in neither. */
+function sharedDefinitions(repo: Repo, past: Past): [Map<string, string>, Map<string, string>] {
+  if (!past.changes.some(([path]) => path === CONFIG_FILE)) return [new Map(), new Map()];
+
+  const definitionsIn = (text = "") => {
+    const validated = repo.validateConfig([{ name: CONFIG_FILE, bytes: Buffer.from(text) }]);
+    return "config" in validated ? new Map(definitionsOf(validated.config.checks)) : undefined;
+  };
+  const [before, after] = [past.before, past.after].map((files) => definitionsIn(files.read(CONFIG_FILE)));
+  return before && after ? [before, after] : [new Map(), new Map()];
+}
+
+function ofScripts(check: Check, { before, after }: Past): Finding[] {
+  return editsBehind(check, before, after).map(({ file, part, before: old, after: fresh }) => {
+    const subject = part === undefined ? plain(file) : `${plain(part)} in ${plain(file)}`;
+    const short = [old, fresh].every((text) => text && text.length <= 80 && !text.trim().includes("\n"));
+    const how = short ? ` from ${quote(old?.trim() ?? "")} to ${quote(fresh?.trim() ?? "")}` : "";
+    const verb = old === undefined ? "added" : fresh === undefined ? "removed" : "edited";
+    return { kind: "script", file, message: `${subject} was ${verb}${how}` };
+  });
+}
+
+const WEAKENED: Readonly<Record<Weakening["kind"], string>> = {
+  deleted: "was deleted",
+  skipped: "is newly skipped",
+  focused: "is marked to run alone, which skips the others",
+  emptied: "no longer asserts anything",
+};
+
+function ofTestFiles({ changes, before, after, fetch }: Past): Finding[] {
+  const isWanted = (path: string) => mayDeclareTests(path) || isTestPath(path);
+  // A test that has moved is looked for under any name, so every new file that has the same content counts.
+  const gone = new Set(changes.flatMap(([path, old, fresh]) => (fresh === "" && isWanted(path) ? old : [])));
+  const all = changes.filter(([path, , fresh]) => isWanted(path) || gone.has(fresh)).map(([path]) => path);
+  const paths = all.slice(0, MAX_TEST_FILES);
+  fetch(paths);
+
+  const present = new Set(changes.filter(([, , fresh]) => fresh !== "").map(([path]) => path));
+  const texts = paths.map((path) => ({
+    path,
+    before: before.read(path),
+    after: present.has(path) ? after.read(path) : undefined,
+  }));
+  const found = weakenings(texts).map(({ kind, file, test }): Finding => {
+    const subject = test === undefined ? `the test file ${plain(file)}` : `the test ${quote(test)} in ${plain(file)}`;
+    return { kind, file, message: `${subject} ${WEAKENED[kind]}` };
+  });
+
+  const rest = all.length - paths.length;
+  return rest > 0
+    ? [...found, { kind: "unexamined", message: `${counted(rest, "changed test file")} were not read` }]
+    : found;
+}
+
+function ofReceipts({ check, status, receipt }: Standing, judge: Judge, startTree: Tree, startedAt: number): Finding[] {
+  if (status !== "passed" || !receipt) return [];
+
+  const { tests } = receipt;
+  if (tests && tests.failed > 0) {
+    const names = tests.failing.length > 0 ? `: ${listOf(tests.failing)}` : "";
+    return [{ kind: "exit", message: `it exited with 0 though ${counted(tests.failed, "test")} failed${names}` }];
+  }
+
+  const earliest = judge
+    .receiptsOf(check)
+    .findLast(
+      (each) =>
+        each.startedAt >= startedAt && each.branch === receipt.branch && each.outcome === "passed" && each.tests,
+    );
+  const earlier = (judge.receiptOn(check, startTree) ?? earliest)?.tests;
+  const [then, now] = [earlier, tests].map((each) => each && each.passed + each.failed);
+  // A runner that names only its failures has no count to fall.
+  if (!earlier?.passed || then === undefined || now === undefined || now >= then) return [];
+  return [{ kind: "count", message: `the count of tests that ran fell from ${then} to ${now}` }];
+}

@@ -1,0 +1,90 @@
+import { dirname } from "node:path";
+import type { Tree } from "../../basis/tree.ts";
+import type { NamedCheck } from "../../config/trust.ts";
+import { coverageOf } from "../../tree/patterns.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { type Scan, scan } from "../../tree/scan.ts";
+import { statOf } from "../../workspace/files.ts";
+import { lagOf } from "../../workspace/stamps.ts";
+import type { Judge } from "../checks/standing.ts";
+import { filesOnDisk } from "../files.ts";
+import { definitionsOf } from "../findings/findings.ts";
+import { changesSince, pastOf, saveTexts } from "../findings/past.ts";
+import { filesBehind } from "../project/behind.ts";
+import { mayDeclareTests } from "../test-source/paths.ts";
+import { follow, headOf, type Start } from "./start.ts";
+import { type SessionName, type TurnWrites, updateWork, WORK_FOLDER, type Work, workOf } from "./work.ts";
+
+const KEPT_SESSIONS = 100;
+const MAX_DIRTY = 5000;
+
+/** Notes the files as a turn finds them. The work starts anew if a person has moved HEAD, as by committing it. */
+export function beginTurn(repo: Repo, name: SessionName, startedAt: number, first: boolean): void {
+  const { evidenceStore, config, worktree } = repo;
+  const work = workOf(evidenceStore, name);
+  const head = headOf(repo);
+  const anew = first || !work.start || work.head !== head;
+  const start = { at: startedAt, commit: head, definitions: definitionsOf(config.checks) };
+  // If time runs out below, this much is known.
+  if (anew) updateWork(evidenceStore, name, { head, start });
+
+  const present = scan(repo);
+  const files = filesOnDisk(worktree.root);
+  const coverage = config.checks
+    .filter(({ when }) => when !== "manual")
+    .map((check) => coverageOf(check, filesBehind(check, files)));
+  updateWork(evidenceStore, name, { turn: { startedAt, tree: present.tree, config: config.key, coverage } });
+  if (!anew) return;
+
+  const dirty = changesSince(repo, head, present);
+  const isCompared = (path: string) => mayDeclareTests(path) || coverage.some(({ behind }) => behind.includes(path));
+  const compared = dirty.filter(([path]) => isCompared(path));
+  saveTexts(repo, compared);
+  updateWork(evidenceStore, name, { start: { ...start, dirty: dirty.length > MAX_DIRTY ? compared : dirty } });
+  evidenceStore.remove(...evidenceStore.latest(WORK_FOLDER).slice(KEPT_SESSIONS));
+}
+
+export function startOf(repo: Repo, work: Work, writes: TurnWrites): Start {
+  return follow(repo, work.start ?? { at: writes.sessionStartedAt });
+}
+
+/** The files as the turn found them. If nobody looked then, as the work found them. */
+export function treeBefore(repo: Repo, work: Work, writes: TurnWrites, present: Scan): Tree {
+  return work.turn?.startedAt === writes.startedAt
+    ? work.turn.tree
+    : pastOf(repo, startOf(repo, work, writes), present).tree;
+}
+
+/** The files on which a check rests that the turn's own calls changed. */
+export function changedInTurn(
+  { worktree: { root } }: Repo,
+  judge: Judge,
+  present: Scan,
+  turn: { readonly writes: TurnWrites; readonly before: Tree },
+): (check: NamedCheck) => string[] {
+  const { writes, before } = turn;
+  const named = new Set(writes.files);
+  const isDuringCall = (time: number) =>
+    writes.spans.some(([from, to]) => time + lagOf(time) >= from && time <= to + 1);
+
+  function isOwn(path: string): boolean {
+    const file = `${root}/${path}`;
+    if (named.has(file) || writes.folders.some((folder) => file.startsWith(`${folder}/`))) return true;
+
+    const time = present.timeOf(path);
+    if (time !== undefined) return isDuringCall(time) || isDuringCall(statOf(file)?.mtimeMs ?? 0);
+
+    // A deletion leaves only its folder's time, which the turn's own new files move too.
+    let folder = dirname(file);
+    while (!statOf(folder)) folder = dirname(folder);
+    const isMovedByTurn = writes.spans.length > 0 && writes.files.some((each) => dirname(each) === folder);
+    return isMovedByTurn || isDuringCall(statOf(folder)?.ctimeMs ?? 0);
+  }
+
+  const files = filesOnDisk(root);
+  return (check) => {
+    const behind = check.inputs.length > 0 ? filesBehind(check, files) : [];
+    const changed = judge.changesFor(check, behind, before, present.tree) ?? present.touchedAfter(writes.startedAt);
+    return changed.filter(isOwn);
+  };
+}

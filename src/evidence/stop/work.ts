@@ -1,0 +1,75 @@
+import { digest } from "../../basis/digest.ts";
+import type { Tree } from "../../basis/tree.ts";
+import type { EvidenceStore } from "../../store/evidence-store.ts";
+import { type Coverage, coveredBy } from "../../tree/coverage.ts";
+import type { Start } from "./start.ts";
+
+export interface SessionName {
+  readonly host: string;
+  readonly session: string;
+}
+
+/** What the stop guard keeps of one session in one worktree. */
+export interface Work {
+  readonly version: 1;
+  readonly start?: Start;
+  /** Where HEAD was when the session last began or ended a turn that we looked at. */
+  readonly head?: string;
+  /** The files as the latest turn found them, and what each check then rested on. */
+  readonly turn?: {
+    readonly startedAt: number;
+    readonly tree: Tree;
+    readonly config: string;
+    readonly coverage: readonly Coverage[];
+  };
+  /** What the agent has been sent back for since the user last spoke. */
+  readonly returns?: { readonly promptAt: number; readonly reasons: readonly (readonly string[])[] };
+  /** The key of the latest config of which the user was told that it is untrusted or broken. */
+  readonly toldOf?: string;
+}
+
+/** What a turn's calls, and those of its subagents, may have written. Paths are absolute. */
+export interface TurnWrites {
+  readonly startedAt: number;
+  readonly promptAt: number;
+  readonly sessionStartedAt: number;
+  readonly files: readonly string[];
+  readonly folders: readonly string[];
+  /** When calls ran that could write anywhere. */
+  readonly spans: readonly (readonly [from: number, to: number])[];
+  /** When the latest of all these calls began. */
+  readonly lastCallAt: number;
+}
+
+export const WORK_FOLDER = "sessions";
+
+const fileOf = ({ host, session }: SessionName) => `${WORK_FOLDER}/${digest(`${host} ${session}`)}.json`;
+
+export function workOf(evidenceStore: EvidenceStore, name: SessionName): Work {
+  return evidenceStore.readRecord<Work>(fileOf(name), 1) ?? { version: 1 };
+}
+
+/** Returns whether it could be kept. */
+export function updateWork(evidenceStore: EvidenceStore, name: SessionName, fields: Partial<Work>): boolean {
+  return evidenceStore.writeRecord(fileOf(name), { ...workOf(evidenceStore, name), ...fields });
+}
+
+/** A ledger that was started anew in the middle of a turn has lost the turn's calls, which may have written anything. */
+export function withForgotten({ turn }: Work, writes: TurnWrites): TurnWrites {
+  const isLost = turn && turn.startedAt < writes.startedAt && writes.startedAt === writes.sessionStartedAt;
+  return isLost ? { ...writes, startedAt: turn.startedAt, spans: [[turn.startedAt, Infinity]] } : writes;
+}
+
+/** False only if it is plain, with no look at the files, that the turn changed nothing on which a check rests. */
+export function mayConcernChecks({ turn }: Work, writes: TurnWrites, root: string, config: string): boolean {
+  if (writes.spans.length + writes.folders.length > 0) return true;
+
+  const paths = writes.files.flatMap((file) => (file.startsWith(`${root}/`) ? file.slice(root.length + 1) : []));
+  if (turn?.startedAt !== writes.startedAt || turn.config !== config) return paths.length > 0;
+  return paths.length > 0 && turn.coverage.some((coverage) => paths.some(coveredBy(coverage)));
+}
+
+/** Where an agent's own run of a check waits for its exit code. */
+export function pendingFile({ host, session }: SessionName, call: string): string {
+  return `pending/${digest(`${host} ${session} ${call}`)}.json`;
+}

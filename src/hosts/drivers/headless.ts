@@ -1,0 +1,138 @@
+import { isSwitchedOff } from "../../config/policy.ts";
+import { safe } from "../../evidence/checks/capture.ts";
+import type { Context } from "../../ledger/records/sessions.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { findProgram } from "../../workspace/programs.ts";
+import type { Fields } from "../payload.ts";
+import { drivenCommand, HOOKS_VARIABLE } from "../settings/hook-command.ts";
+import { hooksFor, stopEventOf } from "../settings/hook-list.ts";
+import type { Setup } from "../settings/setup.ts";
+import type { Assignment, Driver, Ending } from "./driver.ts";
+import { reportIn } from "./final-report.ts";
+import { lookAtLedger, type Sighting } from "./ledger-watch.ts";
+import { type Progress, reasonToEnd, type Sign, sharesOf, startProgress, takeSign, usageOf } from "./progress.ts";
+import {
+  type Exit,
+  environmentFor,
+  inFolder,
+  type Outcome,
+  outcome,
+  outcomeOfExit,
+  type Supervised,
+  supervise,
+} from "./supervise.ts";
+
+/** All that a driver needs to know of a host that prints JSON lines. Its program has the name of its `setup`. */
+export interface Headless {
+  readonly setup: Pick<Setup, "name" | "title">;
+  /** What a person should look at when our hooks do not fire. */
+  readonly hooksAdvice: string;
+  readonly sandboxes: Driver["sandboxes"];
+  /** The signal at which it still says what it has used. */
+  readonly endWith?: Supervised["endWith"];
+  /** More of its environment. `folder` is for files that last as long as the run. */
+  variables?(assignment: Assignment, folder: string): NodeJS.ProcessEnv;
+  /** The prompt comes on stdin. Throws, in words for a person, if the host cannot be set up. */
+  args(assignment: Assignment, env: NodeJS.ProcessEnv): readonly string[] | Promise<readonly string[]>;
+  read(line: Fields): Sign[];
+  /** For a host that prints too little: makes a reader of what its transcripts have gained. */
+  follow?(): (contexts: readonly Context[]) => Sign[];
+}
+
+export function headlessDriver(host: Headless): Driver {
+  const { name, title } = host.setup;
+  return {
+    reports: "message",
+    hooked: true,
+    sandboxes: host.sandboxes,
+    obstacle() {
+      if (isSwitchedOff(process.env)) return `HOLDSTRUE_OFF is set, so ${title} would run with no ledger. Unset it.`;
+      return findProgram(name)
+        ? undefined
+        : `\`${name}\` is not on the PATH. Install ${title}, or choose another agent.`;
+    },
+    run: (assignment) => inFolder(assignment, { host: name, session: "" }, (folder) => run(host, assignment, folder)),
+  };
+}
+
+/** Our hooks for one run, as the hosts' settings lay them out. */
+export function drivenHooks(setup: Setup, { program, guarded }: Assignment): Record<string, Fields[]> {
+  const groups: Record<string, Fields[]> = {};
+  for (const { event, matcher, handler } of hooksFor(setup, drivenCommand(setup, ...program), "mcp", "run")) {
+    if (guarded || event !== stopEventOf(setup))
+      groups[event] = [...(groups[event] ?? []), { matcher, hooks: [handler] }];
+  }
+  return groups;
+}
+
+async function run(host: Headless, assignment: Assignment, folder: string): Promise<Ending> {
+  const env = { ...environmentFor(assignment), ...host.variables?.(assignment, folder), [HOOKS_VARIABLE]: "run" };
+  const words = [host.setup.name, ...(await host.args(assignment, env))];
+  const progress = startProgress();
+  const follow = host.follow?.();
+  const context = () => ({ host: host.setup.name, session: progress.session });
+  let proven = progress.expected;
+
+  function onLook(sighting: Sighting): Outcome | undefined {
+    const failure = missingHooks(host, progress, sighting);
+    if (!failure) proven = progress.expected;
+    return failure ?? takeSigns(orUndefined(() => follow?.(sighting.contexts)) ?? [], progress, assignment);
+  }
+
+  function onEvent(event: Fields): Outcome | undefined {
+    const reason = takeSigns(host.read(event), progress, assignment);
+    const sighting = follow || proven !== progress.expected ? lookAtLedger(assignment.worktree, context()) : undefined;
+    return (sighting && onLook(sighting)) ?? reason;
+  }
+
+  const exit = await supervise(assignment, folder, { words, env, endWith: host.endWith, context, onEvent, onLook });
+
+  // A ledger that cannot be read proves nothing.
+  const last = lookAtLedger(assignment.worktree, context()) ?? { contexts: [] };
+  onLook(last);
+  const unproven = proven === progress.expected ? undefined : missingHooks(host, progress, last);
+  const ending = exit.stopped ?? unproven ?? progress.outcome ?? withoutResult(host, exit, progress);
+
+  const { message } = progress;
+  const said = message === undefined ? {} : { report: reportIn(message), message: safe(message) };
+  const metered = { ...usageOf(progress), turns: progress.turns.size, shares: sharesOf(progress) };
+  return { ...ending, ...metered, ...said, context: context(), log: exit.log };
+}
+
+function takeSigns(signs: readonly Sign[], progress: Progress, assignment: Assignment): Outcome | undefined {
+  const before = usageOf(progress);
+  let reason: Outcome | undefined;
+  for (const sign of signs) {
+    takeSign(progress, sign);
+    reason ??= reasonToEnd(sign, progress, assignment);
+  }
+
+  const usage = usageOf(progress);
+  if (usage.cost !== before.cost || usage.tokens !== before.tokens) orUndefined(() => assignment.onUsage(usage));
+  return reason;
+}
+
+function missingHooks(
+  { setup, hooksAdvice }: Headless,
+  { expected }: Progress,
+  { contexts }: Sighting,
+): Outcome | undefined {
+  const fired = expected === "calls" ? contexts.some(({ callCount }) => callCount > 0) : contexts.length > 0;
+  if (fired || expected === "nothing") return undefined;
+  return outcome(
+    "unusable",
+    `${setup.title} ran without holdstrue's hooks. ${hooksAdvice} If that is not it, run \`holdstrue doctor\`.`,
+  );
+}
+
+function withoutResult({ setup }: Headless, exit: Exit, { session }: Progress): Outcome {
+  if (exit.code === 0) return outcome("crashed", `${setup.title} ended with no result.`);
+  if (session !== "" || exit.code === null || exit.code > 128) return outcomeOfExit(exit);
+
+  // It would refuse again. Its last line is seldom the one that says why.
+  const complaint = /^error.*\n?.*/im.exec(exit.log)?.[0] ?? exit.lastLine;
+  return outcome(
+    "unusable",
+    `${setup.title} did not start. Check its version, its settings and the agent's \`args\`: ${complaint}`,
+  );
+}

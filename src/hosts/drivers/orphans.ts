@@ -1,0 +1,64 @@
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { orUndefined } from "../../text/errors.ts";
+import { realPath } from "../../workspace/files.ts";
+
+/** Every agent gets its attempt's id in this, and hands it down to what it starts. */
+export const ATTEMPT_VARIABLE = "HOLDSTRUE_ATTEMPT";
+
+const GRACE_MS = 500;
+/** A process that waits for a disk outlives even SIGKILL. */
+const PATIENCE_MS = 5000;
+const LOOK_MS = 20;
+
+/** Ends the processes in a worktree that belong to an attempt whose id starts with `prefix`, and counts them. */
+export function endOrphans(root: string, prefix: string): Promise<number> {
+  return endAll(realPath(root), (id) => id.startsWith(prefix));
+}
+
+/** The same for one attempt, whose id may be the start of another's. */
+export function endAttempt(root: string, id: string): Promise<number> {
+  return endAll(realPath(root), (each) => each === id);
+}
+
+/** The same wherever they work, for an id that no other repository's attempt has. */
+export function endAnywhere(id: string): Promise<number> {
+  return endAll("", (each) => each === id);
+}
+
+async function endAll(root: string, isWanted: (id: string) => boolean): Promise<number> {
+  const found = new Set<number>();
+  const isOrphan = (pid: number) => {
+    const id = found.has(pid) || worksIn(pid, root) ? attemptOf(pid) : undefined;
+    return id !== undefined && isWanted(id);
+  };
+
+  // Each round looks at all processes again, since one may start another as it ends.
+  for (const startedAt = Date.now(); Date.now() - startedAt < PATIENCE_MS; await sleep(LOOK_MS)) {
+    const orphans = otherProcesses().filter(isOrphan);
+    if (orphans.length === 0) break;
+
+    for (const pid of orphans) {
+      if (Date.now() - startedAt > GRACE_MS) orUndefined(() => process.kill(pid, "SIGKILL"));
+      else if (!found.has(pid)) orUndefined(() => process.kill(pid, "SIGTERM"));
+      found.add(pid);
+    }
+  }
+  return found.size;
+}
+
+function otherProcesses(): number[] {
+  const names = orUndefined(() => readdirSync("/proc")) ?? [];
+  return names.map(Number).filter((pid) => pid > 0 && pid !== process.pid);
+}
+
+function worksIn(pid: number, root: string): boolean {
+  const cwd = orUndefined(() => readlinkSync(`/proc/${pid}/cwd`))?.replace(/ \(deleted\)$/, "");
+  return cwd !== undefined && `${cwd}/`.startsWith(`${root}/`);
+}
+
+/** A process that has ended has no environment, even before its parent has waited for it. */
+function attemptOf(pid: number): string | undefined {
+  const variables = orUndefined(() => readFileSync(`/proc/${pid}/environ`, "utf8"))?.split("\0");
+  return variables?.find((each) => each.startsWith(`${ATTEMPT_VARIABLE}=`))?.slice(ATTEMPT_VARIABLE.length + 1);
+}

@@ -1,0 +1,89 @@
+import { subtract } from "../basis/ranges.ts";
+import { ABSENT, type Version } from "../basis/version.ts";
+import type { Effect } from "../shell/effects.ts";
+import { discardedBy } from "./discards.ts";
+import type { Drafts } from "./drafts.ts";
+import { foreignChanges } from "./foreign.ts";
+import { type Ledger, nameOf, versionBy } from "./ledger.ts";
+import { type Foreign, type Loss, lossesOf } from "./losses.ts";
+import { rebase } from "./observation.ts";
+import { watchesOf } from "./records/files.ts";
+import { findObservation } from "./records/observations.ts";
+import { look } from "./sweep.ts";
+import { accountFor, recordOrigins } from "./uncommitted.ts";
+
+/** One file that a call would replace. */
+export interface Overwrite {
+  readonly file: string;
+  readonly present: Version;
+  readonly next: Version;
+  /** An `edit` quotes the lines that it replaces. A `blind` write does not. A `discard` only takes away. */
+  readonly manner: "edit" | "blind" | "discard";
+  /** By default, the foreign changes that the ledger has for the file. */
+  readonly changes?: readonly Foreign[];
+}
+
+/** Someone else's work that a call would undo. */
+export interface WorkAtRisk {
+  readonly file: string;
+  readonly name: string;
+  readonly losses: readonly Loss[];
+}
+
+export function workAtRisk(ledger: Ledger, effects: readonly Effect[], drafts: Drafts): WorkAtRisk[] {
+  const overwrites = [...written(ledger, drafts), ...removed(ledger, drafts), ...discardedBy(ledger, effects)];
+  return overwrites.flatMap((overwrite) => {
+    const { file, present, next, changes = foreignChanges(ledger, file) } = overwrite;
+    const all = changes.flatMap((change) => lossesOf(change, present, next));
+    const unseen = new Set(overwrite.manner === "blind" ? unseenAmong(ledger, file, present, all) : []);
+    const losses = all.filter((loss) => undoes(overwrite, loss, unseen.has(loss)));
+    return losses.length > 0 ? [{ file, name: nameOf(ledger, file), losses }] : [];
+  });
+}
+
+/** Changing someone's lines in full view of them is work. Putting the old ones back, or not looking, is undoing. */
+function undoes({ manner }: Overwrite, { how, change }: Loss, unseen: boolean): boolean {
+  return manner === "discard" || how === "restored" || (how === "deleted" && change.witnessed) || unseen;
+}
+
+/** The losses with lines that the context has not seen as they are in `present`. */
+export function unseenAmong(ledger: Ledger, file: string, present: Version, losses: readonly Loss[]): Loss[] {
+  const observation = losses.length > 0 ? findObservation(ledger.database, ledger.context.id, file) : undefined;
+  const seen = observation ? rebase(observation, versionBy(ledger, observation.version), present).spans : [];
+  const lines = losses.flatMap((loss) => loss.lines.map((range) => ({ ...range, loss })));
+  return [...new Set(subtract(lines, seen).map(({ loss }) => loss))];
+}
+
+function written(ledger: Ledger, { files }: Drafts): Overwrite[] {
+  const { workspace } = ledger;
+  return [...files].flatMap(([file, { content, blind, movedAway }]): Overwrite[] => {
+    const present = workspace.locate(file) && look(ledger, file)?.version;
+    if (!present || content === "derived" || movedAway) return [];
+
+    if (blind) recordOrigins(ledger, [file]);
+    const changes = foreignChanges(ledger, file);
+    if (changes.length === 0) return [];
+
+    const next = typeof content === "object" ? workspace.versionAt(file, content.text) : ABSENT;
+    return [{ file, present, next, manner: blind ? "blind" : "edit", changes }];
+  });
+}
+
+function removed(ledger: Ledger, { removedFolders }: Drafts): Overwrite[] {
+  const { database, workspace, session } = ledger;
+  return removedFolders.flatMap((folder) => {
+    const root = workspace.ownerOf(folder);
+    if (root === undefined || workspace.isIgnored(`${folder}/any`)) return [];
+
+    accountFor(
+      ledger,
+      workspace
+        .git(root)
+        .uncommitted(folder, ["."])
+        .map(({ file }) => file),
+    );
+    return watchesOf(database, session.id)
+      .filter(({ file }) => file.startsWith(`${folder}/`) && !workspace.isIgnored(file))
+      .map(({ file, hash }) => ({ file, present: versionBy(ledger, hash), next: ABSENT, manner: "blind" as const }));
+  });
+}

@@ -1,0 +1,44 @@
+import type { Database } from "../../store/database.ts";
+import type { Observation } from "../observation.ts";
+
+interface Row {
+  body: string;
+}
+
+export function findObservation(database: Database, context: number, file: string): Observation | undefined {
+  const row = database.get<Row>("SELECT body FROM sights WHERE context = ? AND file = ?", context, file);
+  return row && JSON.parse(row.body);
+}
+
+export function observationsOf(database: Database, context: number): Observation[] {
+  return database.all<Row>("SELECT body FROM sights WHERE context = ?", context).map(({ body }) => JSON.parse(body));
+}
+
+/** Sights whose file is no longer as Inform last considered it, with the hash that it has now. */
+export function outdatedObservations(
+  database: Database,
+  session: number,
+  context: number,
+): { observation: Observation; hash: string }[] {
+  const sql = `SELECT body, hash FROM sights JOIN watches ON watches.session = ? AND watches.file = sights.file
+    WHERE context = ? AND told != hash`;
+  const read = () => JSON.stringify(database.all(sql, session, context));
+  const rows: (Row & { hash: string })[] = JSON.parse(database.remember("outdated", `${context}`, read));
+  return rows.map(({ body, hash }) => ({ observation: JSON.parse(body), hash }));
+}
+
+export function saveObservation(database: Database, context: number, observation: Observation): void {
+  const sql = "INSERT OR REPLACE INTO sights VALUES (?, ?, ?, ?)";
+  database.forget("outdated");
+  database.run(sql, context, observation.file, observation.told, JSON.stringify(observation));
+}
+
+export function forgetObservation(database: Database, context: number, file: string): void {
+  database.forget("outdated");
+  database.run("DELETE FROM sights WHERE context = ? AND file = ?", context, file);
+}
+
+export function forgetObservations(database: Database, context: number): void {
+  database.forget("outdated");
+  database.run("DELETE FROM sights WHERE context = ?", context);
+}

@@ -1,0 +1,142 @@
+import { join, resolve } from "node:path";
+import { readText } from "./files.ts";
+import { askGit } from "./git.ts";
+import { readBlobs } from "./git-blobs.ts";
+import type { Worktree } from "./repository.ts";
+
+export interface Head {
+  /** Undefined when HEAD is detached. */
+  readonly branch?: string;
+  /** Undefined before the first commit. */
+  readonly commit?: string;
+}
+
+interface Uncommitted {
+  readonly file: string;
+  readonly untracked: boolean;
+  readonly staged: boolean;
+}
+
+export interface Stash {
+  readonly commit: string;
+  readonly createdAt: number;
+}
+
+/** Questions to git. None of them changes the repository. Files are absolute; `paths` are pathspecs from `cwd`. */
+export interface Git {
+  head(): Head;
+  /** The commit that a revision names. */
+  commitOf(revision: string): string | undefined;
+  uncommitted(cwd: string, paths: readonly string[]): Uncommitted[];
+  /** All that is uncommitted or stashed, or undefined if finding it would use up the time. Git is asked once. */
+  survey(): { uncommitted: Uncommitted[]; stashes: string[] } | undefined;
+  /** Files that differ between two commits, or between one and the work tree. */
+  differing(commits: readonly string[], cwd: string, paths: readonly string[]): string[];
+  /** What `git clean` would remove. A folder ends in a slash. */
+  cleanable(cwd: string, flags: readonly string[], paths: readonly string[]): string[];
+  /** Tracked files, and untracked ones that are not ignored. Undefined if listing them would use up the time. */
+  files(): string[] | undefined;
+  filesOf(commit: string): string[];
+  stashes(): Stash[];
+  /** Each file's content in a commit, or in the index when `commit` is empty. Undefined where it has none. */
+  contents(wanted: readonly { commit: string; file: string }[]): (Buffer | undefined)[];
+}
+
+export function gitOf(worktree: Worktree, deadline: number): Git {
+  const { root } = worktree;
+  const ask = (args: readonly string[], cwd: string) => askGit(cwd, args, { deadline }) ?? "";
+  const fields = (args: readonly string[], cwd = root) => ask(args, cwd).split("\0").filter(Boolean);
+  const lines = (args: readonly string[], cwd = root) => ask(args, cwd).split("\n").filter(Boolean);
+  const inRoot = (path: string) => join(root, path);
+  const commitOf = (revision: string) =>
+    revision.startsWith("-") ? undefined : lines(["rev-parse", "-q", "--verify", `${revision}^{commit}`])[0];
+
+  let surveyed: { found: ReturnType<Git["survey"]> } | undefined;
+
+  function inHalfTheTime<T>(ask: (hurried: number) => T): T | undefined {
+    try {
+      return ask((Date.now() + deadline) / 2);
+    } catch {
+      return undefined;
+    }
+  }
+
+  return {
+    commitOf,
+    head: () =>
+      readHead(worktree) ?? { branch: lines(["symbolic-ref", "-q", "--short", "HEAD"])[0], commit: commitOf("HEAD") },
+    survey: () => {
+      surveyed ??= {
+        found: inHalfTheTime((hurried) => {
+          const git = gitOf(worktree, hurried);
+          return { uncommitted: git.uncommitted(root, []), stashes: git.stashes().map(({ commit }) => commit) };
+        }),
+      };
+      return surveyed.found;
+    },
+    uncommitted: (cwd, paths) =>
+      fields(["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules", "--", ...paths], cwd)
+        .filter((entry) => !entry.endsWith("/"))
+        .map((entry) => ({ file: inRoot(entry.slice(3)), untracked: entry[0] === "?", staged: /^[^ ?]/.test(entry) })),
+    differing: (commits, cwd, paths) =>
+      fields(["diff", "--name-only", "-z", "--no-renames", "--no-relative", ...commits, "--", ...paths], cwd).map(
+        inRoot,
+      ),
+    cleanable: (cwd, flags, paths) =>
+      lines(["clean", "-n", ...flags, "--", ...paths], cwd).flatMap((line) => {
+        const path = unquote(/^Would remove (.+)/.exec(line)?.[1] ?? "");
+        return path ? [resolve(cwd, path) + (path.endsWith("/") ? "/" : "")] : [];
+      }),
+    files: () =>
+      inHalfTheTime((hurried) => {
+        const listed = askGit(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
+          deadline: hurried,
+        });
+        return listed
+          ?.split("\0")
+          .filter(Boolean)
+          .map((path) => `${root}/${path}`);
+      }),
+    filesOf: (commit) => fields(["ls-tree", "-r", "-z", "--name-only", commit]).map(inRoot),
+    stashes: () =>
+      lines(["stash", "list", "--format=%H %ct"]).map((line) => {
+        const [commit = "", seconds] = line.split(" ");
+        return { commit, createdAt: Number(seconds) * 1000 };
+      }),
+    contents: (wanted) => {
+      const names = wanted.map(({ commit, file }) => `${commit}:${file.slice(root.length + 1)}`);
+      return readBlobs(root, names, deadline).map((blob) => {
+        if (blob.status === "large") return Buffer.from(`\0${blob.id}`);
+        return blob.status === "read" ? blob.bytes : undefined;
+      });
+    },
+  };
+}
+
+const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+
+/** Git puts a name with unusual characters in quotes, as C would. */
+function unquote(name: string): string {
+  if (!name.startsWith('"')) return name;
+  return name
+    .slice(1, -1)
+    .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
+      code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
+    );
+}
+
+/** Undefined for a repository that keeps its refs in a reftable. */
+function readHead({ gitDir, commonDir }: Worktree): Head | undefined {
+  const head = readText(join(gitDir, "HEAD"))?.trim() ?? "";
+  const ref = /^ref: (.+)/.exec(head)?.[1];
+  if (!ref) return { commit: head };
+  if (ref === "refs/heads/.invalid") return undefined;
+
+  const branch = ref.replace(/^refs\/heads\//, "");
+  const loose = readText(join(commonDir, ref))?.trim();
+  if (loose) return { branch, commit: loose };
+
+  const packed = readText(join(commonDir, "packed-refs")) ?? "";
+  const end = packed.indexOf(` ${ref}\n`);
+  return { branch, commit: end < 0 ? undefined : packed.slice(packed.lastIndexOf("\n", end) + 1, end) };
+}

@@ -1,0 +1,177 @@
+/** What git says of its own config in a worktree. The answer is kept until one of the files behind it changes. */
+import { dirname, join, resolve } from "node:path";
+import { digest, oneWayDigest } from "../basis/digest.ts";
+import { orUndefined } from "../text/errors.ts";
+import { lastLine, plain } from "../text/plain.ts";
+import { statOf } from "./files.ts";
+import { startGit } from "./git-process.ts";
+import { homeFolder } from "./home.ts";
+import { findProgram } from "./programs.ts";
+import { readRecord, writeRecord } from "./record.ts";
+import { storeFolder, type Worktree } from "./repository.ts";
+import { isSettled, settledStampOf } from "./stamps.ts";
+
+export interface GitSettings {
+  /** The user's own ignore rules. */
+  readonly excludesFile: string;
+  readonly ignoreCase: boolean;
+  /** Whether git goes by the executable bit on the disk. */
+  readonly fileMode: boolean;
+  /** False where links are checked out as plain files. */
+  readonly symlinks: boolean;
+  readonly objectFormat: "sha1" | "sha256";
+  /** Filters and merge drivers, which are programs that git runs on files. By `filter.NAME` or `merge.NAME`, a digest. */
+  readonly drivers: Readonly<Record<string, string>>;
+  /** Changes with the settings that decide what git makes of a file's bytes. */
+  readonly conversion: string;
+  /** The user's own attributes. */
+  readonly attributesFile: string;
+}
+
+interface Kept {
+  readonly version: 1;
+  readonly environment: string;
+  /** Each file that git read or would have read, with its stamp. */
+  readonly sources: readonly (readonly [file: string, stamp: string])[];
+  readonly settings: GitSettings;
+}
+
+interface Setting {
+  /** Undefined for one from the environment. */
+  readonly file: string | undefined;
+  readonly key: string;
+  readonly value: string;
+}
+
+/** `sync` and the list of stashes need what came with it. */
+const OLDEST_GIT = "2.29";
+
+const DRIVER_KEY = /^(filter\..*)\.(?:clean|smudge|process)$|^(merge\..*)\.driver$/s;
+
+const keptByGitDir = new Map<string, Kept>();
+
+/** Throws if git is too old, or cannot read its config. */
+export function gitSettings(worktree: Worktree, deadline?: number): GitSettings {
+  const { gitDir } = worktree;
+  const path = join(gitDir, "holdstrue", "git-settings.json");
+  const environment = environmentKey(worktree);
+  const isValid = (kept: Kept | undefined) =>
+    kept?.environment === environment &&
+    kept.sources.every(([file, stamp]) => stamp !== "" && stamp === settledStampOf(file));
+
+  const remembered = keptByGitDir.get(gitDir);
+  if (remembered && isValid(remembered)) return remembered.settings;
+
+  let kept = readRecord<Kept>(path, 1);
+  if (!kept || !isValid(kept)) {
+    const fresh: Kept = { version: 1, environment, ...askForSettings(worktree, deadline) };
+    // Only hooks need the time that this saves, so a repository in which none has run is left as it is.
+    if (statOf(join(storeFolder(worktree), "ledger.db"))) orUndefined(() => writeRecord(path, fresh));
+    kept = fresh;
+  }
+  keptByGitDir.set(gitDir, kept);
+  return kept.settings;
+}
+
+function environmentKey({ root }: Worktree): string {
+  const names = Object.keys(process.env).filter((name) => /^(GIT_CONFIG|XDG_CONFIG_HOME$|HOME$)/.test(name));
+  return digest(JSON.stringify([root, findProgram("git"), names.sort().map((name) => [name, process.env[name]])]));
+}
+
+function askForSettings(worktree: Worktree, deadline: number | undefined): Pick<Kept, "sources" | "settings"> {
+  const { root } = worktree;
+  const askedAt = Date.now();
+  checkVersion(root, deadline);
+
+  const { status, stdout, stderr } = startGit({
+    args: ["config", "-z", "--list", "--show-origin"],
+    cwd: root,
+    deadline,
+  });
+  if (status !== 0) throw new Error(`git cannot read its config in ${root}: ${plain(lastLine(stderr), 300)}`);
+
+  // A key with no value means true.
+  const entries = stdout.toString().matchAll(/(?:file:([^\0]*)|[^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g);
+  const all = [...entries].map(([, file, key = "", value = "true"]) => ({
+    file: file && resolve(root, file),
+    key,
+    value,
+  }));
+
+  // A file that changed while git was reading may not be what git saw.
+  const stampOf = (file: string) => (isSettled(statOf(file) ?? { ctimeMs: 0 }, askedAt) ? settledStampOf(file) : "");
+  const sources = sourcesOf(worktree, all).map((file) => [file, stampOf(file)] as const);
+  return { sources, settings: settingsIn(all, root) };
+}
+
+let checkedGit: string | undefined;
+
+function checkVersion(cwd: string, deadline: number | undefined): void {
+  const program = findProgram("git");
+  if (program !== undefined && program === checkedGit) return;
+
+  const { stdout, stderr } = startGit({ args: ["version"], cwd, deadline });
+  const version = /\d+\.\d+(\.\d+)?/.exec(stdout.toString())?.[0];
+  if (version === undefined)
+    throw new Error(`git could not be run (${plain(lastLine(stderr))}). Install git ${OLDEST_GIT} or later.`);
+
+  const rank = (text: string) => Number(text.split(".")[0]) * 1000 + Number(text.split(".")[1]);
+  if (rank(version) < rank(OLDEST_GIT))
+    throw new Error(`git ${version} is too old for holdstrue. Install git ${OLDEST_GIT} or later.`);
+  checkedGit = program;
+}
+
+function sourcesOf({ gitDir, commonDir }: Worktree, all: readonly Setting[]): string[] {
+  const { GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM } = process.env;
+  const program = findProgram("git");
+  const includes = all.filter(({ key }) => /^include(if\..*)?\.path$/s.test(key));
+  const sources = [
+    program,
+    GIT_CONFIG_SYSTEM ?? "/etc/gitconfig",
+    program && join(program, "../../etc/gitconfig"),
+    GIT_CONFIG_GLOBAL ?? join(homeFolder(), ".gitconfig"),
+    inUserConfig("config"),
+    join(commonDir, "config"),
+    join(gitDir, "config.worktree"),
+    includes.some(({ key }) => key.startsWith("includeif.onbranch:")) ? join(gitDir, "HEAD") : undefined,
+    ...all.map(({ file }) => file),
+    ...includes.map(({ file = "/", value }) => pathFrom(dirname(file), value)),
+  ];
+  return [...new Set(sources.filter((file) => file !== undefined))];
+}
+
+function settingsIn(all: readonly Setting[], root: string): GitSettings {
+  const last = new Map(all.map(({ key, value }) => [key, value]));
+  const isOn = (key: string, otherwise: string) => !/^(false|no|off|0|)$/i.test(last.get(key) ?? otherwise);
+  const drivers = driversIn(last);
+  const conversion = [...last].filter(([key]) => /^core\.(autocrlf|eol|attributesfile)$|^attr\.tree$/.test(key));
+  return {
+    excludesFile: pathFrom(root, last.get("core.excludesfile") ?? inUserConfig("ignore")),
+    attributesFile: pathFrom(root, last.get("core.attributesfile") ?? inUserConfig("attributes")),
+    ignoreCase: isOn("core.ignorecase", "false"),
+    fileMode: isOn("core.filemode", "true"),
+    symlinks: isOn("core.symlinks", "true"),
+    objectFormat: last.get("extensions.objectformat") === "sha256" ? "sha256" : "sha1",
+    drivers,
+    conversion: digest(JSON.stringify([conversion, drivers])),
+  };
+}
+
+/** Only a digest is kept, since a command may hold a password. */
+function driversIn(settings: ReadonlyMap<string, string>): Record<string, string> {
+  const commands = new Map<string, string[]>();
+  for (const [key, value] of settings) {
+    const [, filter, mergeDriver] = DRIVER_KEY.exec(key) ?? [];
+    const name = filter ?? mergeDriver;
+    if (name !== undefined && value !== "") commands.set(name, [...(commands.get(name) ?? []), `${key}=${value}`]);
+  }
+  return Object.fromEntries([...commands].map(([name, all]) => [name, oneWayDigest(JSON.stringify(all.sort()))]));
+}
+
+function inUserConfig(name: string): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homeFolder(), ".config"), "git", name);
+}
+
+function pathFrom(folder: string, path: string): string {
+  return resolve(folder, path.replace(/^~(?=\/|$)/, homeFolder()));
+}

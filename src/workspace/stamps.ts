@@ -1,0 +1,30 @@
+/** A stamp is what the file system says of a file without its being read. While it stays the same, so does the content. */
+import type { Stats } from "node:fs";
+import { statOf } from "./files.ts";
+
+export const MISSING_STAMP = "missing";
+
+/** File times come from a clock that lags by up to one tick of the kernel. */
+export const CLOCK_LAG_MS = 10;
+
+/** How far a file's time may lie before its change. Some file systems keep only whole seconds. */
+export function lagOf(fileTime: number): number {
+  return fileTime % 1000 === 0 ? 2000 : CLOCK_LAG_MS;
+}
+
+/** A program can put an mtime back, but not a ctime. */
+export function stampOf(stats: Stats | undefined): string {
+  return stats?.isFile() ? `${stats.ctimeMs} ${stats.mtimeMs} ${stats.size} ${stats.ino}` : MISSING_STAMP;
+}
+
+/** Empty, and so unlike any stamp, while it is too young to prove anything. */
+export function settledStampOf(file: string): string {
+  const stats = statOf(file);
+  return !stats || isSettled(stats) ? stampOf(stats) : "";
+}
+
+/** A second write within one tick of the file system's clock keeps the ctime, so a young stamp proves nothing. */
+export function isSettled({ ctimeMs }: Pick<Stats, "ctimeMs">, now = Date.now()): boolean {
+  const tick = ctimeMs % 1000 === 0 ? 2000 : 20;
+  return now - ctimeMs > tick;
+}
