@@ -1,6 +1,6 @@
 import { type Cleaning, cleanUp } from "../runner/clean.ts";
 import { loadMembers } from "../tasks/forest/members.ts";
-import { withHold } from "../tasks/hold.ts";
+import { withTaskLock } from "../tasks/lock.ts";
 import { findTask, worktreePath } from "../tasks/log.ts";
 import { isOver, type Task } from "../tasks/task.ts";
 import type { Repo } from "../tree/repo.ts";
@@ -14,7 +14,7 @@ export function cleanTasks({ database, store }: Opened, repo: Repo, tasks: reado
     const worktree = worktreePath(database, task.id);
     if (worktree === undefined) return [];
 
-    const cleaned = withHold(store, task.id, () => cleanUp(database, repo, task) ?? []);
+    const cleaned = withTaskLock(store, task.id, () => cleanUp(database, repo, task) ?? []);
     return cleaned ?? { task: task.id, worktree, kept: "a runner has it" };
   });
 }

@@ -1,7 +1,7 @@
 /** `doctor --restore`. It can take a task back to an earlier state, so a person must ask for it. */
 
 import { type Restored, type RestoredLog, restoreData } from "../runner/restore.ts";
-import { hold } from "../tasks/hold.ts";
+import { lockTask } from "../tasks/lock.ts";
 import { counted, listOf } from "../text/plain.ts";
 import { ago } from "../text/time.ts";
 import { statOf } from "../workspace/files.ts";
@@ -17,7 +17,7 @@ export function restore(worktree: Worktree): { restored: Restored | null; lines:
   const needless = { restored: null, lines: ["The data is not damaged, so nothing is restored."] };
   if (!damageInData(store)) return needless;
 
-  const release = hold(store, "restore");
+  const release = lockTask(store, "restore");
   if (!release)
     throw new Error("Another restore is under way in this clone. Run `holdstrue doctor` when it has ended.");
   try {

@@ -14,7 +14,7 @@ import { summarise } from "../eval/summary.ts";
 import { commandDriver } from "../hosts/drivers/command-driver.ts";
 import { agentNames, type Player, playerNamed } from "../runner/agents.ts";
 import { shellQuote } from "../shell/quote.ts";
-import { hold } from "../tasks/hold.ts";
+import { lockTask } from "../tasks/lock.ts";
 import { counted, listOf, quote } from "../text/plain.ts";
 import { realPath } from "../workspace/files.ts";
 import { homeFolder } from "../workspace/home.ts";
@@ -55,7 +55,7 @@ export async function evaluate(written: string, options: EvalOptions): Promise<R
   const results = realPath(resolve(options.out ?? join(`${beside}-results`, encodeURIComponent(player.name))));
   checkPlace(results, "folder");
   claimFolder(results);
-  const release = hold(results, "eval");
+  const release = lockTask(results, "eval");
   if (!release) throw new Error(`Another \`holdstrue eval\` is writing to ${shown(results)}.`);
 
   try {

@@ -4,10 +4,11 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { reasonIn } from "../runner/decide.ts";
 import { assertAskedEarlier } from "../tasks/chain.ts";
+import { shownPath } from "../tasks/folder.ts";
 import { describeForestEvent } from "../tasks/forest/card.ts";
 import { appendToForest, type Forest, type ForestPayload, refreshForest } from "../tasks/forest/forest.ts";
 import { forestGateData, forestGateLines } from "../tasks/forest/gate.ts";
-import { hold, shownPath } from "../tasks/hold.ts";
+import { lockTask } from "../tasks/lock.ts";
 import { orUndefined } from "../text/errors.ts";
 import type { Repo } from "../tree/repo.ts";
 import { readText } from "../workspace/files.ts";
@@ -38,7 +39,7 @@ function proposalOf({ id, proposal, cancelled }: Forest): NonNullable<Forest["pr
 
 /** Makes what the file says the plan at the gate, unless a runner has the forest. Returns whether it could. */
 export function rereadPlan(opened: Opened, forest: Forest): boolean {
-  const release = hold(opened.store, forest.id);
+  const release = lockTask(opened.store, forest.id);
   try {
     refreshForest(opened.database, forest);
     if (release) takeEdits(opened, repoOf(opened.worktree), forest);

@@ -1,8 +1,8 @@
 /** Follows a task or a forest that the workers have. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { describeHindrance } from "../cluster/hindrance.ts";
-import type { Dispatcher, Outlook } from "../cluster/sdk.ts";
-import { groupOf, type Post, takeIn } from "../runner/sync/exchange.ts";
+import { describeProblem } from "../cluster/problem.ts";
+import type { TemporalClient, WorkflowReport } from "../cluster/sdk.ts";
+import { type Clone, groupOf, takeIn } from "../runner/sync/exchange.ts";
 import { hasLog, nounOf } from "../tasks/chain.ts";
 import { loadTask } from "../tasks/log.ts";
 import { headOf } from "../tasks/signed.ts";
@@ -17,21 +17,21 @@ const FETCH_MS = 3000;
 /** One or two are what a worker's death costs. */
 const TELLING_FAILURES = 3;
 
-export const logsOf = (post: Post, id: string) => (nounOf(id) === "forest" ? groupOf(post, id) : [id]);
+export const logsOf = (clone: Clone, id: string) => (nounOf(id) === "forest" ? groupOf(clone, id) : [id]);
 
 /** Tells of each event until only a person can make it go on. It pushes nothing, and outlasts an absent server or remote. */
 export async function follow(
-  post: Post,
-  dispatcher: Dispatcher,
+  clone: Clone,
+  client: TemporalClient,
   id: string,
 ): Promise<{ interrupted?: number; problem?: string }> {
-  const { database } = post;
+  const { database } = clone;
   const [signal, progress] = [interruption(), new ForestProgress()];
   progress.finish();
-  const told = new Map(logsOf(post, id).map((each) => [each, headOf(database, each).number]));
+  const told = new Map(logsOf(clone, id).map((each) => [each, headOf(database, each).number]));
   async function catchUp(): Promise<string[]> {
-    const logs = await takeIn(post);
-    const ours = logsOf(post, id).filter((each) => nounOf(each) === "task" && hasLog(database, each));
+    const logs = await takeIn(clone);
+    const ours = logsOf(clone, id).filter((each) => nounOf(each) === "task" && hasLog(database, each));
     for (const each of ours.filter((one) => headOf(database, one).number !== told.get(one))) {
       const task = loadTask(database, each);
       const watcher = progress.watcherFor(task.forest?.name ?? each);
@@ -46,11 +46,11 @@ export async function follow(
 
   const [temporal, remote] = [new Notice(), new Notice()];
   for (let fetchedAt = Date.now(); !signal.aborted; await sleep(ASK_MS)) {
-    const outlook = await dispatcher.standingOf(id);
-    const problems = problemsAtEnd(outlook);
+    const report = await client.reportOn(id);
+    const problems = problemsAtEnd(report);
     if (problems) return { problem: [...problems, ...(await catchUp())].join(" ") || undefined };
 
-    temporal.set(delayIn(outlook));
+    temporal.set(delayIn(report));
     if (Date.now() - fetchedAt < FETCH_MS) continue;
 
     remote.set(await catchUp().then((refusals) => refusals.join(" "), messageOf));
@@ -60,17 +60,17 @@ export async function follow(
 }
 
 /** Undefined while the work goes on. */
-function problemsAtEnd(outlook: Outlook): string[] | undefined {
-  if (outlook.kind === "ended")
-    return outlook.status === "COMPLETED" ? [] : [`Its workflow is ${outlook.status}. Run it again, and it goes on.`];
-  if (outlook.kind === "silent" || !outlook.isResting) return undefined;
-  return Object.entries(outlook.hindrances).map(([id, hindrance]) => describeHindrance(id, hindrance));
+function problemsAtEnd(report: WorkflowReport): string[] | undefined {
+  if (report.kind === "ended")
+    return report.status === "COMPLETED" ? [] : [`Its workflow is ${report.status}. Run it again, and it goes on.`];
+  if (report.kind === "silent" || !report.isResting) return undefined;
+  return Object.entries(report.hindrances).map(([id, problem]) => describeProblem(id, problem));
 }
 
-function delayIn(outlook: Outlook): string {
-  if (outlook.kind === "silent")
-    return `${outlook.who === "server" ? "Temporal does not answer" : "No worker answers"}. Still waiting.`;
-  return outlook.kind === "open" && outlook.failures >= TELLING_FAILURES
+function delayIn(report: WorkflowReport): string {
+  if (report.kind === "silent")
+    return `${report.who === "server" ? "Temporal does not answer" : "No worker answers"}. Still waiting.`;
+  return report.kind === "open" && report.failures >= TELLING_FAILURES
     ? "A step keeps failing, and is tried again. The workers' output says why."
     : "";
 }

@@ -12,7 +12,7 @@ import { nounOf } from "../tasks/chain.ts";
 import type { Payload } from "../tasks/events.ts";
 import { loadForest } from "../tasks/forest/forest.ts";
 import { isForked } from "../tasks/forks.ts";
-import { hold } from "../tasks/hold.ts";
+import { lockTask } from "../tasks/lock.ts";
 import { append, refresh } from "../tasks/log.ts";
 import { isOver, needsRetry, requiredChecks, type Status, type Task } from "../tasks/task.ts";
 import { listOf } from "../text/plain.ts";
@@ -54,7 +54,7 @@ export const EXIT_CODES: Readonly<Record<Status, number>> = {
 
 /** Does `work` while no other runner has the task or forest. */
 export async function holding<Result>({ store }: Opened, id: string, work: () => Promise<Result>): Promise<Result> {
-  const release = hold(store, id);
+  const release = lockTask(store, id);
   if (!release)
     throw new Error(`Another runner has ${nounOf(id)} ${id}. \`holdstrue task show ${id}\` says how far it is.`);
   return work().finally(release);

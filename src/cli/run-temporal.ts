@@ -4,7 +4,7 @@ import { assertParts } from "../runner/agents.ts";
 import { baseOf } from "../runner/definition.ts";
 import { vetUseCases } from "../runner/forest/definitions.ts";
 import { pinChecks } from "../runner/pins.ts";
-import { exchange, type Post, takeIn } from "../runner/sync/exchange.ts";
+import { type Clone, exchange, takeIn } from "../runner/sync/exchange.ts";
 import { exchangeFacts } from "../runner/sync/facts.ts";
 import { nounOf } from "../tasks/chain.ts";
 import type { Payload } from "../tasks/events.ts";
@@ -21,9 +21,9 @@ import { type Report, say } from "./report.ts";
 import { follow, logsOf } from "./run-follow.ts";
 import { DEFAULT_JOBS, settlePlan } from "./run-forest.ts";
 import { assertMayRun, EXIT_CODES, holding, type RunOptions } from "./run-task.ts";
-import { describeExchange, postOf } from "./sync.ts";
+import { cloneOf, describeExchange } from "./sync.ts";
 import { type Opened, openTasks, reportCard } from "./task.ts";
-import { venueOf } from "./worker.ts";
+import { targetOf } from "./worker.ts";
 
 const DEFAULT_HEARTBEAT_SECONDS = 60;
 
@@ -33,21 +33,21 @@ export async function runOnTemporal(written: string, options: RunOptions & { tem
 
   const opened = openTasks(true);
   const { root } = opened.worktree;
-  const venue = venueOf(root, options);
-  const { dispatcherAt } = loadBundle("client", __dirname, root);
-  const post = postOf(opened, options.remote);
-  assertMayRun(post.repo, callerIn(opened.worktree), options);
+  const target = targetOf(root, options);
+  const { connectClient } = loadBundle("client", __dirname, root);
+  const clone = cloneOf(opened, options.remote);
+  assertMayRun(clone.repo, callerIn(opened.worktree), options);
 
-  const dispatcher = await dispatcherAt(venue);
+  const client = await connectClient(target);
   try {
-    await exchangeFacts(post);
-    await takeIn(post);
-    const id = namesForest(written) ? forestFor(opened, post.repo, written).id : loneTask(opened, written).id;
-    const planner = nounOf(id) === "forest" ? await startForest(opened, post, id, options) : undefined;
+    await exchangeFacts(clone);
+    await takeIn(clone);
+    const id = namesForest(written) ? forestFor(opened, clone.repo, written).id : loneTask(opened, written).id;
+    const planner = nounOf(id) === "forest" ? await startForest(opened, clone, id, options) : undefined;
     if (planner) return planner;
-    if (nounOf(id) === "task") start(post, loadTask(opened.database, id), options);
+    if (nounOf(id) === "task") start(clone, loadTask(opened.database, id), options);
 
-    const stuck = (await exchange(post, logsOf(post, id))).logs.filter(({ received }) =>
+    const stuck = (await exchange(clone, logsOf(clone, id))).logs.filter(({ received }) =>
       /^(fork|refused|busy)$/.test(received ?? ""),
     );
     if (stuck.some(({ received }) => received === "fork")) return { ...reportOn(opened, id), exitCode: 3 };
@@ -55,13 +55,13 @@ export async function runOnTemporal(written: string, options: RunOptions & { tem
     if (reportOn(opened, id).exitCode === EXIT_CODES.done) return reportOn(opened, id);
 
     const heartbeatMs = Math.max(1, options.heartbeat ?? DEFAULT_HEARTBEAT_SECONDS) * 1000;
-    const { queue, isServed } = await dispatcher.commission({ id, jobs: options.jobs ?? DEFAULT_JOBS, heartbeatMs });
+    const { queue, isServed } = await client.startWorkflow({ id, jobs: options.jobs ?? DEFAULT_JOBS, heartbeatMs });
     say(`${id} is on the queue ${queue}${isServed ? "" : ", which has no worker yet"}. Ctrl-C leaves it there.`);
-    const { interrupted, problem } = await follow(post, dispatcher, id);
+    const { interrupted, problem } = await follow(clone, client, id);
     const report = reportOn(opened, id);
     return { ...report, exitCode: interrupted ?? report.exitCode, problem };
   } finally {
-    await dispatcher.close();
+    await client.close();
   }
 }
 
@@ -73,7 +73,7 @@ function loneTask({ database }: Opened, written: string): Task {
 }
 
 /** The agents are the workers' to find, so they need not be on this machine. A run that changes nothing logs nothing. */
-function start({ database, repo }: Post, task: Task, { retry = false, repin, agent }: RunOptions): void {
+function start({ database, repo }: Clone, task: Task, { retry = false, repin, agent }: RunOptions): void {
   if (!task.forest) assertParts([task.contract], agent ?? {});
 
   const agents = { ...task.agents, ...agent };
@@ -86,8 +86,8 @@ function start({ database, repo }: Post, task: Task, { retry = false, repin, age
 }
 
 /** Returns the planner's report if that has stopped short. */
-function startForest(opened: Opened, post: Post, id: string, options: RunOptions): Promise<Report | undefined> {
-  const { database, repo } = post;
+function startForest(opened: Opened, clone: Clone, id: string, options: RunOptions): Promise<Report | undefined> {
+  const { database, repo } = clone;
   return holding(opened, id, async () => {
     const forest = loadForest(database, id);
     const planner = await settlePlan(opened, repo, forest, options);
@@ -103,7 +103,7 @@ function startForest(opened: Opened, post: Post, id: string, options: RunOptions
     if (forest.base === undefined || !isSame(agents, forest.agents))
       appendToForest(database, forest, callerIn(repo.worktree), () => [{ type: "started", base, agents }]);
     for (const task of loadMembers(database, forest).values())
-      start(post, task, { ...options, retry: options.retry && task.halt !== undefined });
+      start(clone, task, { ...options, retry: options.retry && task.halt !== undefined });
     return undefined;
   });
 }

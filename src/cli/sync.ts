@@ -1,7 +1,7 @@
 /** `sync`, `task import` and `task settle`. */
 
 import { followLog } from "../runner/sync/branches.ts";
-import { type Exchanged, exchange, type Post } from "../runner/sync/exchange.ts";
+import { type Clone, type Exchanged, exchange } from "../runner/sync/exchange.ts";
 import { exchangeFacts } from "../runner/sync/facts.ts";
 import { type Reception, receive, sideAt } from "../runner/sync/receive.ts";
 import { Remote } from "../runner/sync/remote.ts";
@@ -9,7 +9,7 @@ import { reconcile, settle } from "../runner/sync/settle.ts";
 import { nounOf } from "../tasks/chain.ts";
 import { Refusal, readTaskFile } from "../tasks/file/read.ts";
 import { forkPath, howToSettle } from "../tasks/forks.ts";
-import { hold } from "../tasks/hold.ts";
+import { lockTask } from "../tasks/lock.ts";
 import { findTask, loadTask } from "../tasks/log.ts";
 import { counted, listOf, plain } from "../text/plain.ts";
 import { homeFolder } from "../workspace/home.ts";
@@ -22,7 +22,7 @@ import type { Report } from "./report.ts";
 import { type Opened, openTasks, reportCard } from "./task.ts";
 import { taskFileAt } from "./task-file.ts";
 
-export function postOf({ database, store, worktree }: Opened, remote: string | undefined): Post {
+export function cloneOf({ database, store, worktree }: Opened, remote: string | undefined): Clone {
   return { database, store, home: homeFolder(), repo: repoOf(worktree), remote: new Remote(worktree.root, remote) };
 }
 
@@ -50,11 +50,11 @@ function exitCodeOf(logs: readonly Exchanged[]): number {
 const SYNC_WAIT_MS = 30_000;
 
 export async function sync(remote: string | undefined): Promise<Report> {
-  const post = postOf(openTasks(true), remote);
-  const release = hold(post.store, "sync", SYNC_WAIT_MS);
+  const clone = cloneOf(openTasks(true), remote);
+  const release = lockTask(clone.store, "sync", SYNC_WAIT_MS);
   if (!release) throw new Error("Another sync is under way in this clone. Try again when it has ended.");
 
-  const exchangeAll = async () => ({ facts: await exchangeFacts(post), ...(await exchange(post)) });
+  const exchangeAll = async () => ({ facts: await exchangeFacts(clone), ...(await exchange(clone)) });
   const { facts, logs } = await exchangeAll().finally(release);
   const lines = [
     ...logs.map(describeExchange),
@@ -108,15 +108,15 @@ export function settleFork(written: string, { keep }: { keep?: "mine" | "theirs"
 
   const by = callerIn(worktree);
   assertPerson(by, "settle a fork");
-  const depot = { database, store, home: homeFolder() };
-  const file = settle(depot, theirs, keep, by);
+  const logStore = { database, store, home: homeFolder() };
+  const file = settle(logStore, theirs, keep, by);
   const forest = nounOf(id) === "forest" ? id : loadTask(database, id).forest?.id;
-  const rewound = forest === undefined ? [] : reconcile(depot, worktree.root, forest, by);
+  const rewound = forest === undefined ? [] : reconcile(logStore, worktree.root, forest, by);
   const remarks = [
     ...(rewound.length > 0
       ? [`A join was on the side that is given up, so ${listOf(rewound, 20)} went back to before it.`]
       : []),
-    ...[...new Set([id, ...rewound])].flatMap((each) => followLog({ ...depot, repo: repoOf(worktree) }, each) ?? []),
+    ...[...new Set([id, ...rewound])].flatMap((each) => followLog({ ...logStore, repo: repoOf(worktree) }, each) ?? []),
   ];
   const { data, lines } =
     nounOf(id) === "task" ? reportCard(opened, loadTask(database, id)) : reportForest(opened, findForest(opened, id));

@@ -1,11 +1,11 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { Crew, serveJobs } from "../cluster/crew.ts";
-import { watchWith } from "../cluster/lookout.ts";
-import { defaultQueue, loadBundle, type Venue } from "../cluster/sdk.ts";
-import { assertConfigured } from "../cluster/workshop.ts";
+import { JobPool, serveJobs } from "../cluster/job-pool.ts";
+import { watchWith } from "../cluster/remote-watch.ts";
+import { defaultQueue, loadBundle, type TemporalTarget } from "../cluster/sdk.ts";
+import { assertConfigured } from "../cluster/worker-clone.ts";
 import { Remote } from "../runner/sync/remote.ts";
-import { hold } from "../tasks/hold.ts";
+import { lockTask } from "../tasks/lock.ts";
 import { homeFolder } from "../workspace/home.ts";
 import { assertPerson, callerIn } from "./caller.ts";
 import { catalogueOf, repoOf } from "./config.ts";
@@ -17,13 +17,13 @@ import { notifyOfRun } from "./notify.ts";
 import { currentWorktree, say } from "./report.ts";
 import { assertTrusted, openTasks } from "./task.ts";
 
-interface VenueOptions {
+interface TargetOptions {
   readonly temporal: string;
   readonly namespace?: string;
   readonly taskQueue?: string;
 }
 
-export interface WorkerOptions extends VenueOptions {
+export interface WorkerOptions extends TargetOptions {
   readonly remote?: string;
   readonly jobs: number;
   /** In seconds. */
@@ -33,17 +33,17 @@ export interface WorkerOptions extends VenueOptions {
   readonly hand?: boolean;
 }
 
-export function venueOf(root: string, { temporal: address, namespace, taskQueue }: VenueOptions): Venue {
+export function targetOf(root: string, { temporal: address, namespace, taskQueue }: TargetOptions): TemporalTarget {
   if (!/^(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?$/i.test(address))
     throw new Error("--temporal takes a host and a port, such as localhost:7233.");
   return { address, namespace, queue: taskQueue || defaultQueue(root) };
 }
 
 export async function worker(options: WorkerOptions): Promise<void> {
-  if (options.hand && process.send) return serveAsHand(options);
+  if (options.hand && process.send) return serveAsChild(options);
 
   const worktree = currentWorktree();
-  const [repo, venue] = [repoOf(worktree), venueOf(worktree.root, options)];
+  const [repo, target] = [repoOf(worktree), targetOf(worktree.root, options)];
   assertTrusted(repo);
   assertConfigured(repo);
   if (options.unsandboxedChecks) assertPerson(callerIn(worktree), "consent to checks outside a sandbox");
@@ -52,22 +52,22 @@ export async function worker(options: WorkerOptions): Promise<void> {
   await new Remote(worktree.root, options.remote).fetch(["facts"]);
   openTasks(true).database.close();
 
-  const crew = new Crew(thisProgram()[1], [...process.argv.slice(2), "--hand"], say);
-  await serve(venue, {
+  const pool = new JobPool(thisProgram()[1], [...process.argv.slice(2), "--hand"], say);
+  await serve(target, {
     identity: `${process.pid}@${hostname()}`,
     jobs: options.jobs,
     pollMs: options.poll * 1000,
     workflows: join(__dirname, "temporal-workflows.cjs"),
     cache: join(process.env.XDG_CACHE_HOME || join(homeFolder(), ".cache"), "holdstrue"),
     signal: interruption(),
-    lap: (order, ticket, signal) => crew.do("lap", { ...order, ticket }, signal),
-    survey: (order, signal) => crew.do("survey", order, signal),
-    watch: (signal) => watchWith((earlier) => crew.do("sight", earlier, signal)),
+    runSteps: (order, claimant, signal) => pool.do("runSteps", { ...order, claimant }, signal),
+    findDueTasks: (order, signal) => pool.do("findDueTasks", order, signal),
+    watch: (signal) => watchWith((earlier) => pool.do("listRemoteLogs", earlier, signal)),
     say,
-  }).finally(() => crew.dismiss());
+  }).finally(() => pool.dismiss());
 }
 
-function serveAsHand({ remote: name, poll, unsandboxedChecks }: WorkerOptions): void {
+function serveAsChild({ remote: name, poll, unsandboxedChecks }: WorkerOptions): void {
   const { database, store, worktree } = openTasks(true);
   const remote = new Remote(worktree.root, name, takeLane(store));
   const progress = new ForestProgress();
@@ -98,7 +98,7 @@ function serveAsHand({ remote: name, poll, unsandboxedChecks }: WorkerOptions): 
 /** The first that no other process in this clone has. It is held until this one ends. */
 function takeLane(store: string): string {
   for (let number = 1; ; number++) {
-    const release = hold(store, `lane-${number}`, 0);
+    const release = lockTask(store, `lane-${number}`, 0);
     if (!release) continue;
 
     process.once("exit", release);

@@ -1,7 +1,7 @@
 /** All that passes through Temporal, and so stays in its history: ids, statuses and counts. */
 
 /** What a person asks of a workflow. `id` is a task's or a forest's. */
-export interface Commission {
+export interface WorkflowInput {
   readonly id: string;
   /** How many of a forest's tasks may be under way. */
   readonly jobs: number;
@@ -10,54 +10,57 @@ export interface Commission {
 }
 
 /** Why a worker would not or could not. Its own output has the full message, which may quote anything. */
-export interface Hindrance {
+export interface WorkerProblem {
   readonly reason: "key" | "config" | "check" | "agent" | "consent" | "missing" | "fork" | "unreadable" | "fault";
   readonly worker?: string;
   /** For `key`: the one that is not trusted. */
   readonly device?: string;
 }
 
-export interface Hindered extends Hindrance {
+export interface ProblemResult extends WorkerProblem {
   readonly kind: "hindered";
 }
 
 /** What a task needs after a lap. `join`: its turn. `rest`: a person. */
-export type LapEnd =
-  { readonly kind: "again" | "join" | "rest" | "over" } | { readonly kind: "wait"; readonly ms: number } | Hindered;
+export type StepsResult =
+  | { readonly kind: "again" | "join" | "rest" | "over" }
+  | { readonly kind: "wait"; readonly ms: number }
+  | ProblemResult;
 
-export interface LapOrder {
+export interface StepsOrder {
   readonly task: string;
   /** Whether no other task of its forest is joining. */
   readonly hasTurn: boolean;
 }
 
-export interface SurveyOrder {
+export interface DueTasksOrder {
   readonly forest: string;
   /** The tasks that are under way or hindered, and how many more may start. */
   readonly taken: readonly string[];
   readonly free: number;
 }
 
-export type Survey = { readonly kind: "due"; readonly tasks: readonly string[] } | { readonly kind: "over" } | Hindered;
+export type DueTasks =
+  { readonly kind: "due"; readonly tasks: readonly string[] } | { readonly kind: "over" } | ProblemResult;
 
 export interface Activities {
-  lap(order: LapOrder): Promise<LapEnd>;
-  survey(order: SurveyOrder): Promise<Survey>;
+  lap(order: StepsOrder): Promise<StepsResult>;
+  survey(order: DueTasksOrder): Promise<DueTasks>;
   /** It does not end. */
   keepWatch(): Promise<void>;
 }
 
-export interface Standing {
+export interface WorkflowStatus {
   /** Whether all that it was told is dealt with, and only a person can make it go on. */
   readonly isResting: boolean;
   /** By the id of a task or forest. */
-  readonly hindrances: Readonly<Record<string, Hindrance>>;
+  readonly hindrances: Readonly<Record<string, WorkerProblem>>;
 }
 
-export const WAKE = "wake";
-export const STANDING = "standing";
+export const WAKE_SIGNAL = "wake";
+export const STATUS_QUERY = "standing";
 
 export const workflowIdOf = (id: string) => `holdstrue/${id}`;
 
 /** The lookout has a queue of its own, so that it takes none of a worker's jobs. */
-export const lookoutQueueOf = (queue: string) => `${queue}/lookout`;
+export const watchQueueOf = (queue: string) => `${queue}/lookout`;

@@ -4,31 +4,31 @@ import { join } from "node:path";
 import { orUndefined } from "../text/errors.ts";
 import { listOf } from "../text/plain.ts";
 import { git } from "../workspace/git.ts";
-import type { Ticket } from "./claim.ts";
-import type { Commission, LapEnd, LapOrder, Standing, Survey, SurveyOrder } from "./protocol.ts";
+import type { Claimant } from "./claim.ts";
+import type { DueTasks, DueTasksOrder, StepsOrder, StepsResult, WorkflowInput, WorkflowStatus } from "./protocol.ts";
 
 /** What is not given here comes from Temporal's own variables and config file. */
-export interface Venue {
+export interface TemporalTarget {
   readonly address: string;
   readonly namespace?: string;
   readonly queue: string;
 }
 
-export type Outlook =
+export type WorkflowReport =
   /** `failures`: the most that a step under way has had. */
-  | ({ readonly kind: "open"; readonly failures: number } & Standing)
+  | ({ readonly kind: "open"; readonly failures: number } & WorkflowStatus)
   | { readonly kind: "ended"; readonly status: string }
   | { readonly kind: "silent"; readonly who: "server" | "workers" };
 
-export interface Dispatcher {
+export interface TemporalClient {
   /** Starts the workflow, or wakes it. Returns the queue that it is on, and whether a worker has lately asked that. */
-  commission(commission: Commission): Promise<{ queue: string; isServed: boolean }>;
-  standingOf(id: string): Promise<Outlook>;
+  startWorkflow(input: WorkflowInput): Promise<{ queue: string; isServed: boolean }>;
+  reportOn(id: string): Promise<WorkflowReport>;
   close(): Promise<void>;
 }
 
 /** The first two give undefined if they have failed, and are to be tried again. */
-export interface Service {
+export interface WorkerService {
   readonly identity: string;
   readonly jobs: number;
   readonly pollMs: number;
@@ -37,16 +37,16 @@ export interface Service {
   readonly cache: string;
   /** The worker shuts down when it aborts. */
   readonly signal: AbortSignal;
-  lap(order: LapOrder, ticket: Ticket, signal: AbortSignal): Promise<LapEnd | undefined>;
-  survey(order: SurveyOrder, signal: AbortSignal): Promise<Survey | undefined>;
+  runSteps(order: StepsOrder, claimant: Claimant, signal: AbortSignal): Promise<StepsResult | undefined>;
+  findDueTasks(order: DueTasksOrder, signal: AbortSignal): Promise<DueTasks | undefined>;
   /** Gives what tells, at each call, the tasks and forests whose logs have grown. */
   watch(signal: AbortSignal): () => Promise<Iterable<string>>;
   say(line: string): void;
 }
 
 export interface Bundles {
-  client: { dispatcherAt(venue: Venue): Promise<Dispatcher> };
-  worker: { serve(venue: Venue, service: Service): Promise<void> };
+  client: { connectClient(target: TemporalTarget): Promise<TemporalClient> };
+  worker: { serve(target: TemporalTarget, service: WorkerService): Promise<void> };
 }
 
 const PEERS = ["@temporalio/client", "@temporalio/worker", "@temporalio/envconfig"];

@@ -6,7 +6,7 @@ import type { Ending } from "../hosts/drivers/driver.ts";
 import { NOTICES_VARIABLE } from "../session/notices.ts";
 import { AUDITOR, type Stage, stageNamed } from "../tasks/contract.ts";
 import type { Attempt, Fault, Payload, Work } from "../tasks/events.ts";
-import { noticePath, taskFolder } from "../tasks/hold.ts";
+import { noticePath, taskFolder } from "../tasks/folder.ts";
 import { currentStage, type Task } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";
 import { listOf, plain } from "../text/plain.ts";

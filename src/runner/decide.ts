@@ -16,8 +16,8 @@ import {
   stageNamed,
 } from "../tasks/contract.ts";
 import type { Correction, Gate } from "../tasks/events.ts";
+import { noticePath, shownPath } from "../tasks/folder.ts";
 import type { ShownGate } from "../tasks/gate.ts";
-import { noticePath, shownPath } from "../tasks/hold.ts";
 import { append, assertOpen } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";

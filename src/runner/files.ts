@@ -4,7 +4,7 @@ import { oneWayDigest } from "../basis/digest.ts";
 import { leftovers } from "../evidence/checks/outputs.ts";
 import { changesSince } from "../evidence/findings/past.ts";
 import type { Stage } from "../tasks/contract.ts";
-import type { Basis } from "../tasks/events.ts";
+import type { StoredBasis } from "../tasks/events.ts";
 import { isPlanPage } from "../tasks/pages.ts";
 import { orUndefined } from "../text/errors.ts";
 import { listOf } from "../text/plain.ts";
@@ -153,13 +153,13 @@ export class TaskFiles {
       git(this.#repo.worktree.root, ["update-index", "--add", "--remove", "-z", "--stdin"], { input: pathList(paths) });
   }
 
-  basisOf({ basis }: Pick<Stage, "basis">): Basis {
+  basisOf({ basis }: Pick<Stage, "basis">): StoredBasis {
     if (basis === "tree") return { kind: "tree", tree: this.latest.tree };
     return basis.length > 0 ? { kind: "files", patterns: basis, digest: this.#digestOf(basis) } : { kind: "none" };
   }
 
   /** What has changed of a basis, if anything has. */
-  changeTo(basis: Basis): string | undefined {
+  changeTo(basis: StoredBasis): string | undefined {
     if (basis.kind === "files")
       return basis.digest === this.#digestOf(basis.patterns)
         ? undefined

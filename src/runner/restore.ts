@@ -10,7 +10,7 @@ import { inside } from "../store/litter.ts";
 import { logLengths, salvageLog } from "../store/salvage.ts";
 import { nounOf } from "../tasks/chain.ts";
 import { howToSettle } from "../tasks/forks.ts";
-import { isHeld } from "../tasks/hold.ts";
+import { isTaskLocked } from "../tasks/lock.ts";
 import { noteCaughtUp, noteWorktree, worktreePath } from "../tasks/log.ts";
 import { messageOf, orUndefined } from "../text/errors.ts";
 import { readText } from "../workspace/files.ts";
@@ -18,8 +18,8 @@ import { git } from "../workspace/git.ts";
 import { storeFolder, type Worktree } from "../workspace/repository.ts";
 import { readBlob } from "./git.ts";
 import { batchesIn } from "./sync/facts.ts";
-import { unpack } from "./sync/parcel.ts";
-import { type Depot, receive } from "./sync/receive.ts";
+import { readLogCommit } from "./sync/log-commit.ts";
+import { type LogStore, receive } from "./sync/receive.ts";
 import { FACTS, mirrored, TASKS } from "./sync/remote.ts";
 
 export interface RestoredLog {
@@ -49,7 +49,7 @@ const ID = /^[tf][\da-z]{7}$/;
 export function restoreData(worktree: Worktree, home: string): Restored {
   const store = storeFolder(worktree);
   const folders = inside(join(store, "tasks")).map((folder) => basename(folder));
-  const held = folders.find((id) => id !== "restore" && isHeld(store, id));
+  const held = folders.find((id) => id !== "restore" && isTaskLocked(store, id));
   if (held) throw new Error(`A process is at work on ${held}, so nothing is restored. End it, and try again.`);
 
   const path = dataPath(store);
@@ -73,8 +73,8 @@ export function restoreData(worktree: Worktree, home: string): Restored {
 }
 
 /** `known` are the logs that have left other traces. */
-function recover(depot: Depot, worktree: Worktree, known: readonly string[]): Omit<Restored, "kept" | "backup"> {
-  const { database, store } = depot;
+function recover(logStore: LogStore, worktree: Worktree, known: readonly string[]): Omit<Restored, "kept" | "backup"> {
+  const { database, store } = logStore;
   const sources = new Map<string, RestoredLog["from"]>(
     [...(logLengths(database)?.keys() ?? [])].map((id) => [id, "backup"]),
   );
@@ -86,7 +86,7 @@ function recover(depot: Depot, worktree: Worktree, known: readonly string[]): Om
   const whole = damaged !== undefined && salvageFacts(damaged, database);
   damaged?.close();
 
-  const refusals = takeRefs(depot, worktree.root, sources);
+  const refusals = takeRefs(logStore, worktree.root, sources);
   for (const [id, from] of sources) if (from !== "database") findWorktreeAgain(database, worktree, id, from === "refs");
 
   const now = logLengths(database) ?? new Map<string, number>();
@@ -100,7 +100,7 @@ function recover(depot: Depot, worktree: Worktree, known: readonly string[]): Om
 }
 
 /** By the rules of `sync`, so only what a trusted key has signed. Returns why any was not taken. */
-function takeRefs(depot: Depot, root: string, sources: Map<string, RestoredLog["from"]>): string[] {
+function takeRefs(logStore: LogStore, root: string, sources: Map<string, RestoredLog["from"]>): string[] {
   const refusals = new Set<string>();
   const trying = (take: () => void) => {
     try {
@@ -110,18 +110,18 @@ function takeRefs(depot: Depot, root: string, sources: Map<string, RestoredLog["
     }
   };
 
-  for (const [ref, parcel] of mirrored(root)) {
+  for (const [ref, logCommit] of mirrored(root)) {
     const id = ref.slice(TASKS.length);
-    for (const blob of ref === FACTS ? batchesIn(git(root, ["ls-tree", parcel.commit])) : [])
+    for (const blob of ref === FACTS ? batchesIn(git(root, ["ls-tree", logCommit.commit])) : [])
       trying(() =>
-        takeBatch(depot.database, readBlob(root, blob) ?? Buffer.alloc(0), (device) =>
-          doubtAbout([device], depot.home),
+        takeBatch(logStore.database, readBlob(root, blob) ?? Buffer.alloc(0), (device) =>
+          doubtAbout([device], logStore.home),
         ),
       );
 
     if (!ref.startsWith(TASKS) || !ID.test(id) || sources.get(id) === "database") continue;
     trying(() => {
-      const received = receive(depot, unpack(root, id, parcel), false);
+      const received = receive(logStore, readLogCommit(root, id, logCommit), false);
       if (received === "new" || received === "longer") sources.set(id, "refs");
       if (received === "fork") refusals.add(howToSettle(id));
     });

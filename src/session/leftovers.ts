@@ -11,7 +11,8 @@ import { EvidenceStore, INBOX } from "../store/evidence-store.ts";
 import { userStateFolder } from "../store/faults.ts";
 import { discardedLedgerPath } from "../store/ledger-database.ts";
 import { inside, isUntouchedSince, temporariesIn } from "../store/litter.ts";
-import { isHeld, taskFolder } from "../tasks/hold.ts";
+import { taskFolder } from "../tasks/folder.ts";
+import { isTaskLocked } from "../tasks/lock.ts";
 import { orUndefined } from "../text/errors.ts";
 import { realPath } from "../workspace/files.ts";
 import { storeFolder, type Worktree } from "../workspace/repository.ts";
@@ -109,7 +110,7 @@ function unusedIndex(folder: string, age: number): Leftover[] {
 
 function logsOf(store: string, id: string): string[] {
   const folder = taskFolder(store, id);
-  if (orUndefined(() => isHeld(store, id)) !== false) return [];
+  if (orUndefined(() => isTaskLocked(store, id)) !== false) return [];
 
   const holdsWork = inside(folder, /\.tw\b/).length > 0 || existsSync(join(folder, "lap"));
   return holdsWork ? inside(folder, /\.log$/) : [folder];

@@ -7,7 +7,7 @@ import { DELIVERY } from "./contract.ts";
 import type { Failure } from "./events.ts";
 import { howToSettle, isForked } from "./forks.ts";
 import { howToDecide } from "./gate.ts";
-import { isHeld } from "./hold.ts";
+import { isTaskLocked } from "./lock.ts";
 import { worktreePath } from "./log.ts";
 import {
   attemptsOf,
@@ -29,7 +29,7 @@ export interface Card {
 }
 
 export function cardOf(database: Database, store: string, task: Task): Card {
-  const status = statusOf(task, !isOver(task) && isHeld(store, task.id));
+  const status = statusOf(task, !isOver(task) && isTaskLocked(store, task.id));
   const forked = isForked(store, task.id);
   return { task, status: forked ? "waiting" : status, worktree: worktreePath(database, task.id), isForked: forked };
 }

@@ -136,7 +136,7 @@ export interface CitedReceipt {
   readonly receipt: string;
 }
 
-export type Basis =
+export type StoredBasis =
   | { readonly kind: "none" }
   | { readonly kind: "tree"; readonly tree: string }
   | { readonly kind: "files"; readonly patterns: readonly string[]; readonly digest: string };
@@ -146,7 +146,7 @@ export interface Milestone {
   readonly name: string;
   readonly dependsOn: readonly string[];
   readonly constraints: Readonly<Record<string, string>>;
-  readonly basis: Basis;
+  readonly basis: StoredBasis;
   /** One line for each condition. */
   readonly evidence: readonly string[];
   /** If its report draws a boundary, what a change inside that can reach. */
@@ -244,7 +244,7 @@ export interface Gate {
   /** Those of the risks that we found, and that no delivery passes unapproved. */
   readonly concerns: readonly string[];
   readonly evidence: readonly string[];
-  readonly basis: Basis;
+  readonly basis: StoredBasis;
   readonly tree: string;
 }
 

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { orUndefined } from "../text/errors.ts";
 import { writeAtomically } from "../workspace/files.ts";
 import { nounOf } from "./chain.ts";
-import { taskFolder } from "./hold.ts";
+import { taskFolder } from "./folder.ts";
 
 export const forkPath = (store: string, id: string) => join(taskFolder(store, id), "fork.tw");
 

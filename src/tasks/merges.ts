@@ -1,6 +1,6 @@
 /** What becomes of a task when other tasks' work is merged into its files. */
 import { type Contract, has, mainStages, PERSON, stageNamed } from "./contract.ts";
-import type { Basis, Conflict, Merge } from "./events.ts";
+import type { Conflict, Merge, StoredBasis } from "./events.ts";
 import { reopen } from "./reopen.ts";
 import type { Task } from "./task.ts";
 
@@ -33,7 +33,7 @@ export function settlerOf(contract: Contract): string | undefined {
 
 /** The task's own diff is as it was, so what people and auditors said of it stands. Receipts do not. */
 function carryOver(task: Task, { from, tree }: Merge): void {
-  const restsOnWork = (basis: Basis) => basis.kind === "tree" && basis.tree === from;
+  const restsOnWork = (basis: StoredBasis) => basis.kind === "tree" && basis.tree === from;
   for (const [name, { basis }] of task.milestones) if (restsOnWork(basis)) doubt(task, name);
   for (const [name, result] of task.results) if (result.tree === from) task.results.set(name, { ...result, tree });
   for (const [name, approval] of task.approvals)

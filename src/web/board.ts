@@ -5,7 +5,7 @@ import { mainStages } from "../tasks/contract.ts";
 import { forestCardData, forestCardOf } from "../tasks/forest/card.ts";
 import { loadForest } from "../tasks/forest/forest.ts";
 import { isForked } from "../tasks/forks.ts";
-import { isHeld } from "../tasks/hold.ts";
+import { isTaskLocked } from "../tasks/lock.ts";
 import { loadTask } from "../tasks/log.ts";
 import type { Status, Task, Totals } from "../tasks/task.ts";
 import type { Office, Opening } from "./office.ts";
@@ -51,7 +51,7 @@ export class Board {
     const stands = new Map(
       logHeads(database).map(({ id, head, open }) => [
         id,
-        `${head} ${open && isHeld(store, id)} ${isForked(store, id)}`,
+        `${head} ${open && isTaskLocked(store, id)} ${isForked(store, id)}`,
       ]),
     );
     const keyOf = (sources: readonly string[]) => sources.map((id) => stands.get(id)).join();

@@ -1,17 +1,17 @@
 /** What a task does next. It follows from the log and the present alone, so a run can end and begin anywhere. */
 
 import { AUDITOR, DELIVERY, has, mainStages, type Stage } from "../tasks/contract.ts";
-import type { Attempt, Basis, Fault, Merge, Result } from "../tasks/events.ts";
+import type { Attempt, Fault, Merge, Result, StoredBasis } from "../tasks/events.ts";
 import { loopOf, unmarked } from "../tasks/features.ts";
 import { attemptsOf, currentStage, isOver, type Task } from "../tasks/task.ts";
 import { listOf } from "../text/plain.ts";
 import { CLOCK_SKEW_MS } from "../workspace/clock.ts";
 
-export interface Present {
+export interface WorktreeState {
   readonly now: number;
   readonly tree: string;
   /** What has changed of a basis, if anything has. */
-  changeTo(basis: Basis): string | undefined;
+  changeTo(basis: StoredBasis): string | undefined;
   /** In a forest: the integration branch's commit, and the files of shared contracts that it has and the task has not. */
   readonly arrivals?: { readonly tip: string; readonly shared: readonly string[] };
 }
@@ -32,7 +32,7 @@ export type Step =
 /** How often a stage may lapse in one run, at the least, before that is taken for a loop. */
 const MIN_LAPSES = 3;
 
-export function next(task: Task, present: Present): Step {
+export function next(task: Task, state: WorktreeState): Step {
   if (task.attempt) return { kind: "recover", attempt: task.attempt };
   if (isOver(task) || task.halt) return { kind: "stop" };
   if (task.merging) return { kind: "unpack", merge: task.merging };
@@ -41,18 +41,18 @@ export function next(task: Task, present: Present): Step {
   const stage = currentStage(task);
   return (
     conflicts(task) ??
-    lapses(task, present) ??
-    merges(present) ??
+    lapses(task, state) ??
+    merges(state) ??
     (task.gate && { kind: "stop" }) ??
-    waits(task, present) ??
-    surveys(task, stage, present) ??
+    waits(task, state) ??
+    surveys(task, stage, state) ??
     (stage && commits(task)) ??
     loops(task, stage) ??
-    (stage ? works(task, stage, present) : delivers(task, present))
+    (stage ? works(task, stage, state) : delivers(task, state))
   );
 }
 
-function delivers({ contract, base }: Task, { arrivals }: Present): Step {
+function delivers({ contract, base }: Task, { arrivals }: WorktreeState): Step {
   if (arrivals && arrivals.tip !== base) return { kind: "merge", joins: true };
 
   const stage = mainStages(contract).at(-1);
@@ -60,7 +60,7 @@ function delivers({ contract, base }: Task, { arrivals }: Present): Step {
 }
 
 /** Other work can wait until the task joins. A contract cannot, or the task would go on building on the old one. */
-function merges({ arrivals }: Present): Step | undefined {
+function merges({ arrivals }: WorktreeState): Step | undefined {
   return arrivals?.shared.length ? { kind: "merge", joins: false } : undefined;
 }
 
@@ -75,7 +75,10 @@ function conflicts({ conflicted, merged, contract }: Task): Step | undefined {
 }
 
 /** The first milestone, approval or open gate whose basis has changed. */
-export function firstLapse(task: Task, changeTo: Present["changeTo"]): { stage: string; cause: string } | undefined {
+export function firstLapse(
+  task: Task,
+  changeTo: WorktreeState["changeTo"],
+): { stage: string; cause: string } | undefined {
   const { contract, milestones, approvals, gate } = task;
   for (const stage of [...contract.stages.map(({ name }) => name), DELIVERY]) {
     const holder = milestones.get(stage) ?? approvals.get(stage)?.gate ?? (gate?.stage === stage ? gate : undefined);
@@ -85,8 +88,8 @@ export function firstLapse(task: Task, changeTo: Present["changeTo"]): { stage: 
   return undefined;
 }
 
-function lapses(task: Task, present: Present): Step | undefined {
-  const lapse = firstLapse(task, present.changeTo);
+function lapses(task: Task, state: WorktreeState): Step | undefined {
+  const lapse = firstLapse(task, state.changeTo);
   const stage = task.contract.stages.find(({ name }) => name === lapse?.stage);
   if (!lapse || !stage || (task.lapses.get(stage.name) ?? 0) < Math.max(MIN_LAPSES, attemptsOf(task, stage).of))
     return lapse && { kind: "lapse", ...lapse };
@@ -98,7 +101,11 @@ function lapses(task: Task, present: Present): Step | undefined {
 }
 
 /** Once the files have changed with no feature in hand, the marks are looked at before anything builds on them. */
-function surveys({ contract, loop, detours }: Task, stage: Stage | undefined, { tree }: Present): Step | undefined {
+function surveys(
+  { contract, loop, detours }: Task,
+  stage: Stage | undefined,
+  { tree }: WorktreeState,
+): Step | undefined {
   const [first] = loopOf(contract);
   const isReached =
     first && detours.length === 0 && (!stage || contract.stages.indexOf(stage) >= contract.stages.indexOf(first));
@@ -124,11 +131,11 @@ function commits({ uncommitted, conflicted }: Task): Step | undefined {
 }
 
 /** A clock that was set back would add its whole error to the wait. */
-function waits({ notBefore, downAt }: Task, { now }: Present): Step | undefined {
+function waits({ notBefore, downAt }: Task, { now }: WorktreeState): Step | undefined {
   return notBefore > now && downAt < now + CLOCK_SKEW_MS ? { kind: "wait", until: notBefore } : undefined;
 }
 
-function works(task: Task, stage: Stage, { tree }: Present): Step {
+function works(task: Task, stage: Stage, { tree }: WorktreeState): Step {
   const result = resultOf(task, stage, tree);
   if (result?.fault) return { kind: "fail", stage, fault: result.fault };
 

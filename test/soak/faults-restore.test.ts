@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { backUp } from "../../src/store/backups.ts";
 import { openDataDatabase } from "../../src/store/data-database.ts";
 import { eventsAfter } from "../../src/tasks/chain.ts";
-import { hold } from "../../src/tasks/hold.ts";
+import { lockTask } from "../../src/tasks/lock.ts";
 import { storeLog } from "../../src/tasks/signed.ts";
 import { simulatedAgent } from "../kit/agent.ts";
 import { findingsOf, GATED, garble, query } from "../kit/faults.ts";
@@ -29,7 +29,7 @@ test("an altered event is mended from the backup, later ones are kept, and so is
   expect(repo.holdstrue(["run", task.id])).toMatchObject({ status: 2, stderr: expect.stringContaining("event 1") });
   expect(findingsOf(repo.holdstrue(["doctor", "--json"])).data).toMatch(/^FAIL: .*is altered.*doctor --restore/);
   expect(repo.holdstrue(["doctor", "--restore"], { env: { CLAUDECODE: "1" } }).stderr).toContain("A person must");
-  const release = hold(repo.store, task.id);
+  const release = lockTask(repo.store, task.id);
   expect(repo.holdstrue(["doctor", "--restore"]).stderr).toContain(`at work on ${task.id}`);
   release();
   expect([bytesOf(repo, "data.db") === damaged, bytesOf(repo, "backups/latest.db") === backup]).toEqual([true, true]);

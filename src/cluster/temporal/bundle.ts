@@ -4,10 +4,10 @@ import { dirname, join } from "node:path";
 import { bundleWorkflowCode } from "@temporalio/worker";
 import { orUndefined } from "../../text/errors.ts";
 import { writeAtomically } from "../../workspace/files.ts";
-import type { Service } from "../sdk.ts";
+import type { WorkerService } from "../sdk.ts";
 
 /** A workflow bundle must be made by the very SDK that runs it. That takes seconds, so it is kept. */
-export async function workflowCode({ workflows, cache }: Service): Promise<string> {
+export async function workflowCode({ workflows, cache }: WorkerService): Promise<string> {
   const manifest = require.resolve("@temporalio/worker/package.json");
   const digest = hash("sha256", Buffer.concat([readFileSync(manifest), readFileSync(workflows)]));
   const path = join(cache, `workflows-${digest.slice(0, 16)}.js`);

@@ -3,11 +3,11 @@ import { messageOf } from "../../text/errors.ts";
 import { plain } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
 import { forgetCredentials } from "../credentials.ts";
-import type { Venue } from "../sdk.ts";
+import type { TemporalTarget } from "../sdk.ts";
 
 /** Connects with the namespace, TLS and API key of Temporal's variables and config file. */
 export async function connectTo<Connection>(
-  { address, namespace }: Venue,
+  { address, namespace }: TemporalTarget,
   connect: (options: ReturnType<typeof loadClientConnectConfig>["connectionOptions"]) => Promise<Connection>,
 ): Promise<{ connection: Connection; namespace: string }> {
   try {

@@ -3,17 +3,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Context } from "@temporalio/activity";
 import { ApplicationFailure, Client, WorkflowNotFoundError } from "@temporalio/client";
 import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
-import { type Activities, lookoutQueueOf, WAKE, workflowIdOf } from "../protocol.ts";
-import type { Bundles, Service } from "../sdk.ts";
+import { type Activities, WAKE_SIGNAL, watchQueueOf, workflowIdOf } from "../protocol.ts";
+import type { Bundles, WorkerService } from "../sdk.ts";
 import { workflowCode } from "./bundle.ts";
 import { connectTo, troubleAt } from "./settings.ts";
 
 /** How long a workflow waits for the worker that has it in memory, before any other may take it. */
 const STICKY_MS = 2000;
-const MIN_LOOKOUT_HEARTBEAT_MS = 5000;
+const MIN_WATCH_HEARTBEAT_MS = 5000;
 const MAX_THROTTLE_MS = 10_000;
 
-export const serve: Bundles["worker"]["serve"] = async (venue, service) => {
+export const serve: Bundles["worker"]["serve"] = async (target, service) => {
   const { identity, jobs, pollMs, signal, say } = service;
   Runtime.install({
     logger: new DefaultLogger("ERROR", ({ message }) => say(`Temporal: ${message}`)),
@@ -22,20 +22,20 @@ export const serve: Bundles["worker"]["serve"] = async (venue, service) => {
     },
     shutdownSignals: [],
   });
-  const { connection, namespace } = await connectTo(venue, (options) => NativeConnection.connect(options));
+  const { connection, namespace } = await connectTo(target, (options) => NativeConnection.connect(options));
   const client = new Client({ connection, namespace, identity });
-  const { keepWatch, ...activities } = activitiesOf(service, client, venue.address);
+  const { keepWatch, ...activities } = activitiesOf(service, client, target.address);
 
   await client.workflow
     .start("lookout", {
-      workflowId: workflowIdOf(`lookout/${venue.queue}`),
+      workflowId: workflowIdOf(`lookout/${target.queue}`),
       workflowIdConflictPolicy: "USE_EXISTING",
-      taskQueue: venue.queue,
-      args: [Math.max(3 * pollMs, MIN_LOOKOUT_HEARTBEAT_MS)],
+      taskQueue: target.queue,
+      args: [Math.max(3 * pollMs, MIN_WATCH_HEARTBEAT_MS)],
     })
     .catch(async (error) => {
       await connection.close();
-      throw troubleAt(venue.address, error);
+      throw troubleAt(target.address, error);
     });
 
   // By default the SDK sends a heartbeat only when four fifths of the timeout have passed.
@@ -43,7 +43,7 @@ export const serve: Bundles["worker"]["serve"] = async (venue, service) => {
   const workers = [
     await Worker.create({
       ...common,
-      taskQueue: venue.queue,
+      taskQueue: target.queue,
       workflowBundle: { code: await workflowCode(service) },
       activities,
       maxConcurrentActivityTaskExecutions: jobs,
@@ -51,7 +51,7 @@ export const serve: Bundles["worker"]["serve"] = async (venue, service) => {
     }),
     await Worker.create({
       ...common,
-      taskQueue: lookoutQueueOf(venue.queue),
+      taskQueue: watchQueueOf(target.queue),
       activities: { keepWatch },
       maxConcurrentActivityTaskExecutions: 1,
     }),
@@ -63,22 +63,22 @@ export const serve: Bundles["worker"]["serve"] = async (venue, service) => {
   };
   signal.addEventListener("abort", stop);
   if (signal.aborted) stop();
-  say(`${identity} takes work from the queue ${venue.queue}.`);
+  say(`${identity} takes work from the queue ${target.queue}.`);
 
   await Promise.race(runs).catch(() => undefined);
   stop();
   await Promise.allSettled(runs);
   await connection.close();
-  await Promise.all(runs).catch((error) => Promise.reject(troubleAt(venue.address, error)));
+  await Promise.all(runs).catch((error) => Promise.reject(troubleAt(target.address, error)));
 };
 
-function activitiesOf(service: Service, client: Client, address: string): Activities {
+function activitiesOf(service: WorkerService, client: Client, address: string): Activities {
   const { identity: worker, pollMs } = service;
   const signed = <Result extends { kind: string }>(result: Result) =>
     result.kind === "hindered" ? { ...result, worker } : result;
   async function wake(id: string): Promise<void> {
     try {
-      await client.workflow.getHandle(workflowIdOf(id)).signal(WAKE);
+      await client.workflow.getHandle(workflowIdOf(id)).signal(WAKE_SIGNAL);
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return;
 
@@ -90,9 +90,10 @@ function activitiesOf(service: Service, client: Client, address: string): Activi
   return {
     lap: (order) =>
       beating(({ info, cancellationSignal }) =>
-        service.lap(order, { worker, at: info.currentAttemptScheduledTimestampMs }, cancellationSignal),
+        service.runSteps(order, { worker, at: info.currentAttemptScheduledTimestampMs }, cancellationSignal),
       ).then(signed),
-    survey: (order) => beating(({ cancellationSignal }) => service.survey(order, cancellationSignal)).then(signed),
+    survey: (order) =>
+      beating(({ cancellationSignal }) => service.findDueTasks(order, cancellationSignal)).then(signed),
     keepWatch: () =>
       beating<void>(async ({ cancellationSignal: signal }) => {
         const look = service.watch(signal);

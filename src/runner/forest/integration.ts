@@ -4,7 +4,7 @@ import type { Database } from "../../store/database.ts";
 import type { PinnedCheck } from "../../tasks/events.ts";
 import { extendForest, type Forest, refreshForest, tipsOf } from "../../tasks/forest/forest.ts";
 import { contractsOf } from "../../tasks/forest/plan.ts";
-import { hold } from "../../tasks/hold.ts";
+import { lockTask } from "../../tasks/lock.ts";
 import type { Task } from "../../tasks/task.ts";
 import { plain } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
@@ -112,7 +112,7 @@ export class Integration {
     try {
       await untilOr(ahead, signal);
       while (!signal.aborted && !release) {
-        release = hold(storeFolder(this.#repo.worktree), `${this.forest.id}-turn`, 0);
+        release = lockTask(storeFolder(this.#repo.worktree), `${this.forest.id}-turn`, 0);
         if (!release) await sleep(TURN_POLL_MS);
       }
     } finally {

@@ -7,7 +7,7 @@ import type { TaskDefinition } from "../../tasks/events.ts";
 import { appendToForest, refreshForest } from "../../tasks/forest/forest.ts";
 import { loadMembers, type Member, membersOf } from "../../tasks/forest/members.ts";
 import type { Plan, UseCase } from "../../tasks/forest/plan.ts";
-import { hold, isHeld } from "../../tasks/hold.ts";
+import { isTaskLocked, lockTask } from "../../tasks/lock.ts";
 import { insertTask, loadTask, refresh } from "../../tasks/log.ts";
 import { isOver, type Task } from "../../tasks/task.ts";
 import { messageOf, orUndefined } from "../../text/errors.ts";
@@ -55,13 +55,13 @@ export async function runForest(growing: Growing): Promise<Map<string, string>> 
     const hasStep = () =>
       halt ? halt.sign === IN_THE_WAY && !integration.obstacle() : integration.arrivalsFor(task).shared.length > 0;
     // A person may have it at a prompt.
-    return (!visited.has(name) || hasStep()) && !isHeld(store, task.id);
+    return (!visited.has(name) || hasStep()) && !isTaskLocked(store, task.id);
   }
 
   async function work({ useCase, task: known }: Member): Promise<void> {
     const task = known ?? begin(growing, useCase);
     tasks.set(useCase.name, task);
-    const release = hold(store, task.id);
+    const release = lockTask(store, task.id);
     if (!release) return;
 
     const isFirst = !visited.has(useCase.name);
@@ -83,7 +83,7 @@ export async function runForest(growing: Growing): Promise<Map<string, string>> 
     // After them, so that it has the join of each that another runner has delivered.
     refreshForest(database, forest);
 
-    const isTaken = (task: Task) => running.has(task.forest?.name ?? "") || isHeld(store, task.id);
+    const isTaken = (task: Task) => running.has(task.forest?.name ?? "") || isTaskLocked(store, task.id);
     const members = membersOf(forest, tasks, isTaken, plan);
     growing.onChange(members);
     return members;

@@ -1,24 +1,24 @@
 import { nounOf } from "../../tasks/chain.ts";
 import { givenUpPaths } from "../../tasks/forks.ts";
-import { withHold } from "../../tasks/hold.ts";
+import { withTaskLock } from "../../tasks/lock.ts";
 import { loadTask, worktreePath } from "../../tasks/log.ts";
 import { messageOf, orUndefined } from "../../text/errors.ts";
 import { git } from "../../workspace/git.ts";
 import { catchUpWorktree } from "../arrival.ts";
 import { asideRef } from "../commit.ts";
 import { branchAt, isAncestor, presentAmong } from "../git.ts";
-import type { Post } from "./exchange.ts";
-import { cargoOf, commitsIn } from "./parcel.ts";
+import type { Clone } from "./exchange.ts";
+import { commitsIn, objectsOf } from "./log-commit.ts";
 import { sideAt } from "./receive.ts";
 
-type Place = Omit<Post, "remote">;
+type Place = Omit<Clone, "remote">;
 
 /**
  * Brings this clone's branch, and its worktree if it has one, up to a log. Returns what a person should know of that.
  * `isWanted` says whether to make a branch that is not here.
  */
 export function followLog(place: Place, id: string, isWanted = (_branch: string) => true): string | undefined {
-  return withHold(place.store, id, () => followHeld(place, id, isWanted), 0);
+  return withTaskLock(place.store, id, () => followHeld(place, id, isWanted), 0);
 }
 
 function followHeld(place: Place, id: string, isWanted: (branch: string) => boolean): string | undefined {
@@ -39,7 +39,7 @@ function followBranch(
   isWanted: (branch: string) => boolean,
 ): string | undefined {
   const { root } = repo.worktree;
-  const { branch, tip, commits } = cargoOf(database, id);
+  const { branch, tip, commits } = objectsOf(database, id);
   const { at, checkedOutIn } = branchAt(root, branch);
   if (tip === undefined || at === tip || !presentAmong(root, [tip])(tip) || (!at && !isWanted(branch)))
     return undefined;

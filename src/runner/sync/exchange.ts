@@ -11,12 +11,22 @@ import type { Repo } from "../../tree/repo.ts";
 import { recallWork } from "../arrival.ts";
 import { presentAmong } from "../git.ts";
 import { followLog } from "./branches.ts";
-import { cargoOf, claimIn, isBranchLeft, isKnown, isWhole, labelOf, PARTIAL, ship, unpack } from "./parcel.ts";
-import { type Depot, type Reception, receive } from "./receive.ts";
+import {
+  claimIn,
+  isBranchLeft,
+  isKnown,
+  isWhole,
+  labelOf,
+  objectsOf,
+  PARTIAL,
+  pushLogs,
+  readLogCommit,
+} from "./log-commit.ts";
+import { type LogStore, type Reception, receive } from "./receive.ts";
 import { type Refs, type Remote, TASKS } from "./remote.ts";
 
 /** `site` is the user's own. */
-export interface Post extends Depot {
+export interface Clone extends LogStore {
   readonly repo: Repo;
   readonly remote: Remote;
 }
@@ -35,20 +45,20 @@ const MAX_ROUNDS = 12;
 const BATCH = 200;
 
 /** Of these logs, or of all. Returns those of which there is something to say, and the remote's refs as last fetched. */
-export async function exchange(post: Post, ids?: readonly string[]): Promise<{ logs: Exchanged[]; refs: Refs }> {
+export async function exchange(clone: Clone, ids?: readonly string[]): Promise<{ logs: Exchanged[]; refs: Refs }> {
   const outcomes = new Map<string, Exchanged>();
   const note = (id: string, news: Partial<Exchanged>) => outcomes.set(id, { id, ...outcomes.get(id), ...news });
-  const refs = await untilPushed(post.remote, ids, (fetched) => {
-    const stuck = pull(post, fetched, note);
-    return push(post, fetched, ids, stuck, note);
+  const refs = await untilPushed(clone.remote, ids, (fetched) => {
+    const stuck = pull(clone, fetched, note);
+    return push(clone, fetched, ids, stuck, note);
   });
   return { logs: [...outcomes.values()], refs };
 }
 
 /** The half of an exchange that gives nothing. */
-export async function takeIn(post: Post): Promise<Exchanged[]> {
+export async function takeIn(clone: Clone): Promise<Exchanged[]> {
   const outcomes: Exchanged[] = [];
-  pull(post, await post.remote.fetch(), (id, news) => outcomes.push({ id, ...news }));
+  pull(clone, await clone.remote.fetch(), (id, news) => outcomes.push({ id, ...news }));
   return outcomes;
 }
 
@@ -75,16 +85,16 @@ export async function untilPushed(
 type Note = (id: string, news: Partial<Exchanged>) => void;
 
 /** Returns the logs that cannot be pushed as they are. A forest comes after its tasks, which it needs. */
-function pull(post: Post, refs: Refs, note: Note): Set<string> {
-  const { database, remote } = post;
-  const parcels = [...refs].flatMap(([ref, parcel]) => {
+function pull(clone: Clone, refs: Refs, note: Note): Set<string> {
+  const { database, remote } = clone;
+  const logCommits = [...refs].flatMap(([ref, logCommit]) => {
     const id = ref.slice(TASKS.length);
-    return ref.startsWith(TASKS) && ID.test(id) ? { id, parcel } : [];
+    return ref.startsWith(TASKS) && ID.test(id) ? { id, logCommit } : [];
   });
   const stuck = new Set<string>();
-  for (const { id, parcel } of parcels.toSorted((a, b) => b.id.localeCompare(a.id))) {
-    const follow = () => followLog(post, id, (branch) => refs.has(`refs/heads/${branch}`));
-    if (isKnown(database, id, parcel)) {
+  for (const { id, logCommit } of logCommits.toSorted((a, b) => b.id.localeCompare(a.id))) {
+    const follow = () => followLog(clone, id, (branch) => refs.has(`refs/heads/${branch}`));
+    if (isKnown(database, id, logCommit)) {
       // An earlier sync may have been cut short, or have come without the files.
       const remark = behindOf(database, id) !== undefined && worktreePath(database, id) !== undefined && follow();
       if (remark) note(id, { remark });
@@ -92,9 +102,9 @@ function pull(post: Post, refs: Refs, note: Note): Set<string> {
     }
 
     try {
-      const log = unpack(remote.root, id, parcel);
-      assertTasksAreHere(post, log);
-      const received = receive(post, log, true);
+      const log = readLogCommit(remote.root, id, logCommit);
+      assertTasksAreHere(clone, log);
+      const received = receive(clone, log, true);
       if (received === "fork" || received === "busy") stuck.add(id);
       if (received !== "same" && received !== "older")
         note(id, { received, remark: stuck.has(id) ? undefined : follow() });
@@ -106,19 +116,19 @@ function pull(post: Post, refs: Refs, note: Note): Set<string> {
   return stuck;
 }
 
-function assertTasksAreHere({ database }: Post, { events }: SignedLog): void {
+function assertTasksAreHere({ database }: Clone, { events }: SignedLog): void {
   const missing = tasksBegunIn(events).find((task) => !hasLog(database, task));
   if (missing !== undefined) throw new Refusal(`Its task ${missing} has not come.`);
 }
 
 async function push(
-  post: Post,
+  clone: Clone,
   refs: Refs,
   only: readonly string[] | undefined,
   stuck: ReadonlySet<string>,
   note: Note,
 ): Promise<string | undefined> {
-  const { database, store } = post;
+  const { database, store } = clone;
   const all = only?.filter((id) => hasLog(database, id)) ?? [
     ...idsOf(database, "t", "all"),
     ...idsOf(database, "f", "all"),
@@ -132,16 +142,16 @@ async function push(
   const groups = new Map<string, string[]>();
   for (const id of ahead) {
     try {
-      const hasFiles = gather(post, id);
+      const hasFiles = gather(clone, id);
       if (!hasFiles && refs.get(`${TASKS}${id}`)?.subject === labelOf(headOf(database, id)) + PARTIAL) continue;
 
       const remark = hasFiles
-        ? remarkOnBranch(post, id, refs)
+        ? remarkOnBranch(clone, id, refs)
         : "Its files are not in this clone, so they come only when one that has them syncs.";
       if (remark) note(id, { remark });
 
       const forest = nounOf(id) === "forest" ? id : loadTask(database, id).forest?.id;
-      const blocker = forest && groupOf(post, forest).find(isStuck);
+      const blocker = forest && groupOf(clone, forest).find(isStuck);
       if (blocker) note(id, { remark: `It is held back with ${blocker}, which is of the same forest.` });
       else groups.set(forest ?? id, [...(groups.get(forest ?? id) ?? []), id]);
     } catch (error) {
@@ -150,7 +160,7 @@ async function push(
   }
 
   for (const batch of batchesOf([...groups.values()])) {
-    const refusal = await send(post, refs, batch);
+    const refusal = await send(clone, refs, batch);
     if (refusal !== undefined) return refusal;
     for (const id of batch) note(id, { sent: true });
   }
@@ -158,24 +168,24 @@ async function push(
 }
 
 /** Whether all that a log names is here. Git collects a tree that no commit has, and the worktree gives it again. */
-function gather({ database, repo }: Post, id: string): boolean {
-  const cargo = cargoOf(database, id);
-  const isThere = () => isWhole(cargo, presentAmong(repo.worktree.root, [...cargo.parents, ...cargo.trees]));
+function gather({ database, repo }: Clone, id: string): boolean {
+  const objects = objectsOf(database, id);
+  const isThere = () => isWhole(objects, presentAmong(repo.worktree.root, [...objects.parents, ...objects.trees]));
   if (isThere()) return true;
 
   if (nounOf(id) === "task") orUndefined(() => recallWork(database, repo, loadTask(database, id)));
   return isThere();
 }
 
-function remarkOnBranch({ database, remote }: Post, id: string, refs: Refs): string | undefined {
-  const cargo = cargoOf(database, id);
-  return isBranchLeft(remote.root, cargo, refs)
-    ? `The remote's ${cargo.branch} has commits that are not the task's, so it is left without the latest work. Merge the two, and push that.`
+function remarkOnBranch({ database, remote }: Clone, id: string, refs: Refs): string | undefined {
+  const objects = objectsOf(database, id);
+  return isBranchLeft(remote.root, objects, refs)
+    ? `The remote's ${objects.branch} has commits that are not the task's, so it is left without the latest work. Merge the two, and push that.`
     : undefined;
 }
 
 /** A forest's id, with those of its tasks. */
-export function groupOf({ database }: Depot, forest: string): string[] {
+export function groupOf({ database }: LogStore, forest: string): string[] {
   const events = hasLog(database, forest) ? loadForest(database, forest).events : [];
   return [forest, ...tasksBegunIn(events)];
 }
@@ -191,17 +201,17 @@ function batchesOf(groups: readonly string[][]): string[][] {
 }
 
 /** Each keeps the claim that the remote has on it. Returns git's reason if the push is refused. */
-async function send({ database, remote }: Post, refs: Refs, ids: readonly string[]): Promise<string | undefined> {
-  const shipments = ids.map((id) => ({
+async function send({ database, remote }: Clone, refs: Refs, ids: readonly string[]): Promise<string | undefined> {
+  const logs = ids.map((id) => ({
     log: signedLog(database, id),
-    cargo: cargoOf(database, id),
+    objects: objectsOf(database, id),
     claim: claimIn(remote.root, refs.get(`${TASKS}${id}`)),
   }));
-  const shipped = await ship(remote, refs, shipments);
-  if (typeof shipped === "string") return shipped;
+  const pushed = await pushLogs(remote, refs, logs);
+  if (typeof pushed === "string") return pushed;
 
   database.transaction(() => {
-    for (const { log } of shipments) noteShared(database, log);
+    for (const { log } of logs) noteShared(database, log);
   });
   return undefined;
 }

@@ -7,7 +7,7 @@ import { messageOf } from "../../text/errors.ts";
 import { git } from "../../workspace/git.ts";
 import { commitTree } from "../commit.ts";
 import { readBlob } from "../git.ts";
-import { type Post, untilPushed } from "./exchange.ts";
+import { type Clone, untilPushed } from "./exchange.ts";
 import { FACTS } from "./remote.ts";
 
 export interface FactsExchanged {
@@ -21,7 +21,7 @@ export function batchesIn(listed: string): string[] {
   return [...listed.matchAll(/^100644 blob (\w+)\t/gm)].map(([, blob = ""]) => blob);
 }
 
-export async function exchangeFacts({ database, home, remote }: Post): Promise<FactsExchanged> {
+export async function exchangeFacts({ database, home, remote }: Clone): Promise<FactsExchanged> {
   const { root } = remote;
   const doubt = (device: string) => doubtAbout([device], home);
   const revoked = listedKeys(home).filter(({ trust }) => trust === "revoked");

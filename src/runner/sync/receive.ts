@@ -7,7 +7,7 @@ import { type Author, eventsAfter, extend, hasLog, nounOf, type Typed } from "..
 import { Refusal, readTaskFile } from "../../tasks/file/read.ts";
 import { writeTaskFile } from "../../tasks/file/write.ts";
 import { forkPath, givenUpPaths, keepSide } from "../../tasks/forks.ts";
-import { isHeld, withHold } from "../../tasks/hold.ts";
+import { isTaskLocked, withTaskLock } from "../../tasks/lock.ts";
 import { append, loadTask, noteBehind, worktreePath } from "../../tasks/log.ts";
 import { commonLength, type SignedLog, sharedLength, storeLog } from "../../tasks/signed.ts";
 import { isOver, type Task } from "../../tasks/task.ts";
@@ -16,7 +16,7 @@ import { type Divergence, type Entry, reapplyToForest, reapplyToTask } from "../
 import { tellAgent } from "../decide.ts";
 import { logTip } from "../worktree.ts";
 
-export interface Depot {
+export interface LogStore {
   readonly database: Database;
   readonly store: string;
   readonly home: string;
@@ -26,8 +26,8 @@ export interface Depot {
 export type Reception = "new" | "longer" | "same" | "older" | "reapplied" | "fork" | "busy";
 
 /** With `mayReapply`, our events that nobody else has can be written anew after theirs. Throws a `Refusal`. */
-export function receive(depot: Depot, theirs: SignedLog, mayReapply: boolean): Reception {
-  const { database, store, home } = depot;
+export function receive(logStore: LogStore, theirs: SignedLog, mayReapply: boolean): Reception {
+  const { database, store, home } = logStore;
   const { id } = theirs;
   const ours = eventsOf(database, id);
   const common = commonLength(ours, theirs.events);
@@ -40,8 +40,8 @@ export function receive(depot: Depot, theirs: SignedLog, mayReapply: boolean): R
   if (common === ours.length) {
     // A runner hears a person's word at any time, but cannot take in another runner's work.
     const isWord = theirs.events.slice(common).every(({ payload, actor }) => isHeard(id, payload, actor));
-    const take = () => replace(depot, theirs, ours.length);
-    if (!(isWord ? take() : whileFree(depot, id, false, take))) return "busy";
+    const take = () => replace(logStore, theirs, ours.length);
+    if (!(isWord ? take() : whileFree(logStore, id, false, take))) return "busy";
     return common > 0 ? "longer" : "new";
   }
 
@@ -49,7 +49,8 @@ export function receive(depot: Depot, theirs: SignedLog, mayReapply: boolean): R
   if (!mayReapply && givenUpPaths(store, id).some((path) => isPartOf(theirs, sideAt(path)))) return "older";
 
   const entries = mayReapply && sharedLength(database, id) <= common ? reapplied(database, theirs, common) : undefined;
-  if (entries && whileFree(depot, id, true, () => replace(depot, theirs, ours.length, entries))) return "reapplied";
+  if (entries && whileFree(logStore, id, true, () => replace(logStore, theirs, ours.length, entries)))
+    return "reapplied";
   if (entries) return passOnCancellation(database, theirs, common);
 
   keepFork(store, theirs);
@@ -97,15 +98,15 @@ export function reapplied(database: Database, theirs: SignedLog, common: number)
 }
 
 /** False if a runner has it. One that has a forest keeps its tasks' logs in mind too, so none of those is `rewritten`. */
-export function whileFree({ database, store }: Depot, id: string, rewritten: boolean, work: () => boolean): boolean {
+export function whileFree({ database, store }: LogStore, id: string, rewritten: boolean, work: () => boolean): boolean {
   const forest = rewritten && nounOf(id) === "task" ? loadTask(database, id).forest : undefined;
-  if (forest && isHeld(store, forest.id)) return false;
-  return withHold(store, id, work) ?? false;
+  if (forest && isTaskLocked(store, forest.id)) return false;
+  return withTaskLock(store, id, work) ?? false;
 }
 
 /** Makes the stored log `theirs`, followed by `entries`. False if it no longer has the `length` that the caller saw. */
 export function replace(
-  { database, store }: Depot,
+  { database, store }: LogStore,
   theirs: SignedLog,
   length: number,
   entries: readonly Entry[] = [],
@@ -130,7 +131,7 @@ export function replace(
 }
 
 function noteConsequences(
-  { database, store }: Omit<Depot, "home">,
+  { database, store }: Omit<LogStore, "home">,
   before: Task | undefined,
   task: Task,
   common: number,

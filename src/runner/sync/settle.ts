@@ -13,14 +13,14 @@ import type { Task } from "../../tasks/task.ts";
 import { orUndefined } from "../../text/errors.ts";
 import type { Entry } from "../../workflow/reapply.ts";
 import { git } from "../../workspace/git.ts";
-import { type Depot, replace, signersAfter, whileFree } from "./receive.ts";
+import { type LogStore, replace, signersAfter, whileFree } from "./receive.ts";
 
 /**
  * Either way the log becomes a longer one of theirs, so every other device can follow. Ours stays as a file, whose path
  * is returned, or in the log after an event that says where it goes on from.
  */
-export function settle(depot: Depot, theirs: SignedLog, keep: "mine" | "theirs", by: Author): string | undefined {
-  const { database, store, home } = depot;
+export function settle(logStore: LogStore, theirs: SignedLog, keep: "mine" | "theirs", by: Author): string | undefined {
+  const { database, store, home } = logStore;
   const { id } = theirs;
   const ours = signedLog(database, id);
   const common = commonLength(ours.events, theirs.events);
@@ -37,7 +37,7 @@ export function settle(depot: Depot, theirs: SignedLog, keep: "mine" | "theirs",
   const path = givenUpPath(store, id, headOf(database, id).hash);
   keepSide(path, writeTaskFile(ours));
   rewrite(
-    depot,
+    logStore,
     theirs,
     ours.events.length,
     keep === "mine" ? [rewinding(by, to), ...counted.filter(({ number }) => number > common)] : [],
@@ -50,8 +50,8 @@ function rewinding(actor: Author, to: number): Entry {
   return { at: Date.now(), actor, payload };
 }
 
-function rewrite(depot: Depot, log: SignedLog, length: number, entries: readonly Entry[]): void {
-  if (!whileFree(depot, log.id, true, () => replace(depot, log, length, entries)))
+function rewrite(logStore: LogStore, log: SignedLog, length: number, entries: readonly Entry[]): void {
+  if (!whileFree(logStore, log.id, true, () => replace(logStore, log, length, entries)))
     throw new Error(`A runner has ${nounOf(log.id)} ${log.id}. Settle it when that has ended.`);
 }
 
@@ -59,8 +59,8 @@ function rewrite(depot: Depot, log: SignedLog, length: number, entries: readonly
  * A join is in two logs, and a choice may have kept it in only one. The forest then goes back to before it, and each
  * task to before it met a commit that the branch no longer has. Returns the logs that went back.
  */
-export function reconcile(depot: Depot, root: string, forestId: string, by: Author): string[] {
-  const { database, store } = depot;
+export function reconcile(logStore: LogStore, root: string, forestId: string, by: Author): string[] {
+  const { database, store } = logStore;
   const rewound: string[] = [];
   function rewind<Kind extends Typed>(
     id: string,
@@ -71,7 +71,7 @@ export function reconcile(depot: Depot, root: string, forestId: string, by: Auth
     const counted = standing(events);
     const kept = counted.filter(({ number, payload }) => number > first.number && isKept(payload));
     const to = counted[counted.indexOf(first) - 1]?.number ?? 1;
-    rewrite(depot, signedLog(database, id), events.length, [rewinding(by, to), ...kept]);
+    rewrite(logStore, signedLog(database, id), events.length, [rewinding(by, to), ...kept]);
     rewound.push(id);
   }
 

@@ -29,7 +29,7 @@ export function isSameWork(one: UseCase | undefined, other: UseCase | undefined)
 export function membersOf(
   forest: Forest,
   tasks: ReadonlyMap<string, Task>,
-  isHeld: (task: Task) => boolean,
+  isLocked: (task: Task) => boolean,
   plan = planOf(forest),
 ): Member[] {
   const [members, tips] = [new Map<string, Member>(), new Set(tipsOf(forest))];
@@ -42,7 +42,7 @@ export function membersOf(
     members.set(
       useCase.name,
       task && !isReplaced
-        ? { useCase, task, status: statusOf(task, statusOf(task, false) === "ready" && isHeld(task)), blockers: [] }
+        ? { useCase, task, status: statusOf(task, statusOf(task, false) === "ready" && isLocked(task)), blockers: [] }
         : { useCase, ...(forest.cancelled ? { status: "cancelled", blockers: [] } : standingBelow(needed)) },
     );
   }

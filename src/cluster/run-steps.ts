@@ -9,16 +9,16 @@ import { exchangeFacts } from "../runner/sync/facts.ts";
 import { FACTS, type Refs } from "../runner/sync/remote.ts";
 import { hasLog } from "../tasks/chain.ts";
 import { loadForest } from "../tasks/forest/forest.ts";
-import { hold } from "../tasks/hold.ts";
+import { lockTask } from "../tasks/lock.ts";
 import { loadTask } from "../tasks/log.ts";
 import { isOver, type Task } from "../tasks/task.ts";
 import { messageOf, orUndefined } from "../text/errors.ts";
 import type { Step } from "../workflow/next.ts";
-import { Claim, type Join, Overtaken, type Ticket } from "./claim.ts";
-import { orRefuse, Unwilling } from "./hindrance.ts";
-import { HOLD_WAIT_MS, noteLoose, notePushed, takeForest, takeTask } from "./intake.ts";
-import type { LapEnd, LapOrder } from "./protocol.ts";
-import { assertConfigured, type Workshop } from "./workshop.ts";
+import { Claim, type Claimant, type Join, Overtaken } from "./claim.ts";
+import { LOCK_WAIT_MS, notePushed, noteUnpushedWork, takeForest, takeTask } from "./intake.ts";
+import { orRefuse, WorkerProblemError } from "./problem.ts";
+import type { StepsOrder, StepsResult } from "./protocol.ts";
+import { assertConfigured, type WorkerClone } from "./worker-clone.ts";
 
 /** A task has joined only once the remote has taken that, so the join is kept for the push. */
 class SharedIntegration extends Integration {
@@ -41,23 +41,23 @@ class SharedIntegration extends Integration {
   }
 }
 
-export async function runLap(shop: Workshop, order: LapOrder, ticket: Ticket): Promise<LapEnd> {
-  assertConfigured(shop.repo);
-  const release = hold(shop.store, order.task, HOLD_WAIT_MS);
+export async function runSteps(clone: WorkerClone, order: StepsOrder, claimant: Claimant): Promise<StepsResult> {
+  assertConfigured(clone.repo);
+  const release = lockTask(clone.store, order.task, LOCK_WAIT_MS);
   if (!release) throw new Error("A runner in this clone has it.");
 
   try {
-    const refs = await fetchTask(shop, order.task);
-    const task = loadTask(shop.database, order.task);
-    const forest = task.forest && loadForest(shop.database, task.forest.id);
+    const refs = await fetchTask(clone, order.task);
+    const task = loadTask(clone.database, order.task);
+    const forest = task.forest && loadForest(clone.database, task.forest.id);
     if (isOver(task) || forest?.cancelled) return { kind: "over" };
     if (task.halt && !task.attempt) return { kind: "rest" };
 
-    const integration = forest && new SharedIntegration(shop.database, shop.repo, forest);
+    const integration = forest && new SharedIntegration(clone.database, clone.repo, forest);
     integration?.assertMember(task);
-    if (refs.get(FACTS)?.commit !== knownFacts) await tradeFacts(shop);
+    if (refs.get(FACTS)?.commit !== knownFacts) await syncFacts(clone);
     knownFacts = refs.get(FACTS)?.commit;
-    return await work(shop, task, integration, new Claim(shop, refs, task.id, ticket), order.hasTurn);
+    return await work(clone, task, integration, new Claim(clone, refs, task.id, claimant), order.hasTurn);
   } finally {
     release();
   }
@@ -66,48 +66,48 @@ export async function runLap(shop: Workshop, order: LapOrder, ticket: Ticket): P
 /** The commit of the remote's facts when this process last took them in. */
 let knownFacts: string | undefined;
 
-async function tradeFacts(shop: Workshop): Promise<void> {
-  for (const refusal of (await exchangeFacts(shop)).refusals) shop.say(`Some facts are refused. ${refusal}`);
+async function syncFacts(clone: WorkerClone): Promise<void> {
+  for (const refusal of (await exchangeFacts(clone)).refusals) clone.say(`Some facts are refused. ${refusal}`);
 }
 
-async function fetchTask(shop: Workshop, id: string): Promise<Refs> {
-  const { database, remote } = shop;
+async function fetchTask(clone: WorkerClone, id: string): Promise<Refs> {
+  const { database, remote } = clone;
   const forestOf = () => (hasLog(database, id) ? loadTask(database, id).forest?.id : undefined);
   const known = forestOf();
   let refs: Refs = await remote.fetch([id, "facts", ...(known ? [known] : [])]);
-  takeTask(shop, refs, id);
+  takeTask(clone, refs, id);
 
   const forest = forestOf();
   if (forest && !known) refs = new Map([...refs, ...(await remote.fetch([forest]))]);
-  if (forest) await takeForest(shop, refs, forest);
+  if (forest) await takeForest(clone, refs, forest);
   return refs;
 }
 
 async function work(
-  shop: Workshop,
+  clone: WorkerClone,
   task: Task,
   integration: SharedIntegration | undefined,
   claim: Claim,
   hasTurn: boolean,
-): Promise<LapEnd> {
-  const pinned = orRefuse("check", () => pinnedRepo(shop.repo, task));
+): Promise<StepsResult> {
+  const pinned = orRefuse("check", () => pinnedRepo(clone.repo, task));
   const cast = orRefuse("agent", () => castOf(task.contract, pinned.config, task.agents));
-  await shop.consent(pinned, [...cast.values()]).catch((error) => {
-    throw new Unwilling({ reason: "consent" }, messageOf(error));
+  await clone.consent(pinned, [...cast.values()]).catch((error) => {
+    throw new WorkerProblemError({ reason: "consent" }, messageOf(error));
   });
 
-  const outset = { attempts: task.total.attempts, events: task.events.length };
+  const before = { attempts: task.total.attempts, events: task.events.length };
   const ending = new AbortController();
   const interrupt = () => ending.abort();
-  shop.signal.addEventListener("abort", interrupt);
-  if (shop.signal.aborted) interrupt();
+  clone.signal.addEventListener("abort", interrupt);
+  if (clone.signal.aborted) interrupt();
 
   let watch: Watch | undefined;
-  let end: LapEnd | undefined;
-  function endBefore(step: Step): LapEnd | undefined {
+  let end: StepsResult | undefined;
+  function endBefore(step: Step): StepsResult | undefined {
     if (watch?.hasNews) return { kind: "again" };
     if (step.kind === "wait") return { kind: "wait", ms: step.until - Date.now() + 1 };
-    if (step.kind === "attempt" && (hasTurn || task.total.attempts > outset.attempts)) return { kind: "again" };
+    if (step.kind === "attempt" && (hasTurn || task.total.attempts > before.attempts)) return { kind: "again" };
     return integration && !hasTurn && isJoining(step) ? { kind: "join" } : undefined;
   }
   async function admit(step: Step): Promise<boolean> {
@@ -115,13 +115,13 @@ async function work(
     if (end || watch) return !end;
 
     await claim.make();
-    noteLoose(shop, task.id);
-    watch = watchClaim(shop, task, claim, interrupt);
+    noteUnpushedWork(clone, task.id);
+    watch = watchClaim(clone, task, claim, interrupt);
     return true;
   }
 
   try {
-    await runTask({ ...shop, task, cast, integration, signal: ending.signal, admit });
+    await runTask({ ...clone, task, cast, integration, signal: ending.signal, admit });
   } finally {
     await watch?.stop();
   }
@@ -130,19 +130,19 @@ async function work(
 
   const outcome = await claim.settle(task.delivery && integration?.join);
   if (outcome === "dropped") {
-    shop.say("Its result is dropped, as the task has gone on without it.");
-    takeTask(shop, await shop.remote.fetch([task.id]), task.id);
+    clone.say("Its result is dropped, as the task has gone on without it.");
+    takeTask(clone, await clone.remote.fetch([task.id]), task.id);
     return { kind: "again" };
   }
 
-  notePushed(shop, task.id);
-  shop.notify(task.id, outset.events);
-  const news = task.events.slice(outset.events);
+  notePushed(clone, task.id);
+  clone.notify(task.id, before.events);
+  const news = task.events.slice(before.events);
   if (news.some(({ payload }) => payload.type === "returned" && payload.facts.length > 0))
-    await tradeFacts(shop).catch((error) => shop.say(messageOf(error)));
+    await syncFacts(clone).catch((error) => clone.say(messageOf(error)));
   if (task.delivery && integration) {
     integration.moveRef();
-    cleanUp(shop.database, shop.repo, task);
+    cleanUp(clone.database, clone.repo, task);
   }
   return outcome === "rebased" ? { kind: "again" } : end;
 }
@@ -154,7 +154,7 @@ interface Watch {
 }
 
 /** Shares the lap's events as they come, so that a death loses few, and interrupts work that can no longer count. */
-function watchClaim({ pollMs }: Workshop, task: Task, claim: Claim, interrupt: () => void): Watch {
+function watchClaim({ pollMs }: WorkerClone, task: Task, claim: Claim, interrupt: () => void): Watch {
   const stopping = new AbortController();
   async function look(): Promise<void> {
     const news = await claim.look();

@@ -4,29 +4,29 @@ import { cleanUp } from "../runner/clean.ts";
 import { Integration } from "../runner/forest/integration.ts";
 import { definitionIn } from "../runner/forest/run.ts";
 import { followLog } from "../runner/sync/branches.ts";
-import { ship } from "../runner/sync/parcel.ts";
+import { pushLogs } from "../runner/sync/log-commit.ts";
 import type { Refs } from "../runner/sync/remote.ts";
 import { extend, hasLog, newId } from "../tasks/chain.ts";
 import { LOG_FORMAT, type Payload } from "../tasks/events.ts";
 import { extendForest, type Forest, loadForest, tasksOf } from "../tasks/forest/forest.ts";
 import { loadMembers, type Member, membersOf } from "../tasks/forest/members.ts";
 import type { Plan, UseCase } from "../tasks/forest/plan.ts";
-import { withHold } from "../tasks/hold.ts";
+import { withTaskLock } from "../tasks/lock.ts";
 import { loadTask, taskIds, worktreePath } from "../tasks/log.ts";
 import { orUndefined } from "../text/errors.ts";
-import { orRefuse } from "./hindrance.ts";
-import { hasLoose, storeForest, takeForest, takeFreeTask } from "./intake.ts";
-import type { Survey, SurveyOrder } from "./protocol.ts";
-import { shipmentsOf } from "./shipment.ts";
-import { assertConfigured, type Workshop } from "./workshop.ts";
+import { hasUnpushedWork, storeForest, takeForest, takeFreeTask } from "./intake.ts";
+import { outgoingLogs } from "./outgoing.ts";
+import { orRefuse } from "./problem.ts";
+import type { DueTasks, DueTasksOrder } from "./protocol.ts";
+import { assertConfigured, type WorkerClone } from "./worker-clone.ts";
 
 /** The tasks that begin in one push, which a command line must hold. */
 const BATCH = 200;
 
-export async function surveyForest(shop: Workshop, { forest: id, taken, free }: SurveyOrder): Promise<Survey> {
-  const { database, repo } = shop;
+export async function findDueTasks(clone: WorkerClone, { forest: id, taken, free }: DueTasksOrder): Promise<DueTasks> {
+  const { database, repo } = clone;
   assertConfigured(repo);
-  const refs = await fetchForest(shop, id, taken);
+  const refs = await fetchForest(clone, id, taken);
   const forest = loadForest(database, id);
   const { approved: plan, proposal, cancelled } = forest;
   if (cancelled) return { kind: "over" };
@@ -34,7 +34,7 @@ export async function surveyForest(shop: Workshop, { forest: id, taken, free }: 
 
   const integration = new Integration(database, repo, forest);
   const members = membersOf(forest, loadMembers(database, forest), () => false, plan);
-  sweep(shop, integration, members);
+  sweep(clone, integration, members);
   if (plan.tasks.every(({ name }) => forest.joined.has(name))) return { kind: "over" };
 
   const isDue = ({ useCase, task, status }: Member) =>
@@ -45,41 +45,41 @@ export async function surveyForest(shop: Workshop, { forest: id, taken, free }: 
   // What has begun goes first, since the longer it waits the more it has to merge.
   const tasks = due.flatMap(({ task }) => task?.id ?? []).slice(0, free);
   const fresh = due.flatMap(({ task, useCase }) => (task ? [] : useCase)).slice(0, free - tasks.length);
-  return { kind: "due", tasks: [...tasks, ...(await begin(shop, refs, integration, plan, fresh))] };
+  return { kind: "due", tasks: [...tasks, ...(await begin(clone, refs, integration, plan, fresh))] };
 }
 
 /** With those of its tasks that may have moved, and that no lap is moving now. */
-async function fetchForest(shop: Workshop, id: string, taken: readonly string[]): Promise<Refs> {
-  const { database, remote } = shop;
+async function fetchForest(clone: WorkerClone, id: string, taken: readonly string[]): Promise<Refs> {
+  const { database, remote } = clone;
   function unsettled(): string[] {
     if (!hasLog(database, id)) return [];
 
     const open = new Set(taskIds(database, "open"));
     const tasks = tasksOf(loadForest(database, id));
-    return tasks.filter((task) => !taken.includes(task) && (open.has(task) || hasLoose(shop, task)));
+    return tasks.filter((task) => !taken.includes(task) && (open.has(task) || hasUnpushedWork(clone, task)));
   }
 
   const tasks = unsettled();
   const refs = await remote.fetch([id, ...tasks]);
-  await takeForest(shop, refs, id);
+  await takeForest(clone, refs, id);
   for (const task of tasks)
-    if (!takeFreeTask(shop, refs, task)) throw new Error(`A runner in this clone has task ${task}.`);
+    if (!takeFreeTask(clone, refs, task)) throw new Error(`A runner in this clone has task ${task}.`);
   return refs;
 }
 
 /** A task that joined on another worker has left a worktree here. */
-function sweep(shop: Workshop, integration: Integration, members: readonly Member[]): void {
-  const { database, store, repo } = shop;
+function sweep(clone: WorkerClone, integration: Integration, members: readonly Member[]): void {
+  const { database, store, repo } = clone;
   const left = members.flatMap(({ task }) => (task?.delivery && worktreePath(database, task.id) ? task.id : []));
   if (left.length > 0) orUndefined(() => integration.moveRef());
   for (const id of left) {
-    followLog(shop, id);
-    withHold(store, id, () => cleanUp(database, repo, loadTask(database, id)), 0);
+    followLog(clone, id);
+    withTaskLock(store, id, () => cleanUp(database, repo, loadTask(database, id)), 0);
   }
 }
 
 async function begin(
-  shop: Workshop,
+  clone: WorkerClone,
   fetched: Refs,
   integration: Integration,
   plan: Plan,
@@ -87,8 +87,8 @@ async function begin(
 ): Promise<string[]> {
   if (useCases.length === 0) return [];
 
-  const ground = { repo: shop.repo, catalogue: orRefuse("config", shop.catalogue), integration, plan };
-  const births = useCases.map((useCase) => {
+  const ground = { repo: clone.repo, catalogue: orRefuse("config", clone.catalogue), integration, plan };
+  const newTasks = useCases.map((useCase) => {
     const id = newId("t");
     const definition = orRefuse("config", () => definitionIn(ground, id, useCase));
     const payloads: Payload[] = [
@@ -99,12 +99,12 @@ async function begin(
   });
 
   let refs = fetched;
-  for (let from = 0; from < births.length; from += BATCH)
-    refs = await announce(shop, refs, integration.forest, births.slice(from, from + BATCH));
-  return births.map(({ id }) => id);
+  for (let from = 0; from < newTasks.length; from += BATCH)
+    refs = await announce(clone, refs, integration.forest, newTasks.slice(from, from + BATCH));
+  return newTasks.map(({ id }) => id);
 }
 
-interface Birth {
+interface NewTask {
   readonly id: string;
   readonly name: string;
   readonly payloads: readonly Payload[];
@@ -113,33 +113,38 @@ interface Birth {
 const PUSH_TRIES = 5;
 
 /** A task has begun once the remote has it together with the forest's word of it. */
-async function announce(shop: Workshop, fetched: Refs, forest: Forest, births: readonly Birth[]): Promise<Refs> {
-  const { database, remote } = shop;
+async function announce(
+  clone: WorkerClone,
+  fetched: Refs,
+  forest: Forest,
+  newTasks: readonly NewTask[],
+): Promise<Refs> {
+  const { database, remote } = clone;
   const by = { kind: "runner" } as const;
   const premise = () =>
-    JSON.stringify([forest.approved, forest.cancelled, births.map(({ name }) => forest.begun.get(name))]);
+    JSON.stringify([forest.approved, forest.cancelled, newTasks.map(({ name }) => forest.begun.get(name))]);
   const before = premise();
   function write(): void {
-    for (const { id, payloads } of births) extend(database, id, undefined, by, payloads);
+    for (const { id, payloads } of newTasks) extend(database, id, undefined, by, payloads);
     extendForest(database, forest, by, () => {
       if (premise() !== before) throw new Error("The forest changed as its tasks began.");
-      return births.map(({ id, name }) => ({ type: "begun", name, task: id }));
+      return newTasks.map(({ id, name }) => ({ type: "begun", name, task: id }));
     });
   }
 
   let refs = fetched;
   for (let count = 1; ; count++) {
-    const shipments = shipmentsOf(shop, [...births.map(({ id }) => id), forest.id], write);
-    const shipped = await ship(remote, refs, shipments);
-    if (typeof shipped !== "string") {
-      for (const { id } of births) takeFreeTask(shop, shipped, id);
-      for (const { log } of shipments.slice(-1)) await storeForest(shop, log);
-      return shipped;
+    const logs = outgoingLogs(clone, [...newTasks.map(({ id }) => id), forest.id], write);
+    const pushed = await pushLogs(remote, refs, logs);
+    if (typeof pushed !== "string") {
+      for (const { id } of newTasks) takeFreeTask(clone, pushed, id);
+      for (const { log } of logs.slice(-1)) await storeForest(clone, log);
+      return pushed;
     }
-    if (count === PUSH_TRIES) throw remote.error("push to", shipped);
+    if (count === PUSH_TRIES) throw remote.error("push to", pushed);
 
     // Most likely a task has joined meanwhile.
     refs = await remote.fetch([forest.id]);
-    await takeForest(shop, refs, forest.id);
+    await takeForest(clone, refs, forest.id);
   }
 }

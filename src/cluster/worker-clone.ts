@@ -2,12 +2,12 @@ import { CONFIG_FILE } from "../config/config.ts";
 import type { Player } from "../runner/agents.ts";
 import type { Catalogue } from "../runner/catalogue.ts";
 import type { Run } from "../runner/context.ts";
-import type { Post } from "../runner/sync/exchange.ts";
+import type { Clone } from "../runner/sync/exchange.ts";
 import type { Repo } from "../tree/repo.ts";
-import { Unwilling } from "./hindrance.ts";
+import { WorkerProblemError } from "./problem.ts";
 
 /** A worker's clone, as one of its jobs has it. */
-export interface Workshop extends Post, Pick<Run, "program" | "signal" | "watcher"> {
+export interface WorkerClone extends Clone, Pick<Run, "program" | "signal" | "watcher"> {
   /** How often the remote is looked at while a step runs. */
   readonly pollMs: number;
   catalogue(): Catalogue;
@@ -22,7 +22,7 @@ export interface Workshop extends Post, Pick<Run, "program" | "signal" | "watche
 /** After an edit, the config that was last trusted stays in force. */
 export function assertConfigured({ config }: Repo): void {
   if (config.problem || !(config.trusted || config.everTrusted))
-    throw new Unwilling(
+    throw new WorkerProblemError(
       { reason: "config" },
       config.problem ?? `${CONFIG_FILE} is not trusted in this clone. Read it, then run \`holdstrue trust\`.`,
     );

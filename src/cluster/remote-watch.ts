@@ -1,27 +1,27 @@
 /** `sync` knows nothing of Temporal, so one worker of each queue watches the remote for what people have pushed. */
 
-import { unpack } from "../runner/sync/parcel.ts";
+import { readLogCommit } from "../runner/sync/log-commit.ts";
 import { type Fetched, type Remote, TASKS } from "../runner/sync/remote.ts";
 import type { Typed } from "../tasks/chain.ts";
 import type { Payload } from "../tasks/events.ts";
 import { orUndefined } from "../text/errors.ts";
 
 /** By id, a log's label, and the task or forest whose workflow it belongs to. */
-export type Sightings = Readonly<Record<string, { readonly label: string; readonly owner: string }>>;
+export type RemoteLogs = Readonly<Record<string, { readonly label: string; readonly owner: string }>>;
 
 const isCreation = (payload: Typed): payload is Extract<Payload, { type: "created" }> => payload.type === "created";
 
-export async function sight(remote: Remote, earlier: Sightings): Promise<Sightings> {
-  function ownerOf(id: string, parcel: Fetched): string {
-    const first = orUndefined(() => unpack(remote.root, id, parcel))?.events[0]?.payload;
+export async function listRemoteLogs(remote: Remote, earlier: RemoteLogs): Promise<RemoteLogs> {
+  function ownerOf(id: string, logCommit: Fetched): string {
+    const first = orUndefined(() => readLogCommit(remote.root, id, logCommit))?.events[0]?.payload;
     return (first && isCreation(first) && first.forest?.id) || id;
   }
 
   const logs = [...(await remote.fetch())].filter(([ref]) => ref.startsWith(TASKS));
   return Object.fromEntries(
-    logs.map(([ref, parcel]) => {
+    logs.map(([ref, logCommit]) => {
       const id = ref.slice(TASKS.length);
-      return [id, { label: parcel.subject, owner: earlier[id]?.owner ?? ownerOf(id, parcel) }];
+      return [id, { label: logCommit.subject, owner: earlier[id]?.owner ?? ownerOf(id, logCommit) }];
     }),
   );
 }
@@ -34,10 +34,10 @@ const OUTAGE_MS = 60_000;
  * first look names all, so none is missed. So does the first after an outage, in which any workflow may have given up.
  */
 export function watchWith(
-  look: (earlier: Sightings) => Promise<Sightings | undefined>,
+  look: (earlier: RemoteLogs) => Promise<RemoteLogs | undefined>,
   clock = Date.now,
 ): () => Promise<Set<string>> {
-  let seen: Sightings = {};
+  let seen: RemoteLogs = {};
   let failedAt: number | undefined;
   return async () => {
     const lookedAt = clock();
@@ -49,10 +49,10 @@ export function watchWith(
 
     const earlier = clock() - (failedAt ?? Infinity) > OUTAGE_MS ? {} : seen;
     [seen, failedAt] = [now, undefined];
-    return stirred(earlier, now);
+    return ownersOfChanged(earlier, now);
   };
 }
 
-function stirred(earlier: Sightings, now: Sightings): Set<string> {
+function ownersOfChanged(earlier: RemoteLogs, now: RemoteLogs): Set<string> {
   return new Set(Object.entries(now).flatMap(([id, { label, owner }]) => (earlier[id]?.label === label ? [] : owner)));
 }

@@ -2,30 +2,30 @@
 
 import { writtenKey } from "../config/keys.ts";
 import { messageOf } from "../text/errors.ts";
-import type { Hindrance } from "./protocol.ts";
+import type { WorkerProblem } from "./protocol.ts";
 
 /** Trying again is of no use until a person has acted. */
-export class Unwilling extends Error {
-  readonly hindrance: Hindrance;
+export class WorkerProblemError extends Error {
+  readonly problem: WorkerProblem;
 
-  constructor(hindrance: Hindrance, message: string) {
+  constructor(problem: WorkerProblem, message: string) {
     super(message);
-    this.hindrance = hindrance;
+    this.problem = problem;
   }
 }
 
 /** Whatever `work` throws is a refusal for this reason. */
-export function orRefuse<Result>(reason: Hindrance["reason"], work: () => Result): Result {
+export function orRefuse<Result>(reason: WorkerProblem["reason"], work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    throw new Unwilling({ reason }, messageOf(error));
+    throw new WorkerProblemError({ reason }, messageOf(error));
   }
 }
 
-export function describeHindrance(id: string, { reason, worker, device = "" }: Hindrance): string {
+export function describeProblem(id: string, { reason, worker, device = "" }: WorkerProblem): string {
   const who = worker === undefined ? "A worker" : `The worker ${worker}`;
-  const texts: Readonly<Record<Hindrance["reason"], string>> = {
+  const texts: Readonly<Record<WorkerProblem["reason"], string>> = {
     key: `${who} does not trust a key that signed ${id}. If it is one of yours, run \`holdstrue key trust ${writtenKey(device)}\` there.`,
     config: `${who} has no trusted config or workflow for ${id}. Update its clone, and run \`holdstrue trust\` there.`,
     check: `${who} has not trusted a check that ${id} pinned. Update its clone and run \`holdstrue trust\` there, or use --repin.`,

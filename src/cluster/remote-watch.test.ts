@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
-import { type Sightings, watchWith } from "./lookout.ts";
+import { type RemoteLogs, watchWith } from "./remote-watch.ts";
 
-const logs = (label: string): Sightings => ({ t1: { label: "1", owner: "f1" }, t2: { label, owner: "t2" } });
+const logs = (label: string): RemoteLogs => ({ t1: { label: "1", owner: "f1" }, t2: { label, owner: "t2" } });
 
 test("the lookout names what has grown, and all at first and after an outage but not after a hiccup", async () => {
-  let [time, found]: [number, Sightings | undefined] = [0, undefined];
+  let [time, found]: [number, RemoteLogs | undefined] = [0, undefined];
   const look = watchWith(
     async () => found,
     () => time,
   );
-  async function at(seconds: number, sightings?: Sightings) {
-    [time, found] = [seconds * 1000, sightings];
+  async function at(seconds: number, remoteLogs?: RemoteLogs) {
+    [time, found] = [seconds * 1000, remoteLogs];
     return [...(await look())];
   }
 

@@ -4,18 +4,18 @@
  */
 import { type ChildProcess, fork } from "node:child_process";
 import { messageOf } from "../text/errors.ts";
-import type { Ticket } from "./claim.ts";
-import { Unwilling } from "./hindrance.ts";
-import { runLap } from "./lap.ts";
-import { type Sightings, sight } from "./lookout.ts";
-import type { Hindered, LapEnd, LapOrder, Survey, SurveyOrder } from "./protocol.ts";
-import { surveyForest } from "./survey.ts";
-import type { Workshop } from "./workshop.ts";
+import type { Claimant } from "./claim.ts";
+import { findDueTasks } from "./due-tasks.ts";
+import { WorkerProblemError } from "./problem.ts";
+import type { DueTasks, DueTasksOrder, ProblemResult, StepsOrder, StepsResult } from "./protocol.ts";
+import { listRemoteLogs, type RemoteLogs } from "./remote-watch.ts";
+import { runSteps } from "./run-steps.ts";
+import type { WorkerClone } from "./worker-clone.ts";
 
 interface Jobs {
-  lap: { order: LapOrder & { ticket: Ticket }; result: LapEnd };
-  survey: { order: SurveyOrder; result: Survey };
-  sight: { order: Sightings; result: Sightings };
+  runSteps: { order: StepsOrder & { claimant: Claimant }; result: StepsResult };
+  findDueTasks: { order: DueTasksOrder; result: DueTasks };
+  listRemoteLogs: { order: RemoteLogs; result: RemoteLogs };
 }
 
 type Job<Kind extends keyof Jobs = keyof Jobs> = {
@@ -25,7 +25,7 @@ type Job<Kind extends keyof Jobs = keyof Jobs> = {
 /** A hand that has failed has told the operator why. */
 type Answer<Result> = { readonly result: Result } | { readonly result?: undefined };
 
-export class Crew {
+export class JobPool {
   readonly #script: string;
   readonly #args: readonly string[];
   readonly #say: (line: string) => void;
@@ -44,32 +44,32 @@ export class Crew {
     order: Jobs[Kind]["order"],
     signal: AbortSignal,
   ): Promise<Jobs[Kind]["result"] | undefined> {
-    const hand = this.#hire();
+    const child = this.#take();
     return new Promise((resolve) => {
-      const abort = () => hand.send("abort", () => undefined);
+      const abort = () => child.send("abort", () => undefined);
       const fail = (cause: Error | number | null, killer?: NodeJS.Signals | null) => {
         this.#say(`The process that had a ${kind} has ended: ${killer ?? messageOf(cause)}.`);
         end({});
       };
       const end = ({ result }: Answer<Jobs[Kind]["result"]>) => {
         signal.removeEventListener("abort", abort);
-        hand.off("message", end).off("exit", fail).off("error", fail);
-        this.#idle.push(hand);
+        child.off("message", end).off("exit", fail).off("error", fail);
+        this.#idle.push(child);
         resolve(result);
       };
-      hand.on("message", end).on("exit", fail).on("error", fail);
-      hand.send({ kind, order });
+      child.on("message", end).on("exit", fail).on("error", fail);
+      child.send({ kind, order });
       signal.addEventListener("abort", abort);
       if (signal.aborted) abort();
     });
   }
 
   dismiss(): void {
-    for (const hand of this.#idle.splice(0)) if (hand.connected) hand.disconnect();
+    for (const child of this.#idle.splice(0)) if (child.connected) child.disconnect();
   }
 
-  #hire(): ChildProcess {
-    for (let hand = this.#idle.pop(); hand; hand = this.#idle.pop()) if (hand.connected) return hand;
+  #take(): ChildProcess {
+    for (let child = this.#idle.pop(); child; child = this.#idle.pop()) if (child.connected) return child;
 
     // In a group of its own, so that Ctrl-C reaches only the worker, which lets each job hand in what it has.
     return fork(this.#script, this.#args, { detached: true, stdio: ["ignore", "ignore", "inherit", "ipc"] });
@@ -77,7 +77,7 @@ export class Crew {
 }
 
 /** A hand's whole life, which ends with its worker's. `open` is called for each job, with the id that it is about. */
-export function serveJobs(open: (id: string, signal: AbortSignal) => Workshop, say: (line: string) => void): void {
+export function serveJobs(open: (id: string, signal: AbortSignal) => WorkerClone, say: (line: string) => void): void {
   let current = new AbortController();
   // A service manager may signal every process of the worker.
   process.on("SIGTERM", () => undefined);
@@ -86,19 +86,19 @@ export function serveJobs(open: (id: string, signal: AbortSignal) => Workshop, s
     if (job === "abort") return current.abort();
 
     current = new AbortController();
-    const id = job.kind === "lap" ? job.order.task : job.kind === "survey" ? job.order.forest : "lookout";
+    const id = job.kind === "runSteps" ? job.order.task : job.kind === "findDueTasks" ? job.order.forest : "lookout";
     let result: Jobs[keyof Jobs]["result"] | undefined;
     try {
       result = await perform(open(id, current.signal), job);
     } catch (error) {
       say(`[${id}] ${messageOf(error)}`);
-      if (error instanceof Unwilling) result = { kind: "hindered", ...error.hindrance } satisfies Hindered;
+      if (error instanceof WorkerProblemError) result = { kind: "hindered", ...error.problem } satisfies ProblemResult;
     }
     process.send?.({ result });
   });
 }
 
-function perform(shop: Workshop, job: Job): Promise<Jobs[keyof Jobs]["result"]> {
-  if (job.kind === "lap") return runLap(shop, job.order, job.order.ticket);
-  return job.kind === "survey" ? surveyForest(shop, job.order) : sight(shop.remote, job.order);
+function perform(clone: WorkerClone, job: Job): Promise<Jobs[keyof Jobs]["result"]> {
+  if (job.kind === "runSteps") return runSteps(clone, job.order, job.order.claimant);
+  return job.kind === "findDueTasks" ? findDueTasks(clone, job.order) : listRemoteLogs(clone.remote, job.order);
 }

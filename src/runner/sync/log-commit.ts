@@ -22,7 +22,7 @@ const CLAIM_FILE = "claim";
 const TIE = "Go on from the other side of a fork";
 
 /** What of git a log names. `tip` is where its branch belongs, and `commits` are all that the branch has been at. */
-export interface Cargo {
+export interface GitObjects {
   readonly branch: string;
   readonly tip?: string;
   readonly commits: readonly string[];
@@ -32,7 +32,7 @@ export interface Cargo {
   readonly work?: string;
 }
 
-export function cargoOf(database: Database, id: string): Cargo {
+export function objectsOf(database: Database, id: string): GitObjects {
   if (nounOf(id) === "forest") {
     const forest = loadForest(database, id);
     const tips = tipsOf(forest);
@@ -82,11 +82,11 @@ export function isKnown(database: Database, id: string, { subject }: Fetched): b
 /** Ends the subject of a parcel from a clone that had the log and not its files, so that one that has them sends it again. */
 export const PARTIAL = " partial";
 
-export function isWhole({ parents, work }: Cargo, isHere: (id: string) => boolean): boolean {
+export function isWhole({ parents, work }: GitObjects, isHere: (id: string) => boolean): boolean {
   return parents.every(isHere) && (work === undefined || isHere(work));
 }
 
-export function unpack(root: string, id: string, { commit }: Fetched): SignedLog {
+export function readLogCommit(root: string, id: string, { commit }: Fetched): SignedLog {
   const bytes = readBlob(root, `${commit}:${LOG_FILE}`);
   if (!bytes) throw new Refusal(`${TASKS}${id} has no ${LOG_FILE}. Upgrade holdstrue, or delete that ref.`);
 
@@ -95,52 +95,54 @@ export function unpack(root: string, id: string, { commit }: Fetched): SignedLog
   return log;
 }
 
-export function claimIn(root: string, parcel: Fetched | undefined): string | undefined {
-  return parcel && readBlob(root, `${parcel.commit}:${CLAIM_FILE}`)?.toString();
+export function claimIn(root: string, logCommit: Fetched | undefined): string | undefined {
+  return logCommit && readBlob(root, `${logCommit.commit}:${CLAIM_FILE}`)?.toString();
 }
 
-export interface Shipment {
+export interface OutgoingLog {
   readonly log: SignedLog;
-  readonly cargo: Cargo;
+  readonly objects: GitObjects;
   readonly claim?: string;
 }
 
 /** Pushes logs with their branches, all or none, on top of `refs`. Returns the refs as they then are, or git's reason. */
-export async function ship(remote: Remote, refs: Refs, shipments: readonly Shipment[]): Promise<Refs | string> {
-  const packed = shipments.flatMap((shipment) => pack(remote.root, shipment, refs));
+export async function pushLogs(remote: Remote, refs: Refs, logs: readonly OutgoingLog[]): Promise<Refs | string> {
+  const packed = logs.flatMap((outgoing) => pack(remote.root, outgoing, refs));
   const refusal = await remote.push(packed.map(([ref, { commit }]) => [commit, ref]));
   return refusal ?? new Map([...refs, ...packed]);
 }
 
 /** The log's ref and its branch, each a fast-forward of what was `fetched`. */
-function pack(root: string, { log, cargo, claim }: Shipment, fetched: Refs): (readonly [string, Fetched])[] {
+function pack(root: string, { log, objects, claim }: OutgoingLog, fetched: Refs): (readonly [string, Fetched])[] {
   const ref = `${TASKS}${log.id}`;
-  const isHere = presentAmong(root, [...cargo.parents, ...cargo.trees]);
+  const isHere = presentAmong(root, [...objects.parents, ...objects.trees]);
   const blob = (name: string, input: string) =>
     `100644 blob ${git(root, ["hash-object", "-w", "--stdin"], { input })}\t${name}\n`;
   const entries = [
     blob(LOG_FILE, writeTaskFile(log)),
     ...(claim === undefined ? [] : [blob(CLAIM_FILE, claim)]),
-    ...[...new Set(cargo.trees)].filter(isHere).map((tree) => `040000 tree ${tree}\t${tree}\n`),
+    ...[...new Set(objects.trees)].filter(isHere).map((tree) => `040000 tree ${tree}\t${tree}\n`),
   ];
-  const parents = [fetched.get(ref)?.commit ?? [], cargo.parents.filter(isHere)].flat();
-  const label = log.events.slice(-1).map(labelOf).join() + (isWhole(cargo, isHere) ? "" : PARTIAL);
-  const parcel = commitTree(root, git(root, ["mktree"], { input: entries.join("") }), parents, `${label}\n`);
+  const parents = [fetched.get(ref)?.commit ?? [], objects.parents.filter(isHere)].flat();
+  const label = log.events.slice(-1).map(labelOf).join() + (isWhole(objects, isHere) ? "" : PARTIAL);
+  const logCommit = commitTree(root, git(root, ["mktree"], { input: entries.join("") }), parents, `${label}\n`);
 
-  const branch = `refs/heads/${cargo.branch}`;
+  const branch = `refs/heads/${objects.branch}`;
   const tip =
-    cargo.tip !== undefined && isHere(cargo.tip) ? tipAfter(root, cargo, cargo.tip, fetched.get(branch)) : undefined;
-  return [[ref, { commit: parcel, subject: label }], ...(tip ? [[branch, tip] as const] : [])];
+    objects.tip !== undefined && isHere(objects.tip)
+      ? tipAfter(root, objects, objects.tip, fetched.get(branch))
+      : undefined;
+  return [[ref, { commit: logCommit, subject: label }], ...(tip ? [[branch, tip] as const] : [])];
 }
 
 /** Whether the remote's branch has someone's own commits, and so cannot be given the task's. */
-export function isBranchLeft(root: string, cargo: Cargo, fetched: Refs): boolean {
-  const [{ tip }, theirs] = [cargo, fetched.get(`refs/heads/${cargo.branch}`)];
+export function isBranchLeft(root: string, objects: GitObjects, fetched: Refs): boolean {
+  const [{ tip }, theirs] = [objects, fetched.get(`refs/heads/${objects.branch}`)];
   return (
     tip !== undefined &&
     theirs !== undefined &&
     !isAncestor(root, tip, theirs.commit) &&
-    !tipAfter(root, cargo, tip, theirs)
+    !tipAfter(root, objects, tip, theirs)
   );
 }
 
@@ -148,7 +150,12 @@ export function isBranchLeft(root: string, cargo: Cargo, fetched: Refs): boolean
  * A branch that holds the side of a fork that was given up gets a merge that takes nothing from it. One that has
  * someone's own commits is left alone.
  */
-function tipAfter(root: string, { commits }: Cargo, tip: string, theirs: Fetched | undefined): Fetched | undefined {
+function tipAfter(
+  root: string,
+  { commits }: GitObjects,
+  tip: string,
+  theirs: Fetched | undefined,
+): Fetched | undefined {
   if (theirs?.commit === tip) return undefined;
   if (!theirs || isAncestor(root, theirs.commit, tip)) return { commit: tip, subject: "" };
 

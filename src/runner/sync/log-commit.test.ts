@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { repository } from "../../../test/kit/repository.ts";
 import { readTaskFile } from "../../tasks/file/read.ts";
-import { ship } from "./parcel.ts";
+import { pushLogs } from "./log-commit.ts";
 import { Remote } from "./remote.ts";
 
 test("a branch that was tied to the other side of a fork follows the next push, with no fetch between", async () => {
@@ -16,8 +16,8 @@ test("a branch that was tied to the other side of a fork follows the next push, 
 
   let refs = new Map();
   for (const tip of [givenUp, kept, next]) {
-    const cargo = { branch: "holdstrue/x", tip, commits: [givenUp, kept, next], parents: [tip], trees: [] };
-    refs = await ship(new Remote(repo.root), refs, [{ log, cargo }]);
+    const objects = { branch: "holdstrue/x", tip, commits: [givenUp, kept, next], parents: [tip], trees: [] };
+    refs = await pushLogs(new Remote(repo.root), refs, [{ log, objects }]);
   }
 
   expect(repo.sh("git -C ../remote.git rev-parse holdstrue/x^").trim()).toBe(next);
