@@ -70,8 +70,7 @@ const ON_DEMAND = {
   gemini: ["src/hosts/gemini/payloads.ts"],
 };
 
-// So are `map`, `ui` and the code index, which most commands have no use for.
-const UI = ["src/cli/ui.ts"];
+// So are `map` and the code index, which most commands have no use for.
 const MAP = ["src/cli/map.ts"];
 const SLICES = ["impact", "slice-text", "slice/ask", "code/outline"].map((name) => `src/knowledge/${name}.ts`);
 
@@ -100,8 +99,7 @@ for (const [name, files] of Object.entries(ON_DEMAND))
 
 // Their names are kept, for the sake of a stack trace.
 const NAMED = { ...CACHED, minify: false, minifySyntax: true, minifyWhitespace: true };
-cached.main = await bundle("main", { ...NAMED, plugins: [onDemand({ slices: SLICES, map: MAP, ui: UI })] });
-cached.ui = await bundle("ui", { ...NAMED, ...exporting(UI), plugins: [onDemand({ slices: SLICES })] });
+cached.main = await bundle("main", { ...NAMED, plugins: [onDemand({ slices: SLICES, map: MAP })] });
 cached.map = await bundle("map", { ...NAMED, ...exporting(MAP), plugins: [onDemand({ slices: SLICES })] });
 cached.slices = await bundle("slices", { ...NAMED, ...exporting(SLICES) });
 const digest = createHash("sha256").update(Object.values(cached).join("")).digest("hex").slice(0, 16);

@@ -16,7 +16,7 @@ const ROWS = [
   ["facts", "knowledge"],
   ["ledger", "evidence"],
   ["tree"],
-  ["store", "config"],
+  ["store", "config", "program.ts"],
   ["workspace"],
   ["basis", "shell"],
   ["text"],

@@ -5,6 +5,7 @@ import { agentOf } from "../hosts/agent-shell.ts";
 import { identify } from "../session/actor.ts";
 import { orUndefined } from "../text/errors.ts";
 import type { Worktree } from "../workspace/repository.ts";
+import { invocation } from "./invocation.ts";
 
 /** A check runs code that an agent wrote, so it is no person either. */
 export function isAgentsShell(): boolean {
@@ -29,7 +30,8 @@ export function assertPerson(caller: Actor, what: string): void {
 }
 
 export function isAtTerminal(caller: Actor): boolean {
-  return caller.kind === "person" && process.stdin.isTTY === true && process.stderr.isTTY === true;
+  const { stdin, stderr } = invocation();
+  return caller.kind === "person" && stdin === undefined && process.stdin.isTTY === true && stderr.isTTY === true;
 }
 
 /** How soon a question is dropped once it has been answered elsewhere. */
@@ -37,7 +39,7 @@ const MOOT_MS = 300;
 
 /** Undefined if the person ends the input, or interrupts. It gives "" as soon as `isMoot` says so. */
 export async function ask(question: string, isMoot = () => false): Promise<string | undefined> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const terminal = createInterface({ input: process.stdin, output: invocation().stderr });
   const closed = new Promise<undefined>((resolve) => terminal.once("close", () => resolve(undefined)));
   const moot = new AbortController();
   const timer = setInterval(() => orUndefined(isMoot) && moot.abort(), MOOT_MS);

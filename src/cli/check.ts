@@ -13,7 +13,7 @@ import type { Repo } from "../tree/repo.ts";
 import { scan, scanAlongside } from "../tree/scan.ts";
 import { type Outcome, reportChecks } from "./check-report.ts";
 import { repoOf } from "./config.ts";
-import { interruption } from "./interruption.ts";
+import { interruption, invocation } from "./invocation.ts";
 import { Narrator } from "./narrator.ts";
 import { currentWorktree, type Report } from "./report.ts";
 
@@ -42,12 +42,13 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
     throw new Error("--prove needs earlier code, and there is no commit yet.");
 
   const signal = options.status ? new AbortController().signal : interruption();
-  const narrator = new Narrator(options.json || options.markdown ? process.stderr : process.stdout);
+  const { stdout, stderr, startedAt } = invocation();
+  const narrator = new Narrator(options.json || options.markdown ? stderr : stdout);
   const execution: Execution = { signal, onOutput: (chunk) => narrator.pass(chunk) };
 
   const by: Runner = agent ? { kind: "agent", ...agent } : { kind: "person" };
   const running = { ...execution, ...narration(repo, narrator), by, force: options.force };
-  const ran = await runAll(repo, options.status ? [] : wanted, performance.timeOrigin, running);
+  const ran = await runAll(repo, options.status ? [] : wanted, startedAt, running);
 
   let proofs: Proof[] | undefined;
   if (options.prove && start.commit !== undefined && !signal.aborted) {

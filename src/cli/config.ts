@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { CONFIG_FILE, type Config, LOCAL_CONFIG_FILE } from "../config/config.ts";
 import { validateConfig } from "../config/validate.ts";
+import { packagePath } from "../program.ts";
 import { type Catalogue, openCatalogue } from "../runner/catalogue.ts";
 import { openRepo } from "../session/live.ts";
 import { NO_HURRY_MS } from "../text/time.ts";
@@ -25,5 +26,5 @@ export function repoOf(worktree: Worktree): Repo {
 }
 
 export function catalogueOf(worktree: Worktree, config: Config): Catalogue {
-  return openCatalogue(worktree, config, homeFolder(), join(__dirname, "..", "builtin"));
+  return openCatalogue(worktree, config, homeFolder(), packagePath("builtin"));
 }

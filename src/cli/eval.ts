@@ -12,6 +12,7 @@ import { MAX_REPEATS } from "../eval/schema.ts";
 import { type Problem, readSuite, type Suite } from "../eval/suite.ts";
 import { summarise } from "../eval/summary.ts";
 import { commandDriver } from "../hosts/drivers/command-driver.ts";
+import { packagePath, thisProgram } from "../program.ts";
 import { agentNames, type Player, playerNamed } from "../runner/agents.ts";
 import { shellQuote } from "../shell/quote.ts";
 import { lockTask } from "../tasks/lock.ts";
@@ -21,8 +22,7 @@ import { homeFolder } from "../workspace/home.ts";
 import { isAgentsShell } from "./caller.ts";
 import { describeEpisode, isScripted, reportOn } from "./eval-report.ts";
 import { checkPlace, shown } from "./files.ts";
-import { thisProgram } from "./installation.ts";
-import { interruption } from "./interruption.ts";
+import { interruption } from "./invocation.ts";
 import { StatusLine } from "./progress.ts";
 import type { Report } from "./report.ts";
 import { sourceAt } from "./source.ts";
@@ -45,7 +45,7 @@ const WHEREABOUTS = /^(OLDPWD|INIT_CWD|npm_(package_.*|lifecycle_.*|config_local
 
 export async function evaluate(written: string, options: EvalOptions): Promise<Report> {
   const isExample = written === EXAMPLE && !existsSync(written);
-  const path = realPath(isExample ? join(__dirname, "..", "examples", "eval", "suite.yaml") : resolve(written));
+  const path = realPath(isExample ? packagePath("examples/eval/suite.yaml") : resolve(written));
   const suite = readSuite(sourceAt(path, MAX_YAML_BYTES, shown(path)), path);
   const player = playerFor(suite, options.agent);
   const tasks = tasksIn(suite, options.task);

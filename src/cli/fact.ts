@@ -20,6 +20,7 @@ import { cardData } from "../tasks/card.ts";
 import { counted, plain } from "../text/plain.ts";
 import { repoOf } from "./config.ts";
 import { describeError } from "./files.ts";
+import { invocation } from "./invocation.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { sourceAt } from "./source.ts";
 
@@ -30,7 +31,7 @@ async function withFacts(
 ): Promise<Report> {
   const worktree = currentWorktree();
   const { actor } = identify(worktree, {
-    ownRequest: commandRequest(process.argv.slice(2)),
+    ownRequest: commandRequest(invocation().args),
     from: agentOf(process.env),
   });
   const report = await work(openFactStore(repoOf(worktree), { mayRun: true, create: access === "write" }), actor);

@@ -2,6 +2,7 @@ import { personalCommand, type Scope, teamCommand } from "../hosts/settings/hook
 import { hooksFor, type Route, routeOf } from "../hosts/settings/hook-list.ts";
 import { formatOf } from "../hosts/settings/settings-file.ts";
 import type { Setup } from "../hosts/settings/setup.ts";
+import { thisProgram } from "../program.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { chooseRoute } from "./init-route.ts";
 import {
@@ -14,7 +15,6 @@ import {
   readSettings,
   redundantSettings,
   type Settings,
-  thisProgram,
 } from "./installation.ts";
 import { type Manifest, manifestKey } from "./manifest.ts";
 import { isTracked } from "./tracking.ts";

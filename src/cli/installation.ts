@@ -8,8 +8,7 @@ import { assertReadable, SettingsError } from "../hosts/settings/json-document.t
 import { formatOf, type OurHook } from "../hosts/settings/settings-file.ts";
 import type { Setup } from "../hosts/settings/setup.ts";
 import { STOP_TIMEOUT_SECONDS } from "../session/stop.ts";
-import { realPath, statOf } from "../workspace/files.ts";
-import { findProgram } from "../workspace/programs.ts";
+import { statOf } from "../workspace/files.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { shown } from "./files.ts";
 import { isTracked, type Located } from "./tracking.ts";
@@ -93,17 +92,4 @@ export function flawIn({ hooks }: Settings, setup: Setup): string | undefined {
 
 export function commandsIn({ hooks }: Settings): string[] {
   return [...new Set(hooks.flatMap(({ handler }) => textAt(handler, "command") ?? []))];
-}
-
-/** The full paths by which one person's settings start this copy of holdstrue. */
-export function thisProgram(): [node: string, script: string] {
-  return [nodePath(), realPath(process.argv[1] ?? "")];
-}
-
-/** Names Node by its place on the PATH where it can, as that outlives an upgrade which the real path does not. */
-function nodePath(): string {
-  const onPath = findProgram("node");
-  const stable =
-    onPath && realPath(onPath) === realPath(process.execPath) && !/multishell|node_modules|^\/tmp\//.test(onPath);
-  return stable ? onPath : process.execPath;
 }

@@ -28,7 +28,7 @@ if (command === "hook" && host !== undefined && !host.startsWith("-") && rest.le
   const mcp: typeof Mcp = require(`${__dirname}/mcp.cjs`);
   mcp.runMcp();
 } else {
-  main().run(process.argv);
+  main().runMain();
 }
 
 /**

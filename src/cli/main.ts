@@ -16,6 +16,7 @@ import { addFactCommands } from "./fact-commands.ts";
 import { describeError } from "./files.ts";
 import { arrangeHelp } from "./help.ts";
 import { init } from "./init.ts";
+import { type Invocation, invocation, invoke } from "./invocation.ts";
 import { addKeyCommands } from "./key-commands.ts";
 import { log } from "./log.ts";
 import { addMapCommand } from "./map-command.ts";
@@ -33,19 +34,36 @@ import { uninstall } from "./uninstall.ts";
 
 export { validateConfig } from "../config/validate.ts";
 
-export async function run(argv: readonly string[]): Promise<void> {
-  process.stderr.on("error", () => undefined);
-  process.stdout.on("error", (error) => {
+/**
+ * Carries out one command in this process, in its folder and with its environment, and returns the exit code.
+ * `exec` and `worker` need a process of their own, and so do `hook` and `mcp`, which the launcher answers.
+ */
+export function main(given: Invocation): Promise<number> {
+  return invoke(given, async () => {
+    try {
+      await program().parseAsync(given.args, { from: "user" });
+    } catch (error) {
+      if (!(error instanceof CommanderError)) complain(describeError(error));
+      else if (error.exitCode !== 0) invocation().exitCode = 2;
+    }
+  });
+}
+
+/** Carries out the command that this process was started with. */
+export async function runMain(): Promise<void> {
+  const { argv, stdout, stderr } = process;
+  stderr.on("error", () => undefined);
+  stdout.on("error", (error) => {
     // A reader such as `head` may go away before all is written.
-    if (codeOf(error) !== "EPIPE" && codeOf(error) !== "ECONNRESET") complain(describeError(error, "stdout"));
+    if (codeOf(error) === "EPIPE" || codeOf(error) === "ECONNRESET") return;
+
+    stderr.write(`holdstrue: ${describeError(error, "stdout")}
+`);
+    process.exitCode = 2;
   });
 
-  try {
-    await program().parseAsync(argv);
-  } catch (error) {
-    if (!(error instanceof CommanderError)) complain(describeError(error));
-    else if (error.exitCode !== 0) process.exitCode = 2;
-  }
+  const exitCode = await main({ args: argv.slice(2), stdout, stderr, startedAt: performance.timeOrigin });
+  process.exitCode ??= exitCode;
 }
 
 export function program(): Command {
@@ -55,6 +73,8 @@ export function program(): Command {
     .enablePositionalOptions()
     .exitOverride();
   root.configureOutput({
+    writeOut: (text) => invocation().stdout.write(text),
+    writeErr: (text) => invocation().stderr.write(text),
     outputError: (message, write) =>
       write(`holdstrue: ${plain(message.trim().replace(/^error: |\.$/g, ""), 500)}. See --help.\n`),
   });
@@ -160,7 +180,7 @@ export function program(): Command {
     .passThroughOptions()
     .action(async (words: string[], options: { session: string; maxOutput: number }) => {
       if (options.session === "") throw new Error("--session is empty. Give each run of an agent its own id.");
-      process.exitCode = await exec(words, options);
+      invocation().exitCode = await exec(words, options);
     });
 
   // The launcher answers `mcp` and `hook HOST` itself. These entries are for the help, and for mistaken arguments.

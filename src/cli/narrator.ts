@@ -2,6 +2,7 @@ import type { Receipt } from "../evidence/checks/receipt.ts";
 import type { EvidenceStore } from "../store/evidence-store.ts";
 import { plain } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
+import type { Output } from "./invocation.ts";
 
 const LINE_FEED = 0x0a;
 
@@ -10,7 +11,7 @@ export class Narrator {
   #endsLine = true;
   #spoke = false;
 
-  constructor(private readonly to: NodeJS.WriteStream) {}
+  constructor(private readonly to: Output) {}
 
   say(line: string): void {
     this.finish();

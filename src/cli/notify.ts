@@ -1,4 +1,5 @@
 /** Runs the config's `notify` command. Nothing waits for it but the end of this process, and its failure changes nothing. */
+
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { faultFolders } from "../session/live.ts";
@@ -20,6 +21,7 @@ import { withoutRepository } from "../workspace/git-process.ts";
 import { runInGroup } from "../workspace/process-group.ts";
 import { mainCheckout, storeFolder } from "../workspace/repository.ts";
 import { describeError } from "./files.ts";
+import { invocation } from "./invocation.ts";
 import { say } from "./report.ts";
 
 type Occasion = "gate" | "stopped" | "ended";
@@ -66,11 +68,12 @@ const forestCard = (database: Database, { worktree }: Repo, forest: Forest) =>
 
 /** A failure is logged too, since nobody reads the stderr of a worker or of a run that the dashboard started. */
 function send(repo: Repo, occasion: Occasion, card: { id: string }): void {
-  deliver(repo, occasion, card).catch((error) => {
+  const sending = deliver(repo, occasion, card).catch((error) => {
     const failure = `the notify command for ${card.id} failed: ${describeError(error)}`;
     say(`holdstrue: ${failure}`);
     logFault(faultFolders(repo.worktree, repo.home), "notify", repo.worktree.root, failure);
   });
+  invocation().background.push(sending);
 }
 
 async function deliver({ worktree, config }: Repo, occasion: Occasion, card: { id: string }): Promise<void> {

@@ -4,6 +4,7 @@ import type { Spending, TaskEvent } from "../tasks/events.ts";
 import { attemptsOf, currentStage, type Task } from "../tasks/task.ts";
 import { describeEvent } from "../tasks/trace.ts";
 import { plain } from "../text/plain.ts";
+import { invocation } from "./invocation.ts";
 
 const REDRAW_MS = 1000;
 /** Where nothing can be redrawn, a line comes this often. */
@@ -12,7 +13,7 @@ const CLEAR_LINE = "\r\u001b[K";
 
 /** Lines on stderr, and below them one that says what is under way. `status` gives "" when nothing is. */
 export class StatusLine {
-  readonly #stream = process.stderr;
+  readonly #stream = invocation().stderr;
   readonly #status: () => string;
   readonly #timer: NodeJS.Timeout;
 

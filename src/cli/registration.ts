@@ -6,9 +6,10 @@ import { assertReadable } from "../hosts/settings/json-document.ts";
 import { personalLaunch, TEAM_LAUNCH } from "../hosts/settings/server-command.ts";
 import { lacking, type Server, serverFormatOf } from "../hosts/settings/server-file.ts";
 import type { Setup } from "../hosts/settings/setup.ts";
+import { thisProgram } from "../program.ts";
 import { realPath } from "../workspace/files.ts";
 import { homeFolder } from "../workspace/home.ts";
-import { explain, readSettings, thisProgram } from "./installation.ts";
+import { explain, readSettings } from "./installation.ts";
 import { isTracked, type Located } from "./tracking.ts";
 
 /** A checkout's file of MCP servers for one host, which need not exist. */

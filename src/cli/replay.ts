@@ -20,7 +20,8 @@ import { askGit } from "../workspace/git.ts";
 import { homeFolder } from "../workspace/home.ts";
 import { findWorktree } from "../workspace/repository.ts";
 import { checkPlace, writeWhole } from "./files.ts";
-import type { Report } from "./report.ts";
+import { invocation } from "./invocation.ts";
+import { type Report, say } from "./report.ts";
 import { aligned } from "./table.ts";
 
 export interface ReplayOptions {
@@ -42,7 +43,7 @@ export async function replay(
   const prices = { read: cacheRead, write: cacheWrite };
   const replayed = await withProgress(named.length > 0 ? named : sessionsHere(), prices);
   const { runs, skipped } = replayed;
-  for (const { path, reason } of skipped) process.stderr.write(`holdstrue: ${plain(`${path}: ${reason}`, 1000)}\n`);
+  for (const { path, reason } of skipped) say(`holdstrue: ${plain(`${path}: ${reason}`, 1000)}`);
   if (runs.length === 0 && skipped.length === 0)
     throw new Error(`There is no file in ${named.join(" or ")}. Name recorded runs, or a folder of them.`);
 
@@ -74,7 +75,7 @@ function sessionsHere(): string[] {
 async function withProgress(paths: readonly string[], prices: Prices): Promise<Replayed> {
   const bar = new SingleBar({
     format: "Replaying {bar} {percentage}%",
-    stream: process.stderr,
+    stream: invocation().stderr,
     clearOnComplete: true,
     linewrap: true,
   });

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { plain } from "../text/plain.ts";
 import { findWorktree, type Worktree } from "../workspace/repository.ts";
+import { invocation } from "./invocation.ts";
 
 /** What a command hands back to be printed: `data` with `--json`, and `lines` without. */
 export interface Report {
@@ -13,8 +14,8 @@ export interface Report {
 
 export function print({ data, lines, exitCode = 0, problem }: Report, json: boolean): void {
   const text = json ? JSON.stringify(data, null, 2) : lines.map((line) => plain(line, Infinity)).join("\n");
-  if (text !== "") process.stdout.write(`${text}\n`);
-  process.exitCode = exitCode;
+  if (text !== "") invocation().stdout.write(`${text}\n`);
+  invocation().exitCode = exitCode;
   if (problem) complain(problem);
 }
 
@@ -31,12 +32,12 @@ export function reporting<Options>(
 
 /** On stderr, beside the report. */
 export function say(...lines: readonly string[]): void {
-  process.stderr.write(`${lines.map((line) => plain(line, Infinity)).join("\n")}\n`);
+  invocation().stderr.write(`${lines.map((line) => plain(line, Infinity)).join("\n")}\n`);
 }
 
 export function complain(problem: string): void {
-  process.stderr.write(`holdstrue: ${plain(problem, 1000)}\n`);
-  process.exitCode = 2;
+  invocation().stderr.write(`holdstrue: ${plain(problem, 1000)}\n`);
+  invocation().exitCode = 2;
 }
 
 export function currentWorktree(): Worktree {

@@ -8,7 +8,7 @@ import { loadTask } from "../tasks/log.ts";
 import { headOf } from "../tasks/signed.ts";
 import { messageOf } from "../text/errors.ts";
 import { ForestProgress } from "./forest-progress.ts";
-import { interruption } from "./interruption.ts";
+import { interruption } from "./invocation.ts";
 import { say } from "./report.ts";
 import { describeExchange } from "./sync.ts";
 

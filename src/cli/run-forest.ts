@@ -1,3 +1,4 @@
+import { thisProgram } from "../program.ts";
 import { assertParts, castOf } from "../runner/agents.ts";
 import { cleanUp } from "../runner/clean.ts";
 import { baseOf } from "../runner/definition.ts";
@@ -23,8 +24,7 @@ import { editedPlan, forestFor, takeEdits } from "./forest-file.ts";
 import { askForPlan } from "./forest-gate.ts";
 import { ForestProgress } from "./forest-progress.ts";
 import { askInPlace } from "./gate.ts";
-import { thisProgram } from "./installation.ts";
-import { interruption } from "./interruption.ts";
+import { interruption } from "./invocation.ts";
 import { notifyOfRun } from "./notify.ts";
 import { redraft } from "./plan.ts";
 import { currentWorktree, type Report } from "./report.ts";

@@ -2,6 +2,7 @@
 
 import { CONFIG_FILE } from "../config/config.ts";
 import type { Actor } from "../facts/fact.ts";
+import { thisProgram } from "../program.ts";
 import { assertParts, type Cast, castOf } from "../runner/agents.ts";
 import { lookAtGate } from "../runner/decide.ts";
 import { Integration } from "../runner/forest/integration.ts";
@@ -21,8 +22,7 @@ import { assertPerson, callerIn, isAtTerminal } from "./caller.ts";
 import { repoOf } from "./config.ts";
 import { obtainConsent } from "./consent.ts";
 import { askInPlace } from "./gate.ts";
-import { thisProgram } from "./installation.ts";
-import { interruption } from "./interruption.ts";
+import { interruption } from "./invocation.ts";
 import { notifyOfRun } from "./notify.ts";
 import { Progress } from "./progress.ts";
 import { say } from "./report.ts";

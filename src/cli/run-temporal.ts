@@ -1,5 +1,7 @@
 /** `run --temporal`: hands a task or a forest to the workers, and follows it. */
+
 import { loadBundle } from "../cluster/sdk.ts";
+import { packagePath } from "../program.ts";
 import { assertParts } from "../runner/agents.ts";
 import { baseOf } from "../runner/definition.ts";
 import { vetUseCases } from "../runner/forest/definitions.ts";
@@ -34,7 +36,7 @@ export async function runOnTemporal(written: string, options: RunOptions & { tem
   const opened = openTasks(true);
   const { root } = opened.worktree;
   const target = targetOf(root, options);
-  const { connectClient } = loadBundle("client", __dirname, root);
+  const { connectClient } = loadBundle("client", packagePath("dist"), root);
   const clone = cloneOf(opened, options.remote);
   assertMayRun(clone.repo, callerIn(opened.worktree), options);
 

@@ -11,6 +11,7 @@ import { counted } from "../text/plain.ts";
 import { statOf } from "../workspace/files.ts";
 import { homeFolder } from "../workspace/home.ts";
 import { checkPlace, writeWhole } from "./files.ts";
+import { invocation } from "./invocation.ts";
 import { describeKey, keyData } from "./key.ts";
 import { print, type Report } from "./report.ts";
 import { sourceAt } from "./source.ts";
@@ -38,7 +39,7 @@ export function exportTask(written: string, options: { output?: string; json?: b
 
   // First, so that no copy exists of events that could still be written anew.
   noteShared(database, log);
-  if (file === STREAM) return void process.stdout.write(text);
+  if (file === STREAM) return void invocation().stdout.write(text);
 
   writeWhole(file, text);
   const data = { id, file, events: log.events.length, head: log.events.at(-1)?.hash };

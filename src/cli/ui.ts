@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { join } from "node:path";
+import { packagePath, thisProgram } from "../program.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
 import { quote } from "../text/plain.ts";
 import type { Office } from "../web/office.ts";
@@ -11,8 +11,7 @@ import { repoOf } from "./config.ts";
 import { describeError } from "./files.ts";
 import { editedPlan } from "./forest-file.ts";
 import { approveAsSeen, rejectWith, rereadPlan } from "./forest-gate.ts";
-import { thisProgram } from "./installation.ts";
-import { interruption } from "./interruption.ts";
+import { interruption, invocation } from "./invocation.ts";
 import { currentWorktree, print, say } from "./report.ts";
 import { openTasks } from "./task.ts";
 
@@ -26,7 +25,7 @@ export interface UiOptions {
 export async function ui({ port = 0, open, json = false }: UiOptions): Promise<void> {
   const office = officeHere();
   const { readOnly } = office;
-  const dashboard = await serveDashboard(office, join(__dirname, "page"), port).catch((cause) => {
+  const dashboard = await serveDashboard(office, packagePath("dist/page"), port).catch((cause) => {
     const problem = { EADDRINUSE: "is in use", EACCES: "needs privileges" }[codeOf(cause) ?? ""];
     throw problem ? new Error(`Port ${port} ${problem}. Give another --port, or none.`, { cause }) : cause;
   });
@@ -35,7 +34,7 @@ export async function ui({ port = 0, open, json = false }: UiOptions): Promise<v
   const { url, doorway } = dashboard;
   const rights = readOnly ? `It is read-only. ${readOnly}` : "Whoever has this address can decide your gates.";
   print({ data: { url, readOnly: readOnly !== undefined }, lines: [url, `${rights} Ctrl-C ends it.`] }, json);
-  if (open && process.stdout.isTTY && !readOnly) openInBrowser(doorway);
+  if (open && invocation().stdout.isTTY && !readOnly) openInBrowser(doorway);
 
   await once(signal, "abort");
   await dashboard.close();

@@ -4,6 +4,7 @@ import { JobPool, serveJobs } from "../cluster/job-pool.ts";
 import { watchWith } from "../cluster/remote-watch.ts";
 import { defaultQueue, loadBundle, type TemporalTarget } from "../cluster/sdk.ts";
 import { assertConfigured } from "../cluster/worker-clone.ts";
+import { packagePath, thisProgram } from "../program.ts";
 import { Remote } from "../runner/sync/remote.ts";
 import { lockTask } from "../tasks/lock.ts";
 import { homeFolder } from "../workspace/home.ts";
@@ -11,8 +12,7 @@ import { assertPerson, callerIn } from "./caller.ts";
 import { catalogueOf, repoOf } from "./config.ts";
 import { obtainConsent } from "./consent.ts";
 import { ForestProgress } from "./forest-progress.ts";
-import { thisProgram } from "./installation.ts";
-import { interruption } from "./interruption.ts";
+import { interruption, invocation } from "./invocation.ts";
 import { notifyOfRun } from "./notify.ts";
 import { currentWorktree, say } from "./report.ts";
 import { assertTrusted, openTasks } from "./task.ts";
@@ -48,16 +48,16 @@ export async function worker(options: WorkerOptions): Promise<void> {
   assertConfigured(repo);
   if (options.unsandboxedChecks) assertPerson(callerIn(worktree), "consent to checks outside a sandbox");
 
-  const { serve } = loadBundle("worker", __dirname, worktree.root);
+  const { serve } = loadBundle("worker", packagePath("dist"), worktree.root);
   await new Remote(worktree.root, options.remote).fetch(["facts"]);
   openTasks(true).database.close();
 
-  const pool = new JobPool(thisProgram()[1], [...process.argv.slice(2), "--hand"], say);
+  const pool = new JobPool(thisProgram()[1], [...invocation().args, "--hand"], say);
   await serve(target, {
     identity: `${process.pid}@${hostname()}`,
     jobs: options.jobs,
     pollMs: options.poll * 1000,
-    workflows: join(__dirname, "temporal-workflows.cjs"),
+    workflows: packagePath("dist/temporal-workflows.cjs"),
     cache: join(process.env.XDG_CACHE_HOME || join(homeFolder(), ".cache"), "holdstrue"),
     signal: interruption(),
     runSteps: (order, claimant, signal) => pool.do("runSteps", { ...order, claimant }, signal),

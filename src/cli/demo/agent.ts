@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../../hosts/payload.ts";
+import { thisProgram } from "../../program.ts";
 
 export type DemoCall = ToolUse | { readonly tool: "Stop"; readonly message: string };
 
@@ -85,6 +86,6 @@ export class DemoAgent {
 
   holdstrue(args: readonly string[], input = ""): string {
     const options = { cwd: this.root, env: this.environment, input, encoding: "utf8" as const };
-    return spawnSync(process.execPath, [process.argv[1] ?? "", ...args], options).stdout;
+    return spawnSync(process.execPath, [thisProgram()[1], ...args], options).stdout;
   }
 }

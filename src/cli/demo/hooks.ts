@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isFields, listAt, parseJson, requiredText } from "../../hosts/payload.ts";
+import { thisProgram } from "../../program.ts";
 import type { Report } from "../report.ts";
 import { DemoAgent, type DemoCall } from "./agent.ts";
 import { demoEnvironment, demoRepository, inDemoFolder } from "./repository.ts";
@@ -51,7 +52,7 @@ function startAgent(folder: string, name: string, off: string): DemoAgent {
   const root = join(folder, name);
   const env = { ...demoEnvironment(folder), HOLDSTRUE_OFF: off };
   demoRepository(root, FILES, env);
-  spawnSync(process.execPath, [process.argv[1] ?? "", "trust"], { cwd: root, env });
+  spawnSync(process.execPath, [thisProgram()[1], "trust"], { cwd: root, env });
 
   const agent = new DemoAgent(root, env);
   for (const file of ["config.mjs", "errors.mjs"]) agent.play({ tool: "Read", file });

@@ -1,10 +1,11 @@
 /** Opens the real dashboard on a repository that a scripted agent has worked in. */
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { isFields, parseJson, textAt } from "../../hosts/payload.ts";
+import { thisProgram } from "../../program.ts";
 import { openInBrowser } from "../browser.ts";
-import { thisProgram } from "../installation.ts";
-import { interruption } from "../interruption.ts";
+import { interruption, invocation } from "../invocation.ts";
 import { print, say } from "../report.ts";
 import { inDemoFolder } from "./repository.ts";
 import { furnishShop } from "./shop.ts";
@@ -34,7 +35,7 @@ export function demoUi(json: boolean): Promise<void> {
     const lines = [url, `Decide what you like, or edit the files in ${cwd}. Ctrl-C ends it, and removes them.`];
     print({ data: { scripted: true, url, root: cwd }, lines }, json);
     // This token opens nothing but the demo, so it may stand in the browser's arguments.
-    if (process.stdout.isTTY) openInBrowser(url);
+    if (invocation().stdout.isTTY) openInBrowser(url);
     await ended;
   });
 }

@@ -3,9 +3,9 @@ import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isFields, parseJson, requiredText } from "../../hosts/payload.ts";
+import { thisProgram } from "../../program.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { lastLine } from "../../text/plain.ts";
-import { thisProgram } from "../installation.ts";
 import type { Report } from "../report.ts";
 import { demoEnvironment, demoRepository, inDemoFolder } from "./repository.ts";
 
