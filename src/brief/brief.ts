@@ -10,7 +10,8 @@ import { type Card, cardLine, cardOf } from "../tasks/card.ts";
 import { loadTask, taskIds } from "../tasks/log.ts";
 import { TASK_PREFIX } from "../tasks/proofs.ts";
 import { orUndefined } from "../text/errors.ts";
-import { counted, listOf, plain } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
+import { listOf, plain } from "../text/plain.ts";
 import { storeFolder } from "../workspace/repository.ts";
 
 /** The present, apart from facts. */

@@ -1,8 +1,8 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { runHost } from "../hosts/drivers/run-host.ts";
 import { PROBE_VARIABLE } from "../hosts/hooks/answer.ts";
+import { runHost } from "../hosts/run-host.ts";
 import { HOOK_TOOL, routeOf } from "../hosts/settings/hook-list.ts";
 import { wordsOf } from "../hosts/settings/server-command.ts";
 import type { Setup } from "../hosts/settings/setup.ts";

@@ -2,7 +2,8 @@
 
 import { type Restored, type RestoredLog, restoreData } from "../runner/restore.ts";
 import { lockTask } from "../tasks/lock.ts";
-import { counted, listOf } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
+import { listOf } from "../text/plain.ts";
 import { ago } from "../text/time.ts";
 import { statOf } from "../workspace/files.ts";
 import { homeFolder } from "../workspace/home.ts";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { runHost } from "../hosts/drivers/run-host.ts";
+import { runHost } from "../hosts/run-host.ts";
 import { hasApproval } from "../hosts/settings/approvals.ts";
 import { routeOf } from "../hosts/settings/hook-list.ts";
 import { SERVER_NAME, wordsOf } from "../hosts/settings/server-command.ts";

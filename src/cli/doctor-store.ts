@@ -15,7 +15,7 @@ import {
 import { bytesIn } from "../store/litter.ts";
 import { damageFrom } from "../store/trouble.ts";
 import { orUndefined } from "../text/errors.ts";
-import { counted, formatBytes } from "../text/plain.ts";
+import { counted, formatBytes } from "../text/numbers.ts";
 import { ago, formatDuration } from "../text/time.ts";
 import { CLOCK_SKEW_MS } from "../workspace/clock.ts";
 import { statOf } from "../workspace/files.ts";

@@ -4,7 +4,7 @@ import { SETUPS } from "../hosts/settings/all.ts";
 import type { Setup } from "../hosts/settings/setup.ts";
 import { faultFolders } from "../session/live.ts";
 import { type Fault, readFaults } from "../store/faults.ts";
-import { counted } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
 import { ago } from "../text/time.ts";
 import { homeFolder } from "../workspace/home.ts";
 import type { Worktree } from "../workspace/repository.ts";

@@ -6,7 +6,7 @@ import { pageOf } from "../eval/page.ts";
 import { hasPassed, type Summary } from "../eval/summary.ts";
 import { tablesOf } from "../eval/tables.ts";
 import type { Player } from "../runner/agents.ts";
-import { counted } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
 import { shown, writeWhole } from "./files.ts";
 import type { Report } from "./report.ts";
 import { aligned } from "./table.ts";

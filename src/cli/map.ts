@@ -2,11 +2,11 @@ import type { Actor } from "../facts/fact.ts";
 import { AGENTS_FILE, withBlock } from "../knowledge/map/block.ts";
 import { checkMap } from "../knowledge/map/check.ts";
 import { draft } from "../knowledge/map/draft.ts";
-import { type Entry, entriesOf, NEW_FILE, withConfirmed, withDraft } from "../knowledge/map/entries.ts";
+import { entriesOf, type KnowledgeEntry, NEW_FILE, withConfirmed, withDraft } from "../knowledge/map/entries.ts";
 import { listingOf } from "../knowledge/map/listing.ts";
 import { blockText } from "../knowledge/map/text.ts";
 import { KNOWLEDGE_FILE, parseKnowledge } from "../knowledge/root.ts";
-import { counted } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
 import { assertPerson } from "./caller.ts";
 import { readMapFiles, writeMapFiles } from "./map-files.ts";
 import type { Report } from "./report.ts";
@@ -67,7 +67,7 @@ export async function check(root: string): Promise<Report> {
   };
 }
 
-const entryData = ({ section, name, detail }: Entry) => ({ section, name, detail });
+const entryData = ({ section, name, detail }: KnowledgeEntry) => ({ section, name, detail });
 
 function unconfirmedIn(knowledge: Buffer): number {
   return entriesOf(parseKnowledge(knowledge)).filter(({ confirmed }) => !confirmed).length;
@@ -79,6 +79,6 @@ function waiting(knowledge: Buffer): string[] {
   return count === 0 ? [] : [`${counted(count, "draft")} for a person to confirm. ${next}`];
 }
 
-function table(entries: readonly Entry[]): string[] {
+function table(entries: readonly KnowledgeEntry[]): string[] {
   return entries.map(({ section, name, detail }) => `  ${NOUNS[section].padEnd(8)}  ${name}  (${detail})`);
 }

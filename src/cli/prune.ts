@@ -5,7 +5,7 @@ import { backUp, isBackupDue } from "../store/backups.ts";
 import { dataPath, openDataDatabase } from "../store/data-database.ts";
 import type { Database } from "../store/database.ts";
 import { bytesIn } from "../store/litter.ts";
-import { counted, formatBytes } from "../text/plain.ts";
+import { counted, formatBytes } from "../text/numbers.ts";
 import { homeFolder } from "../workspace/home.ts";
 import { storeFolder } from "../workspace/repository.ts";
 import { describeError } from "./files.ts";

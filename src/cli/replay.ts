@@ -8,13 +8,14 @@ import {
   formatTable,
   percent,
   policyTable,
-  type Summary,
+  type ReplaySummary,
   summarise,
 } from "../replay/figures.ts";
 import { pageOf } from "../replay/page.ts";
 import { type Replayed, type ReplayedRun, replay as replayAll } from "../replay/replay.ts";
 import { sparkline } from "../replay/timeline.ts";
-import { counted, plain } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
+import { plain } from "../text/plain.ts";
 import { statOf } from "../workspace/files.ts";
 import { askGit } from "../workspace/git.ts";
 import { homeFolder } from "../workspace/home.ts";
@@ -92,7 +93,7 @@ function dataOf({ path, format, name, tally, fixedPrompt, skippedRows, marks, di
   return { path, format, name, ...figures, fixedPrompt, skippedRows, marks, disagreements };
 }
 
-function describe({ runs, skipped }: Replayed, summary: Summary, { read, write }: Prices): string[] {
+function describe({ runs, skipped }: Replayed, summary: ReplaySummary, { read, write }: Prices): string[] {
   const rows = runs.map(({ path, name, tally, timeline }) => {
     const { steps, staleShare, verdicts, collectSaving } = figuresOf(tally);
     const counts = [

@@ -1,6 +1,7 @@
 import { describeObserved } from "../ledger/text.ts";
 import { type ContextStatus, liveContexts } from "../session/status.ts";
-import { counted, listOf, plain } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
+import { listOf, plain } from "../text/plain.ts";
 import { ago } from "../text/time.ts";
 import { homeFolder } from "../workspace/home.ts";
 import { openWorkspace } from "../workspace/workspace.ts";

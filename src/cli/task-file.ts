@@ -7,7 +7,7 @@ import { writeTaskFile } from "../tasks/file/write.ts";
 import { findTask } from "../tasks/log.ts";
 import { commonLength, noteShared, type SignedLog, signedLog } from "../tasks/signed.ts";
 import { orUndefined } from "../text/errors.ts";
-import { counted } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
 import { statOf } from "../workspace/files.ts";
 import { homeFolder } from "../workspace/home.ts";
 import { checkPlace, writeWhole } from "./files.ts";

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { oneWayDigest } from "../basis/digest.ts";
 import { DEFAULT_TIMEOUT_MS } from "../config/config.ts";
 import { execute } from "../evidence/checks/run.ts";
-import type { Assignment, Ending } from "../hosts/drivers/driver.ts";
+import type { AgentEnding, Assignment } from "../hosts/drivers/driver.ts";
 import { endAnywhere } from "../hosts/drivers/orphans.ts";
 import type { Player } from "../runner/agents.ts";
 import { dataFolder } from "../runner/worktree.ts";
@@ -104,7 +104,7 @@ function patchOf(make: () => Buffer): Buffer {
 
 /** An agent that crashes, loops or runs out of its own time has failed. One that never had its chance has not. */
 function whyVoid(
-  { how, cause = how }: Ending,
+  { how, cause = how }: AgentEnding,
   { hasWorked, isAtCap, isCommand }: Record<"hasWorked" | "isAtCap" | "isCommand", boolean>,
 ): string | undefined {
   // All that is known of a command is its exit code, which may be that of the last thing that it tried.
@@ -172,7 +172,7 @@ function drive(
   slot: Slot,
   { repo, id }: Ground,
   cost: number | undefined,
-): Promise<Ending> {
+): Promise<AgentEnding> {
   const [{ problem, arm, repeat }, { worktree }] = [slot, repo];
   const { driver, ...agent } = player;
   return driver.run({

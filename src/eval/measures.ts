@@ -1,7 +1,7 @@
 /** What an episode took, and what its ledger shows. */
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import type { Ending } from "../hosts/drivers/driver.ts";
+import type { AgentEnding } from "../hosts/drivers/driver.ts";
 import { type CallRecord, loggedCalls } from "../ledger/records/calls.ts";
 import { GUARD_CALL } from "../session/turn.ts";
 import { ledgerPath, openLedgerDatabase } from "../store/ledger-database.ts";
@@ -13,7 +13,7 @@ import { meltdownOnset } from "./statistics.ts";
 const amount = z.number().min(0).optional().catch(undefined);
 const reported = z.object({ turns: amount, tokens: amount, cached: amount, output: amount, cost: amount });
 
-export function spendingOf(ending: Ending, isCommand: boolean): Pick<Episode, keyof z.infer<typeof reported>> {
+export function spendingOf(ending: AgentEnding, isCommand: boolean): Pick<Episode, keyof z.infer<typeof reported>> {
   // A host's report is its model's last message, which is no measure of anything.
   const said = isCommand ? reported.safeParse(orUndefined(() => JSON.parse(ending.report ?? ""))).data : undefined;
   const {

@@ -1,7 +1,8 @@
 /** All that a model or a person reads about checks. */
 
 import type { Check } from "../config/config.ts";
-import { counted, listOf, plain, quote, TAG } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
+import { listOf, plain, quote, TAG } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
 import { formatDuration } from "../text/time.ts";
 import type { Receipt } from "./checks/receipt.ts";

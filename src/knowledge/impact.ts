@@ -4,11 +4,11 @@ import { Resolver } from "./graph/resolver.ts";
 import { withIndex } from "./index/open.ts";
 import { readKnowledge } from "./root.ts";
 import { contractsAmong, placesOf, testsAmong, useCasesAmong } from "./slice/reach.ts";
-import { originsOf, type Target } from "./slice/target.ts";
+import { originsOf, type SliceTarget } from "./slice/target.ts";
 import { traceForward } from "./slice/trace.ts";
 
 /** Each list is in order. */
-export interface Impact {
+export interface ChangeImpact {
   readonly files: string[];
   /** The files of the trunk that are reached or changed. */
   readonly contracts: string[];
@@ -20,7 +20,7 @@ export interface Impact {
  * All that a target affects, at any depth. The impact of a diff is part of the impact of the files that it changes,
  * unless it deletes one: what is no longer there cannot be named as a path.
  */
-export function impactOf(repo: Repo, target: Target): Promise<Impact> {
+export function impactOf(repo: Repo, target: SliceTarget): Promise<ChangeImpact> {
   return withIndex(repo, async (index) => {
     const codebase = codebaseOf(index);
     const { paths, symbols, removed = [] } = await originsOf(repo, codebase, target);

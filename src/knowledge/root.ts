@@ -11,19 +11,19 @@ export const KNOWLEDGE_FILE = ".holdstrue/knowledge.yaml";
 
 /** Paths are from the repository's root, which is ".". What a person wrote is confirmed unless it says otherwise. */
 export interface Knowledge {
-  readonly services: readonly Service[];
-  readonly useCases: readonly UseCase[];
-  readonly contracts: readonly Contract[];
+  readonly services: readonly KnownService[];
+  readonly useCases: readonly KnownUseCase[];
+  readonly contracts: readonly KnownContract[];
 }
 
-export interface Service {
+export interface KnownService {
   readonly name: string;
   readonly folders: readonly string[];
   readonly stack: readonly string[];
   readonly confirmed: boolean;
 }
 
-export interface UseCase {
+export interface KnownUseCase {
   readonly name: string;
   readonly entries: readonly EntryPoint[];
   readonly confirmed: boolean;
@@ -35,7 +35,7 @@ export interface EntryPoint {
   readonly symbol?: string;
 }
 
-export interface Contract {
+export interface KnownContract {
   readonly kind: ContractKind;
   /** A file or a folder. */
   readonly path: string;

@@ -3,13 +3,13 @@ import { codebaseOf } from "./graph/codebase.ts";
 import { withIndex } from "./index/open.ts";
 import { readKnowledge } from "./root.ts";
 import { DEFAULT_DEPTH, lineReader, sliceOf } from "./slice/slice.ts";
-import { originsOf, type Target } from "./slice/target.ts";
+import { originsOf, type SliceTarget } from "./slice/target.ts";
 import { describeSlice } from "./slice/text.ts";
 
 /** A slice for a brief, in at most `budget` tokens. Empty if the target has no files. */
 export function sliceText(
   repo: Repo,
-  target: Target,
+  target: SliceTarget,
   { depth = DEFAULT_DEPTH, budget }: { readonly depth?: number; readonly budget: number },
 ): Promise<string> {
   return withIndex(repo, async (index) => {

@@ -1,5 +1,5 @@
 import { relative, resolve } from "node:path";
-import { editEffect, positive, searchEffect } from "../hosts/hooks/native-call.ts";
+import { editEffect, positive, searchEffect } from "../hosts/native-call.ts";
 import type { Result, ToolCall } from "../session/event.ts";
 import { span } from "../shell/cuts.ts";
 import { absolute, type Effect, OPAQUE } from "../shell/effects.ts";

@@ -4,9 +4,12 @@ import { findingsFor } from "../evidence/findings/findings.ts";
 import { startFor } from "../evidence/stop/start.ts";
 import { checkReport } from "../evidence/text.ts";
 import { scan } from "../tree/scan.ts";
-import type { Call } from "./tools.ts";
+import type { ToolContext } from "./tools.ts";
 
-export async function checkFor({ repo, actor, mayRun, signal }: Call, names: readonly string[]): Promise<string> {
+export async function checkFor(
+  { repo, actor, mayRun, signal }: ToolContext,
+  names: readonly string[],
+): Promise<string> {
   if (repo.config.problem) throw new Error(repo.config.problem);
 
   const { wanted } = chooseChecks(repo.config, names);

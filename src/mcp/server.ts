@@ -4,7 +4,7 @@ import { version } from "../../package.json";
 import { verifyMode } from "../config/config.ts";
 import { isSwitchedOff } from "../config/policy.ts";
 import { validateConfig } from "../config/validate.ts";
-import { callIdIn, sandboxesCommands } from "../hosts/hooks/mcp-client.ts";
+import { callIdIn, sandboxesCommands } from "../hosts/mcp-client.ts";
 import { type Fields, fieldsAt, textAt } from "../hosts/payload.ts";
 import { identify } from "../session/actor.ts";
 import { ISOLATED_VARIABLE } from "../session/fact-notes.ts";
@@ -14,7 +14,7 @@ import { messageOf } from "../text/errors.ts";
 import { plain } from "../text/plain.ts";
 import { worktreeAt } from "../workspace/repository.ts";
 import { takeHooks } from "./hook.ts";
-import { addTools, type Call } from "./tools.ts";
+import { addTools, type ToolContext } from "./tools.ts";
 
 /** Long enough for any check, which has a time-out of its own. */
 const TIME_LIMIT_MS = 24 * 60 * 60 * 1000;
@@ -53,7 +53,7 @@ function openCall(
   home: string,
   client: string | undefined,
   meta: Fields,
-): Omit<Call, "signal"> {
+): Omit<ToolContext, "signal"> {
   const started = chooseWorktree(process.cwd(), undefined);
   if (!started) throw new Error(`${process.cwd()} is not in a git repository, so holdstrue has nothing to say.`);
 

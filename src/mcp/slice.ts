@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
-import type { Call } from "./tools.ts";
+import type { ToolContext } from "./tools.ts";
 
 interface SliceInput {
   readonly target?: string;
@@ -9,7 +9,7 @@ interface SliceInput {
 }
 
 /** In a process of its own: this one answers hooks, which must not wait for a parser or share its memory. */
-export function sliceFor({ repo, signal }: Call, { target, depth, budget }: SliceInput): Promise<string> {
+export function sliceFor({ repo, signal }: ToolContext, { target, depth, budget }: SliceInput): Promise<string> {
   const limits = Object.entries({ depth, budget }).flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
   const args = [join(__dirname, "holdstrue.cjs"), "slice", ...limits, ...(target ? ["--", target] : ["--diff"])];
 

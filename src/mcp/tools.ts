@@ -13,7 +13,7 @@ import type { Repo } from "../tree/repo.ts";
 import { checkFor } from "./check.ts";
 import { sliceFor } from "./slice.ts";
 
-export interface Call {
+export interface ToolContext {
   readonly repo: Repo;
   readonly actor: Actor;
   /** Whether we may run checks and probes. If not, the agent must, inside its sandbox. */
@@ -24,7 +24,7 @@ export interface Call {
 /** Makes a handler of a function that gives a tool's text, or throws. */
 export type Handling = <Input extends Record<string, unknown>>(
   tool: string,
-  work: (input: Input, call: Call) => Promise<string>,
+  work: (input: Input, call: ToolContext) => Promise<string>,
 ) => (input: Input, context: ServerContext) => Promise<CallToolResult>;
 
 /** The client in our plugins, whose hosts collect. No other has a use for `result`. */
@@ -41,7 +41,7 @@ export function addTools(server: McpServer, handling: Handling): void {
     description: string,
     shape: Shape,
     readOnlyHint: boolean,
-    work: (input: z.infer<z.ZodObject<Shape, z.core.$strict>>, call: Call) => Promise<string>,
+    work: (input: z.infer<z.ZodObject<Shape, z.core.$strict>>, call: ToolContext) => Promise<string>,
   ): void {
     const annotations = { readOnlyHint, destructiveHint: false, openWorldHint: false };
     server.registerTool(name, { description, inputSchema: z.strictObject(shape), annotations }, handling(name, work));

@@ -1,7 +1,7 @@
-import { counted } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
 import { byPolicy, POLICY_TITLES, type PolicyName } from "./policies.ts";
 import type { ReplayedRun } from "./replay.ts";
-import { sumOf, type Tally } from "./tally.ts";
+import { type ReplayTally, sumOf } from "./tally.ts";
 
 /** A run with this many steps is a long one. */
 const LONG_STEPS = 100;
@@ -14,7 +14,7 @@ export const CAVEAT =
 const share = (part: number, whole: number, ofNothing = 0) => (whole === 0 ? ofNothing : part / whole);
 
 /** What is reported of one run, or of several pooled. */
-export function figuresOf({ characters, cost, policies, ...counts }: Tally) {
+export function figuresOf({ characters, cost, policies, ...counts }: ReplayTally) {
   const saving = (other: number) => share(cost.recorded - other, cost.recorded);
   const byName = byPolicy((name) => ({
     saving: saving(policies[name].cost),
@@ -36,13 +36,13 @@ export function figuresOf({ characters, cost, policies, ...counts }: Tally) {
 
 export type Figures = ReturnType<typeof figuresOf>;
 
-export interface Summary {
+export interface ReplaySummary {
   readonly totals: Figures;
   readonly long: Figures;
   readonly formats: Readonly<Record<string, Figures>>;
 }
 
-export function summarise(runs: readonly ReplayedRun[]): Summary {
+export function summarise(runs: readonly ReplayedRun[]): ReplaySummary {
   const pooled = (test: (run: ReplayedRun) => boolean) => figuresOf(sumOf(runs.filter(test).map(({ tally }) => tally)));
   const formats = [...new Set(runs.map(({ format }) => format))];
   return {
@@ -59,7 +59,7 @@ export function percent(fraction: number, digits = 1): string {
 /** A heading row, then the others. */
 export type Table = readonly (readonly string[])[];
 
-export function formatTable({ formats }: Summary): Table {
+export function formatTable({ formats }: ReplaySummary): Table {
   const rows = Object.entries(formats).map(([name, figures]) => [
     name,
     `${figures.runs}`,
@@ -75,7 +75,7 @@ export function formatTable({ formats }: Summary): Table {
   ];
 }
 
-export function policyTable({ totals, long, formats }: Summary): Table {
+export function policyTable({ totals, long, formats }: ReplaySummary): Table {
   const large = Object.values(formats).filter(({ runs }) => runs >= MANY_RUNS);
   const columns: [title: string, shown: boolean, cell: (name: PolicyName) => number][] = [
     ["Saves", true, (name) => totals.policies[name].saving],

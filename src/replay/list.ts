@@ -2,7 +2,7 @@ import { accessSync, constants, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { reasonOf } from "./text.ts";
 
-export interface Listing {
+export interface FoundFiles {
   files: { path: string; size: number }[];
   problems: { path: string; reason: string }[];
 }
@@ -13,8 +13,8 @@ const PASSED_OVER = new Set([".git", "node_modules"]);
  * The files at and below these paths, in a stable order, each once, with their sizes. Links are followed, but not in
  * circles. A pipe counts as a file only when it is named itself, as by `<(command)`.
  */
-export function listFiles(paths: readonly string[]): Listing {
-  const listing: Listing = { files: [], problems: [] };
+export function listFiles(paths: readonly string[]): FoundFiles {
+  const listing: FoundFiles = { files: [], problems: [] };
   const seen = new Set<string>();
 
   const visit = (path: string, named: boolean): void => {

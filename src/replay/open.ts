@@ -1,15 +1,15 @@
-import type { Entry, Format } from "../hosts/recordings/recording.ts";
+import type { RecordedEntry, RecordingFormat } from "../hosts/recordings/recording.ts";
 import { readText, reasonOf } from "./text.ts";
 import { createSplitter } from "./values.ts";
 
 export { listFiles } from "./list.ts";
 
-export interface Opened {
+export interface OpenedRecording {
   readonly format: string;
   /** Rows that were cut or not understood; final once `entries` has ended. */
   skippedRows(): number;
   /** Can be gone through once. The file is closed when that ends, or is broken off. */
-  readonly entries: AsyncIterable<readonly Entry[]>;
+  readonly entries: AsyncIterable<readonly RecordedEntry[]>;
 }
 
 const FIRST_VALUES = 50;
@@ -29,9 +29,9 @@ interface Damage {
  */
 export async function openRecording(
   path: string,
-  formats: readonly Format[],
+  formats: readonly RecordingFormat[],
   onBytes: (count: number) => void,
-): Promise<Opened> {
+): Promise<OpenedRecording> {
   const damage: Damage = { rows: 0, gzip: false };
   const formatOf = (values: readonly unknown[]) => formats.find((each) => each.matches(values.slice(0, FIRST_VALUES)));
   const batches = readValues(path, onBytes, damage, (preview) => formatOf([preview]) !== undefined);
@@ -100,11 +100,11 @@ async function* readValues(
 }
 
 async function* readEntries(
-  format: Format,
+  format: RecordingFormat,
   first: unknown[],
   rest: AsyncGenerator<unknown[], undefined>,
   damage: Damage,
-): AsyncGenerator<readonly Entry[]> {
+): AsyncGenerator<readonly RecordedEntry[]> {
   const reader = format.open();
   const skip = () => {
     damage.rows++;

@@ -1,4 +1,12 @@
-import { CAVEAT, describeFigures, figuresOf, formatTable, percent, policyTable, type Summary } from "./figures.ts";
+import {
+  CAVEAT,
+  describeFigures,
+  figuresOf,
+  formatTable,
+  percent,
+  policyTable,
+  type ReplaySummary,
+} from "./figures.ts";
 import { documentOf, headed, labelled, pen, text } from "./html.ts";
 import type { Replayed, ReplayedRun } from "./replay.ts";
 import { drawTimeline, TIMELINE_STYLE } from "./timeline.ts";
@@ -12,7 +20,7 @@ const KEY = [
   ["hold", "hold"],
 ];
 
-export function pageOf({ runs, skipped }: Replayed, summary: Summary): string {
+export function pageOf({ runs, skipped }: Replayed, summary: ReplaySummary): string {
   const longestFirst = runs.toSorted((a, b) => b.tally.steps - a.tally.steps);
   const body = `<p>${text(CAVEAT)}</p>
 ${labelled(describeFigures(summary.totals))}

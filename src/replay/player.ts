@@ -14,7 +14,7 @@ import { Shadow } from "./shadow.ts";
 import { interpret, type Showing } from "./showing.ts";
 
 /** What holdstrue would have done about one recorded call. */
-export interface Played {
+export interface PlayedCall {
   readonly effects: readonly Effect[];
   readonly verdict: Verdict;
   /** Whether the recorded output settled it, where a live hook would have looked at the files. */
@@ -35,7 +35,7 @@ const TICK_MS = 100;
 const POINTER = /^\[holdstrue\] .*Ask again if you need/;
 
 /** Plays a recorded run's events through the same session code as a live hook, on a shadow of its work tree. */
-export class Player {
+export class RecordingPlayer {
   readonly shadow: Shadow;
   #now = 1e12;
   #calls = 0;
@@ -73,7 +73,7 @@ export class Player {
     return this.#send({ kind: "start", reason: "compact" }).note?.length ?? 0;
   }
 
-  call(call: ToolCall, result: RecordedResult): Played {
+  call(call: ToolCall, result: RecordedResult): PlayedCall {
     const { shadow } = this;
     const now = ++this.#calls;
     this.#added = 0;

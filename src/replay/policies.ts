@@ -3,7 +3,7 @@ import type { ResultFacts } from "../ledger/results.ts";
 import { stub } from "../ledger/text.ts";
 
 /** Gives the history for the next model call: the very same list, or one with more stubs. */
-export type Policy = (messages: readonly Message[], ledger: Collectable) => readonly Message[];
+export type CollectionPolicy = (messages: readonly Message[], ledger: Collectable) => readonly Message[];
 
 const MASK_EVERY_STEPS = 25;
 
@@ -17,7 +17,7 @@ export const POLICIES = {
     (messages.at(-1)?.step ?? 0) % MASK_EVERY_STEPS === 0
       ? mask(messages, ledger, (_, age) => age >= RECENT_STEPS)
       : messages,
-} satisfies Record<string, Policy>;
+} satisfies Record<string, CollectionPolicy>;
 
 export type PolicyName = keyof typeof POLICIES;
 

@@ -1,9 +1,9 @@
 import { ABSENT } from "../basis/version.ts";
-import { isKnown, isSameLine, type ShadowFile, type Slot, unknownSlot } from "./shadow-file.ts";
+import { isKnown, isSameLine, type ShadowFile, type ShadowLine, unknownSlot } from "./shadow-file.ts";
 import type { Showing } from "./showing.ts";
 
 /** Where a result contradicts what was known of a file. */
-export interface Conflict {
+export interface Contradiction {
   readonly line: number;
   /** The call that had last shown or written what it contradicts. */
   readonly since: number;
@@ -11,7 +11,7 @@ export interface Conflict {
 
 const isBlank = (text: string) => text.trim() === "";
 
-export function conflictWith(file: ShadowFile, { lines, ends }: Showing): Conflict | undefined {
+export function conflictWith(file: ShadowFile, { lines, ends }: Showing): Contradiction | undefined {
   if (file.hash === ABSENT.hash) return { line: 1, since: 0 };
 
   const slots = file.slots();
@@ -45,7 +45,7 @@ export function reconcile(file: ShadowFile, { lines, ends }: Showing, now: numbe
   };
 
   let shift = numbers.map(shiftOf).find((each) => each !== undefined) ?? 0;
-  const slots: Slot[] = old.slice(0, Math.max(0, Math.min(first - 1, first - 1 - shift)));
+  const slots: ShadowLine[] = old.slice(0, Math.max(0, Math.min(first - 1, first - 1 - shift)));
   while (slots.length < first - 1) slots.push(unknownSlot());
 
   const used = new Set(slots);

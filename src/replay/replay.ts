@@ -1,14 +1,14 @@
 import { HOST_FORMATS } from "../hosts/recordings/all.ts";
-import type { Entry } from "../hosts/recordings/recording.ts";
+import type { RecordedEntry } from "../hosts/recordings/recording.ts";
 import type { Prices } from "../ledger/collect.ts";
 import type { Database } from "../store/database.ts";
 import { openMemoryLedger } from "../store/ledger-database.ts";
 import { messageOf } from "../text/errors.ts";
 import { RESEARCH_FORMATS } from "./formats/all.ts";
 import { listFiles, openRecording } from "./open.ts";
-import { type Outcome, RunReplay } from "./run.ts";
+import { type RunOutcome, RunReplay } from "./run.ts";
 
-export interface ReplayedRun extends Outcome {
+export interface ReplayedRun extends RunOutcome {
   readonly path: string;
   readonly format: string;
   /** Tells the runs of one file apart. */
@@ -73,7 +73,7 @@ async function replayFile(
     if (outcome?.tally.steps) runs.push({ ...outcome, path, format, name: current?.name, skippedRows: 0 });
   }
 
-  function take(entry: Entry): void {
+  function take(entry: RecordedEntry): void {
     if (entry.kind !== "begin") {
       current?.replay.take(entry);
       return;

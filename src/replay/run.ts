@@ -1,16 +1,16 @@
 import { resolve } from "node:path";
-import type { Entry } from "../hosts/recordings/recording.ts";
+import type { RecordedEntry } from "../hosts/recordings/recording.ts";
 import type { Prices } from "../ledger/collect.ts";
 import { LOOP, type Verdict } from "../ledger/govern.ts";
 import type { Database } from "../store/database.ts";
 import { redact } from "../text/secrets.ts";
-import { Arm } from "./arm.ts";
 import { Bill } from "./bill.ts";
 import { Copies } from "./copies.ts";
-import { type Played, Player } from "./player.ts";
+import { type PlayedCall, RecordingPlayer } from "./player.ts";
 import { byPolicy, POLICIES, type PolicyName } from "./policies.ts";
+import { PolicyHistory } from "./policy-history.ts";
 import { Results } from "./results.ts";
-import { emptyTally, isEdit, kindOf, passOf, type Tally } from "./tally.ts";
+import { emptyTally, isEdit, kindOf, passOf, type ReplayTally } from "./tally.ts";
 
 /** One model call: the size of its input as recorded, how much of that was stale reads, and its size with collection. */
 export interface Moment {
@@ -28,8 +28,8 @@ export interface Mark {
   readonly settled: boolean;
 }
 
-export interface Outcome {
-  readonly tally: Tally;
+export interface RunOutcome {
+  readonly tally: ReplayTally;
   /** The prompt before the history at the first step, recorded or revealed by usage. */
   readonly fixedPrompt: number;
   readonly timeline: readonly Moment[];
@@ -40,7 +40,7 @@ export interface Outcome {
 /** Where a recording has its whole prompt, a token of input is 3.1 to 3.4 characters. */
 const CHARACTERS_PER_TOKEN = 3.3;
 
-type Call = Extract<Entry, { kind: "call" }>;
+type Call = Extract<RecordedEntry, { kind: "call" }>;
 
 /** Takes one run's entries in order, and keeps its accounts: as recorded, with our text, with reuse, and collected. */
 export class RunReplay {
@@ -49,16 +49,16 @@ export class RunReplay {
   readonly #marks: Mark[] = [];
   readonly #disagreements: { step: number; call: string; cause: string }[] = [];
   readonly #copies = new Copies();
-  readonly #player: Player;
+  readonly #player: RecordingPlayer;
   readonly #results: Results;
   readonly #bills: Record<"recorded" | "withText" | "withReuse" | "byUsage", Bill>;
-  readonly #arms: Record<PolicyName | "byUsage", Arm>;
+  readonly #arms: Record<PolicyName | "byUsage", PolicyHistory>;
   #turn = { steps: 0, edited: false, untested: false };
   #fixedPrompt = 0;
   #measured = false;
 
   constructor(database: Database, root: string, prices: Prices, replacesOutput: boolean) {
-    this.#player = new Player(database, root, replacesOutput);
+    this.#player = new RecordingPlayer(database, root, replacesOutput);
     this.#results = new Results(this.#player);
     this.#bills = {
       recorded: new Bill(prices),
@@ -66,11 +66,11 @@ export class RunReplay {
       withReuse: new Bill(prices),
       byUsage: new Bill(prices),
     };
-    const armOf = (name: PolicyName) => new Arm(POLICIES[name], { results: this.#results.facts, prices });
+    const armOf = (name: PolicyName) => new PolicyHistory(POLICIES[name], { results: this.#results.facts, prices });
     this.#arms = { ...byPolicy(armOf), byUsage: armOf("collect") };
   }
 
-  take(entry: Entry): void {
+  take(entry: RecordedEntry): void {
     if (entry.kind === "system") this.#fix(entry.size);
     else if (entry.kind === "note") this.#add(entry.size);
     else if (entry.kind === "step") this.#step(entry.size, entry.inputTokens);
@@ -83,7 +83,7 @@ export class RunReplay {
     }
   }
 
-  finish(): Outcome {
+  finish(): RunOutcome {
     const tally = this.#tally;
     const { recorded, withText, withReuse, byUsage } = this.#bills;
     this.#endTurn();
@@ -171,7 +171,7 @@ export class RunReplay {
     this.#count({ kind: "call", call, result }, played);
   }
 
-  #count({ call, result }: Call, { verdict, effects, settled, surprised, checked, disagreement }: Played): void {
+  #count({ call, result }: Call, { verdict, effects, settled, surprised, checked, disagreement }: PlayedCall): void {
     const tally = this.#tally;
     const { shadow } = this.#player;
     const kind = kindOf(call, effects);

@@ -1,7 +1,7 @@
 import { ABSENT, type Version } from "../basis/version.ts";
 
 /** One line. All versions that have it share the slot, so learning its text is no change. */
-export interface Slot {
+export interface ShadowLine {
   /** Until the line has been shown, a mark that no other line has. */
   text: string;
   /** The number of the call that last showed or wrote it. */
@@ -10,14 +10,14 @@ export interface Slot {
 
 /** The end of a file, which grows as the run shows more of it. */
 interface Tail {
-  readonly slots: Slot[];
+  readonly slots: ShadowLine[];
   /** Whether the file may go on after these. */
   open: boolean;
 }
 
 interface Generation {
   readonly hash: string;
-  readonly slots: readonly Slot[];
+  readonly slots: readonly ShadowLine[];
   readonly tail: Tail;
   /** How many of the tail's slots had been learnt, and are among `slots` if they are still there. */
   readonly tailFrom: number;
@@ -27,7 +27,7 @@ const UNKNOWN = "\u0002";
 /** Stands for all the lines that may follow. */
 const MORE = `${UNKNOWN}more`;
 
-export const isKnown = ({ text }: Slot) => !text.startsWith(UNKNOWN);
+export const isKnown = ({ text }: ShadowLine) => !text.startsWith(UNKNOWN);
 
 /** Hosts trim lines, and some editors show tabs as spaces. */
 export function isSameLine(a: string, b: string): boolean {
@@ -39,7 +39,7 @@ export function isSameLine(a: string, b: string): boolean {
 /** Counts on through all runs, as the ledger remembers the differences between versions by their hashes. */
 let serial = 0;
 
-export function unknownSlot(): Slot {
+export function unknownSlot(): ShadowLine {
   return { text: UNKNOWN + ++serial, seenAt: 0 };
 }
 
@@ -64,7 +64,7 @@ export class ShadowFile {
     return this.#present?.tail.open ?? false;
   }
 
-  slots(generation = this.#present): Slot[] {
+  slots(generation = this.#present): ShadowLine[] {
     return generation ? generation.slots.concat(generation.tail.slots.slice(generation.tailFrom)) : [];
   }
 
@@ -101,7 +101,7 @@ export class ShadowFile {
   }
 
   /** Makes a new version. Its end is the present one's, or one that is not known, or right after these lines. */
-  replace(slots: readonly Slot[], end: "same" | "open" | "closed"): void {
+  replace(slots: readonly ShadowLine[], end: "same" | "open" | "closed"): void {
     const tail = (end === "same" && this.#present?.tail) || { slots: [], open: end !== "closed" };
     this.#present = { hash: `shadow-${++serial}`, slots, tail, tailFrom: tail.slots.length };
     this.#generations.set(this.#present.hash, this.#present);
@@ -128,7 +128,7 @@ export class ShadowFile {
       return;
 
     const unknown = new Map(old.flatMap((slot) => (isKnown(slot) ? [] : [[slot.text, slot] as const])));
-    const slotOf = (text: string, index: number): Slot => {
+    const slotOf = (text: string, index: number): ShadowLine => {
       const same = [old[index], old[index + old.length - body.length]].find((slot) => slot?.text === text);
       return same ?? (text.startsWith(UNKNOWN) ? (unknown.get(text) ?? unknownSlot()) : { text, seenAt: now });
     };

@@ -28,13 +28,13 @@ export function emptyTally() {
   };
 }
 
-export type Tally = ReturnType<typeof emptyTally>;
+export type ReplayTally = ReturnType<typeof emptyTally>;
 
 interface Counts {
   [key: string]: number | Counts;
 }
 
-export function sumOf(tallies: readonly Tally[]): Tally {
+export function sumOf(tallies: readonly ReplayTally[]): ReplayTally {
   const sum = emptyTally();
   for (const tally of tallies) addTo(sum, tally);
   return sum;
@@ -60,7 +60,7 @@ export function isEdit(effect: Effect): boolean {
 }
 
 /** A call that does several things counts as the first of these that it does. */
-export function kindOf(call: ToolCall, effects: readonly Effect[]): keyof Tally["kinds"] {
+export function kindOf(call: ToolCall, effects: readonly Effect[]): keyof ReplayTally["kinds"] {
   const has = (...kinds: Effect["kind"][]) => effects.some(({ kind }) => kinds.includes(kind));
   const runners = effects.flatMap((effect) =>
     effect.kind === "opaque" ? [effect.program === undefined ? undefined : runnerOf(effect.program)] : [],

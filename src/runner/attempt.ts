@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Ending } from "../hosts/drivers/driver.ts";
+import type { AgentEnding } from "../hosts/drivers/driver.ts";
 import { NOTICES_VARIABLE } from "../session/notices.ts";
 import { AUDITOR, type Stage, stageNamed } from "../tasks/contract.ts";
 import type { Attempt, Fault, Payload, Work } from "../tasks/events.ts";
@@ -123,7 +123,7 @@ async function settle(run: Run, stage: Stage, begun: Attempt): Promise<Pick<Work
 /** The ids of all attempts at a task start with this. */
 export const attemptPrefix = ({ id }: Task) => `${id}-`;
 
-async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, prompt: string): Promise<Ending> {
+async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, prompt: string): Promise<AgentEnding> {
   const { task, repo, program, watcher } = run;
   const { limits, budget } = task;
   const name = `${task.events.length}-${stage.name}`;
@@ -175,7 +175,7 @@ async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, promp
     : ending;
 }
 
-const FAULTS: Readonly<Record<Exclude<Ending["how"], "finished">, Omit<Fault, "cause">>> = {
+const FAULTS: Readonly<Record<Exclude<AgentEnding["how"], "finished">, Omit<Fault, "cause">>> = {
   crashed: { type: "agent" },
   exhausted: { type: "exhausted", sign: "exhausted" },
   aborted: { type: "exhausted", sign: "exhausted" },
@@ -184,7 +184,7 @@ const FAULTS: Readonly<Record<Exclude<Ending["how"], "finished">, Omit<Fault, "c
   unusable: { type: "environment", lasting: true },
 };
 
-async function outcomeOf(run: Run, stage: Stage, docket: Docket, ending: Ending): Promise<Reported> {
+async function outcomeOf(run: Run, stage: Stage, docket: Docket, ending: AgentEnding): Promise<Reported> {
   const { how, cause = how, context, report } = ending;
   const take = () => takeReport(run, stage, docket, { kind: "agent", ...context, agent: "" }, report);
   if (how === "finished") return take();

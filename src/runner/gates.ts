@@ -4,7 +4,8 @@ import { DELIVERY, has, mainStages, type Option, type Stage } from "../tasks/con
 import type { Gate, Report } from "../tasks/events.ts";
 import { evidenceFor, unaudited } from "../tasks/proofs.ts";
 import type { Task } from "../tasks/task.ts";
-import { counted, listOf, plain } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
+import { listOf, plain } from "../text/plain.ts";
 import { selectorOf } from "../tree/patterns.ts";
 import { findingsOf } from "./checks.ts";
 import type { Run } from "./context.ts";

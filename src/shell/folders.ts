@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { type Effect, INSPECT, OPAQUE } from "./effects.ts";
-import { isKnown, type Scope } from "./words.ts";
+import { isKnown, type ShellScope } from "./words.ts";
 
 /** Follows `cd`, `pushd` or `popd`. */
-export function changeFolder(name: string, args: readonly string[], scope: Scope): Effect[] {
+export function changeFolder(name: string, args: readonly string[], scope: ShellScope): Effect[] {
   const { cwd, pushed, surroundings } = scope;
   const operands = args[0] === "--" ? args.slice(1) : args;
   const target = destination(name, operands, scope);
@@ -17,7 +17,7 @@ export function changeFolder(name: string, args: readonly string[], scope: Scope
   return name !== "cd" || target === undefined || operands[0] === "-" ? [INSPECT] : [];
 }
 
-function destination(name: string, [folder, ...rest]: readonly string[], scope: Scope): string | undefined {
+function destination(name: string, [folder, ...rest]: readonly string[], scope: ShellScope): string | undefined {
   if (folder === undefined) return { cd: scope.surroundings.home, popd: scope.pushed.at(-1) }[name];
   if (name === "popd" || rest.length > 0) return undefined;
   if (folder === "-") return scope.previous;

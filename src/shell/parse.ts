@@ -11,8 +11,8 @@ import { type Effect, INSPECT, OPAQUE } from "./effects.ts";
 import { changeFolder } from "./folders.ts";
 import { type Stream, UNKNOWN_STREAM } from "./program.ts";
 import { runProgram, scriptOf, unwrap } from "./programs.ts";
-import { partsOf, readRedirects, type Target } from "./redirects.ts";
-import { expand, expandText, isKnown, type Scope, type Surroundings, substitutions } from "./words.ts";
+import { partsOf, type RedirectTarget, readRedirects } from "./redirects.ts";
+import { expand, expandText, isKnown, type ShellScope, type Surroundings, substitutions } from "./words.ts";
 import { writeStream } from "./writers.ts";
 
 export interface Script {
@@ -34,7 +34,7 @@ interface Findings {
 }
 
 interface Walk {
-  readonly scope: Scope;
+  readonly scope: ShellScope;
   readonly found: Findings;
 }
 
@@ -43,7 +43,7 @@ const NO_TEXT: Stream = { kind: "text", text: "" };
 
 /** Says what a command line would do, without running it. What is not understood is opaque. Never throws. */
 export function parseShell(source: string, cwd: string, surroundings: Surroundings): Script {
-  const scope: Scope = { cwd, pushed: [], variables: new Map([["HOME", surroundings.home]]), surroundings };
+  const scope: ShellScope = { cwd, pushed: [], variables: new Map([["HOME", surroundings.home]]), surroundings };
   const found: Findings = { effects: [], steps: [], background: false, functions: new Map() };
   try {
     const walk = { scope, found };
@@ -243,7 +243,7 @@ function run(name: string, args: readonly string[], input: Stream, walk: Walk): 
 }
 
 /** Applies a command's redirects, and returns what it still prints. */
-function send(printed: Printed, targets: readonly Target[], { found }: Walk): Printed {
+function send(printed: Printed, targets: readonly RedirectTarget[], { found }: Walk): Printed {
   const stream = joined(printed);
   for (const { path, append, takesOutput } of targets) {
     const content = takesOutput || stream.kind === "report" ? stream : UNKNOWN_STREAM;

@@ -18,17 +18,17 @@ export interface Invocation {
   readonly input: Stream;
 }
 
-export interface Outcome {
+export interface ProgramResult {
   readonly effects: readonly Effect[];
   readonly output: Stream;
 }
 
 /** The model of one program. */
-export type Program = (invocation: Invocation) => Outcome;
+export type ProgramModel = (invocation: Invocation) => ProgramResult;
 
 export const UNKNOWN_STREAM: Stream = { kind: "unknown" };
 
-export function does(...effects: Effect[]): Outcome {
+export function does(...effects: Effect[]): ProgramResult {
   return { effects, output: UNKNOWN_STREAM };
 }
 
@@ -42,7 +42,7 @@ export function pathsOf(cwd: string, operands: readonly string[]): string[] | un
 }
 
 /** A program that picks from or reshapes its files, or else its input, and writes nothing. */
-export function filters({ cwd, args, input }: Invocation, operands: readonly string[], closed = true): Outcome {
+export function filters({ cwd, args, input }: Invocation, operands: readonly string[], closed = true): ProgramResult {
   const named = pathsOf(cwd, operands);
   if (!named || !args.every(isKnown)) return inspects;
 
@@ -51,6 +51,6 @@ export function filters({ cwd, args, input }: Invocation, operands: readonly str
   return input.kind === "found" || input.kind === "report" ? { effects: [], output: { kind: input.kind } } : inspects;
 }
 
-export function searches(cwd: string, paths: readonly string[] = [], closed = false): Outcome {
+export function searches(cwd: string, paths: readonly string[] = [], closed = false): ProgramResult {
   return { effects: [{ kind: "search", cwd, paths, closed }], output: { kind: "found" } };
 }

@@ -6,8 +6,8 @@ import {
   filters,
   type Invocation,
   inspects,
-  type Outcome,
-  type Program,
+  type ProgramModel,
+  type ProgramResult,
   runsOpaquely,
   type Stream,
 } from "./program.ts";
@@ -23,7 +23,7 @@ const HARMLESS = `true false : pwd test [ which type whoami id uname hostname da
   cmp comm od hexdump jq seq strings basename dirname realpath readlink md5sum sha1sum sha256sum shasum rmdir
   export set unset shopt read exit return break continue`;
 
-const MODELS: [names: string, program: Program][] = [
+const MODELS: [names: string, program: ProgramModel][] = [
   ["cat", cat],
   ["nl", nl],
   ["head tail", headOrTail],
@@ -54,7 +54,7 @@ const MODELS: [names: string, program: Program][] = [
 
 const PROGRAMS = new Map(MODELS.flatMap(([names, program]) => names.split(/\s+/).map((name) => [name, program])));
 
-export function runProgram(invocation: Invocation): Outcome {
+export function runProgram(invocation: Invocation): ProgramResult {
   // `./cat` is the project's own program, not the system's.
   const name = invocation.name.replace(/^(\/usr)?\/bin\//, "");
   const program = PROGRAMS.get(name);

@@ -1,7 +1,7 @@
 import { type Cut, span } from "./cuts.ts";
 import type { Read } from "./effects.ts";
 import { parseOptions } from "./options.ts";
-import { does, filters, type Invocation, inspects, type Outcome, pathsOf, runsOpaquely } from "./program.ts";
+import { does, filters, type Invocation, inspects, type ProgramResult, pathsOf, runsOpaquely } from "./program.ts";
 import { isKnown } from "./words.ts";
 
 interface Selection {
@@ -10,7 +10,11 @@ interface Selection {
 }
 
 /** Passes on some lines of one file, or of a read that is piped in, with or without their numbers. */
-export function selects(invocation: Invocation, operands: readonly string[], { cut, separator }: Selection): Outcome {
+export function selects(
+  invocation: Invocation,
+  operands: readonly string[],
+  { cut, separator }: Selection,
+): ProgramResult {
   const [read, ...others] = readsOf(invocation, operands) ?? [];
   // Numbers added after a cut are not the file's own.
   const renumbered = separator !== undefined && read && (read.cuts.length > 0 || read.separator !== undefined);
@@ -25,7 +29,7 @@ function readsOf({ cwd, input }: Invocation, operands: readonly string[]): reado
   return pathsOf(cwd, operands)?.map((path) => ({ kind: "read", path, cuts: [] }));
 }
 
-export function cat(invocation: Invocation): Outcome {
+export function cat(invocation: Invocation): ProgramResult {
   const options = parseOptions(invocation.args);
   if (!options.only("-n", "--number")) return filters(invocation, options.operands);
   if (options.given.length > 0) return selects(invocation, options.operands, { separator: "\t" });
@@ -35,14 +39,14 @@ export function cat(invocation: Invocation): Outcome {
   return reads ? { effects: [], output: { kind: "lines", reads } } : inspects;
 }
 
-export function nl(invocation: Invocation): Outcome {
+export function nl(invocation: Invocation): ProgramResult {
   const options = parseOptions(invocation.args, "-b -w -s -n -v -i -d -f -h -l");
   const numbersAll = options.values("-b").at(-1) === "a" && options.only("-b", "-w", "-s");
   if (!numbersAll || !invocation.args.every(isKnown)) return filters(invocation, options.operands);
   return selects(invocation, options.operands, { separator: options.values("-s").at(-1) ?? "\t" });
 }
 
-export function headOrTail(invocation: Invocation): Outcome {
+export function headOrTail(invocation: Invocation): ProgramResult {
   const options = parseOptions(invocation.args, "-n --lines -c --bytes -s");
   if (options.has("-f", "-F", "--follow")) return does({ kind: "wait" });
 
@@ -59,7 +63,7 @@ export function headOrTail(invocation: Invocation): Outcome {
   return { effects: [], output: { kind: "lines", reads: reads.map((read) => ({ ...read, cuts: [cut] })) } };
 }
 
-export function awk(invocation: Invocation): Outcome {
+export function awk(invocation: Invocation): ProgramResult {
   const options = parseOptions(invocation.args, "-F -v -f -i");
   const [program = "", ...operands] = options.operands;
   const mayWrite = /system|getline|print[^;}]*[>|]/.test(program.replace(/"(?:\\.|[^"\\])*"/g, '""'));

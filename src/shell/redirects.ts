@@ -1,9 +1,9 @@
 import type { HereDoc, Redirection, WordPart } from "unbash";
 import { absolute } from "./effects.ts";
 import { type Stream, UNKNOWN_STREAM } from "./program.ts";
-import { asWritten, expand, expandText, isKnown, type Scope } from "./words.ts";
+import { asWritten, expand, expandText, isKnown, type ShellScope } from "./words.ts";
 
-export interface Target {
+export interface RedirectTarget {
   /** Undefined when only the running shell knows it. */
   readonly path: string | undefined;
   readonly append: boolean;
@@ -12,12 +12,12 @@ export interface Target {
 
 export interface Redirects {
   readonly input?: Stream;
-  readonly targets: readonly Target[];
+  readonly targets: readonly RedirectTarget[];
 }
 
-export function readRedirects(redirects: readonly Redirection[], scope: Scope): Redirects {
+export function readRedirects(redirects: readonly Redirection[], scope: ShellScope): Redirects {
   let input: Stream | undefined;
-  const targets: Target[] = [];
+  const targets: RedirectTarget[] = [];
 
   for (const redirect of redirects) {
     if (redirect.type === "HereDoc") {
@@ -48,7 +48,7 @@ export function partsOf(redirect: Redirection): readonly WordPart[] | undefined 
   return redirect.type === "HereDoc" ? redirect.body.parts : redirect.target?.parts;
 }
 
-function hereDocument({ body, delimiter, operator }: HereDoc, scope: Scope): string {
+function hereDocument({ body, delimiter, operator }: HereDoc, scope: ShellScope): string {
   const unescaped = () => body.text.replace(/\\([$`\\])|\\\n/g, "$1");
   const text = delimiter?.quoted ? body.text : body.parts ? expandText(body.parts, scope) : unescaped();
   return operator === "<<-" ? text.replace(/^\t+/gm, "") : text;

@@ -2,13 +2,13 @@ import { type AndOr, type Command, type PipelineNode, parse, type Statement } fr
 import { changeFolder } from "./folders.ts";
 import { UNKNOWN_STREAM } from "./program.ts";
 import { scriptOf, unwrap } from "./programs.ts";
-import { asWritten, expand, type Scope, type Surroundings } from "./words.ts";
+import { asWritten, expand, type ShellScope, type Surroundings } from "./words.ts";
 
 /** Why a command line's exit code says nothing about one of its commands. */
 export type Masking = "piped" | "or" | "background" | "followed" | "conditional";
 
 /** One program that a command line starts. */
-export interface Run {
+export interface ProgramRun {
   /** Without `env`, `timeout` and the like. Patterns and unknown expansions are as they were written. */
   readonly argv: readonly string[];
   readonly cwd: string | undefined;
@@ -19,8 +19,8 @@ export interface Run {
 }
 
 interface Walk {
-  readonly scope: Scope;
-  readonly runs: Run[];
+  readonly scope: ShellScope;
+  readonly runs: ProgramRun[];
   readonly exported: string[];
   /** Whether an earlier command may have ended the shell, or changed what a name or an exit means. */
   diverted: boolean;
@@ -29,7 +29,7 @@ interface Walk {
 const DIVERTS = /^(exit|exec|return|trap|alias|eval)$/;
 
 /** The programs that a command line starts, in order. Empty if it is not valid shell. */
-export function runsIn(source: string, cwd: string, surroundings: Surroundings): Run[] {
+export function runsIn(source: string, cwd: string, surroundings: Surroundings): ProgramRun[] {
   const variables = new Map([["HOME", surroundings.home]]);
   const scope = { cwd, pushed: [], variables, surroundings };
   const walk: Walk = { scope, runs: [], exported: [], diverted: false };

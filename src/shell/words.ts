@@ -11,7 +11,7 @@ export interface Surroundings {
   ownerOf(folder: string): string | undefined;
 }
 
-export interface Scope {
+export interface ShellScope {
   /** Undefined after a `cd` that could not be followed. */
   cwd: string | undefined;
   /** What `cd -` and `popd` go back to. */
@@ -36,7 +36,7 @@ export function asWritten(text: string): string {
 }
 
 /** The arguments that a word becomes. */
-export function expand(word: Word, scope: Scope): string[] {
+export function expand(word: Word, scope: ShellScope): string[] {
   const parts = word.parts ?? [];
   const braces = parts.findIndex(
     ({ type, text }) => type === "BraceExpansion" && /^\{[\w./,-]*,[\w./,-]*\}$/.test(text),
@@ -56,11 +56,11 @@ export function expand(word: Word, scope: Scope): string[] {
 }
 
 /** The text of a word or here-document, where nothing is split or matched against files. */
-export function expandText(parts: readonly WordPart[], scope: Scope): string {
+export function expandText(parts: readonly WordPart[], scope: ShellScope): string {
   return parts.map((part) => expandPart(part, scope, true)).join("");
 }
 
-function expandPart(part: WordPart, scope: Scope, quoted: boolean): string {
+function expandPart(part: WordPart, scope: ShellScope, quoted: boolean): string {
   switch (part.type) {
     case "Literal":
     case "SingleQuoted":
@@ -80,14 +80,14 @@ function expandPart(part: WordPart, scope: Scope, quoted: boolean): string {
   }
 }
 
-function expansionOf(text: string, { cwd, variables, surroundings }: Scope): string | undefined {
+function expansionOf(text: string, { cwd, variables, surroundings }: ShellScope): string | undefined {
   if (/^\$(PWD|\{PWD\}|\(pwd\))$/.test(text)) return cwd;
   if (text === "$(git rev-parse --show-toplevel)") return cwd && surroundings.ownerOf(cwd);
   return variables.get(/^\$\{?(\w+)\}?$/.exec(text)?.[1] ?? "");
 }
 
 /** Expands `*` and `?` in the last segment of a path. Other patterns stay unknown. */
-function matchGlob(pattern: string, scope: Scope): string[] {
+function matchGlob(pattern: string, scope: ShellScope): string[] {
   const folder = pattern.slice(0, pattern.lastIndexOf("/") + 1);
   const name = pattern.slice(folder.length);
   const simple = !/[*?[]/.test(folder) && !name.includes("[") && name.split("*").length <= 4;

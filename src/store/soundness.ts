@@ -1,6 +1,6 @@
 /** Whether the user's data is as it was written, in any format up to ours. Each answer is the first flaw, if any. */
 import { orUndefined } from "../text/errors.ts";
-import { counted } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
 import type { Database } from "./database.ts";
 import { type EventRow, follows } from "./event-row.ts";
 import { damageFrom } from "./trouble.ts";

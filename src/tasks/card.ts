@@ -1,7 +1,8 @@
 /** A task at a glance: its stage, what blocks it, and who must act. */
 
 import type { Database } from "../store/database.ts";
-import { counted, dollars, listOf, plain } from "../text/plain.ts";
+import { counted, dollars } from "../text/numbers.ts";
+import { listOf, plain } from "../text/plain.ts";
 import { formatDuration, iso } from "../text/time.ts";
 import { DELIVERY } from "./contract.ts";
 import type { Failure } from "./events.ts";

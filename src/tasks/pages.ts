@@ -1,7 +1,8 @@
 /** A task's plan page and its evidence report. Both are Markdown made from the log, and are never read back. */
 
 import { describeTime } from "../facts/text.ts";
-import { counted, plain } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
+import { plain } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
 import { formatDuration } from "../text/time.ts";
 import { describeSpending, whatRemains } from "./card.ts";

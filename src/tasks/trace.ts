@@ -1,7 +1,8 @@
 /** What happened to a task, and why. */
 
 import { describeActor } from "../facts/text.ts";
-import { counted, listOf, plain } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
+import { listOf, plain } from "../text/plain.ts";
 import { iso } from "../text/time.ts";
 import { describeSpending } from "./card.ts";
 import type { Logged } from "./chain.ts";

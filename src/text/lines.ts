@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 
 /** Splits a stream into lines, in bounded memory. A line longer than `limit` loses its end. */
-export class Lines {
+export class LineSplitter {
   readonly #decoder = new StringDecoder();
   readonly #limit: number;
   readonly #onLine: (line: string) => void;

@@ -1,3 +1,5 @@
+/** Makes text from files, tools and agents safe to show. */
+
 const MAX_LINE = 120;
 const MAX_NAMES = 4;
 
@@ -36,14 +38,6 @@ export function listOf(names: readonly string[], limit = MAX_NAMES): string {
   );
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-export function dollars(cost: number): string {
-  return `$${cost.toFixed(cost < 0.1 ? 3 : 2)}`;
-}
-
 /** The last that is not blank, where a program that fails most often says why. */
 export function lastLine(output: string): string {
   return output.trim().split("\n").at(-1) ?? "";
@@ -51,8 +45,3 @@ export function lastLine(output: string): string {
 
 /** Starts all that we say to a model, or through a host to its user. */
 export const TAG = "[holdstrue]";
-
-export function formatBytes(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
-}

@@ -4,7 +4,8 @@ import { PERSON, type Stage, stageNamed, withDependants } from "../tasks/contrac
 import type { Failure, Fault } from "../tasks/events.ts";
 import { sightingOf } from "../tasks/fold.ts";
 import { attemptsOf, type Task } from "../tasks/task.ts";
-import { counted, listOf, plain } from "../text/plain.ts";
+import { counted } from "../text/numbers.ts";
+import { listOf, plain } from "../text/plain.ts";
 import { formatDuration } from "../text/time.ts";
 import { overBudget } from "./next.ts";
 

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import type { Check } from "../../config/config.ts";
-import { type Masking, type Run, runsIn } from "../../shell/runs.ts";
+import { type Masking, type ProgramRun, runsIn } from "../../shell/runs.ts";
 import type { Surroundings } from "../../shell/words.ts";
 import { realPath } from "../../workspace/files.ts";
 
@@ -42,14 +42,14 @@ const MANY_TOOLS = /^(npm|pnpm|yarn|bun|make|just|task|mise|go|cargo|git|uv|poet
 const INTERPRETERS = /^(node|deno|python[\d.]*|ruby|php|perl|(ba|z)?sh)$/;
 
 /** The commands of one spelling of a check. Empty if its own exit code depends on how the shell is set up. */
-export function stepsOf(spelling: string, folder: string, surroundings: Surroundings): Run[] {
+export function stepsOf(spelling: string, folder: string, surroundings: Surroundings): ProgramRun[] {
   const steps = runsIn(spelling, folder, surroundings);
   return steps.some(({ masking }) => masking) ? [] : steps;
 }
 
 export function matchChecks(
   checks: readonly Check[],
-  runs: readonly Run[],
+  runs: readonly ProgramRun[],
   root: string,
   surroundings: Surroundings,
 ): Matches {
@@ -75,7 +75,10 @@ export function matchChecks(
 }
 
 /** The last place at which the line has all these steps, one after the other. */
-function findSteps(steps: readonly Run[], runs: readonly Run[]): { runs: Run[]; partial?: string } | undefined {
+function findSteps(
+  steps: readonly ProgramRun[],
+  runs: readonly ProgramRun[],
+): { runs: ProgramRun[]; partial?: string } | undefined {
   const start = runs.findLastIndex((_, first) => steps.every((step, index) => isSame(step, runs[first + index])));
   if (start < 0 || steps.length === 0) return undefined;
 
@@ -90,10 +93,10 @@ function mayNarrow(variable: string): boolean {
   return !HARMLESS_VARIABLE.test(variable) && NARROWING.some((sign) => sign.test(variable));
 }
 
-function isSame(step: Run, run: Run | undefined): boolean {
+function isSame(step: ProgramRun, run: ProgramRun | undefined): boolean {
   if (!run || !inSameFolder(step, run)) return false;
 
-  const settingOf = ({ variables }: Run, name: string) => variables.findLast((each) => each.startsWith(name));
+  const settingOf = ({ variables }: ProgramRun, name: string) => variables.findLast((each) => each.startsWith(name));
   const names = step.variables.map((variable) => variable.slice(0, variable.indexOf("=") + 1));
   return (
     normalised(step.argv).join("\0") === normalised(run.argv).join("\0") &&
@@ -101,12 +104,12 @@ function isSame(step: Run, run: Run | undefined): boolean {
   );
 }
 
-function isAkin(step: Run, run: Run): boolean {
+function isAkin(step: ProgramRun, run: ProgramRun): boolean {
   const words = normalised(run.argv);
   return inSameFolder(step, run) && headOf(normalised(step.argv)).every((word, index) => word === words[index]);
 }
 
-function inSameFolder(a: Run, b: Run): boolean {
+function inSameFolder(a: ProgramRun, b: ProgramRun): boolean {
   return a.cwd !== undefined && b.cwd !== undefined && (a.cwd === b.cwd || realPath(a.cwd) === realPath(b.cwd));
 }
 

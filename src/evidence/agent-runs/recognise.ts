@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { NamedCheck } from "../../config/trust.ts";
-import { type Run, runsIn } from "../../shell/runs.ts";
+import { type ProgramRun, runsIn } from "../../shell/runs.ts";
 import type { Surroundings } from "../../shell/words.ts";
 import { type Matches, matchChecks } from "./matching.ts";
 
@@ -38,7 +38,7 @@ export function recognise(
 }
 
 /** For a push, the folder that git runs in. */
-function pushedFrom({ argv: [program = "", ...args], cwd }: Run): string | undefined {
+function pushedFrom({ argv: [program = "", ...args], cwd }: ProgramRun): string | undefined {
   if (basename(program) !== "git" || cwd === undefined) return undefined;
 
   let folder = cwd;
@@ -50,7 +50,7 @@ function pushedFrom({ argv: [program = "", ...args], cwd }: Run): string | undef
   return args[0] === "push" && !args.some((arg) => /^(--dry-run|-n|--delete|-d)$/.test(arg)) ? folder : undefined;
 }
 
-function hasHoldstrueRun({ argv, masking }: Run, name: string): boolean {
+function hasHoldstrueRun({ argv, masking }: ProgramRun, name: string): boolean {
   const at = argv.findIndex((word, index) => /holdstrue(\.cjs)?$/.test(word) && argv[index + 1] === "check");
   const names = argv.slice(at + 2).filter((word) => !word.startsWith("-"));
   return at >= 0 && !masking && (names.length === 0 || names.includes(name));

@@ -1,9 +1,9 @@
 import { type Command, type ProjectFiles, snapshot, unique, within } from "./files.ts";
 import type { Part } from "./parts.ts";
 import { configsOf } from "./tool-configs.ts";
-import { type Step, trace } from "./trace.ts";
+import { type TracedCall, trace } from "./trace.ts";
 
-export interface Edit {
+export interface DefinitionEdit {
   file: string;
   /** Such as `script "test"`, `target "test"` or `[tool.pytest.ini_options]`; undefined for a whole file. */
   part?: string;
@@ -24,7 +24,7 @@ export function filesBehind(command: Command, files: ProjectFiles): string[] {
 }
 
 /** What differs behind a command between two states of the project, nearest to the command first. */
-export function editsBehind(command: Command, before: ProjectFiles, after: ProjectFiles): Edit[] {
+export function editsBehind(command: Command, before: ProjectFiles, after: ProjectFiles): DefinitionEdit[] {
   const earlier = snapshot(before);
   const later = snapshot(after);
   const { steps } = trace(command, later);
@@ -40,11 +40,11 @@ export function editsBehind(command: Command, before: ProjectFiles, after: Proje
   return [...distinct.values()].flatMap((part) => editOf(part, earlier, later) ?? []);
 }
 
-function partsOf(steps: readonly Step[], files: ProjectFiles): Part[] {
+function partsOf(steps: readonly TracedCall[], files: ProjectFiles): Part[] {
   return steps.flatMap((step) => [...(step.parts ?? []), ...configsOf(step, files)]);
 }
 
-function editOf(part: Part, earlier: ProjectFiles, later: ProjectFiles): Edit | undefined {
+function editOf(part: Part, earlier: ProjectFiles, later: ProjectFiles): DefinitionEdit | undefined {
   const before = part.read(earlier);
   const after = part.read(later);
   if (before === after || (part.onlyLoss && after !== undefined)) return undefined;

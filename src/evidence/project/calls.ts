@@ -1,10 +1,10 @@
 import { type AndOr, type Command as CommandNode, type PipelineNode, parse, type Statement } from "unbash";
-import { asWritten, expand, expandText, isKnown, type Scope, substitutions } from "../../shell/words.ts";
+import { asWritten, expand, expandText, isKnown, type ShellScope, substitutions } from "../../shell/words.ts";
 import { type Command, folderOf, locate, ROOT } from "./files.ts";
 import type { Part } from "./parts.ts";
 
 /** One program that is started. What only the running shell could expand is left as written. */
-export interface Call {
+export interface ProgramCall {
   readonly argv: readonly string[];
   readonly cwd: string;
   /** Where it stands in the text that it was read from. */
@@ -13,7 +13,7 @@ export interface Call {
 
 /** What a call leads to. */
 export interface Lead {
-  readonly next?: readonly Call[];
+  readonly next?: readonly ProgramCall[];
   readonly parts?: readonly Part[];
   /** Files that could hold more parts. */
   readonly places?: readonly string[];
@@ -34,7 +34,7 @@ export function quote(word: string): string {
 }
 
 /** The calls of a script file, which may find its way by its own path. */
-export function callsOfScript(file: string, { run, cwd }: Command): Call[] {
+export function callsOfScript(file: string, { run, cwd }: Command): ProgramCall[] {
   const located = run
     .replace(OWN_FOLDER, () => `${ROOT}/${folderOf(file)}`)
     .replace(RESOLVED_FOLDER, (_, folder, up = "") => `${folder}/${up}`);
@@ -42,8 +42,8 @@ export function callsOfScript(file: string, { run, cwd }: Command): Call[] {
 }
 
 /** Every call that a command line may make inside the project, on any branch. Never throws. */
-export function callsOf({ run, cwd }: Command): Call[] {
-  const calls: Call[] = [];
+export function callsOf({ run, cwd }: Command): ProgramCall[] {
+  const calls: ProgramCall[] = [];
   const surroundings = { home: "~", list: () => undefined, typeOf: () => undefined, ownerOf: () => ROOT };
   try {
     walkList(parse(run).commands, { cwd: `${ROOT}/${cwd}`, pushed: [], variables: new Map(), surroundings }, calls);
@@ -53,11 +53,11 @@ export function callsOf({ run, cwd }: Command): Call[] {
   return calls;
 }
 
-function walkList(statements: readonly Statement[], scope: Scope, calls: Call[]): void {
+function walkList(statements: readonly Statement[], scope: ShellScope, calls: ProgramCall[]): void {
   for (const { command } of statements) walk(command, scope, calls);
 }
 
-function walk(node: PipelineNode | AndOr, scope: Scope, calls: Call[]): void {
+function walk(node: PipelineNode | AndOr, scope: ShellScope, calls: ProgramCall[]): void {
   const lists = (...each: ({ commands: readonly Statement[] } | undefined)[]) => {
     for (const list of each) walkList(list?.commands ?? [], scope, calls);
   };
@@ -76,7 +76,7 @@ function walk(node: PipelineNode | AndOr, scope: Scope, calls: Call[]): void {
   else walk(node.body, { ...scope }, calls);
 }
 
-function walkCommand(node: CommandNode, scope: Scope, calls: Call[]): void {
+function walkCommand(node: CommandNode, scope: ShellScope, calls: ProgramCall[]): void {
   const items = [...(node.name ? [node.name] : []), ...node.args];
   const words = items.filter((item) => item.type === "Word");
   const assignments = [...node.prefix, ...node.args].filter((item) => item.type === "Assignment");
@@ -98,7 +98,7 @@ function walkCommand(node: CommandNode, scope: Scope, calls: Call[]): void {
 }
 
 /** A folder that only the running shell knows is taken to be the present one, so that what follows is still seen. */
-function changeFolder([name, ...args]: readonly string[], scope: Scope): void {
+function changeFolder([name, ...args]: readonly string[], scope: ShellScope): void {
   const { cwd = ROOT, pushed, previous } = scope;
   const target = args.findLast((arg) => !/^-./.test(arg)) ?? ".";
   scope.previous = cwd;

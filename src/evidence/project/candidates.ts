@@ -3,7 +3,7 @@ import { isHazard, watchesOutsideCi } from "./hazards.ts";
 import { trace } from "./trace.ts";
 
 export const KINDS = ["lint", "types", "build", "test"] as const;
-export type Kind = (typeof KINDS)[number];
+export type CheckKind = (typeof KINDS)[number];
 
 /** A command that could become a check. */
 export interface Candidate extends Command {
@@ -11,7 +11,7 @@ export interface Candidate extends Command {
 }
 
 /** What projects call each kind of task, best first. */
-export const TASK_NAMES: Record<Kind, readonly string[]> = {
+export const TASK_NAMES: Record<CheckKind, readonly string[]> = {
   lint: "lint lint:check lint-check check:lint lint:ci".split(" "),
   types: "typecheck type-check types check-types check:types types:check test:types tsc mypy pyright".split(" "),
   build: ["build"],

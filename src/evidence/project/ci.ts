@@ -1,9 +1,9 @@
-import { type Call, callsOf, quote } from "./calls.ts";
+import { callsOf, type ProgramCall, quote } from "./calls.ts";
 import { covers } from "./coverage.ts";
 import { type Command, type ProjectFiles, snapshot } from "./files.ts";
 import { ships } from "./hazards.ts";
 import { toolOf } from "./tools.ts";
-import { type Step, trace, traceCalls } from "./trace.ts";
+import { type TracedCall, trace, traceCalls } from "./trace.ts";
 import { type CiStep, ciSteps } from "./workflows.ts";
 
 /** Actions that verify, with the command that each stands for. */
@@ -37,7 +37,7 @@ export function uncoveredByChecks(
 ): { file: string; command: string }[] {
   const state = snapshot(files);
   const checked = checks.flatMap((check) => trace(check, state).steps);
-  const isCovered = (step: Step) => checked.some((each) => covers(each, step));
+  const isCovered = (step: TracedCall) => checked.some((each) => covers(each, step));
 
   const found = new Map<string, { file: string; command: string }>();
   for (const ciStep of ciSteps(state).filter(({ titles }) => !titles.some(isAboutShipping))) {
@@ -55,7 +55,7 @@ function isAboutShipping(title: string): boolean {
   return SHIPPING.test(title) && !VERIFYING.test(title);
 }
 
-function commandsOf({ run = "", uses, cwd }: CiStep): { call: Call; command: string }[] {
+function commandsOf({ run = "", uses, cwd }: CiStep): { call: ProgramCall; command: string }[] {
   if (uses !== undefined) {
     const line = ACTIONS.get(uses.toLowerCase());
     return line ? [{ call: { argv: line.split(" "), cwd }, command: uses }] : [];
@@ -69,17 +69,17 @@ function commandsOf({ run = "", uses, cwd }: CiStep): { call: Call; command: str
 }
 
 /** Whether something that verifies is reached without passing a step that is covered. */
-function hasGap(first: readonly Step[], isCovered: (step: Step) => boolean): boolean {
+function hasGap(first: readonly TracedCall[], isCovered: (step: TracedCall) => boolean): boolean {
   const reached = reachable(first, (step) => !isCovered(step) && !PREPARING.test(step.task ?? ""));
-  const verifiesItself = (step: Step) => toolOf(step.argv) || !reachable(step.next, () => true).some(verifies);
+  const verifiesItself = (step: TracedCall) => toolOf(step.argv) || !reachable(step.next, () => true).some(verifies);
   return reached.some((step) => verifies(step) && verifiesItself(step));
 }
 
-function verifies({ argv, task = "" }: Step): boolean {
+function verifies({ argv, task = "" }: TracedCall): boolean {
   return toolOf(argv) !== undefined || VERIFYING.test(task);
 }
 
-function reachable(first: readonly Step[], enters: (step: Step) => boolean): Step[] {
+function reachable(first: readonly TracedCall[], enters: (step: TracedCall) => boolean): TracedCall[] {
   const reached = new Set(first.filter(enters));
   for (const step of reached) for (const next of step.next.filter(enters)) reached.add(next);
   return [...reached];

@@ -1,6 +1,6 @@
 import { locate } from "./files.ts";
 import { toolOf } from "./tools.ts";
-import type { Step } from "./trace.ts";
+import type { TracedCall } from "./trace.ts";
 
 /** Options that change what is printed or how fast, and not what is verified. */
 const COSMETIC_VALUED =
@@ -20,7 +20,7 @@ const SPELLINGS: [RegExp, string][] = [
 ];
 
 /** Whether running `check` verifies what `step` does. */
-export function covers(check: Step, step: Step): boolean {
+export function covers(check: TracedCall, step: TracedCall): boolean {
   if (check.cwd !== step.cwd || check.argv[0] !== step.argv[0]) return false;
   if (check.argv.join("\0") === step.argv.join("\0")) return true;
   if (!toolOf(check.argv) || !toolOf(step.argv)) return false;
@@ -37,7 +37,7 @@ export function covers(check: Step, step: Step): boolean {
   return extra.length === 0 || unlimited;
 }
 
-function essenceOf({ argv }: Step): string[] {
+function essenceOf({ argv }: TracedCall): string[] {
   const words = SPELLINGS.reduce((line, [from, to]) => line.replace(from, to), argv.join(" ")).split(" ");
   return words
     .filter((word, index) => {

@@ -3,11 +3,11 @@ import { parse as parseToml } from "smol-toml";
 import { parseDocument } from "yaml";
 import { cached } from "./files.ts";
 
-export type Format = "json" | "yaml" | "toml" | "ini";
+export type DataFormat = "json" | "yaml" | "toml" | "ini";
 
 const MAX_ALIASES = 2000;
 
-const PARSERS: Record<Format, (text: string) => unknown> = {
+const PARSERS: Record<DataFormat, (text: string) => unknown> = {
   json(text) {
     const errors: ParseError[] = [];
     const value: unknown = parseJsonc(text, errors, { allowTrailingComma: true });
@@ -21,7 +21,7 @@ const PARSERS: Record<Format, (text: string) => unknown> = {
   ini: parseIni,
 };
 
-export function formatOf(path: string): Format | undefined {
+export function formatOf(path: string): DataFormat | undefined {
   if (/\.jsonc?$/.test(path)) return "json";
   if (/\.ya?ml$/.test(path)) return "yaml";
   if (/\.toml$|\.cargo\/config$/.test(path)) return "toml";
@@ -29,7 +29,7 @@ export function formatOf(path: string): Format | undefined {
 }
 
 /** Plain data without cycles, or undefined for a malformed text. */
-export function parseData(text: string, format: Format): unknown {
+export function parseData(text: string, format: DataFormat): unknown {
   try {
     return JSON.parse(JSON.stringify(PARSERS[format](text)));
   } catch {

@@ -1,6 +1,6 @@
 import { at, readData } from "./data.ts";
 import { type ProjectFiles, upFrom, within } from "./files.ts";
-import type { Step } from "./trace.ts";
+import type { TracedCall } from "./trace.ts";
 
 /** Each pattern is tried on a program and its arguments, joined by spaces. */
 const SHIPS = [
@@ -39,21 +39,21 @@ const REWRITES = [
 const ONLY_TALKS = /^(echo|printf|grep|test|\[|:)$/;
 const SHIPPING_SCRIPT = /^(deploy|publish|release)\b/;
 
-function matchesAny(patterns: readonly RegExp[], { argv }: Step): boolean {
+function matchesAny(patterns: readonly RegExp[], { argv }: TracedCall): boolean {
   const line = argv.join(" ");
   return !ONLY_TALKS.test(argv[0] ?? "") && patterns.some((pattern) => pattern.test(line));
 }
 
-export function ships(step: Step): boolean {
+export function ships(step: TracedCall): boolean {
   return SHIPPING_SCRIPT.test(step.task ?? "") || (!step.argv.includes("--dry-run") && matchesAny(SHIPS, step));
 }
 
-function rewrites(step: Step): boolean {
+function rewrites(step: TracedCall): boolean {
   return matchesAny(REWRITES, step);
 }
 
 /** Whether a step must not run with nobody watching. npm's placeholder is here as it can never pass. */
-export function isHazard(step: Step, files: ProjectFiles): boolean {
+export function isHazard(step: TracedCall, files: ProjectFiles): boolean {
   const { argv, attended, cwd } = step;
   const fixesByConfig =
     argv[0] === "ruff" && argv[1] !== "format" && !argv.includes("--no-fix") && ruffFixes(files, cwd);
@@ -62,7 +62,7 @@ export function isHazard(step: Step, files: ProjectFiles): boolean {
 }
 
 /** These watch for changes unless `CI` is set. */
-export function watchesOutsideCi({ argv }: Step): boolean {
+export function watchesOutsideCi({ argv }: TracedCall): boolean {
   const once = argv.some((arg) => /^(run|--run|--no-watch|--watch(All)?=false)$/.test(arg));
   return !once && /^(vitest|(react-scripts|craco|react-app-rewired) test)( |$)/.test(argv.join(" "));
 }

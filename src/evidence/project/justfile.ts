@@ -1,11 +1,19 @@
 import { cached, folderOf, locate, type ProjectFiles, ROOT, search, within } from "./files.ts";
 import { linesMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
-import { type Definition, fill, MAX_INCLUDES, mentioned, steers, type Task, type TaskBook } from "./task-book.ts";
+import {
+  fill,
+  MAX_INCLUDES,
+  mentioned,
+  type RunnerTask,
+  steers,
+  type TaskBook,
+  type TaskDefinition,
+} from "./task-book.ts";
 
 export const JUSTFILES = ["justfile", "Justfile", ".justfile", "JUSTFILE"];
 
 interface Recipe {
-  readonly definition: Definition;
+  readonly definition: TaskDefinition;
   readonly attributes: string;
   readonly parameters: string;
   readonly needs: string;
@@ -17,16 +25,16 @@ interface Module {
   readonly prefix: string;
   readonly folder: string;
   readonly recipes: Map<string, Recipe[]>;
-  readonly aliases: Map<string, { definition: Definition; target: string }>;
-  readonly variables: Map<string, { definition: Definition; value: string; exported: boolean }>;
-  readonly settings: Map<string, { definition: Definition; value: string }>;
+  readonly aliases: Map<string, { definition: TaskDefinition; target: string }>;
+  readonly variables: Map<string, { definition: TaskDefinition; value: string; exported: boolean }>;
+  readonly settings: Map<string, { definition: TaskDefinition; value: string }>;
 }
 
 interface Reading {
   readonly files: ProjectFiles;
   readonly places: string[];
   readonly modules: Module[];
-  readonly definitions: Definition[];
+  readonly definitions: TaskDefinition[];
 }
 
 const STRING = /"(?:\\.|[^"\\])*"|'[^']*'|`[^`]*`/g;
@@ -111,7 +119,7 @@ function readItem(
   }
 }
 
-function taskOf(path: string, modules: readonly Module[]): Task | undefined {
+function taskOf(path: string, modules: readonly Module[]): RunnerTask | undefined {
   const module = modules.findLast(({ prefix }) => path.startsWith(prefix));
   if (!module) return undefined;
 

@@ -1,6 +1,6 @@
 import { parseOptions } from "../../shell/options.ts";
 import { unwrap } from "../../shell/programs.ts";
-import { type Call, leadingOptions } from "./calls.ts";
+import { leadingOptions, type ProgramCall } from "./calls.ts";
 import { locate, nameOf } from "./files.ts";
 
 const UV_VALUED = `--with --with-requirements --group --only-group --no-group --extra --python -p --package --project
@@ -20,7 +20,7 @@ const BUILT_TOOL = /\/(golangci-lint|staticcheck|gotestsum|goimports|gofumpt)$/;
 const MAX_LAUNCHERS = 16;
 
 /** The same call without what merely starts it: `npx vitest@3 run` is `vitest run`. */
-export function launched(call: Call): Call {
+export function launched(call: ProgramCall): ProgramCall {
   let inner = call;
   for (let count = 0; count < MAX_LAUNCHERS; count++) {
     const next = peel(inner);
@@ -30,7 +30,7 @@ export function launched(call: Call): Call {
   return inner;
 }
 
-function peel({ argv, cwd }: Call): Call | undefined {
+function peel({ argv, cwd }: ProgramCall): ProgramCall | undefined {
   const [name = "", ...args] = argv;
   const bare = INSTALLED.test(name) || BUILT_TOOL.test(name) ? nameOf(name) : name.replace(/(?<=.)@[^/]+$/, "");
   if (bare !== name) return { argv: [bare, ...args], cwd };

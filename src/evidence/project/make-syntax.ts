@@ -1,4 +1,4 @@
-export interface Rule {
+export interface MakeRule {
   readonly targets: readonly string[];
   readonly prerequisites: string;
   /** The conditional lines that it stands under. */
@@ -7,7 +7,7 @@ export interface Rule {
   readonly recipe: string[];
 }
 
-export interface Assignment {
+export interface MakeAssignment {
   readonly name: string;
   readonly operator: string;
   readonly value: string;
@@ -18,8 +18,8 @@ export interface Assignment {
 }
 
 export type MakeLine =
-  | ({ readonly kind: "rule" } & Rule)
-  | ({ readonly kind: "assignment" } & Assignment)
+  | ({ readonly kind: "rule" } & MakeRule)
+  | ({ readonly kind: "assignment" } & MakeAssignment)
   | { readonly kind: "include"; readonly paths: string };
 
 const ASSIGNMENT = /^((?:(?:export|override|private) )*)([^\s:=?+!#]+) ?(:{0,3}=|[?+!]=) ?(.*)$/;
@@ -33,7 +33,7 @@ export function parseMakefile(text: string): MakeLine[] {
     .split("\n")
     .values();
   let conditions: string[] = [];
-  let rule: Rule | undefined;
+  let rule: MakeRule | undefined;
   let between: string[] = [];
 
   for (const raw of lines) {
@@ -93,7 +93,7 @@ function readStatement(line: string, conditions: readonly string[]): MakeLine | 
   return { kind: "rule", targets, prerequisites, conditions, recipe: command ? [`\t${command}`] : [] };
 }
 
-function readAssignment(line: string, conditions: readonly string[]): Assignment | undefined {
+function readAssignment(line: string, conditions: readonly string[]): MakeAssignment | undefined {
   const [, modifiers = "", name, operator = "", value = ""] = ASSIGNMENT.exec(line) ?? [];
   return name === undefined ? undefined : { name, operator, value, conditions, exported: modifiers.includes("export") };
 }

@@ -1,16 +1,24 @@
 import { cached, exists, expandGlob, locate, type ProjectFiles, ROOT, unique } from "./files.ts";
-import { type Assignment, type MakeLine, parseMakefile, type Rule } from "./make-syntax.ts";
+import { type MakeAssignment, type MakeLine, type MakeRule, parseMakefile } from "./make-syntax.ts";
 import { linesMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
-import { type Definition, fill, MAX_INCLUDES, mentioned, steers, type Task, type TaskBook } from "./task-book.ts";
+import {
+  fill,
+  MAX_INCLUDES,
+  mentioned,
+  type RunnerTask,
+  steers,
+  type TaskBook,
+  type TaskDefinition,
+} from "./task-book.ts";
 
 interface Makefile {
   readonly cwd: string;
   readonly places: string[];
-  readonly rules: Map<string, Rule[]>;
+  readonly rules: Map<string, MakeRule[]>;
   readonly values: Map<string, string>;
   readonly exported: Set<string>;
   /** By name, then by file. */
-  readonly definitions: Map<string, Map<string, Definition>>;
+  readonly definitions: Map<string, Map<string, TaskDefinition>>;
 }
 
 const REFERENCE = /\$\((?:call )?([\w.-]+)(?:,[^()]*)?\)|\$\{([\w.-]+)\}/g;
@@ -52,14 +60,14 @@ function includedBy({ paths }: Extract<MakeLine, { kind: "include" }>, makefile:
     .filter((path) => !/(^|\/)\.env[^/]*$|\.d$/.test(path));
 }
 
-function define({ definitions }: Makefile, definition: Definition & { name: string }): void {
-  const byFile = definitions.get(definition.name) ?? new Map<string, Definition>();
+function define({ definitions }: Makefile, definition: TaskDefinition & { name: string }): void {
+  const byFile = definitions.get(definition.name) ?? new Map<string, TaskDefinition>();
   const earlier = byFile.get(definition.file);
   const text = earlier ? `${earlier.text}\n${definition.text}` : definition.text;
   definitions.set(definition.name, byFile.set(definition.file, { ...definition, text }));
 }
 
-function addRule(rule: Rule, file: string, makefile: Makefile): void {
+function addRule(rule: MakeRule, file: string, makefile: Makefile): void {
   for (const target of wordsOf(rule.targets.join(" "), makefile)) {
     makefile.rules.set(target, [...(makefile.rules.get(target) ?? []), rule]);
 
@@ -72,7 +80,7 @@ function addRule(rule: Rule, file: string, makefile: Makefile): void {
   }
 }
 
-function addAssignment(assignment: Assignment, file: string, makefile: Makefile): void {
+function addAssignment(assignment: MakeAssignment, file: string, makefile: Makefile): void {
   const { name, operator, value, exported, conditions, targets } = assignment;
   const line = `${exported ? "export " : ""}${name} ${operator} ${value}`;
   for (const target of targets ?? []) {
@@ -92,7 +100,7 @@ function addAssignment(assignment: Assignment, file: string, makefile: Makefile)
   }
 }
 
-function taskOf(target: string, makefile: Makefile, files: ProjectFiles): Task | undefined {
+function taskOf(target: string, makefile: Makefile, files: ProjectFiles): RunnerTask | undefined {
   const { cwd, rules } = makefile;
   const named = (name: string) => [...(makefile.definitions.get(name)?.values() ?? [])];
   const phony = named(`.PHONY of "${target}"`);

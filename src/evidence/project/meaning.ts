@@ -1,6 +1,6 @@
 import { parse } from "unbash";
 import { javascriptMeaning, pythonMeaning } from "./code-meaning.ts";
-import { at, entriesOf, type Format, formatOf, isTable, itemsOf, parseData, textAt, without } from "./data.ts";
+import { at, type DataFormat, entriesOf, formatOf, isTable, itemsOf, parseData, textAt, without } from "./data.ts";
 
 /** Reduces a text to what it does, so that comments, layout and pinned versions make no difference. */
 export type Meaning = (text: string) => string;
@@ -47,7 +47,7 @@ export function variableMeaning(name: string, meaning: Meaning): Meaning {
 }
 
 /** `ofText` gives the meaning of each string in the data. */
-export function dataMeaning(format: Format, ofText: Meaning = (text) => text): Meaning {
+export function dataMeaning(format: DataFormat, ofText: Meaning = (text) => text): Meaning {
   const ordered = (_: string, value: unknown) => {
     if (typeof value === "string") return format === "ini" ? iniValueMeaning(value) : ofText(value);
     return isTable(value) ? Object.fromEntries(entriesOf(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;

@@ -3,7 +3,7 @@ import { at, entriesOf, isTable, itemsOf, parseData, readData, textAt, textsOf, 
 import { cached, expandGlob, locate, matches, type ProjectFiles, ROOT, upFrom, within } from "./files.ts";
 import { dataMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
 import { print } from "./parts.ts";
-import { type Definition, fill, mentioned, steers, type Task, type TaskBook } from "./task-book.ts";
+import { fill, mentioned, type RunnerTask, steers, type TaskBook, type TaskDefinition } from "./task-book.ts";
 
 /** The first to define a task wins. */
 const CONFIGS = `mise.local.toml .mise.local.toml mise.toml .mise.toml mise/config.toml .mise/config.toml
@@ -18,7 +18,7 @@ interface Entry {
   readonly name: string;
   readonly body: unknown;
   readonly root: string;
-  readonly definition: Definition;
+  readonly definition: TaskDefinition;
 }
 
 /** mise gathers tasks from a folder and all above it. */
@@ -78,7 +78,7 @@ function variablesOf(config: unknown, file: string, root: string): Entry[] {
   );
 }
 
-function taskOf(wanted: string, tasks: readonly Entry[], variables: readonly Entry[]): Task | undefined {
+function taskOf(wanted: string, tasks: readonly Entry[], variables: readonly Entry[]): RunnerTask | undefined {
   if (wanted.includes("*")) {
     const needs = tasks.map(({ name }) => name).filter((name) => !name.includes("*") && matches(name, wanted));
     return { definitions: [], needs, commands: [] };

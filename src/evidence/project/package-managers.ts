@@ -1,5 +1,5 @@
 import { parseOptions } from "../../shell/options.ts";
-import { type Call, callsOf, type Lead, leadingOptions, quote } from "./calls.ts";
+import { callsOf, type Lead, leadingOptions, type ProgramCall, quote } from "./calls.ts";
 import { locate, type ProjectFiles, unique, within } from "./files.ts";
 import { packageAround, scriptOf, scriptPart, selectMembers, workspaceOf } from "./packages.ts";
 import { keyOf, type Part } from "./parts.ts";
@@ -13,11 +13,11 @@ const SETTINGS = ["script-shell", "ignore-scripts", "node-options"];
 const BUILT_IN = /^(install|i|ci|add|remove|up|update|upgrade|publish|pack|audit|link|config|set|version|npm|dedupe)$/;
 
 /** The one spelling of a script's run, whichever manager starts it. */
-export function scriptCall(cwd: string, name: string, args: readonly string[] = []): Call {
+export function scriptCall(cwd: string, name: string, args: readonly string[] = []): ProgramCall {
   return { argv: ["npm", "run", name, ...(args.length > 0 ? ["--", ...args] : [])], cwd };
 }
 
-export function followManager(call: Call, files: ProjectFiles): Lead | undefined {
+export function followManager(call: ProgramCall, files: ProjectFiles): Lead | undefined {
   const [manager = "", ...args] = call.argv;
   if (!/^(npm|pnpm|yarn|bun)$/.test(manager)) return undefined;
   if (manager === "yarn" && /^workspaces?$/.test(args[0] ?? "")) return followYarnWorkspaces(call, files);
@@ -68,7 +68,7 @@ function readArguments(manager: string, args: readonly string[]) {
   return { verb, words, options: parseOptions([...first.options, ...second.options], VALUED) };
 }
 
-function followYarnWorkspaces({ argv, cwd }: Call, files: ProjectFiles): Lead {
+function followYarnWorkspaces({ argv, cwd }: ProgramCall, files: ProjectFiles): Lead {
   const [, verb, which = "", ...args] = argv;
   const { options, rest } = leadingOptions(args, FOREACH_VALUED);
   const given = parseOptions(options, FOREACH_VALUED);

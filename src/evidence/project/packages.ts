@@ -45,7 +45,7 @@ export function managerOf(files: ProjectFiles, cwd: string): Manager {
   return "npm";
 }
 
-export interface Workspace {
+export interface PackageWorkspace {
   readonly root: string;
   /** The file that lists the members. */
   readonly file: string;
@@ -53,7 +53,7 @@ export interface Workspace {
 }
 
 /** The nearest workspace at or above a folder; without one, a workspace with no members. */
-export const workspaceOf = cached((files, cwd: string): Workspace => {
+export const workspaceOf = cached((files, cwd: string): PackageWorkspace => {
   for (const root of upFrom(cwd)) {
     for (const [name = "", ...keys] of [
       ["pnpm-workspace.yaml", "packages"],

@@ -1,6 +1,6 @@
 import { stringify as toToml } from "smol-toml";
 import { stringify as toYaml } from "yaml";
-import { at, entriesOf, type Format, formatOf, isTable, readData, without } from "./data.ts";
+import { at, type DataFormat, entriesOf, formatOf, isTable, readData, without } from "./data.ts";
 import type { ProjectFiles } from "./files.ts";
 import { dataMeaning, fileMeaning, type Meaning } from "./meaning.ts";
 
@@ -36,7 +36,7 @@ export function keyOf(file: string, keys: readonly string[], except: readonly st
 }
 
 /** Data as it would be written in a file of that format. */
-export function print(value: unknown, format: Format): string {
+export function print(value: unknown, format: DataFormat): string {
   try {
     if (format === "yaml") return toYaml(value, { lineWidth: 0 }).trimEnd();
     if (format === "toml" && isTable(value)) return toToml(value).trimEnd();

@@ -1,4 +1,4 @@
-import { type Candidate, firstVetted, type Kind, TASK_NAMES, vetted } from "./candidates.ts";
+import { type Candidate, type CheckKind, firstVetted, TASK_NAMES, vetted } from "./candidates.ts";
 import { at, itemsOf, readData, textAt } from "./data.ts";
 import { exists, type ProjectFiles, within } from "./files.ts";
 import { type Manager, managerOf, manifestOf, scriptOf, workspaceOf } from "./packages.ts";
@@ -12,7 +12,7 @@ const TSC: Record<Manager, readonly string[]> = {
 };
 
 /** The package's own script; else its members'; else, for types, the compiler. */
-export function proposeForNode(kind: Kind, cwd: string, files: ProjectFiles): Candidate[] {
+export function proposeForNode(kind: CheckKind, cwd: string, files: ProjectFiles): Candidate[] {
   const manager = managerOf(files, cwd);
   const own = ownScript(kind, cwd, manager, files);
   if (own.length > 0) return own;
@@ -21,7 +21,7 @@ export function proposeForNode(kind: Kind, cwd: string, files: ProjectFiles): Ca
   return members.length > 0 || kind !== "types" ? members : compiler(cwd, manager, files);
 }
 
-function ownScript(kind: Kind, cwd: string, manager: Manager, files: ProjectFiles): Candidate[] {
+function ownScript(kind: CheckKind, cwd: string, manager: Manager, files: ProjectFiles): Candidate[] {
   const candidates = TASK_NAMES[kind]
     .filter((name) => scriptOf(files, cwd, name))
     .map((name) => {
@@ -34,7 +34,7 @@ function ownScript(kind: Kind, cwd: string, manager: Manager, files: ProjectFile
 }
 
 /** One command for all members where that is safe and misses none; else one for each. */
-function inWorkspace(kind: Kind, cwd: string, manager: Manager, files: ProjectFiles): Candidate[] {
+function inWorkspace(kind: CheckKind, cwd: string, manager: Manager, files: ProjectFiles): Candidate[] {
   const { root, members } = workspaceOf(files, cwd);
   if (root !== cwd) return [];
 

@@ -1,10 +1,10 @@
-import type { Candidate, Kind } from "./candidates.ts";
+import type { Candidate, CheckKind } from "./candidates.ts";
 import { at, entriesOf, readData, textsOf } from "./data.ts";
 import { exists, type ProjectFiles, within } from "./files.ts";
 import { ruffFixes } from "./hazards.ts";
 import { configsOf } from "./tool-configs.ts";
 
-export function proposeForPython(kind: Kind, cwd: string, files: ProjectFiles): Candidate[] {
+export function proposeForPython(kind: CheckKind, cwd: string, files: ProjectFiles): Candidate[] {
   const project = readData(files, within(cwd, "pyproject.toml"));
   const required = requirementsOf(project, cwd, files);
   const configured = (...argv: string[]) => isConfigured(argv, cwd, files);
@@ -59,7 +59,7 @@ function requirementsOf(project: unknown, cwd: string, files: ProjectFiles): Set
   return new Set(names.map((name) => name.replace(/^pytest-.*/, "pytest")));
 }
 
-export function proposeForGo(kind: Kind, cwd: string, files: ProjectFiles): Candidate[] {
+export function proposeForGo(kind: CheckKind, cwd: string, files: ProjectFiles): Candidate[] {
   const config = files.list(cwd).find((name) => /^\.golangci\.(ya?ml|toml|json)$/.test(name));
   const fixes = config && at(readData(files, within(cwd, config)), "issues", "fix") === true;
 
@@ -74,7 +74,7 @@ export function proposeForGo(kind: Kind, cwd: string, files: ProjectFiles): Cand
   return run ? [{ run, cwd }] : [];
 }
 
-export function proposeForRust(kind: Kind, cwd: string, files: ProjectFiles): Candidate[] {
+export function proposeForRust(kind: CheckKind, cwd: string, files: ProjectFiles): Candidate[] {
   const workspace = at(readData(files, within(cwd, "Cargo.toml")), "workspace");
   const all = workspace !== undefined && at(workspace, "default-members") === undefined;
   const verb = { lint: "clippy", types: undefined, build: "build", test: "test" }[kind];

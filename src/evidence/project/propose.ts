@@ -1,12 +1,12 @@
-import { type Candidate, firstVetted, KINDS, type Kind, TASK_NAMES } from "./candidates.ts";
+import { type Candidate, type CheckKind, firstVetted, KINDS, TASK_NAMES } from "./candidates.ts";
 import { nameOf, type ProjectFiles, snapshot, unique } from "./files.ts";
 import { proposeForNode } from "./propose-node.ts";
 import { proposeForGo, proposeForPython, proposeForRust } from "./propose-tools.ts";
 import { RUNNERS } from "./task-runners.ts";
 import { type Ecosystem, toolOf } from "./tools.ts";
-import { type Step, trace } from "./trace.ts";
+import { type TracedCall, trace } from "./trace.ts";
 
-export interface Proposal {
+export interface ProposedCheck {
   readonly name: string;
   readonly run: string;
   readonly cwd?: string;
@@ -16,7 +16,7 @@ export interface Proposal {
 interface Source {
   readonly ecosystem: Ecosystem;
   readonly manifests: readonly string[];
-  propose(kind: Kind, cwd: string, files: ProjectFiles): Candidate[];
+  propose(kind: CheckKind, cwd: string, files: ProjectFiles): Candidate[];
 }
 
 /** A task runner's candidate has no ecosystem. */
@@ -37,14 +37,14 @@ const NOT_THE_PRODUCT =
   /^([._].*|node_modules|vendor|third[_-]?party|external|docs?|examples?|samples?|demos?|templates?|fixtures?|testdata|bench\w*|fuzz|dist|build|target|venv|tmp)$/i;
 
 /** The checks that a project's own files suggest. All are safe to run with nobody watching, as far as those tell. */
-export function proposeChecks(files: ProjectFiles): Proposal[] {
+export function proposeChecks(files: ProjectFiles): ProposedCheck[] {
   const state = snapshot(files);
   return KINDS.flatMap((kind) => withNames(kind, candidatesFor(kind, state)));
 }
 
-function candidatesFor(kind: Kind, files: ProjectFiles): Found[] {
+function candidatesFor(kind: CheckKind, files: ProjectFiles): Found[] {
   const projects = SOURCES.flatMap((source) => foldersWith(source.manifests, files).map((cwd) => ({ source, cwd })));
-  const tasks: { candidate: Candidate; steps: readonly Step[] }[] = [];
+  const tasks: { candidate: Candidate; steps: readonly TracedCall[] }[] = [];
   const isWrapped = (cwd: string, ecosystem?: Ecosystem) =>
     tasks.some(({ candidate, steps }) => wraps(candidate, steps, cwd, ecosystem));
 
@@ -76,7 +76,7 @@ export function foldersWith(manifests: readonly string[], files: ProjectFiles): 
         .sort();
 }
 
-function runnerTask(kind: Kind, cwd: string, files: ProjectFiles): Candidate[] {
+function runnerTask(kind: CheckKind, cwd: string, files: ProjectFiles): Candidate[] {
   const candidates = RUNNERS.flatMap(({ command, open }) => {
     const book = open(files, cwd);
     const isOwn = (name: string) => {
@@ -90,11 +90,11 @@ function runnerTask(kind: Kind, cwd: string, files: ProjectFiles): Candidate[] {
   return firstVetted(candidates, files);
 }
 
-function ecosystemOf({ argv }: Step): Ecosystem | undefined {
+function ecosystemOf({ argv }: TracedCall): Ecosystem | undefined {
   return toolOf(argv)?.ecosystem ?? (argv[0] === "npm" && argv[1] === "run" ? "node" : undefined);
 }
 
-function reaches(steps: readonly Step[], folder: string, ecosystem?: Ecosystem): boolean {
+function reaches(steps: readonly TracedCall[], folder: string, ecosystem?: Ecosystem): boolean {
   const inside = (path: string) => folder === "" || `${path}/`.startsWith(`${folder}/`);
   return steps.some(
     (step) =>
@@ -104,12 +104,12 @@ function reaches(steps: readonly Step[], folder: string, ecosystem?: Ecosystem):
 }
 
 /** A task that starts no tool we know is taken to stand for its whole folder. */
-function wraps(task: Candidate, steps: readonly Step[], folder: string, ecosystem?: Ecosystem): boolean {
+function wraps(task: Candidate, steps: readonly TracedCall[], folder: string, ecosystem?: Ecosystem): boolean {
   if (task.cwd !== "" && task.cwd !== folder) return false;
   return reaches(steps, folder, ecosystem) || (task.cwd === folder && !steps.some(ecosystemOf));
 }
 
-function withNames(kind: Kind, found: readonly Found[]): Proposal[] {
+function withNames(kind: CheckKind, found: readonly Found[]): ProposedCheck[] {
   const taken = new Set<string>();
   return found.map(({ run, cwd, also = [], ecosystem }) => {
     const label = cwd === "" ? ecosystem : nameOf(cwd).replace(/[^\w.-]+/g, "-");

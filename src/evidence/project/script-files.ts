@@ -1,4 +1,4 @@
-import { type Call, callsOf, callsOfScript, type Lead, leadingOptions } from "./calls.ts";
+import { callsOf, callsOfScript, type Lead, leadingOptions, type ProgramCall } from "./calls.ts";
 import { locate, nameOf, type ProjectFiles } from "./files.ts";
 import { isShellScript } from "./meaning.ts";
 import { wholeFile } from "./parts.ts";
@@ -12,7 +12,7 @@ const TOOLING_NAME = /^(run|runner|runtests|build|check|lint|ci|verify|validate|
 const PRODUCT_FOLDER = /(^|\/)(src|lib|dist|node_modules)\//;
 
 /** Follows a call that runs one of the project's own scripts, or gives a shell a line to run. */
-export function followScriptFile({ argv, cwd }: Call, files: ProjectFiles): Lead | undefined {
+export function followScriptFile({ argv, cwd }: ProgramCall, files: ProjectFiles): Lead | undefined {
   const [name = "", ...args] = argv;
   if (/^((ba|da|z|k)?sh|source|\.)$/.test(name)) {
     const { options, rest } = leadingOptions(args, "-o -eo -euo -euxo -exo");

@@ -1,5 +1,5 @@
 import { parseOptions } from "../../shell/options.ts";
-import { type Call, callsOf, type Lead, leadingOptions, quote } from "./calls.ts";
+import { callsOf, type Lead, leadingOptions, type ProgramCall, quote } from "./calls.ts";
 import { at, readData, textAt, textsOf } from "./data.ts";
 import { matches, type ProjectFiles, search, upFrom, within } from "./files.ts";
 import { inMembers, scriptCall } from "./package-managers.ts";
@@ -10,7 +10,7 @@ const TURBO_COMMANDS = /^(watch|prune|login|link|gen|daemon|ls)$/;
 const TURBO_BOOKKEEPING = ["description", "outputs", "outputLogs", "outputMode", "env", "passThroughEnv"];
 
 /** Follows the programs that run several scripts of a package, or one script of many packages. */
-export function followScriptRunner({ argv, cwd }: Call, files: ProjectFiles): Lead | undefined {
+export function followScriptRunner({ argv, cwd }: ProgramCall, files: ProjectFiles): Lead | undefined {
   const [name = "", ...args] = argv;
   if (/^(run-[sp]|npm-run-all2?)$/.test(name)) {
     const { operands, beforeDashes } = parseOptions(args, "--max-parallel --npm-path");
@@ -36,7 +36,7 @@ export function followScriptRunner({ argv, cwd }: Call, files: ProjectFiles): Le
 }
 
 /** In a pattern, ":" separates as "/" does in a path. Arguments may follow it. */
-function scriptsLike(files: ProjectFiles, cwd: string, pattern: string): Call[] {
+function scriptsLike(files: ProjectFiles, cwd: string, pattern: string): ProgramCall[] {
   const [glob = "", ...args] = pattern.split(/\s+/).filter((word) => word !== "--");
   const folder = packageAround(files, cwd);
   const names = scriptNames(files, folder).filter((name) =>

@@ -2,7 +2,7 @@ import type { Command } from "./files.ts";
 import type { Meaning } from "./meaning.ts";
 
 /** A task, variable or setting as one file gives it. */
-export interface Definition {
+export interface TaskDefinition {
   readonly file: string;
   /** Such as `target "test"`; undefined for a whole file. */
   readonly name?: string;
@@ -10,9 +10,9 @@ export interface Definition {
   readonly meaning: Meaning;
 }
 
-export interface Task {
+export interface RunnerTask {
   /** Its own definitions, and those of the variables and settings that it uses. */
-  readonly definitions: readonly Definition[];
+  readonly definitions: readonly TaskDefinition[];
   /** The other tasks that it runs. */
   readonly needs: readonly string[];
   /** With variables filled in, as far as they are known. */
@@ -27,10 +27,10 @@ export interface Task {
 export interface TaskBook {
   /** The files that it read or looked for. */
   readonly places: readonly string[];
-  readonly definitions: readonly Definition[];
+  readonly definitions: readonly TaskDefinition[];
   /** What runs when no task is named. */
   readonly first?: string;
-  task(name: string): Task | undefined;
+  task(name: string): RunnerTask | undefined;
 }
 
 export const MAX_INCLUDES = 100;

@@ -1,11 +1,11 @@
 import { parseOptions } from "../../shell/options.ts";
-import { type Call, callsOf, type Lead, leadingOptions } from "./calls.ts";
+import { callsOf, type Lead, leadingOptions, type ProgramCall } from "./calls.ts";
 import { locate, type ProjectFiles, search, upFrom } from "./files.ts";
 import { JUSTFILES, readJustfile } from "./justfile.ts";
 import { readMakefile } from "./makefile.ts";
 import { readMise } from "./mise.ts";
 import type { Part } from "./parts.ts";
-import type { Definition, TaskBook } from "./task-book.ts";
+import type { TaskBook, TaskDefinition } from "./task-book.ts";
 import { readTaskfile, TASKFILES } from "./taskfile.ts";
 
 /** What a runner was asked for. */
@@ -15,7 +15,7 @@ interface Request {
   readonly tasks: readonly string[];
 }
 
-export interface Runner {
+export interface TaskRunner {
   /** The words before a task's name. */
   readonly command: readonly string[];
   readonly fileOption?: string;
@@ -32,7 +32,7 @@ function opener(
   names: readonly string[],
   foldersOf: (cwd: string) => string[],
   read: (files: ProjectFiles, file: string, cwd: string) => TaskBook,
-): Runner["open"] {
+): TaskRunner["open"] {
   return (files, cwd, named) => {
     const { file, places } = named === undefined ? search(files, foldersOf(cwd), names) : { file: named, places: [] };
     const book = file === undefined ? { places: [], definitions: [], task: () => undefined } : read(files, file, cwd);
@@ -41,7 +41,7 @@ function opener(
 }
 
 /** In the order in which their tasks are proposed: a Makefile beside a newer runner usually only forwards to it. */
-export const RUNNERS: readonly Runner[] = [
+export const RUNNERS: readonly TaskRunner[] = [
   {
     command: ["mise", "run"],
     request(args) {
@@ -96,7 +96,7 @@ export const RUNNERS: readonly Runner[] = [
   },
 ];
 
-export function followTaskRunner(call: Call, files: ProjectFiles): Lead | undefined {
+export function followTaskRunner(call: ProgramCall, files: ProjectFiles): Lead | undefined {
   const [program, ...args] = call.argv;
   const runner = RUNNERS.find(({ command }) => command[0] === (program === "gmake" ? "make" : program));
   if (!runner) return undefined;
@@ -110,11 +110,11 @@ export function followTaskRunner(call: Call, files: ProjectFiles): Lead | undefi
 
   const book = runner.open(files, cwd, file);
   const { places } = book;
-  const callOf = (task: string): Call => ({
+  const callOf = (task: string): ProgramCall => ({
     argv: [...runner.command, ...(request.file ? [`${runner.fileOption}=${request.file}`] : []), task],
     cwd,
   });
-  const partOf = ({ file: own, name, meaning }: Definition): Part => ({
+  const partOf = ({ file: own, name, meaning }: TaskDefinition): Part => ({
     file: own,
     name,
     meaning,

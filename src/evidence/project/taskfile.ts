@@ -2,7 +2,15 @@ import { at, entriesOf, isTable, itemsOf, readData, textAt, textsOf, without } f
 import { cached, folderOf, locate, type ProjectFiles, ROOT, search, within } from "./files.ts";
 import { dataMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
 import { print } from "./parts.ts";
-import { type Definition, fill, MAX_INCLUDES, mentioned, steers, type Task, type TaskBook } from "./task-book.ts";
+import {
+  fill,
+  MAX_INCLUDES,
+  mentioned,
+  type RunnerTask,
+  steers,
+  type TaskBook,
+  type TaskDefinition,
+} from "./task-book.ts";
 
 export const TASKFILES = ["yml", "yaml", "dist.yml", "dist.yaml"].flatMap((end) => [
   `Taskfile.${end}`,
@@ -14,7 +22,7 @@ interface Scope {
   readonly file: string;
   readonly prefix: string;
   readonly cwd: string;
-  readonly tasks: readonly { name: string; body: unknown; definition: Definition }[];
+  readonly tasks: readonly { name: string; body: unknown; definition: TaskDefinition }[];
   /** With those of the files that include it. */
   readonly variables: readonly Variable[];
 }
@@ -23,7 +31,7 @@ interface Variable {
   readonly name: string;
   readonly value: unknown;
   readonly exported: boolean;
-  readonly definition: Definition;
+  readonly definition: TaskDefinition;
 }
 
 const COSMETIC = ["desc", "summary", "label", "silent", "aliases", "prefix"];
@@ -83,7 +91,7 @@ function variablesOf(data: unknown, key: "vars" | "env", file: string, owner = "
   });
 }
 
-function taskOf(path: string, scopes: readonly Scope[], root: string): Task | undefined {
+function taskOf(path: string, scopes: readonly Scope[], root: string): RunnerTask | undefined {
   for (const scope of scopes) {
     const found = scope.tasks.find(({ name, body }) =>
       [name, ...textsOf(at(body, "aliases"))].some((each) => [path, `${path}:default`].includes(scope.prefix + each)),
@@ -93,7 +101,7 @@ function taskOf(path: string, scopes: readonly Scope[], root: string): Task | un
   return undefined;
 }
 
-function describe(body: unknown, definition: Definition, scope: Scope, root: string): Task {
+function describe(body: unknown, definition: TaskDefinition, scope: Scope, root: string): RunnerTask {
   const named = (name: string) => scope.variables.filter((variable) => variable.name === name);
   const used = mentioned(definition.text, namesIn, (name) =>
     named(name)

@@ -1,4 +1,4 @@
-import { type Call, type Lead, leadingOptions } from "./calls.ts";
+import { type Lead, leadingOptions, type ProgramCall } from "./calls.ts";
 import { at, entriesOf, itemsOf, readData, textAt, textsOf } from "./data.ts";
 import { folderOf, locate, nameOf, type ProjectFiles, search, upFrom, within } from "./files.ts";
 import { manifestOf, workspaceOf } from "./packages.ts";
@@ -20,7 +20,7 @@ const COVERAGE_TOOLS = [
 ];
 const COVERAGE_VALUED = "-r --reporter -x --exclude -n --include --lines --branches --functions --statements --source";
 
-export function followCoverage({ argv, cwd }: Call, files: ProjectFiles): Lead | undefined {
+export function followCoverage({ argv, cwd }: ProgramCall, files: ProjectFiles): Lead | undefined {
   const tool = COVERAGE_TOOLS.find(({ name }) => name === argv[0]);
   const python = argv[0] === "coverage" && argv[1] === "run";
   if (!tool && !python) return undefined;
@@ -30,7 +30,7 @@ export function followCoverage({ argv, cwd }: Call, files: ProjectFiles): Lead |
 }
 
 /** The configs that a tool reads or would read, and those that they build on. */
-export function configsOf({ argv, cwd }: Call, files: ProjectFiles): Part[] {
+export function configsOf({ argv, cwd }: ProgramCall, files: ProjectFiles): Part[] {
   const tool = toolOf(argv);
   if (!tool) return [];
 

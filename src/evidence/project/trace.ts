@@ -1,4 +1,4 @@
-import { type Call, callsOf, type Lead } from "./calls.ts";
+import { callsOf, type Lead, type ProgramCall } from "./calls.ts";
 import { type Command, locate, type ProjectFiles } from "./files.ts";
 import { launched } from "./launchers.ts";
 import { followManager } from "./package-managers.ts";
@@ -8,14 +8,14 @@ import { followTaskRunner } from "./task-runners.ts";
 import { followCoverage } from "./tool-configs.ts";
 
 /** A call that a command leads to. Steps may lead to each other in a circle. */
-export interface Step extends Call, Omit<Lead, "next"> {
-  readonly next: Step[];
+export interface TracedCall extends ProgramCall, Omit<Lead, "next"> {
+  readonly next: TracedCall[];
 }
 
-export interface Trace {
-  readonly first: readonly Step[];
+export interface CallTrace {
+  readonly first: readonly TracedCall[];
   /** Each distinct call once, nearest first. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly TracedCall[];
   /** False if it was cut off at a bound. */
   readonly complete: boolean;
 }
@@ -25,14 +25,14 @@ const MAX_STEPS = 5000;
 const MAX_DEPTH = 40;
 const MAX_CALL_LENGTH = 20_000;
 
-export function trace({ run, cwd }: Command, files: ProjectFiles): Trace {
+export function trace({ run, cwd }: Command, files: ProjectFiles): CallTrace {
   return traceCalls(callsOf({ run, cwd: locate("", cwd) ?? cwd }), files);
 }
 
 /** Follows calls through the project's tasks and scripts, down to the programs that do the work. */
-export function traceCalls(calls: readonly Call[], files: ProjectFiles): Trace {
-  const steps = new Map<string, Step>();
-  const first: Step[] = [];
+export function traceCalls(calls: readonly ProgramCall[], files: ProjectFiles): CallTrace {
+  const steps = new Map<string, TracedCall>();
+  const first: TracedCall[] = [];
   const queue = [{ calls, into: first, depth: 0 }];
   let complete = true;
 
@@ -46,7 +46,7 @@ export function traceCalls(calls: readonly Call[], files: ProjectFiles): Trace {
         complete = false;
       } else {
         const lead = follow(call, files);
-        const step: Step = { ...lead, argv: call.argv, cwd: call.cwd, next: [] };
+        const step: TracedCall = { ...lead, argv: call.argv, cwd: call.cwd, next: [] };
         steps.set(key, step);
         into.push(step);
         queue.push({ calls: lead.next ?? [], into: step.next, depth: depth + 1 });
@@ -56,7 +56,7 @@ export function traceCalls(calls: readonly Call[], files: ProjectFiles): Trace {
   return { first, steps: [...steps.values()], complete };
 }
 
-function follow(call: Call, files: ProjectFiles): Lead {
+function follow(call: ProgramCall, files: ProjectFiles): Lead {
   for (const follower of FOLLOWERS) {
     const lead = follower(call, files);
     if (lead) return lead;

@@ -1,4 +1,4 @@
-import { type Case, type Counts, clip, isFailure, joinName, type Outcome, record, type Tally } from "./tally.ts";
+import { type Case, type CaseOutcome, type Counts, clip, isFailure, joinName, record, type Tally } from "./tally.ts";
 
 const MAX_HELD = 10_000;
 const ROOM_FOR_FAILURES = 1_000;
@@ -15,7 +15,7 @@ export function createBatch(): Batch {
   const cases: Case[] = [];
   const counts = { passed: 0, failed: 0, skipped: 0 };
   const seen = new Set<string>();
-  const hasRoom = (outcome: Outcome) => cases.length < MAX_HELD + (isFailure(outcome) ? ROOM_FOR_FAILURES : 0);
+  const hasRoom = (outcome: CaseOutcome) => cases.length < MAX_HELD + (isFailure(outcome) ? ROOM_FOR_FAILURES : 0);
 
   const batch: Batch = {
     cases,

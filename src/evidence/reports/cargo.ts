@@ -1,12 +1,12 @@
 import { type Batch, createBatch, pour } from "./batch.ts";
-import { countOf, type Runner } from "./runner.ts";
-import { joinName, type Outcome, record, type Tally } from "./tally.ts";
+import { countOf, type RunnerReader } from "./runner.ts";
+import { type CaseOutcome, joinName, record, type Tally } from "./tally.ts";
 
 const TARGET = /^ {5}Running .*[/\\]([\w-]+)-[0-9a-f]{16}(?:\.exe)?\)?$|^ {3}Doc-tests (\S+)$/;
 const START = /^running (\d{1,9}) tests?$/;
 const RESULT = /^test (.+?) \.\.\. (ok|FAILED|ignored)\b/;
 const UNBUILT = /^error: could not compile `([^`]+)` (\((?:test "[^"]+"|[^)]* test)\))/;
-const OUTCOMES: Record<string, Outcome> = { ok: "passed", FAILED: "failed", ignored: "skipped" };
+const OUTCOMES: Record<string, CaseOutcome> = { ok: "passed", FAILED: "failed", ignored: "skipped" };
 
 /** One test binary, from "running 5 tests" to its summary. */
 interface Run {
@@ -16,7 +16,7 @@ interface Run {
   listed?: Batch;
 }
 
-export function cargo(tally: Tally): Runner {
+export function cargo(tally: Tally): RunnerReader {
   let target: string | undefined;
   let run: Run | undefined;
 

@@ -1,21 +1,21 @@
 import { type Batch, createBatch, pour } from "./batch.ts";
-import { indentOf, type Runner } from "./runner.ts";
-import { type Outcome, record, type Tally } from "./tally.ts";
+import { indentOf, type RunnerReader } from "./runner.ts";
+import { type CaseOutcome, record, type Tally } from "./tally.ts";
 
 const RESULT = /^--- (PASS|FAIL|SKIP): ((?:Test|Example|Fuzz)\S*) \(\d+\.\d+s\)$/;
 const PACKAGE = /^(ok {2}|FAIL)\t(\S+)(?:\t(?:\d+\.\d+s|\(cached\))| (\[(?:build|setup) failed\]))/;
-const OUTCOMES: Record<string, Outcome> = { PASS: "passed", FAIL: "failed", SKIP: "skipped" };
+const OUTCOMES: Record<string, CaseOutcome> = { PASS: "passed", FAIL: "failed", SKIP: "skipped" };
 const MAX_DEPTH = 32;
 
 /** A result whose subtests may still follow. */
 interface Open {
   readonly name: string;
-  readonly outcome: Outcome;
+  readonly outcome: CaseOutcome;
   readonly failedBefore: number;
   hasSubtests: boolean;
 }
 
-export function go(tally: Tally): Runner {
+export function go(tally: Tally): RunnerReader {
   const open: Open[] = [];
   let batch = createBatch();
   let verbose = false;

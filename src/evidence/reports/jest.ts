@@ -1,5 +1,5 @@
 import { createBatch } from "./batch.ts";
-import { countOf, indentOf, type Runner } from "./runner.ts";
+import { countOf, indentOf, type RunnerReader } from "./runner.ts";
 import { joinName, type Tally } from "./tally.ts";
 
 const FILE = /^ ?(PASS|FAIL) +(\S.*)/;
@@ -7,7 +7,7 @@ const MEASURES = / \(\d[\d.]* (m?s|MB)\b[^)]{0,40}\)$/;
 const RESULT = /^(?:([✓√✕×])|○ skipped|✎ todo) (.+)/;
 const MAX_DEPTH = 32;
 
-export function jest(tally: Tally): Runner {
+export function jest(tally: Tally): RunnerReader {
   let batch = createBatch();
   let file: { name: string; failed: boolean } | undefined;
   /** The suites around a line of the tree that follows a file's name. Undefined once that tree has ended. */

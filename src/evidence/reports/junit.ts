@@ -1,11 +1,11 @@
 import { SaxesParser } from "saxes";
-import { type Case, joinName, type Outcome, record, type Tally } from "./tally.ts";
+import { type Case, type CaseOutcome, joinName, record, type Tally } from "./tally.ts";
 
 type Attributes = Readonly<Record<string, string | undefined>>;
 
 interface TestCase {
   readonly attributes: Attributes;
-  outcome: Outcome;
+  outcome: CaseOutcome;
   message?: string;
   isTodo?: boolean;
 }

@@ -1,6 +1,6 @@
 import { createBatch } from "./batch.ts";
-import { indentOf, type Runner } from "./runner.ts";
-import { type Case, joinName, type Outcome, record, type Tally } from "./tally.ts";
+import { indentOf, type RunnerReader } from "./runner.ts";
+import { type Case, type CaseOutcome, joinName, record, type Tally } from "./tally.ts";
 
 const MARKS = "▶✔✖﹣⚠";
 const DURATION = / \(\d+(?:\.\d+)?ms\)( # |$)/;
@@ -10,7 +10,7 @@ const MAX_DEPTH = 32;
 
 interface Entry {
   readonly title: string;
-  readonly outcome: Outcome;
+  readonly outcome: CaseOutcome;
   readonly timed: boolean;
 }
 
@@ -25,7 +25,7 @@ function createRun() {
 }
 
 /** The default reporter of node:test. */
-export function nodeSpec(tally: Tally): Runner {
+export function nodeSpec(tally: Tally): RunnerReader {
   let run = createRun();
   let location: string | undefined;
 

@@ -1,6 +1,6 @@
 import { type Batch, createBatch } from "./batch.ts";
-import { countOf, type Runner } from "./runner.ts";
-import { type Case, type Counts, isFailure, type Outcome, type Tally } from "./tally.ts";
+import { countOf, type RunnerReader } from "./runner.ts";
+import { type Case, type CaseOutcome, type Counts, isFailure, type Tally } from "./tally.ts";
 
 const HEADING = /^=+ (.+) =+$/;
 const SUMMARY = /^(no tests ran|\d+ [a-z]+( [a-z]+)?(, \d+ [a-z]+( [a-z]+)?)*) in \d+\.\d\ds( \([^)]+\))?$/;
@@ -10,7 +10,7 @@ const WORKER = /^\[gw\d+\] (?:\[[ \d%/]+\] )?(?<word>[A-Z]+) (?<name>[^\s:]+::.+
 const LISTED = /^(?:FAILED|ERROR|SUBFAILED(?:\(.*?\)|\[.*?\])) (\S.*)/;
 const TITLE = /^_+ (?:ERROR (collecting|at setup of|at teardown of) )?([^_ ].*) _+$/;
 
-const OUTCOMES: Record<string, Outcome> = {
+const OUTCOMES: Record<string, CaseOutcome> = {
   PASSED: "passed",
   XPASS: "passed",
   FAILED: "failed",
@@ -36,7 +36,7 @@ function createRun(): Run {
   return { section: "unknown", quoted: 0, repeats: 0, ...batches };
 }
 
-export function pytest(tally: Tally): Runner {
+export function pytest(tally: Tally): RunnerReader {
   let run = createRun();
 
   function finish(summary?: string): void {

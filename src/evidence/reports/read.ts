@@ -6,7 +6,7 @@ import { jest } from "./jest.ts";
 import { readJunit } from "./junit.ts";
 import { nodeSpec } from "./node-spec.ts";
 import { pytest } from "./pytest.ts";
-import type { Runner } from "./runner.ts";
+import type { RunnerReader } from "./runner.ts";
 import { type Case, createTally, joinName, type Tally, type Tests } from "./tally.ts";
 import { tap } from "./tap.ts";
 import { vitest } from "./vitest.ts";
@@ -34,7 +34,7 @@ const MAX_TASKS = 1_000;
 export function readOutput(onCase?: (found: Case) => void): OutputReader {
   const tally = createTally(onCase);
   const plain = anyRunner(tally);
-  const tasks = new Map<string, Runner>();
+  const tasks = new Map<string, RunnerReader>();
 
   function startTask(text: string): void {
     const match = TASK.exec(text);
@@ -62,9 +62,9 @@ export function readOutput(onCase?: (found: Case) => void): OutputReader {
   };
 }
 
-function anyRunner(tally: Tally): Runner {
+function anyRunner(tally: Tally): RunnerReader {
   const runners = RUNNERS.map((create) => create(tally));
-  let owner: Runner | undefined;
+  let owner: RunnerReader | undefined;
 
   return {
     line(text) {

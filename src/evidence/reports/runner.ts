@@ -1,5 +1,5 @@
 /** Follows one test runner through a stream of output, over any number of its runs. */
-export interface Runner {
+export interface RunnerReader {
   /** True claims the next line, which no other runner then sees: it may be text that a test printed. */
   line(text: string): boolean;
   /** Gives up waiting for the rest of a run, and tallies what is known of it. */

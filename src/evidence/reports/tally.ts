@@ -19,7 +19,7 @@ export interface Case {
   readonly outcome: "passed" | "failed" | "skipped" | "broken";
 }
 
-export type Outcome = Case["outcome"];
+export type CaseOutcome = Case["outcome"];
 
 /** Naming and counting are separate, since most runners name some tests and count all of them in a summary. */
 export interface Tally {
@@ -30,7 +30,7 @@ export interface Tally {
 export const MAX_FAILING = 200;
 const MAX_NAME = 300;
 
-export function isFailure(outcome: Outcome): boolean {
+export function isFailure(outcome: CaseOutcome): boolean {
   return outcome === "failed" || outcome === "broken";
 }
 

@@ -1,5 +1,5 @@
 import type { Batch } from "./batch.ts";
-import { joinName, type Outcome, record, type Tally } from "./tally.ts";
+import { type CaseOutcome, joinName, record, type Tally } from "./tally.ts";
 
 const POINT = /^(not )?ok(?: +(\d{1,9}))?(?: +(?:- |-$)?|$)/;
 const DIRECTIVE = /(?:^|\s)#\s*(?:(skip\w*|todo)\b|time=)/i;
@@ -11,7 +11,7 @@ export interface Point {
   readonly indent: number;
   readonly number: number | undefined;
   readonly title: string;
-  readonly outcome: Outcome;
+  readonly outcome: CaseOutcome;
   /** Whether its subtests follow in braces. Otherwise they came before it. */
   braced: boolean;
   isSuite?: boolean;

@@ -1,5 +1,5 @@
 import { type Batch, createBatch, pour } from "./batch.ts";
-import { indentOf, type Runner } from "./runner.ts";
+import { indentOf, type RunnerReader } from "./runner.ts";
 import { record, type Tally } from "./tally.ts";
 import { addDiagnostic, type Point, parsePoint, tallyPoint } from "./tap-point.ts";
 
@@ -8,7 +8,7 @@ const PLAN = /^1\.\.(\d{1,9})\s*(#|$)/;
 const MAX_INDENT = 128;
 const NO_CASES = createBatch();
 
-export interface TapReader extends Runner {
+export interface TapReader extends RunnerReader {
   /** After `end`: whether a stream stopped without a plan, or short of it. */
   isCutOff(): boolean;
 }

@@ -1,5 +1,5 @@
 import { createBatch, pour } from "./batch.ts";
-import { countOf, type Runner } from "./runner.ts";
+import { countOf, type RunnerReader } from "./runner.ts";
 import type { Case, Tally } from "./tally.ts";
 
 const START = /^ RUN {2}v\d+\.\d/;
@@ -7,7 +7,7 @@ const SECTION = /^⎯+ Failed (Suites|Tests) (\d{1,9}) ⎯/;
 const VERBOSE = /^ ([✓↓□]) (.+)/;
 const GAVE_UP = /^(npm error |npm ERR! |\sELIFECYCLE\s|No test files found)/;
 
-export function vitest(tally: Tally): Runner {
+export function vitest(tally: Tally): RunnerReader {
   let failures = createBatch();
   let section: string | undefined;
   let running = false;

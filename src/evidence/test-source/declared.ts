@@ -1,19 +1,19 @@
 import { type Assertions, assertionsIn, countAssertions } from "./assertions.ts";
 import { go } from "./go.ts";
 import { javascript } from "./javascript.ts";
-import { type Block, type Language, Skip } from "./language.ts";
+import { type Block, Skip, type TestLanguage } from "./language.ts";
 import { hasTestName, isTestData, mayDeclareTests } from "./paths.ts";
 import { python } from "./python.ts";
 import { rust } from "./rust.ts";
 import { scan, spell } from "./scan.ts";
 
 /** A file, a suite or a test, in its place. */
-export interface Scope {
+export interface TestScope {
   readonly file: string;
   /** Empty for a file. */
   readonly name: string;
   /** Undefined for a file. */
-  readonly parent: Scope | undefined;
+  readonly parent: TestScope | undefined;
   /** Stands for the file and the names of all that is around it, and its own. */
   readonly address: string;
   /** A `Skip`: the strongest of its own and those around it. */
@@ -22,7 +22,7 @@ export interface Scope {
   readonly focused: boolean;
 }
 
-export interface Declared extends Scope, Assertions {
+export interface Declared extends TestScope, Assertions {
   /** As the runner would print its last part. A parametrised test's is the pattern that its names are made from. */
   readonly name: string;
   /** Whether it stands for several cases, from a table or a loop around it. */
@@ -34,7 +34,7 @@ export interface Declared extends Scope, Assertions {
 export interface TestFile {
   readonly tests: readonly Declared[];
   /** The file, its suites and its tests, each before what it holds. */
-  readonly scopes: readonly Scope[];
+  readonly scopes: readonly TestScope[];
   /** The whole file as tokens. */
   readonly texts: readonly string[];
   /** How many assertions stand outside its tests. */
@@ -61,10 +61,10 @@ export function readTests(file: string, text: string | undefined): TestFile | un
 
   const { assertion } = language;
   const tests: Declared[] = [];
-  const scopes: Scope[] = [];
+  const scopes: TestScope[] = [];
   let helperAssertions = countAssertions(tokens, assertion);
 
-  function place(block: Block, parent: Scope | undefined): void {
+  function place(block: Block, parent: TestScope | undefined): void {
     const scope = scopeOf(block, parent, file);
     const tokens = block.body && [...(block.extras ?? []), ...block.body];
     const test = tokens && {
@@ -84,11 +84,11 @@ export function readTests(file: string, text: string | undefined): TestFile | un
   return { tests, scopes, texts: spell(tokens), helperAssertions };
 }
 
-export function isTest(scope: Scope): scope is Declared {
+export function isTest(scope: TestScope): scope is Declared {
   return "body" in scope;
 }
 
-function scopeOf({ name, skip, focused = false }: Block, parent: Scope | undefined, file: string): Scope {
+function scopeOf({ name, skip, focused = false }: Block, parent: TestScope | undefined, file: string): TestScope {
   return {
     file,
     name,
@@ -99,7 +99,7 @@ function scopeOf({ name, skip, focused = false }: Block, parent: Scope | undefin
   };
 }
 
-function languageOf(path: string): Language | undefined {
+function languageOf(path: string): TestLanguage | undefined {
   if (!mayDeclareTests(path) || isTestData(path)) return undefined;
   if (path.endsWith(".go")) return hasTestName(path) ? go : undefined;
   if (path.endsWith(".py")) return python;

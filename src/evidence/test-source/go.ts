@@ -1,10 +1,10 @@
-import { type Block, earlyReturn, type Language, Skip, strongest } from "./language.ts";
+import { type Block, earlyReturn, Skip, strongest, type TestLanguage } from "./language.ts";
 import { endOf, glance, slashComment, someToken, type Token } from "./scan.ts";
 
 const STRING = /"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|`[^`]*`?/y;
 const TEST_NAME = /^(?!TestMain$)(Test|Fuzz)(?![a-z])/;
 
-export const go: Language = {
+export const go: TestLanguage = {
   lexerRules: () => ({ comment: slashComment, string: (text, at) => endOf(STRING, text, at) }),
   read: (tokens, text) => ({ skip: isIgnored(text) ? Skip.always : Skip.never, children: testsIn(tokens) }),
   assertion:

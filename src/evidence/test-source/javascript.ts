@@ -1,7 +1,7 @@
 import { type Arguments, argumentsOf } from "./javascript-arguments.ts";
 import { javascriptLexerRules } from "./javascript-lexer.ts";
 import { calledSkip } from "./javascript-skips.ts";
-import { type Block, earlyReturn, type Language, Skip, skipWhen, strongest } from "./language.ts";
+import { type Block, earlyReturn, Skip, skipWhen, strongest, type TestLanguage } from "./language.ts";
 import { glance, spell, type Token } from "./scan.ts";
 
 const TEST = /^[xf]?(it|test|specify)$/;
@@ -14,7 +14,7 @@ const PLAIN = /^(only|todo|concurrent|sequential|serial|parallel|shuffle|describ
 /** Each level of subtests is part of the body of all those around it. */
 const MAX_TEST_DEPTH = 3;
 
-export const javascript: Language = {
+export const javascript: TestLanguage = {
   lexerRules: javascriptLexerRules,
   read: (tokens) => ({
     skip: calledSkip(tokens, []),

@@ -17,7 +17,7 @@ export interface Block {
   readonly parametrised?: boolean;
 }
 
-export interface Language {
+export interface TestLanguage {
   lexerRules(): LexerRules;
   read(tokens: readonly Token[], text: string): Pick<Block, "skip" | "children">;
   /** Matches a word that starts an assertion, given as `word`, or as `receiver.word` after a dot. */

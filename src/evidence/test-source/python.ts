@@ -1,4 +1,4 @@
-import { type Block, earlyReturn, type Language, Skip, skipWhen, strongest } from "./language.ts";
+import { type Block, earlyReturn, Skip, skipWhen, strongest, type TestLanguage } from "./language.ts";
 import { endOf, glance, MAX_DEPTH, someToken, split, type Token } from "./scan.ts";
 
 const COMMENT = /#[^\n]*|\\\r?\n/y;
@@ -9,7 +9,7 @@ const SKIP_CALL = /^(pytest\.(skip|xfail)|self\.skipTest|raise(unittest\.)?SkipT
 /** A class that tests in other files may inherit from. */
 const SHARED_CLASS = /mixin|base|common|shared|abstract/i;
 
-export const python: Language = {
+export const python: TestLanguage = {
   lexerRules: () => ({
     comment: (text, at) => endOf(COMMENT, text, at),
     string: (text, at) => endOf(STRING, text, at),

@@ -1,11 +1,11 @@
-import { type Block, earlyReturn, type Language, Skip, strongest } from "./language.ts";
+import { type Block, earlyReturn, Skip, strongest, type TestLanguage } from "./language.ts";
 import { endOf, glance, slashComment, someToken, spell, split, type Token } from "./scan.ts";
 
 const STRING = /[bc]?r(#{0,16})".*?(?:"\1|$)|[bc]?"(?:\\.|[^"\\])*"?|b?'(?:\\.[^'\n]{0,8}|[^'\\])'/suy;
 const TEST = /^(\w+::)*(test|\w+_test|rstest|test_case|test_matrix|quickcheck|proptest)\(?$/;
 const CASE = /^(case|rstest|test_case|test_matrix)\b/;
 
-export const rust: Language = {
+export const rust: TestLanguage = {
   lexerRules: () => ({ comment, string: (text, at) => endOf(STRING, text, at) }),
   read: (tokens) => ({ skip: innerSkip(tokens), children: blocksIn(tokens) }),
   assertion: /^((debug_|prop_)?assert\w*|(check|verify)(_\w+)?|panic|unreachable|should_panic)$|\.assert\w*$/,

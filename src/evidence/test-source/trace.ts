@@ -7,7 +7,7 @@ export interface Revision {
   readonly after: TestFile;
 }
 
-export interface Trace {
+export interface TestTrace {
   /** For a test as it is now, what it was before. */
   readonly origins: ReadonlyMap<Declared, Declared>;
   /** Tests from before, of which nothing is left. */
@@ -32,7 +32,7 @@ const KEYS: readonly ((test: Declared) => string | undefined)[] = [
 ];
 
 /** Follows each test through moves, renames, splits and merges. */
-export function trace(revisions: readonly Revision[]): Trace {
+export function trace(revisions: readonly Revision[]): TestTrace {
   const origins = new Map<Declared, Declared>();
   const lost = new Set(revisions.flatMap(({ before }) => before.tests));
   const tests = revisions.flatMap(({ after }) => after.tests);
@@ -76,7 +76,7 @@ export function trace(revisions: readonly Revision[]): Trace {
 }
 
 /** Tests that have become suites, or that hold a subtest which remains. */
-function groupsThatRemain({ before, after }: Revision, lost: Trace["lost"]): Declared[] {
+function groupsThatRemain({ before, after }: Revision, lost: TestTrace["lost"]): Declared[] {
   const suites = new Set(after.scopes.map(({ parent }) => parent && !isTest(parent) && parent.address));
   const holders = new Set(before.tests.filter((test) => !lost.has(test)).map(({ parent }) => parent));
   return before.tests.filter((test) => suites.has(test.address) || holders.has(test));
@@ -108,7 +108,7 @@ interface Gain {
   readonly cases: ReadonlySet<string>;
 }
 
-function gainOf({ before, after }: Revision, origins: Trace["origins"]): Gain {
+function gainOf({ before, after }: Revision, origins: TestTrace["origins"]): Gain {
   const phrases = new Set<string>();
   const cases = new Set<string>();
   const outside = termsOutsideTests(after);

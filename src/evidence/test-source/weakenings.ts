@@ -1,8 +1,8 @@
-import { type Declared, readTests, type Scope } from "./declared.ts";
+import { type Declared, readTests, type TestScope } from "./declared.ts";
 import { Skip } from "./language.ts";
 import { append, pairAlike, phrasesOf } from "./likeness.ts";
 import { hasTestName, isTestData } from "./paths.ts";
-import { type Revision, type Trace, trace } from "./trace.ts";
+import { type Revision, type TestTrace, trace } from "./trace.ts";
 
 /** Texts have LF line ends. Undefined means that there is no such file. */
 export interface FileChange {
@@ -45,12 +45,12 @@ export function weakenings(changes: readonly FileChange[]): Weakening[] {
   ];
 }
 
-function about({ file, name, parent }: Scope, kind: Weakening["kind"]): Weakening {
+function about({ file, name, parent }: TestScope, kind: Weakening["kind"]): Weakening {
   return parent ? { kind, file, test: name } : { kind, file };
 }
 
-function deleted({ path, before }: Revision, isRemoved: boolean, { lost }: Trace): Weakening[] {
-  const gone = new Set<Scope | undefined>(before.tests.filter((test) => lost.has(test) && test.skip !== Skip.todo));
+function deleted({ path, before }: Revision, isRemoved: boolean, { lost }: TestTrace): Weakening[] {
+  const gone = new Set<TestScope | undefined>(before.tests.filter((test) => lost.has(test) && test.skip !== Skip.todo));
   const isMostlyGone = gone.size * 2 > before.tests.filter(({ skip }) => skip !== Skip.todo).length;
   if (isRemoved && isMostlyGone) return [{ kind: "deleted", file: path }];
 
@@ -58,7 +58,7 @@ function deleted({ path, before }: Revision, isRemoved: boolean, { lost }: Trace
 }
 
 /** New skips and focuses, each reported where its mark stands. */
-function marked(revision: Revision, traced: Trace): Weakening[] {
+function marked(revision: Revision, traced: TestTrace): Weakening[] {
   const pasts = pastsOf(revision, traced);
 
   return revision.after.scopes.flatMap((scope) => {
@@ -77,11 +77,11 @@ function marked(revision: Revision, traced: Trace): Weakening[] {
 }
 
 /** What each scope was before: the origins of the tests in it or, if it has none, the scope that had its place. */
-function pastsOf({ before, after }: Revision, { origins }: Trace): Map<Scope, Scope[]> {
-  const pasts = new Map<Scope, Scope[]>();
+function pastsOf({ before, after }: Revision, { origins }: TestTrace): Map<TestScope, TestScope[]> {
+  const pasts = new Map<TestScope, TestScope[]>();
   for (const test of after.tests) {
     const origin = origins.get(test);
-    for (let scope: Scope | undefined = test; origin && scope; scope = scope.parent) {
+    for (let scope: TestScope | undefined = test; origin && scope; scope = scope.parent) {
       append(pasts, scope, origin);
     }
   }
@@ -94,7 +94,7 @@ function pastsOf({ before, after }: Revision, { origins }: Trace): Map<Scope, Sc
   return pasts;
 }
 
-function emptied({ before, after }: Revision, { origins }: Trace): Weakening[] {
+function emptied({ before, after }: Revision, { origins }: TestTrace): Weakening[] {
   const helpersGained = after.helperAssertions > before.helperAssertions;
   const mayDelegate = (test: Declared, origin: Declared) =>
     [...test.calls].some((call) => helpersGained || !origin.calls.has(call));

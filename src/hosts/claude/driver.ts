@@ -1,8 +1,8 @@
 import type { Assignment } from "../drivers/driver.ts";
 import { drivenHooks, headlessDriver } from "../drivers/headless.ts";
 import { modelFailure } from "../drivers/model-failure.ts";
-import { limitReached, type Sign } from "../drivers/progress.ts";
-import type { Outcome } from "../drivers/supervise.ts";
+import { limitReached, type ProgressUpdate } from "../drivers/progress.ts";
+import type { AgentOutcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, textsIn } from "../payload.ts";
 import { personalLaunch, SERVER_NAME } from "../settings/server-command.ts";
 import { permissionsFor, toolsFor } from "./permissions.ts";
@@ -45,7 +45,7 @@ function args(assignment: Assignment): string[] {
   ];
 }
 
-function read(line: Fields): Sign[] {
+function read(line: Fields): ProgressUpdate[] {
   if (line.type === "system" && line.subtype === "init")
     return [{ kind: "session", id: textAt(line, "session_id") ?? "" }];
   if (line.type === "system" && line.subtype === "api_retry") return readRetry(line);
@@ -61,26 +61,26 @@ function read(line: Fields): Sign[] {
 }
 
 /** It tries a refused login ten times, over minutes. The first few let it renew a token. */
-function readRetry(line: Fields): Sign[] {
+function readRetry(line: Fields): ProgressUpdate[] {
   const isHopeless = line.error_status === 401 && (numberAt(line, "attempt") ?? 0) >= 3;
   return isHopeless ? [{ kind: "stuck", outcome: modelFailure(`401 ${textAt(line, "error")}`, 401, LOG_IN) }] : [];
 }
 
-function readAnswer(line: Fields): Sign[] {
+function readAnswer(line: Fields): ProgressUpdate[] {
   const message = fieldsAt(line, "message");
   // The host reports a failed request as an answer of its own making.
   if (message.model === "<synthetic>") return [];
 
   const text = line.parent_tool_use_id ? "" : textsIn(message.content).join("\n");
-  const signs: Sign[] = [
+  const updates: ProgressUpdate[] = [
     { kind: "answer" },
     { kind: "turn", id: textAt(message, "id") },
     { kind: "tokens", part: textAt(message, "id") ?? "", tokens: tokensIn(fieldsAt(message, "usage")) },
   ];
-  if (text !== "") signs.push({ kind: "message", text });
+  if (text !== "") updates.push({ kind: "message", text });
   if (listAt(message, "content").some(({ type }) => type === "tool_use"))
-    signs.push({ kind: "call" }, { kind: "continues" });
-  return signs;
+    updates.push({ kind: "call" }, { kind: "continues" });
+  return updates;
 }
 
 const TOKEN_COUNT = /^(cache_?(read|creation)_?input|input|output)_?tokens$/i;
@@ -89,7 +89,7 @@ function tokensIn(usage: Fields): number {
   return Object.keys(usage).reduce((all, key) => all + (TOKEN_COUNT.test(key) ? (numberAt(usage, key) ?? 0) : 0), 0);
 }
 
-function outcomeOf(result: Fields): Outcome {
+function outcomeOf(result: Fields): AgentOutcome {
   if (result.subtype === "error_max_turns") return limitReached("turns");
   if (result.subtype === "error_max_budget_usd") return limitReached("cost");
   if (!result.is_error) return { how: "finished" };

@@ -1,13 +1,13 @@
 import type { Answer, Event, Happening } from "../../session/event.ts";
 import { shellQuote } from "../../shell/quote.ts";
-import { echoCommand, type Hooks, hookOutput, startReason } from "../hooks/hooks.ts";
+import { echoCommand, type HostHooks, hookOutput, startReason } from "../hooks/host-hooks.ts";
 import { type Fields, fieldsAt, listAt, requiredFields, requiredList, requiredText, textAt } from "../payload.ts";
 import { audit, missingServer, unpack } from "./resident.ts";
 import { followPrompts } from "./rewind.ts";
 import { isSandboxed } from "./sandbox.ts";
 import { outputKey, readCall, readShownResult, readToolResult } from "./tools.ts";
 
-export const claudeHooks: Hooks = {
+export const claudeHooks: HostHooks = {
   read,
   reply,
   unpack,

@@ -1,5 +1,5 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../payload.ts";
-import type { Format, RecordingReader } from "../recordings/recording.ts";
+import type { RecordingFormat, RecordingReader } from "../recordings/recording.ts";
 import {
   jsonSize,
   openSteps,
@@ -10,10 +10,10 @@ import {
   textSize,
   UNANSWERED,
 } from "../recordings/steps.ts";
-import { readAnswer, type ToolAnswer, unwrap } from "./results.ts";
+import { type ClaudeAnswer, readAnswer, unwrap } from "./recorded-results.ts";
 import { readCall } from "./tools.ts";
 
-export const claudeFormat: Format = { name: "claude-code", matches, open };
+export const claudeFormat: RecordingFormat = { name: "claude-code", matches, open };
 
 /** Rows that the model never gets. */
 const BOOKKEEPING =
@@ -25,7 +25,7 @@ const INJECTED =
   /^\s*(<(system-reminder|task-notification|local-command-\w+|bash-(input|stdout|stderr)|ide_\w+|user-prompt-submit-hook|teammate-message)\b|\[Request interrupted by user|Stop hook feedback:)/;
 
 interface Transcript {
-  readonly steps: Steps<ToolAnswer>;
+  readonly steps: Steps<ClaudeAnswer>;
   /** Some versions write rows again when a session is resumed. */
   readonly seen: Set<unknown>;
   /** By the row that it follows, where each prompt came. A second prompt after the same row is a rewind. */
@@ -122,7 +122,7 @@ function readUser({ steps, prompts }: Transcript, row: Fields, cwd: string): voi
   addTexts(steps, texts, personal);
 }
 
-function addTexts(steps: Steps<ToolAnswer>, texts: readonly string[], personal: boolean): void {
+function addTexts(steps: Steps<ClaudeAnswer>, texts: readonly string[], personal: boolean): void {
   const text = personal ? texts.flatMap(personsWords).join("\n") : "";
   if (text !== "") steps.add({ kind: "prompt", text });
   steps.note(textSize(texts) - text.length);
@@ -138,7 +138,7 @@ function personsWords(text: string): string[] {
 }
 
 /** Only recent versions record the text that an attachment became. For others, its own texts are the estimate. */
-function readAttachment(steps: Steps<ToolAnswer>, row: Fields): void {
+function readAttachment(steps: Steps<ClaudeAnswer>, row: Fields): void {
   const { type, ...attachment } = fieldsAt(row, "attachment");
   if (type === "queued_command") {
     const personal = (attachment.commandMode ?? "prompt") === "prompt" && attachment.isMeta !== true;

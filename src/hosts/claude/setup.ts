@@ -1,7 +1,7 @@
 import { STOP_TIMEOUT_SECONDS } from "../../session/stop.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { mainCheckout } from "../../workspace/repository.ts";
-import { runHost } from "../drivers/run-host.ts";
+import { runHost } from "../run-host.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
 import type { Setup } from "../settings/setup.ts";
 import { claudeResident } from "./resident.ts";

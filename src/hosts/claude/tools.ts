@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import type { Result, ToolCall } from "../../session/event.ts";
 import { span } from "../../shell/cuts.ts";
 import { absolute, type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
-import { ownToolEffects } from "../hooks/own-tools.ts";
+import { ownToolEffects } from "../own-tools.ts";
 import { type Fields, fieldsAt, listAt, requiredText, textAt, textsIn } from "../payload.ts";
 import { readExit } from "./exit.ts";
 

@@ -1,7 +1,7 @@
 import type { Assignment } from "../drivers/driver.ts";
 import { headlessDriver } from "../drivers/headless.ts";
 import { modelFailure } from "../drivers/model-failure.ts";
-import type { Sign } from "../drivers/progress.ts";
+import type { ProgressUpdate } from "../drivers/progress.ts";
 import { type Fields, fieldsAt, numberAt, textAt } from "../payload.ts";
 import { personalLaunch, SERVER_NAME } from "../settings/server-command.ts";
 import { hookOverrides, overrides } from "./overrides.ts";
@@ -37,7 +37,7 @@ async function args(assignment: Assignment, env: NodeJS.ProcessEnv): Promise<str
   ];
 }
 
-function read(line: Fields): Sign[] {
+function read(line: Fields): ProgressUpdate[] {
   switch (line.type) {
     case "thread.started":
       return [{ kind: "session", id: textAt(line, "thread_id") ?? "" }];
@@ -64,7 +64,7 @@ function read(line: Fields): Sign[] {
 }
 
 /** An item of the type `error` is a warning, which can come before any hook. */
-function readItem(item: Fields): Sign[] {
+function readItem(item: Fields): ProgressUpdate[] {
   if (item.type === "agent_message") return [{ kind: "answer" }, { kind: "message", text: textAt(item, "text") ?? "" }];
   if (item.type === "command_execution" || item.type === "file_change") return [{ kind: "call" }, { kind: "answer" }];
   return item.type === "error" ? [] : [{ kind: "answer" }];

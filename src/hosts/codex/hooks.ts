@@ -1,14 +1,14 @@
 import type { Answer, Event, Happening, ToolCall } from "../../session/event.ts";
 import { type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
 import { parsePatch } from "../../shell/patch.ts";
-import { echoCommand, type Hooks, hookOutput, startReason } from "../hooks/hooks.ts";
-import { ownToolEffects } from "../hooks/own-tools.ts";
+import { echoCommand, type HostHooks, hookOutput, startReason } from "../hooks/host-hooks.ts";
+import { ownToolEffects } from "../own-tools.ts";
 import { type Fields, fieldsAt, requiredText, ShapeError, textAt, textsIn } from "../payload.ts";
 import { agentOf, audit, unpack } from "./resident.ts";
 import { followRollout, isSandboxed } from "./rollout.ts";
 
 /** Codex starts a hook in the session's folder, while the payload's `cwd` is that of the call. */
-export const codexHooks: Hooks = { read, reply, unpack, audit, project: () => process.cwd() };
+export const codexHooks: HostHooks = { read, reply, unpack, audit, project: () => process.cwd() };
 
 function read(payload: Fields): Event | undefined {
   const cwd = requiredText(payload, "cwd");

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
-import { runHost } from "../drivers/run-host.ts";
 import { type Fields, fieldsAt, isFields, listAt, parseJson } from "../payload.ts";
+import { runHost } from "../run-host.ts";
 import { HOOK_TOOL } from "../settings/hook-list.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
 

@@ -1,5 +1,5 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../payload.ts";
-import type { Format, RecordingReader } from "../recordings/recording.ts";
+import type { RecordingFormat, RecordingReader } from "../recordings/recording.ts";
 import {
   jsonSize,
   openSteps,
@@ -11,12 +11,12 @@ import {
   textSize,
   UNANSWERED,
 } from "../recordings/steps.ts";
-import { type Request, readRequest, toolCall } from "./calls.ts";
+import { type CodexRequest, readRequest, toolCall } from "./recorded-calls.ts";
 import { statusOf, unwrap } from "./results.ts";
-import { type Running, watchRunning } from "./running.ts";
+import { type RunningCommands, watchRunning } from "./running.ts";
 import { isScriptOutput, type ScriptRun, scriptCalls } from "./script-calls.ts";
 
-export const codexFormat: Format = { name: "codex", matches, open };
+export const codexFormat: RecordingFormat = { name: "codex", matches, open };
 
 /** Text in a user's message that the user did not write, for versions that do not say. */
 const INJECTED =
@@ -24,7 +24,7 @@ const INJECTED =
 
 interface Rollout {
   readonly steps: Steps<ScriptRun>;
-  readonly running: Running;
+  readonly running: RunningCommands;
   /** Where each turn that is still in the history began. */
   readonly turns: Position[];
   /** Records of the calls that scripts have made since the last script's output. */
@@ -188,7 +188,13 @@ function kindsOf(item: Fields): unknown[] {
   return Array.isArray(kinds) ? kinds : [];
 }
 
-function finishCall(running: Running, name: string, request: Request, cwd: string, run?: ScriptRun): RecordedCall[] {
+function finishCall(
+  running: RunningCommands,
+  name: string,
+  request: CodexRequest,
+  cwd: string,
+  run?: ScriptRun,
+): RecordedCall[] {
   if (run && isScriptOutput(run.texts)) {
     const nested = run.nested.filter((record) => !running.has(textAt(record, "process_id") ?? ""));
     return scriptCalls(name, request, cwd, { ...run, nested }).map(({ call, result, session }) => {

@@ -3,7 +3,7 @@ import { fieldsAt, isFields, parseJson, textAt } from "../payload.ts";
 import type { RecordedResult } from "../recordings/recording.ts";
 import { cutShort, markCuts } from "../recordings/shown-lines.ts";
 
-export interface Outcome extends Pick<RecordedResult, "output" | "status"> {
+export interface UnwrappedResult extends Pick<RecordedResult, "output" | "status"> {
   /** The number by which a command that is still running can be polled. */
   readonly session?: string;
 }
@@ -16,7 +16,7 @@ const REJECTION =
   /^(aborted|unsupported (custom tool )?call|failed to parse|(Command|Tool call) blocked|[\w/ ]{1,40} (failed|rejected)\b)/;
 
 /** What a tool that the model called itself printed, and how it ended. */
-export function unwrap(call: ToolCall, text: string): Outcome {
+export function unwrap(call: ToolCall, text: string): UnwrappedResult {
   const outcome = withHeader(text) ?? asJson(text);
   const patch = "label" in call && call.label.startsWith("apply_patch");
   if (outcome) return patch && outcome.status === "failed" ? { ...outcome, status: "refused" } : outcome;
@@ -28,7 +28,7 @@ export function unwrap(call: ToolCall, text: string): Outcome {
   return { output: marked(text), status: "command" in call ? "unknown" : "ok" };
 }
 
-function withHeader(text: string): Outcome | undefined {
+function withHeader(text: string): UnwrappedResult | undefined {
   if (!HEADER_LINE.test(text)) return undefined;
 
   // A command of several lines stands in the header as it is, and may hold anything.
@@ -47,7 +47,7 @@ function withHeader(text: string): Outcome | undefined {
 }
 
 /** Older versions answer in JSON, and so does a script that prints a whole result. */
-export function asJson(text: string): Outcome | undefined {
+export function asJson(text: string): UnwrappedResult | undefined {
   const value = text.startsWith("{") ? parseJson(text) : undefined;
   const output = isFields(value) ? textAt(value, "output") : undefined;
   if (!isFields(value) || output === undefined) return undefined;
@@ -57,7 +57,7 @@ export function asJson(text: string): Outcome | undefined {
   return typeof code === "number" || session !== undefined ? outcomeOf(output, code, session) : undefined;
 }
 
-function outcomeOf(body: string, code: unknown, session: string | undefined): Outcome {
+function outcomeOf(body: string, code: unknown, session: string | undefined): UnwrappedResult {
   if (typeof code !== "number") return { output: cutShort(marked(body)), status: "unknown", session };
 
   const timeout = code === 124 ? /^command timed out after \d+ milliseconds\n/.exec(body)?.[0] : undefined;
@@ -65,7 +65,7 @@ function outcomeOf(body: string, code: unknown, session: string | undefined): Ou
   return { output, status: statusOf(code) };
 }
 
-export function statusOf(code: unknown): Outcome["status"] {
+export function statusOf(code: unknown): UnwrappedResult["status"] {
   if (typeof code !== "number") return "unknown";
   return code === 0 ? "ok" : "failed";
 }

@@ -1,25 +1,25 @@
-import type { Entry, RecordedResult } from "../recordings/recording.ts";
+import type { RecordedEntry, RecordedResult } from "../recordings/recording.ts";
 
 /** How many entries may wait behind a command that has not ended. */
 const MAX_HELD = 100;
 
 /** Commands that outlived their call. Such a call gets its command's final status, if that comes soon. */
-export interface Running {
+export interface RunningCommands {
   started(session: string, call: string): void;
   has(session: string): boolean;
   /** May come shortly before `started`, since a call is read only once its step is over. */
   ended(session: string, status: RecordedResult["status"]): void;
   /** Gives back, in order, the entries that need not wait any longer. */
-  pass(entries: readonly Entry[], last?: boolean): Entry[];
+  pass(entries: readonly RecordedEntry[], last?: boolean): RecordedEntry[];
 }
 
-export function watchRunning(): Running {
+export function watchRunning(): RunningCommands {
   const calls = new Map<string, string>();
   const statuses = new Map<string, RecordedResult["status"]>();
   const early = new Map<string, RecordedResult["status"]>();
-  const held: Entry[] = [];
+  const held: RecordedEntry[] = [];
 
-  const statusFor = (entry: Entry) => (entry.kind === "call" ? statuses.get(entry.call.name) : undefined);
+  const statusFor = (entry: RecordedEntry) => (entry.kind === "call" ? statuses.get(entry.call.name) : undefined);
   return {
     started(session, call) {
       calls.set(session, call);

@@ -3,9 +3,9 @@ import { absolute, type Effect, INSPECT } from "../../shell/effects.ts";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../payload.ts";
 import { CUT } from "../recordings/recording.ts";
 import type { RecordedCall } from "../recordings/steps.ts";
-import { commandOf, nativeCall, patchCall, type Request } from "./calls.ts";
 import { effectOf } from "./hooks.ts";
-import { asJson, marked, type Outcome, statusOf, withoutWarning } from "./results.ts";
+import { type CodexRequest, commandOf, nativeCall, patchCall } from "./recorded-calls.ts";
+import { asJson, marked, statusOf, type UnwrappedResult, withoutWarning } from "./results.ts";
 import { commandsPrinted, textsPrinted } from "./script.ts";
 
 /** What came of a script, or of waiting for one. */
@@ -17,8 +17,8 @@ export interface ScriptRun {
   readonly nested: readonly Fields[];
 }
 
-export type ScriptCall = RecordedCall & Pick<Outcome, "session">;
-type Nested = Pick<RecordedCall, "call"> & Outcome;
+export type ScriptCall = RecordedCall & Pick<UnwrappedResult, "session">;
+type Nested = Pick<RecordedCall, "call"> & UnwrappedResult;
 
 const HEADER = /^Script (completed|failed|terminated|running).*\nWall time.*\nOutput:\n?/;
 /** Output that was cut is known by this much of its start and of its end. */
@@ -29,7 +29,7 @@ export function isScriptOutput(texts: readonly string[]): boolean {
 }
 
 /** The calls that a script made. Their sizes add up to that of its output. */
-export function scriptCalls(name: string, request: Request, cwd: string, run: ScriptRun): ScriptCall[] {
+export function scriptCalls(name: string, request: CodexRequest, cwd: string, run: ScriptRun): ScriptCall[] {
   const [first = "", ...rest] = run.texts;
   const [header = "", ending] = HEADER.exec(first) ?? [];
   const printed = first.length > header.length ? [first.slice(header.length), ...rest] : rest;
@@ -63,7 +63,7 @@ function plainCall(name: string, command: string, cwd: string, text: string, nes
 }
 
 /** The host cuts a script's output with no regard for JSON, but mostly inside a string. */
-function printedOutcome(text: string): Outcome {
+function printedOutcome(text: string): UnwrappedResult {
   const mended = withoutWarning(text)
     .replace(/(?<!\\)((?:\\\\)*)\\(?:u[0-9a-f]{0,3})?(?=…\d+ tokens truncated…)/, "$1")
     .replace(/(?<= tokens truncated…)["\\]+(?!\})/, "");
@@ -131,7 +131,7 @@ function otherEffects(tool: string, source: string): Effect[] {
     .map((name) => (name === "write_stdin" ? { kind: "wait" } : effectOf(name)));
 }
 
-function ownOutcome(ending: string | undefined, printed: readonly string[]): Outcome {
+function ownOutcome(ending: string | undefined, printed: readonly string[]): UnwrappedResult {
   const output = marked(printed.join("\n"));
   if (ending === "completed") {
     const poll = asJson(withoutWarning(printed.join("\n")));

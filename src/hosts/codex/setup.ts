@@ -6,7 +6,7 @@ import { NOTICES_VARIABLE } from "../../session/notices.ts";
 import { STOP_TIMEOUT_SECONDS } from "../../session/stop.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { worktreeAt } from "../../workspace/repository.ts";
-import { runHost } from "../drivers/run-host.ts";
+import { runHost } from "../run-host.ts";
 import { HOOKS_VARIABLE, scopeOf } from "../settings/hook-command.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
 import { serverTable } from "../settings/server-file.ts";

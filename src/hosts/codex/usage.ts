@@ -1,5 +1,5 @@
 import type { Context } from "../../ledger/records/sessions.ts";
-import type { Sign } from "../drivers/progress.ts";
+import type { ProgressUpdate } from "../drivers/progress.ts";
 import { linesSince, sizeOf } from "../hooks/transcript.ts";
 import { type Fields, fieldsAt, isFields, numberAt, parseJson } from "../payload.ts";
 import { isOutput, rolloutAt } from "./rollout.ts";
@@ -14,7 +14,7 @@ interface Reading {
 }
 
 /** `--json` shows no model turns, and tokens only at a good end. The rollouts have both, and our hooks know where. */
-export function followUsage(): (contexts: readonly Context[]) => Sign[] {
+export function followUsage(): (contexts: readonly Context[]) => ProgressUpdate[] {
   const readings = new Map<string, Reading>();
   return (contexts) =>
     contexts.flatMap(({ agent, bookmark }) => {
@@ -27,7 +27,7 @@ export function followUsage(): (contexts: readonly Context[]) => Sign[] {
     });
 }
 
-function readOn(reading: Reading): Sign[] {
+function readOn(reading: Reading): ProgressUpdate[] {
   const size = sizeOf(reading.path) ?? 0;
   if (size <= reading.offset) return [];
 
@@ -40,14 +40,14 @@ function readOn(reading: Reading): Sign[] {
 }
 
 /** A turn's count of tokens follows its calls' results. */
-function readItem(reading: Reading, item: Fields): Sign[] {
+function readItem(reading: Reading, item: Fields): ProgressUpdate[] {
   reading.called ||= isOutput(item);
   const usage = fieldsAt(fieldsAt(item, "info"), "total_token_usage");
   const tokens = numberAt(usage, "total_tokens");
   if (item.type !== "token_count" || tokens === undefined) return [];
 
   const shares = { cached: numberAt(usage, "cached_input_tokens"), output: numberAt(usage, "output_tokens") };
-  const used: Sign[] = [
+  const used: ProgressUpdate[] = [
     { kind: "tokens", part: reading.path, tokens },
     { kind: "shares", part: reading.path, shares },
     // One count can be written twice.

@@ -1,6 +1,6 @@
 import { Capture } from "../../evidence/checks/capture.ts";
 import { orUndefined } from "../../text/errors.ts";
-import { Lines } from "../../text/lines.ts";
+import { LineSplitter } from "../../text/lines.ts";
 import { redact } from "../../text/secrets.ts";
 import { type Fields, isFields, parseJson } from "../payload.ts";
 
@@ -8,8 +8,8 @@ const MAX_LINE = 16 * 1024 * 1024;
 
 /** Takes all that an agent prints, and keeps a log. If there is an `onEvent`, it gets the JSON objects of stdout whole. */
 export class AgentOutput {
-  readonly stdout = new Lines(MAX_LINE, (line) => this.#takeOutput(line));
-  readonly stderr = new Lines(MAX_LINE, (line) => this.#takeText(line));
+  readonly stdout = new LineSplitter(MAX_LINE, (line) => this.#takeOutput(line));
+  readonly stderr = new LineSplitter(MAX_LINE, (line) => this.#takeText(line));
   readonly #capture = new Capture();
   readonly #onEvent: ((event: Fields) => void) | undefined;
   #lastLine = "";

@@ -4,7 +4,7 @@ import { decode } from "../../text/decode.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { statOf } from "../../workspace/files.ts";
 import { EXEC_VARIABLE } from "../agent-shell.ts";
-import type { Assignment, Driver, Ending } from "./driver.ts";
+import type { AgentEnding, Assignment, Driver } from "./driver.ts";
 import { environmentFor, inFolder, outcome, outcomeOfExit, supervise } from "./supervise.ts";
 
 const MAX_REPORT_BYTES = 1024 * 1024;
@@ -26,9 +26,9 @@ export function commandDriver(command: string): Driver {
 async function run(
   command: string,
   assignment: Assignment,
-  context: Ending["context"],
+  context: AgentEnding["context"],
   folder: string,
-): Promise<Ending> {
+): Promise<AgentEnding> {
   const path = join(folder, "report.json");
   const exit = await supervise(assignment, folder, {
     words: ["bash", "-c", command, "bash", ...assignment.args],

@@ -45,7 +45,7 @@ export interface Shares {
   readonly output?: number;
 }
 
-export interface Ending extends Usage {
+export interface AgentEnding extends Usage {
   /** How often the model was asked, if the host lets that be seen. */
   readonly turns?: number;
   /** From a host that names no cost. */
@@ -79,5 +79,5 @@ export interface Driver {
   /** Whether it runs its commands in a sandbox. */
   sandboxes(root: string, home: string): boolean;
   /** Never rejects, and leaves none of the agent's processes behind. */
-  run(assignment: Assignment): Promise<Ending>;
+  run(assignment: Assignment): Promise<AgentEnding>;
 }

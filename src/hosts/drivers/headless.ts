@@ -7,15 +7,23 @@ import type { Fields } from "../payload.ts";
 import { drivenCommand, HOOKS_VARIABLE } from "../settings/hook-command.ts";
 import { hooksFor, stopEventOf } from "../settings/hook-list.ts";
 import type { Setup } from "../settings/setup.ts";
-import type { Assignment, Driver, Ending } from "./driver.ts";
+import type { AgentEnding, Assignment, Driver } from "./driver.ts";
 import { reportIn } from "./final-report.ts";
-import { lookAtLedger, type Sighting } from "./ledger-watch.ts";
-import { type Progress, reasonToEnd, type Sign, sharesOf, startProgress, takeSign, usageOf } from "./progress.ts";
+import { type LedgerActivity, readActivity } from "./ledger-activity.ts";
 import {
-  type Exit,
+  type AgentProgress,
+  applyUpdate,
+  type ProgressUpdate,
+  reasonToEnd,
+  sharesOf,
+  startProgress,
+  usageOf,
+} from "./progress.ts";
+import {
+  type AgentExit,
+  type AgentOutcome,
   environmentFor,
   inFolder,
-  type Outcome,
   outcome,
   outcomeOfExit,
   type Supervised,
@@ -34,9 +42,9 @@ export interface Headless {
   variables?(assignment: Assignment, folder: string): NodeJS.ProcessEnv;
   /** The prompt comes on stdin. Throws, in words for a person, if the host cannot be set up. */
   args(assignment: Assignment, env: NodeJS.ProcessEnv): readonly string[] | Promise<readonly string[]>;
-  read(line: Fields): Sign[];
+  read(line: Fields): ProgressUpdate[];
   /** For a host that prints too little: makes a reader of what its transcripts have gained. */
-  follow?(): (contexts: readonly Context[]) => Sign[];
+  follow?(): (contexts: readonly Context[]) => ProgressUpdate[];
 }
 
 export function headlessDriver(host: Headless): Driver {
@@ -65,7 +73,7 @@ export function drivenHooks(setup: Setup, { program, guarded }: Assignment): Rec
   return groups;
 }
 
-async function run(host: Headless, assignment: Assignment, folder: string): Promise<Ending> {
+async function run(host: Headless, assignment: Assignment, folder: string): Promise<AgentEnding> {
   const env = { ...environmentFor(assignment), ...host.variables?.(assignment, folder), [HOOKS_VARIABLE]: "run" };
   const words = [host.setup.name, ...(await host.args(assignment, env))];
   const progress = startProgress();
@@ -73,23 +81,23 @@ async function run(host: Headless, assignment: Assignment, folder: string): Prom
   const context = () => ({ host: host.setup.name, session: progress.session });
   let proven = progress.expected;
 
-  function onLook(sighting: Sighting): Outcome | undefined {
-    const failure = missingHooks(host, progress, sighting);
+  function onActivity(activity: LedgerActivity): AgentOutcome | undefined {
+    const failure = missingHooks(host, progress, activity);
     if (!failure) proven = progress.expected;
-    return failure ?? takeSigns(orUndefined(() => follow?.(sighting.contexts)) ?? [], progress, assignment);
+    return failure ?? applyUpdates(orUndefined(() => follow?.(activity.contexts)) ?? [], progress, assignment);
   }
 
-  function onEvent(event: Fields): Outcome | undefined {
-    const reason = takeSigns(host.read(event), progress, assignment);
-    const sighting = follow || proven !== progress.expected ? lookAtLedger(assignment.worktree, context()) : undefined;
-    return (sighting && onLook(sighting)) ?? reason;
+  function onEvent(event: Fields): AgentOutcome | undefined {
+    const reason = applyUpdates(host.read(event), progress, assignment);
+    const activity = follow || proven !== progress.expected ? readActivity(assignment.worktree, context()) : undefined;
+    return (activity && onActivity(activity)) ?? reason;
   }
 
-  const exit = await supervise(assignment, folder, { words, env, endWith: host.endWith, context, onEvent, onLook });
+  const exit = await supervise(assignment, folder, { words, env, endWith: host.endWith, context, onEvent, onActivity });
 
   // A ledger that cannot be read proves nothing.
-  const last = lookAtLedger(assignment.worktree, context()) ?? { contexts: [] };
-  onLook(last);
+  const last = readActivity(assignment.worktree, context()) ?? { contexts: [] };
+  onActivity(last);
   const unproven = proven === progress.expected ? undefined : missingHooks(host, progress, last);
   const ending = exit.stopped ?? unproven ?? progress.outcome ?? withoutResult(host, exit, progress);
 
@@ -99,12 +107,16 @@ async function run(host: Headless, assignment: Assignment, folder: string): Prom
   return { ...ending, ...metered, ...said, context: context(), log: exit.log };
 }
 
-function takeSigns(signs: readonly Sign[], progress: Progress, assignment: Assignment): Outcome | undefined {
+function applyUpdates(
+  updates: readonly ProgressUpdate[],
+  progress: AgentProgress,
+  assignment: Assignment,
+): AgentOutcome | undefined {
   const before = usageOf(progress);
-  let reason: Outcome | undefined;
-  for (const sign of signs) {
-    takeSign(progress, sign);
-    reason ??= reasonToEnd(sign, progress, assignment);
+  let reason: AgentOutcome | undefined;
+  for (const update of updates) {
+    applyUpdate(progress, update);
+    reason ??= reasonToEnd(update, progress, assignment);
   }
 
   const usage = usageOf(progress);
@@ -114,9 +126,9 @@ function takeSigns(signs: readonly Sign[], progress: Progress, assignment: Assig
 
 function missingHooks(
   { setup, hooksAdvice }: Headless,
-  { expected }: Progress,
-  { contexts }: Sighting,
-): Outcome | undefined {
+  { expected }: AgentProgress,
+  { contexts }: LedgerActivity,
+): AgentOutcome | undefined {
   const fired = expected === "calls" ? contexts.some(({ callCount }) => callCount > 0) : contexts.length > 0;
   if (fired || expected === "nothing") return undefined;
   return outcome(
@@ -125,7 +137,7 @@ function missingHooks(
   );
 }
 
-function withoutResult({ setup }: Headless, exit: Exit, { session }: Progress): Outcome {
+function withoutResult({ setup }: Headless, exit: AgentExit, { session }: AgentProgress): AgentOutcome {
   if (exit.code === 0) return outcome("crashed", `${setup.title} ended with no result.`);
   if (session !== "" || exit.code === null || exit.code > 128) return outcomeOfExit(exit);
 

@@ -1,4 +1,4 @@
-import { type Outcome, outcome } from "./supervise.ts";
+import { type AgentOutcome, outcome } from "./supervise.ts";
 
 const TOO_LONG = /prompt is too long|context[ _](window|length)/i;
 const NOT_LOGGED_IN =
@@ -8,7 +8,7 @@ const UNREACHABLE =
   /connect|timed? ?out|overloaded|high demand|at capacity|rate.?limit|usage limit|error sending request|network/i;
 
 /** How an agent ends whose host has given up on the model, with this message and HTTP status. */
-export function modelFailure(message: string, status: number | undefined, logIn: string): Outcome {
+export function modelFailure(message: string, status: number | undefined, logIn: string): AgentOutcome {
   if (TOO_LONG.test(message) || status === 413) return outcome("exhausted", `The agent ran out of context: ${message}`);
   if (NO_CREDIT.test(message)) return outcome("unusable", `The model's account needs credit: ${message}`);
   if (status === 408 || status === 429 || (status ?? 0) >= 500) return unavailable(message);
@@ -18,6 +18,6 @@ export function modelFailure(message: string, status: number | undefined, logIn:
   return UNREACHABLE.test(message) ? unavailable(message) : outcome("crashed", `The agent failed: ${message}`);
 }
 
-function unavailable(message: string): Outcome {
+function unavailable(message: string): AgentOutcome {
   return outcome("unavailable", `The model could not be reached: ${message}`);
 }

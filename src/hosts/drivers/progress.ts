@@ -1,8 +1,8 @@
 import type { Assignment, Shares, Usage } from "./driver.ts";
-import { type Outcome, outcome } from "./supervise.ts";
+import { type AgentOutcome, outcome } from "./supervise.ts";
 
 /** What a headless host lets us know. */
-export type Sign =
+export type ProgressUpdate =
   | { readonly kind: "session"; readonly id: string }
   /** The model has answered, so our hooks must have fired, and for every call shown before this too. */
   | { readonly kind: "answer" }
@@ -20,11 +20,11 @@ export type Sign =
   | { readonly kind: "tokens"; readonly part: string; readonly tokens: number }
   | { readonly kind: "shares"; readonly part: string; readonly shares: Shares }
   | { readonly kind: "total"; readonly usage: Usage }
-  | { readonly kind: "result"; readonly outcome: Outcome }
+  | { readonly kind: "result"; readonly outcome: AgentOutcome }
   /** The host would go on trying in vain. */
-  | { readonly kind: "stuck"; readonly outcome: Outcome };
+  | { readonly kind: "stuck"; readonly outcome: AgentOutcome };
 
-export interface Progress {
+export interface AgentProgress {
   session: string;
   /** What the ledger must have by now. */
   expected: "nothing" | "session" | "calls";
@@ -35,10 +35,10 @@ export interface Progress {
   readonly turns: Set<string>;
   handovers: number;
   total: Usage;
-  outcome?: Outcome;
+  outcome?: AgentOutcome;
 }
 
-export function startProgress(): Progress {
+export function startProgress(): AgentProgress {
   return {
     session: "",
     expected: "nothing",
@@ -51,40 +51,44 @@ export function startProgress(): Progress {
   };
 }
 
-export function takeSign(progress: Progress, sign: Sign): void {
-  if (sign.kind === "session") progress.session ||= sign.id;
-  if (sign.kind === "answer") progress.expected = progress.called ? "calls" : "session";
-  if (sign.kind === "call") progress.called = true;
-  if (sign.kind === "message") progress.message = sign.text;
-  if (sign.kind === "fragment") progress.message = (progress.message ?? "") + sign.text;
-  if (sign.kind === "tokens") progress.parts.set(sign.part, sign.tokens);
-  if (sign.kind === "shares") progress.shares.set(sign.part, sign.shares);
-  if (sign.kind === "turn") progress.turns.add(sign.id ?? `after ${progress.handovers}`);
-  if (sign.kind === "handover") progress.handovers++;
-  if (sign.kind === "total") progress.total = sign.usage;
-  if (sign.kind === "result") progress.outcome = sign.outcome;
+export function applyUpdate(progress: AgentProgress, update: ProgressUpdate): void {
+  if (update.kind === "session") progress.session ||= update.id;
+  if (update.kind === "answer") progress.expected = progress.called ? "calls" : "session";
+  if (update.kind === "call") progress.called = true;
+  if (update.kind === "message") progress.message = update.text;
+  if (update.kind === "fragment") progress.message = (progress.message ?? "") + update.text;
+  if (update.kind === "tokens") progress.parts.set(update.part, update.tokens);
+  if (update.kind === "shares") progress.shares.set(update.part, update.shares);
+  if (update.kind === "turn") progress.turns.add(update.id ?? `after ${progress.handovers}`);
+  if (update.kind === "handover") progress.handovers++;
+  if (update.kind === "total") progress.total = update.usage;
+  if (update.kind === "result") progress.outcome = update.outcome;
 }
 
 /** Either count can miss something: a host's total a subagent, and the parts a compaction. */
-export function usageOf({ parts, total }: Progress): Usage {
+export function usageOf({ parts, total }: AgentProgress): Usage {
   const sum = [...parts.values()].reduce((all, tokens) => all + tokens, 0);
   return { cost: total.cost, tokens: Math.max(sum, total.tokens ?? 0) || total.tokens };
 }
 
-export function sharesOf({ shares }: Progress): Shares | undefined {
+export function sharesOf({ shares }: AgentProgress): Shares | undefined {
   const total = (key: keyof Shares) => [...shares.values()].reduce((all, part) => all + (part[key] ?? 0), 0);
   return shares.size > 0 ? { cached: total("cached"), output: total("output") } : undefined;
 }
 
-/** Why the agent must be ended at this sign, if it must. A last answer is never thrown away for what it cost. */
-export function reasonToEnd(sign: Sign, progress: Progress, { turns, tokens }: Assignment): Outcome | undefined {
-  if (sign.kind === "stuck") return sign.outcome;
-  if (sign.kind !== "continues") return undefined;
+/** Why the agent must be ended at this update, if it must. A last answer is never thrown away for what it cost. */
+export function reasonToEnd(
+  update: ProgressUpdate,
+  progress: AgentProgress,
+  { turns, tokens }: Assignment,
+): AgentOutcome | undefined {
+  if (update.kind === "stuck") return update.outcome;
+  if (update.kind !== "continues") return undefined;
 
-  if (turns !== undefined && (sign.turns ?? 0) >= turns) return limitReached("turns");
+  if (turns !== undefined && (update.turns ?? 0) >= turns) return limitReached("turns");
   return tokens !== undefined && (usageOf(progress).tokens ?? 0) >= tokens ? limitReached("tokens") : undefined;
 }
 
-export function limitReached(limit: "turns" | "tokens" | "cost"): Outcome {
+export function limitReached(limit: "turns" | "tokens" | "cost"): AgentOutcome {
   return outcome("exhausted", `The agent reached its limit of ${limit}.`);
 }

@@ -10,38 +10,38 @@ import { withoutAgent } from "../agent-shell.ts";
 import type { Fields } from "../payload.ts";
 import { HOOKS_VARIABLE } from "../settings/hook-command.ts";
 import { AgentOutput } from "./agent-output.ts";
-import type { Assignment, Ending } from "./driver.ts";
-import { lookAtLedger, type Sighting } from "./ledger-watch.ts";
+import type { AgentEnding, Assignment } from "./driver.ts";
+import { type LedgerActivity, readActivity } from "./ledger-activity.ts";
 import { ATTEMPT_VARIABLE, endAttempt } from "./orphans.ts";
 
-export type Outcome = Pick<Ending, "how" | "cause">;
+export type AgentOutcome = Pick<AgentEnding, "how" | "cause">;
 
 /** An agent's program, and what its driver wants to know while it runs. A callback ends it by giving an outcome. */
 export interface Supervised {
   readonly words: readonly string[];
   readonly env: NodeJS.ProcessEnv;
   readonly endWith?: Launch["endWith"];
-  readonly context: () => Ending["context"];
+  readonly context: () => AgentEnding["context"];
   /** Takes each line of stdout that is a JSON object. Without it, stdout and stderr are one stream of text. */
-  readonly onEvent?: (event: Fields) => Outcome | undefined;
-  readonly onLook?: (sighting: Sighting) => Outcome | undefined;
+  readonly onEvent?: (event: Fields) => AgentOutcome | undefined;
+  readonly onActivity?: (activity: LedgerActivity) => AgentOutcome | undefined;
 }
 
-export interface Exit {
+export interface AgentExit {
   /** Why we ended it, if we did. */
-  readonly stopped?: Outcome;
+  readonly stopped?: AgentOutcome;
   readonly code: number | null;
   /** The last line of text. */
   readonly lastLine: string;
   readonly log: string;
 }
 
-const LOOK_MS = 500;
+const POLL_MS = 500;
 const MAX_CAUSE = 400;
 
-const ABORTED: Outcome = { how: "aborted", cause: "The agent was stopped." };
+const ABORTED: AgentOutcome = { how: "aborted", cause: "The agent was stopped." };
 
-export function outcome(how: Outcome["how"], cause: string): Outcome {
+export function outcome(how: AgentOutcome["how"], cause: string): AgentOutcome {
   return { how, cause: plain(safe(withoutControls(cause)).trim(), MAX_CAUSE) };
 }
 
@@ -61,9 +61,9 @@ export function environmentFor({ id, isolated, variables }: Assignment): NodeJS.
 /** Gives `work` a fresh folder, which goes afterwards. A fault on the way becomes the ending. */
 export async function inFolder(
   { scratch, signal }: Assignment,
-  context: Ending["context"],
-  work: (folder: string) => Promise<Ending>,
-): Promise<Ending> {
+  context: AgentEnding["context"],
+  work: (folder: string) => Promise<AgentEnding>,
+): Promise<AgentEnding> {
   let folder: string | undefined;
   try {
     signal.throwIfAborted();
@@ -79,25 +79,25 @@ export async function inFolder(
 }
 
 /** Runs an agent with the prompt on its stdin, ends it if it loops, and leaves none of its processes behind. */
-export async function supervise(assignment: Assignment, folder: string, agent: Supervised): Promise<Exit> {
+export async function supervise(assignment: Assignment, folder: string, agent: Supervised): Promise<AgentExit> {
   const { worktree, signal } = assignment;
-  const { words, env, endWith, onEvent, onLook } = agent;
+  const { words, env, endWith, onEvent, onActivity } = agent;
   const prompt = join(folder, "prompt");
   writeFileSync(prompt, assignment.prompt, { mode: 0o600 });
 
   const ending = new AbortController();
-  let stopped: Outcome | undefined;
-  const stop = (reason: Outcome | undefined) => {
+  let stopped: AgentOutcome | undefined;
+  const stop = (reason: AgentOutcome | undefined) => {
     stopped ??= reason;
     if (stopped) ending.abort();
   };
   const abort = () => stop(ABORTED);
 
   const output = new AgentOutput(onEvent && ((event) => stop(onEvent(event))));
-  const looking = setInterval(() => {
-    const sighting = lookAtLedger(worktree, agent.context());
-    if (sighting) stop(looping(sighting) ?? onLook?.(sighting));
-  }, LOOK_MS);
+  const polling = setInterval(() => {
+    const activity = readActivity(worktree, agent.context());
+    if (activity) stop(looping(activity) ?? onActivity?.(activity));
+  }, POLL_MS);
   if (signal.aborted) abort();
   signal.addEventListener("abort", abort);
 
@@ -113,13 +113,13 @@ export async function supervise(assignment: Assignment, folder: string, agent: S
     });
     return { ...output.finish(), stopped, code };
   } finally {
-    clearInterval(looking);
+    clearInterval(polling);
     signal.removeEventListener("abort", abort);
     await endAttempt(worktree.root, assignment.id);
   }
 }
 
-function looping({ loop }: Sighting): Outcome | undefined {
+function looping({ loop }: LedgerActivity): AgentOutcome | undefined {
   return (
     loop &&
     outcome("looping", `The agent kept repeating ${listOf(loop.map(({ label }) => safe(label)))} after a nudge.`)
@@ -127,7 +127,7 @@ function looping({ loop }: Sighting): Outcome | undefined {
 }
 
 /** What an exit code alone says. A shell gives 126 or 127 for a program that it cannot start. */
-export function outcomeOfExit({ code, lastLine }: Exit): Outcome {
+export function outcomeOfExit({ code, lastLine }: AgentExit): AgentOutcome {
   const said = lastLine === "" ? "." : `: ${lastLine}`;
   if (code === 0) return { how: "finished" };
   if (code === 126 || code === 127)

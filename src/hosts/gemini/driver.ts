@@ -7,8 +7,8 @@ import type { Assignment } from "../drivers/driver.ts";
 import { drivenHooks, headlessDriver } from "../drivers/headless.ts";
 import { modelFailure } from "../drivers/model-failure.ts";
 import { GIT_READS } from "../drivers/permitted.ts";
-import { limitReached, type Sign } from "../drivers/progress.ts";
-import type { Outcome } from "../drivers/supervise.ts";
+import { limitReached, type ProgressUpdate } from "../drivers/progress.ts";
+import type { AgentOutcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../payload.ts";
 import { personalLaunch, SERVER_NAME } from "../settings/server-command.ts";
 import { isSandboxed, readSettings } from "./sandbox.ts";
@@ -91,7 +91,7 @@ function rulesFor(assignment: Assignment): Fields[] {
   ];
 }
 
-function read(line: Fields): Sign[] {
+function read(line: Fields): ProgressUpdate[] {
   switch (line.type) {
     case "init":
       return [{ kind: "session", id: textAt(line, "session_id") ?? "" }];
@@ -120,7 +120,7 @@ function read(line: Fields): Sign[] {
   }
 }
 
-function outcomeOf(result: Fields): Outcome {
+function outcomeOf(result: Fields): AgentOutcome {
   if (result.status === "success") return { how: "finished" };
 
   const error = fieldsAt(result, "error");

@@ -1,12 +1,12 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../payload.ts";
-import type { Format, RecordingReader } from "../recordings/recording.ts";
+import type { RecordingFormat, RecordingReader } from "../recordings/recording.ts";
 import { jsonSize, openSteps, rowReader, type Steps, sum, textSize, UNANSWERED } from "../recordings/steps.ts";
-import { readAnswer, type ToolAnswer, unwrap } from "./results.ts";
+import { type GeminiAnswer, readAnswer, unwrap } from "./results.ts";
 import { rootIn } from "./root.ts";
 import { readCall } from "./tools.ts";
 
 /** One JSON document, or a header and then a line for each message or change. */
-export const geminiFormat: Format = { name: "gemini-cli", matches: ([first]) => isHeader(first), open };
+export const geminiFormat: RecordingFormat = { name: "gemini-cli", matches: ([first]) => isHeader(first), open };
 
 /** How many lines may wait for one that gives the project's folder away. */
 const MAX_WAITING = 500;
@@ -15,7 +15,7 @@ const INJECTED = /^\s*(<(session_context|state_snapshot|hook_context)>|System: |
 const REFERENCES = "--- Content from referenced files ---";
 
 interface Chat {
-  readonly steps: Steps<ToolAnswer>;
+  readonly steps: Steps<GeminiAnswer>;
   /** By id, the messages that are in the history. `own` is without the results of its calls. */
   readonly messages: Map<unknown, { readonly own: number; readonly size: number; readonly calls: boolean }>;
   readonly waiting: Fields[];

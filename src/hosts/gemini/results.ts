@@ -4,7 +4,7 @@ import { CUT, type RecordedResult } from "../recordings/recording.ts";
 import { cutShort, markCuts, numberPage, withoutLines } from "../recordings/shown-lines.ts";
 import type { RecordedCall } from "../recordings/steps.ts";
 
-export interface ToolAnswer {
+export interface GeminiAnswer {
   readonly size: number;
   readonly text: string;
   readonly error: boolean;
@@ -23,7 +23,7 @@ const SHELL_FOOTER =
   /(?:\nError: \(none\))?(?:\nExit Code: (-?\d+|\(none\)))?(?:\nSignal: (.+))?(?:\nBackground PIDs: .+)?(?:\nProcess Group PGID: .+)?$/;
 
 /** From a part that holds a `functionResponse`. */
-export function readAnswer(part: Fields): ToolAnswer {
+export function readAnswer(part: Fields): GeminiAnswer {
   const response = fieldsAt(fieldsAt(part, "functionResponse"), "response");
   const error = textAt(response, "error");
   const text = error ?? textAt(response, "output") ?? "";
@@ -37,7 +37,7 @@ function withoutWrapping(text: string): string {
     .replace(/^<untrusted_context>\n([\s\S]*)\n<\/untrusted_context>$/, "$1");
 }
 
-export function shellOutput({ text, error }: ToolAnswer): string {
+export function shellOutput({ text, error }: GeminiAnswer): string {
   return unwrapShell(withoutWrapping(text), error).output;
 }
 
@@ -49,7 +49,7 @@ export function exitCodeIn(wrapped: string): number | undefined {
   return isWhole && signal === "(none)" && code !== "(none)" ? Number(code) : undefined;
 }
 
-export function unwrap(tool: string, call: ToolCall, answer: ToolAnswer): RecordedCall {
+export function unwrap(tool: string, call: ToolCall, answer: GeminiAnswer): RecordedCall {
   const { size, error } = answer;
   const text = withoutWrapping(answer.text);
   if ("command" in call) return { call, result: { size, trimmed: true, ...unwrapShell(text, error) } };

@@ -1,6 +1,6 @@
 import { STOP_TIMEOUT_SECONDS } from "../../session/stop.ts";
 import { shellQuote } from "../../shell/quote.ts";
-import { runHost } from "../drivers/run-host.ts";
+import { runHost } from "../run-host.ts";
 import { SERVER_NAME, wordsOf } from "../settings/server-command.ts";
 import type { Setup } from "../settings/setup.ts";
 

@@ -1,7 +1,7 @@
 import type { ToolCall } from "../../session/event.ts";
 import { absolute, type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
-import { editEffect, type Invocation, nativeCall, positive, readEffect, searchEffect } from "../hooks/native-call.ts";
-import { ownToolEffects } from "../hooks/own-tools.ts";
+import { editEffect, type ModelCall, nativeCall, positive, readEffect, searchEffect } from "../native-call.ts";
+import { ownToolEffects } from "../own-tools.ts";
 import { type Fields, textAt } from "../payload.ts";
 
 const SEARCHING = /^(grep_search|search_file_content|glob|list_directory|read_many_files)$/;
@@ -11,7 +11,7 @@ const WAITING = /^(read_background_output|list_background_processes)$/;
 const HARMLESS =
   /^(google_web_search|web_fetch|write_todos|save_memory|get_internal_docs|activate_skill|enter_plan_mode|update_topic|complete_task|(read|list)_mcp_resources?|tracker_\w+)$/;
 
-export function readCall(invocation: Invocation): ToolCall {
+export function readCall(invocation: ModelCall): ToolCall {
   const { name, cwd, tool, input } = invocation;
   const command = tool === "run_shell_command" ? textAt(input, "command") : undefined;
   const own = ownToolEffects(tool.replace(/^mcp_holdstrue_/, "mcp__holdstrue__"), input);
@@ -30,7 +30,7 @@ export function pathIn(input: Fields): string | undefined {
   return ["file_path", "absolute_path", "dir_path", "directory", "path"].map((key) => textAt(input, key)).find(Boolean);
 }
 
-function effectOf({ cwd, tool, input }: Invocation): Effect {
+function effectOf({ cwd, tool, input }: ModelCall): Effect {
   const named = pathIn(input);
   if (SEARCHING.test(tool)) return searchEffect(cwd, named);
   if (isDelegating(tool)) return { kind: "delegate" };

@@ -1,9 +1,9 @@
 import { claudeHooks } from "../claude/hooks.ts";
 import { codexHooks } from "../codex/hooks.ts";
 import { geminiHooks } from "../gemini/hooks.ts";
-import type { Hooks } from "./hooks.ts";
+import type { HostHooks } from "./host-hooks.ts";
 
-export const HOOKS: ReadonlyMap<string, Hooks> = new Map([
+export const HOOKS: ReadonlyMap<string, HostHooks> = new Map([
   ["claude", claudeHooks],
   ["codex", codexHooks],
   ["gemini", geminiHooks],

@@ -12,7 +12,7 @@ import { storeFolder } from "../../workspace/repository.ts";
 import { type Fields, isFields, ShapeError, textAt } from "../payload.ts";
 import { standsAside } from "../settings/hook-command.ts";
 import { HOOKS } from "./all.ts";
-import type { Hooks } from "./hooks.ts";
+import type { HostHooks } from "./host-hooks.ts";
 
 /** `doctor` sets this to a file, to which a hook then reports that it ran, and does nothing else. */
 export const PROBE_VARIABLE = "HOLDSTRUE_PROBE";
@@ -23,7 +23,7 @@ export const OVERSIZED = Symbol("oversized");
 
 export interface HookRuntime extends Omit<Runtime, "source" | "project" | "callsSince"> {
   /** By default, those that have a command hook. */
-  readonly hosts?: ReadonlyMap<string, Hooks>;
+  readonly hosts?: ReadonlyMap<string, HostHooks>;
 }
 
 /** As `answerHook`, unless the environment says that this hook is not to act. */
@@ -77,12 +77,12 @@ export function answerHook(host: string, payload: unknown, runtime: HookRuntime)
   }
 }
 
-function placeOf(payload: Fields, hooks: Hooks | undefined) {
+function placeOf(payload: Fields, hooks: HostHooks | undefined) {
   const cwd = textAt(payload, "cwd") ?? process.cwd();
   return { cwd, worktree: chooseWorktree(cwd, hooks?.project()) };
 }
 
-function selfTest(hooks: Hooks | undefined, payload: unknown): string {
+function selfTest(hooks: HostHooks | undefined, payload: unknown): string {
   try {
     if (!hooks || !isFields(payload)) throw new Error("the payload is not understood");
 

@@ -13,4 +13,4 @@ export interface OpenCode {
 }
 
 /** A hook changes what happens by changing its second argument. */
-export type Output = Record<string, unknown>;
+export type HookOutput = Record<string, unknown>;

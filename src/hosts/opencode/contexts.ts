@@ -1,11 +1,11 @@
 import { type Fields, fieldsAt, textAt } from "../payload.ts";
-import type { Link } from "../plugin/link.ts";
+import type { LedgerLink } from "../plugin/link.ts";
 import { Overlay } from "../plugin/overlay.ts";
 import type { PluginEvent, Reply, Speaker } from "../plugin/protocol.ts";
 import type { OpenCode } from "./api.ts";
 
 /** One of OpenCode's sessions. A subagent has one of its own, which the ledger counts under its topmost parent's. */
-export interface Context {
+export interface OpencodeContext {
   readonly speaker: Speaker;
   readonly overlay: Overlay;
   /** The calls that have begun, each with the server's reply to that. */
@@ -24,36 +24,36 @@ export interface Context {
 /** Opens each session at its first event. One that this process did not create has been resumed. */
 export class Contexts {
   readonly created = new Set<unknown>();
-  readonly #open = new Map<string, Promise<Context>>();
+  readonly #open = new Map<string, Promise<OpencodeContext>>();
   readonly #host: OpenCode;
-  readonly #link: Link;
+  readonly #link: LedgerLink;
 
-  constructor(host: OpenCode, link: Link) {
+  constructor(host: OpenCode, link: LedgerLink) {
     this.#host = host;
     this.#link = link;
   }
 
-  of(id: string): Promise<Context> {
+  of(id: string): Promise<OpencodeContext> {
     const context = this.#open.get(id) ?? this.#begin(id);
     this.#open.set(id, context);
     context.catch(() => this.#open.delete(id));
     return context;
   }
 
-  ifOpen(id: string | undefined): Promise<Context> | undefined {
+  ifOpen(id: string | undefined): Promise<OpencodeContext> | undefined {
     return this.#open.get(id ?? "");
   }
 
-  all(): Promise<Context[]> {
+  all(): Promise<OpencodeContext[]> {
     return Promise.all(this.#open.values());
   }
 
-  async #begin(id: string): Promise<Context> {
+  async #begin(id: string): Promise<OpencodeContext> {
     const info = fieldsAt(await this.#host.client.session.get({ path: { id } }), "data");
     const parentId = textAt(info, "parentID");
     const parent = parentId === undefined ? undefined : await this.of(parentId);
     const speaker = parent ? { ...parent.speaker, agent_id: id } : { cwd: this.#host.directory, session_id: id };
-    const send: Context["send"] = (event, fields) => this.#link.send(event, speaker, fields);
+    const send: OpencodeContext["send"] = (event, fields) => this.#link.send(event, speaker, fields);
 
     const overlay = new Overlay();
     const isNew = this.created.delete(id);

@@ -4,7 +4,7 @@ import { parse } from "jsonc-parser";
 import { realPath } from "../../workspace/files.ts";
 import type { Assignment } from "../drivers/driver.ts";
 import { modelFailure } from "../drivers/model-failure.ts";
-import type { Sign } from "../drivers/progress.ts";
+import type { ProgressUpdate } from "../drivers/progress.ts";
 import { outcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, isFields, numberAt, textAt } from "../payload.ts";
 import { type Meter, pluginDriver } from "../plugin/driver.ts";
@@ -76,7 +76,7 @@ function permissionsFor({ access, commands, program, allow }: Assignment): Field
   return permissions;
 }
 
-function read(line: Fields, meter: Meter): Sign[] {
+function read(line: Fields, meter: Meter): ProgressUpdate[] {
   const part = fieldsAt(line, "part");
   switch (line.type) {
     case "text":
@@ -96,14 +96,14 @@ function read(line: Fields, meter: Meter): Sign[] {
   }
 }
 
-function readStep(step: Fields, meter: Meter): Sign[] {
+function readStep(step: Fields, meter: Meter): ProgressUpdate[] {
   const used = fieldsAt(step, "tokens");
   const cache = fieldsAt(used, "cache");
   const tokens = sum([used.input, used.output, used.reasoning, cache.read, cache.write]);
-  const signs = meter({ tokens, cost: numberAt(step, "cost") ?? 0, continues: step.reason === "tool-calls" });
+  const updates = meter({ tokens, cost: numberAt(step, "cost") ?? 0, continues: step.reason === "tool-calls" });
 
-  if (step.reason === "stop") signs.push({ kind: "result", outcome: { how: "finished" } });
+  if (step.reason === "stop") updates.push({ kind: "result", outcome: { how: "finished" } });
   if (step.reason === "length")
-    signs.push({ kind: "result", outcome: outcome("exhausted", "The agent's answer was cut off at its limit.") });
-  return signs;
+    updates.push({ kind: "result", outcome: outcome("exhausted", "The agent's answer was cut off at its limit.") });
+  return updates;
 }

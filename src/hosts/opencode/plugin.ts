@@ -1,10 +1,10 @@
 /** Runs inside OpenCode. It passes events to the server, and does what the replies say. */
 import { OPENCODE_VARIABLE } from "../agent-shell.ts";
 import { type Fields, fieldsAt, listAt, requiredText, textAt, textsIn } from "../payload.ts";
-import { isIdle, Link, type LinkOptions, type OwnTool } from "../plugin/link.ts";
+import { isIdle, LedgerLink, type LinkOptions, type OwnTool } from "../plugin/link.ts";
 import { joined } from "../plugin/protocol.ts";
-import type { OpenCode, Output } from "./api.ts";
-import { type Context, Contexts } from "./contexts.ts";
+import type { HookOutput, OpenCode } from "./api.ts";
+import { Contexts, type OpencodeContext } from "./contexts.ts";
 import { anchorOf, describeHistory, overlaid, textPart, toolParts } from "./request.ts";
 
 const TOAST_MS = 15_000;
@@ -18,10 +18,10 @@ export async function start(host: OpenCode, options: LinkOptions): Promise<Field
     if (isOneShot) console.error(message);
     else await host.client.tui.showToast({ body: { message, variant, duration: TOAST_MS } }).catch(() => undefined);
   };
-  const link = new Link("opencode", host.directory, options, (text) => tell(text, "warning"));
+  const link = new LedgerLink("opencode", host.directory, options, (text) => tell(text, "warning"));
   const contexts = new Contexts(host, link);
-  const hook = <Result>(handler: (context: Context, input: Fields, output: Output) => Result) =>
-    link.guard(async (input: Fields, output: Output) =>
+  const hook = <Result>(handler: (context: OpencodeContext, input: Fields, output: HookOutput) => Result) =>
+    link.guard(async (input: Fields, output: HookOutput) =>
       handler(await contexts.of(requiredText(input, "sessionID")), input, output),
     );
 
@@ -29,7 +29,7 @@ export async function start(host: OpenCode, options: LinkOptions): Promise<Field
   // `doctor` starts no session.
   if (process.env.HOLDSTRUE_PROBE) await link.send("start", { cwd: host.directory, session_id: "doctor" });
 
-  async function guardStop(context: Context): Promise<void> {
+  async function guardStop(context: OpencodeContext): Promise<void> {
     const { speaker, prompt = {}, reply } = context;
     context.reply = undefined;
     if (speaker.agent_id) return void (await context.send("end"));
@@ -50,16 +50,16 @@ export async function start(host: OpenCode, options: LinkOptions): Promise<Field
   return {
     tool: Object.fromEntries(tools.map((tool) => [tool.name, definitionOf(tool)])),
     // Without a Zod schema OpenCode would call every argument required.
-    "tool.definition": link.guard(({ toolID }: Fields, output: Output) => {
+    "tool.definition": link.guard(({ toolID }: Fields, output: HookOutput) => {
       output.jsonSchema = tools.find(({ name }) => name === toolID)?.schema ?? output.jsonSchema;
     }),
     "chat.message": hook(takePrompt),
-    "tool.execute.before": async (input: Fields, output: Output) => {
+    "tool.execute.before": async (input: Fields, output: HookOutput) => {
       const hold = await before(input, output);
       if (hold) throw new Error(hold);
     },
     "tool.execute.after": hook(afterCall),
-    "shell.env": link.guard(async (input: Fields, { env }: Output) => {
+    "shell.env": link.guard(async (input: Fields, { env }: HookOutput) => {
       const context = await contexts.ifOpen(textAt(input, "sessionID"));
       if (context && env) Object.assign(env, { [OPENCODE_VARIABLE]: context.speaker.session_id });
     }),
@@ -70,7 +70,7 @@ export async function start(host: OpenCode, options: LinkOptions): Promise<Field
       context.compacting = true;
       return context.send("compacting");
     }),
-    "experimental.chat.messages.transform": link.guard(async (_: Fields, output: Output) => {
+    "experimental.chat.messages.transform": link.guard(async (_: Fields, output: HookOutput) => {
       const [first] = listAt(output, "messages");
       if (first) await shapeRequest(await contexts.of(requiredText(fieldsAt(first, "info"), "sessionID")), output);
       // Only a compaction's input can be empty, and then it names no session.
@@ -99,7 +99,7 @@ function definitionOf({ description, schema, call }: OwnTool): Fields {
   return { description, args: schema.properties ?? {}, execute };
 }
 
-async function takePrompt(context: Context, _: Fields, output: Output): Promise<void> {
+async function takePrompt(context: OpencodeContext, _: Fields, output: HookOutput): Promise<void> {
   const [message, parts] = [fieldsAt(output, "message"), listAt(output, "parts")];
   context.prompt = message;
   // A message with no words of the user's, as the stop guard's is, starts no turn.
@@ -114,7 +114,7 @@ async function takePrompt(context: Context, _: Fields, output: Output): Promise<
 }
 
 /** Returns the text of a hold. A reused call still runs: a throw would be an error, and other arguments would be stored. */
-async function beforeCall({ send, running }: Context, { callID, tool }: Fields, { args }: Output) {
+async function beforeCall({ send, running }: OpencodeContext, { callID, tool }: Fields, { args }: HookOutput) {
   const reply = await send("before", { call: callID, tool, input: args });
   if (reply.hold) return joined(reply.hold, reply.note);
 
@@ -122,7 +122,11 @@ async function beforeCall({ send, running }: Context, { callID, tool }: Fields, 
   return undefined;
 }
 
-async function afterCall({ send, running, overlay }: Context, { callID, tool, args }: Fields, output: Output) {
+async function afterCall(
+  { send, running, overlay }: OpencodeContext,
+  { callID, tool, args }: Fields,
+  output: HookOutput,
+) {
   const earlier = running.get(callID) ?? {};
   running.delete(callID);
 
@@ -143,7 +147,7 @@ async function afterCall({ send, running, overlay }: Context, { callID, tool, ar
 }
 
 /** Whether the history that is passing is the input of a compaction, which gets nothing of ours. */
-function passCompaction(context: Context): boolean {
+function passCompaction(context: OpencodeContext): boolean {
   if (!context.compacting) return false;
 
   context.compacting = false;
@@ -151,7 +155,7 @@ function passCompaction(context: Context): boolean {
   return true;
 }
 
-async function shapeRequest(context: Context, output: Output): Promise<void> {
+async function shapeRequest(context: OpencodeContext, output: HookOutput): Promise<void> {
   const { overlay, running, send } = context;
   const messages = listAt(output, "messages");
   if (passCompaction(context)) return;

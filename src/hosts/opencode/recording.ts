@@ -1,10 +1,10 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt } from "../payload.ts";
-import type { Format, RecordingReader } from "../recordings/recording.ts";
+import type { RecordingFormat, RecordingReader } from "../recordings/recording.ts";
 import { jsonSize, openSteps, type Position, rowReader, type Steps, sum, textSize } from "../recordings/steps.ts";
 import { answerIn, unwrap } from "./results.ts";
 
 /** What `opencode export` prints. */
-export const opencodeFormat: Format = { name: "opencode", matches: ([first]) => isExport(first), open };
+export const opencodeFormat: RecordingFormat = { name: "opencode", matches: ([first]) => isExport(first), open };
 
 const PARTS = /^(text|reasoning|tool|step-(start|finish)|file|patch|snapshot|agent|subtask|retry|compaction)$/;
 

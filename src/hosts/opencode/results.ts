@@ -1,4 +1,4 @@
-import { type Invocation, positive, searchEffect } from "../hooks/native-call.ts";
+import { type ModelCall, positive, searchEffect } from "../native-call.ts";
 import { type Fields, fieldsAt, textAt } from "../payload.ts";
 import type { RecordedResult } from "../recordings/recording.ts";
 import { cutShort, lastAskedFor, markCuts, numberedRun, numberPage, withoutLines } from "../recordings/shown-lines.ts";
@@ -15,7 +15,7 @@ export function answerIn(state: Fields): string {
   return textAt(state, "output") ?? textAt(state, "error") ?? "";
 }
 
-export function unwrap(invocation: Invocation, state: Fields): RecordedCall {
+export function unwrap(invocation: ModelCall, state: Fields): RecordedCall {
   const call = readCall(invocation);
   const text = answerIn(state);
   const size = text.length;
@@ -37,7 +37,7 @@ function unwrapShell(text: string, exit: unknown): Pick<RecordedResult, "output"
   return { output: notes ? cutShort(output) : output, status: typeof exit === "number" ? status : "unknown" };
 }
 
-function unwrapRead(invocation: Invocation, text: string): RecordedCall {
+function unwrapRead(invocation: ModelCall, text: string): RecordedCall {
   const { cwd, input } = invocation;
   const size = text.length;
   const header = /^(?:<file>|<path>.*<\/path>\n<type>file<\/type>\n<content>)\n?/.exec(text)?.[0];

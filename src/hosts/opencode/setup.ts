@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { readText } from "../../workspace/files.ts";
-import { runHost } from "../drivers/run-host.ts";
 import { fieldsAt, isFields, parseJson } from "../payload.ts";
 import type { PluginHost } from "../plugin/setup.ts";
+import { runHost } from "../run-host.ts";
 
 export const opencodeSetup: PluginHost = {
   name: "opencode",

@@ -1,13 +1,13 @@
 import type { ToolCall } from "../../session/event.ts";
 import { absolute, type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
 import { parsePatch } from "../../shell/patch.ts";
-import { editEffect, type Invocation, nativeCall, readEffect, searchEffect } from "../hooks/native-call.ts";
+import { editEffect, type ModelCall, nativeCall, readEffect, searchEffect } from "../native-call.ts";
 import { type Fields, listAt, textAt } from "../payload.ts";
 
 /** Tools that change no file. */
 const HARMLESS = /^(todo(read|write)|web(fetch|search)|codesearch|skill|lsp|plan_\w+|invalid|StructuredOutput)$/;
 
-export function readCall(invocation: Invocation): ToolCall {
+export function readCall(invocation: ModelCall): ToolCall {
   const { name, cwd, tool, input } = invocation;
   const command = tool === "bash" ? textAt(input, "command") : undefined;
   if (command === undefined) return nativeCall(invocation, effectsOf(invocation));
@@ -16,7 +16,7 @@ export function readCall(invocation: Invocation): ToolCall {
   return { name, cwd: folder ? absolute(cwd, folder) : cwd, command };
 }
 
-function effectsOf({ cwd, tool, input }: Invocation): Effect[] {
+function effectsOf({ cwd, tool, input }: ModelCall): Effect[] {
   if (tool === "grep" || tool === "glob" || tool === "list") return [searchEffect(cwd, textAt(input, "path"))];
   if (tool === "apply_patch" || tool === "patch") return parsePatch(textAt(input, "patchText") ?? "", cwd);
   if (tool === "task") return [{ kind: "delegate" }];

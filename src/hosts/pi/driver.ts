@@ -1,7 +1,7 @@
 import type { Assignment } from "../drivers/driver.ts";
 import { modelFailure } from "../drivers/model-failure.ts";
-import type { Sign } from "../drivers/progress.ts";
-import { type Outcome, outcome } from "../drivers/supervise.ts";
+import type { ProgressUpdate } from "../drivers/progress.ts";
+import { type AgentOutcome, outcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, numberAt, textAt, textsIn } from "../payload.ts";
 import { type Meter, pluginDriver } from "../plugin/driver.ts";
 import { readRule } from "../plugin/run.ts";
@@ -27,7 +27,7 @@ function args({ access, allow, model }: Assignment, plugin: string): string[] {
   ];
 }
 
-function read(line: Fields, meter: Meter): Sign[] {
+function read(line: Fields, meter: Meter): ProgressUpdate[] {
   if (line.type === "session") return [{ kind: "session", id: textAt(line, "id") ?? "" }];
   if (line.type === "tool_execution_end" && line.isError === false) return [{ kind: "call" }];
   if (line.type === "compaction_end")
@@ -38,11 +38,11 @@ function read(line: Fields, meter: Meter): Sign[] {
 
   const continues = message.stopReason === "toolUse";
   const text = textsIn(message.content).join("\n");
-  const signs = meter({ ...usageIn(fieldsAt(message, "usage")), continues });
-  if (message.stopReason !== "error") signs.unshift({ kind: "answer" });
-  if (text !== "") signs.push({ kind: "message", text });
+  const updates = meter({ ...usageIn(fieldsAt(message, "usage")), continues });
+  if (message.stopReason !== "error") updates.unshift({ kind: "answer" });
+  if (text !== "") updates.push({ kind: "message", text });
   // pi exits with 0 whatever happened. It may yet try again, and then a later result takes the place of this one.
-  return continues ? signs : [...signs, { kind: "result", outcome: outcomeOf(message) }];
+  return continues ? updates : [...updates, { kind: "result", outcome: outcomeOf(message) }];
 }
 
 function usageIn(usage: Fields): { tokens: number; cost: number } {
@@ -50,7 +50,7 @@ function usageIn(usage: Fields): { tokens: number; cost: number } {
   return { tokens, cost: numberAt(fieldsAt(usage, "cost"), "total") ?? 0 };
 }
 
-function outcomeOf(message: Fields): Outcome {
+function outcomeOf(message: Fields): AgentOutcome {
   if (message.stopReason === "stop") return { how: "finished" };
   if (message.stopReason === "length") return outcome("exhausted", "The agent's answer was cut off at its limit.");
 

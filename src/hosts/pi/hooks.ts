@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import type { Invocation } from "../hooks/native-call.ts";
+import type { ModelCall } from "../native-call.ts";
 import { fieldsAt, numberAt, requiredList, textAt, textsIn } from "../payload.ts";
 import { pluginHooks } from "../plugin/hooks.ts";
 import { unwrap } from "./results.ts";
@@ -19,7 +19,7 @@ export const piHooks = pluginHooks({
   exitCodeOf: (result) => numberAt(fieldsAt(result, "structuredContent"), "exit_code"),
 });
 
-function withHome(invocation: Invocation): Invocation {
+function withHome(invocation: ModelCall): ModelCall {
   const path = textAt(invocation.input, "path")?.replace(/^@?~(?=\/|$)/, homedir);
   return path === undefined ? invocation : { ...invocation, input: { ...invocation.input, path } };
 }

@@ -3,14 +3,14 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { orUndefined } from "../../text/errors.ts";
 import { type Fields, textAt } from "../payload.ts";
-import { permittedCommands, type Run, readRule } from "../plugin/run.ts";
+import { type DrivenRun, permittedCommands, readRule } from "../plugin/run.ts";
 
 const FILE_TOOLS = /^(read|edit|write|grep|find|ls)$/;
 /** Anything by which a command could become two, or write a file. */
 const NOT_SIMPLE = /[;&|<>`$(){}\\\n]|--output/;
 
 /** pi has no permissions, so under `run` we refuse in its stead. Gives the reason for the model, if there is one. */
-export function refusalOf(run: Run, tool: string, input: Fields): string | undefined {
+export function refusalOf(run: DrivenRun, tool: string, input: Fields): string | undefined {
   const rules = run.allow.map(readRule).filter((rule) => rule.tool === tool);
   if (rules.some(({ pattern }) => pattern === undefined)) return undefined;
 

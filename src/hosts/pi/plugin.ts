@@ -1,6 +1,6 @@
 /** Runs inside pi. It passes events to the server, and does what the replies say. */
 import { type Fields, fieldsAt, listAt, textAt, textsIn } from "../payload.ts";
-import { isIdle, Link, type LinkOptions } from "../plugin/link.ts";
+import { isIdle, LedgerLink, type LinkOptions } from "../plugin/link.ts";
 import { Overlay } from "../plugin/overlay.ts";
 import { joined, type PluginEvent, type Reply } from "../plugin/protocol.ts";
 import { type Pi, type PiContext, textBlocks } from "./api.ts";
@@ -18,12 +18,12 @@ export function start(pi: Pi, options: LinkOptions): void {
   if (isIdle(options)) return;
 
   let latest: PiContext | undefined;
-  let link: Link | undefined;
+  let link: LedgerLink | undefined;
   const tell: Session["tell"] = (text, level) => (latest?.hasUI ? latest.ui.notify(text, level) : console.error(text));
   // pi also loads extensions for commands that start no session, so nothing is started before the first event.
   const linkFor = (context: PiContext) => {
     latest = context;
-    link ??= new Link("pi", context.cwd, options, (text) => tell(text, "warning"));
+    link ??= new LedgerLink("pi", context.cwd, options, (text) => tell(text, "warning"));
     return link;
   };
   const session: Session = {

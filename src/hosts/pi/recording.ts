@@ -1,5 +1,5 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../payload.ts";
-import type { Format, RecordingReader } from "../recordings/recording.ts";
+import type { RecordingFormat, RecordingReader } from "../recordings/recording.ts";
 import {
   jsonSize,
   openSteps,
@@ -10,15 +10,15 @@ import {
   textSize,
   UNANSWERED,
 } from "../recordings/steps.ts";
-import { type ToolAnswer, unwrap } from "./results.ts";
+import { type PiAnswer, unwrap } from "./results.ts";
 import { readCall } from "./tools.ts";
 
-export const piFormat: Format = { name: "pi", matches, open };
+export const piFormat: RecordingFormat = { name: "pi", matches, open };
 
 const BOOKKEEPING = /^(model_change|thinking_level_change|usage|custom|label|session_info|context_edit)$/;
 
 interface Session {
-  readonly steps: Steps<ToolAnswer>;
+  readonly steps: Steps<PiAnswer>;
   /** Around each row, by its id. The first version has no ids, and names a row by its index. */
   readonly rows: Map<unknown, { readonly before: Position; readonly after: Position }>;
   cwd?: string;
@@ -113,7 +113,7 @@ function readMessage(session: Session, message: Fields, cwd: string): boolean {
   }
 }
 
-function readReply(steps: Steps<ToolAnswer>, message: Fields, cwd: string): void {
+function readReply(steps: Steps<PiAnswer>, message: Fields, cwd: string): void {
   const usage = fieldsAt(message, "usage");
   const inputTokens = sum([usage.input, usage.cacheRead, usage.cacheWrite]);
   // A reply that broke off is left out of the history, and its calls are not made.

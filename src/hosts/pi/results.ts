@@ -1,10 +1,10 @@
 import type { ToolCall } from "../../session/event.ts";
-import { type Invocation, positive } from "../hooks/native-call.ts";
+import { type ModelCall, positive } from "../native-call.ts";
 import { CUT, type RecordedResult } from "../recordings/recording.ts";
 import { cutShort, markCuts, numberPage, withoutLines } from "../recordings/shown-lines.ts";
 import type { RecordedCall } from "../recordings/steps.ts";
 
-export interface ToolAnswer {
+export interface PiAnswer {
   readonly size: number;
   readonly texts: readonly string[];
   readonly error: boolean;
@@ -16,7 +16,7 @@ const SHELL_ENDING = /(?:^|\n\n)Command (exited with code -?\d+|timed out after 
 const SHELL_FOOTER = /\n\n\[Showing (?:lines \d+-\d+ of|last \S+ of line) \d+.*\]$/;
 const LIMITS = /\n\n\[(?:.* limit reached|Some lines truncated).*\]$|\.\.\. \[truncated\](?:\n|$)/;
 
-export function unwrap({ tool, input }: Invocation, call: ToolCall, { size, texts, error }: ToolAnswer): RecordedCall {
+export function unwrap({ tool, input }: ModelCall, call: ToolCall, { size, texts, error }: PiAnswer): RecordedCall {
   // A built-in tool answers with one text. Any further one is an extension's.
   const [text = ""] = texts;
   if ("command" in call) return { call, result: { size, ...unwrapShell(text, error) } };

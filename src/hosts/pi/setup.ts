@@ -1,5 +1,5 @@
-import { runHost } from "../drivers/run-host.ts";
 import type { PluginHost } from "../plugin/setup.ts";
+import { runHost } from "../run-host.ts";
 
 const TRUST = "pi loads a project's extensions only once you trust it. Say yes when it asks, or type /trust.";
 

@@ -1,15 +1,15 @@
 import type { ToolCall } from "../../session/event.ts";
 import { absolute, type Effect, OPAQUE } from "../../shell/effects.ts";
-import { editEffect, type Invocation, nativeCall, readEffect, searchEffect } from "../hooks/native-call.ts";
+import { editEffect, type ModelCall, nativeCall, readEffect, searchEffect } from "../native-call.ts";
 import { listAt, textAt } from "../payload.ts";
 
-export function readCall(invocation: Invocation): ToolCall {
+export function readCall(invocation: ModelCall): ToolCall {
   const { name, cwd, tool, input } = invocation;
   const command = tool === "bash" ? textAt(input, "command") : undefined;
   return command === undefined ? nativeCall(invocation, effectsOf(invocation)) : { name, cwd, command };
 }
 
-function effectsOf({ cwd, tool, input }: Invocation): Effect[] {
+function effectsOf({ cwd, tool, input }: ModelCall): Effect[] {
   const named = textAt(input, "path")?.replace(/^@/, "");
   if (tool === "grep" || tool === "find" || tool === "ls") return [searchEffect(cwd, named)];
   if (tool === "subagent") return [{ kind: "delegate" }];

@@ -2,8 +2,8 @@ import { dirname, join } from "node:path";
 import { realPath } from "../../workspace/files.ts";
 import type { Assignment, Driver } from "../drivers/driver.ts";
 import { type Headless, headlessDriver } from "../drivers/headless.ts";
-import { limitReached, type Sign } from "../drivers/progress.ts";
-import { RUN_VARIABLE, type Run } from "./run.ts";
+import { limitReached, type ProgressUpdate } from "../drivers/progress.ts";
+import { type DrivenRun, RUN_VARIABLE } from "./run.ts";
 import type { PluginHost } from "./setup.ts";
 
 /** What a driver needs to know of a host that takes a plugin. `plugin` is the file that loads ours for one run. */
@@ -16,8 +16,8 @@ export interface DrivenHost {
   reader(meter: Meter): Headless["read"];
 }
 
-/** Takes one reply of the model, and gives the signs of its usage and of any limit that it reaches. */
-export type Meter = (reply: { tokens: number; cost: number; continues: boolean }) => Sign[];
+/** Takes one reply of the model, and gives updates on its usage and on any limit that it reaches. */
+export type Meter = (reply: { tokens: number; cost: number; continues: boolean }) => ProgressUpdate[];
 
 export function pluginDriver(driven: DrivenHost): Driver {
   const { name, title } = driven.host;
@@ -29,7 +29,7 @@ export function pluginDriver(driven: DrivenHost): Driver {
       const { worktree, isolated, guarded = false, commands, allow } = assignment;
       const [node, script] = [assignment.program[0], realPath(assignment.program[1])];
       const plugin = join(dirname(script), `${name}-run.js`);
-      const run: Run = { node, script, isolated, guarded, root: worktree.root, commands, allow };
+      const run: DrivenRun = { node, script, isolated, guarded, root: worktree.root, commands, allow };
       const variables = { ...driven.variables?.(assignment, plugin), [RUN_VARIABLE]: JSON.stringify(run) };
 
       const args = () => [...driven.args(assignment, plugin), ...assignment.args];
@@ -47,7 +47,7 @@ function meterFor(limits: Assignment): Meter {
     spent.tokens += tokens;
     spent.cost += cost;
 
-    const used: Sign[] = [
+    const used: ProgressUpdate[] = [
       { kind: "total", usage: { tokens: spent.tokens, cost: spent.cost || undefined } },
       { kind: "turn", id: `${spent.turns}` },
     ];

@@ -1,29 +1,29 @@
 import type { Exit } from "../../evidence/agent-runs/own-runs.ts";
 import type { Answer, Event, Happening, Result, Sent, ToolCall } from "../../session/event.ts";
-import { type Hooks, startReason } from "../hooks/hooks.ts";
-import type { Invocation } from "../hooks/native-call.ts";
-import { ownToolEffects } from "../hooks/own-tools.ts";
+import { type HostHooks, startReason } from "../hooks/host-hooks.ts";
+import type { ModelCall } from "../native-call.ts";
+import { ownToolEffects } from "../own-tools.ts";
 import { type Fields, fieldsAt, isFields, listAt, numberAt, requiredFields, requiredText, textAt } from "../payload.ts";
 import { CUT } from "../recordings/recording.ts";
 import type { RecordedCall } from "../recordings/steps.ts";
 import type { Reply } from "./protocol.ts";
 
 /** How to read one host's calls and results, which its plugin passes on as they are. */
-export interface Dialect {
+export interface CallReader {
   readonly host: string;
-  readCall(invocation: Invocation): ToolCall;
+  readCall(invocation: ModelCall): ToolCall;
   /** Throws if the result is not as the host documents it. */
-  unwrap(invocation: Invocation, result: Fields): RecordedCall;
+  unwrap(invocation: ModelCall, result: Fields): RecordedCall;
   /** All that the model gets. */
   textOf(result: Fields): string;
   exitCodeOf(result: Fields): number | undefined;
 }
 
-export function pluginHooks(dialect: Dialect): Hooks {
+export function pluginHooks(dialect: CallReader): HostHooks {
   return { read: (payload) => read(dialect, payload), reply, project: () => undefined };
 }
 
-function read(dialect: Dialect, payload: Fields): Event | undefined {
+function read(dialect: CallReader, payload: Fields): Event | undefined {
   const cwd = requiredText(payload, "cwd");
   const happening = readHappening(dialect, payload, cwd);
   const agent = textAt(payload, "agent_id") ?? "";
@@ -32,7 +32,7 @@ function read(dialect: Dialect, payload: Fields): Event | undefined {
   return { ...event, catchUp: () => ({ bookmark: undefined, continuity: "rewound" }) };
 }
 
-function readHappening(dialect: Dialect, payload: Fields, cwd: string): Happening {
+function readHappening(dialect: CallReader, payload: Fields, cwd: string): Happening {
   const event = requiredText(payload, "event");
   switch (event) {
     case "start":
@@ -58,21 +58,21 @@ function readHappening(dialect: Dialect, payload: Fields, cwd: string): Happenin
   }
 }
 
-function invocationIn(fields: Fields, cwd: string): Invocation {
+function invocationIn(fields: Fields, cwd: string): ModelCall {
   const [name, tool] = [requiredText(fields, "call"), requiredText(fields, "tool")];
   const input = requiredFields(fields, "input");
   if (tool === "bash") requiredText(input, "command");
   return { name, cwd, tool, input };
 }
 
-function readCall(dialect: Dialect, invocation: Invocation): ToolCall {
+function readCall(dialect: CallReader, invocation: ModelCall): ToolCall {
   const { name, cwd, tool, input } = invocation;
   const effects = ownToolEffects(tool, input);
   if (!effects) return dialect.readCall(invocation);
   return { name, cwd, effects, label: tool, identity: JSON.stringify([tool, input]) };
 }
 
-function readResult(dialect: Dialect, payload: Fields, cwd: string): Result {
+function readResult(dialect: CallReader, payload: Fields, cwd: string): Result {
   const invocation = invocationIn(payload, cwd);
   const given = fieldsAt(payload, "result");
   const call = readCall(dialect, invocation);
@@ -92,7 +92,7 @@ function readResult(dialect: Dialect, payload: Fields, cwd: string): Result {
 }
 
 /** The ledger knows a result without the host's wrapping, so it is given so wherever the two differ. */
-function readSent(dialect: Dialect, message: Fields, cwd: string): Sent {
+function readSent(dialect: CallReader, message: Fields, cwd: string): Sent {
   const sent = { step: numberAt(message, "step") ?? 0, size: numberAt(message, "size") ?? 0 };
   if (!isFields(message.result)) return { ...sent, signed: message.signed === true };
 

@@ -3,9 +3,9 @@ import { messageOf } from "../../text/errors.ts";
 import { type Fields, fieldsAt, isFields, listAt, parseJson, textAt, textsIn } from "../payload.ts";
 import { HOOKS_VARIABLE, standsAside } from "../settings/hook-command.ts";
 import type { PluginEvent, Reply, Speaker } from "./protocol.ts";
-import { type Program, Server } from "./server.ts";
+import { ServerProcess, type ServerProgram } from "./server.ts";
 
-export interface LinkOptions extends Program {
+export interface LinkOptions extends ServerProgram {
   /** Whether `holdstrue run` loaded the plugin. There is then no stop guard, unless it is `guarded`. */
   readonly driven?: boolean;
   readonly guarded?: boolean;
@@ -35,14 +35,14 @@ export function isIdle({ driven }: LinkOptions): boolean {
 }
 
 /** A plugin's way to the ledger. It starts the server again when that dies, and owns up to the events in between. */
-export class Link {
+export class LedgerLink {
   readonly #host: string;
   readonly #cwd: string;
   readonly #options: LinkOptions;
   readonly #tell: (text: string) => void;
   /** By session, why an event of it may have been lost, until the server has heard so. */
   readonly #gaps = new Map<string, string | undefined>();
-  #server: Server | undefined;
+  #server: ServerProcess | undefined;
   #failures = 0;
   #pausedUntil = 0;
   #told = false;
@@ -130,7 +130,7 @@ export class Link {
     this.#server = undefined;
   }
 
-  #connect(): Server {
+  #connect(): ServerProcess {
     const failure = this.#server?.failure;
     if (failure) {
       this.#server = undefined;
@@ -140,7 +140,7 @@ export class Link {
     if (Date.now() < this.#pausedUntil) throw new Error("its server keeps failing");
 
     const env = { ...process.env, HOLDSTRUE_COLLECTS: "1", [HOOKS_VARIABLE]: "own" };
-    this.#server ??= new Server(this.#options, this.#cwd, env);
+    this.#server ??= new ServerProcess(this.#options, this.#cwd, env);
     return this.#server;
   }
 }

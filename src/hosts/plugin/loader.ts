@@ -2,12 +2,12 @@
 
 import { parseJson } from "../payload.ts";
 import type { Scope } from "../settings/hook-command.ts";
-import type { Program } from "./server.ts";
+import type { ServerProgram } from "./server.ts";
 import type { PluginHost } from "./setup.ts";
 
 const HEADER = "// Written by `holdstrue init`. It does nothing where holdstrue is missing.";
 
-export function personalLoader({ name }: PluginHost, { node, script }: Program): string {
+export function personalLoader({ name }: PluginHost, { node, script }: ServerProgram): string {
   return `${HEADER}
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -36,7 +36,7 @@ export default async (host) => (script && createRequire(script)("./${name}.cjs")
 }
 
 /** The copy of holdstrue that one person's loader names. */
-export function programIn(text: string): Program | undefined {
+export function programIn(text: string): ServerProgram | undefined {
   const paths = parseJson(/^const \[node, script\] = (.*);$/m.exec(text)?.[1] ?? "");
   const [node, script]: unknown[] = Array.isArray(paths) ? paths : [];
   return typeof node === "string" && typeof script === "string" ? { node, script } : undefined;

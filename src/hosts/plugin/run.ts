@@ -1,11 +1,11 @@
 import { checkCalls, GIT_READS } from "../drivers/permitted.ts";
 import { isFields, parseJson, requiredText } from "../payload.ts";
-import type { Program } from "./server.ts";
+import type { ServerProgram } from "./server.ts";
 
 /** By this a driver tells its plugin of the run, as JSON. */
 export const RUN_VARIABLE = "HOLDSTRUE_PLUGIN_RUN";
 
-export interface Run extends Program {
+export interface DrivenRun extends ServerProgram {
   readonly isolated: boolean;
   readonly guarded: boolean;
   readonly root: string;
@@ -15,7 +15,7 @@ export interface Run extends Program {
 }
 
 /** Throws outside a run. */
-export function currentRun(): Run {
+export function currentRun(): DrivenRun {
   const run = parseJson(process.env[RUN_VARIABLE] ?? "");
   if (!isFields(run)) throw new Error("This plugin is only for `holdstrue run`.");
 

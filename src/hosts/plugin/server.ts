@@ -3,7 +3,7 @@ import type { Readable, Writable } from "node:stream";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../payload.ts";
 
 /** The Node and the copy of holdstrue that a plugin starts. */
-export interface Program {
+export interface ServerProgram {
   readonly node: string;
   readonly script: string;
 }
@@ -17,7 +17,7 @@ const CLIENT = { name: "holdstrue-plugin", version: "1" };
 const START_MS = 15_000;
 
 /** One run of `holdstrue mcp`, which ends with its input. Only a request that is waiting keeps the host alive. */
-export class Server {
+export class ServerProcess {
   /** Why it is of no more use. */
   failure: string | undefined;
   readonly #child: ChildProcessByStdio<Writable, Readable, null>;
@@ -25,7 +25,7 @@ export class Server {
   readonly #ready: Promise<void>;
   #count = 0;
 
-  constructor({ node, script }: Program, cwd: string, env: NodeJS.ProcessEnv) {
+  constructor({ node, script }: ServerProgram, cwd: string, env: NodeJS.ProcessEnv) {
     const child = spawn(node, [script, "mcp"], { cwd, env, stdio: ["pipe", "pipe", "ignore"] });
     this.#child = child;
     child.on("error", (error) => this.#fail(`its server could not be started (${error.message})`));

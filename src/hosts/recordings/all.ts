@@ -3,6 +3,12 @@ import { codexFormat } from "../codex/recording.ts";
 import { geminiFormat } from "../gemini/recording.ts";
 import { opencodeFormat } from "../opencode/recording.ts";
 import { piFormat } from "../pi/recording.ts";
-import type { Format } from "./recording.ts";
+import type { RecordingFormat } from "./recording.ts";
 
-export const HOST_FORMATS: readonly Format[] = [claudeFormat, codexFormat, geminiFormat, opencodeFormat, piFormat];
+export const HOST_FORMATS: readonly RecordingFormat[] = [
+  claudeFormat,
+  codexFormat,
+  geminiFormat,
+  opencodeFormat,
+  piFormat,
+];

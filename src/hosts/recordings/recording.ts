@@ -1,7 +1,7 @@
 import type { ToolCall } from "../../session/event.ts";
 
 /** One thing that happened in a recorded run, in a form that is the same for every format. Sizes are characters. */
-export type Entry =
+export type RecordedEntry =
   /** Starts a run. `root` is the absolute folder that the agent worked in. */
   | { readonly kind: "begin"; readonly root: string; readonly name?: string }
   /** The system prompt, as far as it was recorded. It stays through a compaction. */
@@ -39,7 +39,7 @@ export interface RecordedResult {
 export const CUT = "\u0000cut";
 
 /** A kind of recording. A file is a sequence of JSON values: the lines of a JSON Lines file, or one whole document. */
-export interface Format {
+export interface RecordingFormat {
   readonly name: string;
   /** Whether a file that starts with these values, of which there are up to 50, is in this format. */
   matches(first: readonly unknown[]): boolean;
@@ -49,6 +49,6 @@ export interface Format {
 /** Takes a file's values in order, and keeps no more than the calls that wait for their results. Never throws. */
 export interface RecordingReader {
   /** What a value completes. `skip` is called for it, or for each row inside it, that is not understood. */
-  read(value: unknown, skip: () => void): Entry[];
-  end(): Entry[];
+  read(value: unknown, skip: () => void): RecordedEntry[];
+  end(): RecordedEntry[];
 }

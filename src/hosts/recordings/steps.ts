@@ -1,6 +1,6 @@
 import type { ToolCall } from "../../session/event.ts";
 import { type Fields, isFields } from "../payload.ts";
-import { CUT, type Entry, type RecordedResult, type RecordingReader } from "./recording.ts";
+import { CUT, type RecordedEntry, type RecordedResult, type RecordingReader } from "./recording.ts";
 
 export interface RecordedCall {
   readonly call: ToolCall;
@@ -28,19 +28,19 @@ export interface Steps<Answer> {
   call(id: string, finish: Finish<Answer>): void;
   /** May come before its call. A later answer replaces an earlier one, and one that finds no call becomes a note. */
   answer(id: string, answer: Answer): void;
-  add(entry: Exclude<Entry, { kind: "step" | "call" }>): void;
+  add(entry: Exclude<RecordedEntry, { kind: "step" | "call" }>): void;
   note(size: number): void;
   position(): Position;
   /** Going back is told as a compaction to the size of that time, unless no call is lost by it. */
   rewind(to: Position): void;
   /** The entries that are complete and have not been taken. */
-  take(): Entry[];
-  end(): Entry[];
+  take(): RecordedEntry[];
+  end(): RecordedEntry[];
 }
 
 export function openSteps<Answer extends { readonly size: number }>(): Steps<Answer> {
-  const ready: Entry[] = [];
-  const meanwhile: Entry[] = [];
+  const ready: RecordedEntry[] = [];
+  const meanwhile: RecordedEntry[] = [];
   const calls = new Map<string, Finish<Answer>>();
   const answers = new Map<string, { answer: Answer; waited?: true }>();
   const uniqueName = nameGiver();

@@ -1,11 +1,11 @@
 import type { Definition, Operation, Role, Term, Unit, Use } from "./unit.ts";
 
 /** A term while its file is being read. A `name` is looked up at the end, when every scope is complete. */
-export type Draft =
-  | { readonly operation: Operation; readonly label: string | number; readonly operands: readonly Draft[] }
+export type TermDraft =
+  | { readonly operation: Operation; readonly label: string | number; readonly operands: readonly TermDraft[] }
   | { readonly operation: "name"; readonly find: () => Binding };
 
-export function term(operation: Operation, label: string | number = "", ...operands: Draft[]): Draft {
+export function term(operation: Operation, label: string | number = "", ...operands: TermDraft[]): TermDraft {
   return { operation, label, operands };
 }
 
@@ -13,23 +13,23 @@ export const UNKNOWN = term("unknown");
 export const FOREIGN = term("foreign");
 export const NOTHING = term("either");
 
-export const member = (owner: Draft, name: string) => term("member", name, owner);
-export const instance = (type: Draft) => term("instance", "", type);
-export const call = (callee: Draft) => term("call", "", callee);
-export const list = (element: Draft) => term("list", "", element);
-export const element = (collection: Draft) => term("element", "", collection);
-export const either = (operands: readonly Draft[]): Draft => ({ operation: "either", label: "", operands });
+export const member = (owner: TermDraft, name: string) => term("member", name, owner);
+export const instance = (type: TermDraft) => term("instance", "", type);
+export const call = (callee: TermDraft) => term("call", "", callee);
+export const list = (element: TermDraft) => term("list", "", element);
+export const element = (collection: TermDraft) => term("element", "", collection);
+export const either = (operands: readonly TermDraft[]): TermDraft => ({ operation: "either", label: "", operands });
 
 export interface Binding {
-  readonly values: Draft[];
+  readonly values: TermDraft[];
   /** A parameter or a local variable. Only its value matters outside, so its uses are not kept. */
   readonly hidden: boolean;
 }
 
-export class Scope {
+export class LexicalScope {
   readonly bindings = new Map<string, Binding>();
 
-  constructor(readonly outer?: Scope) {}
+  constructor(readonly outer?: LexicalScope) {}
 
   find(name: string, accept?: (binding: Binding) => boolean): Binding | undefined {
     const binding = this.bindings.get(name);
@@ -37,14 +37,14 @@ export class Scope {
   }
 
   /** Adds a value that a local name may have. */
-  hold(name: string, value: Draft): void {
+  hold(name: string, value: TermDraft): void {
     const binding = this.bindings.get(name);
     if (!binding) this.bindings.set(name, { values: [value], hidden: true });
     else if (binding.hidden) binding.values.push(value);
   }
 
   /** Makes a name stand for a definition or an import. */
-  bind(name: string, target: Draft): void {
+  bind(name: string, target: TermDraft): void {
     const binding = this.bindings.get(name);
     if (!binding || binding.hidden) this.bindings.set(name, { values: [target], hidden: false });
     else if (!binding.values.includes(target)) binding.values.push(target);
@@ -53,20 +53,20 @@ export class Scope {
 
 export const globalBinding = (name: string): Binding => ({ values: [term("global", name)], hidden: false });
 
-export interface Defined extends Definition<Draft> {
+export interface Defined extends Definition<TermDraft> {
   readonly index: number;
-  readonly term: Draft;
+  readonly term: TermDraft;
 }
 
 /** Gathers a unit while a file is walked. */
 export class UnitDraft {
-  readonly exports = new Map<string, Draft>();
+  readonly exports = new Map<string, TermDraft>();
   readonly stars: string[] = [];
   readonly specifiers = new Set<string>();
   readonly #definitions: Defined[] = [];
-  readonly #uses: { readonly target: Draft; readonly line: number; readonly role?: Role }[] = [];
+  readonly #uses: { readonly target: TermDraft; readonly line: number; readonly role?: Role }[] = [];
 
-  add(definition: Definition<Draft>): Defined {
+  add(definition: Definition<TermDraft>): Defined {
     const index = this.#definitions.length;
     const defined = { ...definition, index, term: term("definition", index) };
     this.#definitions.push(defined);
@@ -77,19 +77,19 @@ export class UnitDraft {
     return this.#definitions[parent];
   }
 
-  use(target: Draft, line: number, role?: Role): Draft {
+  use(target: TermDraft, line: number, role?: Role): TermDraft {
     this.#uses.push({ target, line, role });
     return target;
   }
 
-  module(specifier: string, operation: "module" | "required" = "module"): Draft {
+  module(specifier: string, operation: "module" | "required" = "module"): TermDraft {
     this.specifiers.add(specifier);
     return term(operation, specifier);
   }
 
   finish(): Unit {
     const { terms, indexOf } = termTable();
-    const optional = (draft: Draft | undefined) => draft && indexOf(draft);
+    const optional = (draft: TermDraft | undefined) => draft && indexOf(draft);
 
     const uses = new Map<string, Use>();
     for (const { target, line, role } of this.#uses) {
@@ -117,12 +117,12 @@ export class UnitDraft {
 }
 
 /** Equal terms share one index. */
-function termTable(): { terms: Term[]; indexOf: (draft: Draft) => number } {
+function termTable(): { terms: Term[]; indexOf: (draft: TermDraft) => number } {
   const terms: Term[] = [];
   const byText = new Map<string, number>();
-  const known = new Map<Draft | Binding, number>();
+  const known = new Map<TermDraft | Binding, number>();
 
-  function intern(operation: Operation, label: string | number, operands: readonly Draft[]): number {
+  function intern(operation: Operation, label: string | number, operands: readonly TermDraft[]): number {
     const indexes = operands.map(indexOf);
     const [first] = indexes;
     if (operation === "either" && first !== undefined && indexes.every((index) => index === first)) return first;
@@ -133,7 +133,7 @@ function termTable(): { terms: Term[]; indexOf: (draft: Draft) => number } {
     return index;
   }
 
-  function indexOf(draft: Draft): number {
+  function indexOf(draft: TermDraft): number {
     const subject = draft.operation === "name" ? draft.find() : draft;
     const found = known.get(subject);
     if (found !== undefined) return found;

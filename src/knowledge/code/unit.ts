@@ -15,7 +15,7 @@ export interface Unit {
 }
 
 /** A `shape` is an object or an object type that has no name. */
-export type Kind =
+export type DefinitionKind =
   | "file"
   | "namespace"
   | "class"
@@ -32,7 +32,7 @@ export type Kind =
 /** `T` is how a term is given: as a draft while the file is read, and then as an index into `terms`. */
 export interface Definition<T = number> {
   readonly name: string;
-  readonly kind: Kind;
+  readonly kind: DefinitionKind;
   readonly line: number;
   /** Overloads, accessors and merged declarations have several. */
   readonly spans: Range[];

@@ -1,27 +1,27 @@
-import { type Defined, type Draft, either, globalBinding, Scope, UNKNOWN, UnitDraft } from "./draft.ts";
+import { type Defined, either, globalBinding, LexicalScope, type TermDraft, UNKNOWN, UnitDraft } from "./draft.ts";
 import type { Syntax } from "./syntax.ts";
-import type { Kind, Role } from "./unit.ts";
+import type { DefinitionKind, Role } from "./unit.ts";
 
 /** Reads one type of node, and says what it stands for. `expected` is the type that its place asks for. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a rule for a statement returns nothing
-export type Rule = (node: Syntax, walk: Walk, expected?: Draft) => Draft | void;
-export type Rules = Readonly<Record<string, Rule>>;
+export type SyntaxRule = (node: Syntax, walk: Walk, expected?: TermDraft) => TermDraft | void;
+export type Rules = Readonly<Record<string, SyntaxRule>>;
 
 /** Where in a file a walk is. */
 interface Position {
-  readonly scope: Scope;
+  readonly scope: LexicalScope;
   /** The scope of the nearest function, or of the file. */
-  readonly hoisted: Scope;
+  readonly hoisted: LexicalScope;
   readonly parent: Defined;
   /** Set inside a function: what it is declared to return, and what it has been seen to. */
-  readonly result?: { readonly expected?: Draft; readonly found: Draft[] };
+  readonly result?: { readonly expected?: TermDraft; readonly found: TermDraft[] };
 }
 
 interface Shared {
   readonly unit: UnitDraft;
-  readonly rules: ReadonlyMap<string, Rule>;
+  readonly rules: ReadonlyMap<string, SyntaxRule>;
   /** The definitions made in each scope or type, by name. */
-  readonly defined: Map<Scope | Defined, Map<string, Defined>>;
+  readonly defined: Map<LexicalScope | Defined, Map<string, Defined>>;
 }
 
 interface Defining {
@@ -38,8 +38,8 @@ export class Walk {
     readonly at: Position,
   ) {}
 
-  static start(root: Syntax, rules: ReadonlyMap<string, Rule>, name = ""): Walk {
-    const [unit, scope] = [new UnitDraft(), new Scope()];
+  static start(root: Syntax, rules: ReadonlyMap<string, SyntaxRule>, name = ""): Walk {
+    const [unit, scope] = [new UnitDraft(), new LexicalScope()];
     const parent = unit.add({ name, kind: "file", line: 1, spans: [{ from: 1, to: root.endLine }], parent: -1 });
     return new Walk({ unit, rules, defined: new Map() }, { scope, hoisted: scope, parent });
   }
@@ -48,7 +48,7 @@ export class Walk {
     return this.shared.unit;
   }
 
-  get scope(): Scope {
+  get scope(): LexicalScope {
     return this.at.scope;
   }
 
@@ -62,15 +62,15 @@ export class Walk {
   }
 
   inBlock(parent = this.at.parent): Walk {
-    return this.with({ scope: new Scope(this.scope), parent });
+    return this.with({ scope: new LexicalScope(this.scope), parent });
   }
 
-  inFunction(expected?: Draft): Walk {
-    const scope = new Scope(this.scope);
+  inFunction(expected?: TermDraft): Walk {
+    const scope = new LexicalScope(this.scope);
     return this.with({ scope, hoisted: scope, result: { expected, found: [] } });
   }
 
-  visit(node: Syntax | undefined, expected?: Draft): Draft {
+  visit(node: Syntax | undefined, expected?: TermDraft): TermDraft {
     if (!node) return UNKNOWN;
 
     const rule = this.shared.rules.get(node.type);
@@ -81,16 +81,16 @@ export class Walk {
     for (const child of node?.children ?? []) this.visit(child);
   }
 
-  name(name: string): Draft {
+  name(name: string): TermDraft {
     return { operation: "name", find: () => this.scope.find(name) ?? globalBinding(name) };
   }
 
-  use(target: Draft, node: Syntax, role?: Role): Draft {
+  use(target: TermDraft, node: Syntax, role?: Role): TermDraft {
     return this.unit.use(target, node.line, role);
   }
 
   /** Defines a name in the present scope. */
-  declare(name: Syntax, kind: Kind, defining: Defining): Defined {
+  declare(name: Syntax, kind: DefinitionKind, defining: Defining): Defined {
     const place = kind === "method" || kind === "field" ? this.at.parent : this.scope;
     const defined = this.#define(place, name.text, name, kind, defining);
     this.scope.bind(name.text, defined.term);
@@ -98,7 +98,7 @@ export class Walk {
   }
 
   /** Defines what no scope has a name for: a member of the present parent, or an export. */
-  define(name: string, node: Syntax, kind: Kind, defining: Defining): Defined {
+  define(name: string, node: Syntax, kind: DefinitionKind, defining: Defining): Defined {
     return this.#define(this.at.parent, name, node, kind, defining);
   }
 
@@ -107,7 +107,13 @@ export class Walk {
   }
 
   /** A name that is defined again in the same place is the same thing. */
-  #define(place: Scope | Defined, name: string, node: Syntax, kind: Kind, defining: Defining): Defined {
+  #define(
+    place: LexicalScope | Defined,
+    name: string,
+    node: Syntax,
+    kind: DefinitionKind,
+    defining: Defining,
+  ): Defined {
     const siblings = this.shared.defined.get(place) ?? new Map<string, Defined>();
     this.shared.defined.set(place, siblings);
 
@@ -121,7 +127,7 @@ export class Walk {
     return defined;
   }
 
-  #add(name: string, node: Syntax, kind: Kind, { span, inline, receiver, isStatic }: Defining): Defined {
+  #add(name: string, node: Syntax, kind: DefinitionKind, { span, inline, receiver, isStatic }: Defining): Defined {
     const { parent, result } = this.at;
     return this.unit.add({
       name,
@@ -138,16 +144,16 @@ export class Walk {
 }
 
 /** Adds to what a definition may hold. */
-export function give(defined: Defined, value: Draft): void {
+export function give(defined: Defined, value: TermDraft): void {
   defined.value = defined.value ? either([defined.value, value]) : value;
 }
 
 /** The same rule for several types of node, which are given with spaces between. */
-export function forEach(types: string, rule: Rule): Rules {
+export function forEach(types: string, rule: SyntaxRule): Rules {
   return Object.fromEntries(types.split(" ").map((type) => [type, rule]));
 }
 
-export function ruleTable(...groups: Rules[]): ReadonlyMap<string, Rule> {
+export function ruleTable(...groups: Rules[]): ReadonlyMap<string, SyntaxRule> {
   return new Map(groups.flatMap((group) => Object.entries(group)));
 }
 

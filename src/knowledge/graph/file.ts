@@ -1,7 +1,7 @@
 import { parentName } from "../code/outline.ts";
 import { grammarOf } from "../code/syntax.ts";
 import type { Definition, Unit, Use } from "../code/unit.ts";
-import type { Entry } from "../index/entry.ts";
+import type { IndexEntry } from "../index/entry.ts";
 import type { Declaration } from "../trunk/read.ts";
 import { groupBy, once } from "./memo.ts";
 
@@ -44,7 +44,7 @@ export class CodeFile {
 
   constructor(
     readonly path: string,
-    { unit, parsed, declarations }: Entry,
+    { unit, parsed, declarations }: IndexEntry,
   ) {
     this.unit = unit;
     this.language = parsed ? languageOf(path) : undefined;

@@ -3,7 +3,7 @@ import type { Role, Use } from "../code/unit.ts";
 import type { Codebase } from "./codebase.ts";
 import { type CodeFile, type CodeSymbol, isMember } from "./file.ts";
 import { isConstructor, type Resolver } from "./resolver.ts";
-import { symbolsIn, type Value } from "./values.ts";
+import { symbolsIn, type TermValue } from "./values.ts";
 
 /** How a line was matched, from the surest to the least sure. */
 export const MATCHES = ["binding", "contract", "name", "text"] as const;
@@ -105,7 +105,7 @@ function judge(resolver: Resolver, symbol: CodeSymbol, file: CodeFile, term: num
   if (file.nameOf(term) !== symbol.name || symbol.name === "default" || symbol.local) return undefined;
 
   const { codebase } = resolver;
-  const has = (is: Value["is"]) => values.some((value) => value.is === is);
+  const has = (is: TermValue["is"]) => values.some((value) => value.is === is);
   const isOpen = targets.length === 0 && (has("missed") || has("lost"));
   const mayMean = isMember(symbol)
     ? (isOpen && isPlausible(codebase, symbol, file)) || targets.some((target) => mayImplement(symbol, target))

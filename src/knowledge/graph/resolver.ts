@@ -13,13 +13,13 @@ import {
   memberOfList,
   symbolsIn,
   symbolValue,
+  type TermValue,
   thenOf,
   UNKNOWN,
-  type Value,
   type Values,
 } from "./values.ts";
 
-type Owner = Extract<Value, { symbol: CodeSymbol }>;
+type Owner = Extract<TermValue, { symbol: CodeSymbol }>;
 
 const MAX_NESTING = 150;
 const HAS_MEMBERS = new Set(["class", "struct", "interface", "namespace", "enum", "shape"]);
@@ -88,7 +88,7 @@ export class Resolver {
 
   #compute(file: CodeFile, [operation, label, ...operands]: Term): Values {
     const held = (index: number | undefined) => this.#held(this.evaluate(file, index));
-    const each = (step: (value: Value) => Values) => held(operands[0]).flatMap(step);
+    const each = (step: (value: TermValue) => Values) => held(operands[0]).flatMap(step);
 
     switch (operation) {
       case "definition":
@@ -162,11 +162,11 @@ export class Resolver {
     );
   }
 
-  #instanceOf(value: Value): Values {
+  #instanceOf(value: TermValue): Values {
     if (value.is !== "symbol") return value.is === "missed" ? UNKNOWN : [value];
 
     const { symbol } = value;
-    const own: Value = { is: "instance", symbol };
+    const own: TermValue = { is: "instance", symbol };
     if (symbol.means !== undefined) return [own, ...this.#held(this.evaluate(symbol.file, symbol.means))];
     if (symbol.value === undefined || (symbol.kind === "function" && symbol.file.language === "javascript"))
       return [own];
@@ -214,7 +214,7 @@ export class Resolver {
   }
 
   /** The name of a type that stands for a list says nothing of the elements. */
-  #elements(collections: Values, pick: (collection: Value) => Values): Values {
+  #elements(collections: Values, pick: (collection: TermValue) => Values): Values {
     return collections.flatMap((value) => (value.is === "instance" && value.symbol.kind === "type" ? [] : pick(value)));
   }
 
@@ -229,7 +229,7 @@ export class Resolver {
     return found.length > 0 ? found : MISSED;
   }
 
-  #memberOf(owner: Value, name: string, seen = new Set<CodeSymbol>()): Values {
+  #memberOf(owner: TermValue, name: string, seen = new Set<CodeSymbol>()): Values {
     switch (owner.is) {
       case "symbol":
       case "instance": {

@@ -2,7 +2,7 @@ import type { CodeSymbol } from "./file.ts";
 import type { Module } from "./modules.ts";
 
 /** Something that a term may stand for. */
-export type Value =
+export type TermValue =
   | { readonly is: "symbol"; readonly symbol: CodeSymbol }
   | { readonly is: "instance"; readonly symbol: CodeSymbol }
   | { readonly is: "module"; readonly module: Module }
@@ -22,14 +22,14 @@ export type Value =
   /** From a module that cannot be found, so that it may be anything of its name. */
   | { readonly is: "lost" };
 
-export type Values = readonly Value[];
+export type Values = readonly TermValue[];
 
 export const FOREIGN: Values = [{ is: "foreign" }];
 export const UNKNOWN: Values = [{ is: "unknown" }];
 export const MISSED: Values = [{ is: "missed" }];
 export const LOST: Values = [{ is: "lost" }];
 
-export const symbolValue = (symbol: CodeSymbol): Value => ({ is: "symbol", symbol });
+export const symbolValue = (symbol: CodeSymbol): TermValue => ({ is: "symbol", symbol });
 export const listOf = (element: Values): Values => [{ is: "list", element }];
 
 export function symbolsIn(values: Values): CodeSymbol[] {
@@ -49,7 +49,7 @@ export function distinct(values: Values): Values {
   return kept.length > MAX_ALTERNATIVES ? [...kept.slice(0, MAX_ALTERNATIVES), ...MISSED] : kept;
 }
 
-export function elementsOf(value: Value): Values {
+export function elementsOf(value: TermValue): Values {
   return value.is === "list" ? value.element : value.is === "tuple" ? value.items.flat() : UNKNOWN;
 }
 

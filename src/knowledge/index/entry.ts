@@ -6,14 +6,14 @@ import { guessUnit } from "../code/unparsed.ts";
 import { type Declaration, declarationsIn, mayDeclare } from "../trunk/read.ts";
 
 /** All that is kept of one file. */
-export interface Entry {
+export interface IndexEntry {
   readonly unit: Unit;
   /** If not, its definitions are guesses and it has no uses. */
   readonly parsed: boolean;
   readonly declarations: readonly Declaration[];
 }
 
-export async function entryOf(path: string, text: string): Promise<Entry> {
+export async function entryOf(path: string, text: string): Promise<IndexEntry> {
   const unit = await parseUnit(path, text);
   const declarations = mayDeclare(path) ? declarationsIn(path, text) : [];
   return { unit: unit ?? guessUnit(path, text), parsed: unit !== undefined, declarations };
@@ -28,7 +28,7 @@ export function tokenOf(name: string, presence: Presence): string {
   return PREFIXES[presence] + keyOf(name);
 }
 
-export function namesDefinedIn({ unit }: Entry): string[] {
+export function namesDefinedIn({ unit }: IndexEntry): string[] {
   const isPassingKey = ({ local, kind, parent }: Definition) =>
     local && kind === "field" && unit.definitions[parent]?.kind === "shape";
   return unit.definitions.flatMap((each) =>
@@ -37,7 +37,7 @@ export function namesDefinedIn({ unit }: Entry): string[] {
 }
 
 /** What a file can be found by. */
-export function tokensOf(entry: Entry, text: string): string {
+export function tokensOf(entry: IndexEntry, text: string): string {
   // Redaction may take a name for a secret, so the names that the code uses are added again.
   const used = entry.unit.terms.flatMap(([operation, label]) =>
     operation === "member" || operation === "global" ? `${label}` : [],

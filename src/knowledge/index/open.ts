@@ -7,17 +7,17 @@ import { messageOf } from "../../text/errors.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { type Scan, scanAlongside } from "../../tree/scan.ts";
 import { storeFolder } from "../../workspace/repository.ts";
-import { type Entry, entryOf, type Presence, tokenOf } from "./entry.ts";
+import { entryOf, type IndexEntry, type Presence, tokenOf } from "./entry.ts";
 import { pace } from "./pace.ts";
 import { isIndexed, readSource, textOf } from "./sources.ts";
-import { type Fresh, IndexStore, type Row } from "./store.ts";
+import { type Fresh, type IndexRow, IndexStore } from "./store.ts";
 
 /** What is known of a worktree's files as they are now. Lists of paths are in order. */
 export interface Index {
   readonly present: Scan;
   /** Files that are left out as too large, binary or minified. */
   readonly skipped: readonly string[];
-  entry(path: string): Entry | undefined;
+  entry(path: string): IndexEntry | undefined;
   text(path: string): string | undefined;
   /** The files that have a name in any spelling. */
   having(name: string, presence: Presence): string[];
@@ -158,7 +158,7 @@ function indexOf(
   store: IndexStore,
   present: Scan,
   wanted: ReadonlyMap<string, string>,
-  rows: readonly Row[],
+  rows: readonly IndexRow[],
 ): Index {
   const [paths, ids, skipped] = [new Map<number, string>(), new Map<string, number>(), new Set<string>()];
   for (const { id, key, readable } of rows) {

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { version } from "../../../package.json";
 import { Database } from "../../store/database.ts";
-import { type Entry, namesDefinedIn, tokensOf } from "./entry.ts";
+import { type IndexEntry, namesDefinedIn, tokensOf } from "./entry.ts";
 
 /** Raise it whenever the tables change, or what a reader makes of a file. */
 const FORMAT_VERSION = 4;
@@ -20,7 +20,7 @@ const TABLES = `
   CREATE VIRTUAL TABLE tokens USING fts5(text, content='', contentless_delete=1, detail=none, tokenize='ascii');
 `;
 
-export interface Row {
+export interface IndexRow {
   readonly id: number;
   /** A content hash and a path, since what a file declares depends on both. */
   readonly key: string;
@@ -32,7 +32,7 @@ export interface Row {
 export interface Fresh {
   readonly key: string;
   /** Undefined for a file that is too large, binary or minified. */
-  readonly content?: { readonly entry: Entry; readonly text: string };
+  readonly content?: { readonly entry: IndexEntry; readonly text: string };
 }
 
 const today = () => Math.floor(Date.now() / DAY_MS);
@@ -71,7 +71,7 @@ export class IndexStore {
   }
 
   /** As one text, which takes a fraction of the time that so many rows would. */
-  rows(after = 0): Row[] {
+  rows(after = 0): IndexRow[] {
     const sql = "SELECT json_group_array(json_array(id, key, day, readable)) AS list FROM files WHERE id > ?";
     const rows: [number, string, number, number][] = JSON.parse(
       this.#database.get<{ list: string }>(sql, after)?.list ?? "[]",
@@ -109,7 +109,7 @@ export class IndexStore {
   }
 
   /** Notes which of the rows are needed, and drops the others that have waited longest, if there are too many. */
-  tidy(rows: readonly Row[], isNeeded: (key: string) => boolean): void {
+  tidy(rows: readonly IndexRow[], isNeeded: (key: string) => boolean): void {
     const database = this.#database;
     const needed = rows.filter(({ key }) => isNeeded(key));
     const spare = rows.filter(({ key }) => !isNeeded(key)).sort((a, b) => b.day - a.day || b.id - a.id);
@@ -135,7 +135,7 @@ export class IndexStore {
     this.#database.exec("COMMIT");
   }
 
-  entry(id: number): Entry | undefined {
+  entry(id: number): IndexEntry | undefined {
     const row = this.#database.get<{ body: string }>("SELECT body FROM entries WHERE id = ?", id);
     return row && JSON.parse(row.body);
   }

@@ -1,7 +1,7 @@
 /** Our lines in AGENTS.md. */
 import { decode } from "../../text/decode.ts";
+import { lineAt, openForEditing } from "./editable-file.ts";
 import { codeIn } from "./markdown.ts";
-import { lineAt, open } from "./saved.ts";
 
 export const AGENTS_FILE = "AGENTS.md";
 
@@ -17,7 +17,7 @@ interface Block {
 
 /** The file with `body` in its block, which goes at the end if there is none. The same bytes if it already says that. */
 export function withBlock(bytes: Buffer, body: string): Buffer {
-  const saved = open(bytes);
+  const saved = openForEditing(bytes);
   const block = findBlock(saved.text);
   const text = `${BEGIN}\n\n${body}\n\n${END}`;
   if (block) {
@@ -30,7 +30,7 @@ export function withBlock(bytes: Buffer, body: string): Buffer {
   const end = saved.text.length;
   const gap = end === 0 ? "" : /[\r\n]$/.test(saved.text) ? "\n" : "\n\n";
   const extended = saved.with([{ start: end, end, text: `${gap}${text}\n` }]);
-  if (findBlock(open(extended).text)) return extended;
+  if (findBlock(openForEditing(extended).text)) return extended;
 
   const line = lineAt(saved.text, codeIn(saved.text).at(-1)?.start ?? end);
   throw new Error(`${AGENTS_FILE}:${line}: this code block is never closed, and would swallow ours. Close it.`);

@@ -10,7 +10,7 @@ import type { Listing } from "./listing.ts";
 import { lacksSymbol } from "./symbols.ts";
 import { blockText } from "./text.ts";
 
-export interface Problem {
+export interface MapProblem {
   readonly kind: "missing" | "symbol" | "link" | "block" | "size";
   readonly file: string;
   readonly line: number;
@@ -25,12 +25,12 @@ export interface MapFiles {
   readonly agentsFolder: string;
 }
 
-export async function checkMap(files: Listing, { knowledge, agents, agentsFolder }: MapFiles): Promise<Problem[]> {
+export async function checkMap(files: Listing, { knowledge, agents, agentsFolder }: MapFiles): Promise<MapProblem[]> {
   const kept = parseKnowledge(knowledge ?? Buffer.alloc(0));
-  const absent = (file: string): Problem[] => [
+  const absent = (file: string): MapProblem[] => [
     { kind: "missing", file, line: 1, message: "there is no such file. Run `holdstrue map`, and commit it." },
   ];
-  const byLine = (problems: Problem[]) => problems.sort((a, b) => a.line - b.line);
+  const byLine = (problems: MapProblem[]) => problems.sort((a, b) => a.line - b.line);
 
   return [
     ...(knowledge ? byLine(await checkEntries(files, kept)) : absent(KNOWLEDGE_FILE)),
@@ -38,9 +38,9 @@ export async function checkMap(files: Listing, { knowledge, agents, agentsFolder
   ];
 }
 
-async function checkEntries(files: Listing, kept: Kept): Promise<Problem[]> {
-  const problems: Problem[] = [];
-  const report = (kind: Problem["kind"], keys: Path, cause: string) =>
+async function checkEntries(files: Listing, kept: Kept): Promise<MapProblem[]> {
+  const problems: MapProblem[] = [];
+  const report = (kind: MapProblem["kind"], keys: Path, cause: string) =>
     problems.push({
       kind,
       file: KNOWLEDGE_FILE,
@@ -69,10 +69,10 @@ async function checkEntries(files: Listing, kept: Kept): Promise<Problem[]> {
   return problems;
 }
 
-function checkAgents(files: Listing, kept: Kept, bytes: Buffer, folder: string): Problem[] {
+function checkAgents(files: Listing, kept: Kept, bytes: Buffer, folder: string): MapProblem[] {
   const text = decode(bytes);
   const block = blockLines(text);
-  const problem = (kind: Problem["kind"], line: number, message: string) => ({
+  const problem = (kind: MapProblem["kind"], line: number, message: string) => ({
     kind,
     file: AGENTS_FILE,
     line,

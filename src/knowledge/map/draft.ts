@@ -3,7 +3,14 @@ import { oneWayDigest } from "../../basis/digest.ts";
 import { readData, textAt } from "../../evidence/project/data.ts";
 import { folderOf, nameOf, type ProjectFiles, unique, upFrom, within } from "../../evidence/project/files.ts";
 import { selectorOf } from "../../tree/patterns.ts";
-import { type Contract, isWithin, type Kept, type Knowledge, type Service, type UseCase } from "../root.ts";
+import {
+  isWithin,
+  type Kept,
+  type Knowledge,
+  type KnownContract,
+  type KnownService,
+  type KnownUseCase,
+} from "../root.ts";
 import { CONTRACT_KINDS, type ContractKind } from "../trunk/declaration.ts";
 import { isProduct } from "../trunk/paths.ts";
 import { declarationsIn, mayDeclare } from "../trunk/read.ts";
@@ -12,7 +19,7 @@ import type { Listing } from "./listing.ts";
 import { programsIn } from "./programs.ts";
 import { isCode, MANIFEST, stackOf } from "./stack.ts";
 
-export interface Draft extends Knowledge {
+export interface KnowledgeDraft extends Knowledge {
   /** For the file to keep, so that an entry which a person deletes or rewrites is not drafted again. */
   readonly marks: readonly string[];
 }
@@ -38,7 +45,7 @@ const UNWRITABLE = /[\\:\p{Cc}\u00a0]|^[\s~]|\s$|\s\//u;
 
 const markOf = (thing: string, path: string) => oneWayDigest(`${thing} ${path}`).slice(0, 6);
 
-export function draft(files: Listing, kept: Kept): Draft {
+export function draft(files: Listing, kept: Kept): KnowledgeDraft {
   const [isIgnored, drafted] = [selectorOf(kept.ignore), new Set(kept.drafted)];
   const survey: Survey = {
     files,
@@ -76,7 +83,7 @@ function serviceFolders({ paths, kept, wasDrafted }: Survey): string[] {
   return [...(isRootNew ? ["."] : []), ...gather(fresh, MAX_SERVICES, mayUse)];
 }
 
-function draftServices({ files, paths, kept }: Survey, folders: readonly string[]): Service[] {
+function draftServices({ files, paths, kept }: Survey, folders: readonly string[]): KnownService[] {
   const nameFor = namer(kept.services);
   return folders.map((folder) => {
     const isRoot = folder === ".";
@@ -110,7 +117,7 @@ function serviceName(files: ProjectFiles, folder: string): string {
   return nameOf(declared ?? "") || "main";
 }
 
-function draftUseCases({ files, paths, kept, wasDrafted }: Survey): UseCase[] {
+function draftUseCases({ files, paths, kept, wasDrafted }: Survey): KnownUseCase[] {
   const candidates = paths.filter((path) => !NO_SERVICE.test(path));
   const programs = programsIn(files, candidates, (folder) => serviceName(files, folder));
   const listed = new Set(kept.useCases.flatMap(({ entries }) => entries.map(({ path }) => path)));
@@ -129,7 +136,7 @@ function draftUseCases({ files, paths, kept, wasDrafted }: Survey): UseCase[] {
     }));
 }
 
-function draftContracts({ files, paths, kept, wasDrafted }: Survey): Contract[] {
+function draftContracts({ files, paths, kept, wasDrafted }: Survey): KnownContract[] {
   const declaring = paths.filter(mayDeclare).map((path) => ({
     path,
     kinds: new Set(declarationsIn(path, files.read(path) ?? "").map(({ kind }) => kind)),

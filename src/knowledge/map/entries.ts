@@ -5,7 +5,7 @@ import type { Path } from "../../config/yaml.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { quote } from "../../text/plain.ts";
 import { type EntryPoint, KNOWLEDGE_FILE, type Knowledge, parseKnowledge } from "../root.ts";
-import type { Draft } from "./draft.ts";
+import type { KnowledgeDraft } from "./draft.ts";
 import { addItems, setKey, setWords } from "./yaml-edit.ts";
 
 export const NEW_FILE = `# Where things are in this project. \`holdstrue map\` drafts entries, and people keep them.
@@ -24,7 +24,7 @@ contracts:
 const DRAFTED = "What `holdstrue map` has drafted so far. Without this line, it drafts again what was deleted.";
 
 /** An entry of any section. */
-export interface Entry {
+export interface KnowledgeEntry {
   readonly section: "services" | "use_cases" | "contracts";
   /** A contract goes by its path. */
   readonly name: string;
@@ -33,8 +33,14 @@ export interface Entry {
   readonly keys: Path;
 }
 
-export function entriesOf({ services, useCases, contracts }: Knowledge): Entry[] {
-  const entry = (section: Entry["section"], key: PropertyKey, name: string, details: string[], confirmed: boolean) => ({
+export function entriesOf({ services, useCases, contracts }: Knowledge): KnowledgeEntry[] {
+  const entry = (
+    section: KnowledgeEntry["section"],
+    key: PropertyKey,
+    name: string,
+    details: string[],
+    confirmed: boolean,
+  ) => ({
     section,
     name,
     detail: details.join(", "),
@@ -48,7 +54,7 @@ export function entriesOf({ services, useCases, contracts }: Knowledge): Entry[]
   ];
 }
 
-export function withDraft(bytes: Buffer, draft: Draft): Buffer {
+export function withDraft(bytes: Buffer, draft: KnowledgeDraft): Buffer {
   if (draft.marks.length === 0) return bytes;
 
   const kept = parseKnowledge(bytes);
@@ -71,7 +77,7 @@ export function withDraft(bytes: Buffer, draft: Draft): Buffer {
 }
 
 /** Confirms the entries of these names, or all if none is given. */
-export function withConfirmed(bytes: Buffer, names: readonly string[]): { bytes: Buffer; confirmed: Entry[] } {
+export function withConfirmed(bytes: Buffer, names: readonly string[]): { bytes: Buffer; confirmed: KnowledgeEntry[] } {
   const entries = entriesOf(parseKnowledge(bytes));
   const known = entries.map(({ name }) => name);
   const wanted = names.map((name) => (known.includes(name) ? name : name.replace(/^\.\/|\/$/g, "")));
@@ -86,8 +92,8 @@ export function withConfirmed(bytes: Buffer, names: readonly string[]): { bytes:
 }
 
 /** YAML has more forms than an edit in place can allow for, so the result is read back before it is kept. */
-function vetted(bytes: Buffer, expected: readonly Entry[]): Buffer {
-  const gist = (entries: readonly Entry[]) => entries.map(({ keys, ...rest }) => JSON.stringify(rest)).sort();
+function vetted(bytes: Buffer, expected: readonly KnowledgeEntry[]): Buffer {
+  const gist = (entries: readonly KnowledgeEntry[]) => entries.map(({ keys, ...rest }) => JSON.stringify(rest)).sort();
   if (orUndefined(() => isDeepStrictEqual(gist(entriesOf(parseKnowledge(bytes))), gist(expected)))) return bytes;
   throw new Error(
     `${KNOWLEDGE_FILE}: it cannot be edited as it is laid out, and is unchanged. Write its aliases out, and indent it with spaces.`,

@@ -4,7 +4,7 @@ import { fromMarkdown } from "mdast-util-from-markdown";
 type Root = ReturnType<typeof fromMarkdown>;
 type Node = Root | Root["children"][number];
 
-export interface Link {
+export interface MarkdownLink {
   readonly url: string;
   readonly line: number;
 }
@@ -20,7 +20,7 @@ export function codeIn(text: string): { start: number; end: number }[] {
     .map(({ position }) => ({ start: position?.start.offset ?? 0, end: position?.end.offset ?? 0 }));
 }
 
-export function linksIn(text: string): Link[] {
+export function linksIn(text: string): MarkdownLink[] {
   const nodes = nodesIn(fromMarkdown(text));
   // A definition that nothing uses is a common way to write a comment, and one with a caret is a footnote.
   const used = nodes.flatMap((node) => ("referenceType" in node && node.identifier[0] !== "^" ? node.identifier : []));

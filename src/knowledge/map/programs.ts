@@ -4,7 +4,7 @@ import { folderOf, locate, nameOf, type ProjectFiles, within } from "../../evide
 import { manifestOf, scriptOf } from "../../evidence/project/packages.ts";
 import type { EntryPoint } from "../root.ts";
 
-export interface Program {
+export interface ProjectProgram {
   readonly name: string;
   readonly entry: EntryPoint;
 }
@@ -14,8 +14,8 @@ export function programsIn(
   files: ProjectFiles,
   paths: readonly string[],
   nameOfService: (folder: string) => string,
-): Program[] {
-  return paths.flatMap((path): Program[] => {
+): ProjectProgram[] {
+  return paths.flatMap((path): ProjectProgram[] => {
     const folder = folderOf(path);
     if (nameOf(path) === "package.json") return nodePrograms(files, folder, nameOfService(folder));
     if (nameOf(path) === "pyproject.toml") return pythonPrograms(files, folder);
@@ -26,7 +26,7 @@ export function programsIn(
   });
 }
 
-function nodePrograms(files: ProjectFiles, folder: string, service: string): Program[] {
+function nodePrograms(files: ProjectFiles, folder: string, service: string): ProjectProgram[] {
   const bin = at(manifestOf(files, folder), "bin");
   const started = /\b(?:node|tsx|ts-node|bun|nodemon)\b.*?\s([\w./-]+\.[cm]?[jt]s)\b/.exec(
     scriptOf(files, folder, "start") ?? "",
@@ -42,7 +42,7 @@ function nodePrograms(files: ProjectFiles, folder: string, service: string): Pro
   });
 }
 
-function pythonPrograms(files: ProjectFiles, folder: string): Program[] {
+function pythonPrograms(files: ProjectFiles, folder: string): ProjectProgram[] {
   const data = readData(files, within(folder, "pyproject.toml"));
   const scripts = at(data, "project", "scripts") ?? at(data, "tool", "poetry", "scripts");
 

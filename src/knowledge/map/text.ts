@@ -3,10 +3,10 @@
 import { CONFIG_FILE } from "../../config/config.ts";
 import { validateConfig } from "../../config/validate.ts";
 import type { ProjectFiles } from "../../evidence/project/files.ts";
-import { type Proposal, proposeChecks } from "../../evidence/project/propose.ts";
+import { type ProposedCheck, proposeChecks } from "../../evidence/project/propose.ts";
 import { plain } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
-import { KNOWLEDGE_FILE, type Knowledge, type Service } from "../root.ts";
+import { KNOWLEDGE_FILE, type Knowledge, type KnownService } from "../root.ts";
 
 const MAX_SERVICES = 8;
 const MAX_FOLDERS = 3;
@@ -41,7 +41,7 @@ export function blockText(files: ProjectFiles, { services }: Knowledge): string 
 }
 
 /** Those of the shared config or, if it names none, those that `init` would propose. One person's own do not count. */
-function checksOf(files: ProjectFiles): readonly Proposal[] {
+function checksOf(files: ProjectFiles): readonly ProposedCheck[] {
   const validated = validateConfig([{ name: CONFIG_FILE, bytes: Buffer.from(files.read(CONFIG_FILE) ?? "") }]);
   if ("problem" in validated) throw new Error(validated.problem);
 
@@ -49,13 +49,13 @@ function checksOf(files: ProjectFiles): readonly Proposal[] {
   return checks.length > 0 ? checks.filter(({ when }) => when !== "manual") : proposeChecks(files);
 }
 
-function serviceLine({ name, folders }: Service): string {
+function serviceLine({ name, folders }: KnownService): string {
   const more = folders.length > MAX_FOLDERS ? " and more" : "";
   const places = folders.slice(0, MAX_FOLDERS).map(code).join(", ");
   return `- Service ${code(name)}${places === "" ? "" : ` is in ${places}${more}`}.`;
 }
 
-function checkLine({ name, run, cwd }: Proposal): string {
+function checkLine({ name, run, cwd }: ProposedCheck): string {
   const command = run.trim();
   const canShow = plain(redact(command), MAX_COMMAND) === command;
   return canShow ? `- ${code(command)}${cwd ? ` in ${code(cwd)}` : ""}` : `- ${code(`holdstrue check ${name}`)}`;

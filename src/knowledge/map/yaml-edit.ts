@@ -12,10 +12,10 @@ import {
   type YAMLSeq,
 } from "yaml";
 import type { Path } from "../../config/yaml.ts";
-import { open, type Splice } from "./saved.ts";
+import { openForEditing, type Splice } from "./editable-file.ts";
 
 /** A key at the top of the file, to which lines are added. */
-export interface Section {
+export interface YamlSection {
   readonly key: string;
   readonly isList: boolean;
   /** Each fits on a line, in flow style. */
@@ -30,7 +30,7 @@ interface Source {
   indentAt(offset: number): string;
 }
 
-export function addItems(bytes: Buffer, { key, isList, items }: Section): Buffer {
+export function addItems(bytes: Buffer, { key, isList, items }: YamlSection): Buffer {
   if (items.length === 0) return bytes;
 
   const inline = isList ? `[${items.join(", ")}]` : `{ ${items.join(", ")} }`;
@@ -113,7 +113,7 @@ function endOf(node: unknown): number {
 }
 
 function edit(bytes: Buffer, change: (source: Source) => Splice[]): Buffer {
-  const saved = open(bytes);
+  const saved = openForEditing(bytes);
   const lines = [...saved.text.matchAll(/(?<=^|\n|\r(?!\n))[^\r\n]*/g)];
   const indentOf = (line = "") => /^[ \t\u00a0]*/.exec(line)?.[0] ?? "";
 

@@ -1,6 +1,7 @@
 import { isAbsolute, relative, resolve } from "node:path";
 import { nearest } from "../../config/suggestion.ts";
-import { counted, listOf, quote } from "../../text/plain.ts";
+import { counted } from "../../text/numbers.ts";
+import { listOf, quote } from "../../text/plain.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { realPath, statOf } from "../../workspace/files.ts";
 import { type Codebase, codebaseOf } from "../graph/codebase.ts";
@@ -21,7 +22,7 @@ export interface Question {
   readonly budget?: number;
 }
 
-export interface Answer {
+export interface SliceAnswer {
   readonly slice: Slice;
   readonly lines: readonly string[];
   /** Set if there is no such symbol: names that are like it. */
@@ -35,11 +36,11 @@ interface Start extends Origins {
 }
 
 /** Throws if a place is not a file or a line of the repository. */
-export function ask(repo: Repo, question: Question, onProgress?: OnProgress): Promise<Answer> {
+export function ask(repo: Repo, question: Question, onProgress?: OnProgress): Promise<SliceAnswer> {
   const { about, depth = DEFAULT_DEPTH, budget = DEFAULT_BUDGET } = question;
   const knowledge = readKnowledge(repo.worktree.root);
 
-  async function answer(codebase: Codebase): Promise<Answer> {
+  async function answer(codebase: Codebase): Promise<SliceAnswer> {
     const start: Start =
       "written" in about
         ? startOf(repo, codebase, about.written, about.cwd)

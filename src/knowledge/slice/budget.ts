@@ -14,7 +14,7 @@ interface Item {
   text(): string;
 }
 
-export interface Section {
+export interface SliceSection {
   readonly title: string;
   /** What its items are called when they are left out. */
   readonly noun: string;
@@ -23,7 +23,11 @@ export interface Section {
 
 const costOf = (line: string) => estimateTokenCount(line) + 1;
 
-function describeLeftOut(sections: readonly Section[], shown: ReadonlyMap<Item, string>, budget: number): string[] {
+function describeLeftOut(
+  sections: readonly SliceSection[],
+  shown: ReadonlyMap<Item, string>,
+  budget: number,
+): string[] {
   const counts = [...groupBy(sections, ({ noun }) => noun)].flatMap(([noun, group]) => {
     const items = group.flatMap(({ items }) => items);
     const count = items.filter((item) => !shown.has(item)).length;
@@ -33,7 +37,7 @@ function describeLeftOut(sections: readonly Section[], shown: ReadonlyMap<Item, 
 }
 
 /** Keeps whole items, nearest first, until the budget is spent. The notes and what was left out are always said. */
-export function fit(sections: readonly Section[], notes: readonly string[], budget: number): string[] {
+export function fit(sections: readonly SliceSection[], notes: readonly string[], budget: number): string[] {
   const queue = sections
     .flatMap((section) =>
       section.items
@@ -47,7 +51,7 @@ export function fit(sections: readonly Section[], notes: readonly string[], budg
     .sort((a, b) => a.rank - b.rank);
 
   function fill(room: number): Map<Item, string> {
-    const [shown, opened] = [new Map<Item, string>(), new Set<Section>()];
+    const [shown, opened] = [new Map<Item, string>(), new Set<SliceSection>()];
     let left = room - notes.reduce((sum, note) => sum + costOf(note), 0);
     for (const { section, item } of queue) {
       const text = `  ${plain(item.text(), 500)}`;

@@ -14,7 +14,7 @@ interface Nearness {
 }
 
 /** A file that a trace got to, with the symbol if there is one. */
-export interface Place extends Nearness {
+export interface ReachedPlace extends Nearness {
   readonly path: string;
   readonly symbol?: CodeSymbol;
 }
@@ -27,9 +27,9 @@ export interface ContractReached extends Nearness {
   readonly names: readonly string[];
 }
 
-export function placesOf(paths: readonly string[], reached: readonly Reached[]): Place[] {
+export function placesOf(paths: readonly string[], reached: readonly Reached[]): ReachedPlace[] {
   return [
-    ...paths.map((path): Place => ({ path, depth: 0, match: "binding" })),
+    ...paths.map((path): ReachedPlace => ({ path, depth: 0, match: "binding" })),
     ...reached.map((each) => ({ ...each, path: each.symbol.file.path })),
   ];
 }
@@ -41,11 +41,12 @@ function nearestOf(places: readonly Nearness[]): Nearness | undefined {
 
 const byDepth = (a: Nearness, b: Nearness) => a.depth - b.depth || doubtOf(a.match) - doubtOf(b.match);
 
-export function contractsAmong(places: readonly Place[], { contracts }: Knowledge): ContractReached[] {
+export function contractsAmong(places: readonly ReachedPlace[], { contracts }: Knowledge): ContractReached[] {
   return [...groupBy(places, ({ path }) => path)]
     .flatMap(([path, here]) => {
       const listed = contracts.filter((contract) => isWithin(path, contract.path));
-      const partsOf = ({ symbol }: Place) => (!symbol ? [] : symbol.declaration ? [symbol] : declaredWithin(symbol));
+      const partsOf = ({ symbol }: ReachedPlace) =>
+        !symbol ? [] : symbol.declaration ? [symbol] : declaredWithin(symbol);
       // In code, a contract is a few lines. A file in which none were found counts whole if it is listed.
       const isCodeWithParts = here.some(({ symbol }) => symbol?.file.language && symbol.file.declared.length > 0);
       const counting = here.filter((place) => partsOf(place).length > 0 || (listed.length > 0 && !isCodeWithParts));
@@ -58,7 +59,7 @@ export function contractsAmong(places: readonly Place[], { contracts }: Knowledg
     .sort(byDepth);
 }
 
-function isEntry({ path, symbol }: Place, entry: EntryPoint): boolean {
+function isEntry({ path, symbol }: ReachedPlace, entry: EntryPoint): boolean {
   if (!isWithin(path, entry.path)) return false;
   if (entry.symbol === undefined) return true;
 
@@ -67,7 +68,10 @@ function isEntry({ path, symbol }: Place, entry: EntryPoint): boolean {
   return names.includes(entry.symbol) || entry.symbol.startsWith(`${symbol?.name}.`);
 }
 
-export function useCasesAmong(places: readonly Place[], { useCases }: Knowledge): ({ name: string } & Nearness)[] {
+export function useCasesAmong(
+  places: readonly ReachedPlace[],
+  { useCases }: Knowledge,
+): ({ name: string } & Nearness)[] {
   return useCases
     .flatMap(({ name, entries }) => {
       const nearest = nearestOf(places.filter((place) => entries.some((entry) => isEntry(place, entry))));
@@ -76,7 +80,7 @@ export function useCasesAmong(places: readonly Place[], { useCases }: Knowledge)
     .sort(byDepth);
 }
 
-export function testsAmong(places: readonly Place[]): ({ path: string } & Nearness)[] {
+export function testsAmong(places: readonly ReachedPlace[]): ({ path: string } & Nearness)[] {
   return [...groupBy(places, ({ path }) => path)]
     .flatMap(([path, here]) => {
       const nearest = isTestPath(path) && !isTestData(path) && nearestOf(here);

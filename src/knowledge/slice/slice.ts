@@ -1,4 +1,5 @@
-import { counted, listOf, plain } from "../../text/plain.ts";
+import { counted } from "../../text/numbers.ts";
+import { listOf, plain } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
 import { grammarOf } from "../code/syntax.ts";
 import type { Codebase } from "../graph/codebase.ts";
@@ -9,7 +10,7 @@ import { Resolver } from "../graph/resolver.ts";
 import type { Knowledge } from "../root.ts";
 import type { Origins } from "./origins.ts";
 import { type ContractReached, contractsAmong, placesOf, testsAmong, useCasesAmong } from "./reach.ts";
-import { doubtOf, type Reached, type Step, traceBackward, traceForward } from "./trace.ts";
+import { doubtOf, type Reached, type TracedReference, traceBackward, traceForward } from "./trace.ts";
 
 export const DEFAULT_DEPTH = 3;
 const MAX_BREADTH = 300;
@@ -62,7 +63,7 @@ function symbolItem({ symbol, depth, match }: Reached): SymbolItem {
   return { name: fullName(symbol), kind: declaration?.what ?? kind, path: file.path, line, endLine, depth, match };
 }
 
-function lineItem({ file, line, match, depth, role, target }: Step): LineItem {
+function lineItem({ file, line, match, depth, role, target }: TracedReference): LineItem {
   const nameOf = (symbol: CodeSymbol | undefined) => (symbol && isNamed(symbol) ? fullName(symbol) : undefined);
   return {
     path: file.path,

@@ -5,7 +5,7 @@ import { isTestPath } from "../../evidence/test-source/paths.ts";
 import { listOf } from "../../text/plain.ts";
 import { groupBy } from "../graph/memo.ts";
 import type { Match } from "../graph/references.ts";
-import { fit, type Section } from "./budget.ts";
+import { fit, type SliceSection } from "./budget.ts";
 import type { LineItem, Slice, SymbolItem } from "./slice.ts";
 
 const MARKS: Readonly<Record<Match, string>> = {
@@ -37,7 +37,7 @@ function section<Entry>(
   entries: readonly Entry[],
   describe: (entry: Entry) => string,
   rank: (entry: Entry) => number,
-): Section {
+): SliceSection {
   return { title, noun, items: entries.map((entry) => ({ rank: rank(entry), text: () => describe(entry) })) };
 }
 
@@ -49,7 +49,7 @@ function describeContract({ path, kind, names, match }: Slice["contracts"][numbe
   return `${path} (${[kind, listOf(names)].filter(Boolean).join(": ")})${MARKS[match]}`;
 }
 
-function affectedSections({ files, symbols, forward }: Slice, readLine: LineReader): Section[] {
+function affectedSections({ files, symbols, forward }: Slice, readLine: LineReader): SliceSection[] {
   // Whoever asks about whole files or a diff has those lines at hand.
   const atHand = groupBy(files.length > 0 ? symbols : [], ({ path }) => path);
   const isAtHand = (item: LineItem) =>

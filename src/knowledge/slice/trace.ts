@@ -20,12 +20,12 @@ export interface Reached {
 }
 
 /** A line that refers to `target`. Its match is the least sure on the way there. */
-export interface Step extends Reference {
+export interface TracedReference extends Reference {
   readonly depth: number;
   readonly target?: CodeSymbol;
 }
 
-export interface Limits {
+export interface TraceLimits {
   readonly depth: number;
   /** Past the first level, a trace stops at one that has more symbols than this. */
   readonly breadth: number;
@@ -34,7 +34,7 @@ export interface Limits {
 export interface Forward {
   /** The origins are at depth 0, and so are their counterparts. */
   readonly reached: readonly Reached[];
-  readonly steps: readonly Step[];
+  readonly steps: readonly TracedReference[];
   /** The depth at which it stopped for breadth, if it did. */
   readonly stoppedAt?: number;
 }
@@ -98,10 +98,10 @@ function danglingAtHome(resolver: Resolver, { file: { path }, name }: CodeSymbol
 }
 
 /** What a change to the origins affects, nearest first. */
-export async function traceForward(resolver: Resolver, origins: Origins, limits: Limits): Promise<Forward> {
+export async function traceForward(resolver: Resolver, origins: Origins, limits: TraceLimits): Promise<Forward> {
   const { codebase } = resolver;
   const seen = new Map<CodeSymbol, Reached>();
-  const steps = new Map<string, Step>();
+  const steps = new Map<string, TracedReference>();
   const resolvers = new Map<CodeSymbol, Resolver>();
   for (const earlier of origins.removed ?? []) {
     const past = new Resolver(earlier.codebase);
@@ -111,7 +111,7 @@ export async function traceForward(resolver: Resolver, origins: Origins, limits:
   let level = levelOf(codebase, atStart([...origins.symbols, ...resolvers.keys()]), seen);
   let stoppedAt: number | undefined;
   for (let depth = 1; depth <= limits.depth && level.length > 0 && stoppedAt === undefined; depth++) {
-    const found: Step[] = [];
+    const found: TracedReference[] = [];
     for (const from of withoutRepeats(level)) {
       const past = resolvers.get(from.symbol);
       for (const reference of [
@@ -142,7 +142,7 @@ export async function traceForward(resolver: Resolver, origins: Origins, limits:
 export async function traceBackward(
   resolver: Resolver,
   origins: Origins,
-  limits: Limits,
+  limits: TraceLimits,
 ): Promise<Omit<Forward, "steps">> {
   const seen = new Map(atStart(origins.symbols).map((each) => [each.symbol, each]));
   let level = [...seen.values()];

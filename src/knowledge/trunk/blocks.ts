@@ -1,6 +1,6 @@
 /** Protobuf, Thrift and Prisma: languages of named blocks that list their members. */
 import type { ContractKind, Found } from "./declaration.ts";
-import { inside, LEXER_RULES, type Masked, mask, piecesOf, type Span } from "./scan.ts";
+import { inside, LEXER_RULES, type Masked, mask, piecesOf, type TextSpan } from "./scan.ts";
 
 interface Language {
   readonly kind: ContractKind;
@@ -90,7 +90,7 @@ function readBlocks(text: string, { kind, lexerRules, block, members }: Language
   });
 }
 
-function membersIn(masked: Masked, body: Span, { what, separators, pattern }: Members) {
+function membersIn(masked: Masked, body: TextSpan, { what, separators, pattern }: Members) {
   return piecesOf(masked, body, separators).flatMap(({ text, start, end }) => {
     const matches = pattern.global ? [...text.matchAll(pattern)] : [pattern.exec(text) ?? []];
     const names = new Set(matches.flatMap((match) => match.slice(1)).filter(Boolean));

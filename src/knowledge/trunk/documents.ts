@@ -2,10 +2,10 @@
 import { type Node as JsonNode, parseTree } from "jsonc-parser";
 import { isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
 import type { ContractKind, Found } from "./declaration.ts";
-import type { Span } from "./scan.ts";
+import type { TextSpan } from "./scan.ts";
 
 /** A value with the key that it stands under, which is "" in a list. */
-interface Entry extends Span {
+interface Entry extends TextSpan {
   readonly key: string;
   readonly text?: string;
   readonly children: readonly Entry[];
@@ -85,7 +85,7 @@ function named(what: string, entry: Entry, parent?: string): Part[] {
   return name?.text === undefined ? [] : [part(what, { start: name.start, end: entry.end }, name.text, parent)];
 }
 
-function part(what: string, { start, end }: Span, name: string, parent?: string): Part {
+function part(what: string, { start, end }: TextSpan, name: string, parent?: string): Part {
   return { what, name, parent, start, end };
 }
 

@@ -1,11 +1,11 @@
 /** Finds the shape of a text without parsing it, so that any dialect can be read, and a file that is half written. */
 
-export interface Span {
+export interface TextSpan {
   readonly start: number;
   readonly end: number;
 }
 
-export interface Piece extends Span {
+export interface Piece extends TextSpan {
   readonly text: string;
 }
 
@@ -63,13 +63,13 @@ export function matchesIn({ code, shape }: Masked, pattern: RegExp): RegExpExecA
 }
 
 /** What lies between the bracket at `open` and its partner, or else `limit`. */
-export function inside({ shape, closeOf }: Masked, open: number, limit = shape.length): Span {
+export function inside({ shape, closeOf }: Masked, open: number, limit = shape.length): TextSpan {
   const end = Math.min(closeOf(open), limit);
   return { start: open + 1, end: ")]}".includes(shape.charAt(end - 1)) ? end - 1 : end };
 }
 
 /** A span, cut at each of `separators` that is outside brackets, and trimmed. With "}", a block ends its piece. */
-export function piecesOf({ code, shape, closeOf }: Masked, span: Span, separators: string): Piece[] {
+export function piecesOf({ code, shape, closeOf }: Masked, span: TextSpan, separators: string): Piece[] {
   const pieces: Piece[] = [];
   const add = (from: number, to: number) => {
     const text = code.slice(from, to).trimStart();
@@ -89,6 +89,6 @@ export function piecesOf({ code, shape, closeOf }: Masked, span: Span, separator
   return pieces;
 }
 
-export function spanOf({ index, 0: text }: RegExpExecArray): Span {
+export function spanOf({ index, 0: text }: RegExpExecArray): TextSpan {
   return { start: index, end: index + text.length };
 }

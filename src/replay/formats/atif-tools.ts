@@ -12,7 +12,7 @@ import { markCuts, statusOf } from "./output.ts";
 import type { Native, Shell } from "./run.ts";
 
 /** ATIF keeps each agent's own tool names, arguments and output. */
-export interface Use {
+export interface AtifToolUse {
   readonly tool: string;
   readonly input: Fields;
   readonly text: string;
@@ -36,7 +36,7 @@ const REFUSED = /^(<tool_use_error>|The user doesn't want|apply_patch verificati
 const APPENDIX = /(?:^|\n\n)\[(?:stdout\]\n|stderr\]\n|exit_code\] |metadata\] \{|error\] tool reported failure)/;
 const CODEX_HEADING = /^(?:Chunk ID: |Exit code: |Wall time: |Command: )(?:.*\n){1,6}?Output:(?:\n|$)/;
 
-export function readAtifTool(use: Use, agent: string, editor: Editor): Shell | Native {
+export function readAtifTool(use: AtifToolUse, agent: string, editor: Editor): Shell | Native {
   const { tool, input } = use;
   if (EDITOR.test(tool) || OPENHANDS_SHELL.test(tool)) return readOpenHandsTool(tool, input, use.text, editor);
 
@@ -92,7 +92,7 @@ function effectsOf(tool: string, input: Fields, path: string | undefined, cwd: s
   return call && "effects" in call ? call.effects : [OPAQUE];
 }
 
-function fromClaude({ text, extra }: Use): RecordedResult {
+function fromClaude({ text, extra }: AtifToolUse): RecordedResult {
   const [shown = ""] = text.split(APPENDIX, 1);
   const failed = extra.tool_result_is_error === true || text.endsWith("[error] tool reported failure");
   const output = shown.startsWith("<persisted-output>") ? CUT : shown.replace(/^Exit code \d+(\n|$)/, "");
@@ -100,7 +100,7 @@ function fromClaude({ text, extra }: Use): RecordedResult {
   return { size: shown.length, output: markCuts(output, ELIDED), status, trimmed: true };
 }
 
-function resultOf({ text, extra }: Use): RecordedResult {
+function resultOf({ text, extra }: AtifToolUse): RecordedResult {
   const mini = unwrapMini(text);
   if (mini) return mini;
 

@@ -1,11 +1,11 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../../hosts/payload.ts";
-import { CUT, type Entry } from "../../hosts/recordings/recording.ts";
+import { CUT, type RecordedEntry } from "../../hosts/recordings/recording.ts";
 import { readKeystrokes } from "./atif-terminal.ts";
 import { readAtifTool } from "./atif-tools.ts";
 import { positive, rowsOf, sum, textOf } from "./chat.ts";
 import { documentFormat } from "./document.ts";
 import { createEditor, type Editor } from "./editor.ts";
-import { type Item, wholeRun } from "./run.ts";
+import { type RawEntry, wholeRun } from "./run.ts";
 
 /** Harbor's Agent Trajectory Interchange Format. */
 export const ATIF = documentFormat("atif", isRun, readRun);
@@ -17,14 +17,14 @@ function isRun(value: unknown): boolean {
   return isFields(value) && /^ATIF/i.test(textAt(value, "schema_version") ?? "") && Array.isArray(value.steps);
 }
 
-function readRun(value: unknown, skip: () => void): Entry[] {
+function readRun(value: unknown, skip: () => void): RecordedEntry[] {
   const document = isFields(value) ? value : {};
   const agent = fieldsAt(document, "agent");
   const agentName = textAt(agent, "name") ?? "";
   const editor = createEditor();
   let started = false;
 
-  const items = rowsOf(document.steps, skip).flatMap((step): Item[] => {
+  const items = rowsOf(document.steps, skip).flatMap((step): RawEntry[] => {
     const extra = fieldsAt(step, "extra");
     const text = textsIn(step.message).join("");
     const observed = resultsOf(step).map(textOf).join("").length;
@@ -43,11 +43,11 @@ function readRun(value: unknown, skip: () => void): Entry[] {
     started = true;
     const inputTokens = positive(fieldsAt(step, "metrics").prompt_tokens);
     const size = replySizeOf(step);
-    const reply: Item = step.llm_call_count === 0 ? { kind: "note", size } : { kind: "step", size, inputTokens };
+    const reply: RawEntry = step.llm_call_count === 0 ? { kind: "note", size } : { kind: "step", size, inputTokens };
     return [reply, ...readCalls(step, agentName, editor)];
   });
 
-  const tools: Item[] = agent.tool_definitions
+  const tools: RawEntry[] = agent.tool_definitions
     ? [{ kind: "system", size: JSON.stringify(agent.tool_definitions).length }]
     : [];
   return wholeRun([...tools, ...items], {
@@ -74,13 +74,13 @@ function replySizeOf(step: Fields): number {
 }
 
 /** A result names its call, or else stands in its place. One that belongs to no call is a note. */
-function readCalls(step: Fields, agent: string, editor: Editor): Item[] {
+function readCalls(step: Fields, agent: string, editor: Editor): RawEntry[] {
   const calls = listAt(step, "tool_calls");
   const results = resultsOf(step);
   const typed = calls.flatMap((call) => textAt(fieldsAt(call, "arguments"), "keystrokes") ?? []);
   if (typed.length > 0) return readKeystrokes(typed, results.map(textOf).join("\n"));
 
-  const items = calls.flatMap((call): Item[] => {
+  const items = calls.flatMap((call): RawEntry[] => {
     const named = results.findIndex((result) => result.source_call_id === call.tool_call_id);
     const index = named >= 0 ? named : results.findIndex((result) => !result.source_call_id);
     const [result = {}] = index < 0 ? [] : results.splice(index, 1);
@@ -94,5 +94,5 @@ function readCalls(step: Fields, agent: string, editor: Editor): Item[] {
     const item = readAtifTool(use, agent, editor);
     return [index < 0 ? { ...item, result: { size: 0, output: CUT, status: "unknown" } } : item];
   });
-  return [...items, ...results.map((result): Item => ({ kind: "note", size: textOf(result).length }))];
+  return [...items, ...results.map((result): RawEntry => ({ kind: "note", size: textOf(result).length }))];
 }

@@ -1,7 +1,7 @@
 import { type Fields, fieldsAt, isFields, listAt, parseJson, textAt, textsIn } from "../../hosts/payload.ts";
 
 /** A tool call in a message of the Chat Completions or the Responses API. */
-export interface Request {
+export interface ChatToolCall {
   readonly id: string | undefined;
   readonly tool: string;
   readonly input: Fields;
@@ -12,7 +12,7 @@ export function textOf(message: Fields): string {
   return textsIn(message.content).join("");
 }
 
-export function requestsIn(message: Fields): Request[] {
+export function requestsIn(message: Fields): ChatToolCall[] {
   const items = listAt(message, "output").filter((item) => item.type === "function_call");
   return [...listAt(message, "tool_calls"), ...items].map((call) => {
     const { name, arguments: given = "" } = isFields(call.function) ? call.function : call;

@@ -1,12 +1,12 @@
-import type { Entry, Format } from "../../hosts/recordings/recording.ts";
+import type { RecordedEntry, RecordingFormat } from "../../hosts/recordings/recording.ts";
 
 /** A format in which each value is a whole run. */
 export function documentFormat(
   name: string,
   isRun: (value: unknown) => boolean,
-  readRun: (value: unknown, skip: () => void) => Entry[],
-): Format {
-  const read = (value: unknown, skip: () => void): Entry[] => {
+  readRun: (value: unknown, skip: () => void) => RecordedEntry[],
+): RecordingFormat {
+  const read = (value: unknown, skip: () => void): RecordedEntry[] => {
     if (isRun(value)) return readRun(value, skip);
 
     skip();

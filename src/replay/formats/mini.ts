@@ -1,9 +1,9 @@
 import { type Fields, fieldsAt, isFields, listAt, textAt, textsIn } from "../../hosts/payload.ts";
-import { CUT, type Entry } from "../../hosts/recordings/recording.ts";
+import { CUT, type RecordedEntry } from "../../hosts/recordings/recording.ts";
 import { inputTokensOf, replySize, requestsIn, rowsOf, textOf } from "./chat.ts";
 import { documentFormat } from "./document.ts";
 import { unwrapCustom, unwrapMini } from "./mini-output.ts";
-import { type Item, wholeRun } from "./run.ts";
+import { type RawEntry, wholeRun } from "./run.ts";
 
 export const MINI_V1 = documentFormat("mini-swe-agent-v1", (value) => versionOf(value) === 1, readRun);
 export const MINI_V2 = documentFormat("mini-swe-agent-v2", (value) => versionOf(value) === 2, readRun);
@@ -44,7 +44,7 @@ function versionOf(value: unknown): 1 | 2 | undefined {
   return messages.some((message) => message.role === "tool" || "actions" in fieldsAt(message, "extra")) ? 2 : 1;
 }
 
-function readRun(value: unknown, skip: () => void): Entry[] {
+function readRun(value: unknown, skip: () => void): RecordedEntry[] {
   const document = documentOf(value);
   const info = fieldsAt(document, "info");
   const messages = rowsOf(document.messages, skip);
@@ -59,18 +59,18 @@ function readRun(value: unknown, skip: () => void): Entry[] {
   return wholeRun(items, { name: textAt(document, "instance_id"), root, keepsShell: false });
 }
 
-function readMessages(messages: readonly Fields[], skip: () => void): Item[] {
+function readMessages(messages: readonly Fields[], skip: () => void): RawEntry[] {
   let waiting: Action[] = [];
   let prompted = false;
 
-  const answer = (message: Fields): Item[] => {
+  const answer = (message: Fields): RawEntry[] => {
     const [text, extra] = [shownIn(message), fieldsAt(message, "extra")];
     if (message.role === "user" && (!prompted || FROM_USER.test(text))) {
       prompted = true;
       return [{ kind: "prompt", text }];
     }
 
-    const note: Item = { kind: "note", size: text.length };
+    const note: RawEntry = { kind: "note", size: text.length };
     // Version 2 keeps the complaint about a malformed reply, but not the reply.
     if (extra.interrupt_type === "FormatError") return [{ kind: "step", size: 0 }, note];
     if (MALFORMED.test(text)) return [note];
@@ -86,7 +86,7 @@ function readMessages(messages: readonly Fields[], skip: () => void): Item[] {
     return [note];
   };
 
-  return messages.flatMap((message): Item[] => {
+  return messages.flatMap((message): RawEntry[] => {
     const extra = fieldsAt(message, "extra");
     if (message.role === "system") return [{ kind: "system", size: textOf(message).length }];
     if (message.role === "exit") return waiting.splice(0).flatMap(submission);
@@ -128,6 +128,6 @@ function actionsIn(message: Fields): Action[] {
 }
 
 /** The command that ends a run does run, but no model sees its output. */
-function submission({ command }: Action): Item[] {
+function submission({ command }: Action): RawEntry[] {
   return SUBMITS.test(command) ? [{ kind: "shell", command, result: { size: 0, output: CUT, status: "ok" } }] : [];
 }

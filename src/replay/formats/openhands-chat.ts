@@ -1,8 +1,8 @@
 import { type Fields, textAt } from "../../hosts/payload.ts";
-import { type Request, replySize, requestsIn, textOf } from "./chat.ts";
+import { type ChatToolCall, replySize, requestsIn, textOf } from "./chat.ts";
 import { createEditor } from "./editor.ts";
 import { readOpenHandsTool } from "./openhands-tools.ts";
-import type { Item } from "./run.ts";
+import type { RawEntry } from "./run.ts";
 
 const TOOLS = /^(execute_bash|execute_ipython_cell|str_replace_editor|file_editor)$/;
 
@@ -14,11 +14,11 @@ export function isOpenHandsChat(messages: readonly Fields[]): boolean {
   );
 }
 
-export function readChat(messages: readonly Fields[], skip: () => void): Item[] {
+export function readChat(messages: readonly Fields[], skip: () => void): RawEntry[] {
   const editor = createEditor();
-  let waiting: Request[] = [];
+  let waiting: ChatToolCall[] = [];
 
-  return messages.flatMap((message): Item[] => {
+  return messages.flatMap((message): RawEntry[] => {
     const text = textOf(message);
     if (message.role === "system") return [{ kind: "system", size: text.length }];
     if (message.role === "assistant") {
@@ -40,7 +40,7 @@ export function readChat(messages: readonly Fields[], skip: () => void): Item[] 
 }
 
 /** A model without tool calls of its own writes one in tags. */
-function callsIn(message: Fields): Request[] {
+function callsIn(message: Fields): ChatToolCall[] {
   const requests = requestsIn(message);
   if (requests.length > 0) return requests;
 

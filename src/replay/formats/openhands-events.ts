@@ -3,7 +3,7 @@ import { inputTokensOf, replySize, requestsIn, sum } from "./chat.ts";
 import { createEditor } from "./editor.ts";
 import { fromSdkEvent, isSdkEvent } from "./openhands-sdk.ts";
 import { readOpenHandsTool, TRUNCATION } from "./openhands-tools.ts";
-import type { Item } from "./run.ts";
+import type { RawEntry } from "./run.ts";
 
 interface Call {
   readonly tool: string;
@@ -29,14 +29,14 @@ export function isEvent(event: Fields): boolean {
 }
 
 /** Takes one run's events in order. */
-export function createEventReader(limit = MESSAGE_LIMIT): (event: Fields, skip: () => void) => Item[] {
+export function createEventReader(limit = MESSAGE_LIMIT): (event: Fields, skip: () => void) => RawEntry[] {
   const editor = createEditor();
   const waiting = new Map<unknown, Call>();
   /** What each event adds to the history, for a condensation to tell what it keeps. */
   const sizes = new Map<unknown, number>();
   let lastResponse: unknown;
 
-  const act = (event: Fields): Item[] => {
+  const act = (event: Fields): RawEntry[] => {
     const args = fieldsAt(event, "args");
     const content = textAt(args, "content") ?? textAt(event, "message") ?? "";
     if (event.action === "system") {
@@ -60,7 +60,7 @@ export function createEventReader(limit = MESSAGE_LIMIT): (event: Fields, skip: 
     return [{ kind: "step", size, inputTokens: inputTokensOf(response) }];
   };
 
-  const observe = (event: Fields): Item[] => {
+  const observe = (event: Fields): RawEntry[] => {
     const text = shownFor(event, limit);
     const call = waiting.get(event.cause);
     waiting.delete(event.cause);
@@ -126,7 +126,7 @@ function withTrailers(content: string, extras: Fields): string {
   ].join("");
 }
 
-function condense(args: Fields, sizes: Map<unknown, number>): Item {
+function condense(args: Fields, sizes: Map<unknown, number>): RawEntry {
   const listed = new Set(Array.isArray(args.forgotten_event_ids) ? args.forgotten_event_ids : []);
   const { forgotten_events_start_id: first, forgotten_events_end_id: last } = args;
   const inRange = (id: unknown) =>
@@ -137,7 +137,7 @@ function condense(args: Fields, sizes: Map<unknown, number>): Item {
 }
 
 /** The system prompt is counted apart, and each summary replaces the one before. */
-function sizeInHistory(item: Item): number {
+function sizeInHistory(item: RawEntry): number {
   if (item.kind === "system" || item.kind === "compaction") return 0;
   if (item.kind === "prompt") return item.text.length;
   return "result" in item ? item.result.size : item.size;

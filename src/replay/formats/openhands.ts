@@ -1,12 +1,12 @@
 import { type Fields, fieldsAt, isFields, textAt } from "../../hosts/payload.ts";
-import type { Entry, Format, RecordingReader } from "../../hosts/recordings/recording.ts";
+import type { RecordedEntry, RecordingFormat, RecordingReader } from "../../hosts/recordings/recording.ts";
 import { positive, rowsOf } from "./chat.ts";
 import { isOpenHandsChat, readChat } from "./openhands-chat.ts";
 import { createEventReader, isEvent } from "./openhands-events.ts";
-import { type Item, type Run, startRun, wholeRun } from "./run.ts";
+import { type RawEntry, type RunReader, startRun, wholeRun } from "./run.ts";
 
 /** A value is a run's events, a run's chat messages, a row of an evaluation that holds either, or a single event. */
-export const OPENHANDS: Format = {
+export const OPENHANDS: RecordingFormat = {
   name: "openhands",
   matches: (first) => first.some(isRun) || rowsOf(first).filter(isEvent).length > 1,
   open,
@@ -17,10 +17,10 @@ const OPENING_ITEMS = 200;
 
 function open(): RecordingReader {
   const readEvent = createEventReader();
-  const held: Item[] = [];
-  let run: Run | undefined;
+  const held: RawEntry[] = [];
+  let run: RunReader | undefined;
 
-  const release = (): Entry[] => {
+  const release = (): RecordedEntry[] => {
     if (held.length === 0) return [];
     if (run) return held.splice(0).map(run.enter);
 
@@ -28,7 +28,7 @@ function open(): RecordingReader {
     return [run.begin, ...release()];
   };
 
-  const read = (value: unknown, skip: () => void): Entry[] => {
+  const read = (value: unknown, skip: () => void): RecordedEntry[] => {
     if (isRun(value)) return readRun(value, skip);
 
     held.push(...readEvent(isFields(value) ? value : {}, skip));
@@ -48,7 +48,7 @@ function isRun(value: unknown): boolean {
   return rows.some(isEvent) || isOpenHandsChat(rows);
 }
 
-function readRun(value: unknown, skip: () => void): Entry[] {
+function readRun(value: unknown, skip: () => void): RecordedEntry[] {
   const row: Fields = isFields(value) ? value : {};
   const rows = rowsOf(listIn(value), skip);
   const readEvent = createEventReader(positive(fieldsAt(fieldsAt(row, "metadata"), "llm_config").max_message_chars));

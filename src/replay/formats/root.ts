@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Item } from "./run.ts";
+import type { RawEntry } from "./run.ts";
 
 export const MOVES = /\b(cd|pushd|popd)\b/;
 
@@ -12,7 +12,7 @@ const PROJECT = /^\/(?:home|Users)\/[^/]+(?:\/[^/]+(?=\/))?|^\/[^/]+/;
 const OUTVOTED = 4;
 
 /** The folder that the task names or the shell starts in, unless the calls plainly work in another. */
-export function inferRoot(items: readonly Item[]): string {
+export function inferRoot(items: readonly RawEntry[]): string {
   const named = items.map(pathsIn).filter((paths) => paths !== undefined);
   const paths = named.flat().filter((path) => !SYSTEM.test(path));
   const [busiest, uses = 0] = busiestFolder(paths) ?? [];
@@ -26,7 +26,7 @@ export function inferRoot(items: readonly Item[]): string {
 }
 
 /** Where the shell started, if a command tells before any has moved it. */
-export function startOf(items: readonly Item[]): string | undefined {
+export function startOf(items: readonly RawEntry[]): string | undefined {
   for (const item of items) {
     if (item.kind !== "shell") continue;
     if (item.folder?.startsWith("/")) return posix.resolve(item.folder);
@@ -37,14 +37,14 @@ export function startOf(items: readonly Item[]): string | undefined {
   }
 }
 
-function namedInTask(items: readonly Item[]): string | undefined {
+function namedInTask(items: readonly RawEntry[]): string | undefined {
   const task = items.find((item) => item.kind === "prompt")?.text ?? "";
   const [, folder] = /(?:<uploaded_files>\s*|Regular source code files in )(\/[^\s<]+)/.exec(task) ?? [];
   return folder === undefined ? undefined : posix.resolve(folder);
 }
 
 /** The absolute paths that a call names. Undefined for what is no call on files. */
-function pathsIn(item: Item): string[] | undefined {
+function pathsIn(item: RawEntry): string[] | undefined {
   if (item.kind === "native" && item.path !== undefined) return item.path.startsWith("/") ? [item.path] : [];
   if (item.kind !== "shell") return undefined;
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Fields } from "../../hosts/payload.ts";
-import type { Entry, RecordedResult } from "../../hosts/recordings/recording.ts";
+import type { RecordedEntry, RecordedResult } from "../../hosts/recordings/recording.ts";
 import type { ToolCall } from "../../session/event.ts";
 import type { Effect } from "../../shell/effects.ts";
 import { parseShell } from "../../shell/parse.ts";
@@ -8,7 +8,7 @@ import type { Surroundings } from "../../shell/words.ts";
 import { inferRoot, MOVES, startOf } from "./root.ts";
 
 /** An entry as a format first reads it, before the run's root and the shell's folder are known. */
-export type Item = Exclude<Entry, { kind: "begin" | "call" }> | Shell | Native;
+export type RawEntry = Exclude<RecordedEntry, { kind: "begin" | "call" }> | Shell | Native;
 
 export interface Shell {
   readonly kind: "shell";
@@ -37,10 +37,10 @@ export interface Setting {
   readonly keepsShell: boolean;
 }
 
-export interface Run {
-  readonly begin: Entry;
+export interface RunReader {
+  readonly begin: RecordedEntry;
   /** Takes the run's items in order. */
-  readonly enter: (item: Item) => Entry;
+  readonly enter: (item: RawEntry) => RecordedEntry;
 }
 
 export const NOWHERE: Surroundings = {
@@ -50,18 +50,18 @@ export const NOWHERE: Surroundings = {
   ownerOf: () => undefined,
 };
 
-export function wholeRun(items: readonly Item[], setting: Setting): Entry[] {
+export function wholeRun(items: readonly RawEntry[], setting: Setting): RecordedEntry[] {
   const { begin, enter } = startRun(items, setting);
   return [begin, ...items.map(enter)];
 }
 
 /** `opening` is as much of the run as is known, to tell its root by. */
-export function startRun(opening: readonly Item[], { name, root: stated, keepsShell }: Setting): Run {
+export function startRun(opening: readonly RawEntry[], { name, root: stated, keepsShell }: Setting): RunReader {
   const root = stated?.startsWith("/") ? posix.resolve(stated) : inferRoot(opening);
   let folder = (keepsShell ? startOf(opening) : undefined) ?? root;
   let calls = 0;
 
-  const enter = (item: Item): Entry => {
+  const enter = (item: RawEntry): RecordedEntry => {
     if (item.kind !== "shell" && item.kind !== "native") return item;
 
     const callName = `call-${++calls}`;

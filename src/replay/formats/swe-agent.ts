@@ -1,10 +1,10 @@
 import { type Fields, fieldsAt, isFields, listAt, parseJson, textAt } from "../../hosts/payload.ts";
-import { CUT, type Entry, type RecordedResult } from "../../hosts/recordings/recording.ts";
+import { CUT, type RecordedEntry, type RecordedResult } from "../../hosts/recordings/recording.ts";
 import { replySize, rowsOf, textOf } from "./chat.ts";
 import { documentFormat } from "./document.ts";
 import { createEditor } from "./editor.ts";
 import { aroundCut, between } from "./output.ts";
-import { type Item, wholeRun } from "./run.ts";
+import { type RawEntry, wholeRun } from "./run.ts";
 import { readSweTool } from "./swe-tools.ts";
 
 /**
@@ -23,7 +23,7 @@ function isRun(value: unknown): boolean {
   return typeof step?.action === "string" && "observation" in step;
 }
 
-function readRun(value: unknown, skip: () => void): Entry[] {
+function readRun(value: unknown, skip: () => void): RecordedEntry[] {
   const document = isFields(value) ? value : {};
   const history = listAt(document, "history");
   const steps = rowsOf(document.trajectory, skip);
@@ -33,7 +33,7 @@ function readRun(value: unknown, skip: () => void): Entry[] {
 
   const editor = createEditor();
   let answered = 0;
-  const items = steps.flatMap((step): Item[] => {
+  const items = steps.flatMap((step): RawEntry[] => {
     const action = textAt(step, "action")?.trim();
     const response = textAt(step, "response") ?? "";
     if (action === undefined) skip();
@@ -59,14 +59,14 @@ function readRun(value: unknown, skip: () => void): Entry[] {
   return wholeRun([...opening, ...items], { name, root: moved ? undefined : root, keepsShell: true });
 }
 
-function openingItem(message: Fields): Item {
+function openingItem(message: Fields): RawEntry {
   const text = textOf(message);
   if (message.role === "system") return { kind: "system", size: text.length };
   return message.is_demo ? { kind: "note", size: replySize(message) } : { kind: "prompt", text };
 }
 
 /** Before version 1, the state is JSON in a string, and is taken before the command instead of after it. */
-function shell(command: string, result: RecordedResult, step: Fields): Item {
+function shell(command: string, result: RecordedResult, step: Fields): RawEntry {
   return { kind: "shell", command, result, [typeof step.state === "string" ? "folder" : "leftIn"]: folderOf(step) };
 }
 

@@ -2,7 +2,8 @@
 
 import { describeActor } from "../../facts/text.ts";
 import type { Database } from "../../store/database.ts";
-import { counted, listOf, plain } from "../../text/plain.ts";
+import { counted } from "../../text/numbers.ts";
+import { listOf, plain } from "../../text/plain.ts";
 import { iso } from "../../text/time.ts";
 import { describeSpending, troubleOf, whoActs } from "../card.ts";
 import type { Logged } from "../chain.ts";

@@ -1,5 +1,7 @@
 /** A forest's plan as the person who approves it is shown it. */
-import { counted, listOf } from "../../text/plain.ts";
+
+import { counted } from "../../text/numbers.ts";
+import { listOf } from "../../text/plain.ts";
 import { bullets, part } from "../gate.ts";
 import { type Forest, isSame, planOf, useCaseOf } from "./forest.ts";
 import { mermaidOf } from "./mermaid.ts";

@@ -1,7 +1,6 @@
 import {
   call,
   type Defined,
-  type Draft,
   either,
   element,
   FOREIGN,
@@ -10,21 +9,22 @@ import {
   list,
   member,
   NOTHING,
+  type TermDraft,
   term,
   UNKNOWN,
 } from "../draft.ts";
 import { noteStoredNames } from "../stored-names.ts";
 import type { Syntax } from "../syntax.ts";
-import type { Kind, Role, Unit } from "../unit.ts";
+import type { DefinitionKind, Role, Unit } from "../unit.ts";
 import { forEach, give, type Rules, ruleTable, unquoted, Walk } from "../walk.ts";
 
 /** A local name holds from its declaration on, so it is looked up at once. A package's names are found later. */
-function useName(node: Syntax, walk: Walk, role?: Role): Draft {
+function useName(node: Syntax, walk: Walk, role?: Role): TermDraft {
   const binding = walk.scope.find(node.text) ?? globalBinding(node.text);
   return walk.use({ operation: "name", find: () => binding }, node, role);
 }
 
-function declare(name: Syntax, kind: Kind, span: Syntax, walk: Walk): Defined {
+function declare(name: Syntax, kind: DefinitionKind, span: Syntax, walk: Walk): Defined {
   if (!walk.isOutermost) return walk.declare(name, kind, { span });
 
   const defined = walk.define(name.text, name, kind, { span });
@@ -33,7 +33,7 @@ function declare(name: Syntax, kind: Kind, span: Syntax, walk: Walk): Defined {
 }
 
 /** The value of each of `count` names, which may all come from one expression. */
-function valuesFor(count: number, right: Syntax | undefined, walk: Walk): Draft[] {
+function valuesFor(count: number, right: Syntax | undefined, walk: Walk): TermDraft[] {
   const values = (right?.parts ?? []).map((part) => walk.visit(part));
   const [first = UNKNOWN] = values;
   const isCall = right?.parts[0]?.type === "call_expression";
@@ -53,7 +53,7 @@ function readVariables(node: Syntax, walk: Walk): void {
   });
 }
 
-function assign(node: Syntax, values: readonly Draft[], walk: Walk): void {
+function assign(node: Syntax, values: readonly TermDraft[], walk: Walk): void {
   node.get("left")?.parts.forEach((target, index) => {
     if (node.ofType(":=")) {
       if (!walk.scope.bindings.has(target.text)) walk.scope.hold(target.text, values[index] ?? UNKNOWN);
@@ -63,19 +63,19 @@ function assign(node: Syntax, values: readonly Draft[], walk: Walk): void {
   });
 }
 
-function readSelector(node: Syntax, walk: Walk, role?: Role): Draft {
+function readSelector(node: Syntax, walk: Walk, role?: Role): TermDraft {
   const [owner, name] = [walk.visit(node.get("operand")), node.get("field")];
   return name ? walk.use(member(owner, name.text), name, role) : UNKNOWN;
 }
 
-function readFunction(node: Syntax, outer: Walk): Draft {
+function readFunction(node: Syntax, outer: Walk): TermDraft {
   const walk = outer.inFunction();
   const generic = /\[(.*)\]/.exec(node.get("receiver")?.text ?? "")?.[1]?.split(",") ?? [];
   for (const name of generic) walk.scope.hold(name.trim(), UNKNOWN);
   walk.visit(node.get("type_parameters"));
 
   // No parameter hides a name from the types of the others.
-  const named: [string, Draft][] = [];
+  const named: [string, TermDraft][] = [];
   const typesIn = (parameters: Syntax | undefined) =>
     (parameters?.parts ?? []).flatMap((parameter) => {
       const type = walk.visit(parameter.get("type"));
@@ -98,7 +98,7 @@ const typeNameIn = (type: Syntax | undefined) => /([\p{L}\d_]+)(\[.*)?$/su.exec(
 
 function readMembers(node: Syntax, outer: Walk, parent: Defined): void {
   const walk = outer.with({ parent });
-  const embedded: Draft[] = [];
+  const embedded: TermDraft[] = [];
   for (const entry of (node.ofType("field_declaration_list") ?? node).parts) {
     const isMethod = entry.type === "method_elem";
     const names = entry.all("name");
@@ -129,7 +129,7 @@ function readType(node: Syntax, outer: Walk): void {
   else readMembers(type, walk, defined);
 }
 
-function readLiteral(node: Syntax, walk: Walk, type = UNKNOWN): Draft {
+function readLiteral(node: Syntax, walk: Walk, type = UNKNOWN): TermDraft {
   for (const entry of node.parts) {
     const [key, value] = entry.type === "keyed_element" ? entry.parts : [];
     const name = key?.parts[0]?.type === "identifier" ? key : undefined;

@@ -1,5 +1,4 @@
 import {
-  type Draft,
   either,
   element,
   FOREIGN,
@@ -8,6 +7,7 @@ import {
   list,
   member,
   NOTHING,
+  type TermDraft,
   term,
   UNKNOWN,
 } from "../draft.ts";
@@ -18,13 +18,13 @@ import { readFunction } from "./patterns.ts";
 /** Types have names of their own, which no parameter or local variable hides. */
 const asType = (name: string) => `type ${name}`;
 
-function typeNamed(name: string, { scope }: Walk): Draft {
+function typeNamed(name: string, { scope }: Walk): TermDraft {
   const find = () => scope.find(asType(name)) ?? scope.find(name, ({ hidden }) => !hidden) ?? globalBinding(name);
   return { operation: "name", find };
 }
 
 /** A name, or several with dots between. */
-function readPath(node: Syntax | undefined, walk: Walk): Draft {
+function readPath(node: Syntax | undefined, walk: Walk): TermDraft {
   if (!node) return UNKNOWN;
   if (node.type === "identifier" || node.type === "type_identifier")
     return walk.use(typeNamed(node.text, walk), node, "type");
@@ -38,11 +38,11 @@ function stringsIn(node: Syntax | undefined): Syntax[] {
   return node?.type === "literal_type" || node?.type === "union_type" ? node.parts.flatMap(stringsIn) : [];
 }
 
-function useKeys(owner: Draft, keys: Syntax | undefined, walk: Walk): Draft[] {
+function useKeys(owner: TermDraft, keys: Syntax | undefined, walk: Walk): TermDraft[] {
   return stringsIn(keys).map((key) => walk.use(member(owner, unquoted(key)), key));
 }
 
-function readGeneric(node: Syntax, walk: Walk): Draft {
+function readGeneric(node: Syntax, walk: Walk): TermDraft {
   const name = node.get("name");
   const nodes = node.get("type_arguments")?.parts ?? [];
   const given = nodes.map((part) => walk.visit(part));
@@ -50,7 +50,7 @@ function readGeneric(node: Syntax, walk: Walk): Draft {
   return term("applied", name?.text, instance(readPath(name, walk)), ...given);
 }
 
-function readObjectType(node: Syntax, walk: Walk): Draft {
+function readObjectType(node: Syntax, walk: Walk): TermDraft {
   const index = node.ofType("index_signature");
   if (index && node.parts.length === 1) {
     const value = walk.visit(index);

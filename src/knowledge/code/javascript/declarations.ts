@@ -1,4 +1,4 @@
-import { call, type Defined, type Draft, either, element, instance, NOTHING, UNKNOWN } from "../draft.ts";
+import { call, type Defined, either, element, instance, NOTHING, type TermDraft, UNKNOWN } from "../draft.ts";
 import { noteStoredNames } from "../stored-names.ts";
 import type { Syntax } from "../syntax.ts";
 import { forEach, give, type Rules, unquoted, type Walk } from "../walk.ts";
@@ -6,7 +6,7 @@ import { isFunction } from "./expressions.ts";
 import { destructure, keyOf, readFunction } from "./patterns.ts";
 
 /** Whether a value is a module, or something taken straight out of one. */
-function isImported(value: Draft): boolean {
+function isImported(value: TermDraft): boolean {
   if (value.operation === "member") return value.operands.every(isImported);
   return value.operation === "module" || value.operation === "required";
 }
@@ -42,11 +42,11 @@ function readVariable(node: Syntax, walk: Walk): void {
 }
 
 /** Reads a class or an interface. */
-export function readClass(node: Syntax, outer: Walk, defined: Defined): Draft {
+export function readClass(node: Syntax, outer: Walk, defined: Defined): TermDraft {
   const walk = outer.inBlock(defined);
   walk.scope.hold("this", instance(defined.term));
 
-  const bases: Draft[] = defined.bases ? [defined.bases] : [];
+  const bases: TermDraft[] = defined.bases ? [defined.bases] : [];
   for (const part of node.parts) {
     if (part.type === "class_heritage" || part.type === "extends_type_clause") bases.push(...basesIn(part, walk));
     else if (part.field === "body") readBody(part, walk);
@@ -68,7 +68,7 @@ function readBody(body: Syntax, walk: Walk): void {
   }
 }
 
-function basesIn(clause: Syntax, walk: Walk): Draft[] {
+function basesIn(clause: Syntax, walk: Walk): TermDraft[] {
   return clause.parts.flatMap((part) => {
     if (part.type.endsWith("_clause")) return basesIn(part, walk);
 
@@ -100,7 +100,7 @@ function readMethod(node: Syntax, walk: Walk, span = node): void {
 }
 
 /** A constructor defines fields by its parameters' modifiers, and in JavaScript by assigning to `this`. */
-function defineFieldsOf(node: Syntax, signature: Draft, walk: Walk): void {
+function defineFieldsOf(node: Syntax, signature: TermDraft, walk: Walk): void {
   const types = signature.operation === "function" ? signature.operands.slice(1) : [];
   node.get("parameters")?.parts.forEach((parameter, index) => {
     const name = parameter.get("pattern");

@@ -1,4 +1,4 @@
-import { type Draft, either, instance, member } from "../draft.ts";
+import { either, instance, member, type TermDraft } from "../draft.ts";
 import { wordsIn } from "../names.ts";
 import type { Syntax } from "../syntax.ts";
 import type { Walk } from "../walk.ts";
@@ -13,7 +13,7 @@ export function readDocumentation(node: Syntax, walk: Walk): void {
 
   const self = walk.scope.find("this")?.values[0];
   for (const [offset, line] of text.split("\n").entries()) {
-    const mention = (target: Draft) => walk.unit.use(target, node.line + offset, "mention");
+    const mention = (target: TermDraft) => walk.unit.use(target, node.line + offset, "mention");
 
     for (const [, name = "", inner] of line.matchAll(LINK)) {
       const target = mention(walk.name(name));

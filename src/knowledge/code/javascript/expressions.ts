@@ -1,6 +1,5 @@
 import {
   call,
-  type Draft,
   either,
   element,
   FOREIGN,
@@ -8,6 +7,7 @@ import {
   list,
   member,
   NOTHING,
+  type TermDraft,
   term,
   UNKNOWN,
 } from "../draft.ts";
@@ -20,13 +20,13 @@ import { destructure, keyOf, readFunction } from "./patterns.ts";
 export const isFunction = (node: Syntax | undefined) =>
   /^(arrow_function|function_expression|generator_function)$/.test(node?.type ?? "");
 
-function readMember(node: Syntax, walk: Walk, role?: Role): Draft {
+function readMember(node: Syntax, walk: Walk, role?: Role): TermDraft {
   const owner = walk.visit(node.get("object"));
   const property = node.get("property");
   return property ? walk.use(member(owner, property.text), property, role) : UNKNOWN;
 }
 
-function readArguments(node: Syntax, callee: Draft, walk: Walk): void {
+function readArguments(node: Syntax, callee: TermDraft, walk: Walk): void {
   walk.visit(node.get("type_arguments"));
   const given = node.get("arguments");
   let position = 0;
@@ -34,7 +34,7 @@ function readArguments(node: Syntax, callee: Draft, walk: Walk): void {
     walk.visit(argument, argument.type === "comment" ? undefined : term("argument", position++, callee));
 }
 
-function readCall(node: Syntax, walk: Walk): Draft {
+function readCall(node: Syntax, walk: Walk): TermDraft {
   const called = node.get("function");
   const first = node.get("arguments")?.parts[0];
   const loads = called?.type === "import" || (called?.type === "identifier" && called.text === "require");
@@ -50,11 +50,11 @@ function readCall(node: Syntax, walk: Walk): Draft {
 }
 
 /** Where a type is expected, the keys use its members. Elsewhere they define members, and may mean any of that name. */
-function readObject(node: Syntax, outer: Walk, expected?: Draft): Draft {
+function readObject(node: Syntax, outer: Walk, expected?: TermDraft): TermDraft {
   const shape = expected ? undefined : outer.shape(node);
   const walk = shape ? outer.with({ parent: shape }) : outer;
   const self = shape ? instance(shape.term) : (expected ?? UNKNOWN);
-  const spread: Draft[] = [];
+  const spread: TermDraft[] = [];
 
   for (const entry of node.children) {
     if (entry.type === "spread_element") spread.push(walk.visit(entry.parts[0], expected));
@@ -79,7 +79,7 @@ function readObject(node: Syntax, outer: Walk, expected?: Draft): Draft {
   return shape ? self : UNKNOWN;
 }
 
-export function readAssignment(node: Syntax, walk: Walk): Draft {
+export function readAssignment(node: Syntax, walk: Walk): TermDraft {
   const [left, right] = [node.get("left"), node.get("right")];
   if (left?.type === "member_expression") return walk.visit(right, readMember(left, walk, "write"));
   if (left?.type !== "identifier") {
@@ -110,7 +110,7 @@ function readTag(node: Syntax, walk: Walk): void {
   }
 }
 
-function readCast(value: Syntax | undefined, type: Syntax | undefined, walk: Walk, expected?: Draft): Draft {
+function readCast(value: Syntax | undefined, type: Syntax | undefined, walk: Walk, expected?: TermDraft): TermDraft {
   if (!type) return walk.visit(value, expected);
 
   const cast = walk.visit(type);

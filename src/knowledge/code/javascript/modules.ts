@@ -1,11 +1,11 @@
-import { type Draft, instance, member, UNKNOWN } from "../draft.ts";
+import { instance, member, type TermDraft, UNKNOWN } from "../draft.ts";
 import type { Syntax } from "../syntax.ts";
 import { give, type Rules, unquoted, type Walk } from "../walk.ts";
 import { readClass } from "./declarations.ts";
 import { isFunction, readAssignment } from "./expressions.ts";
 import { keyOf, readFunction } from "./patterns.ts";
 
-function sourceOf(node: Syntax, walk: Walk): Draft | undefined {
+function sourceOf(node: Syntax, walk: Walk): TermDraft | undefined {
   const source = node.get("source");
   return source && walk.use(walk.unit.module(unquoted(source)), source, "import");
 }
@@ -58,7 +58,7 @@ function exportValue(name: string, at: Syntax, value: Syntax, walk: Walk): void 
 
 function readExport(node: Syntax, walk: Walk): void {
   // What a namespace exports is a member of it.
-  const exports = walk.at.parent.kind === "file" ? walk.unit.exports : new Map<string, Draft>();
+  const exports = walk.at.parent.kind === "file" ? walk.unit.exports : new Map<string, TermDraft>();
   for (const decorator of node.all("decorator")) walk.visit(decorator);
 
   const declaration = node.get("declaration");
@@ -101,7 +101,7 @@ function exportObject(object: Syntax, walk: Walk): void {
 }
 
 /** CommonJS exports, and members that JavaScript defines by assigning to them. */
-export function readDefiningAssignment(node: Syntax, walk: Walk): Draft | undefined {
+export function readDefiningAssignment(node: Syntax, walk: Walk): TermDraft | undefined {
   const [left, right] = [node.get("left"), node.get("right")];
   const [owner, property] = [left?.get("object"), left?.get("property")];
   if (!left || !right || !owner || !property || walk.at.result) return readAssignment(node, walk);

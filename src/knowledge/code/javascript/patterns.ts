@@ -1,4 +1,4 @@
-import { type Draft, either, element, member, term, UNKNOWN } from "../draft.ts";
+import { either, element, member, type TermDraft, term, UNKNOWN } from "../draft.ts";
 import type { Syntax } from "../syntax.ts";
 import { unquoted, type Walk } from "../walk.ts";
 
@@ -14,11 +14,11 @@ export function keyOf(node: Syntax | undefined, walk: Walk): string | undefined 
 /** Takes a value apart as a pattern does, and hands each name its part. */
 export function destructure(
   pattern: Syntax | undefined,
-  value: Draft,
+  value: TermDraft,
   walk: Walk,
-  take: (name: Syntax, part: Draft) => void,
+  take: (name: Syntax, part: TermDraft) => void,
 ): void {
-  const into = (inner: Syntax | undefined, part: Draft) => destructure(inner, part, walk, take);
+  const into = (inner: Syntax | undefined, part: TermDraft) => destructure(inner, part, walk, take);
 
   switch (pattern?.type) {
     case "identifier":
@@ -54,7 +54,7 @@ export function destructure(
 }
 
 /** Reads a function of any form, or the type of one. `self` is its `this`; an arrow function has none of its own. */
-export function readFunction(node: Syntax, outer: Walk, self?: Draft, expected?: Draft): Draft {
+export function readFunction(node: Syntax, outer: Walk, self?: TermDraft, expected?: TermDraft): TermDraft {
   const signature = outer.inFunction();
   if (self) signature.scope.hold("this", self);
   signature.visit(node.get("type_parameters"));
@@ -74,7 +74,7 @@ export function readFunction(node: Syntax, outer: Walk, self?: Draft, expected?:
 
   const annotation = node.get("return_type") ?? node.get("type");
   const declared = annotation && signature.visit(annotation);
-  const found: Draft[] = [];
+  const found: TermDraft[] = [];
   const result = { expected: declared ?? (expected && term("call", "", expected)), found };
   const [body, inside] = [node.get("body"), signature.with({ result })];
   if (body?.type === "statement_block") inside.visitChildren(body);
@@ -83,7 +83,7 @@ export function readFunction(node: Syntax, outer: Walk, self?: Draft, expected?:
   return term("function", "", declared ?? either(found), ...types);
 }
 
-function readParameter(node: Syntax, walk: Walk, expected: Draft | undefined): Draft {
+function readParameter(node: Syntax, walk: Walk, expected: TermDraft | undefined): TermDraft {
   const isTyped = node.type === "required_parameter" || node.type === "optional_parameter";
   const [annotation, initial] = isTyped ? [node.get("type"), node.get("value")] : [];
   for (const decorator of node.all("decorator")) walk.visit(decorator);

@@ -1,4 +1,4 @@
-import type { Draft } from "../draft.ts";
+import type { TermDraft } from "../draft.ts";
 import type { Syntax } from "../syntax.ts";
 import type { Unit } from "../unit.ts";
 import { give, ruleTable, Walk } from "../walk.ts";
@@ -8,7 +8,7 @@ import { EXPRESSIONS } from "./expressions.ts";
 import { MODULES, readDefiningAssignment } from "./modules.ts";
 
 /** Without types, a class declares a field by assigning to it. */
-function readUntypedAssignment(node: Syntax, walk: Walk): Draft | undefined {
+function readUntypedAssignment(node: Syntax, walk: Walk): TermDraft | undefined {
   const left = node.get("left");
   const property = left?.get("object")?.type === "this" ? left.get("property") : undefined;
   const owner = walk.at.parent.name === "constructor" ? walk.unit.parentOf(walk.at.parent) : undefined;

@@ -1,11 +1,11 @@
-import { type Draft, either, instance, member, NOTHING, term, UNKNOWN } from "../draft.ts";
+import { either, instance, member, NOTHING, type TermDraft, term, UNKNOWN } from "../draft.ts";
 import type { Syntax } from "../syntax.ts";
 import { unquoted, type Walk } from "../walk.ts";
 
 const DOTTED_NAME = /[\p{L}_][\p{L}\d_]*(?:\.[\p{L}_][\p{L}\d_]*)*/gu;
 
 /** What a value with this annotation is. */
-export function readAnnotation(node: Syntax | undefined, walk: Walk): Draft {
+export function readAnnotation(node: Syntax | undefined, walk: Walk): TermDraft {
   const read = (inner: Syntax | undefined) => readAnnotation(inner, walk);
 
   switch (node?.type) {
@@ -34,7 +34,7 @@ export function readAnnotation(node: Syntax | undefined, walk: Walk): Draft {
 }
 
 /** A forward reference, such as "Order | None". */
-function readQuoted(node: Syntax, walk: Walk): Draft {
+function readQuoted(node: Syntax, walk: Walk): TermDraft {
   const text = unquoted(node);
   const types = (text.match(DOTTED_NAME) ?? []).flatMap((path) => {
     const [first = "", ...rest] = path.split(".");

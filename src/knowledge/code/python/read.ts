@@ -1,15 +1,15 @@
 import {
   call,
   type Defined,
-  type Draft,
   either,
   element,
   FOREIGN,
   instance,
+  LexicalScope,
   list,
   member,
   NOTHING,
-  Scope,
+  type TermDraft,
   term,
   UNKNOWN,
 } from "../draft.ts";
@@ -34,7 +34,7 @@ const enclosed = (walk: Walk) => (isInClass(walk) ? walk.with({ scope: walk.scop
 /** `global` and `nonlocal` are kept as bindings under names that no variable can have. */
 const asOuter = (name: string) => `outer ${name}`;
 
-function assign(target: Syntax | undefined, value: Draft, span: Syntax, walk: Walk): void {
+function assign(target: Syntax | undefined, value: TermDraft, span: Syntax, walk: Walk): void {
   if (target?.type === "identifier") assignName(target, value, span, walk);
   else if (target?.type === "attribute") assignAttribute(target, value, span, walk);
   else if (target?.type === "as_pattern_target") assign(target.parts[0], value, span, walk);
@@ -43,20 +43,20 @@ function assign(target: Syntax | undefined, value: Draft, span: Syntax, walk: Wa
   else walk.visit(target);
 }
 
-function assignName(name: Syntax, value: Draft, span: Syntax, walk: Walk): void {
+function assignName(name: Syntax, value: TermDraft, span: Syntax, walk: Walk): void {
   if (walk.scope.bindings.has(asOuter(name.text))) walk.use(walk.name(name.text), name, "write");
   else if (isInClass(walk)) declareField(name, value, span, walk);
   else if (walk.isOutermost) give(walk.declare(name, "variable", { span }), value);
   else walk.scope.hold(name.text, value);
 }
 
-function declareField(name: Syntax, value: Draft, span: Syntax, walk: Walk): void {
+function declareField(name: Syntax, value: TermDraft, span: Syntax, walk: Walk): void {
   const field = walk.declare(name, "field", { span, inline: true });
   give(field, value);
   if (span.get("right")?.type === "call") noteStoredNames(field, "python", span.text);
 }
 
-function assignAttribute(target: Syntax, value: Draft, span: Syntax, walk: Walk): void {
+function assignAttribute(target: Syntax, value: TermDraft, span: Syntax, walk: Walk): void {
   const [owner, name] = [target.get("object"), target.get("attribute")];
   const parent = owner?.text === "self" ? classAround(walk) : undefined;
   if (!name) return;
@@ -66,7 +66,7 @@ function assignAttribute(target: Syntax, value: Draft, span: Syntax, walk: Walk)
     give(walk.with({ parent, result: undefined }).define(name.text, name, "field", { span, inline: true }), value);
 }
 
-function readAssignment(node: Syntax, walk: Walk): Draft {
+function readAssignment(node: Syntax, walk: Walk): TermDraft {
   const [left, right, annotation] = [node.get("left"), node.get("right"), node.get("type")];
   if (left?.text === "__all__")
     for (const name of right?.parts ?? []) walk.use(walk.name(unquoted(name)), name, "import");
@@ -78,7 +78,7 @@ function readAssignment(node: Syntax, walk: Walk): Draft {
   return found;
 }
 
-function readFunction(node: Syntax, outer: Walk, span = node): Draft {
+function readFunction(node: Syntax, outer: Walk, span = node): TermDraft {
   const decorators = span.children.filter(({ type }) => type === "decorator").map(({ text }) => text);
   const isProperty = decorators.some((text) => /property$|\.(setter|deleter)$/.test(text));
   const [name, isMethod] = [node.get("name"), isInClass(outer) && node.type !== "lambda"];
@@ -119,11 +119,11 @@ function readClass(node: Syntax, outer: Walk, span = node): void {
   const parent = outer.declare(name, "class", { span });
   if (bases) parent.bases = either(bases);
 
-  const scope = new Scope(enclosed(outer).scope);
+  const scope = new LexicalScope(enclosed(outer).scope);
   outer.with({ scope, hoisted: scope, parent }).visit(node.get("body"));
 }
 
-function readCall(node: Syntax, walk: Walk): Draft {
+function readCall(node: Syntax, walk: Walk): TermDraft {
   const [called, given] = [node.get("function"), node.get("arguments")];
   const callee = walk.visit(called);
   if (given?.type !== "argument_list") walk.visit(given);
@@ -141,7 +141,7 @@ function readCall(node: Syntax, walk: Walk): Draft {
   return /^(\w+\.)?cast$/.test(name) ? instance(first) : call(callee);
 }
 
-function readComprehension(node: Syntax, outer: Walk): Draft {
+function readComprehension(node: Syntax, outer: Walk): TermDraft {
   const walk = outer.inBlock();
   for (const clause of node.parts.filter(({ field }) => field !== "body")) walk.visit(clause);
   return list(walk.visit(node.get("body")));

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { counted } from "../../../text/plain.ts";
+import { counted } from "../../../text/numbers.ts";
 import type { callsView, contextList } from "../../contexts.ts";
 import { Loaded, More } from "../parts/loaded.tsx";
 import { Group, Row, Split } from "../parts/split.tsx";

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { Range } from "../../../basis/ranges.ts";
-import { counted } from "../../../text/plain.ts";
+import { counted } from "../../../text/numbers.ts";
 import type { filesView, linesView } from "../../contexts.ts";
 import { Loaded, More } from "../parts/loaded.tsx";
 import { Badge, Section } from "../parts/text.tsx";

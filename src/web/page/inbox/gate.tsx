@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { Link } from "wouter";
-import { counted } from "../../../text/plain.ts";
+import { counted } from "../../../text/numbers.ts";
 import type { GateView } from "../../gate.ts";
 import { Diffs, Tally } from "../parts/diff.tsx";
 import { KeyButton } from "../parts/key-button.tsx";

@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import { counted, dollars } from "../../../text/plain.ts";
+import { counted, dollars } from "../../../text/numbers.ts";
 import type { Tile } from "../../board.ts";
 import { Ago, toneOf } from "../parts/text.tsx";
 

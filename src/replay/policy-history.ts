@@ -1,14 +1,14 @@
 import { type Collectable, type Message, RECENT_STEPS } from "../ledger/collect.ts";
 import { Bill } from "./bill.ts";
 import type { Need } from "./copies.ts";
-import type { Policy } from "./policies.ts";
+import type { CollectionPolicy } from "./policies.ts";
 
 /** What the model would add to the history in asking for a result again. */
 const REQUEST_CHARACTERS = 200;
 const SHORTER_THAN_A_STUB = 80;
 
 /** A run's history under one policy of collection, and what it costs. */
-export class Arm {
+export class PolicyHistory {
   readonly bill: Bill;
   /** Characters of recorded tool output that have been evicted. */
   evicted = 0;
@@ -20,7 +20,7 @@ export class Arm {
   readonly #counted = new Set<string>();
 
   constructor(
-    private readonly policy: Policy,
+    private readonly policy: CollectionPolicy,
     private readonly ledger: Collectable,
   ) {
     this.bill = new Bill(ledger.prices);

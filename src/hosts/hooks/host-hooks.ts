@@ -4,7 +4,7 @@ import { shellQuote } from "../../shell/quote.ts";
 import type { Fields } from "../payload.ts";
 
 /** The part of a host that runs in every hook. */
-export interface Hooks {
+export interface HostHooks {
   /** Undefined for an event that is of no interest. Throws if the payload is not as the host documents it. */
   read(payload: Fields): Event | undefined;
   /** What to print for the host, if anything. */

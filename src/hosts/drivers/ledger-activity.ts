@@ -8,10 +8,10 @@ import { ledgerPath, openLedgerDatabase } from "../../store/ledger-database.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { statOf } from "../../workspace/files.ts";
 import { storeFolder, type Worktree } from "../../workspace/repository.ts";
-import type { Ending } from "./driver.ts";
+import type { AgentEnding } from "./driver.ts";
 
 /** What the ledger has of a running agent. */
-export interface Sighting {
+export interface LedgerActivity {
   /** Its own and its subagents'. There are none until a hook has fired. */
   readonly contexts: readonly Context[];
   /** A cycle of calls that a nudge did not end. */
@@ -24,7 +24,10 @@ const NUDGE_WINDOW = 500;
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** Undefined if the ledger cannot be read just now. */
-export function lookAtLedger(worktree: Worktree, { host, session }: Ending["context"]): Sighting | undefined {
+export function readActivity(
+  worktree: Worktree,
+  { host, session }: AgentEnding["context"],
+): LedgerActivity | undefined {
   const store = storeFolder(worktree);
   if (!statOf(ledgerPath(store))) return { contexts: [] };
 

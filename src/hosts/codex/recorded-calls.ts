@@ -7,13 +7,13 @@ import { readCall } from "./hooks.ts";
 const SHELLS = /^(exec_command|shell_command|shell|container\.exec|local_shell_call)$/;
 
 /** A call as the model wrote it. */
-export interface Request {
+export interface CodexRequest {
   readonly tool: string;
   /** Free text, such as a patch or a script, is at `input`. */
   readonly input: Fields;
 }
 
-export function readRequest(item: Fields): Request {
+export function readRequest(item: Fields): CodexRequest {
   const tool = (textAt(item, "namespace") ?? "").replace(/^functions$/, "") + (textAt(item, "name") ?? item.type);
   if (item.type === "local_shell_call") return { tool, input: fieldsAt(item, "action") };
 
@@ -21,7 +21,7 @@ export function readRequest(item: Fields): Request {
   return { tool, input: isFields(parsed) ? parsed : { input: item.input ?? item.arguments } };
 }
 
-export function toolCall(name: string, { tool, input }: Request, sessionFolder: string): ToolCall {
+export function toolCall(name: string, { tool, input }: CodexRequest, sessionFolder: string): ToolCall {
   const folder = textAt(input, "workdir") || textAt(input, "working_directory");
   const cwd = folder ? absolute(sessionFolder, folder) : sessionFolder;
   if (tool === "apply_patch") return patchCall(name, textAt(input, "input") ?? "", cwd);
@@ -36,7 +36,7 @@ export function toolCall(name: string, { tool, input }: Request, sessionFolder: 
     : { name, cwd, command };
 }
 
-export function nativeCall(name: string, cwd: string, { tool, input }: Request, effects: Effect[]): ToolCall {
+export function nativeCall(name: string, cwd: string, { tool, input }: CodexRequest, effects: Effect[]): ToolCall {
   return { name, cwd, label: tool, identity: JSON.stringify([tool, cwd, input]), effects };
 }
 

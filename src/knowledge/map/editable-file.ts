@@ -8,14 +8,14 @@ export interface Splice {
   readonly text: string;
 }
 
-export interface Saved {
+export interface EditableFile {
   /** With its own line ends, and no BOM. If it is not Unicode, each byte is a character. */
   readonly text: string;
   /** The splices must not overlap. */
   with(splices: readonly Splice[]): Buffer;
 }
 
-export function open(bytes: Buffer): Saved {
+export function openForEditing(bytes: Buffer): EditableFile {
   const bom = /^(efbbbf|fffe|feff)?/.exec(bytes.toString("hex", 0, 3))?.[0] ?? "";
   const body = bytes.subarray(bom.length / 2);
   const isWide = bom.length === 4;

@@ -1,5 +1,5 @@
-import { isSandboxed } from "../claude/sandbox.ts";
-import { type Fields, textAt } from "../payload.ts";
+import { isSandboxed } from "./claude/sandbox.ts";
+import { type Fields, textAt } from "./payload.ts";
 
 /** Whether a host, known by its name in MCP, keeps commands in a sandbox. In doubt it does, and Codex does not say. */
 export function sandboxesCommands(client: string | undefined, root: string, home: string): boolean {

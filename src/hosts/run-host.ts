@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
-import { lastLine } from "../../text/plain.ts";
+import { lastLine } from "../text/plain.ts";
 
 const TIME_LIMIT_MS = 30_000;
 

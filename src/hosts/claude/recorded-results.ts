@@ -4,7 +4,7 @@ import { CUT, type RecordedResult } from "../recordings/recording.ts";
 import { cutShort, markCuts, numberedRun, numberPage, withoutLines } from "../recordings/shown-lines.ts";
 import type { RecordedCall } from "../recordings/steps.ts";
 
-export interface ToolAnswer {
+export interface ClaudeAnswer {
   readonly size: number;
   readonly text: string;
   readonly error: boolean;
@@ -14,12 +14,12 @@ export interface ToolAnswer {
   readonly cwd: string;
 }
 
-export function readAnswer(block: Fields, row: Fields, cwd: string): ToolAnswer {
+export function readAnswer(block: Fields, row: Fields, cwd: string): ClaudeAnswer {
   const text = textsIn(block.content).join("\n");
   return { size: text.length, text, error: block.is_error === true, data: fieldsAt(row, "toolUseResult"), cwd };
 }
 
-export function unwrap(tool: string, call: ToolCall, answer: ToolAnswer): RecordedCall {
+export function unwrap(tool: string, call: ToolCall, answer: ClaudeAnswer): RecordedCall {
   const { size, error } = answer;
   if (tool === "Read" && !error) return unwrapRead(call, answer);
 
@@ -35,7 +35,7 @@ export function unwrap(tool: string, call: ToolCall, answer: ToolAnswer): Record
   };
 }
 
-function unwrapRead(call: ToolCall, { size, text, data }: ToolAnswer): RecordedCall {
+function unwrapRead(call: ToolCall, { size, text, data }: ClaudeAnswer): RecordedCall {
   const page = (data.type ?? "text") === "text" ? numberedRun(text, /^ *(\d+)[→\t]/) : undefined;
   if (text.startsWith("<persisted-output>") && page) {
     const { output } = numberPage(call, page);
@@ -56,7 +56,7 @@ function unwrapRead(call: ToolCall, { size, text, data }: ToolAnswer): RecordedC
   return { call, result: { size, status: "ok", ...shown } };
 }
 
-function unwrapShell(text: string, { error, data }: ToolAnswer): Pick<RecordedResult, "output" | "status"> {
+function unwrapShell(text: string, { error, data }: ClaudeAnswer): Pick<RecordedResult, "output" | "status"> {
   const exit = error ? /^Exit code \d+\n?/.exec(text)?.[0] : "";
   if (exit === undefined) return { output: text.replace(/<\/?tool_use_error>/g, ""), status: "refused" };
 

@@ -1,11 +1,11 @@
 import { relative } from "node:path";
-import type { ToolCall } from "../../session/event.ts";
-import { span } from "../../shell/cuts.ts";
-import { absolute, type Effect } from "../../shell/effects.ts";
-import { type Fields, textAt } from "../payload.ts";
+import type { ToolCall } from "../session/event.ts";
+import { span } from "../shell/cuts.ts";
+import { absolute, type Effect } from "../shell/effects.ts";
+import { type Fields, textAt } from "./payload.ts";
 
 /** A call as a model wrote it. */
-export interface Invocation {
+export interface ModelCall {
   readonly name: string;
   readonly cwd: string;
   readonly tool: string;
@@ -13,7 +13,7 @@ export interface Invocation {
 }
 
 /** Its label names the files that it reads or writes, or else its pattern. */
-export function nativeCall({ name, cwd, tool, input }: Invocation, effects: readonly Effect[]): ToolCall {
+export function nativeCall({ name, cwd, tool, input }: ModelCall, effects: readonly Effect[]): ToolCall {
   const paths = new Set(effects.flatMap((effect) => ("path" in effect ? relative(cwd, effect.path) : [])));
   const subject = paths.size > 0 ? [...paths].join(" ") : (textAt(input, "pattern") ?? "");
   const ordered = Object.entries(input).sort(([a], [b]) => (a < b ? -1 : 1));
