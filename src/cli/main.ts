@@ -57,8 +57,7 @@ export async function runMain(): Promise<void> {
     // A reader such as `head` may go away before all is written.
     if (codeOf(error) === "EPIPE" || codeOf(error) === "ECONNRESET") return;
 
-    stderr.write(`holdstrue: ${describeError(error, "stdout")}
-`);
+    stderr.write(`holdstrue: ${describeError(error, "stdout")}\n`);
     process.exitCode = 2;
   });
 

@@ -4,6 +4,7 @@ import { ask, type Question } from "../knowledge/slice/ask.ts";
 import type { Repo } from "../tree/repo.ts";
 import { gitOf } from "../workspace/git-queries.ts";
 import { repoOf } from "./config.ts";
+import { invocation } from "./invocation.ts";
 import { currentWorktree, type Report } from "./report.ts";
 
 export interface SliceOptions extends Pick<Question, "depth" | "budget"> {
@@ -32,7 +33,7 @@ const REDRAW_MS = 100;
 const REPEAT_MS = 5000;
 
 function progressOfIndex(): OnProgress {
-  const { stderr } = process;
+  const { stderr } = invocation();
   let nextAt = Date.now() + QUIET_MS;
 
   return (done, total) => {

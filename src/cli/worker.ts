@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { JobPool, serveJobs } from "../cluster/job-pool.ts";
@@ -67,7 +68,8 @@ export async function worker(options: WorkerOptions): Promise<void> {
   }).finally(() => pool.dismiss());
 }
 
-function serveAsChild({ remote: name, poll, unsandboxedChecks }: WorkerOptions): void {
+/** Does the jobs that the worker sends, until that has gone. */
+async function serveAsChild({ remote: name, poll, unsandboxedChecks }: WorkerOptions): Promise<void> {
   const { database, store, worktree } = openTasks(true);
   const remote = new Remote(worktree.root, name, takeLane(store));
   const progress = new ForestProgress();
@@ -93,6 +95,7 @@ function serveAsChild({ remote: name, poll, unsandboxedChecks }: WorkerOptions):
       say: (line) => say(`[${id}] ${line}`),
     };
   }, say);
+  await once(process, "disconnect");
 }
 
 /** The first that no other process in this clone has. It is held until this one ends. */
