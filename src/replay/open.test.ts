@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -52,7 +52,7 @@ test.each([
   ["gzip in two members", Buffer.concat([gzipSync(LINES.slice(0, 20)), gzipSync(LINES.slice(20))])],
   ["gzip padded with zeros", Buffer.concat([gzipSync(LINES), Buffer.alloc(100_000)])],
   ["UTF-16", Buffer.from(`\uFEFF${INDENTED}`, "utf16le")],
-  ["big-endian UTF-16 with no BOM, gzipped", gzipSync(Buffer.from(LINES, "utf16le").swap16())],
+  ["big-endian UTF-16, gzipped", gzipSync(Buffer.from(`\uFEFF${LINES}`, "utf16le").swap16())],
 ])("reads %s", async (_, content) => {
   expect(await read(save(content))).toEqual({ said: SAID, skipped: 0 });
 });
@@ -93,7 +93,9 @@ test.each([
   ["", "it is empty"],
   [" \n\n", "it is empty"],
   ["# Notes\n", "it is not JSON, or is cut at its very start"],
-  [Buffer.from([0x7f, 0x45, 0x4c, 0x46, 2, 1, 0, 0]), "it is binary, not JSON"],
+  [Buffer.from([0x7f, 0x45, 0x4c, 0x46, 2, 1, 0, 0]), "it is binary, or UTF-16 with no byte-order mark"],
+  [Buffer.from(LINES, "utf16le"), "it is binary, or UTF-16 with no byte-order mark"],
+  [`${"run.json".padEnd(257, "\0")}ustar\0`, "it is a tar archive"],
   [Buffer.from("28b52ffd0000", "hex"), "it is compressed with zstd, and only gzip is read"],
   ['{"name":"a package"}', "it is JSON, but not a run in a known format"],
   ['{"name":"a package","ro', "it is cut or damaged JSON, with no run before the damage"],
@@ -127,10 +129,9 @@ test("reads a pipe, and does not wait for one that nobody writes to", async () =
   await expect(read(pipe)).rejects.toThrow("it is empty");
 
   const writer = await open(pipe, "r+");
-  const reading = read(pipe);
-  await writer.writeFile(LINES);
+  spawn("sh", ["-c", 'sleep 0.2; printf %s "$0"', LINES], { stdio: ["ignore", writer.fd, "ignore"] });
   await writer.close();
-  expect((await reading).said).toEqual(SAID);
+  expect((await read(pipe)).said).toEqual(SAID);
 });
 
 test("lists each file once and in order, through links but not round them", () => {

@@ -1,6 +1,6 @@
 import type { RecordedEntry, RecordingFormat } from "../hosts/recordings/recording.ts";
 import { readText, reasonOf } from "./text.ts";
-import { createSplitter } from "./values.ts";
+import { ValueSplitter } from "./values.ts";
 
 export { listFiles } from "./list.ts";
 
@@ -66,7 +66,7 @@ async function* readValues(
   damage: Damage,
   looksLikeRun: (preview: unknown) => boolean,
 ): AsyncGenerator<unknown[], undefined> {
-  const splitter = createSplitter(() => damage.rows++);
+  const splitter = new ValueSplitter(() => damage.rows++);
   const onBreak = () => {
     damage.gzip = true;
   };

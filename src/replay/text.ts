@@ -1,13 +1,10 @@
-import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
-import { StringDecoder } from "node:string_decoder";
-import { setTimeout as sleep } from "node:timers/promises";
+/** The text of a recording's file, which may be gzipped. */
 import { createGunzip } from "node:zlib";
-import { messageOf } from "../text/errors.ts";
+import { streamDecoder } from "../text/decode.ts";
+import { codeOf, messageOf } from "../text/errors.ts";
+import { fileOrPipeChunks, KB } from "../workspace/read.ts";
 
-/** Small, because gzip can make a thousand times as much of it. */
-const READ_BYTES = 32 * 1024;
-const INFLATE_BYTES = 128 * 1024;
-const PIPE_WAIT_MS = 5;
+const INFLATE_BYTES = 128 * KB;
 
 const REASONS: Readonly<Record<string, string>> = {
   ENOENT: "it does not exist",
@@ -19,8 +16,11 @@ const REASONS: Readonly<Record<string, string>> = {
   ENXIO: "it is a socket or device, not a file",
 };
 
-/** By their first bytes, in hex. */
-const ARCHIVES = { zip: "504b0304", zstd: "28b52ffd", xz: "fd377a585a00", bzip2: "425a68" };
+/** What a file starts with, in hex. The others are known only so that they can be refused by name. */
+const GZIP = "1f8b";
+const OTHER_COMPRESSIONS = { zip: "504b0304", zstd: "28b52ffd", xz: "fd377a585a00", bzip2: "425a68" };
+/** "ustar", and then a NUL or a space. */
+const TAR_MARK = { offset: 257, hex: /^7573746172(00|20)/ };
 
 /** One short clause, without the path. */
 export function reasonOf(error: unknown): string {
@@ -29,62 +29,36 @@ export function reasonOf(error: unknown): string {
   return messageOf(error);
 }
 
-function codeOf(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error ? String(error.code) : undefined;
-}
-
 /** A file's text in pieces, unzipped and decoded. `onBreak` hears that a gzip stream ended before its end. */
 export async function* readText(
   path: string,
   onBytes: (count: number) => void,
   onBreak: () => void,
 ): AsyncGenerator<string> {
-  let decode: ((bytes: Buffer) => string) | undefined;
-  for await (const bytes of unzipped(readBytes(path, onBytes), onBreak)) {
-    decode ??= decoderFor(bytes);
-    yield decode(bytes);
+  const decode = streamDecoder();
+  let isFirst = true;
+
+  for await (const bytes of unzipped(counting(fileOrPipeChunks(path, "it"), onBytes), onBreak)) {
+    const text = decode(bytes);
+    if (isFirst) refuseIfNotText(bytes, text);
+    isFirst = false;
+    yield text;
   }
 }
 
-async function* readBytes(path: string, onBytes: (count: number) => void): AsyncGenerator<Buffer> {
-  // A pipe that nobody writes to would otherwise never open.
-  const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  try {
-    const stats = fstatSync(file);
-    if (stats.isCharacterDevice() || stats.isBlockDevice()) throw new Error("it is a device, not a file");
-
-    for (let bytes = await fill(file); bytes.length > 0; bytes = await fill(file)) {
-      onBytes(bytes.length);
-      yield bytes;
-    }
-  } finally {
-    closeSync(file);
+function* counting(chunks: Iterable<Buffer>, onBytes: (count: number) => void): Generator<Buffer> {
+  for (const chunk of chunks) {
+    onBytes(chunk.length);
+    yield chunk;
   }
 }
 
-/** Short only at the end of the file. */
-async function fill(file: number): Promise<Buffer> {
-  const buffer = Buffer.allocUnsafe(READ_BYTES);
-  let length = 0;
-  while (length < buffer.length) {
-    try {
-      const count = readSync(file, buffer, length, buffer.length - length, null);
-      if (count === 0) break;
-      length += count;
-    } catch (error) {
-      if (codeOf(error) !== "EAGAIN") throw error;
-      await sleep(PIPE_WAIT_MS);
-    }
-  }
-  return buffer.subarray(0, length);
-}
-
-async function* unzipped(source: AsyncIterable<Buffer>, onBreak: () => void): AsyncGenerator<Buffer> {
+async function* unzipped(source: Iterable<Buffer>, onBreak: () => void): AsyncGenerator<Buffer> {
   let inflater: ReturnType<typeof createInflater> | undefined;
   let first = true;
   try {
-    for await (const bytes of source) {
-      if (first && bytes.toString("hex", 0, 2) === "1f8b") inflater = createInflater();
+    for (const bytes of source) {
+      if (first && bytes.toString("hex", 0, 2) === GZIP) inflater = createInflater();
       first = false;
 
       yield* inflater ? await inflater.take(bytes) : [bytes];
@@ -122,22 +96,14 @@ function createInflater() {
   };
 }
 
-function decoderFor(start: Buffer): (bytes: Buffer) => string {
-  const hex = start.toString("hex", 0, 8);
-  const [archive] = Object.entries(ARCHIVES).find(([, magic]) => hex.startsWith(magic)) ?? [];
-  if (archive) throw new Error(`it is compressed with ${archive}, and only gzip is read`);
-  if (start.toString("latin1", 257, 263).replace("\0", " ") === "ustar ") throw new Error("it is a tar archive");
-
-  const wide = /^(fffe(?!0000)|((?!00)..00){2})/.test(hex) ? "le" : /^(feff|(00(?!00)..){2})/.test(hex) ? "be" : "";
-  if (wide) {
-    const decoder = new TextDecoder(`utf-16${wide}`);
-    return (bytes) => decoder.decode(bytes, { stream: true });
+function refuseIfNotText(start: Buffer, text: string): void {
+  const hexAt = (offset: number) => start.toString("hex", offset, offset + 8);
+  for (const [name, mark] of Object.entries(OTHER_COMPRESSIONS)) {
+    if (hexAt(0).startsWith(mark)) throw new Error(`it is compressed with ${name}, and only gzip is read`);
   }
+  if (TAR_MARK.hex.test(hexAt(TAR_MARK.offset))) throw new Error("it is a tar archive");
 
   // A crash can leave NULs among the rows of a log.
-  const opensAsJson = /^\s*[[{]\s*["{]/.test(start.toString("utf8", 0, 100));
-  if (start.includes(0) && !opensAsJson) throw new Error("it is binary, not JSON");
-
-  const decoder = new StringDecoder("utf8");
-  return (bytes) => decoder.write(bytes);
+  const opensAsJson = /^\s*[[{]\s*["{]/.test(text.slice(0, 100));
+  if (text.includes("\0") && !opensAsJson) throw new Error("it is binary, or UTF-16 with no byte-order mark");
 }

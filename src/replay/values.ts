@@ -1,110 +1,126 @@
 import { parseJson } from "../hosts/payload.ts";
 import { orUndefined } from "../text/errors.ts";
+import { LineSplitter } from "../text/lines.ts";
 import { salvage } from "./salvage.ts";
 
 /** Of one line or document, which has to be in memory whole. */
 const MAX_CHARACTERS = 128 * 1024 * 1024;
 
+const OPENS_CONTAINER = /^[[{]/;
+/** Not a log line such as `[INFO] started`. */
+const OPENS_DOCUMENT = /^(\{|\[\s*($|[[{]))/;
+const CLOSES_DOCUMENT = /^[}\]]\s*$/;
+
 /** Turns the pieces of a text into JSON objects and lists, be they one a line or spread over many. */
-export interface Splitter {
-  take(piece: string): unknown[];
-  end(): unknown[];
-  /** What can be made of the first `length` characters of the value that is not yet complete. */
-  preview(length: number): unknown;
-}
-
-export function createSplitter(skip: () => void): Splitter {
-  let layout: "unknown" | "lines" | "spread" = "unknown";
-  let line = "";
-  let oversize = false;
+export class ValueSplitter {
+  readonly #lines = new LineSplitter(MAX_CHARACTERS, (line, end) => this.#takeLine(line, end !== undefined));
+  readonly #skip: () => void;
+  readonly #complete: unknown[] = [];
+  /** The first two lines decide it. */
+  #layout: "unknown" | "lines" | "spread" = "unknown";
   /** The lines of a spread value so far. While the layout is unknown, a first line that may open one. */
-  let held = "";
-  let indented = false;
+  #held = "";
+  /** If so, a bracket with no indent ends a spread value. Otherwise only the end of the text does. */
+  #isIndented = false;
 
-  const parse = (text: string): unknown[] => {
-    const value = containerIn(text);
-    if (value === undefined) skip();
-    return value === undefined ? [] : [value];
-  };
+  /** `skip` hears of each line or document that is damaged. */
+  constructor(skip: () => void) {
+    this.#skip = skip;
+  }
 
-  const release = (): unknown[] => {
-    const text = held;
-    held = "";
-    const [value = salvage(text)] = parse(text);
-    return typeof value === "object" && value !== null ? [value] : [];
-  };
+  /** The values that this piece completes. */
+  take(piece: string): unknown[] {
+    this.#lines.add(piece.replaceAll("\r", "\n"));
+    this.#refuseHugeDocument(this.#lines.unfinished);
+    return this.#complete.splice(0);
+  }
 
-  const takeSpread = (text: string, trimmed: string): unknown[] => {
-    if (held === "" && !/^[[{]/.test(trimmed)) return parse(trimmed);
+  end(): unknown[] {
+    this.#lines.finish();
+    if (this.#held !== "") this.#endDocument();
+    return this.#complete.splice(0);
+  }
 
-    held += `${trimmed}\n`;
-    return indented && /^[}\]]\s*$/.test(text) ? release() : [];
-  };
+  /** What can be made of the first `length` characters of the value that is not yet complete. */
+  preview(length: number): unknown {
+    return salvage((this.#held + this.#lines.unfinished).slice(0, length).trimStart());
+  }
 
-  const takeFirst = (trimmed: string): unknown[] => {
-    const value = containerIn(trimmed);
+  #refuseHugeDocument(line: string): void {
+    if (this.#layout !== "lines" && this.#held.length + line.length >= MAX_CHARACTERS)
+      throw new Error(`it is one JSON document of over ${MAX_CHARACTERS / 2 ** 20} MB`);
+  }
+
+  #takeLine(line: string, isCut: boolean): void {
+    this.#refuseHugeDocument(line);
+    if (line.trim() === "") return;
+
+    if (isCut) this.#skip();
+    else if (this.#layout === "lines") this.#takeRow(line);
+    else if (this.#layout === "spread") this.#takeSpreadLine(line);
+    else if (this.#held === "") this.#takeFirstLine(line.trim());
+    else this.#takeSecondLine(line);
+  }
+
+  #takeFirstLine(line: string): void {
+    const value = containerIn(line);
     if (value !== undefined) {
-      layout = "lines";
-      return [value];
+      this.#layout = "lines";
+      this.#complete.push(value);
+    } else if (OPENS_DOCUMENT.test(line)) {
+      this.#held = `${line}\n`;
+    } else {
+      this.#skip();
+    }
+  }
+
+  /** The first line was no whole value: it opened a spread one, or was a damaged row. */
+  #takeSecondLine(line: string): void {
+    const areRows = line.startsWith("{") && this.#held.startsWith("{");
+    if (areRows) {
+      this.#layout = "lines";
+      this.#held = "";
+      this.#skip();
+      this.#takeRow(line);
+    } else {
+      this.#layout = "spread";
+      this.#isIndented = /^\s/.test(line);
+      this.#takeSpreadLine(line);
+    }
+  }
+
+  #takeRow(line: string): void {
+    const value = containerIn(line.trim());
+    if (value === undefined) this.#skip();
+    else this.#complete.push(value);
+  }
+
+  #takeSpreadLine(line: string): void {
+    const trimmed = line.trim();
+    if (this.#held === "" && !OPENS_CONTAINER.test(trimmed)) {
+      this.#skip();
+      return;
     }
 
-    if (/^(\{|\[\s*($|[[{]))/.test(trimmed)) held = `${trimmed}\n`;
-    else skip();
-    return [];
-  };
+    this.#held += `${trimmed}\n`;
+    if (this.#isIndented && CLOSES_DOCUMENT.test(line)) this.#endDocument();
+  }
 
-  /** Tells the opening of a spread value from a damaged first row. */
-  const takeSecond = (text: string, trimmed: string): unknown[] => {
-    const isRow = text.startsWith("{") && held.startsWith("{");
-    layout = isRow ? "lines" : "spread";
-    indented = /^\s/.test(text);
-    if (!isRow) return takeSpread(text, trimmed);
+  /** A damaged document still gives what comes before the damage. */
+  #endDocument(): void {
+    const text = this.#held;
+    this.#held = "";
 
-    held = "";
-    skip();
-    return parse(trimmed);
-  };
+    const whole = containerIn(text);
+    if (whole === undefined) this.#skip();
 
-  const endLine = (): unknown[] => {
-    const [text, dropped] = [line, oversize];
-    line = "";
-    oversize = false;
-    if (dropped) skip();
-
-    // This also takes off a BOM.
-    const trimmed = text.trim();
-    if (trimmed === "") return [];
-    if (layout === "lines") return parse(trimmed);
-    if (layout === "spread") return takeSpread(text, trimmed);
-    return held === "" ? takeFirst(trimmed) : takeSecond(text, trimmed);
-  };
-
-  const extend = (text: string): void => {
-    if (!oversize) line += text;
-    if (held.length + line.length <= MAX_CHARACTERS) return;
-    if (layout !== "lines") throw new Error(`it is one JSON document of over ${MAX_CHARACTERS / 2 ** 20} MB`);
-
-    line = "";
-    oversize = true;
-  };
-
-  return {
-    take: (piece) =>
-      piece
-        .replaceAll("\r", "\n")
-        .split("\n")
-        .flatMap((part, index) => {
-          const values = index > 0 ? endLine() : [];
-          extend(part);
-          return values;
-        }),
-    end: () => [...endLine(), ...(held === "" ? [] : release())],
-    preview: (length) => salvage((held + line).slice(0, length).trimStart()),
-  };
+    const value = whole ?? salvage(text);
+    if (typeof value === "object" && value !== null) this.#complete.push(value);
+  }
 }
 
 function containerIn(text: string): unknown {
-  return /^[[{]/.test(text) ? (parseJson(text) ?? parsePythonJson(text)) : undefined;
+  return OPENS_CONTAINER.test(text) ? (parseJson(text) ?? parsePythonJson(text)) : undefined;
 }
 
 /** Python writes NaN and Infinity, which JSON does not have. */

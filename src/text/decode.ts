@@ -11,7 +11,16 @@ export function decodeExactly(bytes: Uint8Array): string {
   return legacyHookDecode(bytes);
 }
 
-/** For a file that is read in chunks, of which `start` is the first. */
-export function decoderFor(start: Uint8Array) {
-  return new TextDecoder(getBOMEncoding(start) ?? "utf-8");
+/** The encoding that the byte-order mark at the start names, if there is one. */
+export function markedEncoding(bytes: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" | undefined {
+  return getBOMEncoding(bytes) ?? undefined;
+}
+
+/** Makes a decoder for the chunks of one stream, which keeps its line ends. The first chunk must have the whole mark. */
+export function streamDecoder(): (chunk: Uint8Array) => string {
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  return (chunk) => {
+    decoder ??= new TextDecoder(markedEncoding(chunk));
+    return decoder.decode(chunk, { stream: true });
+  };
 }

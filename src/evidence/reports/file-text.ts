@@ -1,36 +1,28 @@
-import { closeSync, openSync, readSync } from "node:fs";
-import { decoderFor } from "../../text/decode.ts";
+import { streamDecoder } from "../../text/decode.ts";
+import { LineSplitter } from "../../text/lines.ts";
+import { fileChunks } from "../../workspace/read.ts";
 
-const CHUNK = 65_536;
 const MAX_LINE = 4_000;
+/** Blank lines, and any blank space before XML. The indent of a first line of TAP has a meaning. */
+const LEADING_BLANK = /^\s*[\r\n]|^\s+(?=<)/;
 
-/** A file's text in chunks, without its byte order mark or leading blank space. The first chunk is not empty. */
+/** A file's text in chunks, without leading blank space. The first chunk is not empty. */
 export function* chunksOf(path: string): Generator<string, void> {
-  const file = openSync(path, "r");
-  try {
-    const buffer = Buffer.alloc(CHUNK);
-    let size = readSync(file, buffer);
-    const decoder = decoderFor(buffer.subarray(0, size));
-    let started = false;
+  const decode = streamDecoder();
+  let hasStarted = false;
 
-    for (; size > 0; size = readSync(file, buffer)) {
-      const decoded = decoder.decode(buffer.subarray(0, size), { stream: true });
-      const text: string = started ? decoded : decoded.replace(/^\s*[\r\n]|^\s+(?=<)/, "");
-      started ||= text !== "";
-      if (started) yield text;
-    }
-  } finally {
-    closeSync(file);
+  for (const bytes of fileChunks(path, "it")) {
+    const text: string = hasStarted ? decode(bytes) : decode(bytes).replace(LEADING_BLANK, "");
+    hasStarted ||= text !== "";
+    if (hasStarted) yield text;
   }
 }
 
-/** Lines end in LF, CRLF or CR. Blank ones are dropped, and long ones cut. */
-export function* linesOf(chunks: Iterable<string>): Generator<string, void> {
-  let rest = "";
-  for (const chunk of chunks) {
-    const lines = (rest + chunk).split(/[\r\n]+/);
-    rest = (lines.pop() ?? "").slice(0, MAX_LINE);
-    for (const line of lines) if (line !== "") yield line.slice(0, MAX_LINE);
-  }
-  if (rest !== "") yield rest;
+/** Lines end in LF, CRLF or CR. Empty ones are dropped, and long ones cut. */
+export function forEachLine(chunks: Iterable<string>, onLine: (line: string) => void): void {
+  const lines = new LineSplitter(MAX_LINE, (line) => {
+    if (line !== "") onLine(line);
+  });
+  for (const chunk of chunks) lines.add(chunk.replaceAll("\r", "\n"));
+  lines.finish();
 }

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { cargo } from "./cargo.ts";
-import { chunksOf, linesOf } from "./file-text.ts";
+import { chunksOf, forEachLine } from "./file-text.ts";
 import { go } from "./go.ts";
 import { jest } from "./jest.ts";
 import { readJunit } from "./junit.ts";
@@ -108,7 +108,7 @@ function* startingWith(first: string, rest: Iterable<string>): Generator<string>
 
 function readTap(chunks: Iterable<string>, tally: Tally): void {
   const reader = tap(tally);
-  for (const line of linesOf(chunks)) reader.line(stripVTControlCharacters(line));
+  forEachLine(chunks, (line) => reader.line(stripVTControlCharacters(line)));
   reader.end();
 
   if (reader.isCutOff()) throw new Error("it is cut off: the TAP has no plan, or fewer tests than its plan");

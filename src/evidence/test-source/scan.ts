@@ -39,7 +39,7 @@ export function scan(text: string, lexerRules: LexerRules): Token[] | undefined 
   const open: { text: string; inside: Token[] }[] = [];
   let lineStart: number | undefined = 0;
 
-  for (let at = text.startsWith("\ufeff") ? 1 : 0; at < text.length; ) {
+  for (let at = 0; at < text.length; ) {
     const blankEnd = endOf(SPACE, text, at) ?? lexerRules.comment(text, at);
     if (blankEnd !== undefined) {
       const blank = text.slice(at, blankEnd);

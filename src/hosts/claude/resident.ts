@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Witness } from "../../session/outage.ts";
 import { readText } from "../../workspace/files.ts";
 import { findWorktree, mainCheckout } from "../../workspace/repository.ts";
-import { rowsAfter } from "../hooks/recent-rows.ts";
+import { rowsAfter } from "../hooks/transcript.ts";
 import { type Fields, fieldsAt, listAt, parseJson, textAt, textsIn } from "../payload.ts";
 import { standsAside } from "../settings/hook-command.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";

@@ -16,7 +16,7 @@ export function isSandboxed(project: string, home: string): boolean {
 
   // The files are in order of precedence.
   for (const file of files) {
-    const settings = parseJson(readText(file)?.replace(/^\uFEFF/, "") ?? "");
+    const settings = parseJson(readText(file) ?? "");
     const { enabled } = isFields(settings) ? fieldsAt(settings, "sandbox") : {};
     if (typeof enabled === "boolean") return enabled;
   }

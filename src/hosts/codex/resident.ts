@@ -1,6 +1,6 @@
 /** What is particular to Codex's hooks when they go through the MCP server. */
 import type { Witness } from "../../session/outage.ts";
-import { rowsAfter } from "../hooks/recent-rows.ts";
+import { rowsAfter } from "../hooks/transcript.ts";
 import { type Fields, fieldsAt, requiredText, textAt } from "../payload.ts";
 import type { Resident } from "../settings/setup.ts";
 

@@ -1,13 +1,12 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decode } from "../../text/decode.ts";
 import { orUndefined } from "../../text/errors.ts";
-import { statOf } from "../../workspace/files.ts";
+import { MB, readFileUpTo } from "../../workspace/read.ts";
 import { EXEC_VARIABLE } from "../agent-shell.ts";
 import type { AgentEnding, Assignment, Driver } from "./driver.ts";
 import { environmentFor, inFolder, outcome, outcomeOfExit, supervise } from "./supervise.ts";
 
-const MAX_REPORT_BYTES = 1024 * 1024;
+const MAX_REPORT_BYTES = MB;
 
 /** Any program as an agent. `command` is a bash script, and the assignment's `args` are its arguments. */
 export function commandDriver(command: string): Driver {
@@ -42,9 +41,10 @@ async function run(
   });
   const ending = { ...(exit.stopped ?? outcomeOfExit(exit)), context, log: exit.log };
 
-  const stats = statOf(path);
-  if (!stats?.isFile()) return ending;
-  if (stats.size <= MAX_REPORT_BYTES) return { ...ending, report: orUndefined(() => decode(readFileSync(path))) };
+  const bytes = orUndefined(() => readFileUpTo(path, "The report", MAX_REPORT_BYTES));
+  if (!bytes) return ending;
+  if (bytes.length <= MAX_REPORT_BYTES) return { ...ending, report: decode(bytes) };
+
   // To pass over it would turn a report of failure into no report at all.
   return ending.how === "finished" ? { ...ending, ...outcome("crashed", "The agent's report is over 1 MB.") } : ending;
 }

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { decodeExactly } from "../../text/decode.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { realPath } from "../../workspace/files.ts";
 
@@ -59,6 +60,6 @@ function worksIn(pid: number, root: string): boolean {
 
 /** A process that has ended has no environment, even before its parent has waited for it. */
 function attemptOf(pid: number): string | undefined {
-  const variables = orUndefined(() => readFileSync(`/proc/${pid}/environ`, "utf8"))?.split("\0");
+  const variables = orUndefined(() => decodeExactly(readFileSync(`/proc/${pid}/environ`)))?.split("\0");
   return variables?.find((each) => each.startsWith(`${ATTEMPT_VARIABLE}=`))?.slice(ATTEMPT_VARIABLE.length + 1);
 }

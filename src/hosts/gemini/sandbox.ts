@@ -12,7 +12,7 @@ export function isSandboxed(home: string, project = process.env.GEMINI_PROJECT_D
   return false;
 }
 
-/** Empty if the file is missing. The parser passes over comments and a BOM. */
+/** Empty if the file is missing. The parser passes over comments. */
 export function readSettings(path: string): Fields {
   const settings: unknown = parse(readText(path) ?? "");
   return isFields(settings) ? settings : {};

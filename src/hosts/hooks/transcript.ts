@@ -1,7 +1,12 @@
-import { closeSync, openSync, readSync } from "node:fs";
+/** Reads the end of a transcript while its host is still writing it. */
+import { decodeExactly } from "../../text/decode.ts";
 import { statOf } from "../../workspace/files.ts";
+import { KB, MB, readRange } from "../../workspace/read.ts";
+import { type Fields, isFields, parseJson } from "../payload.ts";
 
-const MAX_BYTES = 4 * 1024 * 1024;
+const MAX_BYTES = 4 * MB;
+/** Recent rows are most often within this much of the end. */
+const FIRST_READ_BYTES = 64 * KB;
 
 export function sizeOf(path: string | undefined): number | undefined {
   const stats = path === undefined ? undefined : statOf(path);
@@ -15,15 +20,9 @@ export function linesSince(
   size: number,
 ): { lines: string[]; offset: number; skipped: boolean } {
   const start = Math.max(offset, size - MAX_BYTES);
-  const buffer = Buffer.allocUnsafe(size - start);
-  const descriptor = openSync(path, "r");
-  try {
-    const read = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, start));
-    const end = read.lastIndexOf("\n") + 1;
-    return { lines: read.toString("utf8", 0, end).split("\n"), offset: start + end, skipped: start > offset };
-  } finally {
-    closeSync(descriptor);
-  }
+  const bytes = readRange(path, start, size - start);
+  const complete = bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
+  return { lines: decodeExactly(complete).split("\n"), offset: start + complete.length, skipped: start > offset };
 }
 
 /** The last line of a file that has `text` near its start. */
@@ -34,4 +33,22 @@ export function lastLineWith(path: string | undefined, text: string): string | u
     if (line !== undefined) return line;
   }
   return undefined;
+}
+
+/**
+ * The rows at the end of a transcript that have `text` in them and a `timestamp` after `time`. Undefined if there is
+ * no transcript.
+ */
+export function rowsAfter(path: string | undefined, time: number, text: string): Fields[] | undefined {
+  const size = sizeOf(path);
+  if (path === undefined || size === undefined) return undefined;
+
+  const timeOf = (row: unknown) => (isFields(row) ? Date.parse(String(row.timestamp)) : Number.NaN);
+  const tail = linesSince(path, Math.max(0, size - FIRST_READ_BYTES), size).lines;
+  const isEnough = size <= FIRST_READ_BYTES || tail.some((line) => timeOf(parseJson(line)) <= time);
+  return (isEnough ? tail : linesSince(path, 0, size).lines)
+    .filter((line) => line.includes(text))
+    .map(parseJson)
+    .filter(isFields)
+    .filter((row) => timeOf(row) > time);
 }

@@ -1,5 +1,6 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
+import { LineSplitter } from "../../text/lines.ts";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../payload.ts";
 
 /** The Node and the copy of holdstrue that a plugin starts. */
@@ -15,8 +16,12 @@ interface Waiter {
 
 const CLIENT = { name: "holdstrue-plugin", version: "1" };
 const START_MS = 15_000;
+const MAX_REPLY_LENGTH = 128 * 1024 * 1024;
 
-/** One run of `holdstrue mcp`, which ends with its input. Only a request that is waiting keeps the host alive. */
+/**
+ * One run of `holdstrue mcp`, which ends with its input. Only a request that is waiting keeps the host alive, which
+ * the MCP SDK's client cannot do. That client would also have to be loaded at each start of the host.
+ */
 export class ServerProcess {
   /** Why it is of no more use. */
   failure: string | undefined;
@@ -32,12 +37,9 @@ export class ServerProcess {
     child.on("exit", (code, signal) => this.#fail(`its server ended (${signal ?? `exit code ${code}`})`));
     child.stdin.on("error", () => this.#fail("its server ended"));
 
-    let begun = "";
-    child.stdout.setEncoding("utf8").on("data", (chunk: string) => {
-      const lines = (begun + chunk).split("\n");
-      begun = lines.pop() ?? "";
-      for (const line of lines) this.#take(parseJson(line));
-    });
+    const lines = new LineSplitter(MAX_REPLY_LENGTH, (line) => this.#take(parseJson(line)));
+    child.stdout.on("data", (chunk: Buffer) => lines.add(chunk));
+
     for (const handle of [child, child.stdin, child.stdout])
       if ("unref" in handle && typeof handle.unref === "function") handle.unref();
 

@@ -1,6 +1,9 @@
-import { closeSync, openSync, readdirSync, readSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { decodeExactly } from "../../text/decode.ts";
+import { orUndefined } from "../../text/errors.ts";
 import { statOf } from "../../workspace/files.ts";
+import { readRange } from "../../workspace/read.ts";
 import { parseJson } from "../payload.ts";
 
 /** Where to look for recordings. `roots` has each worktree under its given name and its real one. */
@@ -17,11 +20,7 @@ export function isWithin(folder: string | undefined, roots: readonly string[]): 
 }
 
 export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch {
-    return [];
-  }
+  return orUndefined(() => readdirSync(folder).sort()) ?? [];
 }
 
 /** The files whose names match, at most `depth` folders down. */
@@ -44,16 +43,6 @@ export function recordedFolder(path: string): string | undefined {
 
 /** Empty if it is no file that can be read. */
 export function startOf(path: string, bytes: number): string {
-  let descriptor: number | undefined;
-  try {
-    if (!statOf(path)?.isFile()) return "";
-
-    descriptor = openSync(path, "r");
-    const buffer = Buffer.allocUnsafe(bytes);
-    return buffer.toString("utf8", 0, readSync(descriptor, buffer, 0, bytes, 0));
-  } catch {
-    return "";
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
+  if (!statOf(path)?.isFile()) return "";
+  return orUndefined(() => decodeExactly(readRange(path, 0, bytes))) ?? "";
 }

@@ -1,10 +1,9 @@
-import { isUtf8 } from "node:buffer";
-import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { decode } from "../../text/decode.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { realPath } from "../../workspace/files.ts";
 import { KINDS, onDisk } from "../../workspace/objects.ts";
+import { readTreeFileUpTo } from "../../workspace/read.ts";
 
 export const MAX_BYTES = 1024 * 1024;
 const MAX_MEAN_LINE = 500;
@@ -24,22 +23,15 @@ export function readSource(root: string, path: string): Buffer | undefined {
   const file = onDisk(root, path);
   if (typeof file === "string" && realPath(dirname(file)) !== dirname(file)) return undefined;
 
-  return orUndefined(() => {
-    const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    try {
-      return fstatSync(descriptor).size > MAX_BYTES ? undefined : readFileSync(descriptor);
-    } finally {
-      closeSync(descriptor);
-    }
-  });
+  const bytes = orUndefined(() => readTreeFileUpTo(file, MAX_BYTES));
+  return bytes && bytes.length <= MAX_BYTES ? bytes : undefined;
 }
 
 /** Undefined for what is too large, binary or minified. */
 export function textOf(bytes: Buffer | undefined): string | undefined {
   if (!bytes || bytes.length > MAX_BYTES) return undefined;
 
-  const isUnicode = isUtf8(bytes) || /^(fffe|feff)/.test(bytes.toString("hex", 0, 2));
-  const text = decode(isUnicode ? bytes : Buffer.from(bytes.toString("latin1")));
+  const text = decode(bytes);
   const isMinified = text.length > 10 * MAX_MEAN_LINE && text.length > text.split("\n").length * MAX_MEAN_LINE;
   return isMinified || text.includes("\0") ? undefined : text;
 }

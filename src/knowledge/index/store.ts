@@ -4,7 +4,7 @@ import { Database } from "../../store/database.ts";
 import { type IndexEntry, namesDefinedIn, tokensOf } from "./entry.ts";
 
 /** Raise it whenever the tables change, or what a reader makes of a file. */
-const FORMAT_VERSION = 4;
+const FORMAT_VERSION = 5;
 const FORMAT = `${FORMAT_VERSION} ${version}`;
 const LOCK_WAIT_MS = 10_000;
 

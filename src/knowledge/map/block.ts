@@ -17,22 +17,22 @@ interface Block {
 
 /** The file with `body` in its block, which goes at the end if there is none. The same bytes if it already says that. */
 export function withBlock(bytes: Buffer, body: string): Buffer {
-  const saved = openForEditing(bytes);
-  const block = findBlock(saved.text);
+  const file = openForEditing(AGENTS_FILE, bytes);
+  const block = findBlock(file.text);
   const text = `${BEGIN}\n\n${body}\n\n${END}`;
   if (block) {
     // A formatter may have wrapped the lines.
     const words = (each: Buffer) => decode(each).replace(/\s+/g, "");
-    const replaced = saved.with([{ ...block, text }]);
+    const replaced = file.with([{ ...block, text }]);
     return words(replaced) === words(bytes) ? bytes : replaced;
   }
 
-  const end = saved.text.length;
-  const gap = end === 0 ? "" : /[\r\n]$/.test(saved.text) ? "\n" : "\n\n";
-  const extended = saved.with([{ start: end, end, text: `${gap}${text}\n` }]);
-  if (findBlock(openForEditing(extended).text)) return extended;
+  const end = file.text.length;
+  const gap = end === 0 ? "" : /[\r\n]$/.test(file.text) ? "\n" : "\n\n";
+  const extended = file.with([{ start: end, end, text: `${gap}${text}\n` }]);
+  if (findBlock(openForEditing(AGENTS_FILE, extended).text)) return extended;
 
-  const line = lineAt(saved.text, codeIn(saved.text).at(-1)?.start ?? end);
+  const line = lineAt(file.text, codeIn(file.text).at(-1)?.start ?? end);
   throw new Error(`${AGENTS_FILE}:${line}: this code block is never closed, and would swallow ours. Close it.`);
 }
 

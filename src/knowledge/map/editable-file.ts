@@ -1,5 +1,5 @@
 /** A person's file, open for edits that leave every other byte as it is. */
-import { isUtf8 } from "node:buffer";
+import { decodeExactly, markedEncoding } from "../../text/decode.ts";
 
 export interface Splice {
   readonly start: number;
@@ -9,39 +9,63 @@ export interface Splice {
 }
 
 export interface EditableFile {
-  /** With its own line ends, and no BOM. If it is not Unicode, each byte is a character. */
+  /** With its own line ends. */
   readonly text: string;
   /** The splices must not overlap. */
   with(splices: readonly Splice[]): Buffer;
 }
 
-export function openForEditing(bytes: Buffer): EditableFile {
-  const bom = /^(efbbbf|fffe|feff)?/.exec(bytes.toString("hex", 0, 3))?.[0] ?? "";
-  const body = bytes.subarray(bom.length / 2);
-  const isWide = bom.length === 4;
-  const encoding = isWide ? "utf16le" : isUtf8(body) ? "utf8" : "latin1";
-  const inOrder = (part: Buffer) => (bom === "feff" ? Buffer.from(part.subarray(0, part.length & ~1)).swap16() : part);
+const MARK = "\ufeff";
+/** What the decoder gives for one to three bytes that are not UTF-8. */
+const REPLACEMENT = "\ufffd";
 
-  const text = inOrder(body).toString(encoding);
+/** Throws, with the file's `name`, if text that is put into it could not be read back. */
+export function openForEditing(name: string, bytes: Buffer): EditableFile {
+  const text = decodeExactly(bytes);
+  const isCutUtf16 = isUtf16(bytes) && bytes.length % 2 === 1;
+  if (text.includes("\0") || isCutUtf16) throw new Error(`${name} is not text, and is unchanged. Save it as UTF-8.`);
+
   const lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
-  const byteAt = (offset: number) => bom.length / 2 + Buffer.byteLength(text.slice(0, offset), encoding);
-  const encode = (added: string) => inOrder(Buffer.from(added.replaceAll("\n", lineEnd), isWide ? "utf16le" : "utf8"));
-
   return {
     text,
-    with: (splices) =>
-      splices
-        .toSorted((a, b) => b.start - a.start)
-        .reduce(
-          (edited, splice) =>
-            Buffer.concat([
-              edited.subarray(0, byteAt(splice.start)),
-              encode(splice.text),
-              edited.subarray(byteAt(splice.end)),
-            ]),
-          bytes,
-        ),
+    with(splices) {
+      const parts: Buffer[] = [];
+      let keptFrom = 0;
+      for (const splice of splices.toSorted((a, b) => a.start - b.start)) {
+        parts.push(bytes.subarray(keptFrom, byteLengthOf(text.slice(0, splice.start), bytes)));
+        parts.push(encodedLike(bytes, splice.text.replaceAll("\n", lineEnd)));
+        keptFrom = byteLengthOf(text.slice(0, splice.end), bytes);
+      }
+      return Buffer.concat([...parts, bytes.subarray(keptFrom)]);
+    },
   };
+}
+
+function isUtf16(file: Buffer): boolean {
+  return markedEncoding(file)?.startsWith("utf-16") ?? false;
+}
+
+function encodedLike(file: Buffer, text: string): Buffer {
+  if (!isUtf16(file)) return Buffer.from(text);
+
+  const littleEndian = Buffer.from(text, "utf16le");
+  return markedEncoding(file) === "utf-16be" ? littleEndian.swap16() : littleEndian;
+}
+
+/** How many bytes of a file it takes to give `start`, the first part of its text. */
+function byteLengthOf(start: string, file: Buffer): number {
+  let most = encodedLike(file, markedEncoding(file) ? MARK + start : start).length;
+  if (isUtf16(file)) return most;
+
+  // A replacement is encoded in three bytes, but may stand for fewer. Only the decoder knows, so it is asked.
+  const replacements = start.split(REPLACEMENT).length - 1;
+  let least = most - 2 * replacements;
+  while (least < most) {
+    const middle = Math.ceil((least + most) / 2);
+    if (decodeExactly(file.subarray(0, middle)).length <= start.length) least = middle;
+    else most = middle - 1;
+  }
+  return least;
 }
 
 export function lineAt(text: string, offset: number): number {

@@ -1,4 +1,4 @@
-/** Edits a YAML file in place. Printing its tree again would not keep a person's layout. */
+/** Edits the knowledge file in place. Printing its tree again would not keep a person's layout. */
 import {
   type Document,
   isCollection,
@@ -12,6 +12,7 @@ import {
   type YAMLSeq,
 } from "yaml";
 import type { Path } from "../../config/yaml.ts";
+import { KNOWLEDGE_FILE } from "../root.ts";
 import { openForEditing, type Splice } from "./editable-file.ts";
 
 /** A key at the top of the file, to which lines are added. */
@@ -60,24 +61,25 @@ export function setKey(bytes: Buffer, key: string, value: string, comment: strin
     if (!isNode(node))
       return [addKey(source, `${key}: ${value}`, (indent) => `# ${comment}\n${indent}${key}: ${value}`)];
 
-    const [start, end] = [startOf(node), source.text.slice(0, endOf(node)).trimEnd().length];
+    const start = startOf(node);
+    const end = source.text.slice(0, endOf(node)).trimEnd().length;
     return [start < end ? { start, end, text: value } : { start: end, end, text: ` ${value}` }];
   });
 }
 
 export function setWords(bytes: Buffer, paths: readonly Path[], word: string): Buffer {
-  // In a file that is not Unicode, a key is seen here byte by byte.
-  const namesOf = (key: unknown): PropertyKey[] => [String(key), Buffer.from(String(key), "latin1").toString()];
-  const step = (node: unknown, key: PropertyKey) =>
-    isMap(node)
-      ? node.items.find((pair) => namesOf(pair.key).includes(key))?.value
-      : isCollection(node) && node.get(key, true);
   return edit(bytes, ({ document }) =>
     paths
-      .map((path) => path.reduce<unknown>(step, document.contents))
+      .map((path) => path.reduce<unknown>(childAt, document.contents))
       .filter(isScalar)
       .map((node) => ({ start: startOf(node), end: endOf(node), text: word })),
   );
+}
+
+/** A key such as `true` or `1` is no string in the tree, so keys are compared as text. */
+function childAt(node: unknown, key: PropertyKey): unknown {
+  if (isMap(node)) return node.items.find((pair) => String(pair.key) === key)?.value;
+  return isCollection(node) ? node.get(key, true) : undefined;
 }
 
 function addKey(source: Source, inline: string, block: (indent: string) => string): Splice {
@@ -113,8 +115,8 @@ function endOf(node: unknown): number {
 }
 
 function edit(bytes: Buffer, change: (source: Source) => Splice[]): Buffer {
-  const saved = openForEditing(bytes);
-  const lines = [...saved.text.matchAll(/(?<=^|\n|\r(?!\n))[^\r\n]*/g)];
+  const file = openForEditing(KNOWLEDGE_FILE, bytes);
+  const lines = [...file.text.matchAll(/(?<=^|\n|\r(?!\n))[^\r\n]*/g)];
   const indentOf = (line = "") => /^[ \t\u00a0]*/.exec(line)?.[0] ?? "";
 
   // As in reading the file, a tab is as wide as makes sense of it.
@@ -122,7 +124,8 @@ function edit(bytes: Buffer, change: (source: Source) => Splice[]): Buffer {
     const spaced = lines.map(([line]) =>
       line.replace(/^[ \t\u00a0]+/, (each) => each.replaceAll("\t", " ".repeat(tab))),
     );
-    const [text, lineCounter] = [spaced.join("\n").replaceAll("\u00a0", " "), new LineCounter()];
+    const text = spaced.join("\n").replaceAll("\u00a0", " ");
+    const lineCounter = new LineCounter();
     return { text, spaced, lineCounter, document: parseDocument(text, { lineCounter }) };
   };
   const { text, spaced, lineCounter, document } =
@@ -136,5 +139,5 @@ function edit(bytes: Buffer, change: (source: Source) => Splice[]): Buffer {
   };
   const indentAt = (offset: number) => indentOf(lines[lineCounter.linePos(offset).line - 1]?.[0]);
   const splices = change({ document, text, indentAt });
-  return saved.with(splices.map((splice) => ({ ...splice, start: inFile(splice.start), end: inFile(splice.end) })));
+  return file.with(splices.map((splice) => ({ ...splice, start: inFile(splice.start), end: inFile(splice.end) })));
 }

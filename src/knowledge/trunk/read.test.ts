@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { decode } from "../../text/decode.ts";
 import { declarationsIn, mayDeclare } from "./read.ts";
 
 function read(path, text) {
@@ -38,7 +39,7 @@ test("SQL declares the columns that it creates and alters", () => {
 
 test("a BOM, CRLF and no-break spaces change nothing", () => {
   const saved = `\ufeff${SQL.replaceAll("\n", "\r\n").replaceAll("  ", "\u00a0 ")}`;
-  expect(read("db/001.SQL", saved)).toEqual(read("db/001.sql", SQL));
+  expect(read("db/001.SQL", decode(Buffer.from(saved)))).toEqual(read("db/001.sql", SQL));
 });
 
 test.each([

@@ -31,15 +31,12 @@ export function mayDeclare(path: string): boolean {
   return READERS.some(([name]) => name.test(path)) && isProduct(path);
 }
 
-/** In the order of the file. Never throws: what cannot be read declares nothing. */
+/** `text` is as `decode` gives it. In the order of the file. Never throws: what cannot be read declares nothing. */
 export function declarationsIn(path: string, text: string): Declaration[] {
   const read = READERS.find(([name]) => name.test(path))?.[1];
   if (!read || !isProduct(path)) return [];
 
-  const clean = text
-    .replace(/^\ufeff/, "")
-    .replace(/\r\n?/g, "\n")
-    .replaceAll("\u00a0", " ");
+  const clean = text.replaceAll("\u00a0", " ");
   const found = orUndefined(() => read(clean, path)) ?? [];
   if (found.length === 0) return [];
 
