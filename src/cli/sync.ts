@@ -82,7 +82,7 @@ export function importTask(file: string): Report {
       throw new Refusal(`${source.name} is part of a forest, which travels only whole, by \`holdstrue sync\`.`);
 
     const opened = openTasks(true);
-    const outcome = { id: log.id, received: receive({ ...opened, home: homeFolder() }, log, false) };
+    const outcome = { id: log.id, received: receive({ ...opened, home: homeFolder() }, log, { mayReapply: false }) };
     const { data, lines } = reportCard(opened, loadTask(opened.database, log.id));
     return {
       data: { ...data, received: outcome.received },

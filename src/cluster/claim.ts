@@ -1,13 +1,13 @@
-/** A worker's word on the remote that it has a task. Git moves a ref only from where we saw it, which makes it a lock. */
-import { setTimeout as sleep } from "node:timers/promises";
+/** A worker's mark on the remote that it has a task. Git moves a ref only from where we saw it, which makes it a lock. */
 import type { Clone } from "../runner/sync/exchange.ts";
-import { claimIn, isKnown, pushLogs } from "../runner/sync/log-commit.ts";
-import { reapplied, replace } from "../runner/sync/receive.ts";
-import type { Refs } from "../runner/sync/remote.ts";
+import { claimIn, isKnown, markShared, pushLogs } from "../runner/sync/log-commit.ts";
+import { eventsToReapply, replace } from "../runner/sync/receive.ts";
+import { PushRefused, type Refs } from "../runner/sync/remote.ts";
+import { type FailedTry, untilPushed } from "../runner/sync/retry.ts";
 import { headOf, sharedLength } from "../tasks/signed.ts";
 import { orUndefined } from "../text/errors.ts";
 import { logCommitOf, readLog, storeForest, takeForest } from "./intake.ts";
-import { markShared, outgoingLogs } from "./outgoing.ts";
+import { outgoingLogs } from "./outgoing.ts";
 import { WorkerProblemError } from "./problem.ts";
 
 /** `at` is when Temporal gave out this try. All claims thus go by one clock, and a later one wins. */
@@ -16,15 +16,29 @@ export interface Claimant {
   readonly at: number;
 }
 
-/** `write` logs it, inside a transaction. */
+/** A task's join, which is logged only together with the push of its delivery. */
 export interface Join {
   readonly forest: string;
+  /** Logs it in the forest. Call it inside a transaction. */
   write(): void;
 }
 
-/** Finished work waits this long for a remote that is away: about four minutes. */
-const PUSH_TRIES = 16;
-const pauseBefore = (count: number) => Math.min(50 * 2 ** count, 30_000);
+/** The forest has moved on or ended, so a join no longer fits it. */
+export class Overtaken extends Error {}
+
+/** `decision`: a person has added to the log. `lost`: another worker has claimed the task. */
+type RemoteChange = "nothing" | "decision" | "cancelled" | "lost";
+
+/** `rebased`: the result went on top of a person's decisions. `dropped`: it does not count. */
+type Release = "pushed" | "rebased" | "dropped";
+
+const MAX_RETRIES = 16;
+
+/** Finished work waits about four minutes for a remote that is away. */
+function throughOutage({ error, number }: FailedTry): number | undefined {
+  const isFinal = error instanceof Overtaken || error instanceof WorkerProblemError;
+  return isFinal || number > MAX_RETRIES ? undefined : Math.min(25 * 2 ** number, 30_000);
+}
 
 export class Claim {
   readonly #clone: Clone;
@@ -43,86 +57,94 @@ export class Claim {
 
   /** Throws if a later try has the task, or the remote has moved since it was fetched. */
   async make(): Promise<void> {
-    const other: Partial<Claimant> | undefined = orUndefined(() => JSON.parse(this.#onRemote() ?? ""));
+    const other: Partial<Claimant> | undefined = orUndefined(() => JSON.parse(this.#claimOnRemote() ?? ""));
     if (Number(other?.at) > this.#claimant.at) throw new Error("A later claim is on the remote.");
 
-    const refusal = await this.#push(this.#text);
-    if (refusal !== undefined) throw new Error(`Its claim was refused: ${refusal}.`);
+    try {
+      await this.#push(this.#text);
+    } catch (error) {
+      throw reworded("claim", error);
+    }
   }
 
-  /** What has happened on the remote since we pushed. `word`: a person has added to the log. */
-  async look(): Promise<"nothing" | "word" | "cancelled" | "lost"> {
-    await this.#fetch();
-    if (this.#onRemote() !== this.#text) return "lost";
+  /** What has happened on the remote since we pushed. */
+  async poll(): Promise<RemoteChange> {
+    this.#remember(await this.#clone.remote.fetch([this.#id]));
+    if (this.#claimOnRemote() !== this.#text) return "lost";
+    if (this.#hasRemoteLog()) return "nothing";
 
-    const logCommit = logCommitOf(this.#clone, this.#refs, this.#id);
-    if (isKnown(this.#clone.database, this.#id, logCommit)) return "nothing";
-
-    const { theirs } = readLog(this.#clone, this.#id, logCommit);
-    return theirs.events.at(-1)?.payload.type === "cancelled" ? "cancelled" : "word";
+    const { theirs } = readLog(this.#clone, this.#refs, this.#id);
+    return theirs.events.at(-1)?.payload.type === "cancelled" ? "cancelled" : "decision";
   }
 
-  /** Pushes what is logged so far, and keeps the claim. Call it only after a look that found nothing. */
+  /** Pushes what is logged so far, and keeps the claim. Call it only after a poll that found nothing. */
   async share(): Promise<void> {
     const { database } = this.#clone;
     if (sharedLength(database, this.#id) < headOf(database, this.#id).number) await this.#push(this.#text);
   }
 
-  /** Pushes the result, and so lets go. `rebased`: it went on top of a person's words. `dropped`: it does not count. */
-  async settle(join: Join | undefined): Promise<"pushed" | "rebased" | "dropped"> {
+  /** Pushes the result without the claim, which frees the task. */
+  async release(join: Join | undefined): Promise<Release> {
     let isRebased = false;
-    for (let count = 0; ; count++) {
-      try {
-        if (count > 0) await this.#fetch(join);
-        if (this.#onRemote() !== this.#text) return "dropped";
+    const pushResult = async (fetched: Refs): Promise<Release> => {
+      this.#remember(fetched);
+      if (this.#claimOnRemote() !== this.#text) return "dropped";
 
-        if (!isKnown(this.#clone.database, this.#id, logCommitOf(this.#clone, this.#refs, this.#id))) {
-          if (!this.#rebase()) return "dropped";
-          isRebased = true;
-        }
-        if (join) await takeForest(this.#clone, this.#refs, join.forest);
-
-        const refusal = await this.#push(undefined, join);
-        if (refusal === undefined) return isRebased ? "rebased" : "pushed";
-        throw new Error(`Its result was refused: ${refusal}.`);
-      } catch (error) {
-        if (error instanceof Overtaken) return "dropped";
-        if (error instanceof WorkerProblemError || count === PUSH_TRIES) throw error;
-        await sleep(pauseBefore(count));
+      if (!this.#hasRemoteLog()) {
+        if (!this.#rebase()) return "dropped";
+        isRebased = true;
       }
+      if (join) await takeForest(this.#clone, this.#refs, join.forest);
+
+      await this.#push(undefined, join);
+      return isRebased ? "rebased" : "pushed";
+    };
+
+    try {
+      const options = { fetched: this.#refs, policy: throughOutage };
+      return await untilPushed(this.#clone.remote, this.#logIds(join), pushResult, options);
+    } catch (error) {
+      if (error instanceof Overtaken) return "dropped";
+      throw reworded("result", error);
     }
   }
 
+  /** Puts our events after the remote's. False if they make no sense there, which is no fork: the work is dropped. */
   #rebase(): boolean {
-    const { database } = this.#clone;
-    const { theirs, common } = readLog(this.#clone, this.#id, logCommitOf(this.#clone, this.#refs, this.#id));
-    const entries = sharedLength(database, this.#id) <= common ? reapplied(database, theirs, common) : undefined;
-    return entries !== undefined && replace(this.#clone, theirs, headOf(database, this.#id).number, entries);
+    const comparison = readLog(this.#clone, this.#refs, this.#id);
+    const entries = eventsToReapply(this.#clone.database, comparison);
+    return entries !== undefined && replace(this.#clone, comparison.theirs, comparison.ours.length, entries);
   }
 
-  async #push(claim: string | undefined, join?: Join): Promise<string | undefined> {
-    const [task, forest] = outgoingLogs(this.#clone, join ? [this.#id, join.forest] : [this.#id], join?.write);
-    if (!task) return undefined;
+  async #push(claim: string | undefined, join?: Join): Promise<void> {
+    const { database, remote } = this.#clone;
+    const [task, forest] = outgoingLogs(database, this.#logIds(join), join?.write);
+    if (!task) return;
 
-    const pushed = await pushLogs(this.#clone.remote, this.#refs, [{ ...task, claim }, ...(forest ? [forest] : [])]);
-    if (typeof pushed === "string") return pushed;
-
-    this.#refs = pushed;
-    markShared(this.#clone, task);
-    // The next fetch brings it, if it cannot be stored now.
+    this.#refs = await pushLogs(remote, this.#refs, [{ ...task, claim }, ...(forest ? [forest] : [])]);
+    markShared(database, [task]);
+    // If the forest's log cannot be stored now, the next fetch brings it.
     if (forest) await storeForest(this.#clone, forest.log).catch(() => undefined);
-    return undefined;
   }
 
-  async #fetch(join?: Join): Promise<void> {
-    const fetched = await this.#clone.remote.fetch(join ? [this.#id, join.forest] : [this.#id]);
+  #logIds(join: Join | undefined): string[] {
+    return join ? [this.#id, join.forest] : [this.#id];
+  }
+
+  #remember(fetched: Refs): void {
     this.#refs = new Map([...this.#refs, ...fetched]);
   }
 
-  #onRemote(): string | undefined {
+  #hasRemoteLog(): boolean {
+    return isKnown(this.#clone.database, this.#id, logCommitOf(this.#clone, this.#refs, this.#id));
+  }
+
+  #claimOnRemote(): string | undefined {
     return claimIn(this.#clone.remote.root, logCommitOf(this.#clone, this.#refs, this.#id));
   }
 }
 
-/** The forest has moved on or ended, so a join no longer fits it. */
-export class Overtaken extends Error {}
+/** A refusal's own message advises a sync, which is of no use on a worker. */
+function reworded(what: "claim" | "result", error: unknown): unknown {
+  return error instanceof PushRefused ? new Error(`Its ${what} was refused: ${error.reason}.`) : error;
+}

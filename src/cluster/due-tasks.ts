@@ -6,6 +6,7 @@ import { definitionIn } from "../runner/forest/run.ts";
 import { followLog } from "../runner/sync/branches.ts";
 import { pushLogs } from "../runner/sync/log-commit.ts";
 import type { Refs } from "../runner/sync/remote.ts";
+import { untilPushed } from "../runner/sync/retry.ts";
 import { extend, hasLog, newId } from "../tasks/chain.ts";
 import { LOG_FORMAT, type Payload } from "../tasks/events.ts";
 import { extendForest, type Forest, loadForest, tasksOf } from "../tasks/forest/forest.ts";
@@ -14,10 +15,11 @@ import type { Plan, UseCase } from "../tasks/forest/plan.ts";
 import { withTaskLock } from "../tasks/lock.ts";
 import { loadTask, taskIds, worktreePath } from "../tasks/log.ts";
 import { orUndefined } from "../text/errors.ts";
-import { hasUnpushedWork, storeForest, takeForest, takeFreeTask } from "./intake.ts";
+import { storeForest, takeForest, takeFreeTask } from "./intake.ts";
 import { outgoingLogs } from "./outgoing.ts";
 import { orRefuse } from "./problem.ts";
 import type { DueTasks, DueTasksOrder } from "./protocol.ts";
+import { hasUnpushedWork } from "./unpushed.ts";
 import { assertConfigured, type WorkerClone } from "./worker-clone.ts";
 
 /** The tasks that begin in one push, which a command line must hold. */
@@ -34,21 +36,32 @@ export async function findDueTasks(clone: WorkerClone, { forest: id, taken, free
 
   const integration = new Integration(database, repo, forest);
   const members = membersOf(forest, loadMembers(database, forest), () => false, plan);
-  sweep(clone, integration, members);
+  removeLeftWorktrees(clone, integration, members);
   if (plan.tasks.every(({ name }) => forest.joined.has(name))) return { kind: "over" };
 
-  const isDue = ({ useCase, task, status }: Member) =>
-    !taken.includes(forest.begun.get(useCase.name)?.task ?? "") &&
-    (status === "ready" ||
-      (task?.gate && !task.halt && !task.cancelled && integration.arrivalsFor(task).shared.length > 0));
-  const due = members.filter(isDue);
+  const isTaken = ({ useCase }: Member) => taken.includes(forest.begun.get(useCase.name)?.task ?? "");
+  const due = members.filter((member) => !isTaken(member) && canGoOn(member, integration));
+
   // What has begun goes first, since the longer it waits the more it has to merge.
-  const tasks = due.flatMap(({ task }) => task?.id ?? []).slice(0, free);
-  const fresh = due.flatMap(({ task, useCase }) => (task ? [] : useCase)).slice(0, free - tasks.length);
-  return { kind: "due", tasks: [...tasks, ...(await begin(clone, refs, integration, plan, fresh))] };
+  const begun = due
+    .map(({ task }) => task?.id)
+    .filter((task) => task !== undefined)
+    .slice(0, free);
+  const unbegun = due
+    .filter(({ task }) => !task)
+    .map(({ useCase }) => useCase)
+    .slice(0, free - begun.length);
+  return { kind: "due", tasks: [...begun, ...(await begin(clone, refs, integration, plan, unbegun))] };
 }
 
-/** With those of its tasks that may have moved, and that no lap is moving now. */
+/** A task at a gate goes on too if a contract that it rests on has changed, since it must merge that. */
+function canGoOn({ task, status }: Member, integration: Integration): boolean {
+  if (status === "ready") return true;
+  if (!task?.gate || task.halt || task.cancelled) return false;
+  return integration.arrivalsFor(task).shared.length > 0;
+}
+
+/** Takes in the forest's log, and those of its tasks that may have moved and that no job is moving now. */
 async function fetchForest(clone: WorkerClone, id: string, taken: readonly string[]): Promise<Refs> {
   const { database, remote } = clone;
   function unsettled(): string[] {
@@ -56,7 +69,7 @@ async function fetchForest(clone: WorkerClone, id: string, taken: readonly strin
 
     const open = new Set(taskIds(database, "open"));
     const tasks = tasksOf(loadForest(database, id));
-    return tasks.filter((task) => !taken.includes(task) && (open.has(task) || hasUnpushedWork(clone, task)));
+    return tasks.filter((task) => !taken.includes(task) && (open.has(task) || hasUnpushedWork(clone.store, task)));
   }
 
   const tasks = unsettled();
@@ -68,9 +81,10 @@ async function fetchForest(clone: WorkerClone, id: string, taken: readonly strin
 }
 
 /** A task that joined on another worker has left a worktree here. */
-function sweep(clone: WorkerClone, integration: Integration, members: readonly Member[]): void {
+function removeLeftWorktrees(clone: WorkerClone, integration: Integration, members: readonly Member[]): void {
   const { database, store, repo } = clone;
-  const left = members.flatMap(({ task }) => (task?.delivery && worktreePath(database, task.id) ? task.id : []));
+  const delivered = members.map(({ task }) => task?.delivery && task.id).filter((id) => id !== undefined);
+  const left = delivered.filter((id) => worktreePath(database, id));
   if (left.length > 0) orUndefined(() => integration.moveRef());
   for (const id of left) {
     followLog(clone, id);
@@ -100,7 +114,7 @@ async function begin(
 
   let refs = fetched;
   for (let from = 0; from < newTasks.length; from += BATCH)
-    refs = await announce(clone, refs, integration.forest, newTasks.slice(from, from + BATCH));
+    refs = await pushNewTasks(clone, refs, integration.forest, newTasks.slice(from, from + BATCH));
   return newTasks.map(({ id }) => id);
 }
 
@@ -110,10 +124,8 @@ interface NewTask {
   readonly payloads: readonly Payload[];
 }
 
-const PUSH_TRIES = 5;
-
-/** A task has begun once the remote has it together with the forest's word of it. */
-async function announce(
+/** A task has begun once the remote has it together with the forest's `begun` event. */
+async function pushNewTasks(
   clone: WorkerClone,
   fetched: Refs,
   forest: Forest,
@@ -132,19 +144,17 @@ async function announce(
     });
   }
 
-  let refs = fetched;
-  for (let count = 1; ; count++) {
-    const logs = outgoingLogs(clone, [...newTasks.map(({ id }) => id), forest.id], write);
-    const pushed = await pushLogs(remote, refs, logs);
-    if (typeof pushed !== "string") {
-      for (const { id } of newTasks) takeFreeTask(clone, pushed, id);
-      for (const { log } of logs.slice(-1)) await storeForest(clone, log);
-      return pushed;
-    }
-    if (count === PUSH_TRIES) throw remote.error("push to", pushed);
-
-    // Most likely a task has joined meanwhile.
-    refs = await remote.fetch([forest.id]);
+  async function push(refs: Refs): Promise<Refs> {
+    // After a refusal, most likely a task has joined meanwhile.
     await takeForest(clone, refs, forest.id);
+
+    const logs = outgoingLogs(database, [...newTasks.map(({ id }) => id), forest.id], write);
+    const pushed = await pushLogs(remote, refs, logs);
+    for (const { id } of newTasks) takeFreeTask(clone, pushed, id);
+
+    const forestLog = logs.at(-1)?.log;
+    if (forestLog) await storeForest(clone, forestLog);
+    return pushed;
   }
+  return untilPushed(remote, [forest.id], push, { fetched });
 }

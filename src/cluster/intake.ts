@@ -1,33 +1,21 @@
-/** On a worker the remote's log is the log. This makes the clone's follow it. */
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+/** On a worker the remote's log is the one that counts. This takes it in, and gives a refusal the code that a workflow needs. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { doubtAbout } from "../config/keys.ts";
-import type { Clone } from "../runner/sync/exchange.ts";
+import { type Clone, missingTasksOf } from "../runner/sync/exchange.ts";
 import { isKnown, readLogCommit } from "../runner/sync/log-commit.ts";
-import { eventsOf, receive, replace, signersAfter, withTheirs } from "../runner/sync/receive.ts";
+import { type Comparison, compareWithOurs, receive, signersAfter } from "../runner/sync/receive.ts";
 import { type Fetched, type Refs, TASKS } from "../runner/sync/remote.ts";
-import { hasLog, type Logged, type Typed } from "../tasks/chain.ts";
-import type { Payload } from "../tasks/events.ts";
-import { taskFolder } from "../tasks/folder.ts";
-import { tasksBegunIn } from "../tasks/forest/forest.ts";
+import { hasLog } from "../tasks/chain.ts";
 import { withTaskLock } from "../tasks/lock.ts";
 import { noteBehind } from "../tasks/log.ts";
-import { commonLength, type SignedLog, sharedLength } from "../tasks/signed.ts";
-import { reapplyToTask } from "../workflow/reapply.ts";
+import { type SignedLog, sharedLength } from "../tasks/signed.ts";
 import { orRefuse, WorkerProblemError } from "./problem.ts";
+import { clearUnpushedWork, hasUnpushedWork } from "./unpushed.ts";
 
-/** While it is there, a task's unshared work in this clone is a worker's, and counts only if that worker pushes it. */
-const markPath = ({ store }: Clone, id: string) => join(taskFolder(store, id), "lap");
+/** Long enough for another of the clone's processes to store a log. */
+export const LOCK_WAIT_MS = 2000;
 
-export const hasUnpushedWork = (clone: Clone, id: string) => existsSync(markPath(clone, id));
-
-export function noteUnpushedWork(clone: Clone, id: string): void {
-  mkdirSync(taskFolder(clone.store, id), { recursive: true, mode: 0o700 });
-  writeFileSync(markPath(clone, id), "", { flush: true });
-}
-
-export const notePushed = (clone: Clone, id: string) => rmSync(markPath(clone, id), { force: true });
+const STORE_TRIES = 20;
 
 export function logCommitOf({ remote }: Clone, refs: Refs, id: string): Fetched {
   const logCommit = refs.get(`${TASKS}${id}`);
@@ -35,55 +23,57 @@ export function logCommitOf({ remote }: Clone, refs: Refs, id: string): Fetched 
   return logCommit;
 }
 
-/** The remote's log, if its new events are from trusted keys, and how many events ours has alike. */
-export function readLog(clone: Clone, id: string, logCommit: Fetched): { theirs: SignedLog; common: number } {
+/** The remote's log beside ours. Throws unless its new events are from trusted keys, and it begins as ours does. */
+export function readLog(clone: Clone, refs: Refs, id: string): Comparison {
+  const logCommit = logCommitOf(clone, refs, id);
   const theirs = orRefuse("unreadable", () => readLogCommit(clone.remote.root, id, logCommit));
-  const common = commonLength(eventsOf(clone.database, id), theirs.events);
-  for (const device of signersAfter(theirs, common)) {
+  const comparison = compareWithOurs(clone.database, theirs);
+
+  for (const device of signersAfter(theirs, comparison.common)) {
     const doubt = doubtAbout([device], clone.home);
     if (doubt) throw new WorkerProblemError({ reason: "key", device }, doubt);
   }
-  return { theirs, common };
+  if (comparison.common === 0 && comparison.ours.length > 0) throw forked(id);
+  return comparison;
 }
 
-const forked = (id: string) =>
-  new WorkerProblemError(
-    { reason: "fork" },
-    `What was done to ${id} here does not fit the remote's. Run \`holdstrue sync\`.`,
-  );
+function forked(id: string): WorkerProblemError {
+  const message = `What was done to ${id} here does not fit the remote's. Run \`holdstrue sync\`.`;
+  return new WorkerProblemError({ reason: "fork" }, message);
+}
 
-/** What a lap left unpushed goes, with its files. What a person did in this clone stays. The caller holds the task. */
+function isUpToDate(clone: Clone, refs: Refs, id: string): boolean {
+  return isKnown(clone.database, id, logCommitOf(clone, refs, id)) && !hasUnpushedWork(clone.store, id);
+}
+
+/** Drops what a job left unpushed, with its files. What a person did in this clone stays. The caller has the task's lock. */
 export function takeTask(clone: Clone, refs: Refs, id: string): void {
-  const { database } = clone;
-  const logCommit = logCommitOf(clone, refs, id);
-  if (!hasUnpushedWork(clone, id) && isKnown(clone.database, id, logCommit)) return;
+  if (isUpToDate(clone, refs, id)) return;
 
-  const { theirs, common } = readLog(clone, id, logCommit);
-  const ours = eventsOf(database, id);
-  if (sharedLength(database, id) > common) {
-    if (common === theirs.events.length) return;
-    throw forked(id);
-  }
+  const { theirs, ours, common } = readLog(clone, refs, id);
+  // After a `started` of our own, the work is that of a person's run in this clone.
+  const isPersonsRun = ours.slice(common).some(({ payload }) => payload.type === "started");
+  const dropsWork = hasUnpushedWork(clone.store, id) && !isPersonsRun;
 
-  // After a `started`, the work is that of a person's own run.
-  const isUnpushedWork =
-    hasUnpushedWork(clone, id) && !ours.slice(common).some(({ payload }) => payload.type === "started");
-  const stays = ({ number, actor }: Logged<Typed>) => number <= common || !isUnpushedWork || actor.kind !== "runner";
-  const divergence = common > 0 && ours.slice(common).some(stays) && withTheirs<Payload>(database, theirs, common);
-  const entries = divergence ? reapplyToTask({ ...divergence, ours: divergence.ours.filter(stays) }) : [];
-  if (!entries || (common === 0 && ours.length > 0)) throw forked(id);
-  if (!replace(clone, theirs, ours.length, entries)) throw new Error(`The log of ${id} changed as it was taken in.`);
+  const received = receive(clone, theirs, {
+    mayReapply: true,
+    hasLock: true,
+    isKept: ({ actor }) => !dropsWork || actor.kind !== "runner",
+  });
+  if (received === "fork") throw forked(id);
+  if (received === "busy") throw new Error(`The log of ${id} changed as it was taken in.`);
 
-  if (isUnpushedWork) noteBehind(database, id);
-  notePushed(clone, id);
+  // The fetch is older than a push from this clone, so nothing was dropped, and the marker stays for the next one.
+  const isFetchOutdated = sharedLength(clone.database, id) > theirs.events.length;
+  if (isFetchOutdated) return;
+
+  if (dropsWork) noteBehind(clone.database, id);
+  clearUnpushedWork(clone.store, id);
 }
 
-/** Long enough for another of the clone's processes to store a log. */
-export const LOCK_WAIT_MS = 2000;
-
-/** False if a runner in this clone has the task. */
+/** Takes the task's lock for `takeTask`. False if a runner in this clone has it. */
 export function takeFreeTask(clone: Clone, refs: Refs, id: string): boolean {
-  if (!hasUnpushedWork(clone, id) && isKnown(clone.database, id, logCommitOf(clone, refs, id))) return true;
+  if (isUpToDate(clone, refs, id)) return true;
 
   function take(): boolean {
     takeTask(clone, refs, id);
@@ -92,23 +82,23 @@ export function takeFreeTask(clone: Clone, refs: Refs, id: string): boolean {
   return withTaskLock(clone.store, id, take, LOCK_WAIT_MS) ?? false;
 }
 
-/** Its tasks come first, as no clone has a forest without them. */
+/** Takes the forest's missing tasks first, and then its own log. */
 export async function takeForest(clone: Clone, refs: Refs, id: string): Promise<void> {
-  const logCommit = logCommitOf(clone, refs, id);
-  if (isKnown(clone.database, id, logCommit)) return;
+  const { database, remote } = clone;
+  if (isKnown(database, id, logCommitOf(clone, refs, id))) return;
 
-  const { theirs } = readLog(clone, id, logCommit);
-  const missing = tasksBegunIn(theirs.events).filter((task) => !hasLog(clone.database, task));
-  const fetched = missing.length > 0 ? await clone.remote.fetch(missing) : refs;
-  for (const task of missing) if (!hasLog(clone.database, task)) takeFreeTask(clone, fetched, task);
+  const { theirs } = readLog(clone, refs, id);
+  const missing = missingTasksOf(database, theirs);
+  const fetched = missing.length > 0 ? await remote.fetch(missing) : refs;
+  // Another job may have taken some of them during the fetch.
+  for (const task of missing) if (!hasLog(database, task)) takeFreeTask(clone, fetched, task);
+
   await storeForest(clone, theirs);
 }
 
-const STORE_TRIES = 20;
-
 export async function storeForest(clone: Clone, log: SignedLog): Promise<void> {
   for (let count = 0; count < STORE_TRIES; count++) {
-    const received = receive(clone, log, true);
+    const received = receive(clone, log, { mayReapply: true });
     if (received === "fork") throw forked(log.id);
     if (received !== "busy") return;
     await sleep(50);

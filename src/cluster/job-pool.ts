@@ -1,5 +1,5 @@
 /**
- * A worker's jobs each run in a process of their own, a hand, which stays for the next job. The runner calls git
+ * A worker's jobs each run in a process of their own, which stays for the next job. The runner calls git
  * synchronously, and in the worker's own process a slow call would hold up every heartbeat.
  */
 import { type ChildProcess, fork } from "node:child_process";
@@ -22,7 +22,7 @@ type Job<Kind extends keyof Jobs = keyof Jobs> = {
   [Each in Kind]: { readonly kind: Each; readonly order: Jobs[Each]["order"] };
 }[Kind];
 
-/** A hand that has failed has told the operator why. */
+/** With no result the job has failed, and its process has told the operator why. */
 type Answer<Result> = { readonly result: Result } | { readonly result?: undefined };
 
 export class JobPool {
@@ -48,7 +48,7 @@ export class JobPool {
     return new Promise((resolve) => {
       const abort = () => child.send("abort", () => undefined);
       const fail = (cause: Error | number | null, killer?: NodeJS.Signals | null) => {
-        this.#say(`The process that had a ${kind} has ended: ${killer ?? messageOf(cause)}.`);
+        this.#say(`The process that had the job ${kind} has ended: ${killer ?? messageOf(cause)}.`);
         end({});
       };
       const end = ({ result }: Answer<Jobs[Kind]["result"]>) => {
@@ -69,14 +69,17 @@ export class JobPool {
   }
 
   #take(): ChildProcess {
-    for (let child = this.#idle.pop(); child; child = this.#idle.pop()) if (child.connected) return child;
+    while (this.#idle.length > 0) {
+      const child = this.#idle.pop();
+      if (child?.connected) return child;
+    }
 
     // In a group of its own, so that Ctrl-C reaches only the worker, which lets each job hand in what it has.
     return fork(this.#script, this.#args, { detached: true, stdio: ["ignore", "ignore", "inherit", "ipc"] });
   }
 }
 
-/** A hand's whole life, which ends with its worker's. `open` is called for each job, with the id that it is about. */
+/** A job process's whole life, which ends with its worker's. `open` is called for each job, with the id that it is about. */
 export function serveJobs(open: (id: string, signal: AbortSignal) => WorkerClone, say: (line: string) => void): void {
   let current = new AbortController();
   // A service manager may signal every process of the worker.
@@ -86,7 +89,7 @@ export function serveJobs(open: (id: string, signal: AbortSignal) => WorkerClone
     if (job === "abort") return current.abort();
 
     current = new AbortController();
-    const id = job.kind === "runSteps" ? job.order.task : job.kind === "findDueTasks" ? job.order.forest : "lookout";
+    const id = subjectOf(job);
     let result: Jobs[keyof Jobs]["result"] | undefined;
     try {
       result = await perform(open(id, current.signal), job);
@@ -98,7 +101,25 @@ export function serveJobs(open: (id: string, signal: AbortSignal) => WorkerClone
   });
 }
 
+/** What the job's lines of output are labelled with. */
+function subjectOf(job: Job): string {
+  switch (job.kind) {
+    case "runSteps":
+      return job.order.task;
+    case "findDueTasks":
+      return job.order.forest;
+    case "listRemoteLogs":
+      return "watch";
+  }
+}
+
 function perform(clone: WorkerClone, job: Job): Promise<Jobs[keyof Jobs]["result"]> {
-  if (job.kind === "runSteps") return runSteps(clone, job.order, job.order.claimant);
-  return job.kind === "findDueTasks" ? findDueTasks(clone, job.order) : listRemoteLogs(clone.remote, job.order);
+  switch (job.kind) {
+    case "runSteps":
+      return runSteps(clone, job.order, job.order.claimant);
+    case "findDueTasks":
+      return findDueTasks(clone, job.order);
+    case "listRemoteLogs":
+      return listRemoteLogs(clone.remote, job.order);
+  }
 }

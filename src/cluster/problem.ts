@@ -4,7 +4,7 @@ import { writtenKey } from "../config/keys.ts";
 import { messageOf } from "../text/errors.ts";
 import type { WorkerProblem } from "./protocol.ts";
 
-/** Trying again is of no use until a person has acted. */
+/** A job that throws this is not tried again, since that is of no use until a person has acted. */
 export class WorkerProblemError extends Error {
   readonly problem: WorkerProblem;
 

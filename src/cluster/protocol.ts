@@ -1,4 +1,7 @@
-/** All that passes through Temporal, and so stays in its history: ids, statuses and counts. */
+/**
+ * All that passes through Temporal, and so stays in its history: ids, statuses and counts. A workflow outlives an
+ * upgrade of its workers, so no key, string or activity here may be renamed.
+ */
 
 /** What a person asks of a workflow. `id` is a task's or a forest's. */
 export interface WorkflowInput {
@@ -9,7 +12,7 @@ export interface WorkflowInput {
   readonly heartbeatMs: number;
 }
 
-/** Why a worker would not or could not. Its own output has the full message, which may quote anything. */
+/** Why a worker would not or could not do a job. Its own output has the full message, which may quote anything. */
 export interface WorkerProblem {
   readonly reason: "key" | "config" | "check" | "agent" | "consent" | "missing" | "fork" | "unreadable" | "fault";
   readonly worker?: string;
@@ -21,7 +24,7 @@ export interface ProblemResult extends WorkerProblem {
   readonly kind: "hindered";
 }
 
-/** What a task needs after a lap. `join`: its turn. `rest`: a person. */
+/** What a task needs after a worker's steps. `join`: its turn to join its forest. `rest`: a person. */
 export type StepsResult =
   | { readonly kind: "again" | "join" | "rest" | "over" }
   | { readonly kind: "wait"; readonly ms: number }
@@ -35,7 +38,7 @@ export interface StepsOrder {
 
 export interface DueTasksOrder {
   readonly forest: string;
-  /** The tasks that are under way or hindered, and how many more may start. */
+  /** The tasks that are under way or have a problem, and how many more may start. */
   readonly taken: readonly string[];
   readonly free: number;
 }
@@ -44,16 +47,18 @@ export type DueTasks =
   { readonly kind: "due"; readonly tasks: readonly string[] } | { readonly kind: "over" } | ProblemResult;
 
 export interface Activities {
+  /** Runs a task's next steps. */
   lap(order: StepsOrder): Promise<StepsResult>;
+  /** Finds the tasks of a forest that can go on. */
   survey(order: DueTasksOrder): Promise<DueTasks>;
-  /** It does not end. */
+  /** Watches the remote, and wakes the workflow of each log that grows. It never returns. */
   keepWatch(): Promise<void>;
 }
 
 export interface WorkflowStatus {
-  /** Whether all that it was told is dealt with, and only a person can make it go on. */
+  /** Whether all that the workflow was told is dealt with, and only a person can make it go on. */
   readonly isResting: boolean;
-  /** By the id of a task or forest. */
+  /** The workers' problems, by the id of a task or forest. */
   readonly hindrances: Readonly<Record<string, WorkerProblem>>;
 }
 
@@ -62,5 +67,5 @@ export const STATUS_QUERY = "standing";
 
 export const workflowIdOf = (id: string) => `holdstrue/${id}`;
 
-/** The lookout has a queue of its own, so that it takes none of a worker's jobs. */
+/** The watch on the remote has a queue of its own, so that it takes none of a worker's jobs. */
 export const watchQueueOf = (queue: string) => `${queue}/lookout`;

@@ -3,14 +3,16 @@ import { type RemoteLogs, watchWith } from "./remote-watch.ts";
 
 const logs = (label: string): RemoteLogs => ({ t1: { label: "1", owner: "f1" }, t2: { label, owner: "t2" } });
 
-test("the lookout names what has grown, and all at first and after an outage but not after a hiccup", async () => {
-  let [time, found]: [number, RemoteLogs | undefined] = [0, undefined];
+test("the watch names what has grown, and all at first and after an outage but not after a hiccup", async () => {
+  let time = 0;
+  let found: RemoteLogs | undefined;
   const look = watchWith(
     async () => found,
     () => time,
   );
   async function at(seconds: number, remoteLogs?: RemoteLogs) {
-    [time, found] = [seconds * 1000, remoteLogs];
+    time = seconds * 1000;
+    found = remoteLogs;
     return [...(await look())];
   }
 

@@ -1,7 +1,7 @@
 /** `sync` knows nothing of Temporal, so one worker of each queue watches the remote for what people have pushed. */
 
 import { readLogCommit } from "../runner/sync/log-commit.ts";
-import { type Fetched, type Remote, TASKS } from "../runner/sync/remote.ts";
+import { type Fetched, logCommitsIn, type Remote } from "../runner/sync/remote.ts";
 import type { Typed } from "../tasks/chain.ts";
 import type { Payload } from "../tasks/events.ts";
 import { orUndefined } from "../text/errors.ts";
@@ -17,21 +17,20 @@ export async function listRemoteLogs(remote: Remote, earlier: RemoteLogs): Promi
     return (first && isCreation(first) && first.forest?.id) || id;
   }
 
-  const logs = [...(await remote.fetch())].filter(([ref]) => ref.startsWith(TASKS));
-  return Object.fromEntries(
-    logs.map(([ref, logCommit]) => {
-      const id = ref.slice(TASKS.length);
-      return [id, { label: logCommit.subject, owner: earlier[id]?.owner ?? ownerOf(id, logCommit) }];
-    }),
-  );
+  const logs = [...logCommitsIn(await remote.fetch())].map(([id, logCommit]) => {
+    const owner = earlier[id]?.owner ?? ownerOf(id, logCommit);
+    return [id, { label: logCommit.subject, owner }];
+  });
+  return Object.fromEntries(logs);
 }
 
 /** Less than the three minutes in which a workflow uses up its tries. */
 const OUTAGE_MS = 60_000;
 
 /**
- * Gives what tells, at each call, the owners of the logs that have grown. `look` gives undefined if it has failed. The
- * first look names all, so none is missed. So does the first after an outage, in which any workflow may have given up.
+ * Returns a function that tells, at each call, the owners of the logs that have grown. `look` gives undefined if it
+ * fails. The first call names all owners, so none is missed. So does the first after an outage, in which any workflow
+ * may have given up.
  */
 export function watchWith(
   look: (earlier: RemoteLogs) => Promise<RemoteLogs | undefined>,
@@ -47,12 +46,15 @@ export function watchWith(
       return new Set();
     }
 
-    const earlier = clock() - (failedAt ?? Infinity) > OUTAGE_MS ? {} : seen;
-    [seen, failedAt] = [now, undefined];
+    const followsOutage = failedAt !== undefined && clock() - failedAt > OUTAGE_MS;
+    const earlier = followsOutage ? {} : seen;
+    seen = now;
+    failedAt = undefined;
     return ownersOfChanged(earlier, now);
   };
 }
 
 function ownersOfChanged(earlier: RemoteLogs, now: RemoteLogs): Set<string> {
-  return new Set(Object.entries(now).flatMap(([id, { label, owner }]) => (earlier[id]?.label === label ? [] : owner)));
+  const changed = Object.entries(now).filter(([id, { label }]) => earlier[id]?.label !== label);
+  return new Set(changed.map(([, { owner }]) => owner));
 }

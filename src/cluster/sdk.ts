@@ -21,13 +21,13 @@ export type WorkflowReport =
   | { readonly kind: "silent"; readonly who: "server" | "workers" };
 
 export interface TemporalClient {
-  /** Starts the workflow, or wakes it. Returns the queue that it is on, and whether a worker has lately asked that. */
+  /** Starts the workflow, or wakes it. Returns the queue that it is on, and whether a worker has lately polled that queue. */
   startWorkflow(input: WorkflowInput): Promise<{ queue: string; isServed: boolean }>;
   reportOn(id: string): Promise<WorkflowReport>;
   close(): Promise<void>;
 }
 
-/** The first two give undefined if they have failed, and are to be tried again. */
+/** What a worker does for Temporal. `runSteps` and `findDueTasks` give undefined if they fail, and are then tried again. */
 export interface WorkerService {
   readonly identity: string;
   readonly jobs: number;
@@ -39,7 +39,7 @@ export interface WorkerService {
   readonly signal: AbortSignal;
   runSteps(order: StepsOrder, claimant: Claimant, signal: AbortSignal): Promise<StepsResult | undefined>;
   findDueTasks(order: DueTasksOrder, signal: AbortSignal): Promise<DueTasks | undefined>;
-  /** Gives what tells, at each call, the tasks and forests whose logs have grown. */
+  /** Returns a function that tells, at each call, the tasks and forests whose logs have grown. */
   watch(signal: AbortSignal): () => Promise<Iterable<string>>;
   say(line: string): void;
 }
@@ -54,7 +54,8 @@ const PEERS = ["@temporalio/client", "@temporalio/worker", "@temporalio/envconfi
 /** The SDK is looked for beside holdstrue, and then in the project. `dist` is the folder of our bundles. */
 export function loadBundle<Name extends keyof Bundles>(name: Name, dist: string, project: string): Bundles[Name] {
   const needed = PEERS.filter((peer) => name === "worker" || peer !== "@temporalio/worker");
-  const [own, projects] = [createRequire(join(dist, "holdstrue.cjs")), createRequire(join(project, "package.json"))];
+  const own = createRequire(join(dist, "holdstrue.cjs"));
+  const projects = createRequire(join(project, "package.json"));
   const found = [own, projects].find((from) => needed.every((peer) => orUndefined(() => from.resolve(peer))));
   if (!found)
     throw new Error(

@@ -13,7 +13,7 @@ export interface WorkerClone extends Clone, Pick<Run, "program" | "signal" | "wa
   catalogue(): Catalogue;
   /** Throws unless the operator lets these agents' code be checked here. */
   consent(repo: Repo, players: readonly Player[]): Promise<void>;
-  /** Tells people where a lap has left a task, whose first `known` events it began with. */
+  /** Tells people where a job has left a task. The job began with the first `known` events. */
   notify(id: string, known: number): void;
   /** For the operator. */
   say(line: string): void;

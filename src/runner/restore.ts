@@ -121,7 +121,7 @@ function takeRefs(logStore: LogStore, root: string, sources: Map<string, Restore
 
     if (!ref.startsWith(TASKS) || !ID.test(id) || sources.get(id) === "database") continue;
     trying(() => {
-      const received = receive(logStore, readLogCommit(root, id, logCommit), false);
+      const received = receive(logStore, readLogCommit(root, id, logCommit), { mayReapply: false });
       if (received === "new" || received === "longer") sources.set(id, "refs");
       if (received === "fork") refusals.add(howToSettle(id));
     });

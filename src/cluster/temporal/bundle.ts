@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { bundleWorkflowCode } from "@temporalio/worker";
 import { orUndefined } from "../../text/errors.ts";
-import { writeAtomically } from "../../workspace/files.ts";
+import { readText, writeAtomically } from "../../workspace/files.ts";
 import type { WorkerService } from "../sdk.ts";
 
 /** A workflow bundle must be made by the very SDK that runs it. That takes seconds, so it is kept. */
@@ -11,7 +11,7 @@ export async function workflowCode({ workflows, cache }: WorkerService): Promise
   const manifest = require.resolve("@temporalio/worker/package.json");
   const digest = hash("sha256", Buffer.concat([readFileSync(manifest), readFileSync(workflows)]));
   const path = join(cache, `workflows-${digest.slice(0, 16)}.js`);
-  const known = orUndefined(() => readFileSync(path, "utf8"));
+  const known = orUndefined(() => readText(path));
   if (known) return known;
 
   // Our code may lie where the SDK cannot be found from.

@@ -12,7 +12,7 @@ export const connectClient: Bundles["client"]["connectClient"] = async (target) 
   const { connection, namespace } = await connectTo(target, (options) => Connection.connect(options));
   const client = new Client({ connection, namespace });
   const handleOf = (id: string) => client.workflow.getHandle(workflowIdOf(id));
-  const soon = <Result>(call: () => Promise<Result>) => client.withDeadline(Date.now() + ANSWER_MS, call);
+  const inTime = <Result>(call: () => Promise<Result>) => client.withDeadline(Date.now() + ANSWER_MS, call);
 
   return {
     async startWorkflow(input) {
@@ -35,7 +35,7 @@ export const connectClient: Bundles["client"]["connectClient"] = async (target) 
     },
 
     async reportOn(id) {
-      const described = await soon(() => handleOf(id).describe()).catch((error) =>
+      const described = await inTime(() => handleOf(id).describe()).catch((error) =>
         error instanceof WorkflowNotFoundError ? "lost" : undefined,
       );
       if (!described) return { kind: "silent", who: "server" };
@@ -45,7 +45,7 @@ export const connectClient: Bundles["client"]["connectClient"] = async (target) 
       if (status !== "RUNNING" && status !== "CONTINUED_AS_NEW") return { kind: "ended", status };
 
       const tries = described.raw.pendingActivities?.map(({ attempt }) => attempt ?? 1) ?? [];
-      const state = await soon(() => handleOf(id).query<WorkflowStatus>(STATUS_QUERY)).catch(() => undefined);
+      const state = await inTime(() => handleOf(id).query<WorkflowStatus>(STATUS_QUERY)).catch(() => undefined);
       return state
         ? { kind: "open", failures: Math.max(1, ...tries) - 1, ...state }
         : { kind: "silent", who: "workers" };

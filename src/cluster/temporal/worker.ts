@@ -74,7 +74,7 @@ export const serve: Bundles["worker"]["serve"] = async (target, service) => {
 
 function activitiesOf(service: WorkerService, client: Client, address: string): Activities {
   const { identity: worker, pollMs } = service;
-  const signed = <Result extends { kind: string }>(result: Result) =>
+  const withWorker = <Result extends { kind: string }>(result: Result) =>
     result.kind === "hindered" ? { ...result, worker } : result;
   async function wake(id: string): Promise<void> {
     try {
@@ -82,29 +82,31 @@ function activitiesOf(service: WorkerService, client: Client, address: string): 
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return;
 
-      service.say(`[lookout] Could not wake ${id}. ${troubleAt(address, error).message}`);
+      service.say(`[watch] Could not wake ${id}. ${troubleAt(address, error).message}`);
       throw error;
     }
   }
 
   return {
     lap: (order) =>
-      beating(({ info, cancellationSignal }) =>
+      withHeartbeats(({ info, cancellationSignal }) =>
         service.runSteps(order, { worker, at: info.currentAttemptScheduledTimestampMs }, cancellationSignal),
-      ).then(signed),
+      ).then(withWorker),
     survey: (order) =>
-      beating(({ cancellationSignal }) => service.findDueTasks(order, cancellationSignal)).then(signed),
+      withHeartbeats(({ cancellationSignal }) => service.findDueTasks(order, cancellationSignal)).then(withWorker),
     keepWatch: () =>
-      beating<void>(async ({ cancellationSignal: signal }) => {
+      withHeartbeats<void>(async ({ cancellationSignal: signal }) => {
         const look = service.watch(signal);
-        do for (const id of await look()) await wake(id);
-        while (await sleep(pollMs, true, { signal }).catch(() => false));
+        const pause = () => sleep(pollMs, true, { signal }).catch(() => false);
+        do {
+          for (const id of await look()) await wake(id);
+        } while (await pause());
       }),
   };
 }
 
 /** Heartbeats while `work` runs. A failure says no more than that it is one, since Temporal keeps what it is told. */
-async function beating<Result>(work: (context: Context) => Promise<Result | undefined>): Promise<Result> {
+async function withHeartbeats<Result>(work: (context: Context) => Promise<Result | undefined>): Promise<Result> {
   const context = Context.current();
   context.heartbeat();
   const timer = setInterval(() => context.heartbeat(), (context.info.heartbeatTimeoutMs ?? 60_000) / 5);

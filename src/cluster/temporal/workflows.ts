@@ -1,4 +1,9 @@
-/** What Temporal runs. It only schedules: every decision about a task is made by `next`, from the log. */
+/**
+ * What Temporal runs. It only schedules: every decision about a task is made by `next`, from the log.
+ *
+ * A worker replays the history of a running workflow through this code. So the exported functions keep their names, and
+ * start the same activities and timers in the same order.
+ */
 import {
   ActivityFailure,
   condition,
@@ -31,11 +36,11 @@ const UNBOUNDED = "365 days";
 
 const RETRY = { initialInterval: "500 ms", maximumInterval: "1 minute", maximumAttempts: 10 } as const;
 
-/** What the two kinds of workflow share: the person's wishes, the signal, and the activities. */
+/** What the two kinds of workflow share: the input, the signal, and the activities. */
 class WorkflowState {
   input: WorkflowInput;
   isWoken = false;
-  readonly hindrances = new Map<string, WorkerProblem>();
+  readonly problems = new Map<string, WorkerProblem>();
   #isResting = false;
 
   constructor(input: WorkflowInput) {
@@ -48,16 +53,16 @@ class WorkflowState {
       defineQuery<WorkflowStatus>(STATUS_QUERY),
       (): WorkflowStatus => ({
         isResting: this.#isResting && !this.isWoken,
-        hindrances: Object.fromEntries(this.hindrances),
+        hindrances: Object.fromEntries(this.problems),
       }),
     );
   }
 
-  get isLong(): boolean {
+  get isHistoryLong(): boolean {
     return workflowInfo().continueAsNewSuggested;
   }
 
-  /** A hindrance is noted for the person. An activity that has used up its tries is one too. */
+  /** Runs an activity, and notes its problem for the person. To have used up its tries is a problem too. */
   async call<Result extends { kind: string }>(
     id: string,
     activity: (activities: Activities) => Promise<Result | ProblemResult>,
@@ -74,14 +79,14 @@ class WorkflowState {
       if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error;
       return { kind: "hindered", reason: "fault" };
     });
-    if (isProblem(result)) this.hindrances.set(id, result);
+    if (isProblem(result)) this.problems.set(id, result);
     return result;
   }
 
-  /** Call it before the remote is read, so that a signal from then on leads to another look. */
-  beginLook(): void {
+  /** Call it before the remote is read, so that a signal from then on leads to another round. */
+  beginRound(): void {
     this.isWoken = false;
-    this.hindrances.clear();
+    this.problems.clear();
   }
 
   async rest(): Promise<void> {
@@ -97,8 +102,8 @@ const isProblem = (result: { kind: string }): result is ProblemResult => result.
 export async function task(input: WorkflowInput): Promise<void> {
   const state = new WorkflowState(input);
   const { id } = input;
-  while (!state.isLong) {
-    state.beginLook();
+  while (!state.isHistoryLong) {
+    state.beginRound();
     const end = await state.call<StepsResult>(id, ({ lap }) => lap({ task: id, hasTurn: false }));
     if (end.kind === "over" && !state.isWoken) return;
     if (end.kind === "wait") await condition(() => state.isWoken, Math.max(1, end.ms));
@@ -112,50 +117,56 @@ export async function forest(input: WorkflowInput): Promise<void> {
   const state = new WorkflowState(input);
   const { id } = input;
   const running = new Map<string, Promise<void>>();
-  let hasEnded = false;
+  let hasTaskEnded = false;
   let joins: Promise<unknown> = Promise.resolve();
 
-  const lap = (task: string, hasTurn: boolean) => state.call<StepsResult>(task, ({ lap }) => lap({ task, hasTurn }));
+  const runSteps = (task: string, hasTurn: boolean) =>
+    state.call<StepsResult>(task, ({ lap }) => lap({ task, hasTurn }));
+
+  /** Tasks join one at a time, in the order in which they ask. */
   function join(task: string): Promise<StepsResult> {
-    const turn = joins.then(() => lap(task, true));
+    const turn = joins.then(() => runSteps(task, true));
     joins = turn;
     return turn;
   }
-  async function carry(task: string): Promise<void> {
-    for (let end: StepsResult = { kind: "again" }; !state.isLong; ) {
+
+  /** Runs a task until it is over, or needs a person. */
+  async function advance(task: string): Promise<void> {
+    let end: StepsResult = { kind: "again" };
+    while (!state.isHistoryLong) {
+      if (end.kind === "rest" || end.kind === "over" || end.kind === "hindered") break;
       if (end.kind === "wait") await sleep(Math.max(1, end.ms));
-      else if (end.kind !== "again" && end.kind !== "join") break;
-      end = await (end.kind === "join" ? join(task) : lap(task, false));
+      end = await (end.kind === "join" ? join(task) : runSteps(task, false));
     }
     running.delete(task);
-    hasEnded = true;
+    hasTaskEnded = true;
   }
 
-  while (!state.isLong) {
-    if (state.isWoken) state.beginLook();
-    hasEnded = false;
+  while (!state.isHistoryLong) {
+    if (state.isWoken) state.beginRound();
+    hasTaskEnded = false;
     const order = {
       forest: id,
-      taken: [...running.keys(), ...state.hindrances.keys()],
+      taken: [...running.keys(), ...state.problems.keys()],
       free: state.input.jobs - running.size,
     };
     const found = order.free > 0 ? await state.call(id, ({ survey }) => survey(order)) : undefined;
-    if (found?.kind === "due") state.hindrances.delete(id);
-    if (state.isLong) break;
+    if (found?.kind === "due") state.problems.delete(id);
+    if (state.isHistoryLong) break;
 
-    for (const task of found?.kind === "due" ? found.tasks : []) running.set(task, carry(task));
-    if (running.size > 0) await condition(() => hasEnded || state.isWoken);
-    else if (hasEnded || state.isWoken) continue;
+    for (const task of found?.kind === "due" ? found.tasks : []) running.set(task, advance(task));
+    if (running.size > 0) await condition(() => hasTaskEnded || state.isWoken);
+    else if (hasTaskEnded || state.isWoken) continue;
     else if (found?.kind === "over") return;
     else await state.rest();
   }
 
-  // An activity does not outlive its run, so the laps that are under way end first.
+  // An activity does not outlive its run, so the jobs that are under way end first.
   await Promise.all(running.values());
   await continueAsNew<typeof forest>(state.input);
 }
 
-/** One for each queue. Temporal gives its activity to another worker whenever the one that has it goes. */
+/** Keeps the watch on the remote going, one for each queue. Temporal gives its activity to another worker whenever the one that has it goes. */
 export async function lookout(heartbeatTimeout: number): Promise<void> {
   const { keepWatch } = proxyActivities<Activities>({
     taskQueue: watchQueueOf(workflowInfo().taskQueue),

@@ -11,38 +11,39 @@ import type { Clone } from "./exchange.ts";
 import { commitsIn, objectsOf } from "./log-commit.ts";
 import { sideAt } from "./receive.ts";
 
-type Place = Omit<Clone, "remote">;
+type LocalClone = Omit<Clone, "remote">;
 
 /**
  * Brings this clone's branch, and its worktree if it has one, up to a log. Returns what a person should know of that.
  * `isWanted` says whether to make a branch that is not here.
  */
-export function followLog(place: Place, id: string, isWanted = (_branch: string) => true): string | undefined {
-  return withTaskLock(place.store, id, () => followHeld(place, id, isWanted), 0);
+export function followLog(clone: LocalClone, id: string, isWanted = (_branch: string) => true): string | undefined {
+  return withTaskLock(clone.store, id, () => followLocked(clone, id, isWanted), 0);
 }
 
-function followHeld(place: Place, id: string, isWanted: (branch: string) => boolean): string | undefined {
-  const { database, repo } = place;
+function followLocked(clone: LocalClone, id: string, isWanted: (branch: string) => boolean): string | undefined {
+  const { database, repo } = clone;
   try {
     const hasWorktree = nounOf(id) === "task" && worktreePath(database, id) !== undefined;
     const remark = hasWorktree ? catchUpWorktree(database, repo, loadTask(database, id)) : undefined;
-    return [remark, followBranch(place, id, isWanted)].filter(Boolean).join(" ") || undefined;
+    return [remark, followBranch(clone, id, isWanted)].filter(Boolean).join(" ") || undefined;
   } catch (error) {
     return messageOf(error);
   }
 }
 
-/** It moves only from a commit that a runner made, and only where nobody has it checked out. */
+/** The branch moves only from a commit that a runner made, and only where nobody has it checked out. */
 function followBranch(
-  { database, store, repo }: Place,
+  { database, store, repo }: LocalClone,
   id: string,
   isWanted: (branch: string) => boolean,
 ): string | undefined {
   const { root } = repo.worktree;
   const { branch, tip, commits } = objectsOf(database, id);
   const { at, checkedOutIn } = branchAt(root, branch);
-  if (tip === undefined || at === tip || !presentAmong(root, [tip])(tip) || (!at && !isWanted(branch)))
-    return undefined;
+  if (tip === undefined || at === tip) return undefined;
+  if (!presentAmong(root, [tip])(tip)) return undefined;
+  if (!at && !isWanted(branch)) return undefined;
 
   const isLogged = (commit: string) =>
     commits.includes(commit) ||

@@ -1,11 +1,10 @@
-/** `sync`: takes what the remote has that is new, and gives it what it lacks. */
-import { setTimeout as sleep } from "node:timers/promises";
+import type { Database } from "../../store/database.ts";
 import { hasLog, idsOf, nounOf } from "../../tasks/chain.ts";
 import { Refusal } from "../../tasks/file/read.ts";
 import { loadForest, tasksBegunIn } from "../../tasks/forest/forest.ts";
 import { isForked } from "../../tasks/forks.ts";
 import { behindOf, loadTask, worktreePath } from "../../tasks/log.ts";
-import { headOf, noteShared, type SignedLog, signedLog } from "../../tasks/signed.ts";
+import { headOf, type SignedLog, signedLog } from "../../tasks/signed.ts";
 import { messageOf, orUndefined } from "../../text/errors.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { recallWork } from "../arrival.ts";
@@ -17,15 +16,17 @@ import {
   isKnown,
   isWhole,
   labelOf,
+  markShared,
   objectsOf,
   PARTIAL,
   pushLogs,
   readLogCommit,
 } from "./log-commit.ts";
 import { type LogStore, type Reception, receive } from "./receive.ts";
-import { type Refs, type Remote, TASKS } from "./remote.ts";
+import { logCommitsIn, type Refs, type Remote, TASKS } from "./remote.ts";
+import { untilPushed } from "./retry.ts";
 
-/** `site` is the user's own. */
+/** A clone and the remote that it exchanges logs with. `repo` is the user's own checkout, never a task's worktree. */
 export interface Clone extends LogStore {
   readonly repo: Repo;
   readonly remote: Remote;
@@ -40,7 +41,6 @@ export interface Exchanged {
 }
 
 const ID = /^[tf][\da-z]{7}$/;
-const MAX_ROUNDS = 12;
 /** The logs in one push, which a command line must hold. A forest is never split. */
 const BATCH = 200;
 
@@ -48,66 +48,53 @@ const BATCH = 200;
 export async function exchange(clone: Clone, ids?: readonly string[]): Promise<{ logs: Exchanged[]; refs: Refs }> {
   const outcomes = new Map<string, Exchanged>();
   const note = (id: string, news: Partial<Exchanged>) => outcomes.set(id, { id, ...outcomes.get(id), ...news });
-  const refs = await untilPushed(clone.remote, ids, (fetched) => {
+
+  const refs = await untilPushed(clone.remote, ids, async (fetched) => {
     const stuck = pull(clone, fetched, note);
-    return push(clone, fetched, ids, stuck, note);
+    await push(clone, fetched, ids, stuck, note);
+    return fetched;
   });
   return { logs: [...outcomes.values()], refs };
 }
 
-/** The half of an exchange that gives nothing. */
+/** The half of an exchange that pushes nothing. */
 export async function takeIn(clone: Clone): Promise<Exchanged[]> {
   const outcomes: Exchanged[] = [];
   pull(clone, await clone.remote.fetch(), (id, news) => outcomes.push({ id, ...news }));
   return outcomes;
 }
 
-/** Fetches and lets `round` push, again for as long as it is refused because someone else was quicker. */
-export async function untilPushed(
-  remote: Remote,
-  ids: readonly string[] | undefined,
-  round: (refs: Refs) => Promise<string | undefined>,
-): Promise<Refs> {
-  let [seen, unmoved] = ["", 0];
-  for (let count = 1; ; count++) {
-    const refs = await remote.fetch(ids);
-    const refusal = await round(refs);
-    if (refusal === undefined) return refs;
-
-    // The remote may only have been in the middle of another's push.
-    const state = JSON.stringify([...refs]);
-    [seen, unmoved] = [state, state === seen ? unmoved + 1 : 0];
-    if (unmoved > 1 || count === MAX_ROUNDS) throw remote.error("push to", refusal);
-    await sleep(Math.random() * 50 * count);
-  }
-}
-
 type Note = (id: string, news: Partial<Exchanged>) => void;
 
-/** Returns the logs that cannot be pushed as they are. A forest comes after its tasks, which it needs. */
+/** Returns the ids of the logs that cannot be pushed as they are. */
 function pull(clone: Clone, refs: Refs, note: Note): Set<string> {
   const { database, remote } = clone;
-  const logCommits = [...refs].flatMap(([ref, logCommit]) => {
-    const id = ref.slice(TASKS.length);
-    return ref.startsWith(TASKS) && ID.test(id) ? { id, logCommit } : [];
-  });
+  // "t" sorts after "f", so each forest comes after its tasks, which it needs.
+  const logCommits = [...logCommitsIn(refs)]
+    .filter(([id]) => ID.test(id))
+    .sort(([one], [other]) => other.localeCompare(one));
+
   const stuck = new Set<string>();
-  for (const { id, logCommit } of logCommits.toSorted((a, b) => b.id.localeCompare(a.id))) {
+  for (const [id, logCommit] of logCommits) {
     const follow = () => followLog(clone, id, (branch) => refs.has(`refs/heads/${branch}`));
     if (isKnown(database, id, logCommit)) {
       // An earlier sync may have been cut short, or have come without the files.
-      const remark = behindOf(database, id) !== undefined && worktreePath(database, id) !== undefined && follow();
+      const isWorktreeBehind = behindOf(database, id) !== undefined && worktreePath(database, id) !== undefined;
+      const remark = isWorktreeBehind ? follow() : undefined;
       if (remark) note(id, { remark });
       continue;
     }
 
     try {
       const log = readLogCommit(remote.root, id, logCommit);
-      assertTasksAreHere(clone, log);
-      const received = receive(clone, log, true);
+      const [missing] = missingTasksOf(database, log);
+      if (missing !== undefined) throw new Refusal(`Its task ${missing} has not come.`);
+
+      const received = receive(clone, log, { mayReapply: true });
+      if (received === "same" || received === "older") continue;
+
       if (received === "fork" || received === "busy") stuck.add(id);
-      if (received !== "same" && received !== "older")
-        note(id, { received, remark: stuck.has(id) ? undefined : follow() });
+      note(id, { received, remark: stuck.has(id) ? undefined : follow() });
     } catch (error) {
       stuck.add(id);
       note(id, { received: "refused", remark: messageOf(error) });
@@ -116,9 +103,9 @@ function pull(clone: Clone, refs: Refs, note: Note): Set<string> {
   return stuck;
 }
 
-function assertTasksAreHere({ database }: Clone, { events }: SignedLog): void {
-  const missing = tasksBegunIn(events).find((task) => !hasLog(database, task));
-  if (missing !== undefined) throw new Refusal(`Its task ${missing} has not come.`);
+/** The tasks that a forest's log has begun and this clone lacks. No clone takes a forest without them. */
+export function missingTasksOf(database: Database, { events }: SignedLog): string[] {
+  return tasksBegunIn(events).filter((task) => !hasLog(database, task));
 }
 
 async function push(
@@ -127,28 +114,19 @@ async function push(
   only: readonly string[] | undefined,
   stuck: ReadonlySet<string>,
   note: Note,
-): Promise<string | undefined> {
+): Promise<void> {
   const { database, store } = clone;
-  const all = only?.filter((id) => hasLog(database, id)) ?? [
+  const ids = only?.filter((id) => hasLog(database, id)) ?? [
     ...idsOf(database, "t", "all"),
     ...idsOf(database, "f", "all"),
   ];
+  for (const id of ids) if (isForked(store, id) && !stuck.has(id)) note(id, { received: "fork" });
+
   const isStuck = (id: string) => stuck.has(id) || isForked(store, id);
-  for (const id of all) if (isForked(store, id) && !stuck.has(id)) note(id, { received: "fork" });
-
-  const ahead = all.filter(
-    (id) => !isStuck(id) && refs.get(`${TASKS}${id}`)?.subject !== labelOf(headOf(database, id)),
-  );
   const groups = new Map<string, string[]>();
-  for (const id of ahead) {
+  for (const id of ids.filter((each) => !isStuck(each))) {
     try {
-      const hasFiles = gather(clone, id);
-      if (!hasFiles && refs.get(`${TASKS}${id}`)?.subject === labelOf(headOf(database, id)) + PARTIAL) continue;
-
-      const remark = hasFiles
-        ? remarkOnBranch(clone, id, refs)
-        : "Its files are not in this clone, so they come only when one that has them syncs.";
-      if (remark) note(id, { remark });
+      if (!prepareToSend(clone, refs, id, note)) continue;
 
       const forest = nounOf(id) === "forest" ? id : loadTask(database, id).forest?.id;
       const blocker = forest && groupOf(clone, forest).find(isStuck);
@@ -160,15 +138,29 @@ async function push(
   }
 
   for (const batch of batchesOf([...groups.values()])) {
-    const refusal = await send(clone, refs, batch);
-    if (refusal !== undefined) return refusal;
+    await send(clone, refs, batch);
     for (const id of batch) note(id, { sent: true });
   }
-  return undefined;
+}
+
+/** False if the remote has all of a log that this clone could give. */
+function prepareToSend(clone: Clone, refs: Refs, id: string, note: Note): boolean {
+  const ourLabel = labelOf(headOf(clone.database, id));
+  const theirLabel = refs.get(`${TASKS}${id}`)?.subject;
+  if (theirLabel === ourLabel) return false;
+
+  const hasFiles = gatherObjects(clone, id);
+  if (!hasFiles && theirLabel === ourLabel + PARTIAL) return false;
+
+  const remark = hasFiles
+    ? remarkOnBranch(clone, id, refs)
+    : "Its files are not in this clone, so they come only when one that has them syncs.";
+  if (remark) note(id, { remark });
+  return true;
 }
 
 /** Whether all that a log names is here. Git collects a tree that no commit has, and the worktree gives it again. */
-function gather({ database, repo }: Clone, id: string): boolean {
+function gatherObjects({ database, repo }: Clone, id: string): boolean {
   const objects = objectsOf(database, id);
   const isThere = () => isWhole(objects, presentAmong(repo.worktree.root, [...objects.parents, ...objects.trees]));
   if (isThere()) return true;
@@ -200,18 +192,14 @@ function batchesOf(groups: readonly string[][]): string[][] {
   return batches;
 }
 
-/** Each keeps the claim that the remote has on it. Returns git's reason if the push is refused. */
-async function send({ database, remote }: Clone, refs: Refs, ids: readonly string[]): Promise<string | undefined> {
+/** Each log keeps the worker's claim that the remote has on it. */
+async function send({ database, remote }: Clone, refs: Refs, ids: readonly string[]): Promise<void> {
   const logs = ids.map((id) => ({
     log: signedLog(database, id),
     objects: objectsOf(database, id),
     claim: claimIn(remote.root, refs.get(`${TASKS}${id}`)),
   }));
-  const pushed = await pushLogs(remote, refs, logs);
-  if (typeof pushed === "string") return pushed;
 
-  database.transaction(() => {
-    for (const { log } of logs) noteShared(database, log);
-  });
-  return undefined;
+  await pushLogs(remote, refs, logs);
+  markShared(database, logs);
 }

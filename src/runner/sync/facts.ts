@@ -7,8 +7,9 @@ import { messageOf } from "../../text/errors.ts";
 import { git } from "../../workspace/git.ts";
 import { commitTree } from "../commit.ts";
 import { readBlob } from "../git.ts";
-import { type Clone, untilPushed } from "./exchange.ts";
-import { FACTS } from "./remote.ts";
+import type { Clone } from "./exchange.ts";
+import { FACTS, FACTS_ID } from "./remote.ts";
+import { untilPushed } from "./retry.ts";
 
 export interface FactsExchanged {
   readonly received: number;
@@ -26,35 +27,37 @@ export async function exchangeFacts({ database, home, remote }: Clone): Promise<
   const doubt = (device: string) => doubtAbout([device], home);
   const revoked = listedKeys(home).filter(({ trust }) => trust === "revoked");
   const refusals = new Set<string>();
-  let [received, sent] = [0, false];
+  let received = 0;
 
-  await untilPushed(remote, ["facts"], async (refs) => {
+  /** Returns whether the batch was taken. */
+  function take(batch: Buffer): boolean {
+    try {
+      received += takeBatch(database, batch, doubt);
+      return true;
+    } catch (error) {
+      // A revoked key's batch stays on the remote for good, and so would a complaint about it.
+      const header = batch.subarray(0, batch.indexOf("\n"));
+      if (!revoked.some(({ device }) => header.includes(device))) refusals.add(messageOf(error));
+      return false;
+    }
+  }
+
+  const sent = await untilPushed(remote, [FACTS_ID], async (refs) => {
     const parent = refs.get(FACTS)?.commit;
     const listed = parent ? `${git(root, ["ls-tree", parent])}\n` : "";
-    const taken = batchesIn(listed).flatMap((blob) => {
-      const bytes = readBlob(root, blob) ?? Buffer.alloc(0);
-      try {
-        received += takeBatch(database, bytes, doubt);
-        return [bytes];
-      } catch (error) {
-        // A batch stays on the remote for good, and so would the complaint.
-        if (!revoked.some(({ device }) => bytes.subarray(0, bytes.indexOf("\n")).includes(device)))
-          refusals.add(messageOf(error));
-        return [];
-      }
-    });
+    const batches = batchesIn(listed).map((blob) => readBlob(root, blob) ?? Buffer.alloc(0));
+    const taken = batches.filter(take);
 
     const signer = signerAt(home);
     const batch = signer && unsharedBatch(database, signer, taken, doubt);
     const blob = batch && git(root, ["hash-object", "-w", "--stdin"], { input: batch });
-    if (!blob || listed.includes(blob)) return undefined;
+    if (!blob || listed.includes(blob)) return false;
 
-    const tree = git(root, ["mktree"], {
-      input: `${listed}100644 blob ${blob}\t${Date.now()}-${blob}.json\n`.trimStart(),
-    });
-    const refusal = await remote.push([[commitTree(root, tree, parent ? [parent] : [], "Share facts\n"), FACTS]]);
-    sent = refusal === undefined;
-    return refusal;
+    const entries = `${listed}100644 blob ${blob}\t${Date.now()}-${blob}.json\n`.trimStart();
+    const tree = git(root, ["mktree"], { input: entries });
+    const commit = commitTree(root, tree, parent ? [parent] : [], "Share facts\n");
+    await remote.push([[commit, FACTS]]);
+    return true;
   });
   return { received, sent, refusals: [...refusals] };
 }

@@ -1,17 +1,18 @@
 /**
  * A log as a commit. Its tree has the task file, the trees that the task still needs, and a worker's claim if there is
- * one. Its parents are the parcel before and the log's commits, so fetching the one ref brings all.
+ * one. Its parents are the log commit before and the log's commits, so fetching the one ref brings all.
  */
 
 import type { Database } from "../../store/database.ts";
 import { nounOf, type Typed } from "../../tasks/chain.ts";
 import { Refusal, readTaskFile } from "../../tasks/file/read.ts";
 import { writeTaskFile } from "../../tasks/file/write.ts";
-import { loadForest, tipsOf } from "../../tasks/forest/forest.ts";
+import { type Forest, loadForest, tipsOf } from "../../tasks/forest/forest.ts";
 import { loadTask } from "../../tasks/log.ts";
-import { hasEvent, type SignedLog } from "../../tasks/signed.ts";
-import { orUndefined } from "../../text/errors.ts";
-import { git } from "../../workspace/git.ts";
+import { hasEvent, noteShared, type SignedLog } from "../../tasks/signed.ts";
+import type { Task } from "../../tasks/task.ts";
+import { decodeExactly } from "../../text/decode.ts";
+import { askGit, git } from "../../workspace/git.ts";
 import { commitTree } from "../commit.ts";
 import { isAncestor, presentAmong, readBlob } from "../git.ts";
 import { logTip } from "../worktree.ts";
@@ -21,65 +22,77 @@ const LOG_FILE = "log.tw";
 const CLAIM_FILE = "claim";
 const TIE = "Go on from the other side of a fork";
 
-/** What of git a log names. `tip` is where its branch belongs, and `commits` are all that the branch has been at. */
+/** What a log names in git. */
 export interface GitObjects {
   readonly branch: string;
+  /** Where the branch belongs. */
   readonly tip?: string;
+  /** Every commit that the branch has been at. */
   readonly commits: readonly string[];
+  /** The commits and trees that travel with the log. */
   readonly parents: readonly string[];
   readonly trees: readonly string[];
-  /** That of them without which the task cannot go on. */
+  /** The tree of the task's files, without which it cannot go on. */
   readonly work?: string;
 }
 
 export function objectsOf(database: Database, id: string): GitObjects {
-  if (nounOf(id) === "forest") {
-    const forest = loadForest(database, id);
-    const tips = tipsOf(forest);
-    return {
-      branch: forest.branch,
-      tip: tips.at(-1),
-      commits: commitsIn(forest.events),
-      parents: tips.slice(-1),
-      trees: [],
-    };
-  }
+  return nounOf(id) === "forest" ? objectsOfForest(loadForest(database, id)) : objectsOfTask(loadTask(database, id));
+}
 
-  const task = loadTask(database, id);
+function objectsOfForest(forest: Forest): GitObjects {
+  const tips = tipsOf(forest);
+  return {
+    branch: forest.branch,
+    tip: tips.at(-1),
+    commits: commitsIn(forest.events),
+    parents: tips.slice(-1),
+    trees: [],
+  };
+}
+
+function objectsOfTask(task: Task): GitObjects {
   const { work, loop, changed, conflicts, merging, merged, delivery, drafts } = task;
-  const trees = [work, loop.from, merging?.from, merging?.tree, merged?.from, merged?.tree];
   const tip = logTip(task);
+  const trees = [
+    work,
+    loop.from,
+    merging?.from,
+    merging?.tree,
+    merged?.from,
+    merged?.tree,
+    ...[...changed.values()].map(({ from }) => from),
+    ...[...conflicts.values()].map(({ tree }) => tree),
+  ];
+  // A branch with no commit of its own, or only a planner's pages, would be clutter.
+  const hasBranch = (task.commits.length > 0 || delivery) && !drafts;
+
   return {
     branch: task.branch,
-    // A branch with no commit of its own, or only a planner's pages, would be clutter.
-    tip: (task.commits.length > 0 || delivery) && !drafts ? tip : undefined,
+    tip: hasBranch ? tip : undefined,
     work,
     commits: commitsIn(task.events),
     parents: [...new Set([task.base, tip, merging?.commit ?? tip, merging?.base ?? tip])],
-    trees: [
-      ...trees,
-      ...[...changed.values()].map(({ from }) => from),
-      ...[...conflicts.values()].map(({ tree }) => tree),
-    ].flatMap((tree) => tree ?? []),
+    trees: trees.filter((tree) => tree !== undefined),
   };
 }
 
 export function commitsIn(events: readonly { readonly payload: Typed }[]): string[] {
-  return events.flatMap(({ payload }) =>
-    "commit" in payload && typeof payload.commit === "string" ? payload.commit : [],
-  );
+  return events
+    .map(({ payload }) => ("commit" in payload ? payload.commit : undefined))
+    .filter((commit) => typeof commit === "string");
 }
 
-/** A parcel's subject, by which a log that needs no reading is known. */
+/** A log commit's subject names its last event, so a log that we have already need not be read. */
 export const labelOf = ({ number, hash }: { number: number; hash: string }) => `${number} ${hash}`;
 
-/** Whether our log has the parcel's last event. */
+/** Whether our log has the commit's last event. */
 export function isKnown(database: Database, id: string, { subject }: Fetched): boolean {
   const [number, hash = ""] = subject.split(" ");
   return hasEvent(database, id, Number(number), hash);
 }
 
-/** Ends the subject of a parcel from a clone that had the log and not its files, so that one that has them sends it again. */
+/** Ends the subject if the sender had the log but not its files. A clone that has them then sends it again. */
 export const PARTIAL = " partial";
 
 export function isWhole({ parents, work }: GitObjects, isHere: (id: string) => boolean): boolean {
@@ -96,7 +109,8 @@ export function readLogCommit(root: string, id: string, { commit }: Fetched): Si
 }
 
 export function claimIn(root: string, logCommit: Fetched | undefined): string | undefined {
-  return logCommit && readBlob(root, `${logCommit.commit}:${CLAIM_FILE}`)?.toString();
+  const bytes = logCommit && readBlob(root, `${logCommit.commit}:${CLAIM_FILE}`);
+  return bytes && decodeExactly(bytes);
 }
 
 export interface OutgoingLog {
@@ -105,50 +119,60 @@ export interface OutgoingLog {
   readonly claim?: string;
 }
 
-/** Pushes logs with their branches, all or none, on top of `refs`. Returns the refs as they then are, or git's reason. */
-export async function pushLogs(remote: Remote, refs: Refs, logs: readonly OutgoingLog[]): Promise<Refs | string> {
-  const packed = logs.flatMap((outgoing) => pack(remote.root, outgoing, refs));
-  const refusal = await remote.push(packed.map(([ref, { commit }]) => [commit, ref]));
-  return refusal ?? new Map([...refs, ...packed]);
+/** Pushes logs with their branches, all or none, on top of `refs`. Returns the refs as they then are. */
+export async function pushLogs(remote: Remote, refs: Refs, logs: readonly OutgoingLog[]): Promise<Refs> {
+  const updated = logs.flatMap((outgoing) => [...updatedRefs(remote.root, outgoing, refs)]);
+  await remote.push(updated.map(([ref, { commit }]) => [commit, ref]));
+  return new Map([...refs, ...updated]);
 }
 
-/** The log's ref and its branch, each a fast-forward of what was `fetched`. */
-function pack(root: string, { log, objects, claim }: OutgoingLog, fetched: Refs): (readonly [string, Fetched])[] {
-  const ref = `${TASKS}${log.id}`;
+/** Call it once the remote has taken these logs. */
+export function markShared(database: Database, logs: readonly OutgoingLog[]): void {
+  database.transaction(() => {
+    for (const { log } of logs) noteShared(database, log);
+  });
+}
+
+/** The log's ref, and its branch if that can move. Each is a fast-forward of what was `fetched`. */
+function updatedRefs(root: string, outgoing: OutgoingLog, fetched: Refs): Refs {
+  const { log, objects } = outgoing;
   const isHere = presentAmong(root, [...objects.parents, ...objects.trees]);
-  const blob = (name: string, input: string) =>
-    `100644 blob ${git(root, ["hash-object", "-w", "--stdin"], { input })}\t${name}\n`;
-  const entries = [
-    blob(LOG_FILE, writeTaskFile(log)),
-    ...(claim === undefined ? [] : [blob(CLAIM_FILE, claim)]),
-    ...[...new Set(objects.trees)].filter(isHere).map((tree) => `040000 tree ${tree}\t${tree}\n`),
-  ];
-  const parents = [fetched.get(ref)?.commit ?? [], objects.parents.filter(isHere)].flat();
-  const label = log.events.slice(-1).map(labelOf).join() + (isWhole(objects, isHere) ? "" : PARTIAL);
-  const logCommit = commitTree(root, git(root, ["mktree"], { input: entries.join("") }), parents, `${label}\n`);
+
+  const ref = `${TASKS}${log.id}`;
+  const parents = [fetched.get(ref)?.commit, ...objects.parents.filter(isHere)].filter((id) => id !== undefined);
+  const subject = log.events.slice(-1).map(labelOf).join() + (isWhole(objects, isHere) ? "" : PARTIAL);
+  const commit = commitTree(root, writeTree(root, outgoing, isHere), parents, `${subject}\n`);
+  const updated = new Map([[ref, { commit, subject }]]);
 
   const branch = `refs/heads/${objects.branch}`;
-  const tip =
-    objects.tip !== undefined && isHere(objects.tip)
-      ? tipAfter(root, objects, objects.tip, fetched.get(branch))
-      : undefined;
-  return [[ref, { commit: logCommit, subject: label }], ...(tip ? [[branch, tip] as const] : [])];
+  const { tip } = objects;
+  const moved = tip !== undefined && isHere(tip) ? tipAfter(root, objects, tip, fetched.get(branch)) : undefined;
+  if (moved) updated.set(branch, moved);
+  return updated;
+}
+
+function writeTree(root: string, { log, objects, claim }: OutgoingLog, isHere: (id: string) => boolean): string {
+  const fileEntry = (name: string, input: string) =>
+    `100644 blob ${git(root, ["hash-object", "-w", "--stdin"], { input })}\t${name}\n`;
+
+  const entries = [fileEntry(LOG_FILE, writeTaskFile(log))];
+  if (claim !== undefined) entries.push(fileEntry(CLAIM_FILE, claim));
+  for (const tree of [...new Set(objects.trees)].filter(isHere)) entries.push(`040000 tree ${tree}\t${tree}\n`);
+  return git(root, ["mktree"], { input: entries.join("") });
 }
 
 /** Whether the remote's branch has someone's own commits, and so cannot be given the task's. */
 export function isBranchLeft(root: string, objects: GitObjects, fetched: Refs): boolean {
-  const [{ tip }, theirs] = [objects, fetched.get(`refs/heads/${objects.branch}`)];
-  return (
-    tip !== undefined &&
-    theirs !== undefined &&
-    !isAncestor(root, tip, theirs.commit) &&
-    !tipAfter(root, objects, tip, theirs)
-  );
+  const { tip } = objects;
+  const theirs = fetched.get(`refs/heads/${objects.branch}`);
+  if (tip === undefined || theirs === undefined) return false;
+
+  return !isAncestor(root, tip, theirs.commit) && !tipAfter(root, objects, tip, theirs);
 }
 
 /**
- * A branch that holds the side of a fork that was given up gets a merge that takes nothing from it. One that has
- * someone's own commits is left alone.
+ * Where the remote's branch goes, if it moves. A branch that holds the side of a fork that was given up gets a tie: a
+ * merge that takes nothing from it. One that has someone's own commits is left alone.
  */
 function tipAfter(
   root: string,
@@ -159,10 +183,10 @@ function tipAfter(
   if (theirs?.commit === tip) return undefined;
   if (!theirs || isAncestor(root, theirs.commit, tip)) return { commit: tip, subject: "" };
 
-  const logged =
-    theirs.subject === TIE ? orUndefined(() => git(root, ["rev-parse", `${theirs.commit}^`])) : theirs.commit;
-  const isTied = theirs.subject === TIE && logged === tip;
-  return logged && commits.includes(logged) && !isTied
-    ? { commit: commitTree(root, `${tip}^{tree}`, [tip, theirs.commit], `${TIE}\n`), subject: TIE }
-    : undefined;
+  // No log names a tie, so it stands for its first parent.
+  const isTie = theirs.subject === TIE;
+  const logged = isTie ? askGit(root, ["rev-parse", `${theirs.commit}^`]) : theirs.commit;
+  if (logged === undefined || logged === tip || !commits.includes(logged)) return undefined;
+
+  return { commit: commitTree(root, `${tip}^{tree}`, [tip, theirs.commit], `${TIE}\n`), subject: TIE };
 }

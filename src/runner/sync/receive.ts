@@ -1,9 +1,9 @@
-/** Takes a log from elsewhere into the store. It runs nothing, and writes nothing outside that. */
+/** Takes a log from elsewhere into the store. It runs nothing, and writes nothing outside the store. */
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { doubtAbout } from "../../config/keys.ts";
 import { adoptFacts } from "../../facts/exchange.ts";
 import type { Database } from "../../store/database.ts";
-import { type Author, eventsAfter, extend, hasLog, nounOf, type Typed } from "../../tasks/chain.ts";
+import { eventsAfter, extend, hasLog, type Logged, nounOf, type Typed } from "../../tasks/chain.ts";
 import { Refusal, readTaskFile } from "../../tasks/file/read.ts";
 import { writeTaskFile } from "../../tasks/file/write.ts";
 import { forkPath, givenUpPaths, keepSide } from "../../tasks/forks.ts";
@@ -16,6 +16,7 @@ import { type Divergence, type Entry, reapplyToForest, reapplyToTask } from "../
 import { tellAgent } from "../decide.ts";
 import { logTip } from "../worktree.ts";
 
+/** Where a clone keeps its logs, and the home folder whose trusted keys decide which may come in. */
 export interface LogStore {
   readonly database: Database;
   readonly store: string;
@@ -25,62 +26,116 @@ export interface LogStore {
 /** `reapplied`: theirs was taken, and our own events were added to it again. `busy`: a runner has it, so nothing was done. */
 export type Reception = "new" | "longer" | "same" | "older" | "reapplied" | "fork" | "busy";
 
-/** With `mayReapply`, our events that nobody else has can be written anew after theirs. Throws a `Refusal`. */
-export function receive(logStore: LogStore, theirs: SignedLog, mayReapply: boolean): Reception {
+type EventFilter = (event: Logged<Typed>) => boolean;
+
+export interface IntakeRules {
+  /** Whether our events that nobody else has may be written anew after theirs. */
+  readonly mayReapply: boolean;
+  /** Which of those events are worth keeping. By default all are. */
+  readonly isKept?: EventFilter;
+  /** Whether the caller has the log's lock already. */
+  readonly hasLock?: boolean;
+}
+
+/** Their log beside ours. The two begin with `common` events alike. */
+export interface Comparison {
+  readonly theirs: SignedLog;
+  readonly ours: readonly Logged<Typed>[];
+  readonly common: number;
+}
+
+export function compareWithOurs(database: Database, theirs: SignedLog): Comparison {
+  const ours = eventsOf(database, theirs.id);
+  return { theirs, ours, common: commonLength(ours, theirs.events) };
+}
+
+/** The one way in for a log, from a remote or a file. Throws a `Refusal`. */
+export function receive(logStore: LogStore, theirs: SignedLog, rules: IntakeRules): Reception {
   const { database, store, home } = logStore;
+  const { mayReapply, isKept = () => true, hasLock = false } = rules;
   const { id } = theirs;
-  const ours = eventsOf(database, id);
-  const common = commonLength(ours, theirs.events);
-  if (common === theirs.events.length) return ours.length === common ? "same" : "older";
+  const comparison = compareWithOurs(database, theirs);
+  const { ours, common } = comparison;
+
+  const dropsEvents = mayReapply && isUnshared(database, comparison) && !ours.slice(common).every(isKept);
+  if (common === theirs.events.length && !dropsEvents) return ours.length === common ? "same" : "older";
 
   const doubt = doubtAbout(signersAfter(theirs, common), home);
   if (doubt) throw new Refusal(doubt);
   if (ours.length > 0 && common === 0) throw new Refusal(`Another ${nounOf(id)} here has the id ${id}.`);
 
   if (common === ours.length) {
-    // A runner hears a person's word at any time, but cannot take in another runner's work.
-    const isWord = theirs.events.slice(common).every(({ payload, actor }) => isHeard(id, payload, actor));
     const take = () => replace(logStore, theirs, ours.length);
-    if (!(isWord ? take() : whileFree(logStore, id, false, take))) return "busy";
+    const needsLock = !hasLock && !theirs.events.slice(common).every((event) => canRunnerTakeIn(id, event));
+    const isTaken = needsLock ? withTaskLock(store, id, take) : take();
+    if (!isTaken) return "busy";
     return common > 0 ? "longer" : "new";
   }
 
-  // A remote that still has a side that was given up must be settled with, or it would never follow.
+  // A remote that still has a side that was given up must be settled with, or it would never follow. A file need not.
   if (!mayReapply && givenUpPaths(store, id).some((path) => isPartOf(theirs, sideAt(path)))) return "older";
 
-  const entries = mayReapply && sharedLength(database, id) <= common ? reapplied(database, theirs, common) : undefined;
-  if (entries && whileFree(logStore, id, true, () => replace(logStore, theirs, ours.length, entries)))
-    return "reapplied";
-  if (entries) return passOnCancellation(database, theirs, common);
+  const entries = mayReapply ? eventsToReapply(database, comparison, isKept) : undefined;
+  if (!entries) {
+    keepFork(store, theirs);
+    return "fork";
+  }
 
-  keepFork(store, theirs);
-  return "fork";
-}
+  const rewrite = () => replace(logStore, theirs, ours.length, entries);
+  const isRewritten = hasLock ? rewrite() : whileRewritable(logStore, id, rewrite);
+  if (isRewritten) return "reapplied";
 
-/** The runner must not go on until the logs can be made one. When they are, the two cancellations count once. */
-function passOnCancellation(database: Database, { id, events }: SignedLog, common: number): Reception {
-  const actor = events.slice(common).find(({ payload }) => payload.type === "cancelled")?.actor;
-  const task = actor && nounOf(id) === "task" ? loadTask(database, id) : undefined;
-  if (actor && task) append(database, task, actor, () => (isOver(task) ? [] : [{ type: "cancelled" }]));
+  passOnCancellation(database, comparison);
   return "busy";
 }
 
 /** The devices that must be trusted for the events after the first `common`. */
 export function signersAfter({ signatures }: SignedLog, common: number): string[] {
-  return signatures.flatMap(({ device, number }) => (number > common ? device : []));
+  return signatures.filter(({ number }) => number > common).map(({ device }) => device);
 }
 
-function isHeard(id: string, { type }: Typed, actor: Author): boolean {
-  return nounOf(id) === "forest"
-    ? type === "cancelled"
-    : actor.kind !== "runner" && !/^(created|rewound|repinned)$/.test(type);
+/** A runner that is at work takes in a person's decisions at any time, but never another runner's work. */
+function canRunnerTakeIn(id: string, { payload, actor }: Logged<Typed>): boolean {
+  if (nounOf(id) === "forest") return payload.type === "cancelled";
+  return actor.kind !== "runner" && !["created", "rewound", "repinned"].includes(payload.type);
 }
 
-export function eventsOf(database: Database, id: string) {
+/** The runner must not go on until the logs can be made one. When they are, the two cancellations count once. */
+function passOnCancellation(database: Database, { theirs, common }: Comparison): void {
+  const cancellation = theirs.events.slice(common).find(({ payload }) => payload.type === "cancelled");
+  if (!cancellation || nounOf(theirs.id) !== "task") return;
+
+  const task = loadTask(database, theirs.id);
+  append(database, task, cancellation.actor, () => (isOver(task) ? [] : [{ type: "cancelled" }]));
+}
+
+function eventsOf(database: Database, id: string): Logged<Typed>[] {
   return hasLog(database, id) ? eventsAfter<Typed>(database, id, undefined) : [];
 }
 
-/** Both logs as the store gives them. Theirs is there only for as long as this takes. */
+/** Whether nobody else has any of our own events. One that has left this clone is never written anew. */
+function isUnshared(database: Database, { theirs, common }: Comparison): boolean {
+  return sharedLength(database, theirs.id) <= common;
+}
+
+/** What our own events become after theirs. Undefined for a fork: they are shared, or make no sense there. */
+export function eventsToReapply(
+  database: Database,
+  comparison: Comparison,
+  isKept: EventFilter = () => true,
+): Entry[] | undefined {
+  const { theirs, ours, common } = comparison;
+  if (!isUnshared(database, comparison)) return undefined;
+  if (!ours.slice(common).some(isKept)) return [];
+
+  function divergence<Kind extends Typed>(): Divergence<Kind> {
+    const both = withTheirs<Kind>(database, theirs, common);
+    return { ...both, ours: both.ours.filter((event) => event.number <= common || isKept(event)) };
+  }
+  return nounOf(theirs.id) === "forest" ? reapplyToForest(divergence()) : reapplyToTask(divergence());
+}
+
+/** Both logs as the store gives them. Theirs is stored only for as long as this takes. */
 export function withTheirs<Kind>(database: Database, theirs: SignedLog, common: number): Divergence<Kind> {
   const { id } = theirs;
   return database.transaction(() => {
@@ -90,38 +145,35 @@ export function withTheirs<Kind>(database: Database, theirs: SignedLog, common: 
   }, "ROLLBACK");
 }
 
-/** What our events since `common` become after theirs, if they still make sense there. */
-export function reapplied(database: Database, theirs: SignedLog, common: number): Entry[] | undefined {
-  return nounOf(theirs.id) === "forest"
-    ? reapplyToForest(withTheirs(database, theirs, common))
-    : reapplyToTask(withTheirs(database, theirs, common));
-}
-
-/** False if a runner has it. One that has a forest keeps its tasks' logs in mind too, so none of those is `rewritten`. */
-export function whileFree({ database, store }: LogStore, id: string, rewritten: boolean, work: () => boolean): boolean {
-  const forest = rewritten && nounOf(id) === "task" ? loadTask(database, id).forest : undefined;
+/** False if a runner has the log in memory. The runner of a forest has the logs of all its tasks. */
+export function whileRewritable({ database, store }: LogStore, id: string, rewrite: () => boolean): boolean {
+  const forest = nounOf(id) === "task" ? loadTask(database, id).forest : undefined;
   if (forest && isTaskLocked(store, forest.id)) return false;
-  return withTaskLock(store, id, work) ?? false;
+  return withTaskLock(store, id, rewrite) ?? false;
 }
 
 /** Makes the stored log `theirs`, followed by `entries`. False if it no longer has the `length` that the caller saw. */
 export function replace(
-  { database, store }: LogStore,
+  logStore: LogStore,
   theirs: SignedLog,
   length: number,
   entries: readonly Entry[] = [],
 ): boolean {
+  const { database, store } = logStore;
   const { id } = theirs;
+  const isTask = nounOf(id) === "task";
+
   const isStored = database.transaction(() => {
-    const ours = eventsOf(database, id);
+    const { ours, common } = compareWithOurs(database, theirs);
     if (ours.length !== length) return false;
 
-    const before = nounOf(id) === "task" && length > 0 ? loadTask(database, id) : undefined;
-    const common = commonLength(ours, theirs.events);
+    const before = isTask && length > 0 ? loadTask(database, id) : undefined;
     storeLog(database, theirs, common);
+
     let last: { number: number; hash: string } | undefined = theirs.events.at(-1);
     for (const { actor, payload, at } of entries) last = extend(database, id, last, actor, [payload], at);
-    if (nounOf(id) === "task") noteConsequences({ database, store }, before, loadTask(database, id), common);
+
+    if (isTask) noteConsequences(logStore, before, loadTask(database, id), common);
     return true;
   });
 
@@ -130,21 +182,25 @@ export function replace(
   return isStored;
 }
 
-function noteConsequences(
-  { database, store }: Omit<LogStore, "home">,
-  before: Task | undefined,
-  task: Task,
-  common: number,
-): void {
-  const facts = task.events.slice(common).flatMap(({ payload }) => (payload.type === "returned" ? payload.facts : []));
+/** New events bring facts, corrections for an agent at work, and files that the worktree lacks. */
+function noteConsequences({ database, store }: LogStore, before: Task | undefined, task: Task, common: number): void {
+  const added = task.events.slice(common).map(({ payload }) => payload);
+  const facts = added.filter((payload) => payload.type === "returned").flatMap((result) => result.facts);
   adoptFacts(database, facts);
-  for (const { payload } of before?.attempt ? task.events.slice(common) : [])
-    if (payload.type === "amended") tellAgent(store, task, payload.text, payload.set);
 
-  if (before && before.work === task.work && logTip(before) === logTip(task)) return;
-  noteBehind(database, task.id, before && worktreePath(database, task.id) ? (before.work ?? before.base) : undefined);
+  if (before?.attempt) {
+    const corrections = added.filter((payload) => payload.type === "amended");
+    for (const { text, set } of corrections) tellAgent(store, task, text, set);
+  }
+
+  const hasSameFiles = before && before.work === task.work && logTip(before) === logTip(task);
+  if (hasSameFiles) return;
+
+  const treeInWorktree = before && worktreePath(database, task.id) ? (before.work ?? before.base) : undefined;
+  noteBehind(database, task.id, treeInWorktree);
 }
 
+/** The side of a fork that is kept in this file, if there is one. */
 export function sideAt(path: string): SignedLog | undefined {
   const bytes = orUndefined(() => readFileSync(path));
   return bytes && readTaskFile({ name: path, bytes });
@@ -159,7 +215,7 @@ function keepFork(store: string, theirs: SignedLog): void {
   const earlier = sideAt(path);
   if (isPartOf(theirs, earlier)) return;
 
-  // A third way is not given up, and is a fork again when it next comes.
+  // A third side is only put aside, not given up, so it is a fork again when it next comes.
   if (earlier && !isPartOf(earlier, theirs)) renameSync(path, `${path}.${earlier.events.at(-1)?.hash.slice(0, 12)}`);
   keepSide(path, writeTaskFile(theirs));
 }

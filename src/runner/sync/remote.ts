@@ -19,7 +19,34 @@ export type Refs = ReadonlyMap<string, Fetched>;
 /** A commit, and the ref on the remote that is to have it. */
 type Update = readonly [commit: string, ref: string];
 
-const patternsFor = (id: string) => (id === "facts" ? [`${FACTS}*`] : [`${TASKS}${id}*`, `refs/heads/holdstrue*${id}`]);
+/** Stands among the ids of logs for the project's facts. */
+export const FACTS_ID = "facts";
+
+/** With a star, a ref that the remote lacks is no error. */
+function patternsFor(id: string): string[] {
+  return id === FACTS_ID ? [`${FACTS}*`] : [`${TASKS}${id}*`, `refs/heads/holdstrue*${id}`];
+}
+
+/** By the ids of their logs, the commits among these refs that hold one. */
+export function logCommitsIn(refs: Refs): Map<string, Fetched> {
+  const logs = [...refs].filter(([ref]) => ref.startsWith(TASKS));
+  return new Map(logs.map(([ref, fetched]) => [ref.slice(TASKS.length), fetched]));
+}
+
+/** The remote took none of a push. That may be only because someone else was quicker. */
+export class PushRefused extends Error {
+  /** In git's words. */
+  readonly reason: string;
+
+  constructor(remote: string, reason: string) {
+    super(describeFailure(`push to ${remote}`, reason));
+    this.reason = redact(reason);
+  }
+}
+
+function describeFailure(action: string, reason: string): string {
+  return redact(`Could not ${action}: ${reason}. Nothing is lost, and the next sync goes on from here.`);
+}
 
 const TIMEOUT_MS = 10 * 60_000;
 
@@ -56,9 +83,8 @@ export class Remote {
     this.#mirror = `${MIRRORS}${digest.slice(0, 10).replaceAll("-", "_")}/`;
   }
 
-  /** By their names on the remote, the refs of these logs and their branches. By default those of all. The id "facts" is for those. */
+  /** By their names on the remote, the refs of these logs and their branches. By default those of all logs. */
   async fetch(ids?: readonly string[]): Promise<Map<string, Fetched>> {
-    // With a star, a ref that is not there is no error.
     const patterns = ids?.flatMap(patternsFor) ?? [`${TASKS}*`, "refs/heads/holdstrue*"];
     const flags = [
       "--quiet",
@@ -73,32 +99,22 @@ export class Remote {
       ["fetch", ...flags, "--refmap=", "--no-auto-maintenance", "--stdin", this.name],
       specs.join("\n"),
     );
-    if (failure) throw this.error("fetch from", failure);
+    if (failure) throw new Error(describeFailure(`fetch from ${this.name}`, failure));
 
     const found = mirrored(this.root, this.#mirror);
     return new Map(found.filter(([ref]) => ids?.some((id) => ref.endsWith(id)) ?? true));
   }
 
-  /** All or none. Returns git's reason if none, which may be only that someone else was quicker. */
-  async push(updates: readonly Update[]): Promise<string | undefined> {
+  /** All or none. Throws `PushRefused` if none. */
+  async push(updates: readonly Update[]): Promise<void> {
     const flags = ["--quiet", "--atomic", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
-    const refusal = await this.#run([
-      "push",
-      ...flags,
-      this.name,
-      ...updates.map(([commit, ref]) => `${commit}:${ref}`),
-    ]);
+    const specs = updates.map(([commit, ref]) => `${commit}:${ref}`);
+    const failure = await this.#run(["push", ...flags, this.name, ...specs]);
+    if (failure !== undefined) throw new PushRefused(this.name, failure);
 
     // A restore reads the mirror, which would lack this until the next fetch.
     const input = updates.map(([commit, ref]) => `update ${this.#mirror}${ref.slice("refs/".length)} ${commit}\n`);
-    if (refusal === undefined) orUndefined(() => git(this.root, ["update-ref", "--stdin"], { input: input.join("") }));
-    return refusal;
-  }
-
-  error(what: "fetch from" | "push to", reason: string): Error {
-    return new Error(
-      redact(`Could not ${what} ${this.name}: ${reason}. Nothing is lost, and the next sync goes on from here.`),
-    );
+    orUndefined(() => git(this.root, ["update-ref", "--stdin"], { input: input.join("") }));
   }
 
   /** Returns git's reason if it fails. */

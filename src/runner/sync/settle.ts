@@ -10,10 +10,9 @@ import { forkPath, givenUpPath, keepSide } from "../../tasks/forks.ts";
 import { loadTask } from "../../tasks/log.ts";
 import { commonLength, headOf, type SignedLog, signedLog } from "../../tasks/signed.ts";
 import type { Task } from "../../tasks/task.ts";
-import { orUndefined } from "../../text/errors.ts";
 import type { Entry } from "../../workflow/reapply.ts";
-import { git } from "../../workspace/git.ts";
-import { type LogStore, replace, signersAfter, whileFree } from "./receive.ts";
+import { askGit } from "../../workspace/git.ts";
+import { type LogStore, replace, signersAfter, whileRewritable } from "./receive.ts";
 
 /**
  * Either way the log becomes a longer one of theirs, so every other device can follow. Ours stays as a file, whose path
@@ -24,7 +23,10 @@ export function settle(logStore: LogStore, theirs: SignedLog, keep: "mine" | "th
   const { id } = theirs;
   const ours = signedLog(database, id);
   const common = commonLength(ours.events, theirs.events);
-  if (common === theirs.events.length) return void rmSync(forkPath(store, id));
+  if (common === theirs.events.length) {
+    rmSync(forkPath(store, id));
+    return undefined;
+  }
 
   const doubt = doubtAbout(signersAfter(theirs, common), home);
   if (doubt)
@@ -36,12 +38,9 @@ export function settle(logStore: LogStore, theirs: SignedLog, keep: "mine" | "th
   const to = counted.findLast(({ number }) => number <= common)?.number ?? 1;
   const path = givenUpPath(store, id, headOf(database, id).hash);
   keepSide(path, writeTaskFile(ours));
-  rewrite(
-    logStore,
-    theirs,
-    ours.events.length,
-    keep === "mine" ? [rewinding(by, to), ...counted.filter(({ number }) => number > common)] : [],
-  );
+
+  const own = counted.filter(({ number }) => number > common);
+  rewrite(logStore, theirs, ours.events.length, keep === "mine" ? [rewinding(by, to), ...own] : []);
   return keep === "theirs" ? path : undefined;
 }
 
@@ -51,7 +50,7 @@ function rewinding(actor: Author, to: number): Entry {
 }
 
 function rewrite(logStore: LogStore, log: SignedLog, length: number, entries: readonly Entry[]): void {
-  if (!whileFree(logStore, log.id, true, () => replace(logStore, log, length, entries)))
+  if (!whileRewritable(logStore, log.id, () => replace(logStore, log, length, entries)))
     throw new Error(`A runner has ${nounOf(log.id)} ${log.id}. Settle it when that has ended.`);
 }
 
@@ -91,13 +90,15 @@ export function reconcile(logStore: LogStore, root: string, forestId: string, by
   return rewound;
 }
 
+/** A join that is a merge has the delivery as its second parent. */
 function isJoinOf(root: string, commit: string, { delivery }: Task): boolean {
-  return (
-    delivery !== undefined &&
-    (orUndefined(() => git(root, ["rev-parse", "--verify", `${commit}^2`])) ?? delivery.commit) === delivery.commit
-  );
+  if (!delivery) return false;
+
+  const merged = askGit(root, ["rev-parse", "--verify", `${commit}^2`]);
+  return merged === undefined || merged === delivery.commit;
 }
 
+/** For a task that has not joined: its delivery, or a merge of a commit that the forest's branch no longer has. */
 function firstStray(forest: Forest, { events }: Task) {
   const tips = tipsOf(forest);
   return standing(events).find(
