@@ -1,30 +1,21 @@
-import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { repository } from "../../test/kit/repository.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Database } from "./database.ts";
 
-test("what is remembered outlives neither another connection's write nor a rollback", () => {
-  const path = join(repository().base, "test.db");
-  const [ours, theirs] = [new Database(path), new Database(path)];
-  onTestFinished(() => [ours, theirs].forEach((each) => void each.close()));
-  const count = () => ours.remember("count", "", () => `${ours.all("SELECT * FROM rows").length}`);
-  ours.exec("CREATE TABLE rows (value)");
-  expect(count()).toBe("0");
-
-  theirs.exec("INSERT INTO rows VALUES (1)");
-  expect(count()).toBe("1");
-
+test("a transaction that throws, or is told to roll back, leaves nothing and counts as no commit", () => {
+  const database = new Database(":memory:");
+  onTestFinished(() => database.close());
+  database.exec("CREATE TABLE rows (value)");
+  database.onCommit = vi.fn();
+  const insert = (value) => database.run("INSERT INTO rows VALUES (?)", value);
   const failing = () => {
-    ours.exec("INSERT INTO rows VALUES (2)");
-    ours.forget("count");
-    throw new Error(`saw ${count()}`);
+    insert("thrown");
+    throw new Error("failed");
   };
-  expect(() => ours.transaction(failing)).toThrow("saw 2");
-  expect(count()).toBe("1");
 
-  ours.exec("BEGIN; INSERT INTO rows VALUES (2)");
-  ours.forget("count");
-  expect(count()).toBe("2");
-  ours.exec("ROLLBACK; BEGIN");
-  expect(count()).toBe("1");
+  expect(() => database.transaction(failing)).toThrow("failed");
+  database.transaction(() => insert("tried"), "ROLLBACK");
+  database.transaction(() => insert("kept"));
+
+  expect(database.all("SELECT value FROM rows").map(({ value }) => value)).toEqual(["kept"]);
+  expect(database.onCommit).toHaveBeenCalledTimes(1);
 });

@@ -54,8 +54,6 @@ export class Database {
   onCommit: (() => void) | undefined;
   readonly #connection: Connection;
   readonly #statements = new Map<string, Statement>();
-  readonly #remembered = new Map<string, { readonly key: string; readonly text: string }>();
-  #dataVersion: number | undefined;
 
   constructor(path: string) {
     driver ??= loadDriver();
@@ -65,7 +63,6 @@ export class Database {
   }
 
   exec(sql: string): void {
-    if (sql.includes("ROLLBACK")) this.#remembered.clear();
     this.#explaining(() => this.#connection.exec(sql));
   }
 
@@ -92,25 +89,6 @@ export class Database {
   /** 0 for a new file. */
   format(): number {
     return this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
-  }
-
-  /**
-   * What `read` gave when it was last asked under this name and key, unless another connection has written since.
-   * Whoever changes its answer through this one must `forget` the name.
-   */
-  remember(name: string, key: string, read: () => string): string {
-    const version = this.get<{ data_version: number }>("PRAGMA data_version")?.data_version;
-    if (version !== this.#dataVersion) this.#remembered.clear();
-    this.#dataVersion = version;
-
-    const known = this.#remembered.get(name);
-    const text = known?.key === key ? known.text : read();
-    this.#remembered.set(name, { key, text });
-    return text;
-  }
-
-  forget(...names: string[]): void {
-    for (const name of names) this.#remembered.delete(name);
   }
 
   /** Runs `work` under the write lock, and ends as told. It rolls back if `work` throws. */

@@ -33,8 +33,7 @@ export function watchesOf(database: Database, session: number): readonly Watch[]
   // One row of JSON crosses from SQLite several times faster than a row for each file.
   const sql =
     "SELECT json_group_array(json_object('file', file, 'stamp', stamp, 'hash', hash)) AS list FROM watches WHERE session = ?";
-  const read = () => database.get<{ list: string }>(sql, session)?.list ?? "[]";
-  const list = database.remember("watches", `${session}`, read);
+  const list = database.get<{ list: string }>(sql, session)?.list ?? "[]";
   if (parsed?.list !== list) parsed = { list, watches: JSON.parse(list) };
   return parsed.watches;
 }
@@ -44,7 +43,6 @@ export function findWatch(database: Database, session: number, file: string): Wa
 }
 
 export function saveWatch(database: Database, session: number, { file, stamp, hash }: Watch, origin?: Origin): void {
-  database.forget("watches", "outdated");
   database.run(
     "INSERT INTO watches VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET stamp = excluded.stamp, hash = excluded.hash",
     session,

@@ -22,23 +22,19 @@ export function outdatedObservations(
 ): { observation: Observation; hash: string }[] {
   const sql = `SELECT body, hash FROM sights JOIN watches ON watches.session = ? AND watches.file = sights.file
     WHERE context = ? AND told != hash`;
-  const read = () => JSON.stringify(database.all(sql, session, context));
-  const rows: (Row & { hash: string })[] = JSON.parse(database.remember("outdated", `${context}`, read));
+  const rows = database.all<Row & { hash: string }>(sql, session, context);
   return rows.map(({ body, hash }) => ({ observation: JSON.parse(body), hash }));
 }
 
 export function saveObservation(database: Database, context: number, observation: Observation): void {
   const sql = "INSERT OR REPLACE INTO sights VALUES (?, ?, ?, ?)";
-  database.forget("outdated");
   database.run(sql, context, observation.file, observation.told, JSON.stringify(observation));
 }
 
 export function forgetObservation(database: Database, context: number, file: string): void {
-  database.forget("outdated");
   database.run("DELETE FROM sights WHERE context = ? AND file = ?", context, file);
 }
 
 export function forgetObservations(database: Database, context: number): void {
-  database.forget("outdated");
   database.run("DELETE FROM sights WHERE context = ?", context);
 }

@@ -15,7 +15,6 @@ export interface Allowance {
 
 /** It changes `session`, which the caller saves. Returns whether content may now be unused. */
 export function trimSession(database: Database, session: Session, allowance: Allowance): boolean {
-  database.forget("watches", "outdated");
   const contexts = contextsOf(database, session);
   const subagents = contexts.filter(({ agent }) => agent !== "").sort((a, b) => b.seenAt - a.seenAt);
   const dropped = subagents.slice(allowance.subagents);
@@ -91,7 +90,6 @@ function dropDeletedFiles(database: Database, session: number, last: number): vo
 }
 
 export function dropSession(database: Database, id: number): void {
-  database.forget("watches", "outdated");
   database.run("DELETE FROM sessions WHERE id = ?", id);
 }
 
