@@ -3,8 +3,8 @@ import { type ContextStatus, liveContexts } from "../session/status.ts";
 import { counted } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
 import { ago } from "../text/time.ts";
+import { openWorkspace } from "../tree/workspace.ts";
 import { homeFolder } from "../workspace/home.ts";
-import { openWorkspace } from "../workspace/workspace.ts";
 import { currentWorktree, type Report } from "./report.ts";
 import { withLedger } from "./store.ts";
 

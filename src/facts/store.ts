@@ -1,8 +1,8 @@
 import { openDataDatabase } from "../store/data-database.ts";
 import type { Database } from "../store/database.ts";
 import type { Repo } from "../tree/repo.ts";
+import { openWorkspace, type Workspace } from "../tree/workspace.ts";
 import { storeFolder } from "../workspace/repository.ts";
-import { openWorkspace, type Workspace } from "../workspace/workspace.ts";
 
 /** A repository's facts, and the worktree in which they are judged, for the length of one request. */
 export interface FactStore {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { type Effect, isOneOf, type UnifiedDiff, type Write } from "../shell/effects.ts";
 import { applyChunks, parseUnifiedDiff } from "../shell/patch.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Workspace } from "../tree/workspace.ts";
 
 /** What a call would leave in one file. */
 export interface Draft {

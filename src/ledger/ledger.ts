@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import type { Version } from "../basis/version.ts";
 import type { Database } from "../store/database.ts";
 import { findVersion, loadVersion } from "../store/versions.ts";
-import type { Snapshot, Workspace } from "../workspace/workspace.ts";
+import type { Snapshot, Workspace } from "../tree/workspace.ts";
 import { type CallRecord, unfinishedCalls } from "./records/calls.ts";
 import { latestChange } from "./records/files.ts";
 import {

@@ -1,8 +1,8 @@
 import { ABSENT, likeness, type Version } from "../basis/version.ts";
 import { saveVersion } from "../store/versions.ts";
+import type { Snapshot } from "../tree/workspace.ts";
 import type { Head } from "../workspace/git-queries.ts";
 import { CLOCK_LAG_MS } from "../workspace/stamps.ts";
-import type { Snapshot } from "../workspace/workspace.ts";
 import { type Cause, LONG_LIVED_MS, type Running, suspicion, writerOf } from "./author.ts";
 import { type Ledger, versionBy } from "./ledger.ts";
 import { noteOwnWrite } from "./own-write.ts";

@@ -2,8 +2,8 @@ import { basename, dirname, resolve } from "node:path";
 import { ABSENT, splitLines, versionOf } from "../basis/version.ts";
 import { type Drafts, draftWrites } from "../ledger/drafts.ts";
 import type { Effect } from "../shell/effects.ts";
+import type { Workspace } from "../tree/workspace.ts";
 import type { Git } from "../workspace/git-queries.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import { ShadowFile } from "./shadow-file.ts";
 
 /** A recording says nothing reliable of commits, the index or stashes. */

@@ -8,17 +8,17 @@ import type { StoredBasis } from "../tasks/events.ts";
 import { isPlanPage } from "../tasks/pages.ts";
 import { orUndefined } from "../text/errors.ts";
 import { listOf } from "../text/plain.ts";
+import { displace } from "../tree/displace.ts";
 import { idOf } from "../tree/listings.ts";
 import { selectorOf } from "../tree/patterns.ts";
 import { asking, type Repo } from "../tree/repo.ts";
 import { type Scan, scan } from "../tree/scan.ts";
+import { linksIn, submodulesOf } from "../tree/submodules.ts";
 import { git } from "../workspace/git.ts";
 import { listingOf, onDisk } from "../workspace/objects.ts";
-import { displace } from "./displace.ts";
 import { changedBetween } from "./git.ts";
 import { leftBySetup } from "./setup.ts";
 import { redactDiff } from "./shown-code.ts";
-import { linksIn, submodulesOf } from "./submodules.ts";
 
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 

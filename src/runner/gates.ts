@@ -7,13 +7,13 @@ import type { Task } from "../tasks/task.ts";
 import { counted } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
 import { selectorOf } from "../tree/patterns.ts";
+import { editedSubmodules } from "../tree/submodules.ts";
 import { findingsOf } from "./checks.ts";
 import type { Run } from "./context.ts";
 import { unsettledConflicts } from "./forest/conflicts.ts";
 import { backgroundOf, shown, sourcesFor } from "./gate-background.ts";
 import { boundaryIn } from "./impact.ts";
 import { scriptsBehind, textOfScript } from "./scripts.ts";
-import { editedSubmodules } from "./submodules.ts";
 
 /**
  * What a person must see before the files are delivered. A risky pattern that was trusted since the task began counts.

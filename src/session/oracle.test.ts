@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { simulatedAgent } from "../../test/kit/agent.ts";
 import { repository } from "../../test/kit/repository.ts";
 import { openLedgerDatabase } from "../store/ledger-database.ts";
+import { openWorkspace } from "../tree/workspace.ts";
 import { findWorktree } from "../workspace/repository.ts";
-import { openWorkspace } from "../workspace/workspace.ts";
 import { liveContexts } from "./status.ts";
 
 const FILES = ["a.txt", "b.txt"];

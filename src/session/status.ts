@@ -8,8 +8,8 @@ import { type View, viewOf } from "../ledger/view.ts";
 import { openLedgerDatabase } from "../store/ledger-database.ts";
 import { iso } from "../text/time.ts";
 import type { Repo } from "../tree/repo.ts";
+import { openWorkspace } from "../tree/workspace.ts";
 import { storeFolder } from "../workspace/repository.ts";
-import { openWorkspace } from "../workspace/workspace.ts";
 
 export interface ContextStatus extends View {
   readonly host: string;

@@ -14,7 +14,7 @@ import { ledgerPath, openLedgerDatabase } from "../store/ledger-database.ts";
 import { withControlsNamed } from "../text/plain.ts";
 import { iso } from "../text/time.ts";
 import type { Repo } from "../tree/repo.ts";
-import { openWorkspace } from "../workspace/workspace.ts";
+import { openWorkspace } from "../tree/workspace.ts";
 import type { Opening } from "./office.ts";
 
 const ledgerIn = ({ store }: Opening) => (existsSync(ledgerPath(store)) ? openLedgerDatabase(store) : undefined);

@@ -2,6 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Check } from "../../config/config.ts";
+import { bringOver, checkOut } from "../../tree/copy.ts";
 import { coveredBy } from "../../tree/coverage.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
@@ -12,7 +13,6 @@ import { type Execution, execute } from "../checks/run.ts";
 import type { Case } from "../reports/read.ts";
 import { changedTests, type Declared } from "../test-source/declared.ts";
 import { isTestPath, mayDeclareTests } from "../test-source/paths.ts";
-import { bringOver, checkOut } from "./checkout.ts";
 import { pastOf } from "./past.ts";
 
 /** How one changed test did on the earlier code. */

@@ -5,12 +5,12 @@ import type { Conflict, Merge } from "../../tasks/events.ts";
 import type { Task } from "../../tasks/task.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { listOf, plain } from "../../text/plain.ts";
+import { submodulesOf } from "../../tree/submodules.ts";
 import { stagesOnContracts } from "../../workflow/routes.ts";
 import { git, gitBytes } from "../../workspace/git.ts";
 import { commitTree, moveBranch, soundTip, tipOf } from "../commit.ts";
 import { conclude, type Run, record } from "../context.ts";
 import { TaskFiles } from "../files.ts";
-import { submodulesOf } from "../submodules.ts";
 import type { Integration } from "./integration.ts";
 
 export function assertCanMerge(root: string): void {

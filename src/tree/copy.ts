@@ -12,10 +12,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { orUndefined } from "../../text/errors.ts";
-import type { Repo } from "../../tree/repo.ts";
-import { realPath, statOf } from "../../workspace/files.ts";
-import { askGit } from "../../workspace/git.ts";
+import { orUndefined } from "../text/errors.ts";
+import { realPath, statOf } from "../workspace/files.ts";
+import { askGit } from "../workspace/git.ts";
+import type { Repo } from "./repo.ts";
 
 /** What git ignores and tests need. Build output is left out, as it was made from the new code. */
 const INSTALLED = /^(node_modules|\.?venv|vendor|\.env(\..+)?)$/;

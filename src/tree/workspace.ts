@@ -5,13 +5,13 @@ import { digest } from "../basis/digest.ts";
 import { ABSENT, opaqueVersion, type Version, versionOf } from "../basis/version.ts";
 import { isHarmlessSed } from "../shell/sed-script.ts";
 import { orUndefined } from "../text/errors.ts";
-import { realPath, statOf } from "./files.ts";
-import { MAX_BLOB_BYTES } from "./git-blobs.ts";
-import { type Git, gitOf } from "./git-queries.ts";
+import { realPath, statOf } from "../workspace/files.ts";
+import { MAX_BLOB_BYTES } from "../workspace/git-blobs.ts";
+import { type Git, gitOf } from "../workspace/git-queries.ts";
+import { runProgram } from "../workspace/process.ts";
+import { findWorktree, type Worktree, worktreeAt } from "../workspace/repository.ts";
+import { isSettled, MISSING_STAMP, stampOf } from "../workspace/stamps.ts";
 import { ignoreRules } from "./ignored.ts";
-import { runProgram } from "./process.ts";
-import { findWorktree, type Worktree, worktreeAt } from "./repository.ts";
-import { isSettled, MISSING_STAMP, stampOf } from "./stamps.ts";
 
 export interface Snapshot {
   readonly version: Version;

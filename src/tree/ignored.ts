@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import ignore from "ignore";
-import { readText } from "./files.ts";
-import type { Worktree } from "./repository.ts";
+import { readText } from "../workspace/files.ts";
+import type { Worktree } from "../workspace/repository.ts";
 
 /**
  * Answers whether ignore rules name a file, without starting git. It errs towards yes: a tracked file that a rule

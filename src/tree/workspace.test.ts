@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { repository } from "../../test/kit/repository.ts";
-import { findWorktree } from "./repository.ts";
+import { findWorktree } from "../workspace/repository.ts";
 import { openWorkspace } from "./workspace.ts";
 
 const open = (repo) => openWorkspace(findWorktree(repo.root), repo.home, Date.now() + 30_000);
