@@ -1,3 +1,4 @@
+/** The parts of which a host's own tools, those other than its shell, are described. */
 import { relative } from "node:path";
 import type { ToolCall } from "../session/event.ts";
 import { span } from "../shell/cuts.ts";
@@ -16,13 +17,19 @@ export interface ModelCall {
 export function nativeCall({ name, cwd, tool, input }: ModelCall, effects: readonly Effect[]): ToolCall {
   const paths = new Set(effects.flatMap((effect) => ("path" in effect ? relative(cwd, effect.path) : [])));
   const subject = paths.size > 0 ? [...paths].join(" ") : (textAt(input, "pattern") ?? "");
+  return { name, cwd, effects, label: `${tool} ${subject}`.trim(), identity: identityOf(tool, cwd, input) };
+}
+
+/** Equal for two calls that differ only in the order of their input's keys. */
+export function identityOf(tool: string, cwd: string, input: Fields): string {
   const ordered = Object.entries(input).sort(([a], [b]) => (a < b ? -1 : 1));
-  return { name, cwd, effects, label: `${tool} ${subject}`.trim(), identity: JSON.stringify([tool, cwd, ordered]) };
+  return JSON.stringify([tool, cwd, ordered]);
 }
 
 /** A first line or a count that is not a positive number is no bound. */
 export function readEffect(path: string, first: unknown, count: unknown): Effect {
-  const [from, limit] = [positive(first) ?? 1, positive(count)];
+  const from = positive(first) ?? 1;
+  const limit = positive(count);
   return { kind: "read", path, cuts: [span(from, limit && from + limit - 1)], separator: "\t" };
 }
 

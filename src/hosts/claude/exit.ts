@@ -1,24 +1,19 @@
 import type { Exit } from "../../evidence/agent-runs/own-runs.ts";
 import { readText, statOf } from "../../workspace/files.ts";
-import { type Fields, fieldsAt, textAt } from "../payload.ts";
+import { type Fields, fieldsAt, numberAt, textAt } from "../payload.ts";
+import { isTruncated, splitExitCode } from "./result-text.ts";
 
 const MAX_SAVED_BYTES = 8 * 1024 * 1024;
 
 /** How a Bash call ended, from PostToolUse or PostToolUseFailure. Only a failure states its code. */
 export function readExit(payload: Fields): Exit {
-  const duration = typeof payload.duration_ms === "number" ? payload.duration_ms : undefined;
+  const duration = numberAt(payload, "duration_ms");
   const command = textAt(fieldsAt(payload, "tool_input"), "command");
   const error = textAt(payload, "error");
   if (error !== undefined) {
-    const [line = "", code] = /^Exit code (\d+)\n?/.exec(error) ?? [];
-    const whole = !/\.\.\. \[\d+ \w+ truncated\]/.test(error);
-    const known = code !== undefined && !payload.is_interrupt;
-    return {
-      code: known ? Number(code) : undefined,
-      duration,
-      command,
-      output: () => ({ text: error.slice(line.length), whole }),
-    };
+    const failure = splitExitCode(error);
+    const code = payload.is_interrupt ? undefined : failure?.code;
+    return { code, duration, command, output: () => ({ text: failure?.printed ?? error, whole: !isTruncated(error) }) };
   }
 
   const response = fieldsAt(payload, "tool_response");

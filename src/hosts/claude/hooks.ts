@@ -1,11 +1,14 @@
+/** Claude Code's hooks: `read` makes an event of a payload, and `reply` puts our answer in the host's words. */
 import type { Answer, Event, Happening } from "../../session/event.ts";
 import { shellQuote } from "../../shell/quote.ts";
-import { echoCommand, type HostHooks, hookOutput, startReason } from "../hooks/host-hooks.ts";
+import type { HostHooks } from "../hooks/host-hooks.ts";
+import { echoCommand, hookOutput, startReason } from "../hooks/shared-format.ts";
 import { type Fields, fieldsAt, listAt, requiredFields, requiredList, requiredText, textAt } from "../payload.ts";
+import { outputKey, readShownResult, readToolResult } from "./live-results.ts";
 import { audit, missingServer, unpack } from "./resident.ts";
 import { followPrompts } from "./rewind.ts";
 import { isSandboxed } from "./sandbox.ts";
-import { outputKey, readCall, readShownResult, readToolResult } from "./tools.ts";
+import { readCall } from "./tools.ts";
 
 export const claudeHooks: HostHooks = {
   read,
@@ -22,6 +25,8 @@ function read(payload: Fields): Event | undefined {
 
   const agent = textAt(payload, "agent_id") ?? "";
   const event = { ...happening, host: "claude", session: requiredText(payload, "session_id"), agent, cwd };
+
+  // A start clears the bookmark, and only the main agent's conversation can be rewound.
   if (happening.kind === "start") return { ...event, catchUp: () => ({ bookmark: undefined, continuity: "kept" }) };
   if (happening.kind === "before" && agent === "")
     return { ...event, catchUp: (bookmark) => followPrompts(payload, bookmark) };
@@ -84,25 +89,30 @@ function readPrompt(prompt: string): Happening {
 
 /** No answer carries `permissionDecision: "allow"`, which would skip the user's permission prompt. */
 function reply(payload: Fields, answer: Answer): object | undefined {
-  const { verdict, note, cwd } = answer;
   if (payload.hook_event_name === "SessionStart") {
     const warning = missingServer(claudeHooks.project() ?? requiredText(payload, "cwd"));
     if (warning) return { ...hookOutput(payload, answer), systemMessage: warning };
   }
-  if (verdict.kind !== "reuse") return hookOutput(payload, answer);
 
+  const { verdict } = answer;
+  return verdict.kind === "reuse" ? replyWithPointer(payload, answer, verdict.text) : hookOutput(payload, answer);
+}
+
+/** Gives the model a pointer to what it already has, in place of the call's output. */
+function replyWithPointer(payload: Fields, answer: Answer, pointer: string): object | undefined {
+  const { note, cwd } = answer;
   if (payload.hook_event_name === "PostToolUse") {
-    const updatedToolOutput = { ...fieldsAt(payload, "tool_response"), [outputKey(payload)]: verdict.text };
+    const updatedToolOutput = { ...fieldsAt(payload, "tool_response"), [outputKey(payload)]: pointer };
     return hookOutput(payload, answer, { updatedToolOutput });
   }
 
   const input = fieldsAt(payload, "tool_input");
   if (payload.tool_name === "Read") {
     // One real line keeps the host's own record that the file was read, which a later Edit may need.
-    const withPointer = { ...answer, note: [verdict.text, note].filter(Boolean).join("\n") };
+    const withPointer = { ...answer, note: [pointer, note].filter(Boolean).join("\n") };
     return hookOutput(payload, withPointer, { updatedInput: { ...input, limit: 1 } });
   }
 
-  const command = (cwd === undefined ? "" : `cd ${shellQuote(cwd)} && `) + echoCommand(verdict.text);
+  const command = (cwd === undefined ? "" : `cd ${shellQuote(cwd)} && `) + echoCommand(pointer);
   return hookOutput(payload, answer, { updatedInput: { ...input, command } });
 }

@@ -1,12 +1,12 @@
-import { checkCommandsFor } from "../drivers/check-commands.ts";
 import type { Assignment } from "../drivers/driver.ts";
+import { checkCommandsFor, readRule } from "../drivers/permitted.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
 
 const OUR_TOOLS = `mcp__${SERVER_NAME}`;
 
 /** The built-in tools that the model is offered. Some others, such as the one that makes a worktree, need no permission. */
 export function toolsFor({ access, allow }: Assignment): string[] {
-  const named = allow.filter((rule) => !rule.startsWith("mcp__")).map((rule) => rule.replace(/\(.*/s, ""));
+  const named = allow.filter((rule) => !rule.startsWith("mcp__")).map((rule) => readRule(rule).tool);
   return [...new Set(["Bash", "Read", "Grep", "Glob", ...(access === "write" ? ["Edit", "Write"] : []), ...named])];
 }
 

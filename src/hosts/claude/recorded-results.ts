@@ -1,8 +1,18 @@
+/** A call's result as a transcript has it. */
 import type { ToolCall } from "../../session/event.ts";
 import { type Fields, fieldsAt, textsIn } from "../payload.ts";
 import { CUT, type RecordedResult } from "../recordings/recording.ts";
 import { cutShort, markCuts, numberedRun, numberPage, withoutLines } from "../recordings/shown-lines.ts";
 import type { RecordedCall } from "../recordings/steps.ts";
+import {
+  isInBackground,
+  isPreview,
+  isRefusal,
+  splitExitCode,
+  TRUNCATION_LINE,
+  withoutReminders,
+  withoutStaleFiles,
+} from "./result-text.ts";
 
 export interface ClaudeAnswer {
   readonly size: number;
@@ -28,16 +38,13 @@ export function unwrap(tool: string, call: ToolCall, answer: ClaudeAnswer): Reco
   if (!error) return { call, result: { size, output: markLimits(withoutPreview(text)), status: "ok" } };
 
   // Another program's tool may have done some of its work before it failed.
-  const ran = tool.startsWith("mcp__") && !/^(<tool_use_error>|The user doesn't|Permission |PreToolUse:)/.test(text);
-  return {
-    call,
-    result: { size, output: text.replace(/<\/?tool_use_error>/g, ""), status: ran ? "failed" : "refused" },
-  };
+  const ran = tool.startsWith("mcp__") && !isRefusal(text);
+  return { call, result: { size, output: withoutErrorTags(text), status: ran ? "failed" : "refused" } };
 }
 
 function unwrapRead(call: ToolCall, { size, text, data }: ClaudeAnswer): RecordedCall {
   const page = (data.type ?? "text") === "text" ? numberedRun(text, /^ *(\d+)[→\t]/) : undefined;
-  if (text.startsWith("<persisted-output>") && page) {
+  if (isPreview(text) && page) {
     const { output } = numberPage(call, page);
     return { call, result: { size, output: cutShort(output), status: "ok" } };
   }
@@ -57,41 +64,28 @@ function unwrapRead(call: ToolCall, { size, text, data }: ClaudeAnswer): Recorde
 }
 
 function unwrapShell(text: string, { error, data }: ClaudeAnswer): Pick<RecordedResult, "output" | "status"> {
-  const exit = error ? /^Exit code \d+\n?/.exec(text)?.[0] : "";
-  if (exit === undefined) return { output: text.replace(/<\/?tool_use_error>/g, ""), status: "refused" };
+  const body = error ? splitExitCode(text)?.printed : text;
+  if (body === undefined) return { output: withoutErrorTags(text), status: "refused" };
 
-  const printed = text
-    .slice(exit.length)
-    .replace(/(^|\n)\[This command modified \d+ files? you've previously read: .*$/, "")
+  const printed = withoutStaleFiles(body)
     .replace(/(^|\n)Shell cwd was reset to .*$/, "")
     .replace(/^\(Bash completed with no output\)$/, "");
-  const output = markCuts(
-    withoutPreview(printed),
-    /(?:^|\n\n?)\.\.\. \[\d+ (?:lines|characters) truncated\] \.\.\.\n{0,2}/,
-  );
+  const output = markCuts(withoutPreview(printed), TRUNCATION_LINE);
 
   if (data.interrupted === true || /^\[Request interrupted by user/m.test(error ? printed : ""))
     return { output, status: "refused" };
-  if (data.backgroundTaskId !== undefined || /^Command (running in|.*moved to the) background/.test(printed))
-    return { output: CUT, status: "unknown" };
+  if (data.backgroundTaskId !== undefined || isInBackground(printed)) return { output: CUT, status: "unknown" };
 
   // The host also calls it a success when `grep` or `diff` exits with 1, and then says what that means.
   return { output, status: error || data.exitMeaning || data.returnCodeInterpretation ? "failed" : "ok" };
 }
 
-function withoutReminders(text: string): string {
-  let rest = text;
-  while (rest.trimEnd().endsWith("</system-reminder>")) {
-    const start = rest.lastIndexOf("<system-reminder>");
-    if (start < 0 || (start > 0 && rest[start - 1] !== "\n")) break;
-    rest = rest.slice(0, start).replace(/\n\n?$/, "");
-  }
-  return rest;
+function withoutErrorTags(text: string): string {
+  return text.replace(/<\/?tool_use_error>/g, "");
 }
 
-/** Long output is saved to a file, and the model gets its start. */
 function withoutPreview(text: string): string {
-  if (!text.startsWith("<persisted-output>")) return text;
+  if (!isPreview(text)) return text;
   return cutShort(/\nPreview \(.*\):\n([\s\S]*?)(?:\n\.\.\.)?\n<\/persisted-output>/.exec(text)?.[1] ?? "");
 }
 

@@ -8,6 +8,7 @@ import { type Fields, fieldsAt, listAt, parseJson, textAt, textsIn } from "../pa
 import { standsAside } from "../settings/hook-command.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
 import type { Resident } from "../settings/setup.ts";
+import { splitExitCode } from "./result-text.ts";
 
 const COMMON = ["session_id", "agent_id", "cwd", "transcript_path"];
 const CALL = [...COMMON, "tool_name", "tool_input", "tool_use_id"];
@@ -60,5 +61,5 @@ export function audit(payload: Fields, isResident: boolean): Witness["callsSince
 
 /** A call that was interrupted or refused has a result too, and may have had no hook. */
 function hasRun({ type, is_error, content }: Fields): boolean {
-  return type === "tool_result" && (!is_error || textsIn(content).some((text) => text.startsWith("Exit code")));
+  return type === "tool_result" && (!is_error || textsIn(content).some((text) => splitExitCode(text)));
 }

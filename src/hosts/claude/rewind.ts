@@ -7,7 +7,8 @@ import { type Fields, isFields, parseJson, textAt } from "../payload.ts";
  * prompt it is enough to see whether the transcript's chain of parents leads back to the prompt of the previous call.
  */
 export function followPrompts(payload: Fields, bookmark: string | undefined): History {
-  const [path, prompt] = [textAt(payload, "transcript_path"), textAt(payload, "prompt_id")];
+  const path = textAt(payload, "transcript_path");
+  const prompt = textAt(payload, "prompt_id");
   if (prompt === undefined) return { bookmark, continuity: "kept" };
 
   const size = sizeOf(path);

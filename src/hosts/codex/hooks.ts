@@ -1,11 +1,12 @@
-import type { Answer, Event, Happening, ToolCall } from "../../session/event.ts";
-import { type Effect, INSPECT, OPAQUE } from "../../shell/effects.ts";
-import { parsePatch } from "../../shell/patch.ts";
-import { echoCommand, type HostHooks, hookOutput, startReason } from "../hooks/host-hooks.ts";
-import { ownToolEffects } from "../own-tools.ts";
-import { type Fields, fieldsAt, requiredText, ShapeError, textAt, textsIn } from "../payload.ts";
+/** Codex's hooks: `read` makes an event of a payload, and `reply` puts our answer in the host's words. */
+import type { Answer, Event, Happening, Result, ToolCall } from "../../session/event.ts";
+import type { HostHooks } from "../hooks/host-hooks.ts";
+import { echoCommand, hookOutput, startReason } from "../hooks/shared-format.ts";
+import { type Fields, requiredText, ShapeError, textAt, textsIn } from "../payload.ts";
 import { agentOf, audit, unpack } from "./resident.ts";
+import { isTruncated } from "./result-text.ts";
 import { followRollout, isSandboxed } from "./rollout.ts";
+import { readCall } from "./tools.ts";
 
 /** Codex starts a hook in the session's folder, while the payload's `cwd` is that of the call. */
 export const codexHooks: HostHooks = { read, reply, unpack, audit, project: () => process.cwd() };
@@ -38,15 +39,8 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
       // A patch that is run through the shell has had its verdict as a shell call.
       if (payload.parent_tool_use_id) return undefined;
       return { kind: "before", call: readCall(payload, cwd), replaceable: payload.tool_name === "Bash" };
-    case "PostToolUse": {
-      const call = readCall(payload, cwd);
-      if (payload.tool_response === undefined) throw new ShapeError("tool_response", "result");
-      const output = textsIn(payload.tool_response).join("\n");
-      return {
-        kind: "after",
-        results: [{ call, output, shown: !inScript(call), cut: output.startsWith("Warning: truncated output") }],
-      };
-    }
+    case "PostToolUse":
+      return { kind: "after", results: [readResult(payload, cwd)] };
     case "PreCompact":
       return { kind: "compacting" };
     case "Stop":
@@ -69,28 +63,13 @@ function inScript({ name }: ToolCall): boolean {
   return name.startsWith("exec-");
 }
 
-export function readCall(payload: Fields, cwd: string): ToolCall {
-  const name = textAt(payload, "parent_tool_use_id") ?? requiredText(payload, "tool_use_id");
-  const tool = requiredText(payload, "tool_name");
-  const input = fieldsAt(payload, "tool_input");
-  if (tool === "Bash") return { name, cwd, command: requiredText(input, "command") };
+/** A hook gets a command's output with no header, so `unwrap` could take what the command printed for a refusal. */
+function readResult(payload: Fields, cwd: string): Result {
+  const call = readCall(payload, cwd);
+  if (payload.tool_response === undefined) throw new ShapeError("tool_response", "result");
 
-  const identity = JSON.stringify([tool, cwd, input]);
-  if (tool !== "apply_patch")
-    return { name, cwd, identity, label: tool, effects: ownToolEffects(tool, input) ?? [effectOf(tool)] };
-
-  const patch = requiredText(input, "command");
-  const files = [...patch.matchAll(/^\*\*\* \w+ File: (.+)/gm)].map((match) => match[1]);
-  const effects = payload.tool_target_is_remote ? [INSPECT] : parsePatch(patch, cwd);
-  return { name, cwd, identity, label: `apply_patch ${files.join(" ")}`, effects };
-}
-
-export function effectOf(tool: string): Effect {
-  if (tool.startsWith("mcp__")) return OPAQUE;
-  if (tool === "request_user_input") return { kind: "ask" };
-  if (/spawn_agent$/.test(tool)) return { kind: "delegate" };
-  if (/(wait|wait_agent|sleep)$/.test(tool)) return { kind: "wait" };
-  return /^collaboration|_agent$|^(update_plan|view_image|send_input|web)/.test(tool) ? INSPECT : OPAQUE;
+  const output = textsIn(payload.tool_response).join("\n");
+  return { call, output, shown: !inScript(call), cut: isTruncated(output) };
 }
 
 /** Codex takes a rewritten command only with "allow". Its sandbox and approvals still apply. */

@@ -2,7 +2,7 @@ import type { ToolCall } from "../../session/event.ts";
 import { absolute, type Effect, OPAQUE } from "../../shell/effects.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../payload.ts";
-import { readCall } from "./hooks.ts";
+import { readCall } from "./tools.ts";
 
 const SHELLS = /^(exec_command|shell_command|shell|container\.exec|local_shell_call)$/;
 

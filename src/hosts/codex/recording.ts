@@ -12,7 +12,7 @@ import {
   UNANSWERED,
 } from "../recordings/steps.ts";
 import { type CodexRequest, readRequest, toolCall } from "./recorded-calls.ts";
-import { statusOf, unwrap } from "./results.ts";
+import { statusOf, unwrap } from "./recorded-results.ts";
 import { type RunningCommands, watchRunning } from "./running.ts";
 import { isScriptOutput, type ScriptRun, scriptCalls } from "./script-calls.ts";
 
@@ -138,7 +138,8 @@ function readItem(rollout: Rollout, item: Fields): boolean {
     case "function_call":
     case "custom_tool_call":
     case "local_shell_call": {
-      const [request, cwd] = [readRequest(item), rollout.cwd ?? "/"];
+      const request = readRequest(item);
+      const cwd = rollout.cwd ?? "/";
       steps.reply(rollout.reply, textSize([item.arguments, item.input, item.action]));
       steps.call(textAt(item, "call_id") ?? "", (name, run) => finishCall(rollout.running, name, request, cwd, run));
       return true;

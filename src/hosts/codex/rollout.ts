@@ -1,8 +1,10 @@
+/** Follows a rollout, which is Codex's transcript, for what no hook's payload says. */
 import { digest } from "../../basis/digest.ts";
 import type { Exit } from "../../evidence/agent-runs/own-runs.ts";
 import type { History } from "../../session/event.ts";
 import { lastLineWith, linesSince, sizeOf } from "../hooks/transcript.ts";
 import { type Fields, fieldsAt, isFields, parseJson, textAt, textsIn } from "../payload.ts";
+import { isTruncated, runningSessionIn } from "./result-text.ts";
 import { commandsPrinted, textsPrinted } from "./script.ts";
 
 interface Bookmark {
@@ -39,14 +41,7 @@ export function followRollout(
     .filter(isFields);
   const items = rows.map((row) => fieldsAt(row, "payload"));
 
-  const scripts = { ...bookmark?.scripts };
-  for (const item of items) {
-    const id = textAt(item, "call_id") ?? "";
-    if (item.type === "custom_tool_call" && item.name === "exec")
-      scripts[id] = commandsPrinted(textAt(item, "input") ?? "").map(digest);
-    if (item.type === "custom_tool_call_output") delete scripts[id];
-  }
-
+  const scripts = scriptsAfter(items, bookmark?.scripts);
   const running = Object.values(scripts);
   const printed = nested !== undefined && running.length === 1 && running[0]?.includes(digest(nested));
   const rewound = earlier !== undefined && (!bookmark || items.some(({ type }) => type === "thread_rolled_back"));
@@ -61,6 +56,18 @@ export function followRollout(
   };
 }
 
+/** The scripts that are still running after these items. */
+function scriptsAfter(items: readonly Fields[], before: Bookmark["scripts"] = {}): Bookmark["scripts"] {
+  const scripts = { ...before };
+  for (const item of items) {
+    const id = textAt(item, "call_id") ?? "";
+    if (item.type === "custom_tool_call" && item.name === "exec")
+      scripts[id] = commandsPrinted(textAt(item, "input") ?? "").map(digest);
+    if (item.type === "custom_tool_call_output") delete scripts[id];
+  }
+  return scripts;
+}
+
 export function rolloutAt(saved: string | undefined): string | undefined {
   const bookmark = parseJson(saved ?? "");
   return isFields(bookmark) ? textAt(bookmark, "path") : undefined;
@@ -72,7 +79,8 @@ export function isOutput({ type }: Fields): boolean {
 
 /** A call that failed or was refused gets no PostToolUse. */
 function endedBy(item: Fields): string[] {
-  const stillRuns = /^Process running with session ID/m.test(textsIn(item.output).join("\n").slice(0, 300));
+  const header = textsIn(item.output).join("\n").slice(0, 300);
+  const stillRuns = runningSessionIn(header) !== undefined;
   const id = isOutput(item) && !stillRuns ? textAt(item, "call_id") : textAt(fieldsAt(item, "item"), "id");
   return id === undefined ? [] : [id];
 }
@@ -80,7 +88,8 @@ function endedBy(item: Fields): string[] {
 /** No payload has a command's exit code. */
 function exitIn(row: Fields): [call: string, exit: Exit][] {
   const item = fieldsAt(row, "item");
-  const [id, code] = [textAt(item, "id"), item.exit_code];
+  const id = textAt(item, "id");
+  const code = item.exit_code;
   if (id === undefined || typeof code !== "number") return [];
 
   const { secs, nanos } = fieldsAt(item, "duration");
@@ -88,14 +97,11 @@ function exitIn(row: Fields): [call: string, exit: Exit][] {
   // The shell and its options come before the script.
   const command = Array.isArray(item.command) ? String(item.command.at(-1)) : undefined;
   const text = textAt(item, "aggregated_output") ?? "";
-  const output = () => ({
-    text,
-    whole: !/^Warning: truncated output|\d+ \w+ (truncated|omitted) ?(…|\.\.\.)/.test(text),
-  });
+  const output = () => ({ text, whole: !isTruncated(text) });
   return [[id, { code, duration, command, output }]];
 }
 
-/** In doubt it is, since nothing may then be run outside it. */
+/** Whether the session's commands are sandboxed. In doubt they are, since nothing may then be run outside it. */
 export function isSandboxed(path: string | undefined): boolean {
   const row = parseJson(lastLineWith(path, '"type":"turn_context"') ?? "");
   return !isFields(row) || fieldsAt(fieldsAt(row, "payload"), "sandbox_policy").type !== "danger-full-access";

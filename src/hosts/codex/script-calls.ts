@@ -3,10 +3,11 @@ import { absolute, type Effect, INSPECT } from "../../shell/effects.ts";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../payload.ts";
 import { CUT } from "../recordings/recording.ts";
 import type { RecordedCall } from "../recordings/steps.ts";
-import { effectOf } from "./hooks.ts";
 import { type CodexRequest, commandOf, nativeCall, patchCall } from "./recorded-calls.ts";
-import { asJson, marked, statusOf, type UnwrappedResult, withoutWarning } from "./results.ts";
+import { asJson, marked, statusOf, type UnwrappedResult } from "./recorded-results.ts";
+import { withoutWarning } from "./result-text.ts";
 import { commandsPrinted, textsPrinted } from "./script.ts";
+import { effectOf } from "./tools.ts";
 
 /** What came of a script, or of waiting for one. */
 export interface ScriptRun {

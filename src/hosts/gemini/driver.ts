@@ -2,11 +2,10 @@ import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { orUndefined } from "../../text/errors.ts";
-import { checkCommandsFor } from "../drivers/check-commands.ts";
 import type { Assignment } from "../drivers/driver.ts";
 import { drivenHooks, headlessDriver } from "../drivers/headless.ts";
 import { modelFailure } from "../drivers/model-failure.ts";
-import { GIT_READS } from "../drivers/permitted.ts";
+import { checkCommandsFor, GIT_READS, readRule } from "../drivers/permitted.ts";
 import { limitReached, type ProgressUpdate } from "../drivers/progress.ts";
 import type { AgentOutcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../payload.ts";
@@ -83,10 +82,12 @@ function rulesFor(assignment: Assignment): Fields[] {
     { toolName, commandPrefix: GIT_READS, decision: "allow", priority: 600 },
     { toolName, argsPattern: GIT_WRITES, decision: "deny", priority: 700 },
     { toolName, commandPrefix: checkCommandsFor(assignment).flat(), decision: "allow", priority: 800 },
-    ...allow.map((rule) => {
-      const [, tool = rule, commandPrefix] = /^(\w+)\((.+)\)$/.exec(rule) ?? [];
-      return { toolName: tool, ...(commandPrefix ? { commandPrefix } : {}), decision: "allow", priority: 800 };
-    }),
+    ...allow.map(readRule).map(({ tool, pattern }) => ({
+      toolName: tool,
+      ...(pattern === undefined ? {} : { commandPrefix: pattern }),
+      decision: "allow",
+      priority: 800,
+    })),
     { toolName: "*", mcpName: SERVER_NAME, decision: isolated ? "deny" : "allow", priority: 900 },
   ];
 }
@@ -105,7 +106,8 @@ function read(line: Fields): ProgressUpdate[] {
       return line.status === "success" ? [{ kind: "handover" }, { kind: "call" }] : [{ kind: "handover" }];
     case "result": {
       const count = (key: string) => numberAt(fieldsAt(line, "stats"), key);
-      const [tokens, input] = [count("total_tokens"), count("input_tokens")];
+      const tokens = count("total_tokens");
+      const input = count("input_tokens");
       // Its count of output leaves out the model's thoughts, which cost the same.
       const output = tokens !== undefined && input !== undefined ? tokens - input : count("output_tokens");
       return [
@@ -126,9 +128,7 @@ function outcomeOf(result: Fields): AgentOutcome {
   const error = fieldsAt(result, "error");
   const message = textAt(error, "message") ?? "It gave no reason.";
   if (/TurnLimited/.test(String(error.type))) return limitReached("turns");
-  return modelFailure(
-    message,
-    Number(/"code": ?(\d{3})|status:? (\d{3})/i.exec(message)?.slice(1).find(Boolean)) || undefined,
-    "gemini",
-  );
+
+  const status = /(?:"code": ?|status:? )(\d{3})/i.exec(message)?.[1];
+  return modelFailure(message, Number(status) || undefined, "gemini");
 }

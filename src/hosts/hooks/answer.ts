@@ -1,4 +1,10 @@
-/** The handler behind both routes of a hook: the command, and the MCP server's unlisted tool. */
+/**
+ * Where every hook comes in, by either route: the `hook` command, or the MCP server's unlisted tool.
+ *
+ *   payload → the host's `read` → event → `answerLive` → answer → the host's `reply` → text to print
+ *
+ * A host's `read` and `reply` are in its own folder, in hooks.ts.
+ */
 
 import { appendFileSync } from "node:fs";
 import { isSwitchedOff } from "../../config/policy.ts";
@@ -36,45 +42,62 @@ export function receiveHook(
   if (isSwitchedOff(process.env)) return "";
 
   const probe = process.env[PROBE_VARIABLE];
-  if (probe) appendFileSync(probe, `${selfTest((runtime.hosts ?? HOOKS).get(host), payload)}\n`);
-  return probe || (standsAside(process.env) && !isDriven) ? "" : answerHook(host, payload, runtime);
+  if (probe) {
+    appendFileSync(probe, `${selfTest((runtime.hosts ?? HOOKS).get(host), payload)}\n`);
+    return "";
+  }
+
+  // A driven agent has hooks of the run's own, and the installed ones would answer each event a second time.
+  if (standsAside(process.env) && !isDriven) return "";
+  return answerHook(host, payload, runtime);
 }
 
 /** Answers one payload with the text to print. Only a stop can give a promise. Never throws, and never rejects. */
 export function answerHook(host: string, payload: unknown, runtime: HookRuntime): string | Promise<string> {
-  const source = `hook ${host}`;
-  const { hosts = HOOKS } = runtime;
-  const hooks = hosts.get(host);
-  const fail = (error: unknown) => {
-    const fields = isFields(payload) ? payload : {};
-    const { cwd, worktree } = placeOf(fields, hooks);
-    const folders = faultFolders(worktree, runtime.home);
-    const session = textAt(fields, "session_id");
-    const event = textAt(fields, "hook_event_name") ?? textAt(fields, "event") ?? "an event";
-    logFault(folders, source, cwd, error, error instanceof ShapeError ? { event, field: error.field } : undefined);
-    if (worktree && session !== undefined) markGap(folders, `${host} ${session}`);
+  const failOpen = (error: unknown) => {
+    recordFault(host, isFields(payload) ? payload : {}, runtime, error);
     return "";
   };
 
   try {
-    if (!hooks) throw new Error(`Unknown host "${host}". The hosts are ${[...hosts.keys()].join(" and ")}.`);
-    if (payload === OVERSIZED) throw new Error(`The payload is over ${describeSize(MAX_PAYLOAD_BYTES)}.`);
-    if (!isFields(payload)) throw new Error("The payload is not a JSON object.");
-
-    const event = hooks.read(payload);
-    if (!event) return "";
-
-    const print = (answer: Answer) => {
-      const reply = hooks.reply(payload, answer);
-      return reply ? `${JSON.stringify(reply)}\n` : "";
-    };
-    const callsSince = hooks.audit?.(payload, runtime.server !== undefined);
-    const live = { ...runtime, source, project: hooks.project(), callsSince };
-    const answer = answerLive(event, live);
-    return answer instanceof Promise ? answer.then(print).catch(fail) : print(answer);
+    const text = answerOrThrow(host, payload, runtime);
+    return text instanceof Promise ? text.catch(failOpen) : text;
   } catch (error) {
-    return fail(error);
+    return failOpen(error);
   }
+}
+
+function answerOrThrow(host: string, payload: unknown, runtime: HookRuntime): string | Promise<string> {
+  const { hosts = HOOKS } = runtime;
+  const hooks = hosts.get(host);
+  if (!hooks) throw new Error(`Unknown host "${host}". The hosts are ${[...hosts.keys()].join(" and ")}.`);
+  if (payload === OVERSIZED) throw new Error(`The payload is over ${describeSize(MAX_PAYLOAD_BYTES)}.`);
+  if (!isFields(payload)) throw new Error("The payload is not a JSON object.");
+
+  const event = hooks.read(payload);
+  if (!event) return "";
+
+  const callsSince = hooks.audit?.(payload, runtime.server !== undefined);
+  const answer = answerLive(event, { ...runtime, source: `hook ${host}`, project: hooks.project(), callsSince });
+
+  const toText = (given: Answer) => {
+    const reply = hooks.reply(payload, given);
+    return reply ? `${JSON.stringify(reply)}\n` : "";
+  };
+  return answer instanceof Promise ? answer.then(toText) : toText(answer);
+}
+
+/** Logs the fault for `doctor`, and marks that the session's ledger has missed an event. */
+function recordFault(host: string, payload: Fields, { hosts = HOOKS, home }: HookRuntime, error: unknown): void {
+  const { cwd, worktree } = placeOf(payload, hosts.get(host));
+  const folders = faultFolders(worktree, home);
+
+  const event = textAt(payload, "hook_event_name") ?? textAt(payload, "event") ?? "an event";
+  const shape = error instanceof ShapeError ? { event, field: error.field } : undefined;
+  logFault(folders, `hook ${host}`, cwd, error, shape);
+
+  const session = textAt(payload, "session_id");
+  if (worktree && session !== undefined) markGap(folders, `${host} ${session}`);
 }
 
 function placeOf(payload: Fields, hooks: HostHooks | undefined) {

@@ -4,11 +4,11 @@ import { parse } from "jsonc-parser";
 import { realPath } from "../../workspace/files.ts";
 import type { Assignment } from "../drivers/driver.ts";
 import { modelFailure } from "../drivers/model-failure.ts";
+import { basicPatterns, checkCommandsFor, readRule } from "../drivers/permitted.ts";
 import type { ProgressUpdate } from "../drivers/progress.ts";
 import { outcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, isFields, numberAt, textAt } from "../payload.ts";
 import { type Meter, pluginDriver } from "../plugin/driver.ts";
-import { permittedCommands, readRule } from "../plugin/run.ts";
 import { sum } from "../recordings/steps.ts";
 import { opencodeSetup } from "./setup.ts";
 
@@ -49,18 +49,20 @@ function variables(assignment: Assignment, plugin: string): Record<string, strin
 }
 
 /** The last rule that matches decides. Nothing is left at `ask`, since a refusal there ends the run. */
-function permissionsFor({ access, commands, program, allow }: Assignment): Fields {
+function permissionsFor(assignment: Assignment): Fields {
+  const { access, commands, program, allow } = assignment;
   const allowed = (patterns: readonly string[]) => Object.fromEntries(patterns.map((pattern) => [pattern, "allow"]));
-  // OpenCode judges each step of a command by itself.
-  const steps = commands.flatMap((command) => command.split(/&&|\|\|?|;|\n/).map((step) => step.trim()));
-  const open = [...permittedCommands(realPath(program[1])), ...commands.map((command) => `${command.trim()} *`)];
+
+  const withArguments = [...basicPatterns(realPath(program[1])), ...commands.map((command) => `${command.trim()} *`)];
   const writes = { "*>*": "deny", "*--output*": "deny" };
+  // A check's own steps may write a file, so they come after the rules that deny that.
+  const steps = checkCommandsFor(assignment).flat();
   const exact = steps.flatMap((step) => [step, `${step} 2>&1`]);
 
   const permissions: Record<string, unknown> = {
     "*": "deny",
     read: { "*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow" },
-    bash: { "*": "deny", ...allowed(open), ...writes, ...allowed(exact) },
+    bash: { "*": "deny", ...allowed(withArguments), ...writes, ...allowed(exact) },
   };
   const tools = [
     "grep",

@@ -1,10 +1,10 @@
 import type { Assignment } from "../drivers/driver.ts";
 import { modelFailure } from "../drivers/model-failure.ts";
+import { readRule } from "../drivers/permitted.ts";
 import type { ProgressUpdate } from "../drivers/progress.ts";
 import { type AgentOutcome, outcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, numberAt, textAt, textsIn } from "../payload.ts";
 import { type Meter, pluginDriver } from "../plugin/driver.ts";
-import { readRule } from "../plugin/run.ts";
 import { sum } from "../recordings/steps.ts";
 import { piSetup } from "./setup.ts";
 

@@ -27,7 +27,8 @@ export function pluginDriver(driven: DrivenHost): Driver {
     ...headlessDriver({ ...known, args: () => [], read: () => [] }),
     run(assignment) {
       const { worktree, isolated, guarded = false, commands, allow } = assignment;
-      const [node, script] = [assignment.program[0], realPath(assignment.program[1])];
+      const node = assignment.program[0];
+      const script = realPath(assignment.program[1]);
       const plugin = join(dirname(script), `${name}-run.js`);
       const run: DrivenRun = { node, script, isolated, guarded, root: worktree.root, commands, allow };
       const variables = { ...driven.variables?.(assignment, plugin), [RUN_VARIABLE]: JSON.stringify(run) };

@@ -1,6 +1,7 @@
 import type { Exit } from "../../evidence/agent-runs/own-runs.ts";
 import type { Answer, Event, Happening, Result, Sent, ToolCall } from "../../session/event.ts";
-import { type HostHooks, startReason } from "../hooks/host-hooks.ts";
+import type { HostHooks } from "../hooks/host-hooks.ts";
+import { startReason } from "../hooks/shared-format.ts";
 import type { ModelCall } from "../native-call.ts";
 import { ownToolEffects } from "../own-tools.ts";
 import { type Fields, fieldsAt, isFields, listAt, numberAt, requiredFields, requiredText, textAt } from "../payload.ts";

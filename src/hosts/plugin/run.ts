@@ -1,4 +1,3 @@
-import { checkCalls, GIT_READS } from "../drivers/permitted.ts";
 import { isFields, parseJson, requiredText } from "../payload.ts";
 import type { ServerProgram } from "./server.ts";
 
@@ -29,15 +28,4 @@ export function currentRun(): DrivenRun {
     commands: texts(run.commands),
     allow: texts(run.allow),
   };
-}
-
-/** The commands that any agent may run, where `*` stands for any arguments. */
-export function permittedCommands(script: string): string[] {
-  return [...GIT_READS, ...checkCalls(script), "ls", "pwd"].flatMap((command) => [command, `${command} *`]);
-}
-
-/** A rule of `allow` is a tool's name, or `tool(pattern)`. */
-export function readRule(rule: string): { tool: string; pattern?: string } {
-  const [, tool = rule, pattern] = /^([^(]+)\((.*)\)$/s.exec(rule) ?? [];
-  return { tool, pattern };
 }

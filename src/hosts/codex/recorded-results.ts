@@ -1,7 +1,9 @@
+/** A call's result as a rollout has it. */
 import type { ToolCall } from "../../session/event.ts";
 import { fieldsAt, isFields, parseJson, textAt } from "../payload.ts";
 import type { RecordedResult } from "../recordings/recording.ts";
 import { cutShort, markCuts } from "../recordings/shown-lines.ts";
+import { runningSessionIn, TRUNCATION, withoutWarning } from "./result-text.ts";
 
 export interface UnwrappedResult extends Pick<RecordedResult, "output" | "status"> {
   /** The number by which a command that is still running can be polled. */
@@ -9,9 +11,6 @@ export interface UnwrappedResult extends Pick<RecordedResult, "output" | "status
 }
 
 const HEADER_LINE = /^(Command|Chunk ID|Wall time|Exit code): /;
-const TRUNCATION_HEADER = /^(Warning: truncated output \(.*\)\n)?Total output lines: \d+\n\n/;
-const TRUNCATION =
-  /…\d+ (?:tokens|chars) truncated…|\n?\[\.\.\. (?:omitted \d+ of \d+ lines|output truncated to fit \d+ bytes) \.\.\.\]\n{0,2}|\n\.\.\. \d+ bytes omitted \.\.\.\n/;
 const REJECTION =
   /^(aborted|unsupported (custom tool )?call|failed to parse|(Command|Tool call) blocked|[\w/ ]{1,40} (failed|rejected)\b)/;
 
@@ -41,7 +40,7 @@ function withHeader(text: string): UnwrappedResult | undefined {
   if (/\naborted by user/.test(header)) return { output: body, status: "refused" };
 
   const code = /^(?:Exit code:|Process exited with code) (-?\d+)/m.exec(header)?.[1];
-  const session = /^Process running with session ID (\d+)/m.exec(header)?.[1];
+  const session = runningSessionIn(header);
   if (code === undefined && session === undefined) return withHeader(body) ?? { output: marked(body), status: "ok" };
   return outcomeOf(body, code === undefined ? undefined : Number(code), session);
 }
@@ -68,10 +67,6 @@ function outcomeOf(body: string, code: unknown, session: string | undefined): Un
 export function statusOf(code: unknown): UnwrappedResult["status"] {
   if (typeof code !== "number") return "unknown";
   return code === 0 ? "ok" : "failed";
-}
-
-export function withoutWarning(text: string): string {
-  return text.replace(TRUNCATION_HEADER, "");
 }
 
 export function marked(text: string): string {
