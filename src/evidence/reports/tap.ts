@@ -1,172 +1,121 @@
-import { type Batch, createBatch, pour } from "./batch.ts";
+/**
+ * Finds TAP in a command's output. A TAP library takes its input for one stream, but here several runs may follow each
+ * other, and another program may print a line such as "ok" that must count for nothing.
+ */
 import { indentOf, type RunnerReader } from "./runner.ts";
 import { record, type Tally } from "./tally.ts";
-import { addDiagnostic, type Point, parsePoint, tallyPoint } from "./tap-point.ts";
+import { addDiagnostic, parsePoint } from "./tap-point.ts";
+import { TapStream } from "./tap-stream.ts";
 
 const VERSION = /^TAP version \d+\s*$/;
 const PLAN = /^1\.\.(\d{1,9})\s*(#|$)/;
 const MAX_INDENT = 128;
-const NO_CASES = createBatch();
-
-export interface TapReader extends RunnerReader {
-  /** After `end`: whether a stream stopped without a plan, or short of it. */
-  isCutOff(): boolean;
-}
-
-interface Stream {
-  /** Whether a version or a plan has shown that this is TAP. Until then its cases wait in `levels`. */
-  isTap: boolean;
-  plan?: number;
-  points: number;
-  /** Whether an indented plan has shown that the indented points are subtests. */
-  hasSubplan?: boolean;
-  /** The cases at each indent that wait for their parent. */
-  readonly levels: Map<number, Batch>;
-  /** The points whose braces are open, by indent. */
-  readonly parents: Map<number, Point>;
-}
-
-function createStream(isTap: boolean, plan?: number): Stream {
-  return { isTap, plan, points: 0, levels: new Map(), parents: new Map() };
-}
 
 export function tap(tally: Tally): TapReader {
-  let stream = createStream(false);
-  /** The latest point, which a YAML block may still follow. */
-  let held: Point | undefined;
-  let yamlIndent: number | undefined;
-  let afterPoint = false;
-  let cutOff = false;
+  return new TapReader(tally);
+}
 
-  function level(indent: number): Tally {
-    if (indent === 0 && stream.isTap) return tally;
+class TapReader implements RunnerReader {
+  readonly #tally: Tally;
+  #stream: TapStream;
+  /** While a point's YAML block is open, its indent. */
+  #yamlIndent: number | undefined;
+  #isAfterPoint = false;
+  #isCutOff = false;
 
-    const batch = stream.levels.get(indent) ?? createBatch();
-    stream.levels.set(indent, batch);
-    return batch;
+  constructor(tally: Tally) {
+    this.#tally = tally;
+    this.#stream = new TapStream(tally, false);
   }
 
-  function takeDeeperThan(indent: number): Batch {
-    let taken: Batch | undefined;
-    for (const [each, batch] of stream.levels) {
-      if (each <= indent) continue;
+  line(text: string): boolean {
+    const indent = indentOf(text);
+    const opensYaml = this.#isAfterPoint && indent > 0 && text.trim() === "---";
+    this.#isAfterPoint = false;
 
-      taken ??= createBatch();
-      pour(batch, taken);
-      stream.levels.delete(each);
+    if (opensYaml) this.#openYaml(indent);
+    else if (!this.#takeYaml(text, indent)) this.#takeStatement(text, indent);
+    return this.#yamlIndent !== undefined;
+  }
+
+  end(): void {
+    this.#startStream(false);
+  }
+
+  /** After `end`: whether any run stopped without a plan, or short of it. */
+  isCutOff(): boolean {
+    return this.#isCutOff;
+  }
+
+  #startStream(isTap: boolean, plan?: number): void {
+    if (this.#stream.end().isCutOff) this.#isCutOff = true;
+    this.#stream = new TapStream(this.#tally, isTap, plan);
+  }
+
+  #openYaml(indent: number): void {
+    this.#yamlIndent = indent;
+
+    // A brace before a YAML block is part of the title.
+    const point = this.#stream.latest;
+    if (point) point.braced = false;
+  }
+
+  /** False for a line that is in no YAML block. One with less indent ends a block that was never closed. */
+  #takeYaml(text: string, indent: number): boolean {
+    if (this.#yamlIndent === undefined) return false;
+
+    const isBlank = indent === text.length;
+    if (indent < this.#yamlIndent && !isBlank) {
+      this.#yamlIndent = undefined;
+      return false;
     }
-    return taken ?? NO_CASES;
+    if (indent !== this.#yamlIndent) return true;
+
+    const point = this.#stream.latest;
+    if (text.trim() === "...") this.#yamlIndent = undefined;
+    else if (point) addDiagnostic(point, text.trim());
+    return true;
   }
 
-  function settle(point: Point): void {
-    tallyPoint(point, level(point.indent), takeDeeperThan(point.indent));
-  }
-
-  function release(): void {
-    if (held?.braced) stream.parents.set(held.indent, held);
-    else if (held) settle(held);
-    held = undefined;
-  }
-
-  /** Settles the points in braces at this indent or deeper, innermost first. */
-  function closeBraces(indent: number): void {
-    release();
-    for (const [each, parent] of [...stream.parents].reverse()) {
-      if (each < indent) continue;
-
-      stream.parents.delete(each);
-      settle(parent);
-    }
-  }
-
-  function restart(next: Stream): void {
-    release();
-    const { isTap, plan, points, parents, levels } = stream;
-    if (isTap || points > 0) cutOff ||= plan === undefined || points < plan || parents.size > 0;
-
-    closeBraces(0);
-    if (isTap && levels.size > 0) pour(takeDeeperThan(-1), tally);
-    stream = next;
-  }
-
-  function onPlan(plan: number): void {
-    closeBraces(0);
-    const endsStream = stream.plan === undefined && (stream.isTap || stream.points === plan);
-    if (!endsStream) {
-      restart(createStream(true, plan));
-      return;
-    }
-
-    pour(takeDeeperThan(-1), tally);
-    stream.isTap = true;
-    stream.plan = plan;
-  }
-
-  function onPoint(point: Point): void {
-    closeBraces(point.indent);
-    const isFull = stream.points >= (stream.plan ?? Infinity);
-    const isExtra = point.indent === 0 && point.number === stream.points + 1;
-    const startsOver = point.indent === 0 && point.number === 1 && stream.points > 0 && !stream.isTap;
-    if ((isFull && !isExtra && stream.parents.size === 0) || startsOver) restart(createStream(false));
-
-    if (point.indent === 0 && stream.points === 0 && !stream.isTap && !stream.hasSubplan) stream.levels.clear();
-    if (point.indent === 0) stream.points += 1;
-    held = point;
-    afterPoint = true;
-  }
-
-  function onBailOut(): void {
-    stream.isTap = true;
-    stream.plan = 0;
-    stream.points = 0;
-    closeBraces(0);
-    restart(createStream(false));
-    record(tally, { name: "Bail out!", outcome: "broken" });
-  }
-
-  /** False for a line that is not part of the block, as follows one that was never closed. */
-  function inYaml(text: string, indent: number, blockIndent: number): boolean {
-    const isOutside = indent < blockIndent && indent < text.length;
-    if (isOutside || (indent === blockIndent && text.trim() === "...")) yamlIndent = undefined;
-    else if (held && indent === blockIndent) addDiagnostic(held, text.trim());
-    return !isOutside;
-  }
-
-  function statement(text: string, indent: number): void {
+  /** Every line of every check comes here, so its first character decides what is tried. */
+  #takeStatement(text: string, indent: number): void {
     const first = text[indent];
-
-    if ((first === "o" || first === "n") && indent <= MAX_INDENT) {
-      const point = parsePoint(text.slice(indent), indent);
-      if (point) onPoint(point);
-    } else if (first === "}" && (held?.braced || stream.parents.has(indent)) && text.trim() === "}") {
-      closeBraces(indent);
-    } else if (first === "{" && held?.indent === indent && text.trim() === "{") {
-      held.braced = true;
-    } else if (first === "1") {
-      const plan = PLAN.exec(text.slice(indent))?.[1];
-      if (plan !== undefined && indent === 0) onPlan(Number(plan));
-      else if (plan !== undefined) stream.hasSubplan = true;
-    } else if (first === "T" && VERSION.test(text)) {
-      restart(createStream(true));
-    } else if (first === "B" && text.startsWith("Bail out!", indent)) {
-      onBailOut();
-    }
+    if (first === "o" || first === "n") this.#takePoint(text, indent);
+    else if (first === "1") this.#takePlan(text, indent);
+    else if (first === "{" || first === "}") this.#takeBrace(text.trim(), indent);
+    else if (first === "T" && VERSION.test(text)) this.#startStream(true);
+    else if (first === "B" && text.startsWith("Bail out!", indent)) this.#bailOut();
   }
 
-  return {
-    line(text) {
-      const indent = indentOf(text);
-      const startsYaml = afterPoint && indent > 0 && text.trim() === "---";
-      afterPoint = false;
+  #takePoint(text: string, indent: number): void {
+    const point = indent <= MAX_INDENT ? parsePoint(text.slice(indent), indent) : undefined;
+    if (!point) return;
 
-      // A brace before a YAML block is part of the title.
-      if (startsYaml && held) held.braced = false;
+    this.#isAfterPoint = true;
+    if (this.#stream.takePoint(point)) return;
 
-      if (startsYaml) yamlIndent = indent;
-      else if (yamlIndent === undefined || !inYaml(text, indent, yamlIndent)) statement(text, indent);
-      return yamlIndent !== undefined;
-    },
-    end: () => restart(createStream(false)),
-    isCutOff: () => cutOff,
-  };
+    this.#startStream(false);
+    this.#stream.takePoint(point);
+  }
+
+  #takePlan(text: string, indent: number): void {
+    const match = PLAN.exec(text.slice(indent));
+    if (!match) return;
+
+    const plan = Number(match[1]);
+    if (indent > 0) this.#stream.takeSubplan();
+    else if (!this.#stream.takePlan(plan)) this.#startStream(true, plan);
+  }
+
+  #takeBrace(text: string, indent: number): void {
+    const point = this.#stream.latest;
+    if (text === "{" && point?.indent === indent) point.braced = true;
+    if (text === "}" && this.#stream.hasOpenBrace(indent)) this.#stream.closeBraces(indent);
+  }
+
+  #bailOut(): void {
+    this.#stream.bailOut();
+    this.#startStream(false);
+    record(this.#tally, { name: "Bail out!", outcome: "broken" });
+  }
 }
