@@ -12,7 +12,17 @@ import { changeFolder } from "./folders.ts";
 import { type Stream, UNKNOWN_STREAM } from "./program.ts";
 import { runProgram, scriptOf, unwrap } from "./programs.ts";
 import { partsOf, type RedirectTarget, readRedirects } from "./redirects.ts";
-import { expand, expandText, isKnown, type ShellScope, type Surroundings, substitutions } from "./words.ts";
+import {
+  assignedText,
+  assignmentsOf,
+  branchesOf,
+  changesFolder,
+  type StatementList,
+  setVariable,
+  statementsOf,
+  wordsOf,
+} from "./syntax.ts";
+import { expand, type ShellScope, type Surroundings, substitutions } from "./words.ts";
 import { writeStream } from "./writers.ts";
 
 export interface Script {
@@ -77,8 +87,7 @@ function subshell({ scope, found }: Walk): Walk {
 }
 
 function walkScript(script: ParsedScript | undefined, walk: Walk): Printed {
-  if (!script || script.errors?.length) throw new Error("not valid shell");
-  return walkList(script.commands, walk);
+  return walkList(statementsOf(script), walk);
 }
 
 function walkList(statements: readonly Statement[], walk: Walk): Printed {
@@ -107,7 +116,7 @@ function perhaps(walk: Walk, visit: (branch: Walk) => Printed): Printed {
 }
 
 function walkNode(node: PipelineNode | AndOr, walk: Walk, input: Stream): Printed {
-  const optional = (...lists: ({ commands: readonly Statement[] } | undefined)[]) =>
+  const optional = (...lists: (StatementList | undefined)[]) =>
     lists.flatMap((list) => perhaps(walk, (branch) => walkList(list?.commands ?? [], branch)));
 
   switch (node.type) {
@@ -135,9 +144,9 @@ function walkNode(node: PipelineNode | AndOr, walk: Walk, input: Stream): Printe
       return send(walkNode(node.command, walk, UNKNOWN_STREAM), targets, walk);
     }
     case "If":
-      return optional(node.clause, node.then, ...node.elif.flatMap((elif) => [elif.clause, elif.then]), node.else);
+      return optional(...branchesOf(node));
     case "While":
-      return [...optional(node.clause, node.body), UNKNOWN_STREAM];
+      return [...optional(...branchesOf(node)), UNKNOWN_STREAM];
     case "Case":
       walkSubstitutions([node.word.parts], walk);
       return optional(...node.items.map((item) => item.body));
@@ -179,17 +188,15 @@ function walkSubstitutions(words: (readonly WordPart[] | undefined)[], walk: Wal
 
 function assign(name: string, value: string | undefined, { scope, found }: Walk): void {
   found.effects.push(INSPECT);
-  if (value !== undefined && isKnown(value)) scope.variables.set(name, value);
-  else scope.variables.delete(name);
+  setVariable(name, value, scope);
 }
 
 function walkCommand(node: Command, walk: Walk, piped: Stream): Printed {
   const { scope, found } = walk;
   if (found.steps.length > MAX_STEPS) throw new Error("too many commands");
 
-  const items = [...(node.name ? [node.name] : []), ...node.args];
-  const words = items.filter((item) => item.type === "Word");
-  const assignments = [...node.prefix, ...node.args].filter((item) => item.type === "Assignment");
+  const words = wordsOf(node);
+  const assignments = assignmentsOf(node);
   const values = assignments.flatMap(({ value }) => (value.type === "Word" ? [value] : value.elements));
   walkSubstitutions([...[...words, ...values].map((word) => word.parts), ...node.redirects.map(partsOf)], walk);
 
@@ -198,12 +205,12 @@ function walkCommand(node: Command, walk: Walk, piped: Stream): Printed {
   if (argv.length === 0 || /^(export|local|declare|readonly)$/.test(argv[0] ?? "")) {
     for (const { name, value, append } of assignments) {
       const plain = value.type === "Word" && !append && !value.text.startsWith("~");
-      assign(name, plain ? (value.parts ? expandText(value.parts, scope) : value.value) : undefined, walk);
+      assign(name, plain ? assignedText(value, scope) : undefined, walk);
     }
   }
 
   const [name = "true", ...args] = unwrap(argv);
-  if (/^(cd|pushd|popd)$/.test(name) && !found.functions.has(name)) {
+  if (changesFolder(name) && !found.functions.has(name)) {
     found.effects.push(...changeFolder(name, args, scope));
     return send([], targets, walk);
   }

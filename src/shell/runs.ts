@@ -2,6 +2,7 @@ import { type AndOr, type Command, type PipelineNode, parse, type Statement } fr
 import { changeFolder } from "./folders.ts";
 import { UNKNOWN_STREAM } from "./program.ts";
 import { scriptOf, unwrap } from "./programs.ts";
+import { assignmentsOf, branchesOf, changesFolder, type StatementList, statementsOf, wordsOf } from "./syntax.ts";
 import { asWritten, expand, type ShellScope, type Surroundings } from "./words.ts";
 
 /** Why a command line's exit code says nothing about one of its commands. */
@@ -42,9 +43,7 @@ export function runsIn(source: string, cwd: string, surroundings: Surroundings):
 }
 
 function walkScript(source: string, walk: Walk, masking: Masking | undefined): void {
-  const script = parse(source);
-  if (script.errors?.length) throw new Error("not valid shell");
-  walkList(script.commands, walk, masking);
+  walkList(statementsOf(parse(source)), walk, masking);
 }
 
 function walkList(statements: readonly Statement[], walk: Walk, masking: Masking | undefined): void {
@@ -84,10 +83,8 @@ function walkNode(node: PipelineNode | AndOr, walk: Walk, masking: Masking | und
       walkNode(node.command, walk, masking);
       break;
     case "If":
-      walkBranches([node.clause, node.then, ...node.elif.flatMap((elif) => [elif.clause, elif.then]), node.else], walk);
-      break;
     case "While":
-      walkBranches([node.clause, node.body], walk);
+      walkBranches(branchesOf(node), walk);
       break;
     case "For":
       walkBranches([node.body], walk);
@@ -111,26 +108,25 @@ function walkChain({ commands, operators }: AndOr, walk: Walk, masking: Masking 
   if (masking && walk.scope.cwd !== certain) walk.scope.cwd = undefined;
 }
 
-function walkBranches(lists: readonly ({ commands: readonly Statement[] } | undefined)[], walk: Walk): void {
+function walkBranches(lists: readonly StatementList[], walk: Walk): void {
   const { cwd } = walk.scope;
-  for (const list of lists) walkList(list?.commands ?? [], walk, "conditional");
+  for (const list of lists) walkList(list.commands, walk, "conditional");
   if (walk.scope.cwd !== cwd) walk.scope.cwd = undefined;
 }
 
 function walkCommand(node: Command, walk: Walk, masking: Masking | undefined): void {
   const { scope } = walk;
-  const items = [...(node.name ? [node.name] : []), ...node.args];
-  const words = items.filter((item) => item.type === "Word").flatMap((word) => expand(word, scope));
+  const words = wordsOf(node).flatMap((word) => expand(word, scope));
   const argv = unwrap(words);
   const [name = "export", ...args] = argv;
   const variables = [
-    ...[...node.prefix, ...node.args].filter((item) => item.type === "Assignment").map(({ text }) => text),
+    ...assignmentsOf(node).map(({ text }) => text),
     ...words.slice(0, words.length - argv.length).filter((word) => /^\w+=/.test(word)),
   ].map((variable) => variable.replace(/["']/g, ""));
 
   const script = scriptOf(name, args, UNKNOWN_STREAM);
   if (name === "export") walk.exported.push(...variables);
-  else if (/^(cd|pushd|popd)$/.test(name)) {
+  else if (changesFolder(name)) {
     changeFolder(name, args, scope);
     if (masking === "or" && scope.surroundings.typeOf(scope.cwd ?? "") === undefined) scope.cwd = undefined;
   } else if (script !== undefined)

@@ -1,5 +1,6 @@
 import { type AndOr, type Command as CommandNode, type PipelineNode, parse, type Statement } from "unbash";
-import { asWritten, expand, expandText, isKnown, type ShellScope, substitutions } from "../../shell/words.ts";
+import { assignedText, assignmentsOf, branchesOf, changesFolder, setVariable, wordsOf } from "../../shell/syntax.ts";
+import { asWritten, expand, type ShellScope, substitutions } from "../../shell/words.ts";
 import { type Command, folderOf, locate, ROOT } from "./files.ts";
 import type { Part } from "./parts.ts";
 
@@ -29,10 +30,6 @@ const OWN_FOLDER =
   /\$\(dirname (-- )?"?\$(0|\{0\}|\{?BASH_SOURCE(\[0\])?(:-\$0)?\}?)"?\)|\$\{(0|BASH_SOURCE(\[0\])?)%\/\*\}/g;
 const RESOLVED_FOLDER = /\$\( ?(?:cd|realpath) (?:-- )?"?([^\s"()]+)"?(?:\/(\.\.))?[^()\n]{0,40}\)/g;
 
-export function quote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 /** The calls of a script file, which may find its way by its own path. */
 export function callsOfScript(file: string, { run, cwd }: Command): ProgramCall[] {
   const located = run
@@ -58,42 +55,48 @@ function walkList(statements: readonly Statement[], scope: ShellScope, calls: Pr
 }
 
 function walk(node: PipelineNode | AndOr, scope: ShellScope, calls: ProgramCall[]): void {
-  const lists = (...each: ({ commands: readonly Statement[] } | undefined)[]) => {
-    for (const list of each) walkList(list?.commands ?? [], scope, calls);
-  };
-
-  if (node.type === "Command") walkCommand(node, scope, calls);
-  else if (node.type === "AndOr" || node.type === "Pipeline")
-    for (const each of node.commands) walk(each, scope, calls);
-  else if (node.type === "Redirected") walk(node.command, scope, calls);
-  else if (node.type === "Subshell") walkList(node.body.commands, { ...scope }, calls);
-  else if (node.type === "Case") lists(...node.items.map(({ body }) => body));
-  else if (node.type === "While") lists(node.clause, node.body);
-  else if (node.type === "If")
-    lists(node.clause, node.then, ...node.elif.flatMap((elif) => [elif.clause, elif.then]), node.else);
-  else if (node.type === "TestCommand" || node.type === "ArithmeticCommand") return;
-  else if (node.body.type === "CompoundList") lists(node.body);
-  else walk(node.body, { ...scope }, calls);
+  switch (node.type) {
+    case "Command":
+      walkCommand(node, scope, calls);
+      break;
+    case "AndOr":
+    case "Pipeline":
+      for (const each of node.commands) walk(each, scope, calls);
+      break;
+    case "Redirected":
+      walk(node.command, scope, calls);
+      break;
+    case "Subshell":
+      walkList(node.body.commands, { ...scope }, calls);
+      break;
+    case "Case":
+      for (const { body } of node.items) walkList(body.commands, scope, calls);
+      break;
+    case "If":
+    case "While":
+      for (const branch of branchesOf(node)) walkList(branch.commands, scope, calls);
+      break;
+    case "TestCommand":
+    case "ArithmeticCommand":
+      break;
+    default:
+      if (node.body.type === "CompoundList") walkList(node.body.commands, scope, calls);
+      else walk(node.body, { ...scope }, calls);
+  }
 }
 
 function walkCommand(node: CommandNode, scope: ShellScope, calls: ProgramCall[]): void {
-  const items = [...(node.name ? [node.name] : []), ...node.args];
-  const words = items.filter((item) => item.type === "Word");
-  const assignments = [...node.prefix, ...node.args].filter((item) => item.type === "Assignment");
-  const values = assignments.flatMap(({ name, value }) => (value.type === "Word" ? [{ name, value }] : []));
+  const words = wordsOf(node);
+  const values = assignmentsOf(node).flatMap(({ name, value }) => (value.type === "Word" ? [{ name, value }] : []));
 
   for (const word of [...words, ...values.map(({ value }) => value)]) {
     for (const script of substitutions(word.parts)) walkList(script?.commands ?? [], { ...scope }, calls);
   }
-  for (const { name, value } of values) {
-    const text = value.parts ? expandText(value.parts, scope) : value.value;
-    if (isKnown(text)) scope.variables.set(name, text);
-    else scope.variables.delete(name);
-  }
+  for (const { name, value } of values) setVariable(name, assignedText(value, scope), scope);
 
   const argv = words.flatMap((word) => expand(word, scope)).map(asWritten);
   const cwd = locate("", scope.cwd ?? "/");
-  if (/^(cd|pushd|popd)$/.test(argv[0] ?? "")) changeFolder(argv, scope);
+  if (changesFolder(argv[0] ?? "")) changeFolder(argv, scope);
   else if (argv.length > 0 && cwd !== undefined) calls.push({ argv, cwd, span: [node.pos, node.end] });
 }
 

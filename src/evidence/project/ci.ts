@@ -1,4 +1,5 @@
-import { callsOf, type ProgramCall, quote } from "./calls.ts";
+import { shellQuote } from "../../shell/quote.ts";
+import { callsOf, type ProgramCall } from "./calls.ts";
 import { covers } from "./coverage.ts";
 import { type Command, type ProjectFiles, snapshot } from "./files.ts";
 import { ships } from "./hazards.ts";
@@ -64,7 +65,7 @@ function commandsOf({ run = "", uses, cwd }: CiStep): { call: ProgramCall; comma
   const shell = run.replace(TEMPLATE, (template) => "$".padEnd(template.length, "_"));
   return callsOf({ run: shell, cwd }).map((call) => {
     const written = run.slice(...(call.span ?? [])).replace(/ *\\\n\s*/g, " ");
-    return { call, command: call.cwd === "" ? written : `cd ${quote(call.cwd)} && ${written}` };
+    return { call, command: call.cwd === "" ? written : `cd ${shellQuote(call.cwd)} && ${written}` };
   });
 }
 

@@ -1,4 +1,4 @@
-import { quote } from "./calls.ts";
+import { shellQuote } from "../../shell/quote.ts";
 import { at, entriesOf, isTable, itemsOf, parseData, readData, textAt, textsOf, without } from "./data.ts";
 import { cached, expandGlob, locate, matches, type ProjectFiles, ROOT, upFrom, within } from "./files.ts";
 import { dataMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
@@ -107,7 +107,7 @@ function taskOf(wanted: string, tasks: readonly Entry[], variables: readonly Ent
   return {
     definitions: [definition, ...variables.filter(matters).map((each) => each.definition)],
     needs: textsOf(needs).flatMap((need) => need.split(" ").find((word) => !word.includes("=")) ?? []),
-    commands: [...textsOf(steps).map(expand), ...script.map((path) => quote(`${ROOT}/${path}`))].map((run) => ({
+    commands: [...textsOf(steps).map(expand), ...script.map((path) => shellQuote(`${ROOT}/${path}`))].map((run) => ({
       run,
       cwd,
     })),

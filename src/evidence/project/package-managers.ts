@@ -1,5 +1,6 @@
 import { parseOptions } from "../../shell/options.ts";
-import { callsOf, type Lead, leadingOptions, type ProgramCall, quote } from "./calls.ts";
+import { shellQuote } from "../../shell/quote.ts";
+import { callsOf, type Lead, leadingOptions, type ProgramCall } from "./calls.ts";
 import { locate, type ProjectFiles, unique, within } from "./files.ts";
 import { packageAround, scriptOf, scriptPart, selectMembers, workspaceOf } from "./packages.ts";
 import { keyOf, type Part } from "./parts.ts";
@@ -102,7 +103,9 @@ function runScript(files: ProjectFiles, folder: string, name: string, args: read
   const names = [`pre${name}`, name, `post${name}`];
   const next = names.flatMap((each) => {
     const script = scriptOf(files, folder, each);
-    return script ? callsOf({ run: [script, ...(each === name ? args.map(quote) : [])].join(" "), cwd: folder }) : [];
+    return script
+      ? callsOf({ run: [script, ...(each === name ? args.map(shellQuote) : [])].join(" "), cwd: folder })
+      : [];
   });
 
   const { root } = workspaceOf(files, folder);

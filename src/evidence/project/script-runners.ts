@@ -1,5 +1,6 @@
 import { parseOptions } from "../../shell/options.ts";
-import { callsOf, type Lead, leadingOptions, type ProgramCall, quote } from "./calls.ts";
+import { shellQuote } from "../../shell/quote.ts";
+import { callsOf, type Lead, leadingOptions, type ProgramCall } from "./calls.ts";
 import { at, readData, textAt, textsOf } from "./data.ts";
 import { matches, type ProjectFiles, search, upFrom, within } from "./files.ts";
 import { inMembers, scriptCall } from "./package-managers.ts";
@@ -86,7 +87,7 @@ function followPythonTask(runner: string, args: readonly string[], cwd: string, 
   const line = typeof task === "string" ? task : (textAt(task, "shell") ?? textsOf(at(task, "cmd")).join(" "));
   const others = textsOf(Array.isArray(task) ? task : (at(task, "composite") ?? at(task, "sequence")));
   const lines = [
-    ...(line ? [[line, ...extra.map(quote)].join(" ")] : []),
+    ...(line ? [[line, ...extra.map(shellQuote)].join(" ")] : []),
     ...others.map((other) => `${runner === "pdm" ? "pdm run" : "poe"} ${other}`),
   ];
   return { task: name, parts, next: lines.flatMap((run) => callsOf({ run, cwd: folder })) };
