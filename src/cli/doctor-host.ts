@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PROBE_VARIABLE } from "../hosts/hooks/answer.ts";
-import { runHost } from "../hosts/run-host.ts";
+import { talkToHost } from "../hosts/run-host.ts";
 import { HOOK_TOOL, routeOf } from "../hosts/settings/hook-list.ts";
 import { wordsOf } from "../hosts/settings/server-command.ts";
 import type { Setup } from "../hosts/settings/setup.ts";
@@ -92,7 +92,9 @@ async function problemInServer({ root }: Worktree, setup: Setup, used: Settings)
   const params = { name: HOOK_TOOL, arguments: { host: setup.name, payload: firstEvent(root) } };
   const request = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`;
   const send = async (env: NodeJS.ProcessEnv) => {
-    await runHost(program, args, { cwd: root, env, drive: (child) => child.stdin.end(request) }).catch(() => undefined);
+    await talkToHost(program, args, { cwd: root, env, drive: (child) => child.stdin.end(request) }).catch(
+      () => undefined,
+    );
     return undefined;
   };
 
@@ -133,7 +135,7 @@ async function probe(
 }
 
 async function runCommand(command: string, { root }: Worktree, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  const { succeeded } = await runHost("sh", ["-c", command], {
+  const { succeeded } = await talkToHost("sh", ["-c", command], {
     cwd: root,
     env: { ...env, CLAUDE_PROJECT_DIR: root },
     drive: (child) => child.stdin.end(JSON.stringify(firstEvent(root))),

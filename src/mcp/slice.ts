@@ -1,5 +1,6 @@
-import { execFile } from "node:child_process";
 import { join } from "node:path";
+import { runToEnd } from "../hosts/run-host.ts";
+import { lastLine } from "../text/plain.ts";
 import type { ToolContext } from "./tools.ts";
 
 interface SliceInput {
@@ -9,15 +10,19 @@ interface SliceInput {
 }
 
 /** In a process of its own: this one answers hooks, which must not wait for a parser or share its memory. */
-export function sliceFor({ repo, signal }: ToolContext, { target, depth, budget }: SliceInput): Promise<string> {
-  const limits = Object.entries({ depth, budget }).flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
-  const args = [join(__dirname, "holdstrue.cjs"), "slice", ...limits, ...(target ? ["--", target] : ["--diff"])];
+export async function sliceFor({ repo, signal }: ToolContext, input: SliceInput): Promise<string> {
+  const words = [process.execPath, join(__dirname, "holdstrue.cjs"), "slice", ...argumentsFor(input)];
+  const { code, stdout, stderr } = await runToEnd(words, { cwd: repo.worktree.root, env: process.env }, signal);
 
-  return new Promise((resolve, reject) => {
-    execFile(process.execPath, args, { cwd: repo.worktree.root, signal }, (error, stdout, stderr) => {
-      // Exit 1 with an answer says that there is no such symbol.
-      if (!error || (error.code === 1 && stdout !== "")) resolve(stdout.trimEnd());
-      else reject(new Error(/^holdstrue: (.+)/m.exec(stderr)?.[1] ?? error.message));
-    });
-  });
+  // Exit 1 with an answer says that there is no such symbol.
+  if (code === 0 || (code === 1 && stdout !== "")) return stdout.trimEnd();
+  throw new Error(/^holdstrue: (.+)/m.exec(stderr)?.[1] ?? `\`holdstrue slice\` did not finish. ${lastLine(stderr)}`);
+}
+
+function argumentsFor({ target, depth, budget }: SliceInput): string[] {
+  return [
+    ...(depth ? [`--depth=${depth}`] : []),
+    ...(budget ? [`--budget=${budget}`] : []),
+    ...(target ? ["--", target] : ["--diff"]),
+  ];
 }

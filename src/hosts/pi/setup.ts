@@ -16,7 +16,7 @@ export const piSetup: PluginHost = {
     const { succeeded, lastError } = await runHost("pi", ["--mode", "rpc", "--no-session", "--offline"], { cwd, env });
     if (succeeded) return undefined;
 
-    const version = (await runHost("node", ["--version"], { cwd, env }).catch(() => undefined))?.stdout.trim() ?? "";
+    const version = (await runHost("node", ["--version"], { cwd, env })).stdout.trim();
     const isOld = version !== "" && version.localeCompare("v22.19", "en", { numeric: true }) < 0;
     return isOld
       ? `pi did not start. It needs Node 22.19 or later, and the one on the PATH is ${version}.`
