@@ -1,5 +1,6 @@
+import { checkCommandsFor } from "../drivers/check-commands.ts";
 import type { Assignment } from "../drivers/driver.ts";
-import { checkCommandsFor, readRule } from "../drivers/permitted.ts";
+import { readRule } from "../drivers/permitted.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
 
 const OUR_TOOLS = `mcp__${SERVER_NAME}`;

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { checkCommandsFor, readRule } from "./permitted.ts";
+import { checkCommandsFor } from "./check-commands.ts";
+import { readRule } from "./permitted.ts";
 
 test("a check's steps are split as a shell splits them, and not inside quotes", () => {
   const command = "cd app && npm test -- -t 'a|b; c' | tee log";
