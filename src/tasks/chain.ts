@@ -7,6 +7,8 @@ import type { Database } from "../store/database.ts";
 import { type EventRow, follows, hashOf, insertEvent } from "../store/event-row.ts";
 import { listOf, quote } from "../text/plain.ts";
 import { CLOCK_SKEW_MS } from "../workspace/clock.ts";
+import type { rewound } from "./event-schema.ts";
+import type { Infer } from "./infer.ts";
 
 export interface Logged<Payload> {
   /** From 1. */
@@ -24,10 +26,7 @@ export interface Typed {
 }
 
 /** A person has settled a fork: the events between number `to` and this one stay in the log, and no longer count. */
-export interface Rewinding {
-  readonly type: "rewound";
-  readonly to: number;
-}
+type Rewinding = Infer<typeof rewound>;
 
 export type Author = Logged<unknown>["actor"];
 

@@ -1,63 +1,16 @@
+import type * as schema from "./definition-schema.ts";
+import type { Infer } from "./infer.ts";
+
 /** A workflow as a task pins it: checked, and with every default filled in. */
-export interface Contract {
-  readonly name: string;
-  readonly description: string;
-  /** Each comes after those that it needs. */
-  readonly stages: readonly Stage[];
-}
+export type Contract = Infer<typeof schema.contract>;
 
-export interface Stage {
-  readonly name: string;
-  readonly role: string;
-  /** With no skill it has no agent, and only its conditions are looked at. */
-  readonly skill?: string;
-  readonly agent?: string;
-  readonly model?: string;
-  readonly access: "read" | "write";
-  readonly needs: readonly string[];
-  /** The keys of the constraints that it rests on. `*` stands for all. */
-  readonly uses: readonly string[];
-  /** The files that it rests on: all, or those that these patterns match. */
-  readonly basis: "tree" | readonly string[];
-  readonly exit: readonly Condition[];
-  /** The name of a stage, or `PERSON`. */
-  readonly routes: Readonly<Partial<Record<FailureType, string>>>;
-  /** Whether it runs only when something is routed to it. */
-  readonly aside: boolean;
-  /** The keys of the constraints whose correction it repairs. */
-  readonly repairs: readonly string[];
-  /** What a person decides here. */
-  readonly gate?: { readonly question: string; readonly options: readonly Option[] };
-  /** A file that a gate has approved, and that this stage runs to make the worktree ready. */
-  readonly script?: string;
-  /** Whether it is gone through once for each feature. */
-  readonly perFeature: boolean;
-  /** Whether its brief has a slice of the code. */
-  readonly slice?: boolean;
-  readonly attempts?: number;
-  readonly timeout?: number;
-}
+export type Stage = Infer<typeof schema.stage>;
 
-export interface Option {
-  readonly id: string;
-  readonly label: string;
-}
+export type Condition = Infer<typeof schema.condition>;
 
-export type JsonSchema = Readonly<Record<string, unknown>>;
+export type Option = Infer<typeof schema.option>;
 
-export type Condition =
-  /** With no names, the task's checks. */
-  | { readonly kind: "checks"; readonly names: readonly string[] }
-  /** With no patterns, the request's scope, for the whole diff. With some, for this stage's own changes. */
-  | { readonly kind: "scope"; readonly patterns: readonly string[] }
-  | { readonly kind: "artifact"; readonly path: string; readonly schema?: JsonSchema }
-  | { readonly kind: "report"; readonly schema: JsonSchema }
-  | { readonly kind: "fact"; readonly subject: string }
-  | { readonly kind: "diff" | "integrity" | "criteria" | "audit" | "environment" | "impact" }
-  /** A report that is a forest's plan. */
-  | { readonly kind: "forest" }
-  /** A report that lists the features, picks one or names its tests; and those tests passing. */
-  | { readonly kind: "features" | "pick" | "contract" | "proof" };
+export type JsonSchema = Infer<typeof schema.jsonSchema>;
 
 export const FAILURE_TYPES = [
   "requirement",

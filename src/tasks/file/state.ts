@@ -7,11 +7,11 @@ import { fit } from "../../facts/shapes.ts";
 import { messageOf } from "../../text/errors.ts";
 import { type Logged, nounOf, standing, type Typed } from "../chain.ts";
 import { DELIVERY } from "../contract.ts";
+import { forestEvent, taskEvent } from "../event-schema.ts";
 import type { TaskEvent } from "../events.ts";
 import { apply, foldTask } from "../fold.ts";
 import { type Forest, foldForest, isAtGate, planOf } from "../forest/forest.ts";
 import { currentStage, isOver, remaining, type Status, statusOf, type Task } from "../task.ts";
-import { forestEvent, taskEvent } from "./event-schema.ts";
 import { Refusal } from "./format.ts";
 
 export interface State {

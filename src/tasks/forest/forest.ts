@@ -7,40 +7,22 @@ import {
   eventsAfter,
   extend,
   type Logged,
-  type Rewinding,
   settledMeanwhile,
   standing,
   type Typed,
   tooNew,
 } from "../chain.ts";
+import type * as schema from "../event-schema.ts";
+import { FOREST_FORMAT } from "../events.ts";
+import type { Infer } from "../infer.ts";
 import type { Plan, UseCase } from "./plan.ts";
 
-const FOREST_FORMAT = 1;
+type Origin = Infer<typeof schema.origin>;
 
-/** `file` is from the repository's root, or absolute if it lies outside. `branch` is the integration branch. */
-interface Origin {
-  readonly file: string;
-  readonly branch: string;
-}
+/** A plan that waits for a person. */
+export type Proposal = Infer<typeof schema.proposal>;
 
-/** A plan that waits for a person. `draft` is set if a planner wrote the file: its task, and the file's digest. */
-export interface Proposal {
-  readonly plan: Plan;
-  readonly draft?: { readonly task: string; readonly digest: string };
-}
-
-export type ForestPayload =
-  | ({ readonly type: "created"; readonly format: typeof FOREST_FORMAT } & Origin)
-  | ({ readonly type: "planned" } & Proposal)
-  | { readonly type: "approved" }
-  | { readonly type: "rejected"; readonly reason: string }
-  /** A run begins. Only the first one's `base` counts. */
-  | { readonly type: "started"; readonly base: string; readonly agents: Readonly<Record<string, string>> }
-  | { readonly type: "begun"; readonly name: string; readonly task: string }
-  /** `commit` is the integration branch's from here on. */
-  | { readonly type: "joined"; readonly name: string; readonly task: string; readonly commit: string }
-  | { readonly type: "cancelled"; readonly reason?: string }
-  | Rewinding;
+export type ForestPayload = Infer<typeof schema.forestEvent>;
 
 export interface Forest extends Origin {
   readonly id: string;

@@ -1,45 +1,14 @@
-import type { Limits } from "../../config/limits.ts";
+import type * as schema from "../definition-schema.ts";
+import type { Infer } from "../infer.ts";
 import type { Criterion } from "../request.ts";
 
 /** What a forest file says: checked, and with every default filled in. */
-export interface Plan {
-  readonly title: string;
-  readonly goal: string;
-  readonly scope: readonly string[];
-  readonly roles: readonly string[];
-  readonly systems: readonly string[];
-  readonly risks: readonly string[];
-  /** As git names a commit. */
-  readonly base: string;
-  /** For each task. */
-  readonly limits: Partial<Limits>;
-  readonly contracts: readonly SharedContract[];
-  /** In the order of release, so each comes after those that it needs. */
-  readonly tasks: readonly UseCase[];
-}
+export type Plan = Infer<typeof schema.plan>;
 
 /** A definition that several tasks build on, such as a schema. */
-export interface SharedContract {
-  readonly name: string;
-  readonly patterns: readonly string[];
-}
+export type SharedContract = Infer<typeof schema.sharedContract>;
 
-export interface UseCase {
-  readonly name: string;
-  readonly title: string;
-  readonly goal: string;
-  readonly flow: readonly string[];
-  readonly failures: readonly string[];
-  readonly criteria: readonly Criterion[];
-  readonly needs: readonly string[];
-  /** The names of the shared contracts that it rests on. */
-  readonly contracts: readonly string[];
-  /** What undoing it would do to users and data. */
-  readonly rollback: string;
-  /** Patterns for the only files that may change. With none, any may. */
-  readonly files: readonly string[];
-  readonly workflow: string;
-}
+export type UseCase = Infer<typeof schema.useCase>;
 
 /** The tasks that need this one, however indirectly. */
 export function dependantsOf({ tasks }: Plan, name: string): string[] {
