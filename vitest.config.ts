@@ -13,7 +13,7 @@ const shared = {
   expect: { requireAssertions: true },
 };
 
-const COMMANDS = "src/cli/{init,init-*,team,plugins,doctor,check,fact}.test.ts";
+const COMMANDS = "src/{setup/**/*,cli/checks/check,cli/knowledge/fact}.test.ts";
 
 export default defineConfig({
   test: {

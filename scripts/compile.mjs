@@ -71,7 +71,7 @@ const ON_DEMAND = {
 };
 
 // So are `map` and the code index, which most commands have no use for.
-const MAP = ["src/cli/map.ts"];
+const MAP = ["src/cli/knowledge/map.ts"];
 const SLICES = ["impact", "slice-text", "slice/ask", "code/outline"].map((name) => `src/knowledge/${name}.ts`);
 
 const onDemand = (bundles) => ({

@@ -8,7 +8,7 @@ const ROWS = [
   ["cli", "index.ts", "ai-sdk.ts"],
   ["mcp", "web", "library"],
   ["cluster", "eval"],
-  ["runner", "replay"],
+  ["runner", "replay", "setup", "demo"],
   ["hosts"],
   ["session"],
   ["workflow", "brief"],

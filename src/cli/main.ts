@@ -1,36 +1,36 @@
 import { Command, CommanderError, Option } from "commander";
 import { description, version } from "../../package.json";
+import { demo } from "../demo/hooks.ts";
+import { exec } from "../hosts/exec/exec.ts";
 import { HOOKS } from "../hosts/hooks/all.ts";
 import { PLUGIN_HOSTS } from "../hosts/plugin/setups.ts";
 import { SETUPS } from "../hosts/settings/all.ts";
 import { DEFAULT_PRICES } from "../ledger/collect.ts";
+import { doctor } from "../setup/doctor/doctor.ts";
+import { init } from "../setup/init/init.ts";
+import { uninstall } from "../setup/uninstall/uninstall.ts";
+import { keepUpAfter } from "../store/existing-ledger.ts";
 import { codeOf } from "../text/errors.ts";
 import { plain } from "../text/plain.ts";
+import { describeError } from "../workspace/user-files.ts";
 import { age, port, positive, price, repeated } from "./arguments.ts";
-import { type CheckOptions, check } from "./check.ts";
-import { demo } from "./demo/hooks.ts";
-import { doctor } from "./doctor.ts";
-import { addEvalCommand } from "./eval-command.ts";
-import { exec } from "./exec.ts";
-import { addFactCommands } from "./fact-commands.ts";
-import { describeError } from "./files.ts";
+import { type CheckOptions, check } from "./checks/check.ts";
 import { arrangeHelp } from "./help.ts";
-import { init } from "./init.ts";
-import { type Invocation, invocation, invoke } from "./invocation.ts";
-import { addKeyCommands } from "./key-commands.ts";
-import { log } from "./log.ts";
-import { addMapCommand } from "./map-command.ts";
-import { prune } from "./prune.ts";
-import type { ReplayOptions } from "./replay.ts";
-import { complain, print, type Report } from "./report.ts";
-import { addSliceCommand } from "./slice-command.ts";
-import { status } from "./status.ts";
-import { keepUpAfter } from "./store.ts";
-import { addGateCommands, addTaskCommands } from "./task-commands.ts";
-import { addTaskFileCommands } from "./task-file-commands.ts";
-import { trust } from "./trust.ts";
+import { addFactCommands } from "./knowledge/fact-commands.ts";
+import { addMapCommand } from "./knowledge/map-command.ts";
+import { addSliceCommand } from "./knowledge/slice-command.ts";
+import { log } from "./ledger/log.ts";
+import { status } from "./ledger/status.ts";
+import { addKeyCommands } from "./machines/key-commands.ts";
+import { addTaskFileCommands } from "./machines/task-file-commands.ts";
+import { addEvalCommand } from "./measure/eval-command.ts";
+import type { ReplayOptions } from "./measure/replay.ts";
+import { prune } from "./setup/prune.ts";
+import { trust } from "./setup/trust.ts";
+import { addGateCommands, addTaskCommands } from "./tasks/commands.ts";
+import { type Invocation, invocation, invoke } from "./terminal/invocation.ts";
+import { complain, print, type Report } from "./terminal/report.ts";
 import type { UiOptions } from "./ui.ts";
-import { uninstall } from "./uninstall.ts";
 
 export { validateConfig } from "../config/validate.ts";
 
@@ -148,7 +148,7 @@ export function program(): Command {
     .option("--json", "print JSON")
     .action(async (paths: string[], options: ReplayOptions) => {
       // Loaded here, so that the other commands do not wait for it.
-      const { replay } = await import("./replay.ts");
+      const { replay } = await import("./measure/replay.ts");
       print(await replay(paths, options), options.json === true);
     });
   root
@@ -165,8 +165,8 @@ export function program(): Command {
     .addOption(new Option("--ui", "open the dashboard on demo data instead").conflicts("workflow"))
     .option("--json", "print JSON")
     .action(async ({ workflow, ui, json = false }: { workflow?: boolean; ui?: boolean; json?: boolean }) => {
-      if (ui) return (await import("./demo/ui.ts")).demoUi(json);
-      print(await (workflow ? (await import("./demo/workflow.ts")).demoWorkflow() : demo()), json);
+      if (ui) return (await import("../demo/ui.ts")).demoUi(json);
+      print(await (workflow ? (await import("../demo/workflow.ts")).demoWorkflow() : demo()), json);
     });
   reports("uninstall", "take out what init put in", uninstall);
 

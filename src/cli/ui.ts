@@ -1,19 +1,19 @@
 import { once } from "node:events";
+import { callerIn, objectionTo } from "../hosts/caller.ts";
 import { packagePath, thisProgram } from "../program.ts";
+import { editedPlan } from "../runner/planner/forest-file.ts";
+import { repoOf } from "../session/open-repo.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
 import { quote } from "../text/plain.ts";
 import type { Office } from "../web/office.ts";
 import { serveDashboard } from "../web/server.ts";
+import { describeError } from "../workspace/user-files.ts";
 import { constraint } from "./arguments.ts";
-import { openInBrowser } from "./browser.ts";
-import { callerIn, objectionTo } from "./caller.ts";
-import { repoOf } from "./config.ts";
-import { describeError } from "./files.ts";
-import { editedPlan } from "./forest-file.ts";
-import { approveAsSeen, rejectWith, rereadPlan } from "./forest-gate.ts";
-import { interruption, invocation } from "./invocation.ts";
-import { currentWorktree, print, say } from "./report.ts";
-import { openTasks } from "./task.ts";
+import { approveAsSeen, rejectWith, rereadPlan } from "./tasks/plan-gate.ts";
+import { openTasks } from "./tasks/task.ts";
+import { openInBrowser } from "./terminal/browser.ts";
+import { interruption, invocation } from "./terminal/invocation.ts";
+import { currentWorktree, print, say } from "./terminal/report.ts";
 
 export interface UiOptions {
   readonly port?: number;

@@ -1,6 +1,6 @@
+import type { Approval } from "../../setup/formats/approvals.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import type { Fields } from "../payload.ts";
-import type { Approval } from "./approvals.ts";
 
 /** How a host is told of our MCP server. */
 interface ServerSetup {

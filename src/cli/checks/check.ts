@@ -1,0 +1,95 @@
+import { CONFIG_FILE } from "../../config/config.ts";
+import type { Runner } from "../../evidence/checks/receipt.ts";
+import { type Execution, RUNNING_VARIABLE } from "../../evidence/checks/run.ts";
+import { chooseChecks, type RunningAll, runAll } from "../../evidence/checks/run-all.ts";
+import { judge } from "../../evidence/checks/standing.ts";
+import { findingsFor, runsTests } from "../../evidence/findings/findings.ts";
+import { type Proof, prove } from "../../evidence/findings/prove.ts";
+import { startFor } from "../../evidence/stop/start.ts";
+import { agentOf } from "../../hosts/agent-shell.ts";
+import { repoOf } from "../../session/open-repo.ts";
+import { listOf } from "../../text/plain.ts";
+import { matcherOf } from "../../tree/patterns.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { scan, scanAlongside } from "../../tree/scan.ts";
+import { interruption, invocation } from "../terminal/invocation.ts";
+import { currentWorktree, type Report } from "../terminal/report.ts";
+import { Narrator } from "./output.ts";
+import { type Outcome, reportChecks } from "./report.ts";
+
+export interface CheckOptions {
+  readonly force?: boolean;
+  readonly status?: boolean;
+  readonly prove?: boolean;
+  readonly base?: string;
+  readonly markdown?: boolean;
+  readonly json?: boolean;
+}
+
+export async function check(names: readonly string[], options: CheckOptions): Promise<Report> {
+  const repo = repoOf(currentWorktree());
+  const { config, worktree } = repo;
+  if (config.problem && !options.json) throw new Error(config.problem);
+  if (!options.status && process.env[RUNNING_VARIABLE] === worktree.root)
+    throw new Error(
+      `A check has started \`holdstrue check\`, which would never end. In ${CONFIG_FILE}, name the tool itself.`,
+    );
+
+  const { listed, wanted } = chooseChecks(config, names);
+  const agent = agentOf(process.env);
+  const start = startFor(repo, options.base, agent);
+  if (options.prove && start.commit === undefined)
+    throw new Error("--prove needs earlier code, and there is no commit yet.");
+
+  const signal = options.status ? new AbortController().signal : interruption();
+  const { stdout, stderr, startedAt } = invocation();
+  const narrator = new Narrator(options.json || options.markdown ? stderr : stdout);
+  const execution: Execution = { signal, onOutput: (chunk) => narrator.pass(chunk) };
+
+  const by: Runner = agent ? { kind: "agent", ...agent } : { kind: "person" };
+  const running = { ...execution, ...narration(repo, narrator), by, force: options.force };
+  const ran = await runAll(repo, options.status ? [] : wanted, startedAt, running);
+
+  let proofs: Proof[] | undefined;
+  if (options.prove && start.commit !== undefined && !signal.aborted) {
+    const runnable = wanted.filter(({ doubt }) => !doubt);
+    const judged = judge(repo, scan(repo));
+    const testers = runnable.filter((each) => runsTests(each, judged));
+    narrator.say(`the changed tests, on the code of ${start.commit.slice(0, 9)}`);
+    proofs = await prove(repo, testers.length > 0 ? testers : runnable, start.commit, execution);
+  }
+  narrator.finish();
+
+  const present = await scanAlongside(repo);
+  const judged = judge(repo, present);
+  const findingsOf = findingsFor(repo, present, judged, start);
+  const outcomes = listed.map((each): Outcome => {
+    const standing = judged.standingOf(each);
+    const unmatched = each.inputs.filter(
+      (pattern) => !pattern.startsWith("!") && !present.some(matcherOf([pattern], each.cwd)),
+    );
+    return {
+      standing,
+      unmatched,
+      findings: findingsOf(standing),
+      ran: ran.has(each.name),
+      wanted: wanted.includes(each),
+    };
+  });
+  const report = reportChecks(repo, { outcomes, proofs, base: start.commit }, options.markdown === true);
+  if (!signal.aborted) return report;
+
+  const lines = [...report.lines, "Interrupted. A run that was cut short changes no status."];
+  return { ...report, lines, data: { ...report.data, ok: false }, exitCode: signal.reason };
+}
+
+function narration({ evidenceStore }: Repo, narrator: Narrator): Pick<RunningAll, "onStart" | "onWait" | "onShared"> {
+  return {
+    onStart: ({ name, run }, because) =>
+      narrator.say(
+        `${name}: ${because.length > 0 ? `once more, to see whether it wrote ${listOf(because)} itself` : run.replaceAll("\n", " ⏎ ")}`,
+      ),
+    onWait: ({ name }) => narrator.say(`${name}: waiting for the run that another process has begun`),
+    onShared: (receipt) => narrator.replay(evidenceStore, receipt),
+  };
+}

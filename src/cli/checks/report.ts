@@ -1,0 +1,189 @@
+import { CONFIG_FILE } from "../../config/config.ts";
+import { logPathOf, type Receipt } from "../../evidence/checks/receipt.ts";
+import type { Standing } from "../../evidence/checks/standing.ts";
+import type { Finding } from "../../evidence/findings/findings.ts";
+import type { Proof } from "../../evidence/findings/prove.ts";
+import { describe } from "../../evidence/text.ts";
+import { counted } from "../../text/numbers.ts";
+import { listOf, plain } from "../../text/plain.ts";
+import { redact } from "../../text/secrets.ts";
+import { ago, formatDuration, iso } from "../../text/time.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { shown } from "../../workspace/user-files.ts";
+import type { Report } from "../terminal/report.ts";
+
+export interface Outcome {
+  readonly standing: Standing;
+  readonly findings: readonly Finding[];
+  /** Those of its inputs that match no file, and so may be mistyped. */
+  readonly unmatched: readonly string[];
+  /** Whether it ran for this command. */
+  readonly ran: boolean;
+  /** False for a manual check that was not named. */
+  readonly wanted: boolean;
+}
+
+interface Results {
+  readonly outcomes: readonly Outcome[];
+  readonly proofs: readonly Proof[] | undefined;
+  /** The commit at which the work began. */
+  readonly base: string | undefined;
+}
+
+const MAX_FINDINGS = 30;
+
+export function reportChecks(repo: Repo, results: Results, markdown: boolean): Report {
+  const { outcomes, proofs, base = null } = results;
+  const { problem, trusted } = repo.config;
+  const pass = outcomes.every(({ standing, wanted }) => !wanted || standing.status === "passed");
+  const ok = pass && (proofs === undefined || proofs.some(({ before }) => before === "failed"));
+  const distrust = `${CONFIG_FILE} is not trusted as it stands. A person must read it and run \`holdstrue trust\`.`;
+
+  return {
+    data: { ok, checks: outcomes.map((each) => dataOf(repo, each)), base, trusted, proofs, problem },
+    lines: markdown
+      ? asMarkdown(results)
+      : [
+          ...asText(repo, results),
+          ...(trusted ? [] : [distrust]),
+          ...(proofs ? ["", ...proofLines(proofs, base)] : []),
+        ],
+    exitCode: ok ? 0 : 1,
+    problem,
+  };
+}
+
+function dataOf(repo: Repo, { standing, findings, ran, unmatched }: Outcome): object {
+  const { check, status, receipt, changed, partial = null } = standing;
+  return {
+    name: check.name,
+    status,
+    findings,
+    detail: describe(standing, true),
+    when: check.when,
+    ran,
+    changed,
+    unmatched,
+    partial,
+    receipt: receipt ? receiptData(repo, receipt) : null,
+  };
+}
+
+function receiptData({ evidenceStore }: Repo, receipt: Receipt): object {
+  const { command, exitCode, outcome, duration, startedAt, by, tests = null, reportProblem } = receipt;
+  const log = logPathOf(evidenceStore, receipt) ?? null;
+  return {
+    command,
+    exitCode,
+    outcome,
+    duration,
+    startedAt: iso(startedAt),
+    by,
+    tests,
+    reportProblem,
+    log,
+  };
+}
+
+function stateOf({ standing, findings }: Outcome): string {
+  if (standing.status === "passed" && findings.length > 0) return "passed with findings";
+  return standing.status;
+}
+
+/** What `describe` says, without the status that stands before it. */
+function detailOf({ standing, wanted }: Outcome): string {
+  const detail = describe(standing, true)
+    .replace(/^(passed|blocked|failed(?!,))(: | with | )?/, "")
+    .replace(/^\((.*)\)$/, "$1");
+  return [detail, ...(wanted ? [] : ["it runs only by name"])].filter(Boolean).join("; ");
+}
+
+function runOf({ status, receipt }: Standing): string {
+  if (!receipt || status === "stale" || receipt.outcome === "timeout") return "";
+
+  const { kind, host } = receipt.by;
+  const who = { agent: `the agent (${host})`, person: "a person", "stop guard": "the stop guard", task: "its task" }[
+    kind
+  ];
+  return `${formatDuration(receipt.duration)}, run by ${who}`;
+}
+
+function asText(repo: Repo, { outcomes }: Results): string[] {
+  const widthOf = (texts: string[]) => Math.max(...texts.map(({ length }) => length));
+  const [names, states] = [
+    widthOf(outcomes.map(({ standing }) => standing.check.name)),
+    widthOf(outcomes.map(stateOf)),
+  ];
+
+  return outcomes.flatMap((outcome) => {
+    const { standing, findings, ran, unmatched } = outcome;
+    const { check, receipt, status, because } = standing;
+    const age =
+      receipt &&
+      runOf(standing) &&
+      (ran ? formatDuration(receipt.duration) : `${runOf(standing)} ${ago(receipt.startedAt + receipt.duration)}`);
+    const detail = [detailOf(outcome), age].filter(Boolean).join("; ");
+    const log = receipt && !ran && /failed|blocked/.test(status) ? logPathOf(repo.evidenceStore, receipt) : undefined;
+
+    const notes = [
+      ...findings.slice(0, MAX_FINDINGS).map(({ message }) => `finding: ${message}`),
+      ...(findings.length > MAX_FINDINGS
+        ? [`--json has ${counted(findings.length - MAX_FINDINGS, "more finding")}`]
+        : []),
+      ...(because === "disturbed" ? ['If the check itself writes these files, list them in its "outputs".'] : []),
+      ...(status !== "stale" && receipt?.reportProblem ? [`note: ${receipt.reportProblem}`] : []),
+      ...(unmatched.length > 0 && because !== "uncovered"
+        ? [`note: no file matches the input ${listOf(unmatched)}`]
+        : []),
+      ...(log ? [`log: ${shown(log)}`] : []),
+    ];
+    return [
+      `${check.name.padEnd(names)}  ${stateOf(outcome).padEnd(states)}  ${detail}`.trimEnd(),
+      ...notes.map((note) => `  ${note}`),
+    ];
+  });
+}
+
+const ON_OLD_CODE: Readonly<Record<Proof["before"], string>> = {
+  failed: "fails there",
+  passed: "passes there too, so it proves nothing",
+  unknown: "unknown",
+};
+
+function proofText({ file, test, before, detail }: Proof): string {
+  return `${file}${test === null ? "" : `, "${test}"`}: ${ON_OLD_CODE[before]}${detail ? ` (${detail})` : ""}`;
+}
+
+function proofLines(proofs: readonly Proof[], base: string | null, item = (text: string) => `  ${text}`): string[] {
+  const commit = base?.slice(0, 9);
+  if (proofs.length === 0) return [`No test has changed since ${commit}. --base names another commit to compare with.`];
+  return [`The changed tests, on the code of ${commit}:`, ...proofs.map((proof) => item(proofText(proof)))];
+}
+
+/** Text from tools and tests stays text: no markup, no link and no mention. */
+function escaped(text: string): string {
+  return plain(text, 500)
+    .replace(/[\\`*_[\]<>|~&$]/g, "\\$&")
+    .replace(/[@#](?=\w)|:(?=\/\/)/g, "$&<!-- -->");
+}
+
+function asMarkdown({ outcomes, proofs, base }: Results): string[] {
+  const rows = outcomes.map((outcome) => {
+    const { check } = outcome.standing;
+    const details = [detailOf(outcome), runOf(outcome.standing)].filter(Boolean).join("; ");
+    return `| ${[check.name, stateOf(outcome), redact(check.run), details].map(escaped).join(" | ")} |`;
+  });
+  const findings = outcomes.flatMap(({ standing, findings }) =>
+    findings.map(({ message }) => `- ${escaped(`${standing.check.name}: ${message}`)}`),
+  );
+
+  return [
+    "### Checks",
+    "",
+    "| Check | Status | Command | Details |",
+    "| --- | --- | --- | --- |",
+    ...rows,
+    ...(findings.length > 0 ? ["", `Findings${base ? ` since ${base.slice(0, 9)}` : ""}:`, ...findings] : []),
+    ...(proofs ? ["", ...proofLines(proofs, base ?? null, (text) => `- ${escaped(text)}`)] : []),
+  ];
+}

@@ -1,0 +1,65 @@
+import { describeObserved } from "../../ledger/text.ts";
+import { type ContextStatus, liveContexts } from "../../session/status.ts";
+import { withLedger } from "../../store/existing-ledger.ts";
+import { counted } from "../../text/numbers.ts";
+import { listOf, plain } from "../../text/plain.ts";
+import { ago } from "../../text/time.ts";
+import { openWorkspace } from "../../tree/workspace.ts";
+import { homeFolder } from "../../workspace/home.ts";
+import { currentWorktree, type Report } from "../terminal/report.ts";
+
+const TIME_LIMIT_MS = 30_000;
+const MAX_CURRENT_FILES = 15;
+
+export function status({ all = false }: { all?: boolean }): Report {
+  const worktree = currentWorktree();
+  const now = Date.now();
+  const workspace = openWorkspace(worktree, homeFolder(), now + TIME_LIMIT_MS);
+  const contexts = withLedger(worktree, (database) => liveContexts({ database, workspace, now }, all)) ?? [];
+
+  const none = all
+    ? "No agent has run here yet. `holdstrue doctor` checks the hooks."
+    : "No context is live. --all adds those that have ended.";
+  return {
+    data: { contexts },
+    lines: contexts.length > 0 ? contexts.flatMap((context) => describe(context, all)).slice(1) : [none],
+  };
+}
+
+function describe(context: ContextStatus, all: boolean): string[] {
+  const {
+    host,
+    session,
+    agent,
+    epoch,
+    calls,
+    live,
+    seenAt,
+    worktree,
+    revision,
+    task,
+    changing,
+    uncommittedAtStart,
+    observations,
+  } = context;
+  const who = `${host} ${session}${agent ? `, subagent ${agent}` : ""}`;
+  const stale = observations.filter(({ status }) => status !== "current").length;
+  const listed = all ? observations : observations.slice(0, stale + MAX_CURRENT_FILES);
+  const width = Math.max(0, ...listed.map(({ path }) => path.length));
+
+  return [
+    "",
+    `${who}: ${live ? "live" : "ended"}, epoch ${epoch}, ${counted(calls, "call")}, last event ${ago(Date.parse(seenAt))}`,
+    `  worktree     ${worktree} (revision ${revision})`,
+    ...task.map((prompt, index) => `  ${index === 0 ? "task" : "then"}         ${plain(prompt)}`),
+    ...(uncommittedAtStart.length > 0 ? [`  found dirty  ${listOf(uncommittedAtStart, 8)}`] : []),
+    ...(changing.length > 0 ? [`  changing     ${listOf(changing, 8)}`] : []),
+    `  seen         ${counted(observations.length, "file")}, ${stale} stale`,
+    ...listed.map(
+      (observation) => `    ${observation.path.padEnd(width)}  ${describeObserved(observation, "by someone else")}`,
+    ),
+    ...(listed.length < observations.length
+      ? [`    and ${observations.length - listed.length} more, all current`]
+      : []),
+  ];
+}

@@ -1,0 +1,89 @@
+import { readSources } from "../../config/cache.ts";
+import { CONFIG_FILE, type Config } from "../../config/config.ts";
+import { sourcesIn, trustLibrary } from "../../config/library.ts";
+import { grantTrust, trustPath } from "../../config/trust.ts";
+import { validateConfig } from "../../config/validate.ts";
+import { isAgentsShell } from "../../hosts/caller.ts";
+import { catalogueOf, configRoots } from "../../session/open-repo.ts";
+import { messageOf } from "../../text/errors.ts";
+import { listOf } from "../../text/plain.ts";
+import { redact } from "../../text/secrets.ts";
+import { trustFilters } from "../../workspace/git-filters.ts";
+import { homeFolder } from "../../workspace/home.ts";
+import type { Worktree } from "../../workspace/repository.ts";
+import { currentWorktree, type Report } from "../terminal/report.ts";
+
+export const NOT_FROM_AN_AGENT = `An agent's shell cannot trust ${CONFIG_FILE}. A person must read it and run \`holdstrue trust\` in their own terminal.`;
+
+export function trust(): Report {
+  const outcome = trustConfig(currentWorktree());
+  if ("problem" in outcome) throw new Error(outcome.problem);
+  if (!outcome.trusted) throw new Error(NOT_FROM_AN_AGENT);
+
+  const { config, filters, files } = outcome;
+  const commands = describeChecks(config);
+  return {
+    data: { trusted: true, checks: checksData(config), files, filters },
+    lines: [
+      ...(commands.length > 0
+        ? ["Trusted. These commands may now run:", ...commands]
+        : ["Trusted. The config has no checks."]),
+      ...(files.length > 0 ? ["Tasks may now use:", ...files.map((file) => `  ${file}`)] : []),
+      ...(filters.length > 0 ? [`Git may run these of its config: ${listOf(filters, filters.length)}`] : []),
+    ],
+  };
+}
+
+/** Trusts the config, workflows and skills as the files now have them, unless an agent asks. */
+export function trustConfig(
+  worktree: Worktree,
+): { config: Config; trusted: boolean; filters: string[]; files: string[] } | { problem: string } {
+  const validated = validateConfig(readSources(configRoots(worktree)));
+  if ("problem" in validated) return validated;
+
+  const trusted = !isAgentsShell();
+  const { config } = validated;
+  const { own, read } = catalogueOf(worktree, config);
+  try {
+    for (const name of own.workflows.keys()) read(name);
+  } catch (error) {
+    return { problem: messageOf(error) };
+  }
+
+  const path = trustPath(worktree.commonDir, homeFolder());
+  if (trusted) {
+    grantTrust(path, worktree.commonDir, config);
+    trustLibrary(path, own);
+  }
+  const filters = trusted ? trustFilters(worktree) : [];
+  return { config, trusted, filters, files: sourcesIn(own).map(({ name }) => name) };
+}
+
+export function checksData({ checks }: Config): object[] {
+  return checks.map(({ name, run, cwd, when }) => ({ name, run: redact(run), cwd: cwd || ".", when }));
+}
+
+/** Shows each command whole, since this is what a person agrees to. */
+export function describeChecks({ checks, probes, sandbox, verify, setup, notify, agents = [] }: Config): string[] {
+  const width = Math.max(0, ...checks.map(({ name }) => name.length));
+  const rows = checks.flatMap(({ name, run, cwd, when }) => {
+    const notes = [...(cwd === "" ? [] : [`in ${cwd}`]), ...(when === "stop" ? [] : [`when: ${when}`])];
+    const lines = `${run}${notes.length > 0 ? `  (${notes.join(", ")})` : ""}`.split("\n");
+    return lines.map((line, index) => `  ${(index === 0 ? name : "").padEnd(width)}  ${line}`);
+  });
+  const others = [
+    ...probes.map(({ name, run }) => `probe ${name}: ${run}`),
+    ...agents.map(({ name, command, host = name, args, allow }) => {
+      const permitted = allow.length > 0 ? `, which may also use ${allow.join(", ")}` : "";
+      return `agent ${name}: ${command ?? [host, ...args].join(" ") + permitted}`;
+    }),
+  ];
+  return [
+    ...rows,
+    ...others.flatMap((text) => text.split("\n").map((line) => `  ${line}`)),
+    ...(setup === undefined ? [] : `In each new worktree of a task: ${setup}`.split("\n")),
+    ...(sandbox === undefined ? [] : [`Each runs behind: ${sandbox}`]),
+    ...(notify === undefined ? [] : `At a gate or a task's end, outside any sandbox: ${notify}`.split("\n")),
+    ...(verify === "run" ? ["At a stop they run outside the host's sandbox (verify: run)."] : []),
+  ];
+}

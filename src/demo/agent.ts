@@ -1,0 +1,91 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../hosts/payload.ts";
+import { thisProgram } from "../program.ts";
+
+export type DemoCall = ToolUse | { readonly tool: "Stop"; readonly message: string };
+
+type ToolUse =
+  | { readonly tool: "Read"; readonly file: string }
+  | { readonly tool: "Write"; readonly file: string; readonly content: string }
+  | { readonly tool: "Bash"; readonly command: string };
+
+export interface Played {
+  readonly output: string;
+  /** What holdstrue gave the model, or at a stop the user. */
+  readonly said: readonly string[];
+  readonly sentBack?: boolean;
+}
+
+/** Stands in for Claude Code: sends its payloads to the real `holdstrue hook claude`, and runs the calls. */
+export class DemoAgent {
+  #calls = 0;
+
+  constructor(
+    readonly root: string,
+    readonly environment: NodeJS.ProcessEnv,
+    readonly session = "demo",
+  ) {
+    this.#hook("SessionStart", { source: "startup" });
+  }
+
+  hear(prompt: string): void {
+    this.#hook("UserPromptSubmit", { prompt });
+  }
+
+  play(call: DemoCall): Played {
+    if (call.tool === "Stop") {
+      const answer = this.#send("Stop", { last_assistant_message: call.message });
+      const said = ["reason", "systemMessage"].flatMap((key) => textAt(answer, key) ?? []);
+      return { output: "", said, sentBack: answer.decision === "block" };
+    }
+
+    const { tool, ...rest } = call;
+    const input = "file" in call ? { ...rest, file: undefined, file_path: join(this.root, call.file) } : rest;
+    const about = { tool_name: tool, tool_input: input, tool_use_id: `demo-${++this.#calls}` };
+
+    const before = this.#hook("PreToolUse", about);
+    const refusal = textAt(before, "permissionDecisionReason");
+    const rewritten = textAt(fieldsAt(before, "updatedInput"), "command");
+    const output = refusal ?? this.#run(rewritten === undefined ? call : { tool: "Bash", command: rewritten });
+    const after = this.#hook("PostToolBatch", { tool_calls: [{ ...about, tool_response: output }] });
+
+    const replaced = refusal !== undefined || rewritten !== undefined;
+    const notes = [before, after].flatMap((answer) => textAt(answer, "additionalContext") ?? []);
+    return { output, said: [...(replaced ? [output.trim()] : []), ...notes] };
+  }
+
+  #run(call: ToolUse): string {
+    if (call.tool === "Bash") {
+      const { stdout, stderr } = spawnSync("sh", ["-c", call.command], {
+        cwd: this.root,
+        env: this.environment,
+        encoding: "utf8",
+      });
+      return stdout + stderr;
+    }
+
+    const path = join(this.root, call.file);
+    if (call.tool === "Write") writeFileSync(path, call.content);
+    if (call.tool === "Write") return `The file ${call.file} has been updated successfully.`;
+
+    const lines = readFileSync(path, "utf8").split("\n");
+    return lines.map((line, index) => `${index + 1}\t${line}`).join("\n");
+  }
+
+  #hook(event: string, fields: object): Fields {
+    return fieldsAt(this.#send(event, fields), "hookSpecificOutput");
+  }
+
+  #send(event: string, fields: object): Fields {
+    const input = JSON.stringify({ hook_event_name: event, session_id: this.session, cwd: this.root, ...fields });
+    const answer = parseJson(this.holdstrue(["hook", "claude"], input));
+    return isFields(answer) ? answer : {};
+  }
+
+  holdstrue(args: readonly string[], input = ""): string {
+    const options = { cwd: this.root, env: this.environment, input, encoding: "utf8" as const };
+    return spawnSync(process.execPath, [thisProgram()[1], ...args], options).stdout;
+  }
+}

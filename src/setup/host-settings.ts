@@ -1,0 +1,95 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fieldsAt, textAt } from "../hosts/payload.ts";
+import type { Scope } from "../hosts/settings/hook-command.ts";
+import { type Hook, hooksFor, routeOf, stopEventOf, timeoutOf } from "../hosts/settings/hook-list.ts";
+import type { Setup } from "../hosts/settings/setup.ts";
+import { STOP_TIMEOUT_SECONDS } from "../session/stop.ts";
+import { statOf } from "../workspace/files.ts";
+import type { Worktree } from "../workspace/repository.ts";
+import { shown } from "../workspace/user-files.ts";
+import { assertReadable, SettingsError } from "./formats/json-document.ts";
+import { formatOf, type OurHook } from "./formats/settings-file.ts";
+import { isTracked, type Located } from "./tracking.ts";
+
+/** One of a host's settings files, which need not exist. */
+export interface Settings extends Located {
+  readonly text: string;
+  readonly hooks: readonly OurHook[];
+  /** Why the file cannot be used, in a line for a person. */
+  readonly problem?: string;
+}
+
+export function readSettings(root: string, file: string): Settings {
+  const path = join(root, file);
+  const bytes = statOf(path)?.isFile() ? readFileSync(path) : Buffer.alloc(0);
+  const settings = { path, root, text: bytes.toString(), hooks: [] };
+  if (!isUtf8(bytes)) return { ...settings, problem: `${shown(path)} is not UTF-8. Save it as UTF-8 and try again.` };
+
+  try {
+    assertReadable(file, settings.text);
+    return { ...settings, hooks: formatOf(file).hooks(settings.text) };
+  } catch (error) {
+    return { ...settings, problem: explain(path, error) };
+  }
+}
+
+export function explain(path: string, error: unknown): string {
+  if (!(error instanceof SettingsError)) throw error;
+  return `${shown(path)}:${error.line}: ${error.message}. Correct it and try again.`;
+}
+
+/** The files that a host loads when it is started at the top of this worktree, the shared one first. */
+export function loadedSettings(worktree: Worktree, setup: Setup): Settings[] {
+  const home = setup.home(worktree);
+  const root = setup.loadsOwnFiles ? worktree.root : home;
+  return [
+    ...[...new Set([setup.sharedFile, ...setup.personalFiles])].map((file) => readSettings(root, file)),
+    ...(home === root ? [] : setup.personalFiles.map((file) => readSettings(home, file))),
+  ];
+}
+
+export function holds({ hooks }: Settings, scope: Scope): boolean {
+  return hooks.some((hook) => hook.scope === scope);
+}
+
+export function hasTeamHooks(root: string, { sharedFile }: Setup): boolean {
+  return holds(readSettings(root, sharedFile), "team");
+}
+
+/** The files whose personal hooks only repeat those in `used`. Another checkout's stay for as long as it needs them. */
+export function redundantSettings(worktree: Worktree, setup: Setup, used: Settings): Settings[] {
+  const isServed = (root: string) => root === worktree.root || root === used.root || hasTeamHooks(root, setup);
+  return loadedSettings(worktree, setup).filter(
+    (settings) =>
+      settings.path !== used.path && holds(settings, "personal") && isServed(settings.root) && !isTracked(settings),
+  );
+}
+
+/** How a file's hooks differ from those that the host needs, in words that follow the file's name. */
+export function flawIn({ hooks }: Settings, setup: Setup): string | undefined {
+  const needed = hooksFor(setup, "", routeOf(hooks), hooks[0]?.scope ?? "personal");
+  const isLike = (one: Hook) => (other: Hook) => one.event === other.event && one.handler.type === other.handler.type;
+  const missing = new Set(needed.filter((hook) => !hooks.some(isLike(hook))).map(({ event }) => event));
+  if (missing.size > 0) return `has no hook for ${[...missing].join(", ")}`;
+
+  const altered = hooks.find((hook) => hook.matcher !== needed.find(isLike(hook))?.matcher);
+  if (altered) return `has an altered matcher for ${altered.event}`;
+
+  const inputOf = (hook: Hook | undefined) => String(Object.entries(fieldsAt(hook?.handler ?? {}, "input")).sort());
+  const starved = hooks.find((hook) => inputOf(hook) !== inputOf(needed.find(isLike(hook))));
+  if (starved) return `has an altered input for ${starved.event}`;
+
+  const isHurried = ({ event, handler }: Hook) =>
+    event === stopEventOf(setup) && !(Number(handler.timeout) >= timeoutOf(setup, event));
+  if (hooks.some(isHurried)) return `gives the hook for ${stopEventOf(setup)} less than ${STOP_TIMEOUT_SECONDS} s`;
+
+  const isExtra = (hook: Hook) => !needed.some(isLike(hook)) && hook.event in setup.events;
+  const doubled = hooks.find((hook, index) => hooks.findIndex(isLike(hook)) < index || isExtra(hook));
+  return doubled && `has two hooks for ${doubled.event}`;
+}
+
+export function commandsIn({ hooks }: Settings): string[] {
+  return [...new Set(hooks.flatMap(({ handler }) => textAt(handler, "command") ?? []))];
+}

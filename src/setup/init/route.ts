@@ -1,0 +1,42 @@
+import { readdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { type Route, routeOf } from "../../hosts/settings/hook-list.ts";
+import type { Setup } from "../../hosts/settings/setup.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { readText } from "../../workspace/files.ts";
+import { homeFolder } from "../../workspace/home.ts";
+import { mainCheckout, type Worktree, worktreeAt } from "../../workspace/repository.ts";
+import { hasApproval } from "../formats/approvals.ts";
+import { holds, loadedSettings, readSettings, type Settings } from "../host-settings.ts";
+import { readRegistration, standingOf } from "../registration.ts";
+
+/** Hooks go through the MCP server only if, after this `init`, it will run in each checkout that loads them. */
+export function chooseRoute(worktree: Worktree, setup: Setup, team: boolean, target: Settings, wanted?: Route): Route {
+  const standing = standingOf(readRegistration(worktree.root, setup), setup, team);
+  if (wanted === "command" || !setup.resident || standing === "theirs" || standing === "manual") return "command";
+  // For a teammate with no holdstrue, or an older one, such hooks would fail at every call.
+  if (team) return wanted ?? (holds(target, "team") ? routeOf(target.hooks) : "command");
+  if (isServerRefused(worktree, setup)) return "command";
+
+  const others = target.root === setup.home(worktree) ? checkoutsOf(worktree) : [];
+  return others.every((root) => root === worktree.root || readRegistration(root, setup).server?.scope)
+    ? "mcp"
+    : "command";
+}
+
+function isServerRefused(worktree: Worktree, setup: Setup): boolean {
+  const refusal = setup.resident?.refusal;
+  const all = [...loadedSettings(worktree, setup), readSettings(homeFolder(), setup.sharedFile)];
+  return refusal !== undefined && all.some(({ text }) => orUndefined(() => hasApproval(text, refusal)));
+}
+
+/** Leaves out the worktrees of tasks, whose driver brings its own server. */
+function checkoutsOf(worktree: Worktree): string[] {
+  const folder = join(worktree.commonDir, "worktrees");
+  const linked = (orUndefined(() => readdirSync(folder)) ?? []).map((name) =>
+    dirname(resolve(folder, name, readText(join(folder, name, "gitdir"))?.trim() ?? "")),
+  );
+  return [mainCheckout(worktree), ...linked].filter(
+    (root) => worktreeAt(root) && !root.includes("/holdstrue/worktrees/"),
+  );
+}

@@ -1,0 +1,55 @@
+import { join, relative } from "node:path";
+import { readText, realPath } from "../workspace/files.ts";
+import { askGitBytes } from "../workspace/git.ts";
+import type { Worktree } from "../workspace/repository.ts";
+import { writeWhole } from "../workspace/user-files.ts";
+import { readBlock, removeBlock, writeBlock } from "./formats/marked-block.ts";
+
+export interface Located {
+  readonly path: string;
+  /** The checkout that it is in. */
+  readonly root: string;
+}
+
+/** Git sees a file where its links lead. */
+export function isOutside({ root, path }: Located): boolean {
+  return !realPath(path).startsWith(`${root}/`);
+}
+
+export function isTracked(file: Located): boolean {
+  const listed = listFiles(file, ["--cached"], [file.path, realPath(file.path)]);
+  if (!listed) throw new Error(`git failed in ${file.root}. Check that \`git status\` works there.`);
+  return listed.length > 0;
+}
+
+/** Whether `git status` shows it as a new file. Around a bare repository git fails, and shows nothing. */
+export function isUntracked(file: Located): boolean {
+  return (
+    !isOutside(file) && Boolean(listFiles(file, ["--others", "--exclude-standard"], [realPath(file.path)])?.length)
+  );
+}
+
+function listFiles({ root }: Located, flags: readonly string[], paths: readonly string[]): Buffer | undefined {
+  const inside = paths.filter((path) => path.startsWith(`${root}/`)).map((path) => relative(root, path));
+  return askGitBytes(root, ["--literal-pathspecs", "ls-files", ...flags, "--", ...inside]);
+}
+
+/** The line in an ignore file that hides this file and no other. */
+export function patternFor(file: Located): string {
+  const path = isOutside(file) ? file.path : realPath(file.path);
+  return `/${relative(file.root, path).replace(/[\\*?[ ]/g, "\\$&")}`;
+}
+
+export function excludesPath({ commonDir }: Worktree): string {
+  return join(commonDir, "info", "exclude");
+}
+
+/** Rewrites our block in git's list of files that this clone alone ignores. All worktrees share that list. */
+export function updateExcludes(worktree: Worktree, update: (patterns: string[]) => string[]): void {
+  const path = excludesPath(worktree);
+  const text = readText(path) ?? "";
+  const patterns = [...new Set(update(readBlock(text).split(/\r?\n/).filter(Boolean)))];
+
+  const updated = patterns.length === 0 ? removeBlock(text) : writeBlock(text, `${patterns.join("\n")}\n`);
+  if (updated !== text) writeWhole(path, updated);
+}
