@@ -70,7 +70,8 @@ const ON_DEMAND = {
   gemini: ["src/hosts/gemini/payloads.ts"],
 };
 
-// So are `map` and the code index, which most commands have no use for.
+// So are `map`, the dashboard and the code index, which most commands have no use for.
+const UI = ["src/web/server.ts"];
 const MAP = ["src/cli/knowledge/map.ts"];
 const SLICES = ["impact", "slice-text", "slice/ask", "code/outline"].map((name) => `src/knowledge/${name}.ts`);
 
@@ -99,7 +100,8 @@ for (const [name, files] of Object.entries(ON_DEMAND))
 
 // Their names are kept, for the sake of a stack trace.
 const NAMED = { ...CACHED, minify: false, minifySyntax: true, minifyWhitespace: true };
-cached.main = await bundle("main", { ...NAMED, plugins: [onDemand({ slices: SLICES, map: MAP })] });
+cached.main = await bundle("main", { ...NAMED, plugins: [onDemand({ slices: SLICES, map: MAP, ui: UI })] });
+cached.ui = await bundle("ui", { ...NAMED, ...exporting(UI), plugins: [onDemand({ slices: SLICES })] });
 cached.map = await bundle("map", { ...NAMED, ...exporting(MAP), plugins: [onDemand({ slices: SLICES })] });
 cached.slices = await bundle("slices", { ...NAMED, ...exporting(SLICES) });
 const digest = createHash("sha256").update(Object.values(cached).join("")).digest("hex").slice(0, 16);

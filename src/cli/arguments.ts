@@ -1,7 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { parseDuration } from "../config/duration.ts";
-import { withoutControls } from "../text/plain.ts";
-import { redact } from "../text/secrets.ts";
+import { readConstraint } from "../runner/constraint.ts";
 
 export function positive(value: string): number {
   if (!/^[1-9]\d{0,14}$/.test(value)) throw new InvalidArgumentError("It must be a whole number above 0");
@@ -30,10 +29,7 @@ export function repeated(value: string, earlier: string[] = []): string[] {
 }
 
 export function constraint(written: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [, key, value] = /^\s*(\p{L}[\p{L}\p{N}_.-]{0,59})\s*=\s*(.*\S)\s*$/u.exec(written) ?? [];
-  if (key === undefined || value === undefined)
-    throw new InvalidArgumentError("It must be one word, =, and a value on one line");
-  if (redact(written) !== written)
-    throw new InvalidArgumentError("It seems to hold a credential, and a task's log is kept for good");
-  return { ...earlier, [key]: withoutControls(value) };
+  const read = readConstraint(written);
+  if ("flaw" in read) throw new InvalidArgumentError(read.flaw);
+  return { ...earlier, [read.key]: read.value };
 }

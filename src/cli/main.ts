@@ -1,17 +1,14 @@
 import { Command, CommanderError, Option } from "commander";
 import { description, version } from "../../package.json";
-import { demo } from "../demo/hooks.ts";
 import { exec } from "../hosts/exec/exec.ts";
 import { HOOKS } from "../hosts/hooks/all.ts";
 import { PLUGIN_HOSTS } from "../hosts/plugin/setups.ts";
 import { SETUPS } from "../hosts/settings/all.ts";
 import { DEFAULT_PRICES } from "../ledger/collect.ts";
-import { doctor } from "../setup/doctor/doctor.ts";
-import { init } from "../setup/init/init.ts";
-import { uninstall } from "../setup/uninstall/uninstall.ts";
-import { keepUpAfter } from "../store/existing-ledger.ts";
-import { codeOf } from "../text/errors.ts";
+import { keepUp } from "../session/upkeep.ts";
+import { codeOf, orUndefined } from "../text/errors.ts";
 import { plain } from "../text/plain.ts";
+import { homeFolder } from "../workspace/home.ts";
 import { describeError } from "../workspace/user-files.ts";
 import { age, port, positive, price, repeated } from "./arguments.ts";
 import { type CheckOptions, check } from "./checks/check.ts";
@@ -25,11 +22,15 @@ import { addKeyCommands } from "./machines/key-commands.ts";
 import { addTaskFileCommands } from "./machines/task-file-commands.ts";
 import { addEvalCommand } from "./measure/eval-command.ts";
 import type { ReplayOptions } from "./measure/replay.ts";
+import type { DemoOptions } from "./setup/demo.ts";
+import { doctor } from "./setup/doctor.ts";
+import { init } from "./setup/init.ts";
 import { prune } from "./setup/prune.ts";
 import { trust } from "./setup/trust.ts";
+import { uninstall } from "./setup/uninstall.ts";
 import { addGateCommands, addTaskCommands } from "./tasks/commands.ts";
 import { type Invocation, invocation, invoke } from "./terminal/invocation.ts";
-import { complain, print, type Report } from "./terminal/report.ts";
+import { complain, currentWorktree, print, type Report } from "./terminal/report.ts";
 import type { UiOptions } from "./ui.ts";
 
 export { validateConfig } from "../config/validate.ts";
@@ -164,10 +165,7 @@ export function program(): Command {
     .option("--workflow", "play a task instead: a failure routed back, a gate, a correction and a delivery")
     .addOption(new Option("--ui", "open the dashboard on demo data instead").conflicts("workflow"))
     .option("--json", "print JSON")
-    .action(async ({ workflow, ui, json = false }: { workflow?: boolean; ui?: boolean; json?: boolean }) => {
-      if (ui) return (await import("../demo/ui.ts")).demoUi(json);
-      print(await (workflow ? (await import("../demo/workflow.ts")).demoWorkflow() : demo()), json);
-    });
+    .action(async (options: DemoOptions) => (await import("./setup/demo.ts")).demo(options));
   reports("uninstall", "take out what init put in", uninstall);
 
   root
@@ -189,4 +187,12 @@ export function program(): Command {
     .description("answer a host's hook, whose payload is on stdin")
     .argument("<host>", [...HOOKS.keys()].join(", "));
   return arrangeHelp(root);
+}
+
+/** The commands that write much, or that someone uses who has no hooks. */
+const WITH_UPKEEP = /^(run|sync|check)$/;
+
+/** Upkeep is no part of the command, and so never fails it. */
+function keepUpAfter(command: string): void {
+  if (WITH_UPKEEP.test(command)) orUndefined(() => keepUp(currentWorktree(), homeFolder()));
 }

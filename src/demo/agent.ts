@@ -1,8 +1,9 @@
-import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Fields, fieldsAt, isFields, parseJson, textAt } from "../hosts/payload.ts";
-import { thisProgram } from "../program.ts";
+import { decode } from "../text/decode.ts";
+import { runProgram } from "../workspace/process.ts";
+import { runHoldstrue } from "./commands.ts";
 
 export type DemoCall = ToolUse | { readonly tool: "Stop"; readonly message: string };
 
@@ -24,7 +25,7 @@ export class DemoAgent {
 
   constructor(
     readonly root: string,
-    readonly environment: NodeJS.ProcessEnv,
+    readonly env: NodeJS.ProcessEnv,
     readonly session = "demo",
   ) {
     this.#hook("SessionStart", { source: "startup" });
@@ -58,17 +59,15 @@ export class DemoAgent {
 
   #run(call: ToolUse): string {
     if (call.tool === "Bash") {
-      const { stdout, stderr } = spawnSync("sh", ["-c", call.command], {
-        cwd: this.root,
-        env: this.environment,
-        encoding: "utf8",
-      });
-      return stdout + stderr;
+      const { stdout, stderr } = runProgram("sh", ["-c", call.command], { cwd: this.root, env: this.env });
+      return decode(stdout) + stderr;
     }
 
     const path = join(this.root, call.file);
-    if (call.tool === "Write") writeFileSync(path, call.content);
-    if (call.tool === "Write") return `The file ${call.file} has been updated successfully.`;
+    if (call.tool === "Write") {
+      writeFileSync(path, call.content);
+      return `The file ${call.file} has been updated successfully.`;
+    }
 
     const lines = readFileSync(path, "utf8").split("\n");
     return lines.map((line, index) => `${index + 1}\t${line}`).join("\n");
@@ -85,7 +84,6 @@ export class DemoAgent {
   }
 
   holdstrue(args: readonly string[], input = ""): string {
-    const options = { cwd: this.root, env: this.environment, input, encoding: "utf8" as const };
-    return spawnSync(process.execPath, [thisProgram()[1], ...args], options).stdout;
+    return decode(runHoldstrue(this, args, input).stdout);
   }
 }

@@ -1,20 +1,34 @@
-import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Report } from "../cli/terminal/report.ts";
 import { isFields, listAt, parseJson, requiredText } from "../hosts/payload.ts";
-import { thisProgram } from "../program.ts";
 import { DemoAgent, type DemoCall } from "./agent.ts";
+import { runHoldstrue } from "./commands.ts";
 import { demoEnvironment, demoRepository, inDemoFolder } from "./repository.ts";
 import { FILES, type Run, SCENES, type Scene } from "./scenes.ts";
 
+export interface PlayedScene {
+  readonly title: string;
+  /** What the person does before the agent's calls. */
+  readonly person: string | null;
+  readonly calls: readonly string[];
+  readonly verdict: string;
+  readonly reason: string;
+  readonly said: readonly string[];
+  /** The outcome with holdstrue, and without it. */
+  readonly with: string;
+  readonly without: string;
+}
+
 /** Plays each scene twice, in two repositories: through the hooks, and with holdstrue switched off. */
-export function demo(): Promise<Report> {
+export function playHookScenes(): Promise<PlayedScene[]> {
   return inDemoFolder(async (folder) => {
-    const [on, off] = [startAgent(folder, "on", ""), startAgent(folder, "off", "1")];
-    const scenes = [];
+    const on = startAgent(folder, "on", "");
+    const off = startAgent(folder, "off", "1");
+
+    const scenes: PlayedScene[] = [];
     for (const scene of SCENES) {
-      const [withIt, without] = [await play(scene, on), await play(scene, off)];
+      const withIt = await play(scene, on);
+      const without = await play(scene, off);
       scenes.push({
         title: scene.title,
         person: scene.person?.does ?? null,
@@ -25,34 +39,15 @@ export function demo(): Promise<Report> {
         without: scene.outcome(without),
       });
     }
-
-    const lines = scenes.flatMap((scene, index) => [
-      "",
-      `${index + 1}. ${scene.title}`,
-      ...(scene.person ? [`   person   ${scene.person}`] : []),
-      ...scene.calls.map((call) => `   agent    ${call}`),
-      `   verdict  ${scene.verdict}${scene.verdict === "allow" ? "" : `: ${scene.reason}`}`,
-      ...scene.said.flatMap((text) => text.split("\n")).map((line) => `            | ${line}`),
-      ...(scene.with === scene.without
-        ? [`   result   ${scene.with}`]
-        : [`   with     ${scene.with}`, `   without  ${scene.without}`]),
-    ]);
-    const opening = [
-      "The agent here is scripted: no model runs. The hooks, the store and the files are real.",
-      "Each scene is played with holdstrue and without. The agent has read config.mjs and errors.mjs.",
-    ];
-    return {
-      data: { scripted: true, scenes },
-      lines: [...opening, ...lines, "", "To use it, run `holdstrue init` in a git repository."],
-    };
+    return scenes;
   });
 }
 
 function startAgent(folder: string, name: string, off: string): DemoAgent {
   const root = join(folder, name);
   const env = { ...demoEnvironment(folder), HOLDSTRUE_OFF: off };
-  demoRepository(root, FILES, env);
-  spawnSync(process.execPath, [thisProgram()[1], "trust"], { cwd: root, env });
+  demoRepository(root, FILES, folder);
+  runHoldstrue({ root, env }, ["trust"]);
 
   const agent = new DemoAgent(root, env);
   for (const file of ["config.mjs", "errors.mjs"]) agent.play({ tool: "Read", file });

@@ -1,7 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import { git } from "../workspace/git.ts";
 
 /** A demo leaves nothing behind. */
 export async function inDemoFolder<Result>(work: (folder: string) => Result | Promise<Result>): Promise<Result> {
@@ -17,16 +17,17 @@ export function demoEnvironment(home: string): Record<string, string> {
   return { PATH: dirname(process.execPath) + delimiter + process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: "1" };
 }
 
-export function demoRepository(root: string, files: Readonly<Record<string, string>>, env: NodeJS.ProcessEnv): void {
+/** A repository with one commit of these files. Git reads only the config in the demo's home. */
+export function demoRepository(root: string, files: Readonly<Record<string, string>>, home: string): void {
   for (const [file, content] of Object.entries(files)) {
     mkdirSync(dirname(join(root, file)), { recursive: true });
     writeFileSync(join(root, file), content);
   }
 
-  const identity = [
-    ["config", "user.name", "demo"],
-    ["config", "user.email", "demo@example.com"],
-  ];
-  for (const args of [["init"], ...identity, ["add", "."], ["commit", "-m", "Start"]])
-    execFileSync("git", args, { cwd: root, env, stdio: "pipe" });
+  const env = { ...demoEnvironment(home), XDG_CONFIG_HOME: home, GIT_CONFIG_GLOBAL: join(home, ".gitconfig") };
+  git(root, ["init"], { env });
+  git(root, ["config", "user.name", "demo"], { env });
+  git(root, ["config", "user.email", "demo@example.com"], { env });
+  git(root, ["add", "."], { env });
+  git(root, ["commit", "-m", "Start"], { env });
 }

@@ -7,7 +7,8 @@ import { SHOP_FILES } from "./shop-files.ts";
 
 type Move = DemoCall | { readonly tool: "person"; readonly file: string; readonly old: string; readonly fresh: string };
 
-const [CONFIG, GATEWAY] = ["src/config.mjs", "src/gateway.mjs"] as const;
+const CONFIG = "src/config.mjs";
+const GATEWAY = "src/gateway.mjs";
 
 const shell = (command: string): Move => ({ tool: "Bash", command });
 const slower = SHOP_FILES[CONFIG].replace("1000", "5000");

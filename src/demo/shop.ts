@@ -1,23 +1,22 @@
 /** Fills a store for `demo --ui`, through the real commands and hooks alone. */
-import { execFile } from "node:child_process";
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isFields, parseJson, requiredText } from "../hosts/payload.ts";
-import { thisProgram } from "../program.ts";
 import { shellQuote } from "../shell/quote.ts";
-import { lastLine } from "../text/plain.ts";
+import type { DemoCheckout } from "./commands.ts";
+import { idIn, outputOf, runHoldstrueLater } from "./commands.ts";
 import { demoEnvironment, demoRepository } from "./repository.ts";
 import { SHOP_FILES } from "./shop-files.ts";
 import { AGENT, PLAYS } from "./shop-plays.ts";
 import { playSessions } from "./shop-sessions.ts";
 
 /** Runs a command, and gives what it prints as JSON. */
-type Holdstrue = (...args: string[]) => Promise<unknown>;
+type Holdstrue = (...args: string[]) => Promise<string>;
 
-const idIn = (answer: unknown) => requiredText(isFields(answer) ? answer : {}, "id");
-
-export async function furnishShop(folder: string): Promise<{ root: string; env: Record<string, string> }> {
-  const [root, agent, env] = [join(folder, "shop"), join(folder, "agent.mjs"), demoEnvironment(folder)];
+export async function fillShop(folder: string): Promise<DemoCheckout> {
+  const root = join(folder, "shop");
+  const agent = join(folder, "agent.mjs");
+  const env = demoEnvironment(folder);
   const config = {
     checks: { test: "node test/shop.test.mjs" },
     agents: { scripted: `node ${shellQuote(agent)}` },
@@ -25,22 +24,15 @@ export async function furnishShop(folder: string): Promise<{ root: string; env: 
   };
   writeFileSync(agent, AGENT);
   writeFileSync(join(folder, "plays.json"), JSON.stringify(PLAYS));
-  demoRepository(root, { ...SHOP_FILES, ".holdstrue/config.yaml": JSON.stringify(config) }, env);
+  demoRepository(root, { ...SHOP_FILES, ".holdstrue/config.yaml": JSON.stringify(config) }, folder);
 
-  const [node, script] = thisProgram();
-  const holdstrue: Holdstrue = (...args) =>
-    new Promise((resolve, reject) =>
-      execFile(node, [script, ...args, "--json"], { cwd: root, env }, (error, stdout, stderr) =>
-        error && error.code !== 3
-          ? reject(new Error(`The demo's \`holdstrue ${args[0]}\` failed: ${lastLine(stderr)}`))
-          : resolve(parseJson(stdout)),
-      ),
-    );
+  const holdstrue: Holdstrue = async (...args) =>
+    outputOf(args, await runHoldstrueLater({ root, env }, [...args, "--json"]));
   await holdstrue("trust");
 
   await together(
     bringToLastGate(holdstrue),
-    growForest(holdstrue),
+    runGiftCards(holdstrue),
     recordFacts(holdstrue).then(() => playSessions(root, env)),
   );
   await addLaterWork(holdstrue);
@@ -70,7 +62,7 @@ async function bringToLastGate(holdstrue: Holdstrue): Promise<void> {
   await holdstrue("run", id);
 }
 
-async function growForest(holdstrue: Holdstrue): Promise<void> {
+async function runGiftCards(holdstrue: Holdstrue): Promise<void> {
   const id = idIn(await holdstrue("plan", "gift-cards.yaml"));
   await holdstrue("gate", "approve", id);
   await holdstrue("run", id);

@@ -1,12 +1,10 @@
 /** Plays the workflow `feature` with a scripted agent and a scripted person. All else is real. */
-import { spawnSync } from "node:child_process";
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Report } from "../cli/terminal/report.ts";
-import { isFields, parseJson, requiredText } from "../hosts/payload.ts";
-import { thisProgram } from "../program.ts";
 import { shellQuote } from "../shell/quote.ts";
-import { lastLine } from "../text/plain.ts";
+import type { DemoCheckout } from "./commands.ts";
+import { idIn, outputOf, runHoldstrue } from "./commands.ts";
 import { demoEnvironment, demoRepository, inDemoFolder } from "./repository.ts";
 
 const TEST = `import assert from "node:assert";
@@ -60,13 +58,13 @@ const stages = {
 writeFileSync(process.env.HOLDSTRUE_REPORT, JSON.stringify(stages[process.env.HOLDSTRUE_STAGE]()));
 `;
 
-interface Scene {
+interface WorkflowScene {
   readonly title: string;
   /** After `holdstrue`, with `ID` for the task's. */
   readonly commands: readonly (readonly string[])[];
 }
 
-const SCENES: readonly Scene[] = [
+const SCENES: readonly WorkflowScene[] = [
   {
     title: "The agent clarifies, locates and designs. Then a gate asks a person.",
     commands: [
@@ -96,54 +94,33 @@ const SCENES: readonly Scene[] = [
   },
 ];
 
-/** Progress and cards, which the story does not need. */
-const INCIDENTAL = /so far\)$|^t\w{7} {2}Cap the retry delay$|^ {2}\w+ {2,}\S/;
+export interface PlayedCommand {
+  readonly command: string;
+  readonly exitCode: number | null;
+  readonly output: string;
+}
 
-export function demoWorkflow(): Promise<Report> {
+export function playWorkflowScenes(): Promise<{ title: string; commands: PlayedCommand[] }[]> {
   return inDemoFolder((folder) => {
-    const [node, script] = thisProgram();
-    const [root, agent, env] = [join(folder, "project"), join(folder, "agent.mjs"), demoEnvironment(folder)];
-    const config = { checks: { test: "node --test" }, agents: { scripted: `node ${shellQuote(agent)}` } };
+    const agent = join(folder, "agent.mjs");
     writeFileSync(agent, AGENT);
-    demoRepository(root, { ...FILES, ".holdstrue/config.yaml": JSON.stringify(config) }, env);
 
-    function holdstrue(args: readonly string[]) {
-      const { status, stdout, stderr } = spawnSync(node, [script, ...args], { cwd: root, env, encoding: "utf8" });
-      if (status !== 0 && status !== 3)
-        throw new Error(`The demo's \`holdstrue ${args[0]}\` failed: ${lastLine(stderr)}`);
-      return { exitCode: status, output: stderr + stdout };
-    }
-    holdstrue(["trust"]);
-    const made = parseJson(holdstrue(["task", "new", "cap.md", "--workflow", "feature", "--json"]).output);
-    const id = requiredText(isFields(made) ? made : {}, "id");
+    const checkout = { root: join(folder, "project"), env: demoEnvironment(folder) };
+    const config = { checks: { test: "node --test" }, agents: { scripted: `node ${shellQuote(agent)}` } };
+    demoRepository(checkout.root, { ...FILES, ".holdstrue/config.yaml": JSON.stringify(config) }, folder);
+    play(checkout, ["trust"]);
 
-    const scenes = SCENES.map(({ title, commands }) => ({
+    const id = idIn(play(checkout, ["task", "new", "cap.md", "--workflow", "feature", "--json"]).output);
+    const withId = (words: readonly string[]) => words.map((word) => (word === "ID" ? id : word));
+    return SCENES.map(({ title, commands }) => ({
       title,
-      commands: commands.map((written) => {
-        const args = written.map((word) => (word === "ID" ? id : word));
-        return {
-          command: `holdstrue ${args.map((word) => (word.includes(" ") ? `"${word}"` : word)).join(" ")}`,
-          ...holdstrue(args),
-        };
-      }),
+      commands: commands.map((words) => play(checkout, withId(words))),
     }));
-    const lines = scenes.flatMap(({ title, commands }, index) => [
-      "",
-      `${index + 1}. ${title}`,
-      ...commands.flatMap(({ command, output }) => [
-        "",
-        `   $ ${command}`,
-        ...output
-          .split("\n")
-          .filter((line) => !INCIDENTAL.test(line))
-          .join("\n")
-          .trimEnd()
-          .replace(/^(?=.)/gm, "   ")
-          .split("\n"),
-      ]),
-    ]);
-    const opening =
-      "The agent and the person here are scripted: no model runs. The task, its worktree, checks and commits are real.";
-    return { data: { scripted: true, scenes }, lines: [opening, ...lines] };
   });
+}
+
+function play(checkout: DemoCheckout, args: readonly string[]): PlayedCommand {
+  const ended = runHoldstrue(checkout, args);
+  const typed = args.map((word) => (word.includes(" ") ? `"${word}"` : word)).join(" ");
+  return { command: `holdstrue ${typed}`, exitCode: ended.status, output: ended.stderr + outputOf(args, ended) };
 }

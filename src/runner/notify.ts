@@ -1,18 +1,16 @@
-/** Runs the config's `notify` command. Nothing waits for it but the end of this process, and its failure changes nothing. */
+/** Runs the config's `notify` command. No step waits for it, and its failure changes nothing. */
 
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { invocation } from "../cli/terminal/invocation.ts";
-import { say } from "../cli/terminal/report.ts";
 import { faultFolders } from "../session/live.ts";
 import { shellQuote } from "../shell/quote.ts";
-import type { Database } from "../store/database.ts";
 import { logFault } from "../store/faults.ts";
 import { cardData, cardOf } from "../tasks/card.ts";
 import { nounOf } from "../tasks/chain.ts";
 import { taskFolder } from "../tasks/folder.ts";
 import { forestCardData, forestCardOf } from "../tasks/forest/card.ts";
-import { type Forest, loadForest } from "../tasks/forest/forest.ts";
+import type { Forest } from "../tasks/forest/forest.ts";
+import { loadForest } from "../tasks/forest/forest.ts";
 import { loadTask } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
 import { lastLine, plain } from "../text/plain.ts";
@@ -23,6 +21,7 @@ import { withoutRepository } from "../workspace/git-process.ts";
 import { runInGroup } from "../workspace/process-group.ts";
 import { mainCheckout, storeFolder } from "../workspace/repository.ts";
 import { describeError } from "../workspace/user-files.ts";
+import type { Project } from "./project.ts";
 
 type Occasion = "gate" | "stopped" | "ended";
 
@@ -30,12 +29,13 @@ const TIME_LIMIT_MS = 30_000;
 const KEPT_OUTPUT = 2000;
 
 /** Tells of where a run has left a task, if that follows from its events after the first `known`. */
-export function notifyOfRun(database: Database, repo: Repo, id: string, known: number): void {
+export function notifyOfRun(project: Project, id: string, known: number): void {
+  const { database, repo } = project;
   if (repo.config.notify === undefined) return;
 
   const task = loadTask(database, id);
   const { events, gate, halt, delivery, forest: membership } = task;
-  const tell = (occasion: Occasion) => send(repo, occasion, taskCard(database, repo, task));
+  const tell = (occasion: Occasion) => send(project, occasion, taskCard(project, task));
   const news = events.slice(known).map(({ payload }) => payload);
   if (gate && gate.number > known) tell("gate");
   if (halt && news.some((payload) => payload.type === "failed" && payload.failure.halts)) tell("stopped");
@@ -43,37 +43,43 @@ export function notifyOfRun(database: Database, repo: Repo, id: string, known: n
 
   tell("ended");
   const forest = membership && loadForest(database, membership.id);
-  if (forest && [...forest.joined.keys()].at(-1) === membership.name) notifyIfDone(database, repo, forest);
+  if (forest && [...forest.joined.keys()].at(-1) === membership.name) notifyIfDone(project, forest);
 }
 
-/** For when its last task has joined, or a plan is approved that has dropped all those that had not. */
-export function notifyIfDone(database: Database, repo: Repo, forest: Forest): void {
-  const card = repo.config.notify === undefined ? undefined : forestCard(database, repo, forest);
-  if (card?.status === "done") send(repo, "ended", card);
+/** A forest is done when its last task has joined, or when an approved plan has dropped those that had not. */
+export function notifyIfDone(project: Project, forest: Forest): void {
+  if (project.repo.config.notify === undefined) return;
+
+  const card = forestCard(project, forest);
+  if (card.status === "done") send(project, "ended", card);
 }
 
 /** `id` is a task's or a forest's. */
-export function notify(database: Database, repo: Repo, id: string, occasion: Occasion): void {
+export function notify(project: Project, id: string, occasion: Occasion): void {
+  const { database, repo } = project;
   if (repo.config.notify === undefined) return;
 
-  if (nounOf(id) === "forest") send(repo, occasion, forestCard(database, repo, loadForest(database, id)));
-  else send(repo, occasion, taskCard(database, repo, loadTask(database, id)));
+  if (nounOf(id) === "forest") send(project, occasion, forestCard(project, loadForest(database, id)));
+  else send(project, occasion, taskCard(project, loadTask(database, id)));
 }
 
-const taskCard = (database: Database, { worktree }: Repo, task: Task) =>
-  cardData(cardOf(database, storeFolder(worktree), task));
+function taskCard({ database, store }: Project, task: Task) {
+  return cardData(cardOf(database, store, task));
+}
 
-const forestCard = (database: Database, { worktree }: Repo, forest: Forest) =>
-  forestCardData(forestCardOf(database, storeFolder(worktree), forest));
+function forestCard({ database, store }: Project, forest: Forest) {
+  return forestCardData(forestCardOf(database, store, forest));
+}
 
 /** A failure is logged too, since nobody reads the stderr of a worker or of a run that the dashboard started. */
-function send(repo: Repo, occasion: Occasion, card: { id: string }): void {
-  const sending = deliver(repo, occasion, card).catch((error) => {
+function send({ repo, onNotify }: Project, occasion: Occasion, card: { id: string }): void {
+  function logFailure(error: unknown): string {
     const failure = `the notify command for ${card.id} failed: ${describeError(error)}`;
-    say(`holdstrue: ${failure}`);
     logFault(faultFolders(repo.worktree, repo.home), "notify", repo.worktree.root, failure);
-  });
-  invocation().background.push(sending);
+    return failure;
+  }
+
+  onNotify(deliver(repo, occasion, card).then(() => undefined, logFailure));
 }
 
 async function deliver({ worktree, config }: Repo, occasion: Occasion, card: { id: string }): Promise<void> {

@@ -6,17 +6,14 @@ import { CONFIG_FILE, DEFAULT_TIMEOUT_MS } from "../config/config.ts";
 import { excerptOf } from "../evidence/checks/diagnosis.ts";
 import { runStartOf, touchedSince } from "../evidence/checks/record.ts";
 import { execute } from "../evidence/checks/run.ts";
-import { filesOnDisk } from "../evidence/files.ts";
 import { changesSince } from "../evidence/findings/past.ts";
-import { proposeSetup } from "../evidence/project/propose-setup.ts";
+import { setupFor } from "../evidence/project/setup-command.ts";
 import type { Fault } from "../tasks/events.ts";
 import type { Task } from "../tasks/task.ts";
-import { orUndefined } from "../text/errors.ts";
 import { lastLine, plain } from "../text/plain.ts";
 import { changesBetween } from "../tree/listings.ts";
 import type { Repo } from "../tree/repo.ts";
 import { scan } from "../tree/scan.ts";
-import { git } from "../workspace/git.ts";
 
 /** Files are each a path and a hash. */
 interface SetUp {
@@ -39,13 +36,6 @@ function read({ evidenceStore }: Repo): SetUp {
 export function leftBySetup(repo: Repo): (change: Difference) => boolean {
   const left = new Set(read(repo).left);
   return (change) => left.has(keyOf(change));
-}
-
-/** What a new worktree of this checkout would need, by its files. */
-export function setupFor(root: string): string | undefined {
-  const isCommitted = (path: string) =>
-    Boolean(orUndefined(() => git(root, ["--literal-pathspecs", "ls-files", "--", path])));
-  return proposeSetup(filesOnDisk(root), isCommitted);
 }
 
 /** What to tell a person, if the project installs packages and the config has no command for that. */

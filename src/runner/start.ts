@@ -1,152 +1,81 @@
-/** Runs one task, alone or as part of a forest. */
+/** What must hold before a task runs, alone or as part of a forest, and the events with which a run begins. */
 
-import { askInPlace } from "../cli/tasks/gate.ts";
-import { assertTrusted, type Opened } from "../cli/tasks/task.ts";
-import { obtainConsent } from "../cli/terminal/consent.ts";
-import { interruption } from "../cli/terminal/invocation.ts";
-import { Progress } from "../cli/terminal/progress.ts";
-import { say } from "../cli/terminal/report.ts";
 import { CONFIG_FILE } from "../config/config.ts";
 import type { Actor } from "../facts/fact.ts";
-import { assertPerson, callerIn, isAtTerminal } from "../hosts/caller.ts";
-import { thisProgram } from "../program.ts";
-import { repoOf } from "../session/open-repo.ts";
-import type { Database } from "../store/database.ts";
-import { nounOf } from "../tasks/chain.ts";
+import { assertPerson } from "../hosts/caller.ts";
 import type { Payload } from "../tasks/events.ts";
-import { loadForest } from "../tasks/forest/forest.ts";
-import { isForked } from "../tasks/forks.ts";
-import { lockTask } from "../tasks/lock.ts";
 import { append, refresh } from "../tasks/log.ts";
-import { isOver, needsRetry, requiredChecks, type Status, type Task } from "../tasks/task.ts";
+import type { Task } from "../tasks/task.ts";
+import { isOver, needsRetry, requiredChecks } from "../tasks/task.ts";
 import { listOf } from "../text/plain.ts";
 import type { Repo } from "../tree/repo.ts";
-import { assertParts, type Cast, castOf } from "./agents.ts";
+import type { Cast } from "./agents.ts";
+import { castOf } from "./agents.ts";
 import { lookAtGate } from "./decide.ts";
-import { Integration } from "./forest/integration.ts";
-import { notifyOfRun } from "./notify.ts";
+import type { Integration } from "./forest/integration.ts";
+import type { Frontend } from "./frontend.ts";
 import { changedPins, pinChecks, pinnedRepo } from "./pins.ts";
-import { runTask } from "./run.ts";
+import type { Project } from "./project.ts";
+import { assertTrusted } from "./project.ts";
 
-export interface RunOptions {
+export interface TaskRunOptions {
   /** By role or stage, and by "" for the rest. */
   readonly agent?: Readonly<Record<string, string>>;
   readonly retry?: boolean;
   readonly repin?: boolean;
   readonly unsandboxedChecks?: boolean;
+  /** How many of a forest's tasks run at once. */
   readonly jobs?: number;
-  /** A server's address. The rest are only for that. `heartbeat` is in seconds. */
-  readonly temporal?: string;
-  readonly namespace?: string;
-  readonly taskQueue?: string;
-  readonly remote?: string;
-  readonly heartbeat?: number;
 }
 
-export const EXIT_CODES: Readonly<Record<Status, number>> = {
-  done: 0,
-  failed: 1,
-  cancelled: 1,
-  ready: 1,
-  running: 1,
-  waiting: 3,
-};
-
-/** Does `work` while no other runner has the task or forest. */
-export async function holding<Result>({ store }: Opened, id: string, work: () => Promise<Result>): Promise<Result> {
-  const release = lockTask(store, id);
-  if (!release)
-    throw new Error(`Another runner has ${nounOf(id)} ${id}. \`holdstrue task show ${id}\` says how far it is.`);
-  return work().finally(release);
-}
-
-/** Returns the exit code that is due if it was interrupted, or has a fork. */
-export function runAlone(opened: Opened, task: Task, options: RunOptions): Promise<number | undefined> {
-  const { database, worktree } = opened;
-  const [caller, repo] = [callerIn(worktree), repoOf(worktree)];
-  const integration = task.forest && new Integration(database, repo, loadForest(database, task.forest.id));
-  const setting = { database, repo, caller, integration };
-
-  return holding(opened, task.id, async () => {
-    if (isForked(opened.store, task.id)) return EXIT_CODES.waiting;
-    integration?.assertMember(task);
-
-    const mayAsk = task.gate && (options.agent || isAtTerminal(caller));
-    if (!(await hasStep(setting, task, options)) && !(mayAsk && task.gate)) return undefined;
-
-    assertMayRun(repo, caller, options);
-    assertParts([task.contract], options.agent ?? {});
-    const { cast, pinned, start } = prepare(setting, task, options);
-    await obtainConsent(pinned, [...cast.values()], caller, options.unsandboxedChecks);
-    start();
-
-    const signal = interruption();
-    async function goesOn(): Promise<boolean> {
-      const mayAsk = task.gate && !signal.aborted && isAtTerminal(caller);
-      const answer = mayAsk && (await askInPlace({ database, task, repo, by: caller }));
-      return answer === "decided" || answer === "elsewhere";
-    }
-    do {
-      const [watcher, known] = [new Progress(task), task.events.length];
-      await runTask({ ...setting, task, cast, program: thisProgram(), signal, watcher }).finally(() =>
-        watcher.finish(),
-      );
-      notifyOfRun(database, repo, task.id, known);
-    } while (await goesOn());
-
-    if (task.limits.cost && !task.limits.tokens && task.total.attempts > 0 && task.total.cost === 0)
-      say('No agent has reported a cost, so the limit "cost" bounds nothing. Set "tokens" too.');
-    return signal.aborted ? signal.reason : undefined;
-  });
-}
-
-/** `site` is the user's own. */
-interface Setting {
-  readonly database: Database;
-  readonly repo: Repo;
+/** Who has asked for a run, in which project, and with what options. Its `repo` is the user's own checkout. */
+export interface RunRequest extends Project {
   readonly caller: Actor;
-  readonly integration?: Integration;
+  readonly frontend: Frontend;
+  readonly options: TaskRunOptions;
 }
 
 /** A script may run a task every minute until its gate is decided, and that is to leave no trace. */
 export async function hasStep(
-  { database, repo, integration }: Setting,
+  { database, repo, options }: RunRequest,
   task: Task,
-  options: RunOptions,
+  integration: Integration | undefined,
 ): Promise<boolean> {
   refresh(database, task);
   if (isOver(task) || (needsRetry(task) && !options.retry)) return false;
   if (!task.gate || options.repin || options.retry || integration?.arrivalsFor(task).shared.length) return true;
-  return (await lookAtGate({ database, task, repo })).lapsed !== undefined;
+
+  const { lapsed } = await lookAtGate({ database, task, repo });
+  return lapsed !== undefined;
 }
 
-export function assertMayRun(repo: Repo, caller: Actor, { retry, repin }: RunOptions): void {
+export function assertMayRun({ repo, caller, frontend, options: { retry, repin } }: RunRequest): void {
   const { config } = repo;
   if (retry) assertPerson(caller, "renew a task's budgets");
   if (repin) assertPerson(caller, "change the checks that a task has pinned");
   if (repin || config.problem || !config.everTrusted) assertTrusted(repo);
   if (!config.trusted && config.everTrusted)
-    say(`${CONFIG_FILE} has changed since you trusted it, and the change does not apply.`);
+    frontend.say(`${CONFIG_FILE} has changed since you trusted it, and the change does not apply.`);
 }
 
-/** Throws if the task cannot run here. Nothing is logged until `start`. */
-export function prepare(
-  { database, repo, caller }: Setting,
-  task: Task,
-  { retry = false, repin = false, agent }: RunOptions,
-): { cast: Cast; pinned: Repo; start(): void } {
-  const checks = repin ? pinChecks(repo.config, task, requiredChecks(task)) : task.checks;
+/** Who will play each stage, and the repository with the task's own checks. It logs nothing. Throws if the task cannot run here. */
+export function prepareRun({ repo, frontend, options }: RunRequest, task: Task): { cast: Cast; pinned: Repo } {
+  const checks = options.repin ? presentChecks(repo, task) : task.checks;
   const pinned = pinnedRepo(repo, { ...task, checks });
   const changed = changedPins(repo, { ...task, checks });
   if (changed.length > 0)
-    say(`The task keeps ${listOf(changed)} as it pinned them. --repin takes the config's present checks.`);
+    frontend.say(`The task keeps ${listOf(changed)} as it pinned them. --repin takes the config's present checks.`);
 
-  const agents = { ...task.agents, ...agent };
-  const payloads: Payload[] = [{ type: "started", agents, retry }];
-  if (repin) payloads.unshift({ type: "repinned", checks });
-  return {
-    pinned,
-    cast: castOf(task.contract, pinned.config, agents),
-    start: () => append(database, task, caller, () => (isOver(task) ? [] : payloads)),
-  };
+  return { pinned, cast: castOf(task.contract, pinned.config, { ...task.agents, ...options.agent }) };
+}
+
+export function logStart({ database, repo, caller, options }: RunRequest, task: Task): void {
+  const { retry = false, repin, agent } = options;
+  const payloads: Payload[] = [{ type: "started", agents: { ...task.agents, ...agent }, retry }];
+  if (repin) payloads.unshift({ type: "repinned", checks: presentChecks(repo, task) });
+  append(database, task, caller, () => (isOver(task) ? [] : payloads));
+}
+
+function presentChecks({ config }: Repo, task: Task): Task["checks"] {
+  return pinChecks(config, task, requiredChecks(task));
 }

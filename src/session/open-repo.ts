@@ -1,9 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { CONFIG_FILE, type Config, LOCAL_CONFIG_FILE } from "../config/config.ts";
+import { CONFIG_FILE, LOCAL_CONFIG_FILE } from "../config/config.ts";
 import { validateConfig } from "../config/validate.ts";
-import { packagePath } from "../program.ts";
-import { type Catalogue, openCatalogue } from "../runner/catalogue.ts";
 import { NO_HURRY_MS } from "../text/time.ts";
 import type { Repo } from "../tree/repo.ts";
 import { homeFolder } from "../workspace/home.ts";
@@ -23,8 +21,4 @@ export function configRoots(worktree: Worktree): string[] {
 export function repoOf(worktree: Worktree): Repo {
   configRoots(worktree);
   return openRepo(worktree, { home: homeFolder(), validateConfig }, Date.now() + NO_HURRY_MS);
-}
-
-export function catalogueOf(worktree: Worktree, config: Config): Catalogue {
-  return openCatalogue(worktree, config, homeFolder(), packagePath("builtin"));
 }

@@ -1,19 +1,16 @@
+import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { readText, realPath } from "../workspace/files.ts";
+import { decode } from "../text/decode.ts";
+import { realPath, statOf } from "../workspace/files.ts";
 import { askGitBytes } from "../workspace/git.ts";
 import type { Worktree } from "../workspace/repository.ts";
-import { writeWhole } from "../workspace/user-files.ts";
+import { isOutside, writeWhole } from "../workspace/user-files.ts";
 import { readBlock, removeBlock, writeBlock } from "./formats/marked-block.ts";
 
 export interface Located {
   readonly path: string;
   /** The checkout that it is in. */
   readonly root: string;
-}
-
-/** Git sees a file where its links lead. */
-export function isOutside({ root, path }: Located): boolean {
-  return !realPath(path).startsWith(`${root}/`);
 }
 
 export function isTracked(file: Located): boolean {
@@ -47,9 +44,14 @@ export function excludesPath({ commonDir }: Worktree): string {
 /** Rewrites our block in git's list of files that this clone alone ignores. All worktrees share that list. */
 export function updateExcludes(worktree: Worktree, update: (patterns: string[]) => string[]): void {
   const path = excludesPath(worktree);
-  const text = readText(path) ?? "";
-  const patterns = [...new Set(update(readBlock(text).split(/\r?\n/).filter(Boolean)))];
+  // Git takes this file as bytes in no encoding. With a character for each byte, the person's own lines stay as they are.
+  const text = statOf(path)?.isFile() ? readFileSync(path, "latin1") : "";
+  const existing = decode(Buffer.from(readBlock(text), "latin1"))
+    .split("\n")
+    .filter(Boolean);
+  const patterns = [...new Set(update(existing))];
 
-  const updated = patterns.length === 0 ? removeBlock(text) : writeBlock(text, `${patterns.join("\n")}\n`);
-  if (updated !== text) writeWhole(path, updated);
+  const block = Buffer.from(`${patterns.join("\n")}\n`).toString("latin1");
+  const updated = patterns.length === 0 ? removeBlock(text) : writeBlock(text, block);
+  if (updated !== text) writeWhole(path, Buffer.from(updated, "latin1"));
 }

@@ -1,20 +1,21 @@
 /** The routes under /api. They serve the page that ships with them, and no other program. */
+
 import { basename } from "node:path";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import * as z from "zod";
 import { STATES } from "../facts/state.ts";
+import { readConstraint } from "../runner/constraint.ts";
 import { amendTask } from "../runner/decide.ts";
 import { findId, nounOf } from "../tasks/chain.ts";
 import { REJECTION_TYPES } from "../tasks/contract.ts";
-import { withoutControls } from "../text/plain.ts";
-import type { Board } from "./board.ts";
+import { quote, withoutControls } from "../text/plain.ts";
+import { describeError } from "../workspace/user-files.ts";
+import type { Backend } from "./backend.ts";
 import { callsView, contextList, filesView, linesView } from "./contexts.ts";
 import { conflictList, factList, factView } from "./facts.ts";
 import { approve, decidingOn, lookFor, prepare, reject } from "./gate.ts";
 import { columnsOf, inboxOf } from "./lists.ts";
-import type { Office } from "./office.ts";
-import type { Runs } from "./runs.ts";
 import { forestView, taskView } from "./task.ts";
 
 const MAX_BODY_BYTES = 200_000;
@@ -38,40 +39,40 @@ const REJECTION = z.object({ seen: z.int().min(1), reason: z.string(), type: z.e
 const AMENDMENT = z.object({ text: z.string(), set: z.array(z.string()) });
 const RUN = z.object({ retry: z.boolean() });
 
-export function apiOf(office: Office, board: Board, runs: Runs): Hono {
+export function apiOf(backend: Backend): Hono {
   const api = new Hono();
-  api.onError((error, context) => json(context, { error: explain(office, error) }, 400));
-  addReads(api, office, board, runs);
-  addDecisions(api, office, runs);
+  api.onError((error, context) => json(context, { error: explain(error) }, 400));
+  addReads(api, backend);
+  addDecisions(api, backend);
   return api.all("*", (context) => json(context, { error: "There is no such route." }, 404));
 }
 
 export type Inbox = ReturnType<typeof inboxView>;
 
-function inboxView(office: Office, board: Board) {
-  const opening = office.open();
-  const { tiles, problems } = board.look(opening);
-  const { root } = opening.repo.worktree;
-  const about = { repository: basename(root), root, readOnly: office.readOnly };
+function inboxView({ open, board, readOnly }: Backend) {
+  const project = open();
+  const { tiles, problems } = board.look(project);
+  const { root } = project.repo.worktree;
+  const about = { repository: basename(root), root, readOnly };
   return { ...about, ...inboxOf(tiles), problems };
 }
 
-function addReads(api: Hono, office: Office, board: Board, runs: Runs): void {
+function addReads(api: Hono, backend: Backend): void {
   function read(path: string, answer: (id: string, query: z.infer<typeof QUERY>) => object | Promise<object>): void {
     api.get(path, async (context) =>
       json(context, await answer(context.req.param("id") ?? "", QUERY.parse(context.req.query()))),
     );
   }
-  const { open } = office;
+  const { open, board, runs } = backend;
 
-  read("/inbox", () => inboxView(office, board));
+  read("/inbox", () => inboxView(backend));
   read("/tasks", (_, { q, limit }) => columnsOf(board.look(open()).tiles, q, limit));
   read("/tasks/:id", (written, { limit }) => {
-    const id = logNamed(office, written);
+    const id = logNamed(backend, written);
     return nounOf(id) === "forest" ? forestView(open(), board, id, limit) : taskView(open(), id, limit);
   });
-  read("/tasks/:id/gate", (id, seen) => lookFor(open(), logNamed(office, id), seen));
-  read("/tasks/:id/run", (id) => runs.standing(id));
+  read("/tasks/:id/gate", (id, seen) => lookFor(open(), logNamed(backend, id), seen));
+  read("/tasks/:id/run", (id) => runs.stateOf(id));
   read("/contexts", (_, { limit }) => contextList(open(), limit));
   read("/contexts/:id/calls", (id, { last }) => callsView(open(), count.parse(id), last));
   read("/contexts/:id/files", (id, { limit }) => filesView(open(), count.parse(id), limit));
@@ -81,7 +82,7 @@ function addReads(api: Hono, office: Office, board: Board, runs: Runs): void {
   read("/conflicts", (_, { limit }) => conflictList(open(), limit));
 }
 
-function addDecisions(api: Hono, office: Office, runs: Runs): void {
+function addDecisions(api: Hono, backend: Backend): void {
   /** `work` returns why it was not done, if it was not. */
   function decide<Body>(
     verb: string,
@@ -92,23 +93,23 @@ function addDecisions(api: Hono, office: Office, runs: Runs): void {
       `/tasks/:id/${verb}`,
       bodyLimit({ maxSize: MAX_BODY_BYTES, onError: refuseAsTooLong }),
       async (context) => {
-        if (office.readOnly) return json(context, { error: office.readOnly }, 403);
+        if (backend.readOnly) return json(context, { error: backend.readOnly }, 403);
 
         const body = schema.parse(await context.req.json());
-        const refusal = await work(logNamed(office, context.req.param("id") ?? ""), body);
+        const refusal = await work(logNamed(backend, context.req.param("id") ?? ""), body);
         return refusal ? json(context, { error: refusal }, 409) : json(context, {});
       },
     );
   }
 
-  decide("approve", APPROVAL, (id, approval) => approve(office, id, approval));
-  decide("reject", REJECTION, (id, rejection) => reject(office, id, rejection));
-  decide("run", RUN, (id, { retry }) => void runs.start(id, retry));
+  decide("approve", APPROVAL, (id, approval) => approve(backend, id, approval));
+  decide("reject", REJECTION, (id, rejection) => reject(backend, id, rejection));
+  decide("run", RUN, (id, { retry }) => void backend.runs.start(id, retry));
   decide("amend", AMENDMENT, (id, { text, set }) => {
     if (nounOf(id) === "forest") throw new Error("A forest is amended by editing its file.");
-    return void amendTask(decidingOn(office, office.open(), id), text, office.readConstraints(set));
+    return void amendTask(decidingOn(backend, backend.open(), id), text, readConstraints(set));
   });
-  decide("prepare", z.object({}), (id) => prepare(office.open(), id));
+  decide("prepare", z.object({}), (id) => prepare(backend.open(), id));
 }
 
 function refuseAsTooLong(context: Context): Response {
@@ -117,17 +118,27 @@ function refuseAsTooLong(context: Context): Response {
   return json(context, { error: "That is too long. Shorten it." }, 413);
 }
 
-function logNamed(office: Office, written: string): string {
-  return findId(office.open().database, nounOf(written) === "forest" ? "f" : "t", written);
+function logNamed(backend: Backend, written: string): string {
+  return findId(backend.open().database, nounOf(written) === "forest" ? "f" : "t", written);
 }
 
-function explain(office: Office, error: unknown): string {
+function explain(error: unknown): string {
   const [issue] = error instanceof z.ZodError ? error.issues : [];
-  return issue ? `${issue.path.join(".") || "The request"}: ${issue.message}.` : office.describeError(error);
+  return issue ? `${issue.path.join(".") || "The request"}: ${issue.message}.` : describeError(error);
 }
 
 /** Marks that reorder text could make a title or a claim read as something else. */
 function json(context: Context, value: object, status: 200 | 400 | 403 | 404 | 409 | 413 = 200): Response {
   const text = JSON.stringify(value, (_, each) => (typeof each === "string" ? withoutControls(each) : each));
   return context.body(text, status, { "Content-Type": "application/json" });
+}
+
+/** Each is written as for `--set`. */
+function readConstraints(all: readonly string[]): Record<string, string> {
+  const entries = all.map((written) => {
+    const read = readConstraint(written);
+    if ("flaw" in read) throw new Error(`${quote(written)} is no constraint. ${read.flaw}.`);
+    return [read.key, read.value];
+  });
+  return Object.fromEntries(entries);
 }

@@ -1,4 +1,5 @@
 /** The card of every task and forest, kept for as long as it holds. */
+import type { Project } from "../runner/project.ts";
 import { cardData, cardOf, troubleOf } from "../tasks/card.ts";
 import { logHeads, nounOf } from "../tasks/chain.ts";
 import { mainStages } from "../tasks/contract.ts";
@@ -8,7 +9,7 @@ import { isForked } from "../tasks/forks.ts";
 import { isTaskLocked } from "../tasks/lock.ts";
 import { loadTask } from "../tasks/log.ts";
 import type { Status, Task, Totals } from "../tasks/task.ts";
-import type { Office, Opening } from "./office.ts";
+import { describeError } from "../workspace/user-files.ts";
 
 /** What a list shows of a card. */
 export interface Tile {
@@ -43,11 +44,9 @@ type ForestCardData = ReturnType<typeof forestCardData>;
 export class Board {
   readonly #entries = new Map<string, Entry>();
 
-  constructor(private readonly office: Office) {}
-
   /** The latest to change first. One damaged log does not hide the others. */
-  look(opening: Opening): { tiles: Tile[]; problems: string[] } {
-    const { database, store } = opening;
+  look(project: Project): { tiles: Tile[]; problems: string[] } {
+    const { database, store } = project;
     const stands = new Map(
       logHeads(database).map(({ id, head, open }) => [
         id,
@@ -56,35 +55,36 @@ export class Board {
     );
     const keyOf = (sources: readonly string[]) => sources.map((id) => stands.get(id)).join();
 
-    const [tiles, problems]: [Tile[], string[]] = [[], []];
+    const tiles: Tile[] = [];
+    const problems: string[] = [];
     for (const id of stands.keys()) {
       try {
         let entry = this.#entries.get(id);
         if (!entry || entry.key !== keyOf(entry.sources)) {
-          const made = nounOf(id) === "forest" ? forestEntry(opening, id) : taskEntry(opening, id);
+          const made = nounOf(id) === "forest" ? forestEntry(project, id) : taskEntry(project, id);
           entry = { ...made, key: keyOf(made.sources) };
           this.#entries.set(id, entry);
         }
         tiles.push(entry.tile);
       } catch (error) {
         this.#entries.delete(id);
-        problems.push(this.office.describeError(error));
+        problems.push(describeError(error));
       }
     }
     return { tiles: tiles.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt)), problems: [...new Set(problems)] };
   }
 
   /** Throws if one of its logs is damaged. */
-  forestCard(opening: Opening, id: string): ForestCardData {
-    this.look(opening);
-    return this.#entries.get(id)?.card ?? forestEntry(opening, id).card;
+  forestCard(project: Project, id: string): ForestCardData {
+    this.look(project);
+    return this.#entries.get(id)?.card ?? forestEntry(project, id).card;
   }
 }
 
 /** A gate that is open has come after the failure. */
 export const hasHalted = (task: Task) => task.halt !== undefined && troubleOf(task) === task.halt;
 
-function taskEntry({ database, store }: Opening, id: string): Omit<Entry, "key"> {
+function taskEntry({ database, store }: Project, id: string): Omit<Entry, "key"> {
   const task = loadTask(database, id);
   const card = cardData(cardOf(database, store, task));
   const { title, status, stage, gate, blocker, forked, forest, spent, updatedAt } = card;
@@ -98,7 +98,7 @@ function progressOf({ contract, milestones, delivery }: Task): Tile["progress"] 
   return { done: stages.filter(({ name }) => delivery || milestones.has(name)).length, of: stages.length };
 }
 
-function forestEntry({ database, store }: Opening, id: string): Omit<Required<Entry>, "key"> {
+function forestEntry({ database, store }: Project, id: string): Omit<Required<Entry>, "key"> {
   const forest = loadForest(database, id);
   const card = forestCardData(forestCardOf(database, store, forest));
   const { title, status, gate, spent, updatedAt, joined, tasks } = card;
@@ -109,7 +109,13 @@ function forestEntry({ database, store }: Opening, id: string): Omit<Required<En
     card,
     sources: [id, ...[...forest.begun.values()].map(({ task }) => task)],
     tile: {
-      ...{ id, title, status, gate, spent, updatedAt, forked },
+      id,
+      title,
+      status,
+      gate,
+      spent,
+      updatedAt,
+      forked,
       kind: "forest",
       stage: null,
       forest: null,

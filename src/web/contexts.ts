@@ -1,4 +1,5 @@
 /** What the ledger has of each context. Every hook waits while it is read, so each look is small. */
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isSealed } from "../basis/version.ts";
@@ -8,6 +9,7 @@ import { findWatch } from "../ledger/records/files.ts";
 import { type Context, contextsOf, findContext, type Session, sessionsSince } from "../ledger/records/sessions.ts";
 import { describeObserved } from "../ledger/text.ts";
 import { type Observed, viewOf } from "../ledger/view.ts";
+import type { Project } from "../runner/project.ts";
 import { inspect, isLive } from "../session/status.ts";
 import type { Database } from "../store/database.ts";
 import { ledgerPath, openLedgerDatabase } from "../store/ledger-database.ts";
@@ -15,13 +17,12 @@ import { withControlsNamed } from "../text/plain.ts";
 import { iso } from "../text/time.ts";
 import type { Repo } from "../tree/repo.ts";
 import { openWorkspace } from "../tree/workspace.ts";
-import type { Opening } from "./office.ts";
 
-const ledgerIn = ({ store }: Opening) => (existsSync(ledgerPath(store)) ? openLedgerDatabase(store) : undefined);
+const ledgerIn = ({ store }: Project) => (existsSync(ledgerPath(store)) ? openLedgerDatabase(store) : undefined);
 
 /** Those of the latest `limit` sessions, the live ones first. */
-export function contextList(opening: Opening, limit: number) {
-  const database = ledgerIn(opening);
+export function contextList(project: Project, limit: number) {
+  const database = ledgerIn(project);
   if (!database) return { contexts: [], more: false };
 
   const sessions = sessionsSince(database, 0, limit + 1);
@@ -48,8 +49,8 @@ function summaryOf(database: Database, session: Session, context: Context) {
   };
 }
 
-function contextIn(opening: Opening, id: number) {
-  const database = ledgerIn(opening);
+function contextIn(project: Project, id: number) {
+  const database = ledgerIn(project);
   const found = database && findContext(database, id);
   if (!found) throw new Error(`The ledger has no context ${id}. Old ones are removed.`);
   return { database, ...found };
@@ -58,8 +59,8 @@ function contextIn(opening: Opening, id: number) {
 const WINDOW = 200;
 
 /** A stretch of calls that ends with call number `last`. */
-export function callsView(opening: Opening, id: number, last = Infinity) {
-  const { database, session, context } = contextIn(opening, id);
+export function callsView(project: Project, id: number, last = Infinity) {
+  const { database, session, context } = contextIn(project, id);
   const { calls, total } = callsUpTo(database, id, last, WINDOW);
   const first = Math.min(last, total) - calls.length + 1;
   return {
@@ -86,10 +87,10 @@ function callOf(
   };
 }
 
-function inLedger<Result>(opening: Opening, id: number, read: (ledger: Ledger) => Result): Result {
-  const { database, session, context } = contextIn(opening, id);
+function inLedger<Result>(project: Project, id: number, read: (ledger: Ledger) => Result): Result {
+  const { database, session, context } = contextIn(project, id);
   const identity = { host: session.host, session: session.name, agent: context.agent };
-  const place = { database, workspace: workspaceOf(opening.repo), now: Date.now(), root: context.root };
+  const place = { database, workspace: workspaceOf(project.repo), now: Date.now(), root: context.root };
   return inspect(place, identity, read);
 }
 
@@ -101,8 +102,8 @@ function linesOf(ledger: Ledger, { path }: Observed): readonly string[] {
 }
 
 /** The first `limit` of the files that it has seen, the stale ones first. */
-export function filesView(opening: Opening, id: number, limit: number) {
-  return inLedger(opening, id, (ledger) => {
+export function filesView(project: Project, id: number, limit: number) {
+  return inLedger(project, id, (ledger) => {
     const { observations } = viewOf(ledger);
     return {
       files: observations.slice(0, limit).map((each) => ({
@@ -117,8 +118,8 @@ export function filesView(opening: Opening, id: number, limit: number) {
 }
 
 /** A file that it has seen, as it is now. A line that may hold a secret is null, as the ledger has only its hash. */
-export function linesView(opening: Opening, id: number, path: string) {
-  return inLedger(opening, id, (ledger) => {
+export function linesView(project: Project, id: number, path: string) {
+  return inLedger(project, id, (ledger) => {
     const observed = viewOf(ledger).observations.find((each) => each.path === path);
     if (!observed) throw new Error("This context has not seen that file.");
 

@@ -8,28 +8,28 @@ import { allLinksTo, factsBelow } from "../facts/records.ts";
 import { inputsOf, isLive, type Judged, type State } from "../facts/state.ts";
 import { type FactStore, openFactStore } from "../facts/store.ts";
 import { describeActor, howToVerify, referenceTo } from "../facts/text.ts";
-import type { Opening } from "./office.ts";
+import type { Project } from "../runner/project.ts";
 
-const factStoreIn = ({ repo }: Opening): FactStore => openFactStore(repo, { mayRun: false });
+const factStoreIn = ({ repo }: Project): FactStore => openFactStore(repo, { mayRun: false });
 
 function rowOf({ fact: { id, subject, claim }, state, reason }: Judged) {
   return { id, subject, claim, state, reason };
 }
 
 /** With no `state`, all that are not archived. */
-export async function factList(opening: Opening, words: string, state: State | undefined, limit: number) {
+export async function factList(project: Project, words: string, state: State | undefined, limit: number) {
   const isWanted = (judged: Judged) => (state ? judged.state === state : judged.state !== "archived");
-  const { facts, more } = await listFacts(factStoreIn(opening), { words }, limit, isWanted);
-  return { facts: facts.map(rowOf), more, isEmpty: factsBelow(opening.database, "", 1).length === 0 };
+  const { facts, more } = await listFacts(factStoreIn(project), { words }, limit, isWanted);
+  return { facts: facts.map(rowOf), more, isEmpty: factsBelow(project.database, "", 1).length === 0 };
 }
 
-export async function conflictList(opening: Opening, limit: number) {
-  const { answers, more } = await findConflicts(factStoreIn(opening), limit);
+export async function conflictList(project: Project, limit: number) {
+  const { answers, more } = await findConflicts(factStoreIn(project), limit);
   return { conflicts: answers.map(({ subject, conflicts }) => ({ subject, facts: conflicts.map(rowOf) })), more };
 }
 
-export async function factView(opening: Opening, id: string) {
-  const factStore = factStoreIn(opening);
+export async function factView(project: Project, id: string) {
+  const factStore = factStoreIn(project);
   const fact = knownFact(factStore, id);
   const verdicts = await judgeNow(factStore, [fact]);
   const judged = verdicts.get(fact.id);

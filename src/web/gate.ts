@@ -1,8 +1,12 @@
 /** A gate for the page, and the decisions on it. */
+
 import { existsSync } from "node:fs";
 import { createTwoFilesPatch } from "diff";
 import { branchEdits } from "../runner/branch-edits.ts";
 import { approveGate, type Deciding, gateOf, lookAtGate, rejectGate } from "../runner/decide.ts";
+import { editedPlan } from "../runner/planner/forest-file.ts";
+import { approveAsSeen, rejectPlan, rereadPlan } from "../runner/planner/plan-gate.ts";
+import type { Project } from "../runner/project.ts";
 import { nounOf } from "../tasks/chain.ts";
 import type { FailureType } from "../tasks/contract.ts";
 import type { Gate } from "../tasks/events.ts";
@@ -14,8 +18,8 @@ import { behindOf, loadTask, worktreePath } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
 import { messageOf, orUndefined } from "../text/errors.ts";
 import { worktreeAt } from "../workspace/repository.ts";
+import type { Backend } from "./backend.ts";
 import { type FileDiff, filesIn } from "./diff.ts";
-import type { Office, Opening } from "./office.ts";
 
 export interface GateView extends Omit<ReturnType<typeof gateData>, "diff"> {
   readonly number: number;
@@ -42,9 +46,9 @@ export interface GateLook {
 }
 
 /** It changes no worktree and no log. */
-export async function lookFor(opening: Opening, id: string, { seen, tree: shownTree }: Seen): Promise<GateLook> {
-  const { database, repo } = opening;
-  if (nounOf(id) === "forest") return { gate: planView(opening, loadForest(database, id), seen) };
+export async function lookFor(project: Project, id: string, { seen, tree: shownTree }: Seen): Promise<GateLook> {
+  const { database, repo } = project;
+  if (nounOf(id) === "forest") return { gate: planView(project, loadForest(database, id), seen) };
 
   const task = loadTask(database, id);
   if (!task.gate) return {};
@@ -55,7 +59,8 @@ export async function lookFor(opening: Opening, id: string, { seen, tree: shownT
     return { needsWorktree: true };
 
   const { files, ...shown } = await lookAtGate({ database, task, repo });
-  const [{ tree }, { number }] = [files.latest, shown.gate];
+  const { tree } = files.latest;
+  const { number } = shown.gate;
   const since = shownTree && shownTree !== tree ? shownTree : shown.lapsed && shown.gate.tree;
   // Git may have collected the earlier tree.
   const change = since && orUndefined(() => files.diffFrom(since));
@@ -76,22 +81,22 @@ function wordingDiff({ events }: Task, gate: Gate, seen = 0): FileDiff[] {
 }
 
 /** Does what `gate show` does before it shows. Returns why it could not, if so. */
-export async function prepare(opening: Opening, id: string): Promise<string | undefined> {
-  const { database, repo, plans } = opening;
+export async function prepare(project: Project, id: string): Promise<string | undefined> {
+  const { database, repo } = project;
   if (nounOf(id) !== "forest") return void (await lookAtGate({ database, repo, task: loadTask(database, id) }));
-  return plans.reread(loadForest(database, id))
+  return rereadPlan(project, loadForest(database, id))
     ? undefined
     : "A runner has this forest. Answer it there, or end it and try again.";
 }
 
-function planView({ plans }: Opening, forest: Forest, seen: number | undefined): GateView | undefined {
+function planView({ repo }: Project, forest: Forest, seen: number | undefined): GateView | undefined {
   const { proposal, events, file } = forest;
   if (!proposal || !isAtGate(forest)) return undefined;
 
   const view = { ...forestGateData(forest), number: proposal.number, diff: [], change: [] };
   const earlier = events[(seen ?? proposal.number) - 1]?.payload;
   try {
-    const edited = plans.edited(forest);
+    const edited = editedPlan(repo, forest);
     const change = earlier?.type === "planned" ? planDiff(file, earlier.plan, edited ?? planOf(forest)) : [];
     return { ...view, change, lapsed: edited ? `${file} changed` : null };
   } catch (error) {
@@ -106,31 +111,31 @@ function planDiff(file: string, before: Plan, after: Plan): FileDiff[] {
 
 function linesDiff(path: string, before: readonly string[], after: readonly string[]): FileDiff[] {
   const files = filesIn(createTwoFilesPatch("text", "text", `${before.join("\n")}\n`, `${after.join("\n")}\n`));
-  return files.flatMap((each) => (each.hunks.length > 0 ? { ...each, path } : []));
+  return files.filter(({ hunks }) => hunks.length > 0).map((each) => ({ ...each, path }));
 }
 
 const ASKED_ANEW = "the gate was asked anew after you opened it.";
 
-export function decidingOn({ by }: Office, { database, repo }: Opening, id: string): Deciding {
+export function decidingOn({ by }: Backend, { database, repo }: Project, id: string): Deciding {
   return { database, repo, by, task: loadTask(database, id) };
 }
 
 /** Returns why nothing was approved, if so. */
 export async function approve(
-  office: Office,
+  backend: Backend,
   id: string,
   { seen, tree, option }: Seen & { seen: number; option?: string },
 ): Promise<string | undefined> {
-  const opening = office.open();
+  const project = backend.open();
   if (nounOf(id) === "forest") {
-    const forest = loadForest(opening.database, id);
+    const forest = loadForest(project.database, id);
     // A command can approve a rejected plan. The page has not shown the rejection.
     if (forest.proposal?.rejection !== undefined)
       return "Nothing is approved: the plan was rejected after you opened it.";
-    return opening.plans.approve(forest, seen) && `Nothing is approved: ${forest.file} changed after you opened it.`;
+    return approveAsSeen(project, forest, seen) && `Nothing is approved: ${forest.file} changed after you opened it.`;
   }
 
-  const deciding = decidingOn(office, opening, id);
+  const deciding = decidingOn(backend, project, id);
   const gate = gateOf(deciding.task);
   if (gate.number !== seen) return `Nothing is approved: ${ASKED_ANEW}`;
 
@@ -140,18 +145,18 @@ export async function approve(
 
 /** Returns why nothing was rejected, if so. */
 export function reject(
-  office: Office,
+  backend: Backend,
   id: string,
   { seen, reason, type }: { seen: number; reason: string; type?: FailureType },
 ): string | undefined {
-  const opening = office.open();
+  const project = backend.open();
   if (nounOf(id) === "forest") {
-    const forest = loadForest(opening.database, id);
+    const forest = loadForest(project.database, id);
     if (forest.proposal && forest.proposal.number !== seen) return `Nothing is rejected: ${ASKED_ANEW}`;
-    return void opening.plans.reject(forest, reason);
+    return rejectPlan(project, forest, reason);
   }
 
-  const deciding = decidingOn(office, opening, id);
+  const deciding = decidingOn(backend, project, id);
   const gate = gateOf(deciding.task);
   if (gate.number !== seen) return `Nothing is rejected: ${ASKED_ANEW}`;
   return void rejectGate(deciding, gate, reason, type);

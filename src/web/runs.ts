@@ -1,8 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import { thisProgram } from "../program.ts";
+import type { TaskStore } from "../runner/project.ts";
 import { headOf } from "../tasks/signed.ts";
 import { orUndefined } from "../text/errors.ts";
-import type { Office } from "./office.ts";
+import { describeError } from "../workspace/user-files.ts";
 
 /** The exit code for bad usage or input. The log tells of every other way for a run to end. */
 const REFUSED = 2;
@@ -15,13 +17,15 @@ export class Runs {
   /** Each holds until its log moves on from `head`. */
   readonly #problems = new Map<string, { text: string; head?: string }>();
 
-  constructor(private readonly office: Office) {}
+  constructor(
+    private readonly openTasks: () => TaskStore,
+    private readonly log: (line: string) => void,
+  ) {}
 
   start(id: string, retry: boolean): void {
     if (this.#working.has(id)) return;
 
-    const { program, onRunOutput, describeError } = this.office;
-    const [node, script] = program;
+    const [node, script] = thisProgram();
     // In a group of its own, so that Ctrl-C reaches it once, from us.
     const child = spawn(node, [script, "run", id, ...(retry ? ["--retry"] : [])], {
       stdio: ["ignore", "pipe", "pipe"],
@@ -33,7 +37,7 @@ export class Runs {
     let last = "";
     createInterface(child.stderr).on("line", (line) => {
       last = line.replace(/^holdstrue: /, "") || last;
-      onRunOutput(id, line);
+      this.log(`${id}  ${line}`);
     });
     child.on("error", (error) => this.#note(id, describeError(error)));
 
@@ -51,7 +55,7 @@ export class Runs {
   }
 
   /** `problem` is why its latest run could not go on. */
-  standing(id: string): { started: boolean; problem?: string } {
+  stateOf(id: string): { started: boolean; problem?: string } {
     const problem = this.#problems.get(id);
     const holds = problem && problem.head === this.#headOf(id);
     return { started: this.#working.has(id), problem: holds ? problem.text : undefined };
@@ -62,7 +66,7 @@ export class Runs {
   }
 
   #headOf(id: string): string | undefined {
-    return orUndefined(() => headOf(this.office.open().database, id).hash);
+    return orUndefined(() => headOf(this.openTasks().database, id).hash);
   }
 
   async interrupt(): Promise<void> {

@@ -1,5 +1,6 @@
 /** One task or forest, for its page. */
 
+import type { Project } from "../runner/project.ts";
 import { cardData, cardOf } from "../tasks/card.ts";
 import { type Logged, standing, type Typed } from "../tasks/chain.ts";
 import { DELIVERY, keysOf, mainStages } from "../tasks/contract.ts";
@@ -11,10 +12,9 @@ import { needsRetry, proofOf, type Status, type Task, type Totals } from "../tas
 import { describeEvent } from "../tasks/trace.ts";
 import { iso } from "../text/time.ts";
 import { type Board, hasHalted } from "./board.ts";
-import type { Opening } from "./office.ts";
 
 /** `limit` is how many of the latest events the trace has. */
-export function taskView({ database, store }: Opening, id: string, limit: number) {
+export function taskView({ database, store }: Project, id: string, limit: number) {
   const task = loadTask(database, id);
   const card = cardData(cardOf(database, store, task));
   const payloads = standing(task.events).map(({ payload }) => payload);
@@ -39,14 +39,14 @@ function runFor(task: Task, status: Status): { id: string; retry: boolean } | un
   return status === "ready" ? { id: task.forest?.id ?? task.id, retry: false } : undefined;
 }
 
-export function forestView(opening: Opening, board: Board, id: string, limit: number) {
-  const card = board.forestCard(opening, id);
+export function forestView(project: Project, board: Board, id: string, limit: number) {
+  const card = board.forestCard(project, id);
   const mayGoOn = !card.gate && /^(ready|waiting|failed)$/.test(card.status);
   return {
     kind: "forest" as const,
     card,
     run: mayGoOn ? { id, retry: card.status === "failed" } : undefined,
-    trace: traceOf(loadForest(opening.database, id).events, limit, describeForestEvent),
+    trace: traceOf(loadForest(project.database, id).events, limit, describeForestEvent),
   };
 }
 

@@ -1,9 +1,12 @@
+/** Files that a person names or owns: how they are read and written, and how a failure is put in words. */
+
 import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { isFields } from "../hosts/payload.ts";
 import { codeOf, messageOf } from "../text/errors.ts";
-import { statOf, writeAtomically } from "./files.ts";
+import { realPath, statOf, writeAtomically } from "./files.ts";
+import { readArgumentUpTo } from "./read.ts";
 
+/** A path as a person would type it in the current folder. */
 export function shown(path: string): string {
   return relative(process.cwd(), path) || ".";
 }
@@ -26,10 +29,11 @@ const CAUSES: Readonly<Record<string, string>> = {
 
 /** An error in one line for a person. `subject` is what it is about, since a failed read or write names no file. */
 export function describeError(error: unknown, subject?: string): string {
-  if (isFields(error) && error.syscall === "uv_cwd") return "The current folder has been deleted. Go to another.";
+  const { syscall, path }: Partial<NodeJS.ErrnoException> = error instanceof Error ? error : {};
+  if (syscall === "uv_cwd") return "The current folder has been deleted. Go to another.";
 
   const cause = CAUSES[codeOf(error) ?? ""];
-  const name = subject ?? (isFields(error) && typeof error.path === "string" ? shown(error.path) : undefined);
+  const name = subject ?? (typeof path === "string" ? shown(path) : undefined);
   const message = cause ?? messageOf(error);
   return name !== undefined && codeOf(error) ? `${name}: ${message}` : message;
 }
@@ -60,4 +64,18 @@ export function writeWhole(path: string, text: string | Buffer): void {
   } catch (cause) {
     throw new Error(describeError(cause, shown(path)), { cause });
   }
+}
+
+/** Past `limit` the bytes are cut, so their reader must refuse that size. `name` is what an error calls the file. */
+export function readNamed(path: string, limit: number, name = shown(path)): { name: string; bytes: Buffer } {
+  try {
+    return { name, bytes: readArgumentUpTo(path, limit) };
+  } catch (cause) {
+    throw new Error(describeError(cause, name), { cause });
+  }
+}
+
+/** Whether links lead a file out of the checkout `root`. Git sees a file where its links lead. */
+export function isOutside({ root, path }: { readonly root: string; readonly path: string }): boolean {
+  return !realPath(path).startsWith(`${root}/`);
 }

@@ -26,8 +26,11 @@ export async function follow(
   id: string,
 ): Promise<{ interrupted?: number; problem?: string }> {
   const { database } = clone;
-  const [signal, progress] = [interruption(), new ForestProgress()];
+  const signal = interruption();
+  const progress = new ForestProgress();
+  // Only its lines are wanted, and no status.
   progress.finish();
+
   const told = new Map(logsOf(clone, id).map((each) => [each, headOf(database, each).number]));
   async function catchUp(): Promise<string[]> {
     const logs = await takeIn(clone);
@@ -44,7 +47,8 @@ export async function follow(
     return refused.length > 0 ? [...new Set([...causes.slice(0, 1), ...refused])].map(describeExchange) : [];
   }
 
-  const [temporal, remote] = [new Notice(), new Notice()];
+  const temporal = new Notice();
+  const remote = new Notice();
   for (let fetchedAt = Date.now(); !signal.aborted; await sleep(ASK_MS)) {
     const report = await client.reportOn(id);
     const problems = problemsAtEnd(report);

@@ -2,6 +2,7 @@
 
 import { assertPerson, callerIn } from "../../hosts/caller.ts";
 import { findForest, namesForest } from "../../runner/planner/forest-file.ts";
+import type { TaskStore } from "../../runner/project.ts";
 import { followLog } from "../../runner/sync/branches.ts";
 import { type Clone, type Exchanged, exchange } from "../../runner/sync/exchange.ts";
 import { exchangeFacts } from "../../runner/sync/facts.ts";
@@ -17,13 +18,13 @@ import { findTask, loadTask } from "../../tasks/log.ts";
 import { counted } from "../../text/numbers.ts";
 import { listOf, plain } from "../../text/plain.ts";
 import { homeFolder } from "../../workspace/home.ts";
-import { reportForest } from "../tasks/forest.ts";
-import { type Opened, openTasks, reportCard } from "../tasks/task.ts";
+import { reportCard, reportForest } from "../tasks/cards.ts";
+import { openTasks } from "../tasks/open.ts";
 import type { Report } from "../terminal/report.ts";
 import { reportFork } from "./fork.ts";
 import { taskFileAt } from "./task-file.ts";
 
-export function cloneOf({ database, store, worktree }: Opened, remote: string | undefined): Clone {
+export function cloneOf({ database, store, worktree }: TaskStore, remote: string | undefined): Clone {
   return { database, store, home: homeFolder(), repo: repoOf(worktree), remote: new Remote(worktree.root, remote) };
 }
 

@@ -11,7 +11,7 @@ import { counted } from "../../text/numbers.ts";
 import { statOf } from "../../workspace/files.ts";
 import { homeFolder } from "../../workspace/home.ts";
 import { checkPlace, writeWhole } from "../../workspace/user-files.ts";
-import { openTasks } from "../tasks/task.ts";
+import { openTasks } from "../tasks/open.ts";
 import { sourceAt } from "../terminal/input.ts";
 import { invocation } from "../terminal/invocation.ts";
 import { print, type Report } from "../terminal/report.ts";

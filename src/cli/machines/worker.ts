@@ -7,13 +7,15 @@ import { defaultQueue, loadBundle, type TemporalTarget } from "../../cluster/sdk
 import { assertConfigured } from "../../cluster/worker-clone.ts";
 import { assertPerson, callerIn } from "../../hosts/caller.ts";
 import { packagePath, thisProgram } from "../../program.ts";
+import { obtainConsent } from "../../runner/consent.ts";
 import { notifyOfRun } from "../../runner/notify.ts";
+import { assertTrusted, catalogueOf } from "../../runner/project.ts";
 import { Remote } from "../../runner/sync/remote.ts";
-import { catalogueOf, repoOf } from "../../session/open-repo.ts";
+import { repoOf } from "../../session/open-repo.ts";
 import { lockTask } from "../../tasks/lock.ts";
 import { homeFolder } from "../../workspace/home.ts";
-import { assertTrusted, openTasks } from "../tasks/task.ts";
-import { obtainConsent } from "../terminal/consent.ts";
+import { TERMINAL } from "../tasks/frontend.ts";
+import { openTasks } from "../tasks/open.ts";
 import { ForestProgress } from "../terminal/forest-progress.ts";
 import { interruption, invocation } from "../terminal/invocation.ts";
 import { currentWorktree, say } from "../terminal/report.ts";
@@ -44,7 +46,8 @@ export async function worker(options: WorkerOptions): Promise<void> {
   if (options.hand && process.send) return serveAsChild(options);
 
   const worktree = currentWorktree();
-  const [repo, target] = [repoOf(worktree), targetOf(worktree.root, options)];
+  const repo = repoOf(worktree);
+  const target = targetOf(worktree.root, options);
   assertTrusted(repo);
   assertConfigured(repo);
   if (options.unsandboxedChecks) assertPerson(callerIn(worktree), "consent to checks outside a sandbox");
@@ -70,7 +73,8 @@ export async function worker(options: WorkerOptions): Promise<void> {
 
 /** Does the jobs that the worker sends, until that has gone. */
 async function serveAsChild({ remote: name, poll, unsandboxedChecks }: WorkerOptions): Promise<void> {
-  const { database, store, worktree } = openTasks(true);
+  const opened = openTasks(true);
+  const { database, store, worktree } = opened;
   const remote = new Remote(worktree.root, name, takeLane(store));
   const progress = new ForestProgress();
   // Only its lines are wanted, and no status.
@@ -90,8 +94,13 @@ async function serveAsChild({ remote: name, poll, unsandboxedChecks }: WorkerOpt
       pollMs: poll * 1000,
       watcher: progress.watcherFor(id),
       catalogue: () => catalogueOf(worktree, repo.config),
-      consent: (pinned, players) => obtainConsent(pinned, players, callerIn(worktree), unsandboxedChecks),
-      notify: (task, known) => notifyOfRun(database, repo, task, known),
+      consent: (pinned, players) =>
+        obtainConsent(
+          { caller: callerIn(worktree), frontend: TERMINAL, options: { unsandboxedChecks } },
+          pinned,
+          players,
+        ),
+      notify: (task, known) => notifyOfRun({ ...opened, repo }, task, known),
       say: (line) => say(`[${id}] ${line}`),
     };
   }, say);

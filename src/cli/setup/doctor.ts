@@ -1,37 +1,57 @@
-/** `doctor --restore`. It can take a task back to an earlier state, so a person must ask for it. */
-
 import { assertPerson, callerIn } from "../../hosts/caller.ts";
-import { type Restored, type RestoredLog, restoreData } from "../../runner/restore.ts";
-import { damageInData } from "../../setup/doctor/store.ts";
-import { lockTask } from "../../tasks/lock.ts";
+import type { Restored, RestoredLog } from "../../runner/restore.ts";
+import { restoreIfDamaged } from "../../runner/restore-damaged.ts";
+import { examineAll, examineGit, recentFaults } from "../../setup/doctor/doctor.ts";
+import type { Examination } from "../../setup/doctor/examination.ts";
 import { counted } from "../../text/numbers.ts";
 import { listOf } from "../../text/plain.ts";
 import { ago } from "../../text/time.ts";
 import { statOf } from "../../workspace/files.ts";
-import { homeFolder } from "../../workspace/home.ts";
-import { storeFolder, type Worktree } from "../../workspace/repository.ts";
+import type { Worktree } from "../../workspace/repository.ts";
 import { shown } from "../../workspace/user-files.ts";
+import type { Report } from "../terminal/report.ts";
+import { currentWorktree } from "../terminal/report.ts";
 
-export function restore(worktree: Worktree): { restored: Restored | null; lines: string[] } {
-  assertPerson(callerIn(worktree), "restore the data");
-  const store = storeFolder(worktree);
-  const needless = { restored: null, lines: ["The data is not damaged, so nothing is restored."] };
-  if (!damageInData(store)) return needless;
+export async function doctor(options: { restore?: boolean }): Promise<Report> {
+  const worktree = currentWorktree();
+  const unusable = examineGit(worktree);
+  if (unusable)
+    return {
+      data: { ok: false, findings: [unusable], faults: [] },
+      lines: [describeExamination(unusable)],
+      exitCode: 1,
+    };
 
-  const release = lockTask(store, "restore");
-  if (!release)
-    throw new Error("Another restore is under way in this clone. Run `holdstrue doctor` when it has ended.");
-  try {
-    if (!damageInData(store)) return needless;
-
-    const restored = restoreData(worktree, homeFolder());
-    return { restored, lines: describe(restored) };
-  } finally {
-    release();
-  }
+  const { restored, lines = [] } = options.restore ? restore(worktree) : {};
+  const findings = await examineAll(worktree);
+  const faults = recentFaults(worktree);
+  const ok = findings.every((finding) => finding.ok);
+  return {
+    data: { ok, findings, faults, restored },
+    lines: [
+      ...lines,
+      ...findings.map(describeExamination),
+      faults.length > 0 ? "Our latest faults, none of which stopped a call:" : "No faults in the last 7 days.",
+      ...faults.map(({ at, source, message }) => `  ${ago(Date.parse(at))}, ${source}: ${message}`),
+    ],
+    exitCode: ok ? 0 : 1,
+  };
 }
 
-function describe({ kept, backup, logs, listed, facts, refusals }: Restored): string[] {
+function describeExamination({ name, ok, detail }: Examination): string {
+  return `${ok ? "ok  " : "FAIL"}  ${name}: ${detail}`;
+}
+
+/** A restore can take a task back to an earlier state, so a person must ask for it. */
+function restore(worktree: Worktree): { restored: Restored | null; lines: string[] } {
+  assertPerson(callerIn(worktree), "restore the data");
+
+  const restored = restoreIfDamaged(worktree);
+  if (!restored) return { restored: null, lines: ["The data is not damaged, so nothing is restored."] };
+  return { restored, lines: describeRestored(restored) };
+}
+
+function describeRestored({ kept, backup, logs, listed, facts, refusals }: Restored): string[] {
   const madeAt = statOf(backup ?? "")?.mtimeMs;
   const isWhole = ({ from, lost }: RestoredLog) => from !== null && lost === 0;
   const whole = logs.filter(isWhole).map(({ id }) => id);

@@ -1,42 +1,30 @@
-import { flawIn, hasTeamHooks } from "../../setup/host-settings.ts";
+import { checkedLibrary } from "../../runner/project.ts";
 import type { HostPlan } from "../../setup/init/hooks.ts";
+import type { InitOptions, Installed } from "../../setup/init/init.ts";
+import { install } from "../../setup/init/init.ts";
+import type { PluginPlan } from "../../setup/init/plugins.ts";
 import type { ServerPlan } from "../../setup/init/server.ts";
-import { entryFor, flawInServer, isUsersOwn } from "../../setup/registration.ts";
-import { isOutside, isTracked, isUntracked, type Located } from "../../setup/tracking.ts";
-import type { Worktree } from "../../workspace/repository.ts";
+import { warningsOf } from "../../setup/init/warnings.ts";
+import { entryFor, isUsersOwn } from "../../setup/registration.ts";
+import { isUntracked, type Located } from "../../setup/tracking.ts";
+import { trustConfig } from "../../setup/trust.ts";
 import { shown } from "../../workspace/user-files.ts";
 import type { Report } from "../terminal/report.ts";
+import { currentWorktree } from "../terminal/report.ts";
+import { reportTrust } from "./init-checks.ts";
 
-interface Outcome {
-  readonly worktree: Worktree;
-  readonly team: boolean;
-  readonly hosts: readonly HostPlan[];
-  readonly servers: readonly ServerPlan[];
-  readonly config: string;
-  /** The files to commit, or those of one person's trial. */
-  readonly files: readonly Located[];
-  /** What there is to say of the checks, and any mistake in the config. */
-  readonly checks: Report;
-  /** Why hosts that were found were not set up. */
-  readonly passedOver: readonly string[];
+export function init(options: InitOptions): Report {
+  const worktree = currentWorktree();
+  const installed = install(worktree, options);
+  const checks = reportTrust(worktree, trustConfig(worktree, checkedLibrary));
+  return reportInit(installed, checks);
 }
 
-export function reportInit({ worktree, team, hosts, servers, config, files, checks, passedOver }: Outcome): Report {
+/** `checks` is what there is to say of the checks, with any mistake in the config. */
+function reportInit(installed: Installed, checks: Report): Report {
+  const { team, hosts, servers, plugins, own, files } = installed;
   const { problem } = checks;
-  const fromGit = files.flatMap((file) => (team ? whyNotShared(file) : whyNotHidden(file)) ?? []);
-  const warnings = [
-    ...passedOver,
-    ...fromGit,
-    ...hosts.flatMap((plan) => whyNotInForce(worktree, plan, team) ?? []),
-    ...(team ? [] : servers.flatMap((plan) => whyServerIsUnsound(plan, hosts) ?? [])),
-  ];
-  const names = files.map(({ path }) => shown(path));
-  const forTeam = [
-    "Commit these files to share them. For a teammate who lacks holdstrue the hooks do nothing, and the MCP server does not connect.",
-    ...names.map((name) => `  ${name}`),
-  ];
-  const isTrial = hosts.some(({ shared }) => !shared) || servers.some(({ files }) => files.length > 0);
-  const forOne = `This is for you alone${fromGit.length > 0 ? "" : ", and git sees none of it"}. \`holdstrue init --team\` shares it.`;
+  const warnings = warningsOf(installed);
 
   return {
     data: {
@@ -54,25 +42,54 @@ export function reportInit({ worktree, team, hosts, servers, config, files, chec
         changed: plan.changed,
         command: plan.standing === "manual" ? commandFor(plan) : undefined,
       })),
-      config: shown(config),
+      config: shown(own.config),
       team,
-      files: names,
+      files: files.map(({ path }) => shown(path)),
       warnings,
       ...checks.data,
       problem,
+      plugins: plugins.map(({ host, path, scope, text }) => ({
+        host: host.name,
+        file: shown(path),
+        shared: scope === "team",
+        changed: text !== undefined,
+      })),
     },
     lines: [
+      ...plugins.flatMap(describePlugin),
       ...hosts.flatMap(describeHost),
       ...servers.flatMap(describeServer),
-      `Config: ${shown(config)}`,
+      `Config: ${shown(own.config)}`,
       ...checks.lines,
       "",
-      ...(team ? forTeam : isTrial ? [forOne] : []),
+      ...(team ? describeSharing(files) : describeTrial(installed)),
       ...warnings.map((warning) => `Warning: ${warning}`),
       "Run `holdstrue doctor` to see that the hooks fire.",
     ],
     problem,
   };
+}
+
+function describeSharing(files: readonly Located[]): string[] {
+  return [
+    "Commit these files to share them. For a teammate who lacks holdstrue the hooks do nothing, and the MCP server does not connect.",
+    ...files.map(({ path }) => `  ${shown(path)}`),
+  ];
+}
+
+function describeTrial({ hosts, servers, files }: Installed): string[] {
+  const isTrial = hosts.some(({ shared }) => !shared) || servers.some((server) => server.files.length > 0);
+  if (!isTrial) return [];
+
+  const hidden = files.some(isUntracked) ? "" : ", and git sees none of it";
+  return [`This is for you alone${hidden}. \`holdstrue init --team\` shares it.`];
+}
+
+function describePlugin({ host, path, scope, text }: PluginPlan): string[] {
+  return [
+    `${host.title}: ${scope === "team" ? "shared" : "your own"} plugin ${text ? "added in" : "already in"} ${shown(path)}`,
+    ...host.nextSteps.map((step) => `  ${step}`),
+  ];
 }
 
 const SLOWER = "  Each starts a command, which is slower than going through the MCP server, but needs none.";
@@ -107,34 +124,4 @@ function describeServer(plan: ServerPlan): string[] {
 
 function commandFor({ setup }: ServerPlan): string {
   return setup.server.addCommand(entryFor(setup, "personal"));
-}
-
-function whyServerIsUnsound(
-  { setup, registration: { path, server } }: ServerPlan,
-  hosts: readonly HostPlan[],
-): string | undefined {
-  const route = hosts.find((plan) => plan.setup === setup)?.route ?? "mcp";
-  const flaw = server?.scope === "team" ? flawInServer(server, setup, route) : undefined;
-  return flaw && `${shown(path)} ${flaw}. Run \`holdstrue init --team\` to mend it.`;
-}
-
-function whyNotHidden(file: Located): string | undefined {
-  if (!isUntracked(file)) return undefined;
-  return `git sees ${shown(file.path)}, because a .gitignore rule lets it in. Do not commit it.`;
-}
-
-function whyNotShared(file: Located): string | undefined {
-  const name = shown(file.path);
-  if (isOutside(file))
-    return `a link takes ${name} out of the repository, so it cannot be committed. Replace the link.`;
-  return isUntracked(file) || isTracked(file) ? undefined : `git ignores ${name}. Add it with \`git add -f\`.`;
-}
-
-function whyNotInForce(worktree: Worktree, { setup, target, shared }: HostPlan, team: boolean): string | undefined {
-  const flaw = shared && !team ? flawIn(target, setup) : undefined;
-  if (flaw) return `${shown(target.path)} ${flaw}. Run \`holdstrue init --team\` to mend it.`;
-
-  const home = setup.home(worktree);
-  if (!team || setup.loadsOwnFiles || hasTeamHooks(home, setup)) return undefined;
-  return `${setup.title} loads this worktree's hooks from ${home}, so the shared ones run only once they are there.`;
 }

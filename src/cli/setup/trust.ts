@@ -1,22 +1,14 @@
-import { readSources } from "../../config/cache.ts";
 import { CONFIG_FILE, type Config } from "../../config/config.ts";
-import { sourcesIn, trustLibrary } from "../../config/library.ts";
-import { grantTrust, trustPath } from "../../config/trust.ts";
-import { validateConfig } from "../../config/validate.ts";
-import { isAgentsShell } from "../../hosts/caller.ts";
-import { catalogueOf, configRoots } from "../../session/open-repo.ts";
-import { messageOf } from "../../text/errors.ts";
+import { checkedLibrary } from "../../runner/project.ts";
+import { trustConfig } from "../../setup/trust.ts";
 import { listOf } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
-import { trustFilters } from "../../workspace/git-filters.ts";
-import { homeFolder } from "../../workspace/home.ts";
-import type { Worktree } from "../../workspace/repository.ts";
 import { currentWorktree, type Report } from "../terminal/report.ts";
 
 export const NOT_FROM_AN_AGENT = `An agent's shell cannot trust ${CONFIG_FILE}. A person must read it and run \`holdstrue trust\` in their own terminal.`;
 
 export function trust(): Report {
-  const outcome = trustConfig(currentWorktree());
+  const outcome = trustConfig(currentWorktree(), checkedLibrary);
   if ("problem" in outcome) throw new Error(outcome.problem);
   if (!outcome.trusted) throw new Error(NOT_FROM_AN_AGENT);
 
@@ -29,34 +21,13 @@ export function trust(): Report {
         ? ["Trusted. These commands may now run:", ...commands]
         : ["Trusted. The config has no checks."]),
       ...(files.length > 0 ? ["Tasks may now use:", ...files.map((file) => `  ${file}`)] : []),
-      ...(filters.length > 0 ? [`Git may run these of its config: ${listOf(filters, filters.length)}`] : []),
+      ...describeFilters(filters),
     ],
   };
 }
 
-/** Trusts the config, workflows and skills as the files now have them, unless an agent asks. */
-export function trustConfig(
-  worktree: Worktree,
-): { config: Config; trusted: boolean; filters: string[]; files: string[] } | { problem: string } {
-  const validated = validateConfig(readSources(configRoots(worktree)));
-  if ("problem" in validated) return validated;
-
-  const trusted = !isAgentsShell();
-  const { config } = validated;
-  const { own, read } = catalogueOf(worktree, config);
-  try {
-    for (const name of own.workflows.keys()) read(name);
-  } catch (error) {
-    return { problem: messageOf(error) };
-  }
-
-  const path = trustPath(worktree.commonDir, homeFolder());
-  if (trusted) {
-    grantTrust(path, worktree.commonDir, config);
-    trustLibrary(path, own);
-  }
-  const filters = trusted ? trustFilters(worktree) : [];
-  return { config, trusted, filters, files: sourcesIn(own).map(({ name }) => name) };
+export function describeFilters(filters: readonly string[]): string[] {
+  return filters.length > 0 ? [`Git may run these of its config: ${listOf(filters, filters.length)}`] : [];
 }
 
 export function checksData({ checks }: Config): object[] {

@@ -1,23 +1,15 @@
-import { type Cleaning, cleanUp } from "../../runner/clean.ts";
+import type { Cleaning } from "../../runner/clean.ts";
+import { cleanTasks, finishedMembers } from "../../runner/clean-tasks.ts";
+import type { Loaded } from "../../runner/load-all.ts";
+import { loadTasks } from "../../runner/load-all.ts";
 import { findForest, namesForest } from "../../runner/planner/forest-file.ts";
-import { repoOf } from "../../session/open-repo.ts";
-import { loadMembers } from "../../tasks/forest/members.ts";
-import { withTaskLock } from "../../tasks/lock.ts";
-import { findTask, worktreePath } from "../../tasks/log.ts";
-import { isOver, type Task } from "../../tasks/task.ts";
-import type { Repo } from "../../tree/repo.ts";
+import type { TaskStore } from "../../runner/project.ts";
+import { projectOf } from "../../runner/project.ts";
+import { findTask } from "../../tasks/log.ts";
+import type { Task } from "../../tasks/task.ts";
+import { isOver } from "../../tasks/task.ts";
 import type { Report } from "../terminal/report.ts";
-import { loadTasks, type Opened, openTasks } from "./task.ts";
-
-export function cleanTasks({ database, store }: Opened, repo: Repo, tasks: readonly Task[]): Cleaning[] {
-  return tasks.flatMap((task) => {
-    const worktree = worktreePath(database, task.id);
-    if (worktree === undefined) return [];
-
-    const cleaned = withTaskLock(store, task.id, () => cleanUp(database, repo, task) ?? []);
-    return cleaned ?? { task: task.id, worktree, kept: "a runner has it" };
-  });
-}
+import { openTasks } from "./open.ts";
 
 export function describeCleaning({ task, worktree, kept }: Cleaning): string {
   return kept ? `${task}: kept ${worktree}, as ${kept}` : `${task}: removed ${worktree}`;
@@ -25,17 +17,21 @@ export function describeCleaning({ task, worktree, kept }: Cleaning): string {
 
 export function clean(written: string | undefined): Report {
   const opened = openTasks();
-  const { database, worktree } = opened;
-  const named = (id: string) =>
-    namesForest(id)
-      ? [...loadMembers(database, findForest(opened, id)).values()].filter(isOver)
-      : [findTask(database, id)];
-  const { tasks, problem } =
-    written === undefined ? loadTasks(opened, "all") : { tasks: named(written), problem: undefined };
-  const cleanings = cleanTasks(opened, repoOf(worktree), written === undefined ? tasks.filter(isOver) : tasks);
+  const { loaded, problem } = tasksToClean(opened, written);
+  const cleanings = cleanTasks(projectOf(opened), loaded);
   return {
     data: { removed: cleanings.filter(({ kept }) => !kept), kept: cleanings.filter(({ kept }) => kept) },
     lines: cleanings.length > 0 ? cleanings.map(describeCleaning) : ["No finished task has a worktree."],
     problem,
   };
+}
+
+function tasksToClean(opened: TaskStore, written: string | undefined): Loaded<Task> {
+  if (written === undefined) {
+    const { loaded, problem } = loadTasks(opened, "all");
+    return { loaded: loaded.filter(isOver), problem };
+  }
+
+  if (namesForest(written)) return { loaded: finishedMembers(opened, findForest(opened, written)) };
+  return { loaded: [findTask(opened.database, written)] };
 }

@@ -2,12 +2,12 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Limits } from "../../config/limits.ts";
 import { limitsIn, limitsSchema, readLimit } from "../../config/limits-schema.ts";
 import { suggestion } from "../../config/suggestion.ts";
-import type { PlanOptions } from "../../runner/planner/planner.ts";
-import type { RunOptions } from "../../runner/start.ts";
 import { type FailureType, REJECTION_TYPES } from "../../tasks/contract.ts";
 import { constraint, positive, repeated } from "../arguments.ts";
 import type { WorkerOptions } from "../machines/worker.ts";
 import { reporting } from "../terminal/report.ts";
+import type { PlanOptions } from "./plan.ts";
+import type { RunCommandOptions } from "./run.ts";
 import type { NewOptions, ShowOptions } from "./task.ts";
 
 const NAMESPACE = 'Temporal\'s namespace (default: that of its own settings, or "default")';
@@ -23,7 +23,7 @@ function seconds(value: string): number {
 const tasks = () => import("./task.ts");
 const gates = () => import("./gate.ts");
 const forests = () => import("./forest.ts");
-const forestGates = () => import("./plan-gate.ts");
+const planGates = () => import("./plan-gate.ts");
 const isForest = async (id: string) => (await import("../../runner/planner/forest-file.ts")).namesForest(id);
 
 export function addTaskCommands(root: Command): void {
@@ -50,7 +50,7 @@ export function addTaskCommands(root: Command): void {
       .addOption(new Option("--plan", "print its plan page").conflicts("report"))
       .option("--report", "print its evidence, for a pull request"),
     async ([id = ""], options) =>
-      (await isForest(id)) ? (await forests()).showForest(id, options) : (await tasks()).show(id, options),
+      (await isForest(id)) ? (await forests()).show(id, options) : (await tasks()).show(id, options),
   );
   reporting<{ open?: boolean }>(
     task
@@ -75,7 +75,7 @@ export function addTaskCommands(root: Command): void {
       .description("end a task or a forest, and its agents; worktrees and branches stay")
       .option("--reason <text>", "why"),
     async ([id = ""], options) =>
-      (await isForest(id)) ? (await forests()).cancelForest(id, options) : (await tasks()).cancel(id, options),
+      (await isForest(id)) ? (await forests()).cancel(id, options) : (await tasks()).cancel(id, options),
   );
   reporting(
     task.command("clean [id]").description("remove finished tasks' worktrees, but none with work that is nowhere else"),
@@ -116,9 +116,9 @@ export function addTaskCommands(root: Command): void {
           "agent",
         ]),
       ),
-    async ([spec = ""], options) => (await import("../../runner/planner/planner.ts")).plan(spec, options),
+    async ([spec = ""], options) => (await import("./plan.ts")).plan(spec, options),
   );
-  reporting<RunOptions>(
+  reporting<RunCommandOptions>(
     root
       .command("run")
       .description("take a task or a forest to delivery, or on from where it stopped")
@@ -162,7 +162,7 @@ export function addGateCommands(root: Command): void {
   reporting(gate.command("list").description("the gates that are open"), async () => (await gates()).list());
   reporting(
     gate.command("show <task>").description("its background, diff, evidence, risks, options and recommendation"),
-    async ([id = ""]) => ((await isForest(id)) ? (await forestGates()).showPlan(id) : (await gates()).show(id)),
+    async ([id = ""]) => ((await isForest(id)) ? (await planGates()).show(id) : (await gates()).show(id)),
   );
   reporting<{ option?: string }>(
     gate
@@ -170,7 +170,7 @@ export function addGateCommands(root: Command): void {
       .description("let the task go on")
       .option("--option <id>", "your choice (default: the recommended one)"),
     async ([id = ""], options) =>
-      (await isForest(id)) ? (await forestGates()).approvePlan(id, options) : (await gates()).approve(id, options),
+      (await isForest(id)) ? (await planGates()).approve(id, options) : (await gates()).approve(id, options),
   );
   reporting<{ reason: string; type?: FailureType }>(
     gate
@@ -183,7 +183,7 @@ export function addGateCommands(root: Command): void {
         ),
       ),
     async ([id = ""], options) =>
-      (await isForest(id)) ? (await forestGates()).rejectPlan(id, options) : (await gates()).reject(id, options),
+      (await isForest(id)) ? (await planGates()).reject(id, options) : (await gates()).reject(id, options),
   );
 }
 

@@ -1,63 +1,29 @@
-import type { Source } from "../../config/cache.ts";
-import { CONFIG_FILE } from "../../config/config.ts";
-import { signerAt } from "../../config/device.ts";
 import type { Limits } from "../../config/limits.ts";
-import { assertPerson, callerIn } from "../../hosts/caller.ts";
+import { callerIn } from "../../hosts/caller.ts";
+import { cancelTask } from "../../runner/cancel.ts";
 import { taskDefinitionOf } from "../../runner/definition.ts";
-import { notify } from "../../runner/notify.ts";
+import { loadEach, loadForests, loadTasks } from "../../runner/load-all.ts";
+import { assertTrusted, catalogueOf } from "../../runner/project.ts";
 import { adviceOnSetup } from "../../runner/setup.ts";
-import { catalogueOf, repoOf } from "../../session/open-repo.ts";
-import { openDataDatabase } from "../../store/data-database.ts";
-import type { Database } from "../../store/database.ts";
-import { cardData, cardLine, cardLines, cardOf } from "../../tasks/card.ts";
-import { idsOf, newId, nounOf, signWith } from "../../tasks/chain.ts";
+import { repoOf } from "../../session/open-repo.ts";
+import { cardData, cardLine, cardOf } from "../../tasks/card.ts";
+import { newId } from "../../tasks/chain.ts";
 import { has, mainStages } from "../../tasks/contract.ts";
 import { forestCardData, forestCardLine, forestCardOf } from "../../tasks/forest/card.ts";
-import { type Forest, loadForest } from "../../tasks/forest/forest.ts";
-import { append, assertOpen, createTask, findTask, loadTask, taskIds } from "../../tasks/log.ts";
+import { createTask, findTask } from "../../tasks/log.ts";
 import { MAX_REQUEST_BYTES } from "../../tasks/markdown/lines.ts";
 import { doubtsAbout, readRequest } from "../../tasks/markdown/read.ts";
 import { evidenceReport, planPage } from "../../tasks/pages.ts";
-import { isOver, requiredChecks, type Task } from "../../tasks/task.ts";
+import { requiredChecks, type Task } from "../../tasks/task.ts";
 import { describeEvent, traceData, traceLines } from "../../tasks/trace.ts";
 import { counted } from "../../text/numbers.ts";
-import { plain, quote } from "../../text/plain.ts";
-import { redact } from "../../text/secrets.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { workflowJsonSchema } from "../../workflow/schema.ts";
-import { statOf } from "../../workspace/files.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
-import { homeFolder } from "../../workspace/home.ts";
-import { storeFolder, type Worktree } from "../../workspace/repository.ts";
-import { describeError } from "../../workspace/user-files.ts";
-import { sourceAt } from "../terminal/input.ts";
+import { sourceOf } from "../terminal/input.ts";
 import { currentWorktree, type Report } from "../terminal/report.ts";
-
-export interface Opened {
-  readonly worktree: Worktree;
-  readonly store: string;
-  readonly database: Database;
-}
-
-export function openTasks(create = false): Opened {
-  const worktree = currentWorktree();
-  const store = storeFolder(worktree);
-  const database = openDataDatabase(store, { create });
-  signWith(database, () => signerAt(homeFolder()));
-  return { worktree, store, database };
-}
-
-export function reportCard({ database, store }: Opened, task: Task): Report {
-  const card = cardOf(database, store, task);
-  return { data: cardData(card), lines: cardLines(card) };
-}
-
-/** Throws unless a person has trusted the config as it stands. */
-export function assertTrusted({ config }: Repo): void {
-  if (config.problem) throw new Error(config.problem);
-  if (!config.trusted && (config.everTrusted || config.checks.length > 0))
-    throw new Error(`${CONFIG_FILE} is not trusted as it stands. Read it, then run \`holdstrue trust\`.`);
-}
+import { reportCard } from "./cards.ts";
+import { openTasks } from "./open.ts";
 
 export interface NewOptions {
   readonly workflow: string;
@@ -76,7 +42,7 @@ export function create(
   assertTrusted(repo);
 
   const id = newId("t");
-  const read = readRequest(sourceOf(request), repo.config.checks);
+  const read = readRequest(sourceOf(request, MAX_REQUEST_BYTES), repo.config.checks);
   const order = { request: read, workflow, base, checks: check, limits: limit, constraints: set, skip };
   const definition = taskDefinitionOf(repo, catalogueOf(repo.worktree, repo.config), id, order);
   const opened = openTasks(true);
@@ -84,13 +50,6 @@ export function create(
   const { data, lines } = reportCard(opened, task);
   const remarks = remarksOn(task, repo, base);
   return { data: { ...data, remarks }, lines: [...lines, ...remarks] };
-}
-
-export function sourceOf(request: string, limit = MAX_REQUEST_BYTES): Source {
-  const isFile = statOf(request) !== undefined || /^\S+\.(md|markdown|txt)$|^[./~][^\s]*\/\S+$/i.test(request);
-  if (request !== "-" && !isFile) return { name: "the request", bytes: Buffer.from(request) };
-
-  return sourceAt(request, limit);
 }
 
 const NAMES_NEEDED =
@@ -137,39 +96,16 @@ export function show(id: string, options: ShowOptions): Report {
   return { data: { ...data, markdown }, lines: markdown.trimEnd().split("\n") };
 }
 
-/** One damaged log does not hide the others. */
-function loadEach<Given, Loaded>(all: readonly Given[], load: (each: Given) => Loaded): [Loaded[], string | undefined] {
-  const problems: string[] = [];
-  const loaded = all.flatMap((each) => {
-    try {
-      return [load(each)];
-    } catch (error) {
-      problems.push(describeError(error));
-      return [];
-    }
-  });
-  return [loaded, problems.join(" ") || undefined];
-}
-
-/** The latest first. */
-export function loadTasks({ database }: Opened, which: "open" | "all"): { tasks: Task[]; problem?: string } {
-  const [tasks, problem] = loadEach(taskIds(database, which), (id) => loadTask(database, id));
-  return { tasks, problem };
-}
-
-export function loadForests({ database }: Opened, which: "open" | "all"): { forests: Forest[]; problem?: string } {
-  const [forests, problem] = loadEach(idsOf(database, "f", which), (id) => loadForest(database, id));
-  return { forests, problem };
-}
-
 export function list({ open }: { open?: boolean }): Report {
   const opened = openTasks();
   const { database, store } = opened;
   const which = open ? "open" : "all";
-  const [ofTasks, ofForests] = [loadTasks(opened, which), loadForests(opened, which)];
-  const cards = ofTasks.tasks.map((task) => cardOf(database, store, task));
-  const [all] = loadEach(ofForests.forests, (forest) => forestCardOf(database, store, forest));
-  const forests = all.filter(({ status }) => !open || status !== "done");
+  const ofTasks = loadTasks(opened, which);
+  const cards = ofTasks.loaded.map((task) => cardOf(database, store, task));
+
+  const ofForests = loadForests(opened, which);
+  const forestCards = loadEach(ofForests.loaded, (forest) => forestCardOf(database, store, forest)).loaded;
+  const forests = forestCards.filter(({ status }) => !open || status !== "done");
 
   const problem = ofTasks.problem ?? ofForests.problem;
   const lines = [...cards.toReversed().map(cardLine), ...forests.toReversed().map(forestCardLine)];
@@ -180,24 +116,10 @@ export function list({ open }: { open?: boolean }): Report {
   };
 }
 
-export function cancellation(worktree: Worktree, id: string, reason: string | undefined) {
-  const by = callerIn(worktree);
-  if (process.env.HOLDSTRUE_TASK) assertPerson(by, `cancel ${nounOf(id)} ${quote(id)}`);
-  return { by, payload: { type: "cancelled" as const, reason: reason && plain(redact(reason), 1000) } };
-}
-
-export function cancelTask({ database, worktree }: Opened, task: Task, reason: string | undefined): void {
-  const { by, payload } = cancellation(worktree, task.id, reason);
-  append(database, task, by, () => (isOver(task) ? [] : [payload]));
-}
-
 export function cancel(id: string, { reason }: { reason?: string }): Report {
   const opened = openTasks();
   const task = findTask(opened.database, id);
-  const wasOver = isOver(task);
   cancelTask(opened, task, reason);
-  if (!task.cancelled) assertOpen(task);
-  if (!wasOver) notify(opened.database, repoOf(opened.worktree), task.id, "ended");
   return reportCard(opened, task);
 }
 
@@ -221,7 +143,7 @@ export function workflows({ schema }: { schema?: boolean }): Report {
     data: { workflows: all },
     lines: all.flatMap(({ name, description, file, stages }) => [
       `${name}: ${stages.join(", ")}`,
-      ...[description, file].flatMap((line) => (line ? `  ${line}` : [])),
+      ...[description, file].filter(Boolean).map((line) => `  ${line}`),
     ]),
   };
 }

@@ -1,11 +1,12 @@
 import type { Watcher } from "../../runner/context.ts";
+import type { ForestWatcher } from "../../runner/frontend.ts";
 import type { Member } from "../../tasks/forest/members.ts";
 import { describeEvent } from "../../tasks/trace.ts";
 import { listOf, plain } from "../../text/plain.ts";
 import { StatusLine } from "./progress.ts";
 
 /** Tells of what matters in each task, after its name, and keeps a line with what is running. */
-export class ForestProgress {
+export class ForestProgress implements ForestWatcher {
   readonly #line = new StatusLine(() => this.#status());
   readonly #doing = new Map<string, string>();
   #members: readonly Member[] = [];
@@ -36,11 +37,11 @@ export class ForestProgress {
 
   #status(): string {
     const named = (status: string) =>
-      this.#members.flatMap((member) => (member.status === status ? member.useCase.name : []));
+      this.#members.filter((member) => member.status === status).map(({ useCase }) => useCase.name);
     const running = named("running").map((name) => plain(`${name}: ${this.#doing.get(name) ?? "starting"}`));
-    const stuck = ["waiting", "failed"].flatMap((status) =>
-      named(status).length > 0 ? `${named(status).length} ${status}` : [],
-    );
+    const stuck = ["waiting", "failed"]
+      .filter((status) => named(status).length > 0)
+      .map((status) => `${named(status).length} ${status}`);
     return [`${named("done").length} of ${this.#members.length} joined`, ...stuck, listOf(running, 8)]
       .filter(Boolean)
       .join("; ");

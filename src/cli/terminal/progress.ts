@@ -1,4 +1,4 @@
-import type { Watcher } from "../../runner/context.ts";
+import type { TaskWatcher } from "../../runner/frontend.ts";
 import { describeSpending } from "../../tasks/card.ts";
 import type { Spending, TaskEvent } from "../../tasks/events.ts";
 import { attemptsOf, currentStage, type Task } from "../../tasks/task.ts";
@@ -42,7 +42,7 @@ export class StatusLine {
 }
 
 /** Tells of each event, and keeps a line with the stage, the attempt, the time and the cost. */
-export class Progress implements Watcher {
+export class Progress implements TaskWatcher {
   readonly #task: Task;
   readonly #line = new StatusLine(() => this.#status());
   #doing = "";
@@ -65,7 +65,8 @@ export class Progress implements Watcher {
     this.#spending = spending;
     if (doing === this.#doing) return;
 
-    [this.#doing, this.#since] = [doing, Date.now()];
+    this.#doing = doing;
+    this.#since = Date.now();
     this.#line.show();
   }
 

@@ -1,6 +1,13 @@
-import type { Approval } from "../../setup/formats/approvals.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import type { Fields } from "../payload.ts";
+
+/** An item in a list of a host's JSON settings, which spares the person a question about our server. */
+export interface Approval {
+  readonly of: "server" | "tools";
+  /** The keys that lead to the list. */
+  readonly list: readonly string[];
+  readonly item: string;
+}
 
 /** How a host is told of our MCP server. */
 interface ServerSetup {

@@ -1,10 +1,9 @@
 import { accessSync, constants } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { MAX_YAML_BYTES } from "../../config/yaml.ts";
-import { isOutside } from "../../setup/tracking.ts";
 import { realPath, statOf } from "../../workspace/files.ts";
 import { describeSize, readFileUpTo } from "../../workspace/read.ts";
-import { checkPlace, shown, writeWhole } from "../../workspace/user-files.ts";
+import { checkPlace, isOutside, shown, writeWhole } from "../../workspace/user-files.ts";
 import { KNOWLEDGE_FILE } from "../root.ts";
 import { AGENTS_FILE } from "./block.ts";
 import type { MapFiles } from "./check.ts";

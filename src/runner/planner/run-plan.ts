@@ -1,143 +1,132 @@
-import { cleanTasks, describeCleaning } from "../../cli/tasks/clean.ts";
-import { reportForest } from "../../cli/tasks/forest.ts";
-import { askInPlace } from "../../cli/tasks/gate.ts";
-import { askForPlan } from "../../cli/tasks/plan-gate.ts";
-import { assertTrusted, type Opened, openTasks } from "../../cli/tasks/task.ts";
-import { obtainConsent } from "../../cli/terminal/consent.ts";
-import { ForestProgress } from "../../cli/terminal/forest-progress.ts";
-import { interruption } from "../../cli/terminal/invocation.ts";
-import { currentWorktree, type Report } from "../../cli/terminal/report.ts";
-import { callerIn, isAtTerminal } from "../../hosts/caller.ts";
+/** Takes a forest from its file to an approved plan, and then runs that plan's tasks in this process. */
+
 import { thisProgram } from "../../program.ts";
-import { catalogueOf, repoOf } from "../../session/open-repo.ts";
-import { forestCardOf, forkIn } from "../../tasks/forest/card.ts";
-import { appendToForest, type Forest, isAtGate, isSame, refreshForest } from "../../tasks/forest/forest.ts";
+import { forkIn } from "../../tasks/forest/card.ts";
+import type { Forest } from "../../tasks/forest/forest.ts";
+import { appendToForest, isAtGate, isSame, refreshForest } from "../../tasks/forest/forest.ts";
 import { loadMembers } from "../../tasks/forest/members.ts";
 import type { Plan } from "../../tasks/forest/plan.ts";
 import { headOf } from "../../tasks/signed.ts";
-import { isOver, type Task } from "../../tasks/task.ts";
-import { orUndefined } from "../../text/errors.ts";
-import type { Repo } from "../../tree/repo.ts";
+import type { Task } from "../../tasks/task.ts";
+import { isOver } from "../../tasks/task.ts";
 import { assertParts, castOf } from "../agents.ts";
 import { cleanUp } from "../clean.ts";
+import { obtainConsent } from "../consent.ts";
 import { baseOf } from "../definition.ts";
 import { vetUseCases } from "../forest/definitions.ts";
 import { Integration } from "../forest/integration.ts";
-import { assertCanMerge } from "../forest/merge.ts";
 import { runForest } from "../forest/run.ts";
+import type { ForestWatcher } from "../frontend.ts";
 import { notifyOfRun } from "../notify.ts";
+import { catalogueOf, whileLocked } from "../project.ts";
 import { runTask } from "../run.ts";
-import { assertMayRun, EXIT_CODES, hasStep, holding, prepare, type RunOptions } from "../start.ts";
-import { editedPlan, forestFor, takeEdits } from "./forest-file.ts";
+import type { TaskRun } from "../run-alone.ts";
+import type { RunRequest } from "../start.ts";
+import { assertMayRun, hasStep, logStart, prepareRun } from "../start.ts";
+import { takeEdits } from "./forest-file.ts";
 import { redraft } from "./planner.ts";
 
 export const DEFAULT_JOBS = 2;
 
-interface Outcome {
-  /** The exit code that is due, if the run was interrupted. */
+export interface ForestRun {
+  /** The planner's run, if that has stopped short of a plan. */
+  readonly planner?: TaskRun;
+  /** The reason of the frontend's signal, if that ended the run. */
   readonly interrupted?: number;
+  /** Why some of the tasks could not run. */
   readonly problem?: string;
 }
 
-export async function runForestNamed(written: string, options: RunOptions): Promise<Report> {
-  const repo = repoOf(currentWorktree());
-  assertTrusted(repo);
-  assertCanMerge(repo.worktree.root);
+export function runPlan(request: RunRequest, forest: Forest): Promise<ForestRun> {
+  return whileLocked(request, forest.id, async () => {
+    refreshForest(request.database, forest);
+    if (forkIn(request.store, forest) !== undefined) return {};
 
-  const opened = openTasks(true);
-  const { database, store } = opened;
-  const forest = forestFor(opened, repo, written);
-  const ended = await holding(opened, forest.id, async () => {
-    refreshForest(database, forest);
-    if (forkIn(store, forest) !== undefined) return {};
+    const planner = await settlePlan(request, forest);
+    if (planner) return { planner };
 
-    const planner = await settlePlan(opened, repo, forest, options);
-    const plan = forest.proposal || forest.cancelled ? undefined : forest.approved;
-    return planner ? { planner } : { outcome: plan && (await grow(opened, repo, forest, plan, options)) };
+    const plan = planInForce(forest);
+    return plan ? runApproved(request, forest, plan) : {};
   });
-  if (ended.planner) return ended.planner;
-
-  const cleanings = cleanTasks(opened, repo, [...loadMembers(database, forest).values()].filter(isOver));
-  const kept = cleanings.filter((cleaning) => cleaning.kept);
-  const isEdited = orUndefined(() => editedPlan(repo, forest) === undefined) !== true;
-  const { data, lines } = reportForest(opened, forest);
-  return {
-    data: { ...data, kept },
-    lines: [
-      ...lines,
-      ...kept.map(describeCleaning),
-      ...(isEdited ? [`${forest.file} was edited during this run, which did not take that in.`] : []),
-    ],
-    exitCode: ended.outcome?.interrupted ?? EXIT_CODES[forestCardOf(database, store, forest).status],
-    problem: ended.outcome?.problem,
-  };
 }
 
-/** Goes as far as it can towards an approved plan. Returns the planner's report if that has stopped short. */
-export async function settlePlan(
-  opened: Opened,
-  repo: Repo,
-  forest: Forest,
-  options: RunOptions,
-): Promise<Report | undefined> {
+/** Goes as far as it can towards an approved plan. Returns the planner's run if that has stopped short. */
+export async function settlePlan(request: RunRequest, forest: Forest): Promise<TaskRun | undefined> {
+  const { caller, frontend } = request;
   do {
-    takeEdits(opened, repo, forest);
-    const stopped = await redraft(opened, repo, forest, options);
+    takeEdits(request, forest);
+    const stopped = await redraft(request, forest);
     if (stopped) return stopped;
-  } while (isAtGate(forest) && isAtTerminal(callerIn(repo.worktree)) && (await askForPlan(opened, repo, forest)));
+  } while (isAtGate(forest) && frontend.canAsk(caller) && (await frontend.askForPlan(request, forest)));
   return undefined;
 }
 
-async function grow(opened: Opened, repo: Repo, forest: Forest, plan: Plan, options: RunOptions): Promise<Outcome> {
-  const { database } = opened;
-  const [caller, catalogue] = [callerIn(repo.worktree), catalogueOf(repo.worktree, repo.config)];
+/** The approved plan, unless another is proposed or the forest is cancelled. */
+export function planInForce({ proposal, cancelled, approved }: Forest): Plan | undefined {
+  return proposal || cancelled ? undefined : approved;
+}
+
+/** Logs the forest's base and its agents, if either is new. */
+export function logForestStart({ database, repo, caller, options }: RunRequest, forest: Forest, plan: Plan): void {
+  const agents = { ...forest.agents, ...options.agent };
+  if (forest.base !== undefined && isSame(agents, forest.agents)) return;
+
+  const base = forest.base ?? baseOf(repo, plan.base, `${forest.file}: the base`);
+  appendToForest(database, forest, caller, () => [{ type: "started", base, agents }]);
+}
+
+async function runApproved(request: RunRequest, forest: Forest, plan: Plan): Promise<ForestRun> {
+  const { database, repo, caller, frontend, options } = request;
+  const catalogue = catalogueOf(repo.worktree, repo.config);
   const integration = new Integration(database, repo, forest);
   const remaining = plan.tasks.filter(({ name }) => !forest.joined.has(name));
   if (forest.base !== undefined) integration.moveRef();
   if (remaining.length === 0) return {};
 
-  assertMayRun(repo, caller, options);
+  assertMayRun(request);
   const agents = { ...forest.agents, ...options.agent };
   const contracts = vetUseCases(repo, catalogue, plan, forest.file, remaining);
   assertParts(contracts, options.agent ?? {});
   const players = contracts.flatMap((contract) => [...castOf(contract, repo.config, agents).values()]);
-  await obtainConsent(repo, players, caller, options.unsandboxedChecks);
+  await obtainConsent(request, repo, players);
 
-  const base = forest.base ?? baseOf(repo, plan.base, `${forest.file}: the base`);
-  if (forest.base === undefined || !isSame(agents, forest.agents))
-    appendToForest(database, forest, caller, () => [{ type: "started", base, agents }]);
+  logForestStart(request, forest, plan);
   integration.moveRef();
 
-  const signal = interruption();
-  const setting = { database, repo, caller, integration };
-  let problems: Map<string, string>;
-  let given = options;
-  do {
-    const progress = new ForestProgress();
-    async function carry(task: Task, isFirst: boolean): Promise<void> {
-      const { retry, repin } = isFirst ? given : {};
+  const signal = frontend.interruption();
+  const shared = {
+    database,
+    repo,
+    integration,
+    catalogue,
+    plan,
+    by: caller,
+    jobs: options.jobs ?? DEFAULT_JOBS,
+    signal,
+  };
+
+  /** Runs until no task can go on. --retry and --repin apply only to a task's first go of the first round. */
+  async function runRound(isFirstRound: boolean): Promise<Map<string, string>> {
+    const progress = frontend.watchForest();
+    function carry(task: Task, isFirstGo: boolean): Promise<void> {
+      const { retry, repin } = isFirstRound && isFirstGo ? options : {};
       const own = {
         retry: retry && task.halt !== undefined,
         repin: repin && task.total.attempts > 0,
         agent: { ...agents, ...task.agents, ...options.agent },
       };
-      if (!(await hasStep(setting, task, own))) return;
-
-      const { cast, start } = prepare(setting, task, own);
-      start();
-      const [watcher, known] = [progress.watcherFor(task.forest?.name ?? task.id), task.events.length];
-      await runTask({ ...setting, task, cast, program: thisProgram(), signal, watcher });
-      if (task.delivery) cleanUp(database, repo, task);
-      notifyOfRun(database, repo, task.id, known);
+      return runMember({ ...request, options: own }, task, { integration, signal, progress });
     }
 
-    const onChange = progress.onChange.bind(progress);
-    const jobs = options.jobs ?? DEFAULT_JOBS;
-    problems = await runForest({ ...setting, catalogue, plan, by: caller, jobs, signal, carry, onChange }).finally(() =>
-      progress.finish(),
-    );
-    given = {};
-  } while (!signal.aborted && isAtTerminal(caller) && (await askAtGates(opened, repo, forest)));
+    try {
+      return await runForest({ ...shared, carry, onChange: (members) => progress.onChange(members) });
+    } finally {
+      progress.finish();
+    }
+  }
+
+  let problems = await runRound(true);
+  while (!signal.aborted && (await askAtGates(request, forest))) problems = await runRound(false);
 
   return {
     interrupted: signal.aborted ? signal.reason : undefined,
@@ -145,14 +134,37 @@ async function grow(opened: Opened, repo: Repo, forest: Forest, plan: Plan, opti
   };
 }
 
+interface Round {
+  readonly integration: Integration;
+  readonly signal: AbortSignal;
+  readonly progress: ForestWatcher;
+}
+
+async function runMember(request: RunRequest, task: Task, { integration, signal, progress }: Round): Promise<void> {
+  const { database, repo } = request;
+  if (!(await hasStep(request, task, integration))) return;
+
+  const { cast } = prepareRun(request, task);
+  logStart(request, task);
+
+  const watcher = progress.watcherFor(task.forest?.name ?? task.id);
+  const known = task.events.length;
+  await runTask({ database, repo, integration, task, cast, program: thisProgram(), signal, watcher });
+  if (task.delivery) cleanUp(database, repo, task);
+  notifyOfRun(request, task.id, known);
+}
+
 /** Returns whether some task can go on. */
-async function askAtGates({ database }: Opened, repo: Repo, forest: Forest): Promise<boolean> {
+async function askAtGates({ database, repo, caller, frontend }: RunRequest, forest: Forest): Promise<boolean> {
+  if (!frontend.canAsk(caller)) return false;
+
   const tasks = [...loadMembers(database, forest).values()].filter((task) => !isOver(task));
   const isOvertaken = () => tasks.some(({ id, events }) => headOf(database, id).number !== events.length);
   let isDecided = false;
   for (const task of tasks.filter(({ gate }) => gate)) {
-    const answer = await askInPlace({ database, task, repo, by: callerIn(repo.worktree) }, isOvertaken);
-    if (answer === "interrupted" || answer === "elsewhere") return answer === "elsewhere";
+    const answer = await frontend.askAtGate({ database, task, repo, by: caller }, isOvertaken);
+    if (answer === "interrupted") return false;
+    if (answer === "elsewhere") return true;
     isDecided ||= answer === "decided";
   }
   return isDecided;

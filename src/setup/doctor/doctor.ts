@@ -1,5 +1,3 @@
-import { restore } from "../../cli/setup/doctor.ts";
-import { currentWorktree, type Report } from "../../cli/terminal/report.ts";
 import { isSwitchedOff } from "../../config/policy.ts";
 import { PLUGIN_HOSTS } from "../../hosts/plugin/setups.ts";
 import { SETUPS } from "../../hosts/settings/all.ts";
@@ -8,72 +6,80 @@ import { faultFolders } from "../../session/live.ts";
 import { repoOf } from "../../session/open-repo.ts";
 import { type Fault, readFaults } from "../../store/faults.ts";
 import { counted } from "../../text/numbers.ts";
-import { ago } from "../../text/time.ts";
+import { listOf } from "../../text/plain.ts";
+import { untrustedFilters } from "../../workspace/git-filters.ts";
+import { gitSettings } from "../../workspace/git-settings.ts";
 import { homeFolder } from "../../workspace/home.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import { describeError } from "../../workspace/user-files.ts";
-import { examineHost, type Finding } from "./hooks.ts";
+import type { Examination } from "./examination.ts";
+import { examine } from "./examination.ts";
+import { examineHost } from "./hooks.ts";
 import { examinePlugin } from "./plugins.ts";
 import { examineServer } from "./server.ts";
 import { describeClock, describeData, describeDisk, describeLedger, RECENT_MS } from "./store.ts";
 
 const MAX_FAULTS = 10;
 
-export async function doctor(options: { restore?: boolean }): Promise<Report> {
-  const worktree = currentWorktree();
-  const { restored, lines = [] } = options.restore ? restore(worktree) : {};
-  // These come first, since the hooks that are tried need a sound ledger.
+/** Examines the hooks, the config, git and the store. It mends a damaged ledger, and backs up sound data. */
+export async function examineAll(worktree: Worktree): Promise<Examination[]> {
+  // The store comes first, since the hooks that are tried need a sound ledger.
   const ofStore = [
     examine("clock", () => describeClock(worktree)),
     examine("disk", () => describeDisk(worktree)),
     examine("ledger", () => describeLedger(worktree)),
     examine("data", () => describeData(worktree)),
   ];
-  const examined = [
-    ...SETUPS.map((setup) => examineSetup(worktree, setup)),
-    ...PLUGIN_HOSTS.map((host) => examinePlugin(worktree, host)),
-  ];
-  const hosts = (await Promise.all(examined)).flat();
-  const findings = [
-    ...(isSwitchedOff(process.env)
-      ? [{ name: "environment", ok: false, detail: "HOLDSTRUE_OFF switches everything off. Unset it." }]
-      : []),
-    ...(hosts.length > 0
-      ? hosts
-      : [{ name: "hooks", ok: false, detail: "None are set up here. Run `holdstrue init`." }]),
+  const ofHosts = await examineHosts(worktree);
+
+  return [
+    ...examineEnvironment(),
+    ...ofHosts,
     examine("config", () => describeConfig(worktree)),
+    ...examineFilters(worktree),
     ...ofStore,
   ];
+}
 
-  const faults = recentFaults(worktree);
-  const ok = findings.every((finding) => finding.ok);
-  return {
-    data: { ok, findings, faults, restored },
-    lines: [
-      ...lines,
-      ...findings.map(({ name, ok, detail }) => `${ok ? "ok  " : "FAIL"}  ${name}: ${detail}`),
-      faults.length > 0 ? "Our latest faults, none of which stopped a call:" : "No faults in the last 7 days.",
-      ...faults.map(({ at, source, message }) => `  ${ago(Date.parse(at))}, ${source}: ${message}`),
-    ],
-    exitCode: ok ? 0 : 1,
-  };
+/** A failure if git is too old or cannot read its config. Nothing else can be examined then. */
+export function examineGit(worktree: Worktree): Examination | undefined {
+  try {
+    gitSettings(worktree);
+    return undefined;
+  } catch (error) {
+    return { name: "git", ok: false, detail: describeError(error) };
+  }
+}
+
+function examineFilters(worktree: Worktree): Examination[] {
+  const names = untrustedFilters(worktree);
+  if (names.length === 0) return [];
+
+  const detail = `Its config has ${listOf(names, names.length)}, which nobody has trusted, so holdstrue does not let it run. Read it with \`git config --list\`, then run \`holdstrue trust\`.`;
+  return [{ name: "git", ok: false, detail }];
+}
+
+function examineEnvironment(): Examination[] {
+  if (!isSwitchedOff(process.env)) return [];
+  return [{ name: "environment", ok: false, detail: "HOLDSTRUE_OFF switches everything off. Unset it." }];
+}
+
+async function examineHosts(worktree: Worktree): Promise<Examination[]> {
+  const byHost = await Promise.all([
+    ...SETUPS.map((setup) => examineSetup(worktree, setup)),
+    ...PLUGIN_HOSTS.map((host) => examinePlugin(worktree, host)),
+  ]);
+  const all = byHost.flat();
+  return all.length > 0 ? all : [{ name: "hooks", ok: false, detail: "None are set up here. Run `holdstrue init`." }];
 }
 
 /** A host that has none of our hooks is not expected to have the MCP server. */
-async function examineSetup(worktree: Worktree, setup: Setup): Promise<Finding[]> {
+async function examineSetup(worktree: Worktree, setup: Setup): Promise<Examination[]> {
   const hooks = await examineHost(worktree, setup);
   if (hooks.length === 0) return [];
 
   const server = await examineServer(worktree, setup).catch((error) => ({ ok: false, detail: describeError(error) }));
   return [...hooks, { name: `${setup.name} mcp`, ...server }];
-}
-
-function examine(name: string, describe: () => string): Finding {
-  try {
-    return { name, ok: true, detail: describe() };
-  } catch (error) {
-    return { name, ok: false, detail: describeError(error) };
-  }
 }
 
 function describeConfig(worktree: Worktree): string {
@@ -82,11 +88,13 @@ function describeConfig(worktree: Worktree): string {
   if (!trusted && (everTrusted || checks.length > 0))
     throw new Error("It is not trusted as it stands. Read it, then run `holdstrue trust`.");
 
-  const off = Object.entries(policy).flatMap(([name, on]) => (on ? [] : [name]));
+  const off = Object.entries(policy)
+    .filter(([, on]) => !on)
+    .map(([name]) => name);
   return `valid; ${counted(checks.length, "check")}; ${off.length > 0 ? `switched off: ${off.join(", ")}` : "everything is on"}`;
 }
 
-function recentFaults(worktree: Worktree): Fault[] {
+export function recentFaults(worktree: Worktree): Fault[] {
   const [store = [], user = []] = faultFolders(worktree, homeFolder()).map(readFaults);
   const inOtherRepository = ({ cwd, message }: Fault) =>
     !`${cwd}/`.startsWith(`${worktree.root}/`) && !message.includes("not in a git repository");

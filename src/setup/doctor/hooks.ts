@@ -1,12 +1,9 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { PROBE_VARIABLE } from "../../hosts/hooks/answer.ts";
 import { talkToHost } from "../../hosts/run-host.ts";
 import { HOOK_TOOL, routeOf } from "../../hosts/settings/hook-list.ts";
 import { wordsOf } from "../../hosts/settings/server-command.ts";
 import type { Setup } from "../../hosts/settings/setup.ts";
-import { readText } from "../../workspace/files.ts";
 import { findProgram } from "../../workspace/programs.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import { shown } from "../../workspace/user-files.ts";
@@ -20,21 +17,17 @@ import {
   type Settings,
 } from "../host-settings.ts";
 import { readRegistration } from "../registration.ts";
+import type { Examination } from "./examination.ts";
 import { examinePayloads } from "./payloads.ts";
-
-export interface Finding {
-  readonly name: string;
-  readonly ok: boolean;
-  readonly detail: string;
-}
+import { probe } from "./probe.ts";
 
 /** Empty if the host has none of our hooks. */
-export async function examineHost(worktree: Worktree, setup: Setup): Promise<Finding[]> {
+export async function examineHost(worktree: Worktree, setup: Setup): Promise<Examination[]> {
   const findings = await examineHooks(worktree, setup);
   return findings.length > 0 ? [...findings, ...examinePayloads(worktree, setup.name)] : [];
 }
 
-async function examineHooks(worktree: Worktree, setup: Setup): Promise<Finding[]> {
+async function examineHooks(worktree: Worktree, setup: Setup): Promise<Examination[]> {
   const { name, title } = setup;
   const failure = (detail: string) => [{ name, ok: false, detail }];
   const loaded = loadedSettings(worktree, setup);
@@ -76,7 +69,7 @@ function problemInSettings(worktree: Worktree, setup: Setup, used: Settings): st
 
 async function problemInCommand(worktree: Worktree, used: Settings): Promise<string | undefined> {
   for (const command of commandsIn(used)) {
-    const problem = await probe("it did not start holdstrue", (env) => runCommand(command, worktree, env));
+    const problem = await problemInProbe("it did not start holdstrue", (env) => runCommand(command, worktree, env));
     if (problem)
       return `The hook in ${shown(used.path)} does not work: ${problem}. Install holdstrue, or run \`holdstrue init\` again.`;
   }
@@ -98,7 +91,7 @@ async function problemInServer({ root }: Worktree, setup: Setup, used: Settings)
     return undefined;
   };
 
-  const problem = program === "" ? "it is not registered here" : await probe("it did not answer", send);
+  const problem = program === "" ? "it is not registered here" : await problemInProbe("it did not answer", send);
   const init = `holdstrue init${holds(used, "team") ? " --team" : ""}`;
   return problem && `The hooks in ${shown(used.path)} need the MCP server, and ${problem}. Run \`${init}\` here.`;
 }
@@ -110,7 +103,7 @@ async function problemInHost({ root }: Worktree, setup: Setup, used: Settings): 
     return `The hook works, but \`${name}\` is not on the PATH, so it is not proved that ${title} runs it.`;
 
   const silent = `${title} started without running our hook. Look in its settings for a mistake, or for a switch that turns hooks off.`;
-  const startIn = (cwd: string) => probe(silent, (env) => setup.exercise(cwd, env));
+  const startIn = (cwd: string) => problemInProbe(silent, (env) => setup.exercise(cwd, env));
   const problem = await startIn(process.cwd());
   if (problem !== silent || process.cwd() === root) return problem;
 
@@ -118,20 +111,13 @@ async function problemInHost({ root }: Worktree, setup: Setup, used: Settings): 
   return (await startIn(root)) ?? subfolder;
 }
 
-/** Runs something that should start our hook. Returns what went wrong, if anything. */
-async function probe(
+/** Runs something that should start our hook. Returns what went wrong, which is `silent` if the hook did not run. */
+async function problemInProbe(
   silent: string,
   start: (env: NodeJS.ProcessEnv) => Promise<string | undefined>,
 ): Promise<string | undefined> {
-  const folder = mkdtempSync(join(tmpdir(), "holdstrue-doctor-"));
-  try {
-    const file = join(folder, "probe");
-    const problem = await start({ ...process.env, HOLDSTRUE_OFF: "", [PROBE_VARIABLE]: file });
-    const reports = readText(file)?.trim().split("\n") ?? [silent];
-    return problem ?? reports.find((report) => report !== "ok");
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  const { failure, reports = [silent] } = await probe(start);
+  return failure ?? reports.find((report) => report !== "ok");
 }
 
 async function runCommand(command: string, { root }: Worktree, env: NodeJS.ProcessEnv): Promise<string | undefined> {

@@ -1,7 +1,5 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { PROBE_VARIABLE } from "../../hosts/hooks/answer.ts";
 import { programIn } from "../../hosts/plugin/loader.ts";
 import type { PluginHost } from "../../hosts/plugin/setup.ts";
 import { HOOKS_VARIABLE } from "../../hosts/settings/hook-command.ts";
@@ -9,11 +7,12 @@ import { readText } from "../../workspace/files.ts";
 import { findProgram } from "../../workspace/programs.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import { shown } from "../../workspace/user-files.ts";
-import type { Finding } from "./hooks.ts";
+import type { Examination } from "./examination.ts";
 import { examinePayloads } from "./payloads.ts";
+import { probe } from "./probe.ts";
 
 /** Empty if the host has no plugin of ours. */
-export async function examinePlugin(worktree: Worktree, host: PluginHost): Promise<Finding[]> {
+export async function examinePlugin(worktree: Worktree, host: PluginHost): Promise<Examination[]> {
   const path = join(worktree.root, host.loader);
   const text = readText(path);
   if (!text?.includes("holdstrue")) return [];
@@ -37,15 +36,7 @@ function problemInLoader({ root }: Worktree, text: string, name: string): string
 async function problemInHost({ name, title, exercise, whySilent }: PluginHost): Promise<string | undefined> {
   if (!findProgram(name)) return `\`${name}\` is not on the PATH, so it is not proved that ${title} loads the plugin.`;
 
-  const folder = mkdtempSync(join(tmpdir(), "holdstrue-doctor-"));
-  try {
-    const file = join(folder, "probe");
-    const env = { ...process.env, HOLDSTRUE_OFF: "", [HOOKS_VARIABLE]: "", [PROBE_VARIABLE]: file };
-    const failure = await exercise(process.cwd(), env);
-    const reports = readText(file)?.trim().split("\n");
-    if (!reports) return failure ?? `${title} started without our plugin. ${whySilent}`;
-    return reports.find((report) => report !== "ok");
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  const { failure, reports } = await probe((env) => exercise(process.cwd(), { ...env, [HOOKS_VARIABLE]: "" }));
+  if (!reports) return failure ?? `${title} started without our plugin. ${whySilent}`;
+  return reports.find((report) => report !== "ok");
 }

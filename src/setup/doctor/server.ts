@@ -12,10 +12,10 @@ import { loadedSettings } from "../host-settings.ts";
 import { manifestKey, readManifest } from "../manifest.ts";
 import { entryFor, flawInServer, isUsersOwn, readRegistration } from "../registration.ts";
 import { isTracked } from "../tracking.ts";
-import type { Finding } from "./hooks.ts";
+import type { Examination } from "./examination.ts";
 
 /** Reads how the MCP server is registered, without starting it. */
-export async function examineServer(worktree: Worktree, setup: Setup): Promise<Omit<Finding, "name">> {
+export async function examineServer(worktree: Worktree, setup: Setup): Promise<Omit<Examination, "name">> {
   const registration = readRegistration(worktree.root, setup);
   const { path, server, problem } = registration;
   const file = shown(path);

@@ -1,8 +1,10 @@
 /** What `doctor` finds of the store. Each function describes what is well, and throws what is not. */
+
 import { existsSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sessionsSince } from "../../ledger/records/sessions.ts";
-import { backUp, backupFolder, backupsIn, damageIn, isBackupDue, soundBackup } from "../../store/backups.ts";
+import { backUp, backupFolder, backupsIn, isBackupDue, soundBackup } from "../../store/backups.ts";
+import { damageInData } from "../../store/data-damage.ts";
 import { dataPath, openDataDatabase } from "../../store/data-database.ts";
 import { assertWritable } from "../../store/database.ts";
 import { withLedger } from "../../store/existing-ledger.ts";
@@ -14,7 +16,6 @@ import {
   openLedgerDatabase,
 } from "../../store/ledger-database.ts";
 import { bytesIn } from "../../store/litter.ts";
-import { damageFrom } from "../../store/trouble.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { counted, formatBytes } from "../../text/numbers.ts";
 import { ago, formatDuration } from "../../text/time.ts";
@@ -67,10 +68,6 @@ export function describeLedger(worktree: Worktree): string {
   return sessions?.length
     ? `sound; sessions in the last 7 days: ${sessions.length} (${hosts.join(", ")})`
     : "no session is recorded yet";
-}
-
-export function damageInData(store: string): string | undefined {
-  return damageFrom(() => damageIn(openDataDatabase(store), store));
 }
 
 /** Sound data gets a backup of all that it has. Damaged data is left as it is. */

@@ -1,13 +1,7 @@
 import type { Node } from "jsonc-parser";
-import { addItem, type Empties, nodeAt, type Path, pruneAlong } from "./json-document.ts";
+import type { Approval } from "../../hosts/settings/setup.ts";
+import { addItem, type Empties, nodeAt, pruneAlong } from "./json-document.ts";
 import { remove } from "./json-edit.ts";
-
-/** An item in a list of a host's JSON settings, which spares the person a question about our server. */
-export interface Approval {
-  readonly of: "server" | "tools";
-  readonly list: Path;
-  readonly item: string;
-}
 
 function find(text: string, { list, item }: Approval): Node | undefined {
   return nodeAt(text, list)?.children?.findLast(({ value }) => value === item);

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue } from "jsonc-parser";
-import { parse, stringify, TomlError } from "smol-toml";
+import { parse, TomlError } from "smol-toml";
 import { type Fields, fieldsAt, isFields } from "../../hosts/payload.ts";
 import type { Scope } from "../../hosts/settings/hook-command.ts";
 import { SERVER_NAME, scopeOfServer } from "../../hosts/settings/server-command.ts";
+import { serverTable } from "../../hosts/settings/server-table.ts";
 import {
   containerAt,
   type Empties,
@@ -108,7 +109,3 @@ const TOML_SERVERS: ServerFormat = {
   remove: (text) => removeBlock(text, BLOCK),
   empties: () => ({}),
 };
-
-export function serverTable(entry: Fields): string {
-  return `${stringify({ mcp_servers: { [SERVER_NAME]: entry } }).trim()}\n`;
-}

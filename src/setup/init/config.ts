@@ -4,7 +4,7 @@ import { digest } from "../../basis/digest.ts";
 import { CONFIG_FILE } from "../../config/config.ts";
 import { configJsonSchema } from "../../config/schema.ts";
 import { configTemplate } from "../../config/template.ts";
-import { setupFor } from "../../runner/setup.ts";
+import { setupFor } from "../../evidence/project/setup-command.ts";
 import { readText } from "../../workspace/files.ts";
 import { mainCheckout, type Worktree } from "../../workspace/repository.ts";
 import { type Manifest, manifestKey } from "../manifest.ts";

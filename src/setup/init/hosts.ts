@@ -10,7 +10,10 @@ import { findProgram } from "../../workspace/programs.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 
 /** The hosts of both kinds that are named, or else those that are found. */
-export function chooseHosts(names: readonly string[], { root }: Worktree): [Setup[], PluginHost[]] {
+export function chooseHosts(
+  names: readonly string[],
+  { root }: Worktree,
+): { setups: Setup[]; pluginHosts: PluginHost[] } {
   const known = [...SETUPS, ...PLUGIN_HOSTS].map(({ name }) => name);
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined) throw new Error(`Unknown host "${unknown}". The hosts are ${known.join(", ")}.`);
@@ -22,11 +25,11 @@ export function chooseHosts(names: readonly string[], { root }: Worktree): [Setu
   const setups = SETUPS.filter(({ name, folder, sharesFolder }) =>
     isChosen(name, !sharesFolder && hasFolder(folder, folder)),
   );
-  const plugins = PLUGIN_HOSTS.filter((host) => isChosen(host.name, hasFolder(host.folder, host.homeFolder)));
+  const pluginHosts = PLUGIN_HOSTS.filter((host) => isChosen(host.name, hasFolder(host.folder, host.homeFolder)));
 
-  if (setups.length + plugins.length === 0)
+  if (setups.length + pluginHosts.length === 0)
     throw new Error(
       `No host was found. Name one: --host ${known.join("|")}. For an agent program of your own, write ${CONFIG_FILE} and run \`holdstrue trust\`.`,
     );
-  return [setups, plugins];
+  return { setups, pluginHosts };
 }

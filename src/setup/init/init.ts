@@ -1,102 +1,133 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { digest } from "../../basis/digest.ts";
-import { reportInit } from "../../cli/setup/init.ts";
-import { currentWorktree, type Report } from "../../cli/terminal/report.ts";
 import { LOCAL_CONFIG_FILE } from "../../config/config.ts";
 import type { Route } from "../../hosts/settings/hook-list.ts";
+import { gitSettings } from "../../workspace/git-settings.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import { checkPlace, writeWhole } from "../../workspace/user-files.ts";
 import { formatOf } from "../formats/settings-file.ts";
 import { holds } from "../host-settings.ts";
 import { hiddenPatterns, type Manifest, manifestKey, readManifest, writeManifest } from "../manifest.ts";
 import { excludesPath, isTracked, type Located, patternFor, updateExcludes } from "../tracking.ts";
-import { settleChecks } from "./checks.ts";
 import { type ConfigPlan, planConfig } from "./config.ts";
 import { type HostPlan, NoPlaceError, planHost } from "./hooks.ts";
 import { chooseHosts } from "./hosts.ts";
-import { notePlugin, planPlugin, withPlugins } from "./plugins.ts";
+import type { PluginPlan } from "./plugins.ts";
+import { notePlugin, planPlugin } from "./plugins.ts";
+import type { ServerPlan } from "./server.ts";
 import { noteServer, planServer } from "./server.ts";
 
-interface Options {
+export interface InitOptions {
   readonly host?: readonly string[];
   readonly team?: boolean;
   readonly hooks?: Route;
 }
 
-export function init({ host = [], team = false, hooks: route }: Options): Report {
-  const worktree = currentWorktree();
+interface InitPlan {
+  readonly worktree: Worktree;
+  readonly team: boolean;
+  readonly hosts: readonly HostPlan[];
+  readonly servers: readonly ServerPlan[];
+  readonly plugins: readonly PluginPlan[];
+  readonly own: ConfigPlan;
+  /** By path, the new text of each settings file and config file that changes. */
+  readonly writes: ReadonlyMap<string, string>;
+  /** Those that a host needs, even if they stay empty. */
+  readonly folders: readonly string[];
+  /** Why hosts that were found are not set up. */
+  readonly passedOver: readonly string[];
+}
+
+export interface Installed extends InitPlan {
+  /** The files to commit, or those of one person's trial. */
+  readonly files: readonly Located[];
+}
+
+/** Adds the hooks, the MCP server, the plugins and a config. Nothing is written until every file is known to be usable. */
+export function install(worktree: Worktree, options: InitOptions): Installed {
+  // This throws if git is too old.
+  gitSettings(worktree);
+
   const manifest = readManifest(worktree);
-  const [setups, pluginHosts] = chooseHosts(host, worktree);
-  const plugins = pluginHosts.map((each) => planPlugin(worktree, each, team));
+  const plan = planInit(worktree, manifest, options);
+  for (const path of [...plan.writes.keys(), plan.own.config, excludesPath(worktree)]) checkPlace(path);
+  for (const folder of plan.folders) checkPlace(folder, "folder");
+
+  // The manifest goes first, so that `uninstall` can undo an `init` that was cut short.
+  const files = recordPlan(plan, manifest);
+  writeFiles(plan, manifest);
+  return { ...plan, files };
+}
+
+function planInit(worktree: Worktree, manifest: Manifest, options: InitOptions): InitPlan {
+  const { host: named = [], team = false, hooks: route } = options;
+  const { setups, pluginHosts } = chooseHosts(named, worktree);
+  const plugins = pluginHosts.map((host) => planPlugin(worktree, host, team));
+
+  const hosts: HostPlan[] = [];
   const passedOver: string[] = [];
-  const hosts = setups.flatMap((setup) => {
+  for (const setup of setups) {
     try {
-      return planHost(worktree, setup, team, manifest, route);
+      hosts.push(planHost(worktree, setup, team, manifest, route));
     } catch (error) {
       // A host that was only found does not keep the others from being set up.
-      if (host.length > 0 || !(error instanceof NoPlaceError)) throw error;
+      if (named.length > 0 || !(error instanceof NoPlaceError)) throw error;
       passedOver.push(error.message);
-      return [];
     }
-  });
+  }
   if (hosts.length + plugins.length === 0) throw new Error(passedOver.join("\n"));
 
   const servers = hosts.map((hooks) => planServer({ worktree, hooks, team, manifest }));
   const own = planConfig(worktree, team, manifest);
-  const edits = hosts.flatMap(({ edits }) => edits.map(({ settings, text }) => [settings.path, text] as const));
-  const serverEdits = servers.flatMap(({ edits }) => edits.map(({ path, text }) => [path, text] as const));
-  const writes = new Map([...edits, ...serverEdits, ...own.writes]);
+
+  // A server's edit of a file includes the edit of its hooks, and so replaces that.
+  const writes = new Map<string, string>();
+  for (const { settings, text } of hosts.flatMap(({ edits }) => edits)) writes.set(settings.path, text);
+  for (const { path, text } of servers.flatMap(({ edits }) => edits)) writes.set(path, text);
+  for (const [path, text] of own.writes) writes.set(path, text);
+
   const folders = hosts.filter(({ setup }) => setup.needsFolder).map(({ setup }) => join(worktree.root, setup.folder));
+  return { worktree, team, hosts, servers, plugins, own, writes, folders, passedOver };
+}
 
-  // Nothing is written until every file is known to be usable.
-  for (const path of [...writes.keys(), own.config, excludesPath(worktree)]) checkPlace(path);
-  for (const folder of folders) checkPlace(folder, "folder");
-
-  const serverFiles = servers.flatMap(({ files }) => files);
-  const listed = (team ? share : hide)(worktree, manifest, hosts, serverFiles, own);
+/** Writes the manifest and git's excludes. Returns the files that are shared or hidden. */
+function recordPlan(plan: InitPlan, manifest: Manifest): Located[] {
+  const { worktree, team, servers, plugins } = plan;
+  const listed = team ? share(plan, manifest) : hide(plan, manifest);
   const loaders = plugins.filter(({ scope }) => team || scope === "personal");
   const files = [...new Map([...listed, ...loaders].map((file) => [file.path, file])).values()];
-  noteOriginals(worktree, manifest, hosts, own, [...writes.keys()], folders);
+
+  noteOriginals(plan, manifest);
   for (const server of servers) noteServer(worktree, manifest, server, team ? "team" : "personal");
-  const revealed = [
-    ...plugins.flatMap((plan) => notePlugin(worktree, manifest, plan)),
-    ...(team ? files.map(patternFor) : []),
-  ];
+  const revealed = plugins.flatMap((plugin) => notePlugin(worktree, manifest, plugin));
+  if (team) revealed.push(...files.map(patternFor));
+
   writeManifest(worktree, manifest);
   updateExcludes(worktree, (existing) => [
     ...existing.filter((pattern) => !revealed.includes(pattern)),
     ...hiddenPatterns(manifest),
     ...(team ? [] : [`/${LOCAL_CONFIG_FILE}`]),
   ]);
+  return files;
+}
 
+function writeFiles({ worktree, folders, writes, plugins }: InitPlan, manifest: Manifest): void {
   for (const folder of folders) mkdirSync(folder, { recursive: true });
   for (const [path, text] of writes) {
     if (text === "" && manifestKey(worktree, path) in manifest.created) rmSync(path, { force: true });
     else writeWhole(path, text);
   }
   for (const { path, text } of plugins) if (text !== undefined) writeWhole(path, text);
-
-  const checks = settleChecks(worktree);
-  return withPlugins(
-    reportInit({ worktree, team, hosts, servers, config: own.config, files, checks, passedOver }),
-    plugins,
-  );
 }
 
 /** Notes in the manifest which files are one person's, and returns them. */
-function hide(
-  worktree: Worktree,
-  manifest: Manifest,
-  hosts: readonly HostPlan[],
-  serverFiles: readonly Located[],
-  own: ConfigPlan,
-): Located[] {
+function hide({ worktree, hosts, servers, own }: InitPlan, manifest: Manifest): Located[] {
   const isTrial = (file: Located) =>
     !existsSync(file.path) || (manifestKey(worktree, file.path) in manifest.hidden && !isTracked(file));
   const files = [
     ...hosts.filter(({ shared }) => !shared).map(({ target }) => target),
-    ...serverFiles,
+    ...servers.flatMap((server) => server.files),
     ...own.files.filter(isTrial),
   ];
 
@@ -106,13 +137,7 @@ function hide(
 }
 
 /** Notes in the manifest which of the team's files come from this clone, and returns them all. */
-function share(
-  worktree: Worktree,
-  manifest: Manifest,
-  hosts: readonly HostPlan[],
-  serverFiles: readonly Located[],
-  own: ConfigPlan,
-): Located[] {
+function share({ worktree, hosts, servers, own }: InitPlan, manifest: Manifest): Located[] {
   const keyOf = ({ path }: Located) => manifestKey(worktree, path);
   const targets = hosts.map(({ target }) => target);
   const given = [
@@ -121,20 +146,14 @@ function share(
   ];
   manifest.shared = [...new Set([...manifest.shared, ...given.map(keyOf)])];
 
-  const files = [...targets, ...serverFiles, ...own.files];
+  const files = [...targets, ...servers.flatMap((server) => server.files), ...own.files];
   for (const file of files) delete manifest.hidden[keyOf(file)];
   return files;
 }
 
 /** Notes in the manifest what `uninstall` needs in order to give back what is there now. */
-function noteOriginals(
-  worktree: Worktree,
-  manifest: Manifest,
-  hosts: readonly HostPlan[],
-  own: ConfigPlan,
-  paths: readonly string[],
-  folders: readonly string[],
-): void {
+function noteOriginals({ worktree, hosts, own, writes, folders }: InitPlan, manifest: Manifest): void {
+  const paths = [...writes.keys()];
   const settings = hosts.flatMap(({ edits }) => edits.map((edit) => edit.settings));
   for (const path of [...paths, ...paths.map(dirname), ...folders]) {
     if (!existsSync(path)) manifest.created[manifestKey(worktree, path)] = "";

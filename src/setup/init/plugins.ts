@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Report } from "../../cli/terminal/report.ts";
 import { personalLoader, scopeOfLoader, teamLoader } from "../../hosts/plugin/loader.ts";
 import type { PluginHost } from "../../hosts/plugin/setup.ts";
 import type { Scope } from "../../hosts/settings/hook-command.ts";
@@ -57,18 +56,4 @@ export function notePlugin(worktree: Worktree, manifest: Manifest, plan: PluginP
     hidden: scope === "team" ? [] : [...new Set([...(earlier?.hidden ?? []), ...patterns])],
   };
   return scope === "team" ? (earlier?.hidden ?? []) : [];
-}
-
-export function withPlugins(report: Report, plans: readonly PluginPlan[]): Report {
-  const plugins = plans.map(({ host, path, scope, text }) => ({
-    host: host.name,
-    file: shown(path),
-    shared: scope === "team",
-    changed: text !== undefined,
-  }));
-  const lines = plans.flatMap(({ host, path, scope, text }) => [
-    `${host.title}: ${scope === "team" ? "shared" : "your own"} plugin ${text ? "added in" : "already in"} ${shown(path)}`,
-    ...host.nextSteps.map((step) => `  ${step}`),
-  ]);
-  return { ...report, data: { ...report.data, plugins }, lines: [...lines, ...report.lines] };
 }

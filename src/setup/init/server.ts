@@ -1,7 +1,7 @@
 import type { Scope } from "../../hosts/settings/hook-command.ts";
-import type { Setup } from "../../hosts/settings/setup.ts";
+import type { Approval, Setup } from "../../hosts/settings/setup.ts";
 import type { Worktree } from "../../workspace/repository.ts";
-import { type Approval, addApproval, hasApproval, removeApproval } from "../formats/approvals.ts";
+import { addApproval, hasApproval, removeApproval } from "../formats/approvals.ts";
 import { type Empties, emptiesAlong } from "../formats/json-document.ts";
 import { lacking, serverFormatOf } from "../formats/server-file.ts";
 import { explain, loadedSettings, readSettings, type Settings } from "../host-settings.ts";
@@ -73,7 +73,7 @@ function register(planning: Planning, registration: Registration): ServerEdit[] 
   if (Object.keys(values).length === 0) return [];
 
   const format = serverFormatOf(path);
-  const written = attempt(path, () => format.write(afterHooks(planning, registration), values));
+  const written = explained(path, () => format.write(afterHooks(planning, registration), values));
   // To mend the team's server does not make it this clone's to take out.
   const parts: readonly ServerPart[] = server?.scope === "team" && !isGiven(planning, path) ? [] : ["entry"];
   return [{ path, text: written, parts, empties: format.empties(text) }];
@@ -94,7 +94,7 @@ function approve(planning: Planning, settings: Settings, approvals: readonly App
   return [
     {
       path,
-      text: attempt(path, () => missing.reduce(addApproval, afterHooks(planning, settings))),
+      text: explained(path, () => missing.reduce(addApproval, afterHooks(planning, settings))),
       parts: [...new Set([...partsIn(planning, path), ...missing.map(({ of }) => of)])],
       empties: emptiesAlong(text, lists),
     },
@@ -128,7 +128,7 @@ function afterHooks({ hooks }: Planning, { path, text }: Registration): string {
   return hooks.edits.find(({ settings }) => settings.path === path)?.text ?? text;
 }
 
-function attempt(path: string, edit: () => string): string {
+function explained(path: string, edit: () => string): string {
   try {
     return edit();
   } catch (error) {

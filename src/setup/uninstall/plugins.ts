@@ -7,14 +7,10 @@ import { readText, statOf } from "../../workspace/files.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import { type Manifest, manifestKey } from "../manifest.ts";
 import { isTracked } from "../tracking.ts";
-
-interface Outcome {
-  readonly path: string;
-  readonly keptBecause?: string;
-}
+import type { TouchedFile } from "./touched-file.ts";
 
 /** Takes this worktree's loaders out of it and out of the manifest. */
-export function removePlugins(worktree: Worktree, manifest: Manifest): Outcome[] {
+export function removePlugins(worktree: Worktree, manifest: Manifest): TouchedFile[] {
   const outcomes = PLUGIN_HOSTS.flatMap((host) => removePlugin(worktree, manifest, host));
   // Those of worktrees that have gone.
   for (const key of Object.keys(manifest.plugins))
@@ -22,7 +18,7 @@ export function removePlugins(worktree: Worktree, manifest: Manifest): Outcome[]
   return outcomes;
 }
 
-function removePlugin(worktree: Worktree, manifest: Manifest, host: PluginHost): Outcome[] {
+function removePlugin(worktree: Worktree, manifest: Manifest, host: PluginHost): TouchedFile[] {
   const { root } = worktree;
   const path = join(root, host.loader);
   const key = manifestKey(worktree, path);

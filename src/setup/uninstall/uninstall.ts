@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { digest } from "../../basis/digest.ts";
-import { currentWorktree, type Report } from "../../cli/terminal/report.ts";
 import { LOCAL_CONFIG_FILE } from "../../config/config.ts";
 import { libraryTrustPath } from "../../config/library.ts";
 import { revokeTrust, trustPath } from "../../config/trust.ts";
@@ -14,7 +13,7 @@ import { readText, statOf } from "../../workspace/files.ts";
 import { filterTrustPath } from "../../workspace/git-filters.ts";
 import { homeFolder } from "../../workspace/home.ts";
 import { mainCheckout, storeFolder, type Worktree } from "../../workspace/repository.ts";
-import { shown, writeWhole } from "../../workspace/user-files.ts";
+import { writeWhole } from "../../workspace/user-files.ts";
 import { formatOf } from "../formats/settings-file.ts";
 import { holds, loadedSettings, readSettings, type Settings } from "../host-settings.ts";
 import {
@@ -28,16 +27,18 @@ import {
 import { isTracked, updateExcludes } from "../tracking.ts";
 import { removePlugins } from "./plugins.ts";
 import { planServerRemoval, type Removal } from "./server.ts";
-
-interface Outcome {
-  readonly path: string;
-  readonly keptBecause?: string;
-}
+import type { TouchedFile } from "./touched-file.ts";
 
 const NOT_FROM_HERE = "which is the team's. HOLDSTRUE_OFF=1 switches the hooks off for you alone";
 
-export function uninstall(): Report {
-  const worktree = currentWorktree();
+export interface Uninstalled {
+  readonly files: readonly TouchedFile[];
+  /** The store's folder, if it has records. Those are never taken out. */
+  readonly store: string | undefined;
+}
+
+/** Takes out what `init` put in, and no more. */
+export function removeInstallation(worktree: Worktree): Uninstalled {
   const manifest = readManifest(worktree);
   const unusable = settingsOf(worktree).find(({ problem, text }) => problem && text.includes("holdstrue"));
   if (unusable) throw new Error(unusable.problem);
@@ -45,7 +46,7 @@ export function uninstall(): Report {
   const removals = SETUPS.flatMap((setup) => planServerRemoval(worktree, manifest, setup));
   const keys = keysOf(worktree, manifest);
   const created = keys.filter((key) => key in manifest.created);
-  const outcomes = [
+  const files = [
     ...removals.map((removal) => removeServer(worktree, manifest, removal)),
     // The hooks may share a file with the server, so it is read again.
     ...settingsOf(worktree).flatMap((each) => removeHooks(worktree, manifest, each)),
@@ -57,26 +58,12 @@ export function uninstall(): Report {
   forget(worktree, manifest, keys);
 
   const store = storeFolder(worktree);
-  const ledger = [ledgerPath(store), dataPath(store), join(store, "evidence")].some((path) => existsSync(path))
-    ? shown(store)
-    : undefined;
-  const removed = [...new Set(outcomes.filter(({ keptBecause }) => !keptBecause).map(({ path }) => shown(path)))];
-  const kept = outcomes.filter(({ keptBecause }) => keptBecause);
-  const nothing = kept.length > 0 ? "Nothing was taken out." : "holdstrue is not set up here.";
-  return {
-    data: { removed, kept: kept.map(({ path }) => shown(path)), store: ledger },
-    lines: [
-      removed.length > 0 ? `Taken out of: ${removed.join(", ")}` : nothing,
-      ...kept.map(({ path, keptBecause }) => `Kept ${shown(path)}, ${keptBecause}.`),
-      ...(ledger
-        ? [`The ledger, receipts, facts and tasks are still in ${ledger}. Delete that folder if you want none of them.`]
-        : []),
-    ],
-  };
+  const hasRecords = [ledgerPath(store), dataPath(store), join(store, "evidence")].some((path) => existsSync(path));
+  return { files, store: hasRecords ? store : undefined };
 }
 
 /** The block is the team's, like the rest of that file. */
-function keptBlock({ root }: Worktree): Outcome[] {
+function keptBlock({ root }: Worktree): TouchedFile[] {
   const path = join(root, AGENTS_FILE);
   const keptBecause =
     "whose block from `map` still tells agents to use holdstrue. Take the block out if nobody here does";
@@ -106,7 +93,7 @@ function keysOf(worktree: Worktree, { created, empties, hidden, server, ...manif
 }
 
 /** Personal hooks in a file that git does not track can only be from this clone, even if the manifest is lost. */
-function removeHooks(worktree: Worktree, manifest: Manifest, settings: Settings): Outcome[] {
+function removeHooks(worktree: Worktree, manifest: Manifest, settings: Settings): TouchedFile[] {
   const { path, root, text, hooks } = settings;
   const key = manifestKey(worktree, path);
   const scopes: Scope[] = [];
@@ -120,7 +107,7 @@ function removeHooks(worktree: Worktree, manifest: Manifest, settings: Settings)
   return [{ path }, ...kept];
 }
 
-function removeServer(worktree: Worktree, manifest: Manifest, removal: Removal): Outcome {
+function removeServer(worktree: Worktree, manifest: Manifest, removal: Removal): TouchedFile {
   if ("rest" in removal) leave(worktree, manifest, removal.path, removal.rest);
   return removal;
 }
@@ -132,7 +119,7 @@ function leave(worktree: Worktree, manifest: Manifest, path: string, rest: strin
   else writeWhole(path, rest);
 }
 
-function removeOwnFile({ commonDir }: Worktree, manifest: Manifest, key: string): Outcome[] {
+function removeOwnFile({ commonDir }: Worktree, manifest: Manifest, key: string): TouchedFile[] {
   const path = resolve(commonDir, key);
   if (manifest.created[key] === "" || !existsSync(path)) return [];
 

@@ -6,7 +6,7 @@ import { useAction, useLive } from "../server.ts";
 
 /** Starts `holdstrue run`, and says why if that could not go on. */
 export function RunButton({ id, label, retry = false }: { id: string; label: string; retry?: boolean }) {
-  const { data } = useLive<ReturnType<Runs["standing"]>>(`/tasks/${id}/run`);
+  const { data } = useLive<ReturnType<Runs["stateOf"]>>(`/tasks/${id}/run`);
   const { mutate, isPending, error } = useAction(id, "run");
   const [mayDecide, isBusy] = [useMayDecide(), isPending || data?.started === true];
   const problem = error?.message ?? data?.problem;

@@ -1,0 +1,53 @@
+/** The part of `init`'s report that says what will run, and what is left out. */
+
+import { checksText } from "../../config/template.ts";
+import { proposalFor, uncoveredIn } from "../../setup/init/checks.ts";
+import type { Trusted } from "../../setup/trust.ts";
+import { plain } from "../../text/plain.ts";
+import type { Worktree } from "../../workspace/repository.ts";
+import type { Report } from "../terminal/report.ts";
+import { checksData, describeChecks, describeFilters, NOT_FROM_AN_AGENT } from "./trust.ts";
+
+const MAX_UNCOVERED = 15;
+
+export function reportTrust({ root }: Worktree, outcome: Trusted | { problem: string }): Report {
+  if ("problem" in outcome)
+    return { data: { checks: [], trusted: false, uncovered: [], filters: [] }, lines: [], problem: outcome.problem };
+
+  const { config, trusted, filters } = outcome;
+  const uncovered = uncoveredIn(root, config);
+  const checks =
+    config.checks.length > 0
+      ? ["Checks, which run when an agent has changed their inputs and stops:", ...describeChecks(config)]
+      : describeProposal(root);
+  return {
+    data: { checks: checksData(config), trusted, uncovered, filters },
+    lines: [
+      ...checks,
+      ...describeUncovered(uncovered),
+      ...describeFilters(filters),
+      ...(trusted ? [] : [`${NOT_FROM_AN_AGENT} No check that is new or changed runs until then.`]),
+    ],
+  };
+}
+
+function describeProposal(root: string): string[] {
+  const proposal = proposalFor(root);
+  if (Object.keys(proposal).length === 0) return ["It names no checks. Add some, then run `holdstrue trust`."];
+
+  const lines = checksText(proposal).trimEnd().split("\n");
+  return [
+    "It names no checks. These would suit; add them, then run `holdstrue trust`.",
+    ...lines.map((line) => `  ${line}`),
+  ];
+}
+
+function describeUncovered(uncovered: readonly { file: string; command: string }[]): string[] {
+  if (uncovered.length === 0) return [];
+
+  return [
+    "CI also runs these, which no check covers:",
+    ...uncovered.slice(0, MAX_UNCOVERED).map(({ file, command }) => `  ${plain(command)}  (${file})`),
+    ...(uncovered.length > MAX_UNCOVERED ? [`  and ${uncovered.length - MAX_UNCOVERED} more, which --json lists`] : []),
+  ];
+}

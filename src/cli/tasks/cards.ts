@@ -1,0 +1,39 @@
+/** The card of a task or a forest as a report, and the exit code of a run. */
+
+import type { TaskStore } from "../../runner/project.ts";
+import type { TaskRun } from "../../runner/run-alone.ts";
+import { cardData, cardLines, cardOf } from "../../tasks/card.ts";
+import { forestCardData, forestCardLines, forestCardOf } from "../../tasks/forest/card.ts";
+import type { Forest } from "../../tasks/forest/forest.ts";
+import type { Status, Task } from "../../tasks/task.ts";
+import { statusOf } from "../../tasks/task.ts";
+import type { Report } from "../terminal/report.ts";
+
+export const EXIT_CODES: Readonly<Record<Status, number>> = {
+  done: 0,
+  failed: 1,
+  cancelled: 1,
+  ready: 1,
+  running: 1,
+  waiting: 3,
+};
+
+export function reportCard({ database, store }: TaskStore, task: Task): Report {
+  const card = cardOf(database, store, task);
+  return { data: cardData(card), lines: cardLines(card) };
+}
+
+export function reportForest({ database, store }: TaskStore, forest: Forest): Report {
+  const card = forestCardOf(database, store, forest);
+  return { data: forestCardData(card), lines: forestCardLines(card) };
+}
+
+export function reportTaskRun(tasks: TaskStore, { task, forked, interrupted }: TaskRun): Report {
+  const status = forked ? "waiting" : statusOf(task, false);
+  return { ...reportCard(tasks, task), exitCode: interrupted ?? EXIT_CODES[status] };
+}
+
+export function reportForestRun({ database, store }: TaskStore, forest: Forest): Report {
+  const card = forestCardOf(database, store, forest);
+  return { data: forestCardData(card), lines: forestCardLines(card), exitCode: EXIT_CODES[card.status] };
+}

@@ -1,0 +1,11 @@
+import { orUndefined } from "../../text/errors.ts";
+import { git } from "../../workspace/git.ts";
+import { filesOnDisk } from "../files.ts";
+import { proposeSetup } from "./propose-setup.ts";
+
+/** What a new worktree of this checkout would need, by its files. */
+export function setupFor(root: string): string | undefined {
+  const isCommitted = (path: string) =>
+    Boolean(orUndefined(() => git(root, ["--literal-pathspecs", "ls-files", "--", path])));
+  return proposeSetup(filesOnDisk(root), isCommitted);
+}
