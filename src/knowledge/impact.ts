@@ -33,7 +33,8 @@ export function impactOf(repo: Repo, target: SliceTarget): Promise<ChangeImpact>
     const origins = { paths, symbols: [...symbols, ...shrunk], removed: deleted };
 
     const { reached } = await traceForward(new Resolver(codebase), origins, { depth: Infinity, breadth: Infinity });
-    const [places, knowledge] = [placesOf(paths, reached), readKnowledge(repo.worktree.root)];
+    const places = placesOf(paths, reached);
+    const knowledge = readKnowledge(repo.worktree.root);
     const inOrder = (names: readonly string[]) => [...new Set(names)].sort();
     return {
       files: inOrder(places.map(({ path }) => path)),

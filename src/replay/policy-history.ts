@@ -71,7 +71,8 @@ export class PolicyHistory {
   #replace(before: readonly Message[], after: readonly Message[]): void {
     const now = after.at(-1)?.step ?? 0;
     const messages: Message[] = [];
-    let [size, kept] = [0, Infinity];
+    let size = 0;
+    let kept = Infinity;
 
     after.forEach((message, index) => {
       const { call = "", size: original = 0 } = before[index] ?? {};

@@ -51,7 +51,8 @@ export function reconcile(file: ShadowFile, { lines, ends }: Showing, now: numbe
   const used = new Set(slots);
   for (let line = first; line <= last; line++) {
     shift = shiftOf(line) ?? shift;
-    const [slot, text] = [old[line - shift - 1], lines.get(line)];
+    const slot = old[line - shift - 1];
+    const text = lines.get(line);
     const fits = slot && !used.has(slot) && (text === undefined || !isKnown(slot) || slot.text === text);
     slots.push(fits ? slot : text === undefined ? unknownSlot() : { text, seenAt: now });
     if (fits) used.add(slot);

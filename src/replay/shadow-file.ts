@@ -84,7 +84,8 @@ export class ShadowFile {
 
   /** Fills in lines of the present version. `ends`: the file has no more than these. */
   learn(lines: ReadonlyMap<number, string>, ends: boolean, now: number): void {
-    const [slots, tail] = [this.slots(), this.#present?.tail];
+    const slots = this.slots();
+    const tail = this.#present?.tail;
     for (const [line, text] of lines) {
       while (tail?.open && slots.length < line) {
         const added = unknownSlot();

@@ -54,7 +54,8 @@ export function interpret(recorded: Recorded, fileOf: (read: Read) => ShadowFile
 
 function numbered(row: string, separator = ""): [line: number, text: string] | undefined {
   const [start = "", digits] = /^ *(\d+)/.exec(row) ?? [];
-  const [line, rest] = [Number(digits), row.slice(start.length)];
+  const line = Number(digits);
+  const rest = row.slice(start.length);
   const fits = rest.startsWith(separator) || rest === separator.trimEnd();
   return line > 0 && line <= MAX_LINES && fits ? [line, rest.slice(separator.length)] : undefined;
 }

@@ -2,7 +2,9 @@
 import { plain } from "../text/plain.ts";
 import type { Mark, Moment } from "./run.ts";
 
-const [HEIGHT, TOP, BOTTOM] = [150, 20, 126];
+const HEIGHT = 150;
+const TOP = 20;
+const BOTTOM = 126;
 
 export const TIMELINE_STYLE = `
 .timeline { display: block; width: 100%; height: auto; font-size: 12px }

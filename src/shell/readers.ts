@@ -85,7 +85,8 @@ function awkCut(pattern: string): Cut | undefined {
 
   const spans: { from: number; to?: number }[] = [];
   for (const alternative of pattern.split("||")) {
-    let [from, to] = [1, Infinity];
+    let from = 1;
+    let to = Infinity;
     for (const condition of alternative.replace(/^\((.*)\)$/, "$1").split("&&")) {
       const [, operator, digits] = /^NR(>=|<=|==|>|<)(\d+)$/.exec(condition) ?? [];
       if (!operator) return undefined;

@@ -59,7 +59,9 @@ function allCalls(tokens: readonly Token[], calls = new Set<string>()): Set<stri
 
 /** A macro and Rust's `?` count as calls. */
 function isCall(tokens: readonly Token[], index: number): boolean {
-  const [token, next, afterNext] = [tokens[index], tokens[index + 1], tokens[index + 2]];
+  const token = tokens[index];
+  const next = tokens[index + 1];
+  const afterNext = tokens[index + 2];
   if (token?.text === "?") return tokens[index - 1]?.text === "(";
   return token?.kind === "word" && (next?.text === "(" || (next?.text === "!" && afterNext?.kind === "group"));
 }

@@ -25,7 +25,8 @@ export function weakenings(changes: readonly FileChange[]): Weakening[] {
   const hidden = renamedOutOfSight(removed, added);
 
   const revisions = changes.flatMap(({ path, before, after }) => {
-    const [old, now] = [readTests(path, before), readTests(path, after)];
+    const old = readTests(path, before);
+    const now = readTests(path, after);
     return old && now && !hidden.has(path) ? [{ path, before: old, after: now }] : [];
   });
   const traced = trace(revisions);

@@ -12,7 +12,8 @@ import { isSandboxed } from "./sandbox.ts";
 import { readCall } from "./tools.ts";
 
 export function readGemini(payload: Fields): Event | undefined {
-  const [cwd, session] = [requiredText(payload, "cwd"), requiredText(payload, "session_id")];
+  const cwd = requiredText(payload, "cwd");
+  const session = requiredText(payload, "session_id");
   const main = { agent: "", path: textAt(payload, "transcript_path") || undefined };
   const isOfTool = /^(Before|After)Tool$/.test(requiredText(payload, "hook_event_name"));
   const { chat, happening } = isOfTool ? readTool(payload, cwd) : { chat: main, happening: readTurn(payload, main) };
@@ -56,7 +57,8 @@ function readTurn(payload: Fields, main: Chat): Happening | undefined {
 const UNKNOWN: Chat = { agent: "unknown", path: undefined };
 
 function ownerOf(payload: Fields): (Chat & { id: string }) | undefined {
-  const [session, tool] = [requiredText(payload, "session_id"), requiredText(payload, "tool_name")];
+  const session = requiredText(payload, "session_id");
+  const tool = requiredText(payload, "tool_name");
   return findCall(
     textAt(payload, "transcript_path") || undefined,
     session,
@@ -66,7 +68,8 @@ function ownerOf(payload: Fields): (Chat & { id: string }) | undefined {
 }
 
 function readTool(payload: Fields, cwd: string): { chat: Chat; happening: Happening } {
-  const [tool, input] = [requiredText(payload, "tool_name"), requiredFields(payload, "tool_input")];
+  const tool = requiredText(payload, "tool_name");
+  const input = requiredFields(payload, "tool_input");
   const isAfter = payload.hook_event_name === "AfterTool";
   const reusedBy = isAfter ? pendingFor(payload)?.reusedBy : undefined;
   if (reusedBy !== undefined) {
@@ -98,7 +101,8 @@ function readResult(tool: string, asked: ToolCall, response: Fields): Result {
     error: error !== undefined,
   });
   const output = result?.output ?? "";
-  const [cut, refused] = [output.includes(CUT), result?.status === "refused"];
+  const cut = output.includes(CUT);
+  const refused = result?.status === "refused";
   if (!isShell) return { call, output, shown: true, cut, refused };
 
   const running = asked.background === true || result?.status === "unknown";

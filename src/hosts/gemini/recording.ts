@@ -110,7 +110,8 @@ function readReply(chat: Chat, id: unknown, row: Fields, cwd: string): void {
 
   let size = own;
   for (const [index, each] of calls.entries()) {
-    const [key, tool] = [textAt(each, "id") ?? `call ${index}`, textAt(each, "name") ?? ""];
+    const key = textAt(each, "id") ?? `call ${index}`;
+    const tool = textAt(each, "name") ?? "";
     steps.call(key, (name, answer) => {
       const call = readCall({ name, cwd, tool, input: fieldsAt(each, "args") });
       if (answer) return [unwrap(tool, call, answer)];

@@ -100,7 +100,8 @@ function definitionOf({ description, schema, call }: OwnTool): Fields {
 }
 
 async function takePrompt(context: OpencodeContext, _: Fields, output: HookOutput): Promise<void> {
-  const [message, parts] = [fieldsAt(output, "message"), listAt(output, "parts")];
+  const message = fieldsAt(output, "message");
+  const parts = listAt(output, "parts");
   context.prompt = message;
   // A message with no words of the user's, as the stop guard's is, starts no turn.
   const text = textsIn(parts.filter(({ synthetic }) => !synthetic)).join("\n");

@@ -68,7 +68,8 @@ function readReply(steps: Sized, info: Fields, parts: readonly Fields[], cwd: st
     }
     if (part.type !== "tool") continue;
 
-    const [id, state] = [textAt(part, "callID") ?? "", fieldsAt(part, "state")];
+    const id = textAt(part, "callID") ?? "";
+    const state = fieldsAt(part, "state");
     const invocation = { cwd, tool: textAt(part, "tool") ?? "", input: fieldsAt(state, "input") };
     steps.reply(reply, jsonSize(state.input));
     steps.call(id, (name) => [unwrap({ name, ...invocation }, state)]);

@@ -60,7 +60,8 @@ function readHappening(dialect: CallReader, payload: Fields, cwd: string): Happe
 }
 
 function invocationIn(fields: Fields, cwd: string): ModelCall {
-  const [name, tool] = [requiredText(fields, "call"), requiredText(fields, "tool")];
+  const name = requiredText(fields, "call");
+  const tool = requiredText(fields, "tool");
   const input = requiredFields(fields, "input");
   if (tool === "bash") requiredText(input, "command");
   return { name, cwd, tool, input };
@@ -97,7 +98,8 @@ function readSent(dialect: CallReader, message: Fields, cwd: string): Sent {
   const sent = { step: numberAt(message, "step") ?? 0, size: numberAt(message, "size") ?? 0 };
   if (!isFields(message.result)) return { ...sent, signed: message.signed === true };
 
-  const [name, tool] = [requiredText(message, "call"), requiredText(message, "tool")];
+  const name = requiredText(message, "call");
+  const tool = requiredText(message, "tool");
   const text = dialect.textOf(message.result);
   const { result } = dialect.unwrap({ name, cwd, tool, input: fieldsAt(message, "input") }, message.result);
   const output = withoutMarks(result.output);

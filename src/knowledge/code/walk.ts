@@ -39,7 +39,8 @@ export class Walk {
   ) {}
 
   static start(root: Syntax, rules: ReadonlyMap<string, SyntaxRule>, name = ""): Walk {
-    const [unit, scope] = [new UnitDraft(), new LexicalScope()];
+    const unit = new UnitDraft();
+    const scope = new LexicalScope();
     const parent = unit.add({ name, kind: "file", line: 1, spans: [{ from: 1, to: root.endLine }], parent: -1 });
     return new Walk({ unit, rules, defined: new Map() }, { scope, hoisted: scope, parent });
   }

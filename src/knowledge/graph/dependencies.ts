@@ -30,7 +30,8 @@ export function writersOf(resolver: Resolver, symbol: CodeSymbol): Dependency[] 
 
 function targetsOf(resolver: Resolver, file: CodeFile, term: number): Dependency[] {
   const { codebase } = resolver;
-  const [values, name] = [resolver.evaluate(file, term), file.nameOf(term) ?? ""];
+  const values = resolver.evaluate(file, term);
+  const name = file.nameOf(term) ?? "";
   const targets = symbolsIn(values);
   const isOpen = targets.length === 0 && values.some(({ is }) => is === "missed");
   if (!isOpen || !isRare(codebase, name)) return targets.map((symbol) => ({ symbol, match: "binding" }));

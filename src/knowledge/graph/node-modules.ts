@@ -97,7 +97,8 @@ export function nodeModules({ paths, text }: Files): (specifier: string, folder:
   }
 
   function aliasesIn(path: string, seen: readonly string[] = []): Aliases {
-    const [config, folder] = [json(path), folderOf(path)];
+    const config = json(path);
+    const folder = folderOf(path);
     const inherited = stringsIn(config.extends).flatMap((name) => {
       const shared = name.startsWith(".") ? { folder, subpath: name } : packageNamed(name);
       const base = shared && within(shared.folder, shared.subpath || "tsconfig.json");
@@ -142,7 +143,8 @@ export function nodeModules({ paths, text }: Files): (specifier: string, folder:
       ...targetsIn(mapped?.table, specifier).map((target) => within(baseUrl ?? mapped?.folder ?? "", target)),
       ...(baseUrl === undefined ? [] : [within(baseUrl, specifier)]),
     ]);
-    const [own, named] = [packageAround(folder), packageNamed(specifier)];
+    const own = packageAround(folder);
+    const named = packageNamed(specifier);
     return (
       firstFile(aliased) ??
       inPackage(own, targetsIn(manifestIn(own).imports, specifier)) ??

@@ -154,7 +154,8 @@ function relativesOf(resolver: Resolver, symbol: CodeSymbol): Reference[] {
   return (isMember(symbol) ? codebase.having(symbol.name, "defined") : [])
     .flatMap((path) => codebase.file(path)?.named(symbol.name) ?? [])
     .flatMap((other): Reference[] => {
-      const [{ file, line }, role] = [other, "definition" as const];
+      const { file, line } = other;
+      const role = "definition" as const;
       if (other === symbol) return [];
       if (mayImplement(other, symbol)) return [{ file, line, role, match: "name", carries: false }];
       return areKin(resolver, symbol, other)

@@ -13,7 +13,8 @@ export const isComment = (line: string) => /^\s*(\/\/|\/\*(?!.*\*\/\s*\S)|\*(\s|
 
 /** The lines that have a name as a whole word. In a parsed file, that is a match by name alone. */
 export function searchText(codebase: Codebase, name: string, { anySpelling, among }: Search = {}): Reference[] {
-  const [words, key] = [wordsIn(name), keyOf(name)];
+  const words = wordsIn(name);
+  const key = keyOf(name);
   const [longest] = words.toSorted((a, b) => b.length - a.length);
   if (longest === undefined) return [];
 

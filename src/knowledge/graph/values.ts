@@ -43,7 +43,8 @@ export function distinct(values: Values): Values {
 
   const seen = { symbol: new Set<unknown>(), other: new Set<unknown>() };
   const kept = values.filter((value) => {
-    const [set, key] = [value.is === "symbol" ? seen.symbol : seen.other, "symbol" in value ? value.symbol : value];
+    const set = value.is === "symbol" ? seen.symbol : seen.other;
+    const key = "symbol" in value ? value.symbol : value;
     return !set.has(key) && set.add(key);
   });
   return kept.length > MAX_ALTERNATIVES ? [...kept.slice(0, MAX_ALTERNATIVES), ...MISSED] : kept;

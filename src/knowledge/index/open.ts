@@ -94,7 +94,8 @@ async function update(repo: Repo, store: IndexStore, onProgress?: OnProgress): P
   const wanted = keysOf(present.listing());
 
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const [revision, rows] = [store.revision(), store.rows()];
+    const revision = store.revision();
+    const rows = store.rows();
     const known = new Set(rows.map(({ key }) => key));
     const missing = [...wanted].filter(([key]) => !known.has(key));
     store.tidy(rows, (key) => wanted.has(key));
@@ -160,7 +161,9 @@ function indexOf(
   wanted: ReadonlyMap<string, string>,
   rows: readonly IndexRow[],
 ): Index {
-  const [paths, ids, skipped] = [new Map<number, string>(), new Map<string, number>(), new Set<string>()];
+  const paths = new Map<number, string>();
+  const ids = new Map<string, number>();
+  const skipped = new Set<string>();
   for (const { id, key, readable } of rows) {
     const path = wanted.get(key);
     if (path === undefined) continue;

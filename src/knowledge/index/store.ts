@@ -113,10 +113,8 @@ export class IndexStore {
     const database = this.#database;
     const needed = rows.filter(({ key }) => isNeeded(key));
     const spare = rows.filter(({ key }) => !isNeeded(key)).sort((a, b) => b.day - a.day || b.id - a.id);
-    const [aged, dropped] = [
-      needed.filter(({ day }) => day < today()),
-      spare.slice(Math.max(MIN_SPARE, needed.length)),
-    ];
+    const aged = needed.filter(({ day }) => day < today());
+    const dropped = spare.slice(Math.max(MIN_SPARE, needed.length));
     if (aged.length + dropped.length === 0) return;
 
     database.transaction(() => {

@@ -59,7 +59,8 @@ async function checkEntries(files: Listing, kept: Kept): Promise<MapProblem[]> {
 
   for (const { name, entries } of kept.useCases)
     for (const [index, { path, symbol }] of entries.entries()) {
-      const [owner, keys] = [`the use case ${quote(name)}`, ["use_cases", name, "entries", index]];
+      const owner = `the use case ${quote(name)}`;
+      const keys = ["use_cases", name, "entries", index];
       if (isThere(owner, keys, path) && symbol !== undefined && (await lacksSymbol(files, path, symbol)))
         report("symbol", keys, `${owner} starts at ${plain(symbol)}, which ${plain(path)} does not define.`);
     }

@@ -46,7 +46,8 @@ const UNWRITABLE = /[\\:\p{Cc}\u00a0]|^[\s~]|\s$|\s\//u;
 const markOf = (thing: string, path: string) => oneWayDigest(`${thing} ${path}`).slice(0, 6);
 
 export function draft(files: Listing, kept: Kept): KnowledgeDraft {
-  const [isIgnored, drafted] = [selectorOf(kept.ignore), new Set(kept.drafted)];
+  const isIgnored = selectorOf(kept.ignore);
+  const drafted = new Set(kept.drafted);
   const survey: Survey = {
     files,
     kept,
@@ -56,7 +57,8 @@ export function draft(files: Listing, kept: Kept): KnowledgeDraft {
   };
 
   const folders = serviceFolders(survey);
-  const [useCases, contracts] = [draftUseCases(survey), draftContracts(survey)];
+  const useCases = draftUseCases(survey);
+  const contracts = draftContracts(survey);
   const marks = [
     ...folders.map((folder) => markOf("service", folder)),
     ...useCases.flatMap(({ entries }) => entries.map(({ path }) => markOf("entry", path))),

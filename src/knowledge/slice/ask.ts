@@ -99,7 +99,9 @@ function startOf(repo: Repo, codebase: Codebase, written: string, cwd: string): 
   }
 
   const lines = codebase.lines(path);
-  const [first, last, total] = [Number(from), Number(to ?? from), lines.length - (lines.at(-1) === "" ? 1 : 0)];
+  const first = Number(from);
+  const last = Number(to ?? from);
+  const total = lines.length - (lines.at(-1) === "" ? 1 : 0);
   if (first < 1 || last < first || last > total)
     throw new Error(`${written} is not in the file, which has ${counted(total, "line")}.`);
 

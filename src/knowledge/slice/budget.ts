@@ -51,7 +51,8 @@ export function fit(sections: readonly SliceSection[], notes: readonly string[],
     .sort((a, b) => a.rank - b.rank);
 
   function fill(room: number): Map<Item, string> {
-    const [shown, opened] = [new Map<Item, string>(), new Set<SliceSection>()];
+    const shown = new Map<Item, string>();
+    const opened = new Set<SliceSection>();
     let left = room - notes.reduce((sum, note) => sum + costOf(note), 0);
     for (const { section, item } of queue) {
       const text = `  ${plain(item.text(), 500)}`;

@@ -24,12 +24,14 @@ const GENERATED = /^\.holdstrue\/(plans|inbox)\//;
 /** What differs between a commit and the worktree. With no commit, everything is new. */
 export async function changesSince(repo: Repo, codebase: Codebase, commit: string | undefined): Promise<Origins> {
   const differences = differencesFrom(repo, codebase.index.present, commit);
-  const [paths, symbols]: [string[], CodeSymbol[]] = [[], []];
+  const paths = [];
+  const symbols = [];
   const deleted: CodeFile[] = [];
   const removed: NonNullable<Origins["removed"]>[number][] = [];
 
   for await (const { path, isGone, oldText } of withOldTexts(repo, differences)) {
-    const [file, text] = [codebase.file(path), codebase.index.text(path)];
+    const file = codebase.file(path);
+    const text = codebase.index.text(path);
     if (text !== undefined && text === oldText) continue;
 
     paths.push(path);

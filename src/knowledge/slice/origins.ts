@@ -91,7 +91,8 @@ export function originsIn(codebase: Codebase, written: readonly string[]): Origi
   const listing = codebase.index.present.listing();
   const all = [...listing.keys()].sort();
   const exclusions = written.filter((each) => each.startsWith("!"));
-  const [paths, symbols] = [new Set<string>(), new Set<CodeSymbol>()];
+  const paths = new Set<string>();
+  const symbols = new Set<CodeSymbol>();
 
   for (const each of written.filter((pattern) => !exclusions.includes(pattern))) {
     const [, place = each, from, to = from] =

@@ -52,8 +52,10 @@ export function contractsAmong(places: readonly ReachedPlace[], { contracts }: K
       const counting = here.filter((place) => partsOf(place).length > 0 || (listed.length > 0 && !isCodeWithParts));
 
       const parts = counting.flatMap(partsOf);
-      const [nearest, kind] = [nearestOf(counting), parts[0]?.declaration?.kind ?? listed[0]?.kind];
-      const [confirmed, names] = [listed.some((contract) => contract.confirmed), [...new Set(parts.map(fullName))]];
+      const nearest = nearestOf(counting);
+      const kind = parts[0]?.declaration?.kind ?? listed[0]?.kind;
+      const confirmed = listed.some((contract) => contract.confirmed);
+      const names = [...new Set(parts.map(fullName))];
       return nearest && kind ? { path, kind, confirmed, names, ...nearest } : [];
     })
     .sort(byDepth);

@@ -84,7 +84,8 @@ export async function sliceOf(
   depth: number,
   found: readonly Reference[] = [],
 ): Promise<Slice> {
-  const [resolver, limits] = [new Resolver(codebase), { depth, breadth: MAX_BREADTH }];
+  const resolver = new Resolver(codebase);
+  const limits = { depth, breadth: MAX_BREADTH };
   const forward = await traceForward(resolver, origins, limits);
   const backward = await traceBackward(resolver, origins, limits);
 

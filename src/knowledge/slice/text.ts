@@ -66,7 +66,9 @@ export function describeSlice(slice: Slice, readLine: LineReader, budget: number
   const { symbols, contracts, useCases, tests, backward } = slice;
   const withSymbols = new Set(symbols.map(({ path }) => path));
   const otherFiles = slice.files.filter((path) => !withSymbols.has(path));
-  const [first, second, halfway] = [() => 0, () => 1, (entry: Near) => rankOf(entry) / 2];
+  const first = () => 0;
+  const second = () => 1;
+  const halfway = (entry: Near) => rankOf(entry) / 2;
 
   const sections = [
     section("Symbols", "symbols", symbols, describeSymbol, rankOf),

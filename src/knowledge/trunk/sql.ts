@@ -32,7 +32,9 @@ export function readSql(text: string): Found[] {
   const statements = [...masked.code.matchAll(STATEMENT)].filter(({ index }) => masked.shape[index] !== " ");
 
   return statements.flatMap(({ 0: head, 1: verb = "", 2: object = "", 3: written = "", index: start }): Found[] => {
-    const [what, name, after] = [object.toLowerCase(), unquoted(written), start + head.length];
+    const what = object.toLowerCase();
+    const name = unquoted(written);
+    const after = start + head.length;
     STATEMENT_END.lastIndex = after;
     const end = STATEMENT_END.exec(masked.shape)?.index ?? text.length;
 

@@ -64,7 +64,8 @@ function readMessages(messages: readonly Fields[], skip: () => void): RawEntry[]
   let prompted = false;
 
   const answer = (message: Fields): RawEntry[] => {
-    const [text, extra] = [shownIn(message), fieldsAt(message, "extra")];
+    const text = shownIn(message);
+    const extra = fieldsAt(message, "extra");
     if (message.role === "user" && (!prompted || FROM_USER.test(text))) {
       prompted = true;
       return [{ kind: "prompt", text }];

@@ -18,6 +18,7 @@ export function statusOf(exitCode: unknown): RecordedResult["status"] {
 
 /** The text after the first `opening` and before the last `closing`. */
 export function between(text: string, opening: string, closing: string): string | undefined {
-  const [start, end] = [text.indexOf(opening), text.lastIndexOf(closing)];
+  const start = text.indexOf(opening);
+  const end = text.lastIndexOf(closing);
   return start >= 0 && end >= start + opening.length ? text.slice(start + opening.length, end) : undefined;
 }

@@ -43,7 +43,8 @@ function valuesFor(count: number, right: Syntax | undefined, walk: Walk): TermDr
 }
 
 function readVariables(node: Syntax, walk: Walk): void {
-  const [names, type] = [node.all("name"), node.get("type")];
+  const names = node.all("name");
+  const type = node.get("type");
   const declared = type && walk.visit(type);
   const values = valuesFor(names.length, node.get("value"), walk);
   names.forEach((name, index) => {
@@ -64,7 +65,8 @@ function assign(node: Syntax, values: readonly TermDraft[], walk: Walk): void {
 }
 
 function readSelector(node: Syntax, walk: Walk, role?: Role): TermDraft {
-  const [owner, name] = [walk.visit(node.get("operand")), node.get("field")];
+  const owner = walk.visit(node.get("operand"));
+  const name = node.get("field");
   return name ? walk.use(member(owner, name.text), name, role) : UNKNOWN;
 }
 
@@ -118,7 +120,8 @@ function readMembers(node: Syntax, outer: Walk, parent: Defined): void {
 }
 
 function readType(node: Syntax, outer: Walk): void {
-  const [name, type] = [node.get("name"), node.get("type")];
+  const name = node.get("name");
+  const type = node.get("type");
   if (!name || !type) return;
 
   const kind = type.type === "struct_type" ? "struct" : type.type === "interface_type" ? "interface" : "type";
@@ -156,7 +159,8 @@ function readTypeSwitch(node: Syntax, outer: Walk): void {
 function readImport(node: Syntax, walk: Walk): void {
   const path = unquoted(node.get("path") ?? node);
   const usual = /([^/.]+)(\.v\d+|\.go|\/v\d+)?$/.exec(path.replace(/\/v\d+$/, ""))?.[1]?.replace(/^go-|-go$/, "");
-  const [name, source] = [node.get("name")?.text ?? usual, walk.use(walk.unit.module(path), node, "import")];
+  const name = node.get("name")?.text ?? usual;
+  const source = walk.use(walk.unit.module(path), node, "import");
   if (name === ".") walk.unit.stars.push(path);
   else if (name) walk.scope.hold(name, source);
 }
@@ -170,7 +174,8 @@ const RULES: Rules = {
   ...forEach("type_spec type_alias", readType),
   ...forEach("func_literal function_type", readFunction),
   ...forEach("function_declaration method_declaration", (node, walk) => {
-    const [name, receiver] = [node.get("name"), typeNameIn(node.get("receiver")?.parts[0]?.get("type"))];
+    const name = node.get("name");
+    const receiver = typeNameIn(node.get("receiver")?.parts[0]?.get("type"));
     if (!name) return;
 
     const parent = receiver
@@ -220,7 +225,8 @@ const RULES: Rules = {
     return node.text.startsWith("<-") ? element(operand) : operand;
   },
   call_expression: (node, walk) => {
-    const [called, given] = [node.get("function"), node.get("arguments")];
+    const called = node.get("function");
+    const given = node.get("arguments");
     const callee = walk.visit(called);
     walk.visit(node.get("type_arguments"));
     const [first = UNKNOWN] = (given?.parts ?? []).map((part) => walk.visit(part));

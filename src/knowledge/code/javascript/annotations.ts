@@ -80,7 +80,8 @@ export const ANNOTATIONS: Rules = {
   array_type: (node, walk) => list(walk.visit(node.parts[0])),
   tuple_type: (node, walk) => term("tuple", "", ...node.parts.map((part) => walk.visit(part.get("type") ?? part))),
   lookup_type: (node, walk) => {
-    const [owner, index] = [walk.visit(node.parts[0]), node.parts[1]];
+    const owner = walk.visit(node.parts[0]);
+    const index = node.parts[1];
     const members = useKeys(owner, index, walk);
     walk.visit(index);
     return members.length > 0 ? either(members) : element(owner);

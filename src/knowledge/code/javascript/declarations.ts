@@ -14,7 +14,9 @@ function isImported(value: TermDraft): boolean {
 const LOADS = /^\(?(await\s+)?(require|import)\s*\(/;
 
 function readVariable(node: Syntax, walk: Walk): void {
-  const [pattern, annotation, initial] = [node.get("name"), node.get("type"), node.get("value")];
+  const pattern = node.get("name");
+  const annotation = node.get("type");
+  const initial = node.get("value");
   const isSimple = pattern?.type === "identifier";
   if (isSimple && initial?.type === "class") {
     readClass(initial, walk, walk.declare(pattern, "class", { span: node }));
@@ -111,8 +113,11 @@ function defineFieldsOf(node: Syntax, signature: TermDraft, walk: Walk): void {
 
 function readField(node: Syntax, walk: Walk): void {
   const name = node.get("name") ?? node.get("property");
-  const [key, annotation, initial] = [keyOf(name, walk), node.get("type"), node.get("value")];
-  const [kind, inline] = [isFunction(initial) ? "method" : "field", walk.at.parent.kind === "interface"] as const;
+  const key = keyOf(name, walk);
+  const annotation = node.get("type");
+  const initial = node.get("value");
+  const kind = isFunction(initial) ? "method" : "field";
+  const inline = walk.at.parent.kind === "interface";
   const isStatic = node.ofType("static") !== undefined;
   const defined = name && key !== undefined && walk.define(key, name, kind, { span: node, inline, isStatic });
   for (const decorator of node.all("decorator")) walk.visit(decorator);
@@ -187,7 +192,8 @@ export const DECLARATIONS: Rules = {
     }
   }),
   class: (node, outer) => {
-    const [name, walk] = [node.get("name"), outer.inBlock()];
+    const name = node.get("name");
+    const walk = outer.inBlock();
     return readClass(node, walk, name ? walk.declare(name, "class", { span: node }) : walk.shape(node));
   },
   ambient_declaration: (node, walk) => walk.visitChildren(node.ofType("statement_block") ?? node),

@@ -80,7 +80,8 @@ function readObject(node: Syntax, outer: Walk, expected?: TermDraft): TermDraft 
 }
 
 export function readAssignment(node: Syntax, walk: Walk): TermDraft {
-  const [left, right] = [node.get("left"), node.get("right")];
+  const left = node.get("left");
+  const right = node.get("right");
   if (left?.type === "member_expression") return walk.visit(right, readMember(left, walk, "write"));
   if (left?.type !== "identifier") {
     const value = walk.visit(right, left?.type === "subscript_expression" ? walk.visit(left) : undefined);
@@ -133,7 +134,8 @@ export const EXPRESSIONS: Rules = {
   ...forEach("assignment_expression augmented_assignment_expression", readAssignment),
   ...forEach("jsx_opening_element jsx_self_closing_element jsx_closing_element", readTag),
   ...forEach("function_expression generator_function", (node, walk, expected) => {
-    const [name, inner] = [node.get("name"), walk.inBlock()];
+    const name = node.get("name");
+    const inner = walk.inBlock();
     if (name && name.text !== walk.at.parent.name) inner.scope.hold(name.text, UNKNOWN);
     return readFunction(node, inner, UNKNOWN, expected);
   }),
@@ -152,7 +154,8 @@ export const EXPRESSIONS: Rules = {
     else walk.visit(target);
   },
   subscript_expression: (node, walk) => {
-    const [owner, index] = [walk.visit(node.get("object")), node.get("index")];
+    const owner = walk.visit(node.get("object"));
+    const index = node.get("index");
     if (index?.type === "string") return walk.use(member(owner, unquoted(index)), index);
 
     walk.visit(index);
@@ -173,7 +176,8 @@ export const EXPRESSIONS: Rules = {
     return either([walk.visit(node.get("consequence"), expected), walk.visit(node.get("alternative"), expected)]);
   },
   binary_expression: (node, walk, expected) => {
-    const [left, right] = [node.get("left"), node.get("right")];
+    const left = node.get("left");
+    const right = node.get("right");
     const operator = node.source.text.slice(left?.end, right?.start);
     const sides = [walk.visit(left, expected), walk.visit(right, expected)];
     return /\|\||\?\?/.test(operator) ? either(sides) : operator.includes("&&") ? sides[1] : FOREIGN;

@@ -73,7 +73,8 @@ function readExport(node: Syntax, walk: Walk): void {
     return;
   }
 
-  const [source, whole] = [sourceOf(node, walk), node.ofType("namespace_export")];
+  const source = sourceOf(node, walk);
+  const whole = node.ofType("namespace_export");
   if (source && whole) exports.set(unquoted(whole.children.at(-1) ?? whole), source);
   if (source?.operation === "module" && node.ofType("*")) walk.unit.stars.push(`${source.label}`);
   for (const { node: at, name, alias } of specifiersIn(node.ofType("export_clause")))
@@ -102,8 +103,10 @@ function exportObject(object: Syntax, walk: Walk): void {
 
 /** CommonJS exports, and members that JavaScript defines by assigning to them. */
 export function readDefiningAssignment(node: Syntax, walk: Walk): TermDraft | undefined {
-  const [left, right] = [node.get("left"), node.get("right")];
-  const [owner, property] = [left?.get("object"), left?.get("property")];
+  const left = node.get("left");
+  const right = node.get("right");
+  const owner = left?.get("object");
+  const property = left?.get("property");
   if (!left || !right || !owner || !property || walk.at.result) return readAssignment(node, walk);
 
   if (left.text === "module.exports") {

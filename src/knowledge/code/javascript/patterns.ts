@@ -76,7 +76,8 @@ export function readFunction(node: Syntax, outer: Walk, self?: TermDraft, expect
   const declared = annotation && signature.visit(annotation);
   const found: TermDraft[] = [];
   const result = { expected: declared ?? (expected && term("call", "", expected)), found };
-  const [body, inside] = [node.get("body"), signature.with({ result })];
+  const body = node.get("body");
+  const inside = signature.with({ result });
   if (body?.type === "statement_block") inside.visitChildren(body);
   else found.push(inside.visit(body, result.expected));
 

@@ -57,7 +57,8 @@ function declareField(name: Syntax, value: TermDraft, span: Syntax, walk: Walk):
 }
 
 function assignAttribute(target: Syntax, value: TermDraft, span: Syntax, walk: Walk): void {
-  const [owner, name] = [target.get("object"), target.get("attribute")];
+  const owner = target.get("object");
+  const name = target.get("attribute");
   const parent = owner?.text === "self" ? classAround(walk) : undefined;
   if (!name) return;
 
@@ -67,7 +68,9 @@ function assignAttribute(target: Syntax, value: TermDraft, span: Syntax, walk: W
 }
 
 function readAssignment(node: Syntax, walk: Walk): TermDraft {
-  const [left, right, annotation] = [node.get("left"), node.get("right"), node.get("type")];
+  const left = node.get("left");
+  const right = node.get("right");
+  const annotation = node.get("type");
   if (left?.text === "__all__")
     for (const name of right?.parts ?? []) walk.use(walk.name(unquoted(name)), name, "import");
 
@@ -81,7 +84,8 @@ function readAssignment(node: Syntax, walk: Walk): TermDraft {
 function readFunction(node: Syntax, outer: Walk, span = node): TermDraft {
   const decorators = span.children.filter(({ type }) => type === "decorator").map(({ text }) => text);
   const isProperty = decorators.some((text) => /property$|\.(setter|deleter)$/.test(text));
-  const [name, isMethod] = [node.get("name"), isInClass(outer) && node.type !== "lambda"];
+  const name = node.get("name");
+  const isMethod = isInClass(outer) && node.type !== "lambda";
   const defined = name && outer.declare(name, isProperty ? "field" : isMethod ? "method" : "function", { span });
   const walk = enclosed(outer)
     .inFunction()
@@ -90,7 +94,8 @@ function readFunction(node: Syntax, outer: Walk, span = node): TermDraft {
   const { term: owner } = outer.at.parent;
   const self = decorators.includes("@classmethod") || name?.text === "__new__" ? owner : instance(owner);
   node.get("parameters")?.parts.forEach((parameter, index) => {
-    const [annotation, initial] = [parameter.get("type"), parameter.get("value")];
+    const annotation = parameter.get("type");
+    const initial = parameter.get("value");
     const fallback = initial ? either([outer.visit(initial), UNKNOWN]) : UNKNOWN;
     const declared = annotation ? readAnnotation(annotation, outer) : fallback;
     const isSelf = isMethod && index === 0 && !decorators.includes("@staticmethod");
@@ -124,7 +129,8 @@ function readClass(node: Syntax, outer: Walk, span = node): void {
 }
 
 function readCall(node: Syntax, walk: Walk): TermDraft {
-  const [called, given] = [node.get("function"), node.get("arguments")];
+  const called = node.get("function");
+  const given = node.get("arguments");
   const callee = walk.visit(called);
   if (given?.type !== "argument_list") walk.visit(given);
 
@@ -134,7 +140,9 @@ function readCall(node: Syntax, walk: Walk): TermDraft {
     return walk.visit(name ? argument.get("value") : argument);
   });
 
-  const [name, [first = UNKNOWN], owner] = [called?.text ?? "", values, classAround(walk)];
+  const name = called?.text ?? "";
+  const [first = UNKNOWN] = values;
+  const owner = classAround(walk);
   if (name === "super" && owner) return term("base", "", instance(owner.term));
   if (/^(list|sorted|reversed|tuple|set|iter)$/.test(name)) return list(element(first));
   if (name === "enumerate") return list(term("tuple", "", FOREIGN, element(first)));
@@ -174,7 +182,8 @@ function readImport(node: Syntax, walk: Walk): void {
   if (from && node.ofType("wildcard_import")) walk.unit.stars.push(from.text);
 
   for (const entry of node.all("name")) {
-    const [name, alias] = [(entry.get("name") ?? entry).text, entry.get("alias")?.text];
+    const name = (entry.get("name") ?? entry).text;
+    const alias = entry.get("alias")?.text;
     const target = walk.use(source ? member(source, name) : walk.unit.module(name), entry, "import");
     if (from) walk.unit.specifiers.add(from.text.endsWith(".") ? from.text + name : `${from.text}.${name}`);
 
@@ -221,7 +230,8 @@ const RULES: Rules = {
     if (definition) (definition.type === "class_definition" ? readClass : readFunction)(definition, walk, node);
   },
   attribute: (node, walk) => {
-    const [owner, name] = [walk.visit(node.get("object")), node.get("attribute")];
+    const owner = walk.visit(node.get("object"));
+    const name = node.get("attribute");
     return name && walk.use(member(owner, name.text), name);
   },
   dotted_name: (node, walk) =>
@@ -242,7 +252,8 @@ const RULES: Rules = {
   },
   as_pattern: (node, walk) => {
     // `except Failure as error` gives an instance, and `with Session() as session` is taken to give the session.
-    const [source, alias] = [node.parts[0], node.get("alias")];
+    const source = node.parts[0];
+    const alias = node.get("alias");
     const value = walk.visit(source);
     assign(alias, source?.type === "call" ? value : instance(value), node, walk);
   },
