@@ -7,56 +7,56 @@ import { orUndefined } from "../text/errors.ts";
 import { findWorktree } from "../workspace/repository.ts";
 import type { Context, Session, SessionOptions } from "./api.ts";
 import { isReplaceable, resultOf, toolCallOf } from "./call.ts";
-import { type Line, openLine } from "./line.ts";
+import { type LedgerClient, openLedgerClient } from "./ledger-client.ts";
 
 export async function startSession(options: SessionOptions): Promise<Session> {
   const { id = randomUUID(), host = "library", resume = false, sandboxed = false } = options;
   const cwd = orUndefined(() => resolve(options.cwd ?? ".")) ?? "/";
-  const lineOf = (agent: string) => openLine({ host, session: id, agent }, cwd);
+  const clientFor = (agent: string) => openLedgerClient({ host, session: id, agent }, cwd);
 
-  const line = lineOf("");
-  line.keep((await line.send(() => ({ kind: "start", reason: resume ? "resume" : "startup" }))).note);
+  const client = clientFor("");
+  client.keep((await client.send(() => ({ kind: "start", reason: resume ? "resume" : "startup" }))).note);
 
   return {
-    ...contextOn(line, id, cwd),
+    ...contextOn(client, id, cwd),
     id,
     async prompt(text) {
-      line.keep((await line.send(() => ({ kind: "prompt", text, interrupts: true }))).note);
-      return line.withNotes(text);
+      client.keep((await client.send(() => ({ kind: "prompt", text, interrupts: true }))).note);
+      return client.withNotes(text);
     },
     async stop(message) {
       const stopping = { message, waiting: false, sandboxed: () => sandboxed };
-      const { sendBack, tell } = await line.send(() => ({ kind: "stop", ...stopping }));
+      const { sendBack, tell } = await client.send(() => ({ kind: "stop", ...stopping }));
       return { sendBack, tell };
     },
-    subagent: () => contextOn(lineOf(randomUUID()), id, cwd),
+    subagent: () => contextOn(clientFor(randomUUID()), id, cwd),
   };
 }
 
-function contextOn(line: Line, session: string, cwd: string): Context {
+function contextOn(client: LedgerClient, session: string, cwd: string): Context {
   // If a fault brought the originals back for one request, the whole history would be written to the cache twice.
   let stubs: Readonly<Record<string, string>> = {};
 
   return {
     env: { [EXEC_VARIABLE]: session },
     async before(call) {
-      const { verdict, note } = await line.send(() => ({
+      const { verdict, note } = await client.send(() => ({
         kind: "before",
         call: toolCallOf(call, cwd),
         replaceable: isReplaceable(call),
       }));
-      line.keep(note, call.id);
+      client.keep(note, call.id);
       if (verdict.kind !== "hold" && verdict.kind !== "reuse") return { kind: "allow" };
-      return { kind: verdict.kind, text: line.withNotes(verdict.text, call.id) };
+      return { kind: verdict.kind, text: client.withNotes(verdict.text, call.id) };
     },
     async after(call, result) {
-      const { verdict, note } = await line.send(() => ({ kind: "after", results: [resultOf(call, cwd, result)] }));
-      line.keep(note);
-      return line.withNotes(verdict.kind === "reuse" ? verdict.text : result.output, call.id);
+      const { verdict, note } = await client.send(() => ({ kind: "after", results: [resultOf(call, cwd, result)] }));
+      client.keep(note);
+      return client.withNotes(verdict.kind === "reuse" ? verdict.text : result.output, call.id);
     },
-    view: async () => (await line.send(() => ({ kind: "request" }))).view,
+    view: async () => (await client.send(() => ({ kind: "request" }))).view,
     async collect(messages) {
-      const answer = await line.send(() => ({
+      const answer = await client.send(() => ({
         kind: "request",
         messages: messages.map(({ step, call, text, signed }) => ({ step, call, text, signed, size: text.length })),
       }));
@@ -68,11 +68,11 @@ function contextOn(line: Line, session: string, cwd: string): Context {
       return (worktree && orUndefined(() => collectedResult(worktree, id))) ?? noResult(id);
     },
     async compacted() {
-      line.keep((await line.send(() => ({ kind: "start", reason: "compact" }))).note);
-      return line.withNotes("") || undefined;
+      client.keep((await client.send(() => ({ kind: "start", reason: "compact" }))).note);
+      return client.withNotes("") || undefined;
     },
     async close() {
-      await line.send(() => ({ kind: "end" }));
+      await client.send(() => ({ kind: "end" }));
     },
   };
 }

@@ -1,6 +1,6 @@
 import { absolute, type Effect, INSPECT, OPAQUE } from "./effects.ts";
 import { parseOptions } from "./options.ts";
-import { does, type Invocation, inspects, type ProgramResult, runsOpaquely, searches } from "./program.ts";
+import { does, inspects, type ProgramInvocation, type ProgramResult, runsOpaquely, searches } from "./program.ts";
 import { asWritten, isKnown } from "./words.ts";
 import { applyDiff, copyOrMove, remove } from "./writers.ts";
 
@@ -12,7 +12,7 @@ const LEAVES_FILES = new Set(
   config fetch help version`.split(/\s+/),
 );
 
-export function git(invocation: Invocation): ProgramResult {
+export function git(invocation: ProgramInvocation): ProgramResult {
   const rest = [...invocation.args];
   let cwd = invocation.cwd;
   while (rest[0]?.startsWith("-")) {
@@ -27,7 +27,7 @@ export function git(invocation: Invocation): ProgramResult {
   return subcommand({ ...invocation, name, args, cwd });
 }
 
-function subcommand(invocation: Invocation): ProgramResult {
+function subcommand(invocation: ProgramInvocation): ProgramResult {
   const { name, cwd, args } = invocation;
   switch (name) {
     case "diff":

@@ -11,7 +11,7 @@ export type Stream =
   | { readonly kind: "found" }
   | { readonly kind: "unknown" };
 
-export interface Invocation {
+export interface ProgramInvocation {
   readonly name: string;
   readonly args: readonly string[];
   readonly cwd: string;
@@ -24,7 +24,7 @@ export interface ProgramResult {
 }
 
 /** The model of one program. */
-export type ProgramModel = (invocation: Invocation) => ProgramResult;
+export type ProgramModel = (invocation: ProgramInvocation) => ProgramResult;
 
 export const UNKNOWN_STREAM: Stream = { kind: "unknown" };
 
@@ -42,7 +42,11 @@ export function pathsOf(cwd: string, operands: readonly string[]): string[] | un
 }
 
 /** A program that picks from or reshapes its files, or else its input, and writes nothing. */
-export function filters({ cwd, args, input }: Invocation, operands: readonly string[], closed = true): ProgramResult {
+export function filters(
+  { cwd, args, input }: ProgramInvocation,
+  operands: readonly string[],
+  closed = true,
+): ProgramResult {
   const named = pathsOf(cwd, operands);
   if (!named || !args.every(isKnown)) return inspects;
 

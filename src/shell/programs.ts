@@ -4,8 +4,8 @@ import { ownRequestIn } from "./own-request.ts";
 import {
   does,
   filters,
-  type Invocation,
   inspects,
+  type ProgramInvocation,
   type ProgramModel,
   type ProgramResult,
   runsOpaquely,
@@ -54,7 +54,7 @@ const MODELS: [names: string, program: ProgramModel][] = [
 
 const PROGRAMS = new Map(MODELS.flatMap(([names, program]) => names.split(/\s+/).map((name) => [name, program])));
 
-export function runProgram(invocation: Invocation): ProgramResult {
+export function runProgram(invocation: ProgramInvocation): ProgramResult {
   // `./cat` is the project's own program, not the system's.
   const name = invocation.name.replace(/^(\/usr)?\/bin\//, "");
   const program = PROGRAMS.get(name);

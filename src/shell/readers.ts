@@ -1,7 +1,15 @@
 import { type Cut, span } from "./cuts.ts";
 import type { Read } from "./effects.ts";
 import { parseOptions } from "./options.ts";
-import { does, filters, type Invocation, inspects, type ProgramResult, pathsOf, runsOpaquely } from "./program.ts";
+import {
+  does,
+  filters,
+  inspects,
+  type ProgramInvocation,
+  type ProgramResult,
+  pathsOf,
+  runsOpaquely,
+} from "./program.ts";
 import { isKnown } from "./words.ts";
 
 interface Selection {
@@ -11,7 +19,7 @@ interface Selection {
 
 /** Passes on some lines of one file, or of a read that is piped in, with or without their numbers. */
 export function selects(
-  invocation: Invocation,
+  invocation: ProgramInvocation,
   operands: readonly string[],
   { cut, separator }: Selection,
 ): ProgramResult {
@@ -24,12 +32,12 @@ export function selects(
   return { effects: [], output: { kind: "lines", reads: [{ ...read, cuts, separator: separator ?? read.separator }] } };
 }
 
-function readsOf({ cwd, input }: Invocation, operands: readonly string[]): readonly Read[] | undefined {
+function readsOf({ cwd, input }: ProgramInvocation, operands: readonly string[]): readonly Read[] | undefined {
   if (operands.length === 0) return input.kind === "lines" ? input.reads : undefined;
   return pathsOf(cwd, operands)?.map((path) => ({ kind: "read", path, cuts: [] }));
 }
 
-export function cat(invocation: Invocation): ProgramResult {
+export function cat(invocation: ProgramInvocation): ProgramResult {
   const options = parseOptions(invocation.args);
   if (!options.only("-n", "--number")) return filters(invocation, options.operands);
   if (options.given.length > 0) return selects(invocation, options.operands, { separator: "\t" });
@@ -39,14 +47,14 @@ export function cat(invocation: Invocation): ProgramResult {
   return reads ? { effects: [], output: { kind: "lines", reads } } : inspects;
 }
 
-export function nl(invocation: Invocation): ProgramResult {
+export function nl(invocation: ProgramInvocation): ProgramResult {
   const options = parseOptions(invocation.args, "-b -w -s -n -v -i -d -f -h -l");
   const numbersAll = options.values("-b").at(-1) === "a" && options.only("-b", "-w", "-s");
   if (!numbersAll || !invocation.args.every(isKnown)) return filters(invocation, options.operands);
   return selects(invocation, options.operands, { separator: options.values("-s").at(-1) ?? "\t" });
 }
 
-export function headOrTail(invocation: Invocation): ProgramResult {
+export function headOrTail(invocation: ProgramInvocation): ProgramResult {
   const options = parseOptions(invocation.args, "-n --lines -c --bytes -s");
   if (options.has("-f", "-F", "--follow")) return does({ kind: "wait" });
 
@@ -63,7 +71,7 @@ export function headOrTail(invocation: Invocation): ProgramResult {
   return { effects: [], output: { kind: "lines", reads: reads.map((read) => ({ ...read, cuts: [cut] })) } };
 }
 
-export function awk(invocation: Invocation): ProgramResult {
+export function awk(invocation: ProgramInvocation): ProgramResult {
   const options = parseOptions(invocation.args, "-F -v -f -i");
   const [program = "", ...operands] = options.operands;
   const mayWrite = /system|getline|print[^;}]*[>|]/.test(program.replace(/"(?:\\.|[^"\\])*"/g, '""'));

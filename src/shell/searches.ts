@@ -3,8 +3,8 @@ import { parseOptions } from "./options.ts";
 import {
   does,
   filters,
-  type Invocation,
   inspects,
+  type ProgramInvocation,
   type ProgramResult,
   pathsOf,
   runsOpaquely,
@@ -16,7 +16,7 @@ const SHARED = "-e --regexp -f --file -m --max-count -A -B -C --after-context --
 const GREP_VALUED = `${SHARED} -d -D --include --exclude --exclude-dir`;
 const RG_VALUED = `${SHARED} -g --glob --iglob -t --type -T --type-not -r --replace -j -M -E -d --max-depth --max-columns --color --sort`;
 
-export function grep(invocation: Invocation): ProgramResult {
+export function grep(invocation: ProgramInvocation): ProgramResult {
   const ripgrep = invocation.name === "rg";
   const options = parseOptions(invocation.args, ripgrep ? RG_VALUED : GREP_VALUED);
   if (options.has("--pre", "--hostname-bin")) return runsOpaquely;
@@ -29,7 +29,7 @@ export function grep(invocation: Invocation): ProgramResult {
 }
 
 /** `ls`, `tree` and the like, whose result rests on names and not on content. */
-export function listing({ name, cwd, args }: Invocation): ProgramResult {
+export function listing({ name, cwd, args }: ProgramInvocation): ProgramResult {
   const acts = name === "tree" ? /^-o/ : /^(-[a-zA-Z]*[xX]$|--exec)/;
   if (name !== "ls" && args.some((arg) => acts.test(arg))) return runsOpaquely;
   return args.every(isKnown) ? searches(cwd) : inspects;
@@ -37,7 +37,7 @@ export function listing({ name, cwd, args }: Invocation): ProgramResult {
 
 const READ_ONLY = /^(grep|egrep|rg|cat|head|tail|wc|ls|stat|file|echo|basename|dirname)$/;
 
-export function find({ cwd, args }: Invocation): ProgramResult {
+export function find({ cwd, args }: ProgramInvocation): ProgramResult {
   const acts = args.some(
     (arg, index) =>
       /^-(delete|fprint|fls)/.test(arg) || (/^-(exec|ok)(dir)?$/.test(arg) && !READ_ONLY.test(args[index + 1] ?? "")),
@@ -45,7 +45,7 @@ export function find({ cwd, args }: Invocation): ProgramResult {
   return acts ? runsOpaquely : searches(cwd);
 }
 
-export function xargs(invocation: Invocation): ProgramResult {
+export function xargs(invocation: ProgramInvocation): ProgramResult {
   const { cwd, args, input } = invocation;
   const command = args[0] === "-r" ? args.slice(1) : args;
   if (input.kind === "report" && input.modified && /^git (checkout|restore)\b/.test(command.join(" ")))
@@ -55,7 +55,7 @@ export function xargs(invocation: Invocation): ProgramResult {
   return READ_ONLY.test(program) ? searches(cwd) : runsOpaquely;
 }
 
-export function sort(invocation: Invocation): ProgramResult {
+export function sort(invocation: ProgramInvocation): ProgramResult {
   const options = parseOptions(invocation.args, "-k -t -o --output -S -T");
   if (!options.has("-o", "--output")) return filters(invocation, options.operands, !options.has("-R"));
 
@@ -63,12 +63,12 @@ export function sort(invocation: Invocation): ProgramResult {
   return paths ? does(...paths.map((path) => ({ kind: "touch" as const, path }))) : runsOpaquely;
 }
 
-export function uniq(invocation: Invocation): ProgramResult {
+export function uniq(invocation: ProgramInvocation): ProgramResult {
   const { operands } = parseOptions(invocation.args, "-f -s -w");
   return operands.length > 1 ? runsOpaquely : filters(invocation, operands);
 }
 
 /** `wc`, `cut` and other programs whose operands are all files to read. */
-export function fileFilter(invocation: Invocation): ProgramResult {
+export function fileFilter(invocation: ProgramInvocation): ProgramResult {
   return filters(invocation, parseOptions(invocation.args, invocation.name === "cut" ? "-d -f -c -b" : "").operands);
 }

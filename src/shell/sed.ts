@@ -1,6 +1,6 @@
 import { type Cut, span } from "./cuts.ts";
 import { parseOptions } from "./options.ts";
-import { does, filters, type Invocation, type ProgramResult, pathsOf, runsOpaquely } from "./program.ts";
+import { does, filters, type ProgramInvocation, type ProgramResult, pathsOf, runsOpaquely } from "./program.ts";
 import { selects } from "./readers.ts";
 import { isHarmlessSed } from "./sed-script.ts";
 import { isKnown } from "./words.ts";
@@ -8,7 +8,7 @@ import { isKnown } from "./words.ts";
 const QUIET = ["-n", "--quiet", "--silent"];
 const EXTENDED = ["-E", "-r", "--regexp-extended"];
 
-export function sed(invocation: Invocation): ProgramResult {
+export function sed(invocation: ProgramInvocation): ProgramResult {
   const inPlace = invocation.args.findIndex((arg) => /^(-[nErsz]*i|--in-place)/.test(arg));
   const options = parseOptions(withoutInPlace(invocation.args, inPlace), "-e --expression -f --file");
   const given = options.values("-e", "--expression");

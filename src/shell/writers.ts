@@ -1,7 +1,15 @@
 import { absolute, type Effect, INSPECT, OPAQUE, type UnifiedDiff } from "./effects.ts";
 import { parseOptions } from "./options.ts";
 import { parsePatch } from "./patch.ts";
-import { does, type Invocation, inspects, type ProgramResult, pathsOf, runsOpaquely, type Stream } from "./program.ts";
+import {
+  does,
+  inspects,
+  type ProgramInvocation,
+  type ProgramResult,
+  pathsOf,
+  runsOpaquely,
+  type Stream,
+} from "./program.ts";
 import { isKnown } from "./words.ts";
 
 /** The effect of sending a stream to a file. */
@@ -15,13 +23,13 @@ export function writeStream(stream: Stream, path: string, append: boolean): Effe
   return whole && !append ? { kind: "copy", path, from: read.path, move: false } : { kind: "write", path, append };
 }
 
-export function echo({ args }: Invocation): ProgramResult {
+export function echo({ args }: ProgramInvocation): ProgramResult {
   const flags = /^-[neE]+$/.test(args[0] ?? "") ? (args[0] ?? "") : "";
   const line = args.slice(flags ? 1 : 0).join(" ");
   return prints(flags.includes("e") ? readEscapes(line) : line, flags.includes("n") ? "" : "\n");
 }
 
-export function printf({ args }: Invocation): ProgramResult {
+export function printf({ args }: ProgramInvocation): ProgramResult {
   const [format = "", ...values] = args[0] === "--" ? args.slice(1) : args;
   const template = readEscapes(format);
   if (template === undefined || format === "-v" || /%/.test(template.replace(/%[s%]/g, ""))) return inspects;
@@ -44,14 +52,14 @@ function readEscapes(text: string): string | undefined {
   return text.replace(/\\(.)/g, (_, letter: string) => ESCAPES[letter] ?? letter);
 }
 
-export function tee({ cwd, args, input }: Invocation): ProgramResult {
+export function tee({ cwd, args, input }: ProgramInvocation): ProgramResult {
   const options = parseOptions(args);
   const paths = pathsOf(cwd, options.operands);
   if (!paths) return runsOpaquely;
   return { effects: paths.map((path) => writeStream(input, path, options.has("-a", "--append"))), output: input };
 }
 
-export function copyOrMove({ name, cwd, args }: Invocation): ProgramResult {
+export function copyOrMove({ name, cwd, args }: ProgramInvocation): ProgramResult {
   const options = parseOptions(args);
   const paths = pathsOf(cwd, options.operands);
   const path = paths?.pop();
@@ -60,28 +68,28 @@ export function copyOrMove({ name, cwd, args }: Invocation): ProgramResult {
   return does(...paths.map((from) => ({ kind: "copy" as const, path, from, move: name === "mv" })));
 }
 
-export function remove({ cwd, args }: Invocation): ProgramResult {
+export function remove({ cwd, args }: ProgramInvocation): ProgramResult {
   const paths = pathsOf(cwd, parseOptions(args).operands);
   return paths ? does(...paths.map((path) => ({ kind: "remove" as const, path }))) : runsOpaquely;
 }
 
-export function touch({ cwd, args }: Invocation): ProgramResult {
+export function touch({ cwd, args }: ProgramInvocation): ProgramResult {
   const paths = pathsOf(cwd, parseOptions(args, "-d -r -t").operands);
   return paths ? does(...paths.map((path) => ({ kind: "touch" as const, path }))) : runsOpaquely;
 }
 
-export function mkdir({ cwd, args }: Invocation): ProgramResult {
+export function mkdir({ cwd, args }: ProgramInvocation): ProgramResult {
   const paths = pathsOf(cwd, parseOptions(args, "-m").operands) ?? [];
   return does(INSPECT, ...paths.map((path) => ({ kind: "mkdir" as const, path })));
 }
 
-export function applyPatch({ cwd, args, input }: Invocation): ProgramResult {
+export function applyPatch({ cwd, args, input }: ProgramInvocation): ProgramResult {
   const text = args[0] ?? (input.kind === "text" ? input.text : undefined);
   return text !== undefined && isKnown(text) ? does(...parsePatch(text, cwd)) : runsOpaquely;
 }
 
 /** `patch` and `git apply`. Both place a hunk more freely than the model does, so they stay opaque too. */
-export function applyDiff({ name, cwd, args, input }: Invocation): ProgramResult {
+export function applyDiff({ name, cwd, args, input }: ProgramInvocation): ProgramResult {
   const options = parseOptions(args, "-p --strip -i --input");
   if (options.has("--check", "--dry-run", "--stat", "--numstat", "--cached")) return inspects;
 

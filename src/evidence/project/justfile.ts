@@ -4,16 +4,16 @@ import {
   fill,
   MAX_INCLUDES,
   mentioned,
+  type RunnerDefinition,
   type RunnerTask,
   steers,
   type TaskBook,
-  type TaskDefinition,
 } from "./task-book.ts";
 
 export const JUSTFILES = ["justfile", "Justfile", ".justfile", "JUSTFILE"];
 
 interface Recipe {
-  readonly definition: TaskDefinition;
+  readonly definition: RunnerDefinition;
   readonly attributes: string;
   readonly parameters: string;
   readonly needs: string;
@@ -25,16 +25,16 @@ interface Module {
   readonly prefix: string;
   readonly folder: string;
   readonly recipes: Map<string, Recipe[]>;
-  readonly aliases: Map<string, { definition: TaskDefinition; target: string }>;
-  readonly variables: Map<string, { definition: TaskDefinition; value: string; exported: boolean }>;
-  readonly settings: Map<string, { definition: TaskDefinition; value: string }>;
+  readonly aliases: Map<string, { definition: RunnerDefinition; target: string }>;
+  readonly variables: Map<string, { definition: RunnerDefinition; value: string; exported: boolean }>;
+  readonly settings: Map<string, { definition: RunnerDefinition; value: string }>;
 }
 
 interface Reading {
   readonly files: ProjectFiles;
   readonly places: string[];
   readonly modules: Module[];
-  readonly definitions: TaskDefinition[];
+  readonly definitions: RunnerDefinition[];
 }
 
 const STRING = /"(?:\\.|[^"\\])*"|'[^']*'|`[^`]*`/g;

@@ -5,10 +5,10 @@ import {
   fill,
   MAX_INCLUDES,
   mentioned,
+  type RunnerDefinition,
   type RunnerTask,
   steers,
   type TaskBook,
-  type TaskDefinition,
 } from "./task-book.ts";
 
 interface Makefile {
@@ -18,7 +18,7 @@ interface Makefile {
   readonly values: Map<string, string>;
   readonly exported: Set<string>;
   /** By name, then by file. */
-  readonly definitions: Map<string, Map<string, TaskDefinition>>;
+  readonly definitions: Map<string, Map<string, RunnerDefinition>>;
 }
 
 const REFERENCE = /\$\((?:call )?([\w.-]+)(?:,[^()]*)?\)|\$\{([\w.-]+)\}/g;
@@ -60,8 +60,8 @@ function includedBy({ paths }: Extract<MakeLine, { kind: "include" }>, makefile:
     .filter((path) => !/(^|\/)\.env[^/]*$|\.d$/.test(path));
 }
 
-function define({ definitions }: Makefile, definition: TaskDefinition & { name: string }): void {
-  const byFile = definitions.get(definition.name) ?? new Map<string, TaskDefinition>();
+function define({ definitions }: Makefile, definition: RunnerDefinition & { name: string }): void {
+  const byFile = definitions.get(definition.name) ?? new Map<string, RunnerDefinition>();
   const earlier = byFile.get(definition.file);
   const text = earlier ? `${earlier.text}\n${definition.text}` : definition.text;
   definitions.set(definition.name, byFile.set(definition.file, { ...definition, text }));

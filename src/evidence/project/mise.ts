@@ -3,7 +3,7 @@ import { at, entriesOf, isTable, itemsOf, parseData, readData, textAt, textsOf, 
 import { cached, expandGlob, locate, matches, type ProjectFiles, ROOT, upFrom, within } from "./files.ts";
 import { dataMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
 import { print } from "./parts.ts";
-import { fill, mentioned, type RunnerTask, steers, type TaskBook, type TaskDefinition } from "./task-book.ts";
+import { fill, mentioned, type RunnerDefinition, type RunnerTask, steers, type TaskBook } from "./task-book.ts";
 
 /** The first to define a task wins. */
 const CONFIGS = `mise.local.toml .mise.local.toml mise.toml .mise.toml mise/config.toml .mise/config.toml
@@ -18,7 +18,7 @@ interface Entry {
   readonly name: string;
   readonly body: unknown;
   readonly root: string;
-  readonly definition: TaskDefinition;
+  readonly definition: RunnerDefinition;
 }
 
 /** mise gathers tasks from a folder and all above it. */

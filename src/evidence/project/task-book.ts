@@ -2,7 +2,7 @@ import type { Command } from "./files.ts";
 import type { Meaning } from "./meaning.ts";
 
 /** A task, variable or setting as one file gives it. */
-export interface TaskDefinition {
+export interface RunnerDefinition {
   readonly file: string;
   /** Such as `target "test"`; undefined for a whole file. */
   readonly name?: string;
@@ -12,7 +12,7 @@ export interface TaskDefinition {
 
 export interface RunnerTask {
   /** Its own definitions, and those of the variables and settings that it uses. */
-  readonly definitions: readonly TaskDefinition[];
+  readonly definitions: readonly RunnerDefinition[];
   /** The other tasks that it runs. */
   readonly needs: readonly string[];
   /** With variables filled in, as far as they are known. */
@@ -27,7 +27,7 @@ export interface RunnerTask {
 export interface TaskBook {
   /** The files that it read or looked for. */
   readonly places: readonly string[];
-  readonly definitions: readonly TaskDefinition[];
+  readonly definitions: readonly RunnerDefinition[];
   /** What runs when no task is named. */
   readonly first?: string;
   task(name: string): RunnerTask | undefined;

@@ -5,7 +5,7 @@ import { JUSTFILES, readJustfile } from "./justfile.ts";
 import { readMakefile } from "./makefile.ts";
 import { readMise } from "./mise.ts";
 import type { Part } from "./parts.ts";
-import type { TaskBook, TaskDefinition } from "./task-book.ts";
+import type { RunnerDefinition, TaskBook } from "./task-book.ts";
 import { readTaskfile, TASKFILES } from "./taskfile.ts";
 
 /** What a runner was asked for. */
@@ -114,7 +114,7 @@ export function followTaskRunner(call: ProgramCall, files: ProjectFiles): Lead |
     argv: [...runner.command, ...(request.file ? [`${runner.fileOption}=${request.file}`] : []), task],
     cwd,
   });
-  const partOf = ({ file: own, name, meaning }: TaskDefinition): Part => ({
+  const partOf = ({ file: own, name, meaning }: RunnerDefinition): Part => ({
     file: own,
     name,
     meaning,

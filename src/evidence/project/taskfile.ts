@@ -6,10 +6,10 @@ import {
   fill,
   MAX_INCLUDES,
   mentioned,
+  type RunnerDefinition,
   type RunnerTask,
   steers,
   type TaskBook,
-  type TaskDefinition,
 } from "./task-book.ts";
 
 export const TASKFILES = ["yml", "yaml", "dist.yml", "dist.yaml"].flatMap((end) => [
@@ -22,7 +22,7 @@ interface Scope {
   readonly file: string;
   readonly prefix: string;
   readonly cwd: string;
-  readonly tasks: readonly { name: string; body: unknown; definition: TaskDefinition }[];
+  readonly tasks: readonly { name: string; body: unknown; definition: RunnerDefinition }[];
   /** With those of the files that include it. */
   readonly variables: readonly Variable[];
 }
@@ -31,7 +31,7 @@ interface Variable {
   readonly name: string;
   readonly value: unknown;
   readonly exported: boolean;
-  readonly definition: TaskDefinition;
+  readonly definition: RunnerDefinition;
 }
 
 const COSMETIC = ["desc", "summary", "label", "silent", "aliases", "prefix"];
@@ -101,7 +101,7 @@ function taskOf(path: string, scopes: readonly Scope[], root: string): RunnerTas
   return undefined;
 }
 
-function describe(body: unknown, definition: TaskDefinition, scope: Scope, root: string): RunnerTask {
+function describe(body: unknown, definition: RunnerDefinition, scope: Scope, root: string): RunnerTask {
   const named = (name: string) => scope.variables.filter((variable) => variable.name === name);
   const used = mentioned(definition.text, namesIn, (name) =>
     named(name)

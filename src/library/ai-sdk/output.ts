@@ -2,15 +2,15 @@ import type { Tool } from "ai";
 import { isFields } from "../../hosts/payload.ts";
 
 /** What the model gets of a tool's result. */
-export type Output = Awaited<ReturnType<NonNullable<Tool["toModelOutput"]>>>;
+export type ToolOutput = Awaited<ReturnType<NonNullable<Tool["toModelOutput"]>>>;
 
 /** What the SDK makes of the result of a tool with no `toModelOutput`. */
-export function defaultOutput(result: unknown): Output {
+export function defaultOutput(result: unknown): ToolOutput {
   if (typeof result === "string") return { type: "text", value: result };
   return { type: "json", value: JSON.parse(JSON.stringify(result) ?? "null") };
 }
 
-export function textOf(output: Output): string {
+export function textOf(output: ToolOutput): string {
   switch (output.type) {
     case "text":
     case "error-text":
@@ -32,13 +32,13 @@ function linesOf(value: unknown): string[] {
   return [String(value)];
 }
 
-export function withText(output: Output, text: string): Extract<Output, { type: "text" | "error-text" }> {
+export function withText(output: ToolOutput, text: string): Extract<ToolOutput, { type: "text" | "error-text" }> {
   const type = output.type.startsWith("error") ? "error-text" : "text";
   const providerOptions = "providerOptions" in output ? output.providerOptions : undefined;
   return { type, value: text, ...(providerOptions && { providerOptions }) };
 }
 
-export function withNote(output: Output, note: string): Output {
+export function withNote(output: ToolOutput, note: string): ToolOutput {
   if (output.type === "content") return { ...output, value: [...output.value, { type: "text", text: note.trim() }] };
   if (output.type === "execution-denied") return { ...output, reason: (output.reason ?? "") + note };
 

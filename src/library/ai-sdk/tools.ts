@@ -2,7 +2,7 @@ import type { Tool, ToolExecutionOptions, ToolSet } from "ai";
 import { isFields, numberAt } from "../../hosts/payload.ts";
 import { messageOf, orUndefined } from "../../text/errors.ts";
 import type { Action, Call, Context } from "../api.ts";
-import { defaultOutput, type Output, textOf, withNote, withText } from "./output.ts";
+import { defaultOutput, type ToolOutput, textOf, withNote, withText } from "./output.ts";
 
 type Execute = NonNullable<Tool["execute"]>;
 type Describe = (input: Parameters<Execute>[0]) => Action;
@@ -36,7 +36,7 @@ function govern(
 ): { execute: Execute; toModelOutput: Tool["toModelOutput"] } {
   const outputOf: NonNullable<Tool["toModelOutput"]> = ownOutput ?? (({ output }) => defaultOutput(output));
   /** By call, what the model gets, where that is not the tool's own output. */
-  const amended = new Map<string, Output>();
+  const amended = new Map<string, ToolOutput>();
 
   async function* run(input: unknown, options: ToolExecutionOptions<unknown>): AsyncGenerator<unknown> {
     const { toolCallId } = options;
@@ -47,7 +47,7 @@ function govern(
     if (verdict.kind === "hold") throw new Error(verdict.text);
 
     let result: unknown;
-    let output: Output;
+    let output: ToolOutput;
     try {
       const started = withEnvironment(call.kind === "shell" ? context.env : {}, () => execute(input, options));
       for await (result of isAsyncIterable(started) ? started : [started]) yield result;

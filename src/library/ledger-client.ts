@@ -9,8 +9,8 @@ import { orUndefined } from "../text/errors.ts";
 
 const SOURCE = "library";
 
-/** One context's line to the ledger. */
-export interface Line {
+/** Sends one context's events to the ledger, and keeps the notes that come back. */
+export interface LedgerClient {
   /** `happening` is a function, as a caller's values can make it throw. Never rejects. */
   send(happening: () => Happening): Promise<Answer>;
   /** Keeps a note until there is a message to store it in. One that came with a call waits for that call's result. */
@@ -19,7 +19,7 @@ export interface Line {
   withNotes(text: string, call?: string): string;
 }
 
-export function openLine(identity: Identity, cwd: string): Line {
+export function openLedgerClient(identity: Identity, cwd: string): LedgerClient {
   let notes: { readonly note: string; readonly call?: string }[] = [];
 
   return {
