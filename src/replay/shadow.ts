@@ -2,6 +2,7 @@ import { basename, dirname, resolve } from "node:path";
 import { ABSENT, splitLines, versionOf } from "../basis/version.ts";
 import { type Drafts, draftWrites } from "../ledger/drafts.ts";
 import type { Effect } from "../shell/effects.ts";
+import { decodeExactly } from "../text/decode.ts";
 import type { Workspace } from "../tree/workspace.ts";
 import type { Git } from "../workspace/git-queries.ts";
 import { ShadowFile } from "./shadow-file.ts";
@@ -105,8 +106,10 @@ export class Shadow implements Workspace {
 
   stamp = (file: string) => this.fileAt(file).hash;
   recall = (hash: string) => this.#owners.get(hash)?.version(hash) ?? ABSENT;
-  versionAt = (_: string, content: string | Buffer | undefined) =>
-    content === undefined ? ABSENT : versionOf(content.toString(), false);
+  versionAt = (_: string, content: string | Buffer | undefined) => {
+    if (content === undefined) return ABSENT;
+    return versionOf(typeof content === "string" ? content : decodeExactly(content), false);
+  };
   unchangedSince = () => this.isTreeUnchanged();
   changedAt = () => 0;
   list = () => undefined;
