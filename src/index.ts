@@ -1,4 +1,7 @@
-/** `holdstrue`, for people who build their own agent. Every export is a promise, and docs/library.md teaches it. */
+/**
+ * `holdstrue`, for people who build their own agent.
+ * Every export is a promise, and docs/reference/library.md teaches it.
+ */
 import type { Session, SessionOptions } from "./library/api.ts";
 import { startSession } from "./library/session.ts";
 

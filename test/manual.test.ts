@@ -1,18 +1,12 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import GithubSlugger from "github-slugger";
 import { expect, test } from "vitest";
 import { program } from "../src/cli/main.ts";
+import { DOCS, ROOT, readPage } from "./kit/manual.ts";
 
-const ROOT = join(import.meta.dirname, "..");
-const PAGES = [
-  "README.md",
-  "CONTRIBUTING.md",
-  ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
-];
-
-const read = (page) => readFileSync(join(ROOT, page), "utf8");
-const manual = PAGES.map(read).join("\n");
+const PAGES = ["README.md", "CONTRIBUTING.md", ...DOCS];
+const manual = PAGES.map(readPage).join("\n");
 
 const below = (command) => command.commands.flatMap((each) => [each, ...below(each)]);
 const nameOf = (command) => (command.parent.parent ? `${command.parent.name()} ${command.name()}` : command.name());
@@ -57,14 +51,14 @@ test("every link leads to a page and a heading that are there, and the README le
   function anchorsOf(page) {
     const slugger = new GithubSlugger();
     return [
-      ...read(page)
+      ...readPage(page)
         .replace(/```[\s\S]*?```/g, "")
         .matchAll(/^#+ (.*)/gm),
     ].map(([, heading]) => slugger.slug(heading));
   }
   const links = PAGES.flatMap((page) =>
     [
-      ...read(page)
+      ...readPage(page)
         .replace(/```[\s\S]*?```|`[^`\n]*`/g, "")
         .matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g),
     ].map(([, path, anchor]) => ({
@@ -80,4 +74,27 @@ test("every link leads to a page and a heading that are there, and the README le
   expect(PAGES.slice(1).filter((page) => !links.some((link) => link.page === "README.md" && link.to === page))).toEqual(
     [],
   );
+});
+
+test("the guide has at most 6,000 words", () => {
+  const guide = DOCS.filter((page) => page.startsWith("docs/guide/"));
+  const words = guide.flatMap((page) => readPage(page).match(/\S+/g));
+
+  expect(guide).not.toEqual([]);
+  expect(words.length).toBeLessThanOrEqual(6000);
+});
+
+test("every path of this repository that the manual names is there", () => {
+  // The guide and the reference also have examples from a user's project, whose paths begin in the same way.
+  const named = PAGES.flatMap((page) => {
+    const isForUsers = /^(README|docs\/(guide|reference)\/)/.test(page);
+    const folders = isForUsers ? "bench|builtin|examples" : "bench|builtin|examples|scripts|src|test|\\.ci";
+    const paths = readPage(page).matchAll(new RegExp(`[\` ]((?:${folders})/[\\w./-]*)[\` ]`, "g"));
+    return [...paths].map(([, path]) => ({ page, path }));
+  });
+  // NAME stands for a folder that the reader is to make.
+  const missing = named.filter(({ path }) => !existsSync(join(ROOT, path.replace(/NAME\/$/, ""))));
+
+  expect(named.length).toBeGreaterThan(20);
+  expect(missing).toEqual([]);
 });

@@ -9,11 +9,11 @@ import { opencodeAbilities } from "../src/hosts/opencode/abilities.ts";
 import { piAbilities } from "../src/hosts/pi/abilities.ts";
 
 const HOSTS = [
-  { name: "claude", title: "Claude Code", page: "hosts.md", abilities: claudeAbilities },
-  { name: "codex", title: "Codex", page: "hosts.md", abilities: codexAbilities },
-  { name: "gemini", title: "Gemini CLI", page: "gemini.md", abilities: geminiAbilities },
-  { name: "opencode", title: "OpenCode", page: "plugin-hosts.md", abilities: opencodeAbilities },
-  { name: "pi", title: "pi", page: "plugin-hosts.md", abilities: piAbilities },
+  { name: "claude", title: "Claude Code", page: "claude-code-and-codex.md", abilities: claudeAbilities },
+  { name: "codex", title: "Codex", page: "claude-code-and-codex.md", abilities: codexAbilities },
+  { name: "gemini", title: "Gemini CLI", page: "gemini-cli.md", abilities: geminiAbilities },
+  { name: "opencode", title: "OpenCode", page: "pi-and-opencode.md", abilities: opencodeAbilities },
+  { name: "pi", title: "pi", page: "pi-and-opencode.md", abilities: piAbilities },
   { name: "ai-sdk", title: "AI SDK", page: "library.md", abilities: aiSdkAbilities },
 ];
 
@@ -39,9 +39,11 @@ would undo one. Agents on different hosts in one checkout see each other's chang
 
 ${table.map((cells) => `| ${cells.join(" | ")} |`).join("\n")}
 
-One [suite of cases](../CONTRIBUTING.md#tests) runs on each real host, and skips a case only for a "No" above. Each host's page
-has its limits.
-`).toMatchFileSnapshot("../docs/support.md");
+The view is shown at every request only with [\`inform: every-step\`](ledger.md#at-every-step).
+
+One [set of test cases](../../CONTRIBUTING.md#tests) runs on each real host, and skips a case only for a "No" above.
+Each host's page has its limits. An agent with no hooks can use [\`exec\`](exec.md).
+`).toMatchFileSnapshot("../docs/reference/hosts.md");
 });
 
 test("a host declares that run drives it only if it has a driver", () => {

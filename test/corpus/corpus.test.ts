@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { repository } from "../kit/repository.ts";
 
-// CORPUS names a folder with the public runs that docs/replay.md lists, each gzipped.
+// CORPUS names a folder with the public runs that docs/internals/public-runs.md lists, each gzipped.
 const corpus = resolve(process.env.CORPUS ?? "../shared/corpus");
 let report = null;
 let cleanUp = null;

@@ -88,7 +88,7 @@ describe("beside the AI SDK", () => {
   });
 
   test("the manual's program compiles, and a tool's input keeps its type", () => {
-    const manual = readFileSync(join(CHECKOUT, "docs/library.md"), "utf8");
+    const manual = readFileSync(join(CHECKOUT, "docs/reference/library.md"), "utf8");
     const [program] = /import \{ experimental_createSteering[^`]*/.exec(manual);
     const source = `${program}
       // @ts-expect-error The tool's input has no such key.

@@ -83,7 +83,7 @@ function readConfig(text) {
 
 fuzz(
   "configs",
-  ["configuration", "evidence", "agents"].map((page) => samples.exampleIn(page, "yaml")),
+  ["configuration", "checks", "agents"].map((page) => samples.exampleIn(page, "yaml")),
   readConfig,
   WITH_LINE,
 );

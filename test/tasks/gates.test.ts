@@ -171,7 +171,7 @@ test("at a terminal, run asks in place and goes on", async () => {
 });
 
 test("the manual's own workflow has under 30 lines, and runs", () => {
-  const manual = readFileSync(`${import.meta.dirname}/../../docs/workflows.md`, "utf8");
+  const manual = readFileSync(`${import.meta.dirname}/../../docs/reference/workflows.md`, "utf8");
   const [workflow] = /# \.holdstrue\/workflows\/migrate\.yaml\n[^`]+/.exec(manual);
   const plan = `mkdir -p docs; echo plan > docs/migration.md; ${report({ summary: "Planned." })}`;
   const repo = taskProject({ plan, implement: FIX, review: report(REVIEW) }, { workflow });

@@ -1,21 +1,17 @@
 /** Runs the commands that the manual shows, page by page and in order, with a scripted agent in a small project. */
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writtenKey } from "../../src/config/keys.ts";
+import { DOCS, readPage } from "../kit/manual.ts";
 import { HOLDSTRUE, lines } from "../kit/repository.ts";
 import { FEATURE, FIX, report, taskProject } from "../kit/tasks.ts";
 import { deviceOf, teamOf } from "../kit/team.ts";
 
-const ROOT = join(import.meta.dirname, "../..");
-const PAGES = [
-  "README.md",
-  ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
-];
+const PAGES = ["README.md", ...DOCS];
 
 /** A synopsis is in a `text` block, and is held against the help in test/manual.test.ts. */
 function commandsOn(page) {
-  const blocks = [...readFileSync(join(ROOT, page), "utf8").matchAll(/^```sh\n([\s\S]*?)^```/gm)];
+  const blocks = [...readPage(page).matchAll(/^```sh\n([\s\S]*?)^```/gm)];
   return blocks.flatMap(([, block]) => block.split("\n")).filter((line) => line.trim() !== "");
 }
 
@@ -109,6 +105,7 @@ function withFork(repo) {
 /** By pattern, what a page takes for granted before the first command that fits. */
 const GIVEN = [
   [/^holdstrue replay/, withSession],
+  [/^holdstrue fact verify/, (repo) => repo.sh("sed -i '45s/$/ changed/' src/pay.ts")],
   [/^holdstrue key (show|trust)/, (repo) => Object.assign(repo, teamOf(repo, 1))],
   [
     /^holdstrue (gate show ID$|task export|sync +#)/,
@@ -119,7 +116,7 @@ const GIVEN = [
   [/^holdstrue run FOREST/, (repo) => repo.holdstrue(["gate", "approve", ".holdstrue/forests/refunds.yaml"])],
 ];
 
-/** The ids that a page makes up stand for the latest task and forest. */
+/** The ids that a page makes up stand for the latest task, forest and fact. */
 function filledIn(command, repo) {
   const made = /\b(ID|BRANCH|FOREST|t4k2\w*|f3k9x2ab)\b/.test(command.split("#")[0]) ? repo.json("task", "list") : {};
   const [task, forest] = [made.tasks?.[0], made.forests?.[0]];
@@ -127,6 +124,7 @@ function filledIn(command, repo) {
     .replace(/ +#.*/, "")
     .replace(/\b(ID|t4k2\w*)\b/g, () => task.id)
     .replace(/\b(FOREST|f3k9x2ab)\b/g, () => forest.id)
+    .replace(/\bFACT\b/, () => repo.json("fact", "list").facts[0].id)
     .replace(/\bBRANCH\b/, () => task.branch)
     .replace(/\bKEY\b|ed25519:\w+…/, () => writtenKey(deviceOf(repo.clones[0])));
 }

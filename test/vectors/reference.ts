@@ -1,4 +1,4 @@
-/** A second implementation of the task file. It follows docs/task-file.md, and imports nothing of holdstrue's. */
+/** A second implementation of docs/internals/task-file.md, which imports nothing of holdstrue's. */
 import { createHash, createPrivateKey, createPublicKey, sign, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import canonicalize from "canonicalize";

@@ -1,4 +1,4 @@
-/** What the writer and the reader of a `.tw` file agree on. `docs/task-file.md` is its specification. */
+/** What the writer and the reader of a `.tw` file agree on. `docs/internals/task-file.md` specifies it. */
 import { nounOf } from "../chain.ts";
 
 export const FILE_FORMAT = 1;

@@ -14,7 +14,8 @@ export const filesIn = (folder, name) =>
     .map((file) => read(`${folder}/${file}`));
 
 /** The first example in a language on a page of the manual. */
-export const exampleIn = (page, language) => read(`docs/${page}.md`).split(`\`\`\`${language}\n`)[1].split("```")[0];
+export const exampleIn = (page, language) =>
+  read(`docs/reference/${page}.md`).split(`\`\`\`${language}\n`)[1].split("```")[0];
 
 export const REQUEST = `---\ntitle: Refunds\n---\n# Refund an order\n\nA clerk can refund. <!-- why -->\n
 ## Acceptance criteria\n- [ ] It is stored (check: test)\n  1. even twice\n- Given a, when b, then c\n
