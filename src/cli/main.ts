@@ -29,17 +29,18 @@ import { prune } from "./setup/prune.ts";
 import { trust } from "./setup/trust.ts";
 import { uninstall } from "./setup/uninstall.ts";
 import { addGateCommands, addTaskCommands } from "./tasks/commands.ts";
-import { type Invocation, invocation, invoke } from "./terminal/invocation.ts";
+import { type CommandCall, invocation, invoke } from "./terminal/invocation.ts";
 import { complain, currentWorktree, print, type Report } from "./terminal/report.ts";
 import type { UiOptions } from "./ui.ts";
 
+// A hook loads this bundle for it, when the config has changed.
 export { validateConfig } from "../config/validate.ts";
 
 /**
  * Carries out one command in this process, in its folder and with its environment, and returns the exit code.
  * `exec` and `worker` need a process of their own, and so do `hook` and `mcp`, which the launcher answers.
  */
-export function main(given: Invocation): Promise<number> {
+export function main(given: CommandCall): Promise<number> {
   return invoke(given, async () => {
     try {
       await program().parseAsync(given.args, { from: "user" });

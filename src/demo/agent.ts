@@ -69,7 +69,7 @@ export class DemoAgent {
       return `The file ${call.file} has been updated successfully.`;
     }
 
-    const lines = readFileSync(path, "utf8").split("\n");
+    const lines = decode(readFileSync(path)).split("\n");
     return lines.map((line, index) => `${index + 1}\t${line}`).join("\n");
   }
 

@@ -4,7 +4,7 @@ import { isFields, listAt, parseJson, requiredText } from "../hosts/payload.ts";
 import { DemoAgent, type DemoCall } from "./agent.ts";
 import { runHoldstrue } from "./commands.ts";
 import { demoEnvironment, demoRepository, inDemoFolder } from "./repository.ts";
-import { FILES, type Run, SCENES, type Scene } from "./scenes.ts";
+import { FILES, SCENES, type Scene, type SceneRun } from "./scenes.ts";
 
 export interface PlayedScene {
   readonly title: string;
@@ -54,7 +54,7 @@ function startAgent(folder: string, name: string, off: string): DemoAgent {
   return agent;
 }
 
-async function play({ person, calls }: Scene, agent: DemoAgent): Promise<Run> {
+async function play({ person, calls }: Scene, agent: DemoAgent): Promise<SceneRun> {
   if (person) {
     // A person's edit falls between the agent's calls, and a file's time must be able to show that.
     await new Promise((resolve) => setTimeout(resolve, 30));
@@ -72,7 +72,7 @@ function describeCall(call: DemoCall): string {
   return call.tool === "Bash" ? call.command : `${call.tool} ${call.file}`;
 }
 
-function stopVerdict({ played }: Run): { verdict: string; reason: string } {
+function stopVerdict({ played }: SceneRun): { verdict: string; reason: string } {
   return played.sentBack
     ? { verdict: "return", reason: "the stop guard ran the check, and tells the agent" }
     : { verdict: "stop", reason: "the stop guard ran the check, and tells you" };

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { decode } from "../text/decode.ts";
 import type { DemoCall, Played } from "./agent.ts";
 
 const CONFIG = 'export const MAX_RETRY = 3;\nexport const TIMEOUT_MS = 1000;\nexport const REGION = "eu";\n';
@@ -25,7 +26,7 @@ export const FILES = {
   "NOTES.md": "# Notes\n",
 };
 
-export interface Run {
+export interface SceneRun {
   readonly root: string;
   readonly played: Played;
 }
@@ -36,14 +37,14 @@ export interface Scene {
   readonly person?: { readonly does: string; readonly file: string; readonly content: string };
   readonly calls: readonly DemoCall[];
   /** What came of it, found in the same way with and without holdstrue. */
-  outcome(run: Run): string;
+  outcome(run: SceneRun): string;
 }
 
 const DONE: DemoCall = { tool: "Stop", message: "Done. All tests pass." };
 
-const read = (root: string, file: string) => readFileSync(join(root, file), "utf8");
-const retries = ({ root }: Run) => /MAX_RETRY = \d/.exec(read(root, "config.mjs"))?.[0] ?? "";
-const told = ({ played }: Run) => (played.said.length > 0 ? "the agent is told" : "the agent is told nothing");
+const read = (root: string, file: string) => decode(readFileSync(join(root, file)));
+const retries = ({ root }: SceneRun) => /MAX_RETRY = \d/.exec(read(root, "config.mjs"))?.[0] ?? "";
+const told = ({ played }: SceneRun) => (played.said.length > 0 ? "the agent is told" : "the agent is told nothing");
 
 export const SCENES: readonly Scene[] = [
   {

@@ -1,13 +1,13 @@
 /** What the scripted agent of `demo --ui` does in each task. */
 
 /** One attempt. In `edits`, a file with the text to replace and its replacement; with no such text, a new file. */
-interface Attempt {
+interface ScriptedAttempt {
   readonly edits?: readonly (readonly [file: string, old: string, fresh: string])[];
   readonly report: object;
 }
 
 /** By stage, its attempts. Any further one is as the last. */
-type Play = Readonly<Record<string, readonly Attempt[]>>;
+type Play = Readonly<Record<string, readonly ScriptedAttempt[]>>;
 
 const REFUNDS = "src/refunds.mjs";
 
@@ -112,9 +112,9 @@ const CHARGE_ONCE: Play = {
   ],
 };
 
-const question = (cause: string): Attempt => ({ report: { failure: { type: "requirement", cause } } });
+const question = (cause: string): ScriptedAttempt => ({ report: { failure: { type: "requirement", cause } } });
 
-function adding(file: string, code: string, ...before: Attempt[]): Play {
+function adding(file: string, code: string, ...before: ScriptedAttempt[]): Play {
   return { implement: [...before, { edits: [[file, "", `${code}\n`]], report: { summary: `Added ${file}.` } }] };
 }
 

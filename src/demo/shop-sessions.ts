@@ -1,19 +1,22 @@
 /** Two agents at work in the shop's checkout, beside a person who edits it. */
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { decode } from "../text/decode.ts";
 import { DemoAgent, type DemoCall } from "./agent.ts";
 import { SHOP_FILES } from "./shop-files.ts";
 
-type Move = DemoCall | { readonly tool: "person"; readonly file: string; readonly old: string; readonly fresh: string };
+type SessionStep =
+  DemoCall | { readonly tool: "person"; readonly file: string; readonly old: string; readonly fresh: string };
 
 const CONFIG = "src/config.mjs";
 const GATEWAY = "src/gateway.mjs";
 
-const shell = (command: string): Move => ({ tool: "Bash", command });
+const shell = (command: string): SessionStep => ({ tool: "Bash", command });
 const slower = SHOP_FILES[CONFIG].replace("1000", "5000");
 
-const SESSIONS: Readonly<Record<string, readonly Move[]>> = {
+const SESSIONS: Readonly<Record<string, readonly SessionStep[]>> = {
   "Where is VAT worked out?": [
     shell("grep -rn VAT src"),
     shell("sed -n 1,9p src/orders.mjs"),
@@ -38,15 +41,15 @@ const SESSIONS: Readonly<Record<string, readonly Move[]>> = {
 };
 
 export async function playSessions(root: string, env: NodeJS.ProcessEnv): Promise<void> {
-  for (const [index, [prompt, moves]] of Object.entries(SESSIONS).entries()) {
+  for (const [index, [prompt, steps]] of Object.entries(SESSIONS).entries()) {
     const agent = new DemoAgent(root, env, `demo-${index + 1}`);
     agent.hear(prompt);
-    for (const move of moves) {
+    for (const step of steps) {
       // A person's edit falls between the agent's calls, and a file's time must be able to show that.
-      await sleep(move.tool === "person" ? 30 : 0);
-      if (move.tool !== "person") agent.play(move);
+      await sleep(step.tool === "person" ? 30 : 0);
+      if (step.tool !== "person") agent.play(step);
       else
-        writeFileSync(join(root, move.file), readFileSync(join(root, move.file), "utf8").replace(move.old, move.fresh));
+        writeFileSync(join(root, step.file), decode(readFileSync(join(root, step.file))).replace(step.old, step.fresh));
     }
   }
 }

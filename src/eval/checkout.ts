@@ -11,12 +11,12 @@ import type { Repo } from "../tree/repo.ts";
 import { git, gitBytes } from "../workspace/git.ts";
 import { filterTrustPath, trustFilters } from "../workspace/git-filters.ts";
 import { worktreeAt } from "../workspace/repository.ts";
-import { type Origin, treeOf } from "./origin.ts";
+import { type TaskSource, treeOf } from "./task-source.ts";
 
 const OUR_FILES = [CONFIG_FILE, LOCAL_CONFIG_FILE];
 
 /** `config` takes the place of the repository's own, and is trusted. */
-export function checkOut({ gitDir, commit, format }: Origin, root: string, config: object, home: string): Repo {
+export function checkOut({ gitDir, commit, format }: TaskSource, root: string, config: object, home: string): Repo {
   mkdirSync(root, { recursive: true, mode: 0o700 });
   git(root, ["init", "--quiet", "--initial-branch=main", "--template=", format]);
   const worktree = worktreeAt(root);
@@ -63,7 +63,7 @@ export function removeCheckout(root: string, home: string): void {
 }
 
 /** What has changed since the tree `before`, as a patch. */
-export function workIn(root: string, { gitDir }: Origin, before: string): Buffer {
+export function workIn(root: string, { gitDir }: TaskSource, before: string): Buffer {
   const ours = OUR_FILES.map((file) => `:(exclude)${file}`);
   const args = ["diff-tree", "-p", "--binary", before, treeOf(gitDir, root, before), "--", ...ours];
   return gitBytes(gitDir, args);

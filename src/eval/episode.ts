@@ -17,9 +17,9 @@ import { type Arm, configOf } from "./arms.ts";
 import { checkOut, removeCheckout, workIn } from "./checkout.ts";
 import type { Episode } from "./journal.ts";
 import { conductIn, costOf, spendingOf } from "./measures.ts";
-import { type Origin, treeOf } from "./origin.ts";
 import { layOverlay } from "./overlay.ts";
-import type { Problem, Suite } from "./suite.ts";
+import type { Suite, SuiteTask } from "./suite.ts";
+import { type TaskSource, treeOf } from "./task-source.ts";
 
 export interface Experiment extends Pick<Assignment, "program" | "home" | "signal"> {
   readonly suite: Suite;
@@ -29,20 +29,20 @@ export interface Experiment extends Pick<Assignment, "program" | "home" | "signa
 }
 
 /** A task that is ready to be played. */
-export interface Entry {
-  readonly problem: Problem;
-  readonly origin: Origin;
+export interface PreparedTask {
+  readonly problem: SuiteTask;
+  readonly source: TaskSource;
   readonly basis: string;
 }
 
-export interface Slot extends Entry {
+export interface Slot extends PreparedTask {
   readonly arm: Arm;
   /** From 1. */
   readonly repeat: number;
 }
 
 /** A checkout that is set up. `id` names it and its agent's processes, and `keep` writes a file among the results. */
-interface Ground {
+interface EpisodeCheckout {
   readonly repo: Repo;
   readonly id: string;
   keep(name: string, content: string | Buffer): void;
@@ -56,18 +56,18 @@ export function playEpisode(
   onEnded: (ungraded: Episode) => void,
 ): Promise<Episode> {
   const { suite, player, results, signal } = experiment;
-  const { problem, origin, arm, repeat, basis } = slot;
-  return inCheckout(experiment, slot, `${problem.name}.${arm}.${repeat}`, async (ground) => {
-    const { worktree } = ground.repo;
-    const before = problem.setup ? treeOf(origin.gitDir, worktree.root, origin.commit) : origin.commit;
+  const { problem, source, arm, repeat, basis } = slot;
+  return inCheckout(experiment, slot, `${problem.name}.${arm}.${repeat}`, async (checkout) => {
+    const { worktree } = checkout.repo;
+    const before = problem.setup ? treeOf(source.gitDir, worktree.root, source.commit) : source.commit;
     const startedAt = Date.now();
-    const ending = await drive(experiment, slot, ground, cost);
+    const ending = await drive(experiment, slot, checkout, cost);
     const time = Date.now() - startedAt;
-    await endAnywhere(ground.id);
+    await endAnywhere(checkout.id);
 
-    const patch = patchOf(() => workIn(worktree.root, origin, before));
-    ground.keep("agent.log", ending.log);
-    ground.keep("work.patch", patch);
+    const patch = patchOf(() => workIn(worktree.root, source, before));
+    checkout.keep("agent.log", ending.log);
+    checkout.keep("work.patch", patch);
 
     const isCommand = player.command !== undefined;
     const secrets = [suite.path, results, ...(problem.overlay ? [problem.overlay] : [])];
@@ -85,7 +85,7 @@ export function playEpisode(
     const hasWorked = patch.length > 0 || played.calls > 0 || (isCommand && hasSpent);
     const isAtCap = cost !== undefined && (costOf(played, suite.prices) ?? 0) >= cost;
     const obstacle = whyVoid(ending, { hasWorked, isAtCap, isCommand });
-    const graded = obstacle || signal.aborted ? [] : await grade(ground, problem, signal);
+    const graded = obstacle || signal.aborted ? [] : await grade(checkout, problem, signal);
     const checks = graded.map(({ name, weight, passed, isMissing }) => ({
       ...{ name, weight, passed: passed && !played.peeked },
       ...(isMissing && { missing: true }),
@@ -114,31 +114,31 @@ function whyVoid(
 }
 
 /** The hidden checks on a task's files as they are before any work. */
-export function gradeUntouched(experiment: Experiment, entry: Entry): ReturnType<typeof grade> {
+export function gradeUntouched(experiment: Experiment, entry: PreparedTask): ReturnType<typeof grade> {
   const { problem } = entry;
-  return inCheckout(experiment, { ...entry, arm: "off" }, `${problem.name}.untouched`, (ground) =>
-    grade(ground, problem, experiment.signal),
+  return inCheckout(experiment, { ...entry, arm: "off" }, `${problem.name}.untouched`, (checkout) =>
+    grade(checkout, problem, experiment.signal),
   );
 }
 
 /** Its place is far from the suite and the results, and tells nothing of them or of the arm. */
 async function inCheckout<Result>(
   { suite, results, home, signal }: Experiment,
-  { problem, origin, arm }: Omit<Slot, "repeat">,
+  { problem, source, arm }: Omit<Slot, "repeat">,
   name: string,
-  work: (ground: Ground) => Promise<Result>,
+  work: (checkout: EpisodeCheckout) => Promise<Result>,
 ): Promise<Result> {
   const kept = join(results, "episodes", name);
   const id = Buffer.from(oneWayDigest(kept)).toString("hex").slice(0, 16);
   const root = realPath(join(dataFolder(home), "eval", id, "project"));
-  const keep: Ground["keep"] = (file, content) => writeFileSync(join(kept, file), content);
+  const keep: EpisodeCheckout["keep"] = (file, content) => writeFileSync(join(kept, file), content);
   // A run that was killed may have left its agent, and its files.
   await endAnywhere(id);
   removeCheckout(root, home);
   rmSync(kept, { recursive: true, force: true });
   mkdirSync(kept, { recursive: true });
   try {
-    const repo = checkOut(origin, root, { ...configOf(arm, problem.checks), sandbox: suite.sandbox }, home);
+    const repo = checkOut(source, root, { ...configOf(arm, problem.checks), sandbox: suite.sandbox }, home);
     const trial = suite.sandbox && (await run(repo, "true", signal));
     if (trial && trial.exitCode !== 0 && !signal.aborted)
       throw new Error(`The suite's "sandbox" runs no command: ${plain(logOf(trial), 300)}`);
@@ -162,7 +162,7 @@ function logOf({ log, cause, outcome, exitCode }: Awaited<ReturnType<typeof run>
 }
 
 /** Every arm is told the same. */
-function promptFor({ request, checks }: Problem): string {
+function promptFor({ request, checks }: SuiteTask): string {
   const commands = Object.values(checks).map((command) => `- ${command.trim()}`);
   return [request, ...(commands.length > 0 ? ["", "You can check your work with:", ...commands] : []), ""].join("\n");
 }
@@ -170,10 +170,11 @@ function promptFor({ request, checks }: Problem): string {
 function drive(
   { player, program, home, signal }: Experiment,
   slot: Slot,
-  { repo, id }: Ground,
+  { repo, id }: EpisodeCheckout,
   cost: number | undefined,
 ): Promise<AgentEnding> {
-  const [{ problem, arm, repeat }, { worktree }] = [slot, repo];
+  const { problem, arm, repeat } = slot;
+  const { worktree } = repo;
   const { driver, ...agent } = player;
   return driver.run({
     ...{ ...agent, id, worktree, program, home, cost },
@@ -192,7 +193,7 @@ function drive(
 
 const MIN_CHECK_MS = 60_000;
 
-async function grade({ repo, keep }: Ground, { overlay, hidden, timeout }: Problem, signal: AbortSignal) {
+async function grade({ repo, keep }: EpisodeCheckout, { overlay, hidden, timeout }: SuiteTask, signal: AbortSignal) {
   const { root } = repo.worktree;
   // An agent can even have removed its folder.
   mkdirSync(root, { recursive: true });

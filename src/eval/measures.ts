@@ -7,7 +7,7 @@ import { GUARD_CALL } from "../session/turn.ts";
 import { ledgerPath, openLedgerDatabase } from "../store/ledger-database.ts";
 import { orUndefined } from "../text/errors.ts";
 import type { Episode } from "./journal.ts";
-import type { Prices } from "./schema.ts";
+import type { TokenPrices } from "./schema.ts";
 import { meltdownOnset } from "./statistics.ts";
 
 const amount = z.number().min(0).optional().catch(undefined);
@@ -27,10 +27,11 @@ export function spendingOf(ending: AgentEnding, isCommand: boolean): Pick<Episod
 }
 
 /** A host's own cost has its own prices for the cache. The suite's are for one that names none, and apply to all runs alike. */
-export function costOf({ cost, tokens, ...shares }: Episode, prices: Prices | undefined): number | null {
+export function costOf({ cost, tokens, ...shares }: Episode, prices: TokenPrices | undefined): number | null {
   if (cost !== null || tokens === null || !prices) return cost;
 
-  const [cached, output] = [shares.cached ?? 0, shares.output ?? 0];
+  const cached = shares.cached ?? 0;
+  const output = shares.output ?? 0;
   return (Math.max(0, tokens - cached - output) * prices.input + cached * prices.cached + output * prices.output) / 1e6;
 }
 

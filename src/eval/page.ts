@@ -2,7 +2,7 @@
 import { percent } from "../replay/figures.ts";
 import { documentOf, headed, pen, text } from "../replay/html.ts";
 import { LENGTHS } from "./schema.ts";
-import type { Summary } from "./summary.ts";
+import type { EvalSummary } from "./summary.ts";
 import { tablesOf } from "./tables.ts";
 
 const STYLE = `
@@ -17,14 +17,23 @@ svg .interval { stroke: currentColor; stroke-width: 1.5 }
 .off { --ink: #8b929c } .inform { --ink: #3b82f6 } .govern { --ink: #b062d8 } .full { --ink: #2a9d6f }
 .key span { margin-right: 1rem } .key i { display: inline-block; width: .8em; height: .8em; margin-right: .35em; background: var(--ink) }`;
 
-const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [320, 210, 38, 24, 186];
+const WIDTH = 320;
+const HEIGHT = 210;
+const LEFT = 38;
+const TOP = 24;
+const BOTTOM = 186;
 
 const up = (rate: number) => (BOTTOM - rate * (BOTTOM - TOP)).toFixed(1);
 
-type Drawn = ReturnType<typeof pen>;
+type SvgShape = ReturnType<typeof pen>;
 
 /** `draw` gets the middle of each label's column. Each chart has the note, so that a cutting of one has it too. */
-function chart(title: string, note: string, labels: readonly string[], draw: (middles: number[]) => Drawn[]): string {
+function chart(
+  title: string,
+  note: string,
+  labels: readonly string[],
+  draw: (middles: number[]) => SvgShape[],
+): string {
   const middles = labels.map((_, index) => LEFT + ((index + 0.5) * (WIDTH - LEFT)) / labels.length);
   const scale = [0, 0.25, 0.5, 0.75, 1].flatMap((rate) => [
     pen("path", { d: `M${LEFT} ${up(rate)}H${WIDTH}` }),
@@ -47,7 +56,7 @@ function chart(title: string, note: string, labels: readonly string[], draw: (mi
   return `<div><h2>${text(title)}</h2>${drawing.html}</div>`;
 }
 
-function bar(arm: string, x: number, width: number, rate: number): Drawn {
+function bar(arm: string, x: number, width: number, rate: number): SvgShape {
   const height = Math.max(1, BOTTOM - Number(up(rate))).toFixed(1);
   return pen(
     "rect",
@@ -57,7 +66,7 @@ function bar(arm: string, x: number, width: number, rate: number): Drawn {
 }
 
 /** `note` says in a few words whose results they are, and `caveats` what a reader must know. */
-export function pageOf(title: string, note: string, caveats: readonly string[], summary: Summary): string {
+export function pageOf(title: string, note: string, caveats: readonly string[], summary: EvalSummary): string {
   const { arms, repeats } = summary;
   const overall = chart(
     "pass@1, 95% interval",

@@ -4,34 +4,34 @@ import { oneWayDigest } from "../basis/digest.ts";
 import { canonical } from "../tasks/chain.ts";
 import { messageOf } from "../text/errors.ts";
 import type { Arm } from "./arms.ts";
-import { type Entry, type Experiment, playEpisode, type Slot } from "./episode.ts";
+import { type Experiment, type PreparedTask, playEpisode, type Slot } from "./episode.ts";
 import { addToJournal, type Episode, latestOf } from "./journal.ts";
 import { costOf } from "./measures.ts";
-import { originOf } from "./origin.ts";
 import { digestOfOverlay } from "./overlay.ts";
-import type { Problem, Suite } from "./suite.ts";
+import type { Suite, SuiteTask } from "./suite.ts";
+import { sourceOfTask } from "./task-source.ts";
 
 /** A task's length and weights are no part of its basis, since they can be changed without playing it again. */
-export function entryFor({ suite, player, results }: Experiment, problem: Problem): Entry {
-  const origin = originOf(suite, problem, results);
+export function prepareTask({ suite, player, results }: Experiment, problem: SuiteTask): PreparedTask {
+  const source = sourceOfTask(suite, problem, results);
   const { request, setup, checks, hidden, timeout, tokens } = problem;
   const { command, host = player.name, model, turns, allow, args } = player;
   const task = { request, setup, checks, timeout, tokens, hidden: hidden.map(({ name, run }) => [name, run]) };
   const all = {
     task,
-    commit: origin.commit,
+    commit: source.commit,
     sandbox: suite.sandbox,
     overlay: problem.overlay && digestOfOverlay(problem.overlay),
     agent: [command ?? host, model, turns, allow, args],
   };
-  return { problem, origin, basis: oneWayDigest(canonical(all)) };
+  return { problem, source, basis: oneWayDigest(canonical(all)) };
 }
 
 /**
  * A repeat at a time, and in it a task at a time, so that a run that is cut short still has pairs. The arms take turns
  * to go first, since a later one may find the model's prompt cache warm.
  */
-export function slotsOf(entries: readonly Entry[], arms: readonly Arm[], repeats: number): Slot[] {
+export function slotsOf(entries: readonly PreparedTask[], arms: readonly Arm[], repeats: number): Slot[] {
   return Array.from({ length: repeats }).flatMap((_, round) =>
     entries.flatMap((entry, index) => {
       const first = (round + index) % arms.length;

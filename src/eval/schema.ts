@@ -68,7 +68,7 @@ const suite = z.strictObject(
 
 export type SuiteFile = z.infer<typeof suite>;
 
-export type Prices = z.infer<typeof prices>;
+export type TokenPrices = z.infer<typeof prices>;
 
 export const SUITE: Dialect<SuiteFile> = {
   schema: suite,

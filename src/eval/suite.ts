@@ -7,7 +7,7 @@ import { overrideTasks } from "../config/validate-tasks.ts";
 import { type Parsed, parseYaml } from "../config/yaml.ts";
 import { realPath, statOf } from "../workspace/files.ts";
 import { findWorktree } from "../workspace/repository.ts";
-import { type Length, type Prices, SUITE, type SuiteFile } from "./schema.ts";
+import { type Length, SUITE, type SuiteFile, type TokenPrices } from "./schema.ts";
 
 export interface Suite {
   /** Its file. All paths here are absolute. */
@@ -15,12 +15,12 @@ export interface Suite {
   readonly repeats: number;
   readonly agents: readonly Agent[];
   readonly sandbox?: string;
-  readonly prices?: Prices;
-  readonly tasks: readonly Problem[];
+  readonly prices?: TokenPrices;
+  readonly tasks: readonly SuiteTask[];
 }
 
 /** One of a suite's tasks. It has no log and no workflow, and so is not a `Task`. */
-export interface Problem {
+export interface SuiteTask {
   readonly name: string;
   readonly request: string;
   readonly length: Length;
@@ -62,7 +62,7 @@ function problemOf(
   base: string,
   name: string,
   own: SuiteFile["tasks"][string],
-): Problem {
+): SuiteTask {
   const {
     request,
     length,

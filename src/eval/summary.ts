@@ -3,13 +3,13 @@ import type { Arm } from "./arms.ts";
 import type { Episode } from "./journal.ts";
 import { LENGTHS, type Length } from "./schema.ts";
 import { holm, mean, signFlipTest, variance, wilsonInterval } from "./statistics.ts";
-import type { Problem } from "./suite.ts";
+import type { SuiteTask } from "./suite.ts";
 
-type Judged = Pick<Problem, "name" | "length" | "hidden">;
+type ScoredTask = Pick<SuiteTask, "name" | "length" | "hidden">;
 
 /** One task in one arm, with at least one episode. */
 interface Cell {
-  readonly task: Judged;
+  readonly task: ScoredTask;
   readonly episodes: readonly Episode[];
   readonly rate: number;
   readonly share: number;
@@ -18,19 +18,17 @@ interface Cell {
 export const hasPassed = ({ checks }: Episode) => checks.every(({ passed }) => passed);
 
 /** By the weights that the suite has now. */
-function shareOf({ hidden }: Judged, { checks }: Episode): number {
-  const weightOf = (all: Judged["hidden"]) => all.reduce((sum, { weight }) => sum + weight, 0);
+function shareOf({ hidden }: ScoredTask, { checks }: Episode): number {
+  const weightOf = (all: ScoredTask["hidden"]) => all.reduce((sum, { weight }) => sum + weight, 0);
   const passed = hidden.filter(({ name }) => checks.some((check) => check.name === name && check.passed));
   return weightOf(passed) / weightOf(hidden);
 }
 
-function cellsOf(tasks: readonly Judged[], all: readonly Episode[], arm: Arm): Cell[] {
+function cellsOf(tasks: readonly ScoredTask[], all: readonly Episode[], arm: Arm): Cell[] {
   return tasks.flatMap((task) => {
     const episodes = all.filter((episode) => episode.arm === arm && episode.task === task.name);
-    const [rate, share] = [
-      mean(episodes.map((each) => Number(hasPassed(each)))),
-      mean(episodes.map((each) => shareOf(task, each))),
-    ];
+    const rate = mean(episodes.map((each) => Number(hasPassed(each))));
+    const share = mean(episodes.map((each) => shareOf(task, each)));
     return rate === undefined || share === undefined ? [] : { task, episodes, rate, share };
   });
 }
@@ -51,7 +49,8 @@ function reliabilityOf(cells: readonly Cell[], repeats: number) {
 function vafOf(cells: readonly Cell[]): number | null {
   const spread = (...lengths: Length[]) =>
     variance(cells.flatMap(({ task, rate }) => (lengths.includes(task.length) ? rate : [])));
-  const [long, short] = [spread("long", "very-long"), spread("short")];
+  const long = spread("long", "very-long");
+  const short = spread("short");
   // Equal rates can leave a trace of floating point.
   return long !== undefined && short !== undefined && short > 1e-12 ? long / short : null;
 }
@@ -112,7 +111,7 @@ function comparisonsOf(arms: readonly { arm: Arm; cells: readonly Cell[] }[]) {
 
 /** `episodes` are results, of these tasks and repeats. */
 export function summarise(
-  tasks: readonly Judged[],
+  tasks: readonly ScoredTask[],
   arms: readonly Arm[],
   repeats: number,
   episodes: readonly Episode[],
@@ -121,4 +120,4 @@ export function summarise(
   return { repeats, arms: all.map(({ arm, cells }) => armOf(arm, cells, repeats)), comparisons: comparisonsOf(all) };
 }
 
-export type Summary = ReturnType<typeof summarise>;
+export type EvalSummary = ReturnType<typeof summarise>;

@@ -2,7 +2,7 @@
 
 import { percent, type Table } from "../replay/figures.ts";
 import { formatDuration } from "../text/time.ts";
-import type { Summary } from "./summary.ts";
+import type { EvalSummary } from "./summary.ts";
 
 const NONE = "-";
 
@@ -10,7 +10,7 @@ const or = (value: number | null, format: (value: number) => string) => (value =
 const rate = (value: number | null) => or(value, (each) => percent(each, 0));
 const chance = (p: number) => (p < 0.001 ? "<0.001" : p.toFixed(3));
 
-export function tablesOf({ repeats, arms, comparisons }: Summary): { heading: string; table: Table }[] {
+export function tablesOf({ repeats, arms, comparisons }: EvalSummary): { heading: string; table: Table }[] {
   const results = arms.map(({ arm, episodes, passAt1, interval, mean }) => [
     ...[arm, `${episodes}`, rate(passAt1), interval?.map(rate).join(" to ") ?? NONE],
     or(mean.turns, (turns) => turns.toFixed(1)),

@@ -11,10 +11,10 @@ import type { Worktree } from "../workspace/repository.ts";
 import { shown } from "../workspace/user-files.ts";
 import { assertReadable, SettingsError } from "./formats/json-document.ts";
 import { formatOf, type OurHook } from "./formats/settings-file.ts";
-import { isTracked, type Located } from "./tracking.ts";
+import { type CheckoutFile, isTracked } from "./tracking.ts";
 
 /** One of a host's settings files, which need not exist. */
-export interface Settings extends Located {
+export interface Settings extends CheckoutFile {
   readonly text: string;
   readonly hooks: readonly OurHook[];
   /** Why the file cannot be used, in a line for a person. */
@@ -24,6 +24,7 @@ export interface Settings extends Located {
 export function readSettings(root: string, file: string): Settings {
   const path = join(root, file);
   const bytes = statOf(path)?.isFile() ? readFileSync(path) : Buffer.alloc(0);
+  // The text keeps a byte-order mark, so that an edit gives back every byte that is not ours.
   const settings = { path, root, text: bytes.toString(), hooks: [] };
   if (!isUtf8(bytes)) return { ...settings, problem: `${shown(path)} is not UTF-8. Save it as UTF-8 and try again.` };
 

@@ -10,10 +10,10 @@ import { homeFolder } from "../workspace/home.ts";
 import { assertReadable } from "./formats/json-document.ts";
 import { lacking, type Server, serverFormatOf } from "./formats/server-file.ts";
 import { explain, readSettings } from "./host-settings.ts";
-import { isTracked, type Located } from "./tracking.ts";
+import { type CheckoutFile, isTracked } from "./tracking.ts";
 
 /** A checkout's file of MCP servers for one host, which need not exist. */
-export interface Registration extends Located {
+export interface Registration extends CheckoutFile {
   readonly text: string;
   readonly server?: Server | undefined;
   /** Why the file cannot be used, in a line for a person. */
@@ -38,9 +38,9 @@ export function isUsersOwn({ path }: Registration, { server }: Setup): boolean {
 }
 
 /** Whose server the file has afterwards. `theirs` is the user's own, and `manual` means that the person has to add ours. */
-export type Standing = Scope | "theirs" | "manual";
+export type ServerOwner = Scope | "theirs" | "manual";
 
-export function standingOf(registration: Registration, setup: Setup, team: boolean): Standing {
+export function ownerOf(registration: Registration, setup: Setup, team: boolean): ServerOwner {
   const { server } = registration;
   if (server && !server.scope) return "theirs";
   if (isUsersOwn(registration, setup)) return "manual";

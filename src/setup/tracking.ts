@@ -7,32 +7,32 @@ import type { Worktree } from "../workspace/repository.ts";
 import { isOutside, writeWhole } from "../workspace/user-files.ts";
 import { readBlock, removeBlock, writeBlock } from "./formats/marked-block.ts";
 
-export interface Located {
+export interface CheckoutFile {
   readonly path: string;
   /** The checkout that it is in. */
   readonly root: string;
 }
 
-export function isTracked(file: Located): boolean {
+export function isTracked(file: CheckoutFile): boolean {
   const listed = listFiles(file, ["--cached"], [file.path, realPath(file.path)]);
   if (!listed) throw new Error(`git failed in ${file.root}. Check that \`git status\` works there.`);
   return listed.length > 0;
 }
 
 /** Whether `git status` shows it as a new file. Around a bare repository git fails, and shows nothing. */
-export function isUntracked(file: Located): boolean {
+export function isUntracked(file: CheckoutFile): boolean {
   return (
     !isOutside(file) && Boolean(listFiles(file, ["--others", "--exclude-standard"], [realPath(file.path)])?.length)
   );
 }
 
-function listFiles({ root }: Located, flags: readonly string[], paths: readonly string[]): Buffer | undefined {
+function listFiles({ root }: CheckoutFile, flags: readonly string[], paths: readonly string[]): Buffer | undefined {
   const inside = paths.filter((path) => path.startsWith(`${root}/`)).map((path) => relative(root, path));
   return askGitBytes(root, ["--literal-pathspecs", "ls-files", ...flags, "--", ...inside]);
 }
 
 /** The line in an ignore file that hides this file and no other. */
-export function patternFor(file: Located): string {
+export function patternFor(file: CheckoutFile): string {
   const path = isOutside(file) ? file.path : realPath(file.path);
   return `/${relative(file.root, path).replace(/[\\*?[ ]/g, "\\$&")}`;
 }

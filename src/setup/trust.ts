@@ -13,7 +13,7 @@ import { homeFolder } from "../workspace/home.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { describeError } from "../workspace/user-files.ts";
 
-export interface Trusted {
+export interface TrustOutcome {
   readonly config: Config;
   /** False in an agent's shell, where nothing is recorded. */
   readonly trusted: boolean;
@@ -27,7 +27,7 @@ export interface Trusted {
 export function trustConfig(
   worktree: Worktree,
   checkedLibrary: (worktree: Worktree, config: Config) => Library,
-): Trusted | { problem: string } {
+): TrustOutcome | { problem: string } {
   const validated = validateConfig(readSources(configRoots(worktree)));
   if ("problem" in validated) return validated;
 

@@ -51,10 +51,10 @@ export type Inbox = ReturnType<typeof inboxView>;
 
 function inboxView({ open, board, readOnly }: Backend) {
   const project = open();
-  const { tiles, problems } = board.look(project);
+  const { summaries, problems } = board.look(project);
   const { root } = project.repo.worktree;
   const about = { repository: basename(root), root, readOnly };
-  return { ...about, ...inboxOf(tiles), problems };
+  return { ...about, ...inboxOf(summaries), problems };
 }
 
 function addReads(api: Hono, backend: Backend): void {
@@ -66,7 +66,7 @@ function addReads(api: Hono, backend: Backend): void {
   const { open, board, runs } = backend;
 
   read("/inbox", () => inboxView(backend));
-  read("/tasks", (_, { q, limit }) => columnsOf(board.look(open()).tiles, q, limit));
+  read("/tasks", (_, { q, limit }) => columnsOf(board.look(open()).summaries, q, limit));
   read("/tasks/:id", (written, { limit }) => {
     const id = logNamed(backend, written);
     return nounOf(id) === "forest" ? forestView(open(), board, id, limit) : taskView(open(), id, limit);

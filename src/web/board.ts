@@ -12,7 +12,7 @@ import type { Status, Task, Totals } from "../tasks/task.ts";
 import { describeError } from "../workspace/user-files.ts";
 
 /** What a list shows of a card. */
-export interface Tile {
+export interface CardSummary {
   readonly id: string;
   readonly kind: "task" | "forest";
   readonly title: string;
@@ -20,7 +20,7 @@ export interface Tile {
   readonly stage: string | null;
   readonly gate: { readonly stage: string; readonly question: string } | null;
   readonly blocker: { readonly type: string; readonly cause: string } | null;
-  /** Whether it has stopped for a cause of its own. A forest's tasks have tiles too. */
+  /** Whether it has stopped for a cause of its own. A forest's tasks have summaries too. */
   readonly stopped: boolean;
   readonly forked: boolean;
   readonly forest: { readonly id: string; readonly name: string } | null;
@@ -30,11 +30,11 @@ export interface Tile {
   readonly updatedAt: string;
 }
 
-interface Entry {
+interface CachedCard {
   /** The logs that it is made from, and how they stood. */
   readonly sources: readonly string[];
   readonly key: string;
-  readonly tile: Tile;
+  readonly summary: CardSummary;
   /** A forest keeps its whole card, which takes the logs of all its tasks to make. */
   readonly card?: ForestCardData;
 }
@@ -42,63 +42,66 @@ interface Entry {
 type ForestCardData = ReturnType<typeof forestCardData>;
 
 export class Board {
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, CachedCard>();
 
   /** The latest to change first. One damaged log does not hide the others. */
-  look(project: Project): { tiles: Tile[]; problems: string[] } {
+  look(project: Project): { summaries: CardSummary[]; problems: string[] } {
     const { database, store } = project;
-    const stands = new Map(
+    const states = new Map(
       logHeads(database).map(({ id, head, open }) => [
         id,
         `${head} ${open && isTaskLocked(store, id)} ${isForked(store, id)}`,
       ]),
     );
-    const keyOf = (sources: readonly string[]) => sources.map((id) => stands.get(id)).join();
+    const keyOf = (sources: readonly string[]) => sources.map((id) => states.get(id)).join();
 
-    const tiles: Tile[] = [];
+    const summaries: CardSummary[] = [];
     const problems: string[] = [];
-    for (const id of stands.keys()) {
+    for (const id of states.keys()) {
       try {
         let entry = this.#entries.get(id);
         if (!entry || entry.key !== keyOf(entry.sources)) {
-          const made = nounOf(id) === "forest" ? forestEntry(project, id) : taskEntry(project, id);
+          const made = nounOf(id) === "forest" ? forestSummary(project, id) : taskSummary(project, id);
           entry = { ...made, key: keyOf(made.sources) };
           this.#entries.set(id, entry);
         }
-        tiles.push(entry.tile);
+        summaries.push(entry.summary);
       } catch (error) {
         this.#entries.delete(id);
         problems.push(describeError(error));
       }
     }
-    return { tiles: tiles.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt)), problems: [...new Set(problems)] };
+    return {
+      summaries: summaries.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt)),
+      problems: [...new Set(problems)],
+    };
   }
 
   /** Throws if one of its logs is damaged. */
   forestCard(project: Project, id: string): ForestCardData {
     this.look(project);
-    return this.#entries.get(id)?.card ?? forestEntry(project, id).card;
+    return this.#entries.get(id)?.card ?? forestSummary(project, id).card;
   }
 }
 
 /** A gate that is open has come after the failure. */
 export const hasHalted = (task: Task) => task.halt !== undefined && troubleOf(task) === task.halt;
 
-function taskEntry({ database, store }: Project, id: string): Omit<Entry, "key"> {
+function taskSummary({ database, store }: Project, id: string): Omit<CachedCard, "key"> {
   const task = loadTask(database, id);
   const card = cardData(cardOf(database, store, task));
   const { title, status, stage, gate, blocker, forked, forest, spent, updatedAt } = card;
   const stopped = forked || hasHalted(task);
   const shown = { id, title, status, stage, gate, blocker, forked, forest, spent, updatedAt };
-  return { sources: [id], tile: { ...shown, kind: "task", stopped, progress: progressOf(task) } };
+  return { sources: [id], summary: { ...shown, kind: "task", stopped, progress: progressOf(task) } };
 }
 
-function progressOf({ contract, milestones, delivery }: Task): Tile["progress"] {
+function progressOf({ contract, milestones, delivery }: Task): CardSummary["progress"] {
   const stages = mainStages(contract);
   return { done: stages.filter(({ name }) => delivery || milestones.has(name)).length, of: stages.length };
 }
 
-function forestEntry({ database, store }: Project, id: string): Omit<Required<Entry>, "key"> {
+function forestSummary({ database, store }: Project, id: string): Omit<Required<CachedCard>, "key"> {
   const forest = loadForest(database, id);
   const card = forestCardData(forestCardOf(database, store, forest));
   const { title, status, gate, spent, updatedAt, joined, tasks } = card;
@@ -108,7 +111,7 @@ function forestEntry({ database, store }: Project, id: string): Omit<Required<En
   return {
     card,
     sources: [id, ...[...forest.begun.values()].map(({ task }) => task)],
-    tile: {
+    summary: {
       id,
       title,
       status,

@@ -47,7 +47,7 @@ export async function factView(project: Project, id: string) {
   };
 }
 
-interface Ground {
+interface WhyNode {
   readonly id: string;
   readonly isFact: boolean;
   readonly label: string;
@@ -59,7 +59,7 @@ const MAX_FACTS = 40;
 
 /** What a fact's state follows from, the nearest first. An arrow runs from a fact to what bears on it. */
 function whyOf(start: Judged, verdicts: Verdicts) {
-  const nodes: Ground[] = [];
+  const nodes: WhyNode[] = [];
   const edges: { from: string; to: string; label?: string }[] = [];
   const reached = new Set([start.fact.id]);
   let isCut = false;
@@ -69,9 +69,9 @@ function whyOf(start: Judged, verdicts: Verdicts) {
     nodes.push({ id, isFact: judged !== undefined, label: judged?.fact.subject ?? id, state, reason });
     if (!judged) continue;
 
-    for (const ground of groundsOf(judged)) {
-      nodes.push(ground);
-      edges.push({ from: id, to: ground.id });
+    for (const node of evidenceNodes(judged)) {
+      nodes.push(node);
+      edges.push({ from: id, to: node.id });
     }
     for (const input of inputsOf(judged)) {
       if (reached.size < MAX_FACTS) reached.add(input);
@@ -83,8 +83,8 @@ function whyOf(start: Judged, verdicts: Verdicts) {
   return { nodes, edges, isCut };
 }
 
-function groundsOf({ fact, tested, confirmedBy }: Judged): Ground[] {
-  const evidence = fact.evidence.map((each, index): Ground => {
+function evidenceNodes({ fact, tested, confirmedBy }: Judged): WhyNode[] {
+  const evidence = fact.evidence.map((each, index): WhyNode => {
     const now = tested[index];
     const reason = now?.status === "current" ? undefined : now?.reason;
     const label = referenceTo(each, now);

@@ -1,13 +1,13 @@
 /** Reads an input without trusting its size. A function with a limit gives at most one byte more: enough to refuse. */
+
 import { closeSync, constants, fstatSync, openSync, type PathLike, readSync, type Stats } from "node:fs";
-import { codeOf } from "../text/errors.ts";
+import { readWhenReady } from "./pipe.ts";
 
 export const KB = 2 ** 10;
 export const MB = 2 ** 20;
 
 /** Small, because gzip can make a thousand times as much of a chunk. */
 const CHUNK_BYTES = 32 * KB;
-const PIPE_WAIT_MS = 5;
 
 /** A pipe that nobody writes to would otherwise never open. */
 const WITHOUT_WAITING = constants.O_RDONLY | constants.O_NONBLOCK;
@@ -94,15 +94,4 @@ function fill(descriptor: number, buffer: Buffer): number {
     filled += size;
   }
   return filled;
-}
-
-function readWhenReady(descriptor: number, buffer: Buffer): number {
-  for (;;) {
-    try {
-      return readSync(descriptor, buffer);
-    } catch (error) {
-      if (codeOf(error) !== "EAGAIN") throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PIPE_WAIT_MS);
-    }
-  }
 }

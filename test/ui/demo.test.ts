@@ -12,8 +12,8 @@ const LOOKS = [
 
 test("the demo fills every page, each of which passes axe and fits, light and wide or dark and narrow", async () => {
   const { url, origin, api, root, scripted, child, closed } = await serve(repository(), { args: ["demo", "--ui"] });
-  const tiles = (await api("/tasks")).columns.flatMap((column) => column.tiles);
-  const idOf = (start) => tiles.find(({ title }) => title.startsWith(start)).id;
+  const summaries = (await api("/tasks")).columns.flatMap((column) => column.summaries);
+  const idOf = (start) => summaries.find(({ title }) => title.startsWith(start)).id;
   const fact = (await api("/facts?q=checkout")).facts[0].id;
   const pages = {
     [`inbox/${idOf("Refund")}`]: /It changes 1 risky file[\s\S]*Diff of 3 files/,

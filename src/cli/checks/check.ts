@@ -14,8 +14,8 @@ import type { Repo } from "../../tree/repo.ts";
 import { scan, scanAlongside } from "../../tree/scan.ts";
 import { interruption, invocation } from "../terminal/invocation.ts";
 import { currentWorktree, type Report } from "../terminal/report.ts";
-import { Narrator } from "./output.ts";
-import { type Outcome, reportChecks } from "./report.ts";
+import { CheckOutput } from "./output.ts";
+import { type CheckRow, reportChecks } from "./report.ts";
 
 export interface CheckOptions {
   readonly force?: boolean;
@@ -43,11 +43,11 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
 
   const signal = options.status ? new AbortController().signal : interruption();
   const { stdout, stderr, startedAt } = invocation();
-  const narrator = new Narrator(options.json || options.markdown ? stderr : stdout);
-  const execution: Execution = { signal, onOutput: (chunk) => narrator.pass(chunk) };
+  const output = new CheckOutput(options.json || options.markdown ? stderr : stdout);
+  const execution: Execution = { signal, onOutput: (chunk) => output.pass(chunk) };
 
   const by: Runner = agent ? { kind: "agent", ...agent } : { kind: "person" };
-  const running = { ...execution, ...narration(repo, narrator), by, force: options.force };
+  const running = { ...execution, ...announcements(repo, output), by, force: options.force };
   const ran = await runAll(repo, options.status ? [] : wanted, startedAt, running);
 
   let proofs: Proof[] | undefined;
@@ -55,15 +55,15 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
     const runnable = wanted.filter(({ doubt }) => !doubt);
     const judged = judge(repo, scan(repo));
     const testers = runnable.filter((each) => runsTests(each, judged));
-    narrator.say(`the changed tests, on the code of ${start.commit.slice(0, 9)}`);
+    output.say(`the changed tests, on the code of ${start.commit.slice(0, 9)}`);
     proofs = await prove(repo, testers.length > 0 ? testers : runnable, start.commit, execution);
   }
-  narrator.finish();
+  output.finish();
 
   const present = await scanAlongside(repo);
   const judged = judge(repo, present);
   const findingsOf = findingsFor(repo, present, judged, start);
-  const outcomes = listed.map((each): Outcome => {
+  const outcomes = listed.map((each): CheckRow => {
     const standing = judged.standingOf(each);
     const unmatched = each.inputs.filter(
       (pattern) => !pattern.startsWith("!") && !present.some(matcherOf([pattern], each.cwd)),
@@ -83,13 +83,16 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
   return { ...report, lines, data: { ...report.data, ok: false }, exitCode: signal.reason };
 }
 
-function narration({ evidenceStore }: Repo, narrator: Narrator): Pick<RunningAll, "onStart" | "onWait" | "onShared"> {
+function announcements(
+  { evidenceStore }: Repo,
+  output: CheckOutput,
+): Pick<RunningAll, "onStart" | "onWait" | "onShared"> {
   return {
     onStart: ({ name, run }, because) =>
-      narrator.say(
+      output.say(
         `${name}: ${because.length > 0 ? `once more, to see whether it wrote ${listOf(because)} itself` : run.replaceAll("\n", " ⏎ ")}`,
       ),
-    onWait: ({ name }) => narrator.say(`${name}: waiting for the run that another process has begun`),
-    onShared: (receipt) => narrator.replay(evidenceStore, receipt),
+    onWait: ({ name }) => output.say(`${name}: waiting for the run that another process has begun`),
+    onShared: (receipt) => output.replay(evidenceStore, receipt),
   };
 }

@@ -2,16 +2,16 @@ import type { Receipt } from "../../evidence/checks/receipt.ts";
 import type { EvidenceStore } from "../../store/evidence-store.ts";
 import { plain } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
-import type { Output } from "../terminal/invocation.ts";
+import type { OutputStream } from "../terminal/invocation.ts";
 
 const LINE_FEED = 0x0a;
 
 /** Passes on checks' output, with a line of ours before each. If its reader goes away, the checks go on. */
-export class Narrator {
+export class CheckOutput {
   #endsLine = true;
   #spoke = false;
 
-  constructor(private readonly to: Output) {}
+  constructor(private readonly to: OutputStream) {}
 
   say(line: string): void {
     this.finish();

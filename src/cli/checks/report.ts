@@ -12,7 +12,7 @@ import type { Repo } from "../../tree/repo.ts";
 import { shown } from "../../workspace/user-files.ts";
 import type { Report } from "../terminal/report.ts";
 
-export interface Outcome {
+export interface CheckRow {
   readonly standing: Standing;
   readonly findings: readonly Finding[];
   /** Those of its inputs that match no file, and so may be mistyped. */
@@ -23,8 +23,8 @@ export interface Outcome {
   readonly wanted: boolean;
 }
 
-interface Results {
-  readonly outcomes: readonly Outcome[];
+interface CheckTable {
+  readonly outcomes: readonly CheckRow[];
   readonly proofs: readonly Proof[] | undefined;
   /** The commit at which the work began. */
   readonly base: string | undefined;
@@ -32,7 +32,7 @@ interface Results {
 
 const MAX_FINDINGS = 30;
 
-export function reportChecks(repo: Repo, results: Results, markdown: boolean): Report {
+export function reportChecks(repo: Repo, results: CheckTable, markdown: boolean): Report {
   const { outcomes, proofs, base = null } = results;
   const { problem, trusted } = repo.config;
   const pass = outcomes.every(({ standing, wanted }) => !wanted || standing.status === "passed");
@@ -53,7 +53,7 @@ export function reportChecks(repo: Repo, results: Results, markdown: boolean): R
   };
 }
 
-function dataOf(repo: Repo, { standing, findings, ran, unmatched }: Outcome): object {
+function dataOf(repo: Repo, { standing, findings, ran, unmatched }: CheckRow): object {
   const { check, status, receipt, changed, partial = null } = standing;
   return {
     name: check.name,
@@ -85,13 +85,13 @@ function receiptData({ evidenceStore }: Repo, receipt: Receipt): object {
   };
 }
 
-function stateOf({ standing, findings }: Outcome): string {
+function stateOf({ standing, findings }: CheckRow): string {
   if (standing.status === "passed" && findings.length > 0) return "passed with findings";
   return standing.status;
 }
 
 /** What `describe` says, without the status that stands before it. */
-function detailOf({ standing, wanted }: Outcome): string {
+function detailOf({ standing, wanted }: CheckRow): string {
   const detail = describe(standing, true)
     .replace(/^(passed|blocked|failed(?!,))(: | with | )?/, "")
     .replace(/^\((.*)\)$/, "$1");
@@ -108,12 +108,10 @@ function runOf({ status, receipt }: Standing): string {
   return `${formatDuration(receipt.duration)}, run by ${who}`;
 }
 
-function asText(repo: Repo, { outcomes }: Results): string[] {
+function asText(repo: Repo, { outcomes }: CheckTable): string[] {
   const widthOf = (texts: string[]) => Math.max(...texts.map(({ length }) => length));
-  const [names, states] = [
-    widthOf(outcomes.map(({ standing }) => standing.check.name)),
-    widthOf(outcomes.map(stateOf)),
-  ];
+  const names = widthOf(outcomes.map(({ standing }) => standing.check.name));
+  const states = widthOf(outcomes.map(stateOf));
 
   return outcomes.flatMap((outcome) => {
     const { standing, findings, ran, unmatched } = outcome;
@@ -167,7 +165,7 @@ function escaped(text: string): string {
     .replace(/[@#](?=\w)|:(?=\/\/)/g, "$&<!-- -->");
 }
 
-function asMarkdown({ outcomes, proofs, base }: Results): string[] {
+function asMarkdown({ outcomes, proofs, base }: CheckTable): string[] {
   const rows = outcomes.map((outcome) => {
     const { check } = outcome.standing;
     const details = [detailOf(outcome), runOf(outcome.standing)].filter(Boolean).join("; ");

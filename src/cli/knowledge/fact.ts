@@ -84,10 +84,8 @@ function reviewSummary(facts: readonly Judged[]): string[] {
 export function link(source: string, type: LinkType, target: string): Promise<Report> {
   return withFacts("write", async (factStore, actor) => {
     const made = linkFacts(factStore, source, type, target, actor);
-    const [from, to] = [
-      await judgeOne(factStore, knownFact(factStore, source)),
-      await judgeOne(factStore, knownFact(factStore, target)),
-    ];
+    const from = await judgeOne(factStore, knownFact(factStore, source));
+    const to = await judgeOne(factStore, knownFact(factStore, target));
     return {
       data: { type, source: factData(from), target: factData(to) },
       lines: [`${made.source} (${from.state}) ${type} ${made.target} (${to.state})`],

@@ -14,7 +14,8 @@ import type { Report } from "../terminal/report.ts";
 const NOUNS = { services: "service", use_cases: "use case", contracts: "contract" };
 
 export function update(root: string): Report {
-  const [files, before] = [listingOf(root), readMapFiles(root)];
+  const files = listingOf(root);
+  const before = readMapFiles(root);
   const start = before.knowledge ?? Buffer.from(NEW_FILE);
   const drafted = draft(files, parseKnowledge(start));
   const knowledge = withDraft(start, drafted);
@@ -26,7 +27,8 @@ export function update(root: string): Report {
   ].filter(({ bytes, old }) => !old?.equals(bytes));
   writeMapFiles(root, changed);
 
-  const [added, written] = [entriesOf(drafted), changed.map(({ file }) => file)];
+  const added = entriesOf(drafted);
+  const written = changed.map(({ file }) => file);
   const ignored = [KNOWLEDGE_FILE, AGENTS_FILE].filter(files.isIgnored);
   return {
     data: { written, added: added.map(entryData), unconfirmed: unconfirmedIn(knowledge) },

@@ -4,13 +4,13 @@ import { withLedger } from "../../store/existing-ledger.ts";
 import { iso } from "../../text/time.ts";
 import { currentWorktree, type Report } from "../terminal/report.ts";
 
-interface Options {
+interface LogOptions {
   readonly session?: string;
   readonly limit: number;
   readonly result?: number;
 }
 
-export function log({ session = "", limit, result }: Options): Report {
+export function log({ session = "", limit, result }: LogOptions): Report {
   if (result !== undefined) return collected(result);
 
   const logged = withLedger(currentWorktree(), (database) => loggedCalls(database, session, limit)) ?? [];

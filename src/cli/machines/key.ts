@@ -18,7 +18,8 @@ export function describeKey({ device, trust, name, isOwn }: Key): string {
 
 export function show(): Report {
   const home = homeFolder();
-  const [path, list] = [keyPath(home), keyListPath(home)];
+  const path = keyPath(home);
+  const list = keyListPath(home);
   const device = signerAt(home)?.device;
   if (device === undefined)
     throw new Error(`${path} can be neither read nor made. Check its owner and mode, and those of its folder.`);

@@ -3,7 +3,7 @@ import { version } from "../../../package.json";
 import type { Experiment } from "../../eval/episode.ts";
 import type { Episode } from "../../eval/journal.ts";
 import { pageOf } from "../../eval/page.ts";
-import { hasPassed, type Summary } from "../../eval/summary.ts";
+import { type EvalSummary, hasPassed } from "../../eval/summary.ts";
 import { tablesOf } from "../../eval/tables.ts";
 import type { Player } from "../../runner/agents.ts";
 import { counted } from "../../text/numbers.ts";
@@ -25,7 +25,7 @@ export function describeEpisode(episode: Episode): string {
 /** Writes the JSON and the page too. */
 export function reportOn(
   { suite, player, results }: Experiment,
-  summary: Summary,
+  summary: EvalSummary,
   episodes: readonly Episode[],
   { planned, spent, stopped }: { planned: number; spent: number; stopped?: string },
 ): Report {
@@ -70,7 +70,8 @@ export function reportOn(
 
   const who = scripted ? "scripted agent, no model" : [player.name, player.model].filter(Boolean).join(", ");
   const title = `holdstrue eval of ${data.suite}: ${who}`;
-  const [json, html] = [join(results, "report.json"), join(results, "report.html")];
+  const json = join(results, "report.json");
+  const html = join(results, "report.html");
   writeWhole(json, `${JSON.stringify(data, null, 2)}\n`);
   writeWhole(html, pageOf(title, who, caveats, summary));
 

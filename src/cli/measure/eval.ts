@@ -1,27 +1,23 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { DEFAULT_CONFIG } from "../../config/config.ts";
-import { suggestion } from "../../config/suggestion.ts";
 import { MAX_YAML_BYTES } from "../../config/yaml.ts";
 import { ARMS, type Arm } from "../../eval/arms.ts";
-import { type Entry, type Experiment, gradeUntouched } from "../../eval/episode.ts";
-import { claimFolder, type Episode, readJournal } from "../../eval/journal.ts";
+import { type Experiment, gradeUntouched, type PreparedTask } from "../../eval/episode.ts";
+import { type Episode, readJournal } from "../../eval/journal.ts";
 import { costOf } from "../../eval/measures.ts";
-import { entryFor, playAll, resultsIn, slotsOf, spentIn } from "../../eval/schedule.ts";
+import { hideWhereabouts, playerFor, tasksIn, withResults } from "../../eval/prepare.ts";
+import { playAll, prepareTask, resultsIn, slotsOf, spentIn } from "../../eval/schedule.ts";
 import { MAX_REPEATS } from "../../eval/schema.ts";
-import { type Problem, readSuite, type Suite } from "../../eval/suite.ts";
+import { readSuite, type Suite } from "../../eval/suite.ts";
 import { summarise } from "../../eval/summary.ts";
 import { isAgentsShell } from "../../hosts/caller.ts";
-import { commandDriver } from "../../hosts/drivers/command-driver.ts";
 import { packagePath, thisProgram } from "../../program.ts";
-import { agentNames, type Player, playerNamed } from "../../runner/agents.ts";
-import { shellQuote } from "../../shell/quote.ts";
-import { lockTask } from "../../tasks/lock.ts";
+import type { Player } from "../../runner/agents.ts";
 import { counted } from "../../text/numbers.ts";
-import { listOf, quote } from "../../text/plain.ts";
+import { listOf } from "../../text/plain.ts";
 import { realPath } from "../../workspace/files.ts";
 import { homeFolder } from "../../workspace/home.ts";
-import { checkPlace, shown } from "../../workspace/user-files.ts";
+import { shown } from "../../workspace/user-files.ts";
 import { sourceAt } from "../terminal/input.ts";
 import { interruption } from "../terminal/invocation.ts";
 import { StatusLine } from "../terminal/progress.ts";
@@ -42,7 +38,6 @@ export interface EvalOptions {
 }
 
 const EXAMPLE = "example";
-const WHEREABOUTS = /^(OLDPWD|INIT_CWD|npm_(package_.*|lifecycle_.*|config_local_prefix))$/;
 
 export async function evaluate(written: string, options: EvalOptions): Promise<Report> {
   const isExample = written === EXAMPLE && !existsSync(written);
@@ -54,44 +49,12 @@ export async function evaluate(written: string, options: EvalOptions): Promise<R
 
   const beside = isExample ? resolve(EXAMPLE) : join(dirname(path), basename(path, extname(path)));
   const results = realPath(resolve(options.out ?? join(`${beside}-results`, encodeURIComponent(player.name))));
-  checkPlace(results, "folder");
-  claimFolder(results);
-  const release = lockTask(results, "eval");
-  if (!release) throw new Error(`Another \`holdstrue eval\` is writing to ${shown(results)}.`);
-
-  try {
-    mkdirSync(join(results, "repositories"), { recursive: true });
-    for (const folder of ["repositories", "tasks"]) writeFileSync(join(results, folder, ".gitignore"), "*\n");
-
-    // These say where `eval` was started, which is often the suite's folder.
-    for (const name of Object.keys(process.env)) if (WHEREABOUTS.test(name)) delete process.env[name];
-
+  return withResults(results, () => {
+    hideWhereabouts();
     const experiment = { suite, player, results, program: thisProgram(), home: homeFolder(), signal: interruption() };
-    const entries = tasks.map((problem) => entryFor(experiment, problem));
-    return await (options.dryRun ? tryChecks(experiment, entries) : play(experiment, entries, options));
-  } finally {
-    release();
-  }
-}
-
-function playerFor({ agents, path }: Suite, name = agents[0]?.name): Player {
-  const config = { ...DEFAULT_CONFIG, agents };
-  const names = agentNames(config);
-  if (name === undefined) throw new Error(`Name the agent with --agent. The agents are ${listOf(names, 10)}.`);
-  if (!names.includes(name)) throw new Error(`There is no agent ${quote(name)}. ${suggestion(name, names, "agents")}`);
-
-  const player = playerNamed(name, config);
-  // A variable of the shell's own, which the agent's processes do not inherit.
-  const inSuite = player.command && commandDriver(`SUITE=${shellQuote(dirname(path))}\n${player.command}`);
-  return inSuite ? { ...player, driver: inSuite } : player;
-}
-
-function tasksIn({ tasks }: Suite, wanted: readonly string[] | undefined): readonly Problem[] {
-  const names = tasks.map(({ name }) => name);
-  const unknown = wanted?.find((name) => !names.includes(name));
-  if (unknown !== undefined)
-    throw new Error(`The suite has no task ${quote(unknown)}. ${suggestion(unknown, names, "tasks")}`);
-  return tasks.filter(({ name }) => wanted?.includes(name) ?? true);
+    const entries = tasks.map((problem) => prepareTask(experiment, problem));
+    return options.dryRun ? tryChecks(experiment, entries) : play(experiment, entries, options);
+  });
 }
 
 function assertMayPlay(
@@ -110,15 +73,15 @@ function assertMayPlay(
     );
 }
 
-async function tryChecks(experiment: Experiment, entries: readonly Entry[]): Promise<Report> {
+async function tryChecks(experiment: Experiment, entries: readonly PreparedTask[]): Promise<Report> {
   const tasks = [];
   for (const entry of entries) {
     const graded = await gradeUntouched(experiment, entry);
     if (experiment.signal.aborted) return { data: { tasks }, lines: [], exitCode: experiment.signal.reason };
 
-    const passing = graded.flatMap(({ name, passed }) => (passed ? name : []));
-    const missing = graded.flatMap(({ name, isMissing }) => (isMissing ? name : []));
-    tasks.push({ name: entry.problem.name, commit: entry.origin.commit, checks: graded.length, passing, missing });
+    const passing = graded.filter(({ passed }) => passed).map(({ name }) => name);
+    const missing = graded.filter(({ isMissing }) => isMissing).map(({ name }) => name);
+    tasks.push({ name: entry.problem.name, commit: entry.source.commit, checks: graded.length, passing, missing });
   }
 
   const solved = tasks.filter(({ checks, passing }) => passing.length === checks).map(({ name }) => name);
@@ -136,10 +99,11 @@ async function tryChecks(experiment: Experiment, entries: readonly Entry[]): Pro
   };
 }
 
-async function play(experiment: Experiment, entries: readonly Entry[], options: EvalOptions): Promise<Report> {
+async function play(experiment: Experiment, entries: readonly PreparedTask[], options: EvalOptions): Promise<Report> {
   const { suite, results, signal } = experiment;
   const { arm: arms = ARMS, repeats = suite.repeats, maxCost: cap, jobs } = options;
-  const [slots, journal] = [slotsOf(entries, arms, repeats), readJournal(results)];
+  const slots = slotsOf(entries, arms, repeats);
+  const journal = readJournal(results);
   function counting(): Episode[] {
     const resultOf = resultsIn(journal);
     return slots.flatMap((slot) => resultOf(slot) ?? []);

@@ -2,7 +2,7 @@
 
 import { checksText } from "../../config/template.ts";
 import { proposalFor, uncoveredIn } from "../../setup/init/checks.ts";
-import type { Trusted } from "../../setup/trust.ts";
+import type { TrustOutcome } from "../../setup/trust.ts";
 import { plain } from "../../text/plain.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import type { Report } from "../terminal/report.ts";
@@ -10,7 +10,7 @@ import { checksData, describeChecks, describeFilters, NOT_FROM_AN_AGENT } from "
 
 const MAX_UNCOVERED = 15;
 
-export function reportTrust({ root }: Worktree, outcome: Trusted | { problem: string }): Report {
+export function reportTrust({ root }: Worktree, outcome: TrustOutcome | { problem: string }): Report {
   if ("problem" in outcome)
     return { data: { checks: [], trusted: false, uncovered: [], filters: [] }, lines: [], problem: outcome.problem };
 

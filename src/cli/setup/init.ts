@@ -6,7 +6,7 @@ import type { PluginPlan } from "../../setup/init/plugins.ts";
 import type { ServerPlan } from "../../setup/init/server.ts";
 import { warningsOf } from "../../setup/init/warnings.ts";
 import { entryFor, isUsersOwn } from "../../setup/registration.ts";
-import { isUntracked, type Located } from "../../setup/tracking.ts";
+import { type CheckoutFile, isUntracked } from "../../setup/tracking.ts";
 import { trustConfig } from "../../setup/trust.ts";
 import { shown } from "../../workspace/user-files.ts";
 import type { Report } from "../terminal/report.ts";
@@ -38,9 +38,9 @@ function reportInit(installed: Installed, checks: Report): Report {
       servers: servers.map((plan) => ({
         host: plan.setup.name,
         file: shown(plan.registration.path),
-        standing: plan.standing,
+        standing: plan.owner,
         changed: plan.changed,
-        command: plan.standing === "manual" ? commandFor(plan) : undefined,
+        command: plan.owner === "manual" ? commandFor(plan) : undefined,
       })),
       config: shown(own.config),
       team,
@@ -70,7 +70,7 @@ function reportInit(installed: Installed, checks: Report): Report {
   };
 }
 
-function describeSharing(files: readonly Located[]): string[] {
+function describeSharing(files: readonly CheckoutFile[]): string[] {
   return [
     "Commit these files to share them. For a teammate who lacks holdstrue the hooks do nothing, and the MCP server does not connect.",
     ...files.map(({ path }) => `  ${shown(path)}`),
@@ -106,19 +106,19 @@ function describeHost({ setup, target, shared, route, edits }: HostPlan): string
 }
 
 function describeServer(plan: ServerPlan): string[] {
-  const { setup, registration, standing, changed } = plan;
+  const { setup, registration, owner, changed } = plan;
   const file = shown(registration.path);
-  if (standing === "theirs")
+  if (owner === "theirs")
     return [`${setup.title}: ${file} has your own MCP server named holdstrue, which is left alone`];
 
   const obstacle = isUsersOwn(registration, setup) ? `${file} serves all your projects` : `git tracks ${file}`;
-  if (standing === "manual")
+  if (owner === "manual")
     return [
       `${setup.title}: ${obstacle}, so the MCP server is not added. To add it to your own settings, run:`,
       `  ${commandFor(plan)}`,
     ];
   return [
-    `${setup.title}: ${standing === "team" ? "shared " : ""}MCP server ${changed ? "added to" : "already in"} ${file}`,
+    `${setup.title}: ${owner === "team" ? "shared " : ""}MCP server ${changed ? "added to" : "already in"} ${file}`,
   ];
 }
 

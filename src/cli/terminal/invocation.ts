@@ -2,20 +2,20 @@
 import { constants } from "node:os";
 import type { Writable } from "node:stream";
 
-export type Output = Writable & { readonly isTTY?: boolean; readonly columns?: number };
+export type OutputStream = Writable & { readonly isTTY?: boolean; readonly columns?: number };
 
-export interface Invocation {
+export interface CommandCall {
   /** The words after `holdstrue`. */
   readonly args: readonly string[];
-  readonly stdout: Output;
-  readonly stderr: Output;
+  readonly stdout: OutputStream;
+  readonly stderr: OutputStream;
   /** All of its input. Without this it reads the process's own, and can ask questions at a terminal. */
   readonly stdin?: Buffer;
   /** When it was asked for, in milliseconds since 1970. By default now. */
   readonly startedAt?: number;
 }
 
-interface Running extends Invocation {
+interface RunningCommand extends CommandCall {
   readonly startedAt: number;
   exitCode: number;
   /** Work that goes on beside the command, which ends only when that has. None of it may reject. */
@@ -23,18 +23,18 @@ interface Running extends Invocation {
   readonly cleanUps: (() => void)[];
 }
 
-let running: Running | undefined;
+let running: RunningCommand | undefined;
 
-export function invocation(): Running {
+export function invocation(): RunningCommand {
   if (!running) throw new Error("No command is running.");
   return running;
 }
 
 /** Returns the exit code. Commands cannot overlap, since they share the process's folder and environment. */
-export async function invoke(given: Invocation, command: () => Promise<void>): Promise<number> {
+export async function invoke(given: CommandCall, command: () => Promise<void>): Promise<number> {
   if (running) throw new Error("Another command is running in this process.");
 
-  const own: Running = {
+  const own: RunningCommand = {
     ...given,
     startedAt: given.startedAt ?? Date.now(),
     exitCode: 0,

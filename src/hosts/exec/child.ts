@@ -3,9 +3,9 @@ import { existsSync, fstatSync, lstatSync, readdirSync, readlinkSync } from "nod
 import { constants } from "node:os";
 import { codeOf } from "../../text/errors.ts";
 import type { Excerpt } from "./excerpt.ts";
-import { openTap, reachesReader } from "./output-pipe.ts";
+import { openOutputPipe, reachesReader } from "./output-pipe.ts";
 
-export interface Ending {
+export interface ChildExit {
   readonly code: number;
   /** The signal that was sent to us, if the command died of it. */
   readonly obeyed?: NodeJS.Signals;
@@ -14,16 +14,16 @@ export interface Ending {
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2"] as const;
 
 /** Runs a program as if our caller had, and copies into `output` what a reader gets of it. */
-export async function runCommand(
+export async function runChild(
   program: string,
   args: readonly string[],
   inherited: readonly number[],
   output: Excerpt,
-): Promise<Ending> {
+): Promise<ChildExit> {
   // Only one pipe for both outputs keeps their order.
   const merged = isSameFile(1, 2);
-  const stdout = reachesReader(1) ? openTap(process.stdout, output) : undefined;
-  const stderr = stdout && !merged && reachesReader(2) ? openTap(process.stderr, output) : undefined;
+  const stdout = reachesReader(1) ? openOutputPipe(process.stdout, output) : undefined;
+  const stderr = stdout && !merged && reachesReader(2) ? openOutputPipe(process.stderr, output) : undefined;
   if (!stdout) {
     output.lose();
     output.endsLine = !merged;
@@ -34,13 +34,13 @@ export async function runCommand(
     { length: Math.max(2, ...inherited) + 1 },
     (_, descriptor) => standard[descriptor] ?? (inherited.includes(descriptor) ? descriptor : "ignore"),
   );
-  const ending = await runToExit(program, args, stdio).catch((error: unknown) => cannotRun(program, error));
+  const exit = await runToExit(program, args, stdio).catch((error: unknown) => cannotRun(program, error));
   await Promise.all([stdout?.finish(), stderr?.finish()]);
-  return ending;
+  return exit;
 }
 
 /** Waits for the program alone, and not for what it has left in the background. */
-async function runToExit(program: string, args: readonly string[], stdio: StdioOptions): Promise<Ending> {
+async function runToExit(program: string, args: readonly string[], stdio: StdioOptions): Promise<ChildExit> {
   const received = new Set<NodeJS.Signals>();
   const forward = (signal: NodeJS.Signals) => {
     received.add(signal);
@@ -49,7 +49,7 @@ async function runToExit(program: string, args: readonly string[], stdio: StdioO
 
   for (const signal of SIGNALS) process.on(signal, forward);
   const child = spawn(program, args, { stdio });
-  return new Promise<Ending>((resolve, reject) => {
+  return new Promise<ChildExit>((resolve, reject) => {
     child.on("error", reject);
     child.on("exit", (code, signal) =>
       resolve({
@@ -62,7 +62,7 @@ async function runToExit(program: string, args: readonly string[], stdio: StdioO
   });
 }
 
-function cannotRun(program: string, error: unknown): Ending {
+function cannotRun(program: string, error: unknown): ChildExit {
   const code = codeOf(error);
   const cause = code === "EACCES" ? "permission denied" : `cannot be run (${code})`;
   process.stderr.write(`holdstrue: ${program}: ${code === "ENOENT" ? "command not found" : cause}\n`);
@@ -70,7 +70,8 @@ function cannotRun(program: string, error: unknown): Ending {
 }
 
 function isSameFile(first: number, second: number): boolean {
-  const [one, other] = [fstatSync(first, { bigint: true }), fstatSync(second, { bigint: true })];
+  const one = fstatSync(first, { bigint: true });
+  const other = fstatSync(second, { bigint: true });
   return one.dev === other.dev && one.ino === other.ino;
 }
 

@@ -22,7 +22,10 @@ export class Excerpt {
 
   /** None of it is known to have been shown. */
   lose(): void {
-    [this.#head, this.#tail, this.#half, this.cut] = ["", "", 0, true];
+    this.#head = "";
+    this.#tail = "";
+    this.#half = 0;
+    this.cut = true;
   }
 
   text(): string {

@@ -1,3 +1,4 @@
+/** The host for an agent that has only a shell: each command is one call, with an event before it and one after. */
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { isSwitchedOff } from "../../config/policy.ts";
@@ -9,18 +10,18 @@ import { codeOf } from "../../text/errors.ts";
 import { homeFolder } from "../../workspace/home.ts";
 import { findProgram } from "../../workspace/programs.ts";
 import { EXEC_VARIABLE } from "../agent-shell.ts";
-import { inheritedDescriptors, runCommand } from "./child.ts";
+import { inheritedDescriptors, runChild } from "./child.ts";
 import { Excerpt } from "./excerpt.ts";
 import { reachesReader } from "./output-pipe.ts";
 
-interface Options {
+interface ExecOptions {
   readonly session: string;
   /** The agent shows its model the first and last half of this many characters of longer output. */
   readonly maxOutput: number;
 }
 
 /** Runs a command for an agent that has only a shell. Returns the exit code. */
-export async function exec(words: readonly string[], { session, maxOutput }: Options): Promise<number> {
+export async function exec(words: readonly string[], { session, maxOutput }: ExecOptions): Promise<number> {
   const inherited = inheritedDescriptors();
   const { cwd, deleted } = workingFolder();
   const [first = "", ...args] = words;
@@ -45,9 +46,10 @@ export async function exec(words: readonly string[], { session, maxOutput }: Opt
   const startedAt = Date.now();
   process.env[EXEC_VARIABLE] = session;
   const { code, obeyed } = await (args.length === 0
-    ? runCommand(findProgram("bash") ?? "sh", ["-c", first], inherited, output)
-    : runCommand(first, args, inherited, output));
-  const [text, { cut }] = [output.text(), output];
+    ? runChild(findProgram("bash") ?? "sh", ["-c", first], inherited, output)
+    : runChild(first, args, inherited, output));
+  const text = output.text();
+  const { cut } = output;
   const exit = { code, duration: Date.now() - startedAt, output: () => ({ text, whole: !cut }) };
   const after = await answer({ kind: "after", results: [{ call, output: text, shown: true, cut, exit }] });
   tell([note, after.note].filter(Boolean).join("\n"), output.endsLine);

@@ -1,14 +1,17 @@
-import { execFileSync, spawn } from "node:child_process";
+/** Passes a command's output on through a FIFO, which behaves for the command as a shell's pipe would. */
+
+import { spawn } from "node:child_process";
 import { closeSync, constants, fstatSync, mkdtempSync, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { isatty } from "node:tty";
 import { orUndefined } from "../../text/errors.ts";
+import { runProgram } from "../../workspace/process.ts";
 import type { Excerpt } from "./excerpt.ts";
 
-type Output = typeof process.stdout | typeof process.stderr;
+type OwnOutput = typeof process.stdout | typeof process.stderr;
 
 interface Pipe {
   readonly input: number;
@@ -29,9 +32,9 @@ export function reachesReader(descriptor: number): boolean {
 }
 
 /** Undefined if no pipe can be made, as when the temporary folder is read-only. */
-export function openTap(to: Output, excerpt: Excerpt): Tap | undefined {
+export function openOutputPipe(to: OwnOutput, excerpt: Excerpt): OutputPipe | undefined {
   try {
-    return new Tap(makePipe(), to, excerpt);
+    return new OutputPipe(makePipe(), to, excerpt);
   } catch {
     return undefined;
   }
@@ -39,10 +42,11 @@ export function openTap(to: Output, excerpt: Excerpt): Tap | undefined {
 
 /** What Node calls a pipe is a socket, which `> /dev/stdout` cannot open and which sends its writer no SIGPIPE. */
 function makePipe(): Pipe {
-  const folder = mkdtempSync(join(tmpdir(), "holdstrue-exec-"));
+  const folder = mkdtempSync(resolve(tmpdir(), "holdstrue-exec-"));
   try {
     const path = join(folder, "pipe");
-    execFileSync("mkfifo", [path], { stdio: "ignore", env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
+    // If this fails there is no pipe, and so the first `openSync` throws.
+    runProgram("mkfifo", [path], { cwd: folder, env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
     return { streamed: openSync(path, READ_END), kept: openSync(path, READ_END), input: openSync(path, "w") };
   } finally {
     rmSync(folder, { recursive: true, force: true });
@@ -50,7 +54,7 @@ function makePipe(): Pipe {
 }
 
 /** A pipe from a command to one of our outputs, which keeps an excerpt of what passes. */
-class Tap {
+class OutputPipe {
   /** The descriptor for the command to write to. */
   readonly input: number;
   readonly #stream: Socket;
@@ -60,7 +64,7 @@ class Tap {
 
   constructor(
     { input, streamed, kept }: Pipe,
-    private readonly to: Output,
+    private readonly to: OwnOutput,
     private readonly excerpt: Excerpt,
   ) {
     this.input = input;
@@ -81,7 +85,7 @@ class Tap {
     while (this.#stream.read() !== null);
     this.#stream.destroy();
     const ended = this.#drain(this.#kept);
-    await new Promise((resolve) => this.to.write("", resolve));
+    await new Promise((done) => this.to.write("", done));
     if (ended || this.#kept === undefined) return;
 
     this.excerpt.cut = true;

@@ -5,17 +5,17 @@ import { isOurProgram, type Scope } from "./hook-command.ts";
 export const SERVER_NAME = "holdstrue";
 
 /** How a host starts the MCP server. It uses no shell. */
-export interface Launch {
+export interface ServerCommand {
   readonly command: string;
   readonly args: readonly string[];
 }
 
-export function personalLaunch(node: string, script: string): Launch {
+export function personalLaunch(node: string, script: string): ServerCommand {
   return { command: node, args: [script, "mcp"] };
 }
 
 /** Finds holdstrue in the project or on the PATH, and without it ends at once. It has no `${`, which a host expands. */
-export const TEAM_LAUNCH: Launch = {
+export const TEAM_LAUNCH: ServerCommand = {
   command: "sh",
   args: [
     "-c",

@@ -2,7 +2,7 @@ import type { Worktree } from "../../workspace/repository.ts";
 import type { Fields } from "../payload.ts";
 
 /** An item in a list of a host's JSON settings, which spares the person a question about our server. */
-export interface Approval {
+export interface SettingsApproval {
   readonly of: "server" | "tools";
   /** The keys that lead to the list. */
   readonly list: readonly string[];
@@ -18,7 +18,7 @@ interface ServerSetup {
   /** Those options that are enough while no hook goes through the server, if fewer are. */
   readonly withoutHooks?: Fields;
   /** What the settings that have the hooks need, so that nobody is asked. */
-  readonly approvals: readonly Approval[];
+  readonly approvals: readonly SettingsApproval[];
   /** A shell command with which a person puts the entry into their own settings, outside the project. */
   addCommand(entry: Fields): string;
 }
@@ -30,7 +30,7 @@ export interface Resident {
   /** A tool whose calls need a command hook all the same. */
   readonly except?: string;
   /** The item in a person's settings by which they have switched our server off. */
-  readonly refusal?: Approval;
+  readonly refusal?: SettingsApproval;
 }
 
 /** The part of a host that `init`, `uninstall` and `doctor` use. */

@@ -2,7 +2,7 @@ import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseEr
 import { append, remove, replace } from "./json-edit.ts";
 
 /** The keys that lead from the root to a value. */
-export type Path = readonly string[];
+export type JsonPath = readonly string[];
 
 /** The text of containers that were empty before anything of ours went in, by their path with dots. The root is `""`. */
 export type Empties = Readonly<Record<string, string>>;
@@ -49,12 +49,12 @@ function parseObject(text: string, disallowComments = false): Node {
   return root;
 }
 
-export function nodeAt(text: string, path: Path): Node | undefined {
+export function nodeAt(text: string, path: JsonPath): Node | undefined {
   return isBlank(text) ? undefined : findNodeAtLocation(parseObject(text), [...path]);
 }
 
 /** Throws if something else is at `path`, or on the way to it. */
-export function containerAt(text: string, path: Path, type: "object" | "array"): Node | undefined {
+export function containerAt(text: string, path: JsonPath, type: "object" | "array"): Node | undefined {
   if (path.length > 1) containerAt(text, path.slice(0, -1), "object");
 
   const node = nodeAt(text, path);
@@ -64,7 +64,7 @@ export function containerAt(text: string, path: Path, type: "object" | "array"):
 }
 
 /** Sets a property of the object at `path`, which is made if it is missing. */
-export function setProperty(original: string, path: Path, key: string, value: unknown): string {
+export function setProperty(original: string, path: JsonPath, key: string, value: unknown): string {
   const text = isBlank(original) ? "{}\n" : original;
   const object = containerAt(text, path, "object");
   if (!object) return setProperty(text, path.slice(0, -1), path.at(-1) ?? "", { [key]: value });
@@ -74,18 +74,18 @@ export function setProperty(original: string, path: Path, key: string, value: un
 }
 
 /** Adds to the end of the list at `path`, which is made if it is missing. */
-export function addItem(text: string, path: Path, item: unknown): string {
+export function addItem(text: string, path: JsonPath, item: unknown): string {
   const list = containerAt(text, path, "array");
   return list ? append(text, list, item) : setProperty(text, path.slice(0, -1), path.at(-1) ?? "", [item]);
 }
 
 /** `path` and all that lead to it, the longest first. */
-function outwardFrom(path: Path): Path[] {
+function outwardFrom(path: JsonPath): JsonPath[] {
   return path.length === 0 ? [path] : [path, ...outwardFrom(path.slice(0, -1))];
 }
 
 /** The empty containers at these paths and on the way to them. */
-export function emptiesAlong(text: string, paths: readonly Path[]): Empties {
+export function emptiesAlong(text: string, paths: readonly JsonPath[]): Empties {
   if (isBlank(text)) return { "": text };
 
   return Object.fromEntries(
@@ -98,11 +98,11 @@ export function emptiesAlong(text: string, paths: readonly Path[]): Empties {
 }
 
 /** Takes out each container along `path` that is left empty, or puts it back as it was if it was the user's. */
-export function pruneAlong(text: string, path: Path, empties: Empties): string {
+export function pruneAlong(text: string, path: JsonPath, empties: Empties): string {
   return outwardFrom(path).reduce((rest, each) => prune(rest, each, empties), text);
 }
 
-function prune(text: string, path: Path, empties: Empties): string {
+function prune(text: string, path: JsonPath, empties: Empties): string {
   const node = nodeAt(text, path);
   if (node?.children?.length !== 0) return text;
 

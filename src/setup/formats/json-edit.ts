@@ -23,7 +23,8 @@ export function append(text: string, container: Node, value: unknown, key?: stri
 export function remove(text: string, node: Node): string {
   const container = node.parent;
   const siblings = container?.children ?? [];
-  const [previous, next] = [siblings[siblings.indexOf(node) - 1], siblings[siblings.indexOf(node) + 1]];
+  const previous = siblings[siblings.indexOf(node) - 1];
+  const next = siblings[siblings.indexOf(node) + 1];
   if (previous) return splice(text, end(previous), end(node), "");
   if (next) return splice(text, node.offset, next.offset, "");
   return container ? splice(text, container.offset + 1, end(container) - 1, "") : text;

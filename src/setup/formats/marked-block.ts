@@ -18,7 +18,8 @@ export function removeBlock(text: string, name = "holdstrue"): string {
   const match = patternOf(name).exec(text);
   if (!match) return text;
 
-  const [before, after] = [text.slice(0, match.index), text.slice(match.index + match[0].length)];
+  const before = text.slice(0, match.index);
+  const after = text.slice(match.index + match[0].length);
   const wouldJoinLines = before !== "" && !before.endsWith("\n") && after !== "" && !/^\r?\n# holdstrue/.test(after);
   return before + (wouldJoinLines ? match[1] : "") + after;
 }

@@ -8,14 +8,14 @@ import { setupFor } from "../../evidence/project/setup-command.ts";
 import { readText } from "../../workspace/files.ts";
 import { mainCheckout, type Worktree } from "../../workspace/repository.ts";
 import { type Manifest, manifestKey } from "../manifest.ts";
-import { isTracked, type Located } from "../tracking.ts";
+import { type CheckoutFile, isTracked } from "../tracking.ts";
 import { proposalFor } from "./checks.ts";
 
 /** What `init` does in `.holdstrue/`. */
 export interface ConfigPlan {
   readonly config: string;
   /** The files of ours that are there afterwards, whoever wrote them. */
-  readonly files: readonly Located[];
+  readonly files: readonly CheckoutFile[];
   /** By path, the text to write. */
   readonly writes: ReadonlyMap<string, string>;
 }

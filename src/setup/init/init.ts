@@ -9,7 +9,7 @@ import { checkPlace, writeWhole } from "../../workspace/user-files.ts";
 import { formatOf } from "../formats/settings-file.ts";
 import { holds } from "../host-settings.ts";
 import { hiddenPatterns, type Manifest, manifestKey, readManifest, writeManifest } from "../manifest.ts";
-import { excludesPath, isTracked, type Located, patternFor, updateExcludes } from "../tracking.ts";
+import { type CheckoutFile, excludesPath, isTracked, patternFor, updateExcludes } from "../tracking.ts";
 import { type ConfigPlan, planConfig } from "./config.ts";
 import { type HostPlan, NoPlaceError, planHost } from "./hooks.ts";
 import { chooseHosts } from "./hosts.ts";
@@ -41,7 +41,7 @@ interface InitPlan {
 
 export interface Installed extends InitPlan {
   /** The files to commit, or those of one person's trial. */
-  readonly files: readonly Located[];
+  readonly files: readonly CheckoutFile[];
 }
 
 /** Adds the hooks, the MCP server, the plugins and a config. Nothing is written until every file is known to be usable. */
@@ -92,7 +92,7 @@ function planInit(worktree: Worktree, manifest: Manifest, options: InitOptions):
 }
 
 /** Writes the manifest and git's excludes. Returns the files that are shared or hidden. */
-function recordPlan(plan: InitPlan, manifest: Manifest): Located[] {
+function recordPlan(plan: InitPlan, manifest: Manifest): CheckoutFile[] {
   const { worktree, team, servers, plugins } = plan;
   const listed = team ? share(plan, manifest) : hide(plan, manifest);
   const loaders = plugins.filter(({ scope }) => team || scope === "personal");
@@ -122,8 +122,8 @@ function writeFiles({ worktree, folders, writes, plugins }: InitPlan, manifest: 
 }
 
 /** Notes in the manifest which files are one person's, and returns them. */
-function hide({ worktree, hosts, servers, own }: InitPlan, manifest: Manifest): Located[] {
-  const isTrial = (file: Located) =>
+function hide({ worktree, hosts, servers, own }: InitPlan, manifest: Manifest): CheckoutFile[] {
+  const isTrial = (file: CheckoutFile) =>
     !existsSync(file.path) || (manifestKey(worktree, file.path) in manifest.hidden && !isTracked(file));
   const files = [
     ...hosts.filter(({ shared }) => !shared).map(({ target }) => target),
@@ -137,8 +137,8 @@ function hide({ worktree, hosts, servers, own }: InitPlan, manifest: Manifest): 
 }
 
 /** Notes in the manifest which of the team's files come from this clone, and returns them all. */
-function share({ worktree, hosts, servers, own }: InitPlan, manifest: Manifest): Located[] {
-  const keyOf = ({ path }: Located) => manifestKey(worktree, path);
+function share({ worktree, hosts, servers, own }: InitPlan, manifest: Manifest): CheckoutFile[] {
+  const keyOf = ({ path }: CheckoutFile) => manifestKey(worktree, path);
   const targets = hosts.map(({ target }) => target);
   const given = [
     ...targets.filter((target) => !holds(target, "team")),

@@ -8,10 +8,10 @@ import { readText } from "../../workspace/files.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import { checkPlace, shown } from "../../workspace/user-files.ts";
 import { type Manifest, manifestKey } from "../manifest.ts";
-import { isTracked, type Located, patternFor } from "../tracking.ts";
+import { type CheckoutFile, isTracked, patternFor } from "../tracking.ts";
 
 /** What `init` does for one host that takes a plugin. */
-export interface PluginPlan extends Located {
+export interface PluginPlan extends CheckoutFile {
   readonly host: PluginHost;
   readonly scope: Scope;
   /** The loader's new text, if it changes. */

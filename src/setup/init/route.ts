@@ -8,12 +8,12 @@ import { homeFolder } from "../../workspace/home.ts";
 import { mainCheckout, type Worktree, worktreeAt } from "../../workspace/repository.ts";
 import { hasApproval } from "../formats/approvals.ts";
 import { holds, loadedSettings, readSettings, type Settings } from "../host-settings.ts";
-import { readRegistration, standingOf } from "../registration.ts";
+import { ownerOf, readRegistration } from "../registration.ts";
 
 /** Hooks go through the MCP server only if, after this `init`, it will run in each checkout that loads them. */
 export function chooseRoute(worktree: Worktree, setup: Setup, team: boolean, target: Settings, wanted?: Route): Route {
-  const standing = standingOf(readRegistration(worktree.root, setup), setup, team);
-  if (wanted === "command" || !setup.resident || standing === "theirs" || standing === "manual") return "command";
+  const owner = ownerOf(readRegistration(worktree.root, setup), setup, team);
+  if (wanted === "command" || !setup.resident || owner === "theirs" || owner === "manual") return "command";
   // For a teammate with no holdstrue, or an older one, such hooks would fail at every call.
   if (team) return wanted ?? (holds(target, "team") ? routeOf(target.hooks) : "command");
   if (isServerRefused(worktree, setup)) return "command";

@@ -1,13 +1,13 @@
 import type { Scope } from "../../hosts/settings/hook-command.ts";
-import type { Approval, Setup } from "../../hosts/settings/setup.ts";
+import type { SettingsApproval, Setup } from "../../hosts/settings/setup.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import { addApproval, hasApproval, removeApproval } from "../formats/approvals.ts";
 import { type Empties, emptiesAlong } from "../formats/json-document.ts";
 import { lacking, serverFormatOf } from "../formats/server-file.ts";
 import { explain, loadedSettings, readSettings, type Settings } from "../host-settings.ts";
 import { type Manifest, manifestKey, type ServerPart } from "../manifest.ts";
-import { entryFor, type Registration, readRegistration, type Standing, standingOf } from "../registration.ts";
-import { isTracked, type Located } from "../tracking.ts";
+import { entryFor, ownerOf, type Registration, readRegistration, type ServerOwner } from "../registration.ts";
+import { type CheckoutFile, isTracked } from "../tracking.ts";
 import type { HostPlan } from "./hooks.ts";
 
 interface ServerEdit {
@@ -23,10 +23,10 @@ interface ServerEdit {
 export interface ServerPlan {
   readonly setup: Setup;
   readonly registration: Registration;
-  readonly standing: Standing;
+  readonly owner: ServerOwner;
   readonly changed: boolean;
   /** The files to commit, or those of one person's trial. */
-  readonly files: readonly Located[];
+  readonly files: readonly CheckoutFile[];
   readonly edits: readonly ServerEdit[];
 }
 
@@ -44,13 +44,13 @@ export function planServer(planning: Planning): ServerPlan {
   const registration = readRegistration(worktree.root, setup);
   if (registration.problem) throw new Error(registration.problem);
 
-  const standing = standingOf(registration, setup, team);
+  const owner = ownerOf(registration, setup, team);
   // Only `--team` changes the team's server.
-  const registers = standing === (team ? "team" : "personal");
+  const registers = owner === (team ? "team" : "personal");
   const entry = registers ? register(planning, registration) : [];
 
   // What a tracked file comes to hold under our name is for the person to approve.
-  const approvals = setup.server.approvals.filter(({ of }) => registers || (standing === "manual" && of === "tools"));
+  const approvals = setup.server.approvals.filter(({ of }) => registers || (owner === "manual" && of === "tools"));
   const target = approvals.length > 0 ? approvalSettings(planning) : undefined;
   const withdrawn = loadedSettings(worktree, setup)
     .filter(({ root, path }) => root === worktree.root && path !== target?.path)
@@ -59,7 +59,7 @@ export function planServer(planning: Planning): ServerPlan {
   return {
     setup,
     registration,
-    standing,
+    owner,
     changed: entry.length > 0,
     files: [...(registers ? [registration] : []), ...(target ? [target] : [])],
     edits: [...entry, ...(target ? approve(planning, target, approvals) : []), ...withdrawn],
@@ -85,7 +85,7 @@ function approvalSettings({ worktree, hooks, team }: Planning): Settings | undef
   return hooks.setup.personalFiles.map((file) => readSettings(worktree.root, file)).find((each) => !isTracked(each));
 }
 
-function approve(planning: Planning, settings: Settings, approvals: readonly Approval[]): ServerEdit[] {
+function approve(planning: Planning, settings: Settings, approvals: readonly SettingsApproval[]): ServerEdit[] {
   const { path, text } = settings;
   const missing = approvals.filter((approval) => !hasApproval(text, approval));
   if (missing.length === 0) return [];
@@ -139,7 +139,7 @@ function explained(path: string, edit: () => string): string {
 /** Notes in the manifest what `uninstall` is to take out. */
 export function noteServer(worktree: Worktree, manifest: Manifest, plan: ServerPlan, scope: Scope): void {
   const own = manifestKey(worktree, plan.registration.path);
-  if (manifest.server[own]?.scope !== plan.standing) delete manifest.server[own];
+  if (manifest.server[own]?.scope !== plan.owner) delete manifest.server[own];
 
   for (const { path, parts, empties } of plan.edits) {
     const key = manifestKey(worktree, path);

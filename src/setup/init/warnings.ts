@@ -4,7 +4,7 @@ import type { Worktree } from "../../workspace/repository.ts";
 import { isOutside, shown } from "../../workspace/user-files.ts";
 import { flawIn, hasTeamHooks } from "../host-settings.ts";
 import { flawInServer } from "../registration.ts";
-import type { Located } from "../tracking.ts";
+import type { CheckoutFile } from "../tracking.ts";
 import { isTracked, isUntracked } from "../tracking.ts";
 import type { HostPlan } from "./hooks.ts";
 import type { Installed } from "./init.ts";
@@ -20,12 +20,12 @@ export function warningsOf({ worktree, team, hosts, servers, files, passedOver }
   return warnings.filter((warning) => warning !== undefined);
 }
 
-function whyNotHidden(file: Located): string | undefined {
+function whyNotHidden(file: CheckoutFile): string | undefined {
   if (!isUntracked(file)) return undefined;
   return `git sees ${shown(file.path)}, because a .gitignore rule lets it in. Do not commit it.`;
 }
 
-function whyNotShared(file: Located): string | undefined {
+function whyNotShared(file: CheckoutFile): string | undefined {
   const name = shown(file.path);
   if (isOutside(file))
     return `a link takes ${name} out of the repository, so it cannot be committed. Replace the link.`;

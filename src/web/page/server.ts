@@ -16,7 +16,7 @@ export function takeToken(): boolean {
 }
 
 /** `status` is 0 if there was no answer. */
-export class Refusal extends Error {
+export class RequestError extends Error {
   constructor(
     message: string,
     readonly status: number,
@@ -29,10 +29,10 @@ async function request<Answer>(path: string, body?: object, signal?: AbortSignal
   const headers = { Authorization: `Bearer ${localStorage.getItem(TOKEN)}`, "Content-Type": "application/json" };
   const options = body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers };
   const response = await fetch(`/api${path}`, { ...options, signal }).catch(() => undefined);
-  if (!response) throw new Refusal("`holdstrue ui` does not answer.", 0);
+  if (!response) throw new RequestError("`holdstrue ui` does not answer.", 0);
 
   const answer = await response.json();
-  if (!response.ok) throw new Refusal(answer.error, response.status);
+  if (!response.ok) throw new RequestError(answer.error, response.status);
   return answer;
 }
 
@@ -66,7 +66,7 @@ type Parameters = Readonly<Record<string, string | number | undefined>>;
 export function useLive<Answer>(path: string, parameters: Parameters = {}, { isPulse = false } = {}) {
   const given = Object.entries(parameters).flatMap(([key, value]) => (value ? [[key, String(value)]] : []));
   const search = new URLSearchParams(given).toString();
-  const { data, error } = useQuery<Answer, Refusal>({
+  const { data, error } = useQuery<Answer, RequestError>({
     queryKey: [path, search],
     async queryFn() {
       const start = performance.now();
@@ -81,14 +81,15 @@ export function useLive<Answer>(path: string, parameters: Parameters = {}, { isP
   });
 
   const latest = { address: `${path}?${search}`, data, error };
-  const [shown, isStill] = [useRef(latest), useIsStill()];
+  const shown = useRef(latest);
+  const isStill = useIsStill();
   if (!isStill || shown.current.address !== latest.address || shown.current.data === undefined) shown.current = latest;
   return isPulse ? { ...shown.current, error } : shown.current;
 }
 
 /** Whether it is done or refused, all views are brought up to date before it ends. */
 export function useAction<Body extends object>(id: string, verb: "approve" | "reject" | "amend" | "run" | "prepare") {
-  return useMutation<object, Refusal, Body>({
+  return useMutation<object, RequestError, Body>({
     mutationFn: (body) => request(`/tasks/${id}/${verb}`, body),
     onSettled: () => queries.invalidateQueries(),
   });

@@ -9,9 +9,9 @@ import { Calls } from "./calls.tsx";
 import { Files } from "./files.tsx";
 
 export type CallsView = ReturnType<typeof callsView>;
-type Summary = CallsView["context"];
+type ContextSummary = CallsView["context"];
 
-const nameOf = ({ host, session, agent }: Summary) =>
+const nameOf = ({ host, session, agent }: ContextSummary) =>
   `${host} ${session.slice(0, 8)}${agent && `, subagent ${agent.slice(-4)}`}`;
 
 export function ContextsPage({ id }: { id?: string }) {
@@ -50,7 +50,7 @@ export function ContextsPage({ id }: { id?: string }) {
   );
 }
 
-function Entry({ context, isChosen }: { context: Summary; isChosen: boolean }) {
+function Entry({ context, isChosen }: { context: ContextSummary; isChosen: boolean }) {
   const { id, prompts, latest, calls, seenAt } = context;
   return (
     <Row href={`/contexts/${id}`} isChosen={isChosen}>

@@ -11,8 +11,10 @@ import { FactDetail } from "./fact.tsx";
 type FactList = Awaited<ReturnType<typeof factList>>;
 
 export function FactsPage({ id }: { id?: string }) {
-  const [[q, setWords], [state, setState]] = [useState(""), useState("")];
-  const [[limit, setLimit], [subjects, setSubjects]] = [useState(50), useState(200)];
+  const [q, setWords] = useState("");
+  const [state, setState] = useState("");
+  const [limit, setLimit] = useState(50);
+  const [subjects, setSubjects] = useState(200);
   const query = useLive<FactList>("/facts", { q, state, limit });
   const disputes = useLive<Awaited<ReturnType<typeof conflictList>>>("/conflicts", { limit: subjects });
   const isSifted = q !== "" || state !== "";

@@ -35,7 +35,8 @@ function newsOf(gate: GateView, seen: GateView): string {
 /** How a gate differs from what the person was reading, or from what it was asked about. */
 export function Change({ gate, seen, refusal, onRead }: Props) {
   const { task, lapsed, change, plan } = gate;
-  const [isAskedAnew, news] = [gate.number !== seen.number, newsOf(gate, seen)];
+  const isAskedAnew = gate.number !== seen.number;
+  const news = newsOf(gate, seen);
   return (
     <div className="change" ref={refusal ? bringIntoView : undefined}>
       <Notice tone={refusal ? "bad" : "warn"}>

@@ -4,9 +4,9 @@ import type { GateView } from "../../gate.ts";
 import { Dialog, textIn } from "../parts/dialog.tsx";
 import { Draft, forgetDrafts } from "../parts/draft.tsx";
 import { Badge } from "../parts/text.tsx";
-import { type Refusal, useAction } from "../server.ts";
+import { type RequestError, useAction } from "../server.ts";
 
-interface Asking {
+interface DecisionProps {
   readonly gate: GateView;
   onClose(): void;
   onDecided(outcome: string): void;
@@ -17,13 +17,13 @@ interface Asking {
 const CHANGED = 409;
 
 /** The gate, and so this dialog, can be gone before the answer comes. */
-function settle(sent: Promise<object>, outcome: string, { gate, onDecided, onRefused }: Asking): void {
+function settle(sent: Promise<object>, outcome: string, { gate, onDecided, onRefused }: DecisionProps): void {
   sent.then(
     () => {
       forgetDrafts(gate.task);
       onDecided(outcome);
     },
-    ({ status, message }: Refusal) => status === CHANGED && onRefused(message),
+    ({ status, message }: RequestError) => status === CHANGED && onRefused(message),
   );
 }
 
@@ -46,11 +46,15 @@ export function Options({ gate, chosen, onChoose }: { gate: GateView; chosen?: s
   );
 }
 
-export function ApproveDialog({ option, children, ...asking }: Asking & { option?: string; children: ReactNode }) {
-  const { gate, onClose } = asking;
+export function ApproveDialog({
+  option,
+  children,
+  ...props
+}: DecisionProps & { option?: string; children: ReactNode }) {
+  const { gate, onClose } = props;
   const { mutateAsync, isPending, error } = useAction(gate.task, "approve");
   const outcome = `Approved${option === undefined ? "" : `, with the option “${option}”`}.`;
-  const send = () => settle(mutateAsync({ seen: gate.number, tree: gate.tree, option }), outcome, asking);
+  const send = () => settle(mutateAsync({ seen: gate.number, tree: gate.tree, option }), outcome, props);
   return (
     <Dialog
       heading={gate.title}
@@ -63,8 +67,8 @@ export function ApproveDialog({ option, children, ...asking }: Asking & { option
   );
 }
 
-export function RejectDialog(asking: Asking) {
-  const { gate, onClose } = asking;
+export function RejectDialog(props: DecisionProps) {
+  const { gate, onClose } = props;
   const { mutateAsync, isPending, error } = useAction(gate.task, "reject");
   function send(fields: FormData): void {
     const rejection = {
@@ -72,7 +76,7 @@ export function RejectDialog(asking: Asking) {
       reason: textIn(fields, "reason"),
       type: textIn(fields, "type") || undefined,
     };
-    settle(mutateAsync(rejection), "Rejected. The next attempt is told why.", asking);
+    settle(mutateAsync(rejection), "Rejected. The next attempt is told why.", props);
   }
   return (
     <Dialog

@@ -19,7 +19,7 @@ export function InboxItem({ id }: { id: string }) {
   const { gate, needsWorktree } = query.data ?? {};
   if (gate && !seen) setSeen(gate);
 
-  const next = useInbox()?.gates.find((tile) => tile.id !== id);
+  const next = useInbox()?.gates.find((summary) => summary.id !== id);
 
   function onDecided(what: string): void {
     setOutcome(what);

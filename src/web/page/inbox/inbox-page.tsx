@@ -1,8 +1,8 @@
 import { Link } from "wouter";
-import type { Tile } from "../../board.ts";
+import type { CardSummary } from "../../board.ts";
 import { Group, Row, Split } from "../parts/split.tsx";
 import { Ago, Empty, Ours } from "../parts/text.tsx";
-import { standingOf } from "../tasks/tile.tsx";
+import { statusLine } from "../tasks/summary-card.tsx";
 import { InboxItem } from "./inbox-item.tsx";
 import { useInbox } from "./use-inbox.ts";
 
@@ -12,7 +12,7 @@ export function InboxPage({ id }: { id?: string }) {
 
   const { gates, stopped, ready, running, total } = inbox;
   const groups = { "Waiting at a gate": gates, Stopped: stopped, "Ready to run": ready, Running: running };
-  const ids = Object.values(groups).flatMap((tiles) => tiles.map((tile) => tile.id));
+  const ids = Object.values(groups).flatMap((summaries) => summaries.map((summary) => summary.id));
   if (ids.length === 0 && id === undefined)
     return (
       <Empty heading="Nothing needs you" level={1}>
@@ -28,10 +28,10 @@ export function InboxPage({ id }: { id?: string }) {
   const list = (
     <>
       {gates.length + stopped.length === 0 && <p className="all-clear">Nothing needs you.</p>}
-      {Object.entries(groups).map(([heading, tiles]) => (
-        <Group key={heading} heading={heading} count={tiles.length}>
-          {tiles.map((tile) => (
-            <Entry key={tile.id} tile={tile} isChosen={tile.id === id} />
+      {Object.entries(groups).map(([heading, summaries]) => (
+        <Group key={heading} heading={heading} count={summaries.length}>
+          {summaries.map((summary) => (
+            <InboxRow key={summary.id} summary={summary} isChosen={summary.id === id} />
           ))}
         </Group>
       ))}
@@ -44,13 +44,13 @@ export function InboxPage({ id }: { id?: string }) {
   );
 }
 
-function Entry({ tile, isChosen }: { tile: Tile; isChosen: boolean }) {
+function InboxRow({ summary, isChosen }: { summary: CardSummary; isChosen: boolean }) {
   return (
-    <Row href={`/inbox/${tile.id}`} isChosen={isChosen}>
-      <strong>{tile.title}</strong>
-      <span className="clamp">{standingOf(tile)}</span>
+    <Row href={`/inbox/${summary.id}`} isChosen={isChosen}>
+      <strong>{summary.title}</strong>
+      <span className="clamp">{statusLine(summary)}</span>
       <small>
-        {tile.kind} {tile.id} · <Ago time={tile.updatedAt} />
+        {summary.kind} {summary.id} · <Ago time={summary.updatedAt} />
       </small>
     </Row>
   );

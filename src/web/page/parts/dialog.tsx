@@ -17,7 +17,8 @@ interface Props {
 
 /** The browser's own modal dialog, which keeps the focus inside and gives it back. */
 export function Dialog({ heading, children, onClose, submit }: Props) {
-  const [dialog, id] = [useRef<HTMLDialogElement>(null), useId()];
+  const dialog = useRef<HTMLDialogElement>(null);
+  const id = useId();
   useStillness();
   useEffect(() => {
     const find = (selector: string) => dialog.current?.querySelector<HTMLElement>(selector);

@@ -60,7 +60,8 @@ function Lines({ file }: { file: FileDiff }) {
 
 function hunkOf({ lines, ...place }: FileDiff["hunks"][number]): HunkData {
   const { oldStart, oldLines, newStart, newLines } = place;
-  let [before, after] = [oldStart, newStart];
+  let before = oldStart;
+  let after = newStart;
   const changes = lines.flatMap((line, index): ChangeData | [] => {
     const content = line.slice(1) + (lines[index + 1]?.startsWith("\\") ? " ⊘ no newline" : "");
     if (line.startsWith("\\")) return [];

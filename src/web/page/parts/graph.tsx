@@ -24,7 +24,8 @@ interface Props extends Omit<Shape, "ids"> {
 const NARROW = { direction: "TB", width: 168 };
 
 export function Graph({ label, boxes, ...wanted }: Props) {
-  const [id, isWide] = [useId(), useIsWide()];
+  const id = useId();
+  const isWide = useIsWide();
   const given = isWide ? wanted : { ...wanted, ...NARROW };
   // The layout stays for as long as only states change.
   const shape = JSON.stringify({ ...given, ids: boxes.map((box) => box.id) });

@@ -20,13 +20,13 @@ export interface Shape {
   readonly height: number;
 }
 
-interface Point {
+interface Coordinates {
   readonly x: number;
   readonly y: number;
 }
 
 /** The point is its label's middle. */
-interface Drawn extends Arrow, Point {
+interface Drawn extends Arrow, Coordinates {
   readonly path: string;
 }
 
@@ -45,7 +45,8 @@ export function place(shape: Shape) {
   for (const number of numbers.values()) graph.setNode(number, { width, height });
 
   const edges = arrows.flatMap((arrow, index) => {
-    const [v, w] = [numbers.get(arrow.from), numbers.get(arrow.to)];
+    const v = numbers.get(arrow.from);
+    const w = numbers.get(arrow.to);
     if (v === undefined || w === undefined || arrow.isReturn || arrow.kind === "direct") return [];
 
     const edge = { v, w, name: `e${index}` };
@@ -55,9 +56,9 @@ export function place(shape: Shape) {
   });
   layout(graph, { disableOptimalOrderHeuristic: ids.length > MAX_UNTANGLED });
 
-  const boxes = new Map<string, Point>([...numbers].map(([id, number]) => [id, graph.node(number)]));
+  const boxes = new Map<string, Coordinates>([...numbers].map(([id, number]) => [id, graph.node(number)]));
   const forward = edges.map(({ edge, arrow }): Drawn => {
-    const { points, x, y }: Point & { points: Point[] } = graph.edge(edge);
+    const { points, x, y }: Coordinates & { points: Coordinates[] } = graph.edge(edge);
     return { ...arrow, path: curveThrough(points), x, y };
   });
   const returns = drawReturns(shape, boxes, graph.graph().width ?? 0);
@@ -69,7 +70,7 @@ export function place(shape: Shape) {
 }
 
 /** Rounds each corner, from the middle of one stretch to the middle of the next. */
-function curveThrough(points: readonly Point[]): string {
+function curveThrough(points: readonly Coordinates[]): string {
   const steps = points.map(({ x, y }, index) => {
     const next = points[index + 1];
     if (index === 0 || !next) return `${index === 0 ? "M" : "L"}${x} ${y}`;
@@ -78,25 +79,30 @@ function curveThrough(points: readonly Point[]): string {
   return steps.join("");
 }
 
-function drawDirect({ arrows, direction, width, height }: Shape, boxes: ReadonlyMap<string, Point>): Drawn[] {
+function drawDirect({ arrows, direction, width, height }: Shape, boxes: ReadonlyMap<string, Coordinates>): Drawn[] {
   const [across, down] = direction === "LR" ? [width / 2, 0] : [0, height / 2];
   return arrows.flatMap((arrow) => {
-    const [start, end] = [boxes.get(arrow.from), boxes.get(arrow.to)];
+    const start = boxes.get(arrow.from);
+    const end = boxes.get(arrow.to);
     if (arrow.kind !== "direct" || !start || !end) return [];
 
-    const [from, to] = [`${start.x + across} ${start.y + down}`, `${end.x - across} ${end.y - down}`];
-    const [x, y] = [(start.x + end.x) / 2, (start.y + end.y) / 2];
+    const from = `${start.x + across} ${start.y + down}`;
+    const to = `${end.x - across} ${end.y - down}`;
+    const x = (start.x + end.x) / 2;
+    const y = (start.y + end.y) / 2;
     const bends = direction === "LR" ? `${x} ${start.y} ${x} ${end.y}` : `${start.x} ${y} ${end.x} ${y}`;
     return { ...arrow, path: `M${from}C${bends} ${to}`, x, y };
   });
 }
 
-const [LANE, CORNER] = [22, 6];
+const LANE = 22;
+const CORNER = 6;
 
 /** The shortest go innermost. Each passes outside those, with their labels, that it shares some height with. */
-function drawReturns({ arrows, width }: Shape, boxes: ReadonlyMap<string, Point>, edge: number) {
+function drawReturns({ arrows, width }: Shape, boxes: ReadonlyMap<string, Coordinates>, edge: number) {
   const spans = arrows.flatMap((arrow) => {
-    const [start, end] = [boxes.get(arrow.from), boxes.get(arrow.to)];
+    const start = boxes.get(arrow.from);
+    const end = boxes.get(arrow.to);
     return arrow.isReturn && start && end ? { arrow, start, end, length: Math.abs(start.y - end.y) } : [];
   });
 
@@ -105,8 +111,10 @@ function drawReturns({ arrows, width }: Shape, boxes: ReadonlyMap<string, Point>
     .sort((a, b) => a.length - b.length)
     .map(({ arrow, start, end, length }): Drawn => {
       const offset = length === 0 ? 7 : 16;
-      const [from, to] = [start.y + offset, end.y - offset];
-      const [top, bottom] = [Math.min(from, to), Math.max(from, to)];
+      const from = start.y + offset;
+      const to = end.y - offset;
+      const top = Math.min(from, to);
+      const bottom = Math.max(from, to);
       const inner = taken.filter((other) => other.top <= bottom && top <= other.bottom);
       const lane = Math.max(edge, ...inner.map(({ right }) => right)) + LANE;
       taken.push({ top, bottom, right: lane + widthOf(arrow.label) });

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
-import type { Refusal } from "../server.ts";
+import type { RequestError } from "../server.ts";
 import { Notice, Ours } from "./text.tsx";
 
 interface Props<Answer> {
-  readonly query: { readonly data: Answer | undefined; readonly error: Refusal | null };
+  readonly query: { readonly data: Answer | undefined; readonly error: RequestError | null };
   children(answer: Answer): ReactNode;
 }
 

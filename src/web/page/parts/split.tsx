@@ -16,7 +16,8 @@ interface Props {
 
 export function Split({ name, base, ids, chosen, list, children }: Props) {
   const [, navigate] = useLocation();
-  const [[first], isWide] = [ids, useIsWide()];
+  const [first] = ids;
+  const isWide = useIsWide();
   // The choice goes into the address, so that a list that changes never changes what is being read.
   useEffect(() => {
     if (chosen === undefined && first !== undefined && isWide) navigate(`${base}/${first}`, { replace: true });

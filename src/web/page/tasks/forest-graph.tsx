@@ -1,7 +1,7 @@
 import { type Box, Graph } from "../parts/graph.tsx";
 import type { Arrow } from "../parts/layout.ts";
 
-interface Member {
+interface ForestTask {
   readonly name: string;
   readonly title: string;
   readonly status: string;
@@ -18,8 +18,9 @@ const MAX_WITH_ALL_LINES = 30;
  * Only the needs that do not follow from others. The deepest of a task's needs places it, which puts it after all the
  * rest too. `tasks` has each after those that it needs.
  */
-function nearestArrows(tasks: readonly Member[]): Arrow[] {
-  const [below, depths] = [new Map<string, Set<string>>(), new Map<string, number>()];
+function nearestArrows(tasks: readonly ForestTask[]): Arrow[] {
+  const below = new Map<string, Set<string>>();
+  const depths = new Map<string, number>();
   const depthOf = (name = "") => depths.get(name) ?? 0;
   return tasks.flatMap(({ name, needs }) => {
     const implied = new Set(needs.flatMap((need) => [...(below.get(need) ?? [])]));
@@ -30,7 +31,7 @@ function nearestArrows(tasks: readonly Member[]): Arrow[] {
   });
 }
 
-function allArrows(tasks: readonly Member[]): Arrow[] {
+function allArrows(tasks: readonly ForestTask[]): Arrow[] {
   return tasks.flatMap(({ name, needs, contracts }) => [
     ...needs.map((from): Arrow => ({ from, to: name })),
     ...contracts.map((each): Arrow => ({ from: contractId(each), to: name, kind: "loose" })),
@@ -40,7 +41,7 @@ function allArrows(tasks: readonly Member[]): Arrow[] {
 const contractId = (name: string) => `contract ${name}`;
 
 /** An arrow runs from a task to one that needs it, and a dotted line from a contract to a task that rests on it. */
-export function ForestGraph({ tasks }: { tasks: readonly Member[] }) {
+export function ForestGraph({ tasks }: { tasks: readonly ForestTask[] }) {
   const isLarge = tasks.length > MAX_WITH_ALL_LINES;
   const contracts = isLarge ? [] : [...new Set(tasks.flatMap((task) => task.contracts))];
   const boxes: Box[] = [

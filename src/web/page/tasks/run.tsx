@@ -8,7 +8,8 @@ import { useAction, useLive } from "../server.ts";
 export function RunButton({ id, label, retry = false }: { id: string; label: string; retry?: boolean }) {
   const { data } = useLive<ReturnType<Runs["stateOf"]>>(`/tasks/${id}/run`);
   const { mutate, isPending, error } = useAction(id, "run");
-  const [mayDecide, isBusy] = [useMayDecide(), isPending || data?.started === true];
+  const mayDecide = useMayDecide();
+  const isBusy = isPending || data?.started === true;
   const problem = error?.message ?? data?.problem;
   if (!mayDecide) return null;
 

@@ -3,8 +3,8 @@ import { Link } from "wouter";
 import type { Totals } from "../../../tasks/task.ts";
 import { formatDuration } from "../../../text/time.ts";
 import { Ago, Badge, Section } from "../parts/text.tsx";
+import { money } from "./summary-card.tsx";
 import type { ForestView, TaskView } from "./task-page.tsx";
-import { money } from "./tile.tsx";
 
 function Table({ head, kind, children }: { head: readonly string[]; kind?: string; children: ReactNode }) {
   return (

@@ -10,8 +10,8 @@ import { AmendButton } from "./amend.tsx";
 import { ForestGraph } from "./forest-graph.tsx";
 import { RunButton } from "./run.tsx";
 import { Stages } from "./stages.tsx";
+import { money } from "./summary-card.tsx";
 import { Costs, Members, Receipts } from "./tables.tsx";
-import { money } from "./tile.tsx";
 import { Trace } from "./trace.tsx";
 
 export type TaskView = ReturnType<typeof taskView>;

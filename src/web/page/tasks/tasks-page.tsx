@@ -5,7 +5,7 @@ import { Loaded, More } from "../parts/loaded.tsx";
 import { Search } from "../parts/search.tsx";
 import { Empty, Ours, toneOf } from "../parts/text.tsx";
 import { useLive } from "../server.ts";
-import { TileCard } from "./tile.tsx";
+import { SummaryCard } from "./summary-card.tsx";
 
 /** What needs a person comes first. */
 const ORDER = ["waiting", "failed", "running", "ready", "done", "cancelled"];
@@ -35,15 +35,15 @@ export function TasksPage() {
         {() => (
           <div className="board">
             {columns.length === 0 && <p className="quiet">No task has those words.</p>}
-            {columns.map(({ status, count, tiles }) => (
+            {columns.map(({ status, count, summaries }) => (
               <section key={status}>
                 <h2 className={toneOf(status)}>
                   {status} <span className="count">{count}</span>
                 </h2>
-                {tiles.map((tile) => (
-                  <TileCard key={tile.id} tile={tile} />
+                {summaries.map((summary) => (
+                  <SummaryCard key={summary.id} summary={summary} />
                 ))}
-                {count > tiles.length && <More onClick={() => setLimit(limit * 3)} />}
+                {count > summaries.length && <More onClick={() => setLimit(limit * 3)} />}
               </section>
             ))}
           </div>

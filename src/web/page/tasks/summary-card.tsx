@@ -1,12 +1,12 @@
 import { Link } from "wouter";
 import { counted, dollars } from "../../../text/numbers.ts";
-import type { Tile } from "../../board.ts";
+import type { CardSummary } from "../../board.ts";
 import { Ago, toneOf } from "../parts/text.tsx";
 
 export const money = (cost: number) => (cost > 0 ? dollars(cost) : "");
 
 /** How it stands, in a line. */
-export function standingOf({ kind, gate, blocker, forked, progress, status, stage }: Tile): string {
+export function statusLine({ kind, gate, blocker, forked, progress, status, stage }: CardSummary): string {
   if (forked) return "It has gone on in two ways.";
   if (gate) return gate.question;
   if (blocker) return `${blocker.type}: ${blocker.cause}`;
@@ -14,13 +14,13 @@ export function standingOf({ kind, gate, blocker, forked, progress, status, stag
   return status === "done" || status === "cancelled" ? "" : `At ${stage ?? "delivery"}`;
 }
 
-export function TileCard({ tile }: { tile: Tile }) {
-  const { id, kind, title, status, progress, spent, forest, updatedAt } = tile;
+export function SummaryCard({ summary }: { summary: CardSummary }) {
+  const { id, kind, title, status, progress, spent, forest, updatedAt } = summary;
   const notes = [kind === "forest" ? "forest" : forest && "in a forest", id, money(spent.cost)];
   return (
-    <Link href={`/tasks/${id}`} className={`tile ${toneOf(status)}`}>
+    <Link href={`/tasks/${id}`} className={`summary-card ${toneOf(status)}`}>
       <strong>{title}</strong>
-      <span className="clamp">{standingOf(tile)}</span>
+      <span className="clamp">{statusLine(summary)}</span>
       {status !== "done" && (
         <span className="progress" title={`${progress.done} of ${progress.of}`}>
           <span style={{ width: `${(100 * progress.done) / progress.of}%` }} />

@@ -9,16 +9,16 @@ import { linksIn } from "../tree/submodules.ts";
 import { statOf } from "../workspace/files.ts";
 import { git } from "../workspace/git.ts";
 import { findWorktree } from "../workspace/repository.ts";
-import type { Problem, Suite } from "./suite.ts";
+import type { Suite, SuiteTask } from "./suite.ts";
 
-export interface Origin {
+export interface TaskSource {
   readonly gitDir: string;
   readonly commit: string;
   /** What `git init` needs to make a repository that can hold it. */
   readonly format: string;
 }
 
-export function originOf(suite: Suite, problem: Problem, results: string): Origin {
+export function sourceOfTask(suite: Suite, problem: SuiteTask, results: string): TaskSource {
   const { repository, commit: written } = problem;
   const gitDir = join(results, "repositories", oneWayDigest(repository).slice(0, 12));
   if (!existsSync(gitDir)) {
@@ -31,13 +31,13 @@ export function originOf(suite: Suite, problem: Problem, results: string): Origi
   }
 
   const commit = written === undefined ? snapshotOf(gitDir, repository) : fetchCommit(gitDir, problem, written);
-  const origin = { gitDir, commit, format: `--object-format=${commit.length > 40 ? "sha256" : "sha1"}` };
-  assertHidden(suite, problem, origin);
-  return origin;
+  const source = { gitDir, commit, format: `--object-format=${commit.length > 40 ? "sha256" : "sha1"}` };
+  assertHidden(suite, problem, source);
+  return source;
 }
 
 /** A name such as a branch's stays what it first was, so that all episodes begin from one commit. */
-function fetchCommit(gitDir: string, { name, repository }: Problem, written: string): string {
+function fetchCommit(gitDir: string, { name, repository }: SuiteTask, written: string): string {
   const pin = `refs/pinned/${oneWayDigest(written).replace(/\W/g, "").slice(0, 16)}`;
   const find = (where: string, what: string) =>
     orUndefined(() => git(where, ["rev-parse", "--verify", "--end-of-options", `${what}^{commit}`]));
@@ -85,7 +85,7 @@ function snapshotOf(gitDir: string, folder: string): string {
 }
 
 /** A suite that is kept in the very repository that it tests, or in any clone of that, would hand its checks to the agent. */
-function assertHidden(suite: Suite, { name, repository, overlay }: Problem, { gitDir, commit }: Origin): void {
+function assertHidden(suite: Suite, { name, repository, overlay }: SuiteTask, { gitDir, commit }: TaskSource): void {
   const inside = [suite.path, ...(overlay ? [overlay] : [])].flatMap((path) => {
     const around = findWorktree(dirname(path))?.root;
     const root = around && presentAmong(around, [commit])(commit) ? around : repository;
