@@ -64,7 +64,55 @@ test("no module needs itself to run", () => {
 });
 
 test("no host's name appears below hosts/", () => {
-  expect(files.filter((file) => rowOf(file) > rowOf("hosts") && /claude|codex/i.test(textOf(file)))).toEqual([]);
+  const hosts = files.filter((file) => /^hosts\/[\w-]+\/abilities\.ts$/.test(file)).map((file) => file.split("/")[1]);
+  // "pi" is part of many words, so a name that short must stand alone, or begin an identifier.
+  const patternOf = (host) =>
+    host.length > 2
+      ? new RegExp(host.replace("-", ".?"), "i")
+      : new RegExp(`\\b(${host}(?![a-z])|${host.toUpperCase()}(_|\\b))`);
+  const named = files
+    .filter((file) => rowOf(file) > rowOf("hosts"))
+    .flatMap((file) =>
+      hosts.filter((host) => patternOf(host).test(textOf(file))).map((host) => `${file} names ${host}`),
+    );
+
+  expect(hosts.toSorted()).toEqual(["ai-sdk", "claude", "codex", "gemini", "opencode", "pi"]);
+  expect(named).toEqual([]);
+});
+
+const filesWith = (pattern) => files.filter((file) => pattern.test(textOf(file))).toSorted();
+
+/** Any other program is started through the first two. Each of the rest needs what those do not give. */
+const STARTS_PROCESSES = {
+  "workspace/process.ts": "runs a program to its end",
+  "workspace/process-group.ts": "runs a script, and ends all that it started",
+  "hosts/run-host.ts": "holds a dialogue with a host over its stdin and stdout",
+  "hosts/plugin/server.ts": "keeps our MCP server for as long as the host lives",
+  "hosts/exec/child.ts": "hands the agent's own descriptors and signals to its command",
+  "hosts/exec/output-pipe.ts": "leaves a `cat` behind, for output that comes after the command's end",
+  "cluster/job-pool.ts": "sends jobs to its children over Node's IPC",
+  "web/runs.ts": "follows the output of runs that outlive a request",
+  "demo/dashboard.ts": "reads the address of a dashboard that goes on serving",
+  "cli/terminal/browser.ts": "starts a browser that outlives the command",
+};
+
+test("only the listed files start a process", () => {
+  expect(filesWith(/child_process/)).toEqual(Object.keys(STARTS_PROCESSES).toSorted());
+});
+
+test("git is started in one file, and only through the module that applies the trusted filters", () => {
+  // "git" as a program: the first argument of a call that has more, or the first word of a command.
+  expect(filesWith(/(\(\s*|(return|=|:) \[)"git",/)).toEqual(["workspace/git-process.ts"]);
+  // The settings say which filters there are, so they must be asked for without that knowledge.
+  expect(filesWith(/\bstartGit(Later)?\(/)).toEqual([
+    "workspace/git-process.ts",
+    "workspace/git-settings.ts",
+    "workspace/git.ts",
+  ]);
+});
+
+test("only text/decode.ts makes a TextDecoder", () => {
+  expect(filesWith(/new TextDecoder\b/)).toEqual(["text/decode.ts"]);
 });
 
 /** What the library promises, and the entries whose exports a host or Temporal finds by name. */

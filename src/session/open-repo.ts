@@ -4,6 +4,7 @@ import { CONFIG_FILE, LOCAL_CONFIG_FILE } from "../config/config.ts";
 import { validateConfig } from "../config/validate.ts";
 import { NO_HURRY_MS } from "../text/time.ts";
 import type { Repo } from "../tree/repo.ts";
+import { gitSettings } from "../workspace/git-settings.ts";
 import { homeFolder } from "../workspace/home.ts";
 import { mainCheckout, type Worktree } from "../workspace/repository.ts";
 import { checkPlace } from "../workspace/user-files.ts";
@@ -17,8 +18,9 @@ export function configRoots(worktree: Worktree): string[] {
   return roots;
 }
 
-/** A worktree with the config in force there, for a command. */
+/** A worktree with the config in force there, for a command. Throws if git is too old, before it writes anything. */
 export function repoOf(worktree: Worktree): Repo {
+  gitSettings(worktree);
   configRoots(worktree);
   return openRepo(worktree, { home: homeFolder(), validateConfig }, Date.now() + NO_HURRY_MS);
 }
