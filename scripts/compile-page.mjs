@@ -3,6 +3,8 @@ import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { build } from "vite";
 
+const NOTICE = "/*! This file has code of other packages. Their notices are in ../THIRD-PARTY-LICENSES.txt. */\n";
+
 /** Returns the files that went into it, for their packages' licences. */
 export async function compilePage({ root, write }) {
   const { output } = await build({
@@ -23,6 +25,6 @@ export async function compilePage({ root, write }) {
   });
 
   mkdirSync(join(root, "dist/page"), { recursive: true });
-  for (const { fileName, code, source } of output) write(`page/${fileName}`, code ?? source);
+  for (const { fileName, code, source } of output) write(`page/${fileName}`, code ? NOTICE + code : source);
   return output.flatMap(({ moduleIds = [] }) => moduleIds.map((id) => relative(root, id)));
 }

@@ -1,11 +1,12 @@
 // Builds dist/: the launcher, the hook's bundles, the bundle for every other command, the library and the plugins.
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { ASCII_OPTIONS, asAscii } from "./compile-ascii.mjs";
 import { compileLibrary } from "./compile-library.mjs";
+import { licencesOf } from "./compile-licences.mjs";
 import { compilePage } from "./compile-page.mjs";
 import { compileParsers } from "./compile-parsers.mjs";
 import { compilePlugins } from "./compile-plugins.mjs";
@@ -46,12 +47,6 @@ function write(name, text, mode = 0o644) {
   const path = join(root, "dist", name);
   writeFileSync(`${path}.${process.pid}`, text, { mode });
   renameSync(`${path}.${process.pid}`, path);
-}
-
-function licenceOf(folder) {
-  const file = readdirSync(join(root, folder)).find((name) => /^licen[cs]e/i.test(name));
-  const { name, version, license } = JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));
-  return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), "utf8").trim() : ""}\n`;
 }
 
 // The launcher evaluates these itself, with V8's code cache.
@@ -120,4 +115,4 @@ notePackages(await compilePage({ root, write }));
 await compilePlugins({ bundle, write });
 await compileTemporal({ bundle, write });
 for (const folder of compileParsers({ root, write })) packages.add(folder);
-write("THIRD-PARTY-LICENSES.txt", [...packages].sort().map(licenceOf).join("\n---\n\n"));
+write("THIRD-PARTY-LICENSES.txt", licencesOf(root, packages));
