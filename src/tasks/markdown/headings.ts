@@ -1,3 +1,4 @@
+import type { Line } from "./lines.ts";
 import { type Kind, meaningOf } from "./names.ts";
 
 export interface Heading {
@@ -18,45 +19,51 @@ export const NUMBERED = /^\d{1,3}[.)、]/;
 const SENTENCE = /[.!。！]$/;
 const LABEL = /^([^:：】]{1,80}(?:】[:：]?|[:：]))(\*\*|__)?(.*)$/s;
 
-/** `before` and `after` are the lines around it. */
-export function headingIn(line: string, before = "", after = ""): Heading | undefined {
-  const text = line.trim();
-  if (/^(\t| {4})/.test(line) || /^([-*+]\s|[•>|`])/.test(text) || text === "") return undefined;
-  if (text.startsWith("#")) return hashed(text);
+/** "##Goal" is meant as a heading, though not one to Markdown. "#123" and "#include" are not. */
+export function withSpaceAfterHashes(line: string): string {
+  const [, hashes, text] = /^ {0,3}(#{1,6})([^#\s].*)$/s.exec(line) ?? [];
+  if (hashes === undefined || text === undefined) return line;
 
-  const known = named(text, INFORMAL);
-  const apart = before.trim() === "";
-  if (/^ {0,3}(={2,}|-{2,})\s*$/.test(after) && known?.rest === undefined) {
-    const depth = after.includes("=") ? 1 : 2;
-    const plausible = apart && (depth === 1 || !(SENTENCE.test(text) || NUMBERED.test(text)));
-    if (known || plausible) return { ...known, text, depth, underlined: true };
+  const isMeant = hashes.length > 1 || /^[\p{Lu}\p{sc=Han}]/u.test(text) || named(text, 1) !== undefined;
+  return isMeant ? `${hashes} ${text}` : line;
+}
+
+/** Markdown's own headings, and the bold lines and labels that people use as headings. `before` and `after` are the lines around it. */
+export function headingIn(line: Line, before = "", after = ""): Heading | undefined {
+  const text = line.text.trim();
+  const isIndented = /^(\t| {4})/.test(line.text);
+  if (line.code || isIndented || text === "") return undefined;
+
+  const { heading } = line;
+  if (heading && !heading.underlined) {
+    if (heading.text === "") return undefined;
+    return named(heading.text, heading.depth) ?? { text: heading.text, depth: heading.depth };
   }
 
-  // These go on with the item or the sentence above them.
-  if (!apart && (/^\s\s/.test(line) || /^[a-z ]+$/.test(text))) return undefined;
-  if (NUMBERED.test(text) && (!apart || NUMBERED.test(after))) return undefined;
+  const startsOtherBlock = /^([-*+]\s|[•>|`#])/.test(text);
+  if (startsOtherBlock) return undefined;
 
-  const bold = /^(\*\*|__)([^*/][^*]{0,200})\1[:：]?$/.exec(text)?.[2];
-  return known ?? (bold === undefined || SENTENCE.test(bold) ? undefined : { text: bold, depth: INFORMAL });
+  const known = named(text, INFORMAL);
+  const isApart = before.trim() === "";
+  if (heading && known?.rest === undefined) {
+    // Dashes below a sentence or a numbered item are meant as a rule.
+    const isPlausible = isApart && (heading.depth === 1 || !(SENTENCE.test(text) || NUMBERED.test(text)));
+    if (known || isPlausible) return { ...known, ...heading };
+  }
+
+  const continuesLineAbove = !isApart && (/^\s\s/.test(line.text) || /^[a-z ]+$/.test(text));
+  const isNumberedItem = NUMBERED.test(text) && (!isApart || NUMBERED.test(after));
+  if (continuesLineAbove || isNumberedItem) return undefined;
+
+  return known ?? boldHeading(text);
 }
 
-export function opensKnownSection(line: string): boolean {
-  return (headingIn(line)?.kind ?? "aside") !== "aside";
+function boldHeading(line: string): Heading | undefined {
+  const text = /^(\*\*|__)([^*/][^*]{0,200})\1[:：]?$/.exec(line)?.[2];
+  return text === undefined || SENTENCE.test(text) ? undefined : { text, depth: INFORMAL };
 }
 
-function hashed(line: string): Heading | undefined {
-  const depth = line.search(/[^#]|$/);
-  const text = line
-    .slice(depth)
-    .replace(/(?<=\s)#+$/, "")
-    .trim();
-  if (depth >= INFORMAL || text === "") return undefined;
-
-  // "#123" and "#include" are not headings.
-  const plausible = depth > 1 || /^#[\s\p{Lu}\p{sc=Han}]/u.test(line);
-  return named(text, depth) ?? (plausible ? { text, depth } : undefined);
-}
-
+/** A heading whose name we know, alone or as a label such as "Goal: retry uploads". */
 function named(text: string, depth: number): Heading | undefined {
   const whole = meaningOf(text);
   const [, label = text, closed, after = ""] = (whole ? undefined : LABEL.exec(text)) ?? [];

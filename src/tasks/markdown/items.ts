@@ -1,3 +1,7 @@
+/**
+ * The items of a section. People's lists are often not CommonMark's: they have "•" or "3、" for a bullet, no space after
+ * "1.", an item a line with no bullet, a table's rows, or a nested item that is indented too little.
+ */
 import type { Line } from "./lines.ts";
 import { RULE, type SectionLine } from "./sections.ts";
 
@@ -33,31 +37,35 @@ export function written(item: readonly Line[]): string {
 /** `prose` is what is not an item: lead-ins, sub-headings, table headers, and paragraphs beside a list. */
 export function itemsOf(lines: readonly SectionLine[]): { items: Item[]; prose: Line[] } {
   const groups: Line[][] = [[]];
-  for (const line of lines) line.subheading ? groups.push([]) : groups.at(-1)?.push(line);
+  for (const line of lines) {
+    if (line.subheading) groups.push([]);
+    else groups.at(-1)?.push(line);
+  }
 
-  const blocks = groups.flatMap(blocksOf).filter(({ item }) => !isPlaceholder(written(item)));
+  const entries = groups.flatMap(entriesOf).filter(({ item }) => !isPlaceholder(written(item)));
+  const subheadings = lines.filter((line) => line.subheading);
   return {
-    items: blocks.flatMap(({ item, prose }) => (prose ? [] : [item])),
-    prose: [...lines.filter((line) => line.subheading), ...blocks.flatMap(({ item, prose }) => (prose ? item : []))],
+    items: entries.filter(({ prose }) => !prose).map(({ item }) => item),
+    prose: [...subheadings, ...entries.filter(({ prose }) => prose).flatMap(({ item }) => item)],
   };
 }
 
-interface Block {
+interface Entry {
   readonly item: [Line, ...Line[]];
   readonly indent: number;
   readonly bulleted: boolean;
   prose: boolean;
 }
 
-function blocksOf(lines: readonly Line[]): Block[] {
+function entriesOf(lines: readonly Line[]): Entry[] {
   const listed = lines.some((line) => isBulleted(line) || (!line.code && line.text.startsWith("|")));
-  const blocks: Block[] = [];
+  const entries: Entry[] = [];
 
   for (const [index, line] of lines.entries()) {
     const text = line.text.trim();
     if (!line.code && (text === "" || RULE.test(text) || /^<\/?details>$/.test(text))) continue;
 
-    const open = blocks.at(-1);
+    const open = entries.at(-1);
     const above = lines[index - 1];
     const indent = indentOf(line);
     const row = !line.code && text.startsWith("|");
@@ -74,12 +82,12 @@ function blocksOf(lines: readonly Line[]): Block[] {
     } else {
       const own = row ? text.replace(/^\||\|$/g, "").trim() : withoutBullet(text);
       const prose = listed && !bulleted && !row && !MARKED.test(text);
-      blocks.push({ item: [{ ...line, text: own }], indent, bulleted, prose });
+      entries.push({ item: [{ ...line, text: own }], indent, bulleted, prose });
     }
   }
 
-  for (const block of blocks.slice(0, -1)) block.prose ||= !block.bulleted && LEAD_IN.test(written(block.item));
-  return blocks;
+  for (const entry of entries.slice(0, -1)) entry.prose ||= !entry.bulleted && LEAD_IN.test(written(entry.item));
+  return entries;
 }
 
 function indentOf({ text }: Line): number {
@@ -87,7 +95,7 @@ function indentOf({ text }: Line): number {
 }
 
 /** Without bullets, each line is an item unless the line above plainly breaks off. */
-function wraps(open: Block, above: Line, line: Line): boolean {
+function wraps(open: Entry, above: Line, line: Line): boolean {
   const previous = above.text.trim();
   if (line.code || above.code || previous === "" || RULE.test(previous)) return false;
   if (indentOf(line) > open.indent) return true;
