@@ -93,8 +93,11 @@ test.each([
   ["", "it is empty"],
   [" \n\n", "it is empty"],
   ["# Notes\n", "it is not JSON, or is cut at its very start"],
-  [Buffer.from([0x7f, 0x45, 0x4c, 0x46, 2, 1, 0, 0]), "it is binary, or UTF-16 with no byte-order mark"],
-  [Buffer.from(LINES, "utf16le"), "it is binary, or UTF-16 with no byte-order mark"],
+  [
+    Buffer.from([0x7f, 0x45, 0x4c, 0x46, 2, 1, 0, 0]),
+    "it is not JSON: it is binary, or UTF-16 with no byte-order mark",
+  ],
+  [Buffer.from(LINES, "utf16le"), "it is not JSON: it is binary, or UTF-16 with no byte-order mark"],
   [`${"run.json".padEnd(257, "\0")}ustar\0`, "it is a tar archive"],
   [Buffer.from("28b52ffd0000", "hex"), "it is compressed with zstd, and only gzip is read"],
   ['{"name":"a package"}', "it is JSON, but not a run in a known format"],

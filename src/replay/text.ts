@@ -105,5 +105,6 @@ function refuseIfNotText(start: Buffer, text: string): void {
 
   // A crash can leave NULs among the rows of a log.
   const opensAsJson = /^\s*[[{]\s*["{]/.test(text.slice(0, 100));
-  if (text.includes("\0") && !opensAsJson) throw new Error("it is binary, or UTF-16 with no byte-order mark");
+  if (text.includes("\0") && !opensAsJson)
+    throw new Error("it is not JSON: it is binary, or UTF-16 with no byte-order mark");
 }
