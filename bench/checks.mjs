@@ -2,8 +2,8 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
-  base,
   dist,
+  gitStatus,
   median,
   numbered,
   pathOf,
@@ -19,8 +19,6 @@ import {
 const launcher = join(dist, "holdstrue.cjs");
 const holdstrue = (args, input) => run(process.execPath, [launcher, ...args], input);
 const hook = (event, fields) => holdstrue(["hook", "claude"], JSON.stringify(payload("claude", event, fields)));
-// By its real path, as the one on the PATH counts its starts.
-const gitStatus = () => run("sh", ["-c", `PATH="\${PATH#${base}/bin:}"; exec git status`]).milliseconds;
 
 /** Plays a call, and returns the mean time of its two hooks. */
 function play(tool, input, act) {
@@ -51,15 +49,11 @@ const CASES = [
     },
   },
   {
-    name: "a prompt",
-    against: "git status",
-    ratio: () => hook("UserPromptSubmit", { prompt: "Go on" }).milliseconds / gitStatus(),
-  },
-  {
     name: "stop, after reads",
     against: "a tool hook",
     target: 1,
     ratio(round) {
+      hook("UserPromptSubmit", { prompt: "Go on" });
       const tool = read(300 + round);
       return stop(/^$/) / tool;
     },
@@ -104,7 +98,7 @@ export function benchChecks() {
   for (let round = 0; round < ROUNDS; round++)
     for (const [index, { ratio }] of CASES.entries()) ratios[index].push(ratio(round));
 
-  console.log(`\ngit status: ${median(Array.from({ length: 9 }, gitStatus)).toFixed(0)} ms.\n`);
+  console.log(`\ngit status: ${median(Array.from({ length: 9 }, () => gitStatus())).toFixed(0)} ms.\n`);
   console.log(`${"".padEnd(40)}  ratio  target  against`);
   for (const [index, { name, against, target }] of CASES.entries()) row(name, median(ratios[index]), against, target);
 

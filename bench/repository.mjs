@@ -34,12 +34,16 @@ export const numbered = (path) =>
     .map((line, index) => `${index + 1}\t${line}`)
     .join("\n");
 
-export function run(program, args, input, output = "pipe") {
+export function run(program, args, input, output = "pipe", cwd = root) {
   const start = process.hrtime.bigint();
-  const result = spawnSync(program, args, { cwd: root, env, input, encoding: "utf8", stdio: ["pipe", output, "pipe"] });
+  const result = spawnSync(program, args, { cwd, env, input, encoding: "utf8", stdio: ["pipe", output, "pipe"] });
   if (result.status !== 0) throw new Error(`${program} ${args}: ${result.stderr}`);
   return { milliseconds: Number(process.hrtime.bigint() - start) / 1e6, stdout: result.stdout };
 }
+
+/** By its real path, as the git on the PATH counts its starts. */
+const realGit = spawnSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).stdout.trim();
+export const gitStatus = (cwd = root) => run(realGit, ["status"], "", "pipe", cwd).milliseconds;
 
 export const gitStarts = () => readFileSync(join(base, "git-starts")).length;
 
@@ -83,22 +87,21 @@ export function makeRepository() {
     ]);
 
   // Notes each start of git, to show which calls look at the whole tree.
-  const git = run("sh", ["-c", "command -v git"]).stdout.trim();
   mkdirSync(join(base, "bin"));
-  writeFileSync(join(base, "bin", "git"), `#!/bin/sh\nprintf x >> '${base}/git-starts'\nexec '${git}' "$@"\n`, {
+  writeFileSync(join(base, "bin", "git"), `#!/bin/sh\nprintf x >> '${base}/git-starts'\nexec '${realGit}' "$@"\n`, {
     mode: 0o755,
   });
   writeFileSync(join(base, "git-starts"), "");
   writeFileSync(rollout, "");
 }
 
-export function peakMemory(args, input, output) {
+export function peakMemory(args, input, output, cwd = root) {
   const report = join(base, "report.cjs");
   writeFileSync(
     report,
     `process.on("exit", () => require("fs").writeFileSync("${base}/status", require("fs").readFileSync("/proc/self/status")))`,
   );
-  const { stdout } = run(process.execPath, ["-r", report, ...args], input, output);
+  const { stdout } = run(process.execPath, ["-r", report, ...args], input, output, cwd);
   return { stdout, megabytes: Number(/VmHWM:\s*(\d+)/.exec(readFileSync(join(base, "status"), "utf8"))[1]) / 1024 };
 }
 

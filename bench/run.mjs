@@ -1,4 +1,4 @@
-// Runs the benchmarks, and exits with 1 if a target is missed. Usage: npm run bench [-- ROUNDS]
+// Runs the benchmarks, and exits with 1 if a target is missed. Usage: npm run bench [-- ROUNDS [PART...]]
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { cpus } from "node:os";
@@ -14,25 +14,36 @@ import { base, FILES, makeRepository } from "./repository.mjs";
 import { benchSigning } from "./signing.mjs";
 import { benchSlices } from "./slices.mjs";
 import { benchTasks } from "./tasks.mjs";
+import { benchTree } from "./tree.mjs";
 import { benchUi } from "./ui.mjs";
 import { benchVerdict } from "./verdict.mjs";
 
+const PARTS = {
+  hooks: benchHooks,
+  checks: benchChecks,
+  tree: benchTree,
+  replay: benchReplay,
+  facts: benchFacts,
+  tasks: benchTasks,
+  forests: benchForests,
+  signing: benchSigning,
+  cluster: () =>
+    execFileSync(process.execPath, [fileURLToPath(new URL("cluster.mjs", import.meta.url))], { stdio: "inherit" }),
+  index: benchIndex,
+  slices: benchSlices,
+  ui: benchUi,
+  verdict: benchVerdict,
+  hosts: benchHosts,
+};
+
 try {
+  const wanted = process.argv.length > 3 ? process.argv.slice(3) : Object.keys(PARTS);
+  const unknown = wanted.find((name) => !Object.hasOwn(PARTS, name));
+  if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(", ")}.`);
+
   console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}; ${FILES} files`);
   makeRepository();
-  benchHooks();
-  benchChecks();
-  benchReplay();
-  await benchFacts();
-  benchTasks();
-  benchForests();
-  benchSigning();
-  execFileSync(process.execPath, [fileURLToPath(new URL("cluster.mjs", import.meta.url))], { stdio: "inherit" });
-  benchIndex();
-  benchSlices();
-  await benchUi();
-  benchVerdict();
-  benchHosts();
+  for (const name of wanted) await PARTS[name]();
 } finally {
   rmSync(base, { recursive: true, force: true });
 }

@@ -77,7 +77,7 @@ export function benchTasks() {
     row(name, time / bare, `node -e 0; ${time.toFixed(0)} ms`, target && Math.floor(target / bare));
   timed(`a stage, ${SMALL} files`, small.perStage, 1000);
   timed("once for the task", small.once);
-  timed(`a stage, ${FILES} files`, large.perStage);
+  timed(`a stage, ${FILES} files`, large.perStage, 1000);
   timed("once for the task", large.once);
   timed(`loading ${EVENTS} events`, more, 200);
 }

@@ -5,7 +5,7 @@ export type Listing = ReadonlyMap<string, string>;
 export type Difference = readonly [path: string, before: string, after: string];
 
 /**
- * The content of a worktree: a stored listing, and what differs from it. Most trees share their base, so they are
+ * The content of a worktree: a stored listing or a tree in git, and what differs from it. Most trees share their base, so they are
  * small, and comparing two needs no listing.
  */
 export interface Tree {
@@ -13,18 +13,17 @@ export interface Tree {
   readonly delta: readonly Difference[];
 }
 
-/** What differs between two trees, in order of path. Undefined if a listing that is needed has gone. */
-export function differences(
-  before: Tree,
-  after: Tree,
-  load: (base: string) => Listing | undefined,
-): Difference[] | undefined {
-  const bases = before.base === after.base ? [] : [load(before.base), load(after.base)];
-  const [old, fresh] = bases;
-  if (bases.includes(undefined)) return undefined;
+/** The files at one moment, with the means to tell how they differ from those at another. */
+export interface Files {
+  readonly tree: Tree;
+  /** What differs between two bases. Undefined if one of them has gone. */
+  between(before: string, after: string): readonly Difference[] | undefined;
+}
 
-  const between = old && fresh ? listingDifferences(old, fresh) : [];
-  return chain(before.delta.map(reversed), between, after.delta);
+/** What has changed since a tree, in order of path. Undefined if that is no longer known. */
+export function differences(before: Tree, { tree: after, between }: Files): Difference[] | undefined {
+  const ofBases = before.base === after.base ? [] : between(before.base, after.base);
+  return ofBases && chain(before.delta.map(reversed), ofBases, after.delta);
 }
 
 /** The net effect of several steps, each of which starts where the one before it ends. */

@@ -63,12 +63,12 @@ export function pathInside({ repo, workspace }: FactStore, absolute: string): st
 
 function readFile(factStore: FactStore, absolute: string) {
   const path = pathInside(factStore, absolute);
-  const snapshot = factStore.workspace.read(`${factStore.repo.worktree.root}/${path}`);
-  if (!snapshot || snapshot.version.hash === ABSENT.hash)
+  const fileState = factStore.workspace.read(`${factStore.repo.worktree.root}/${path}`);
+  if (!fileState || fileState.version.hash === ABSENT.hash)
     throw new Error(
       `${quote(path)} is no file that can be read. Evidence is PATH:A-B, check:NAME, probe:NAME, spec:PATH, commit:REV or fact:ID.`,
     );
-  return { path, ...snapshot };
+  return { path, ...fileState };
 }
 
 function citeLines(factStore: FactStore, place: string, cwd: string) {

@@ -1,7 +1,9 @@
 import { basename, extname } from "node:path";
 import { compare } from "../basis/compare.ts";
 import { formatRange, type Range } from "../basis/ranges.ts";
-import { ABSENT, trimmed, type Version } from "../basis/version.ts";
+import { ABSENT, isOpaque, trimmed, type Version } from "../basis/version.ts";
+import { filesAddedSince } from "../tree/git-files.ts";
+import type { FileState } from "../tree/workspace.ts";
 import { askGit } from "../workspace/git.ts";
 import type { Tested } from "./state.ts";
 import type { FactStore } from "./store.ts";
@@ -45,16 +47,21 @@ const MIN_SIMILARITY = 0.5;
 export function lineTester(
   factStore: FactStore,
 ): (path: string, range: Range | undefined, then: Version, commit: string | null) => Tested {
-  const versions = new Map<string, Version | undefined>();
+  const fileStates = new Map<string, FileState | undefined>();
   const added = new Map<string | null, string[]>();
-  const presentOf = (path: string) => {
-    if (!versions.has(path)) versions.set(path, readInside(factStore, path)?.version);
-    return versions.get(path);
-  };
+
+  function presentOf(path: string, then: Version): Version | undefined {
+    if (!fileStates.has(path)) fileStates.set(path, readInside(factStore, path));
+    const fileState = fileStates.get(path);
+    return (isOpaque(then) && fileState?.asBinary) || fileState?.version;
+  }
 
   /** The files that a missing one may have become, the likeliest first. */
   function successors(path: string, then: Version, commit: string | null): string[] {
-    const files = added.get(commit) ?? filesAddedSince(factStore, commit).filter((file) => !BACKUP.test(file));
+    const { worktree, deadline } = factStore.repo;
+    const files =
+      added.get(commit) ??
+      filesAddedSince(worktree.root, commit ?? undefined, deadline).filter((file) => !BACKUP.test(file));
     added.set(commit, files);
 
     const likeness = (other: string) =>
@@ -64,14 +71,14 @@ export function lineTester(
       .slice(0, MAX_CANDIDATES)
       .filter(
         (other) =>
-          similarity(then, presentOf(other) ?? ABSENT) >= MIN_SIMILARITY && !stoodBeside(factStore, other, path),
+          similarity(then, presentOf(other, then) ?? ABSENT) >= MIN_SIMILARITY && !stoodBeside(factStore, other, path),
       );
   }
 
   return (path, range, then, commit) => {
-    const paths = presentOf(path)?.hash === ABSENT.hash ? successors(path, then, commit) : [path];
+    const paths = presentOf(path, then)?.hash === ABSENT.hash ? successors(path, then, commit) : [path];
     const results = paths.map((now): Tested => {
-      const present = presentOf(now);
+      const present = presentOf(now, then);
       if (!present) return { status: "unknown", reason: `${now} cannot be read` };
 
       const found = follow(then, range, present);
@@ -94,16 +101,6 @@ function stoodBeside({ repo }: FactStore, file: string, other: string): boolean 
     repo,
   );
   return Boolean(addedIn) && askGit(repo.worktree.root, ["cat-file", "-e", `${addedIn}:${other}`], repo) !== undefined;
-}
-
-function filesAddedSince({ repo }: FactStore, commit: string | null): string[] {
-  const list = (...args: string[]) => askGit(repo.worktree.root, args, repo)?.split("\0").filter(Boolean);
-  const tracked =
-    commit === null ? undefined : list("diff", "--name-only", "-z", "--no-renames", "--diff-filter=A", commit, "--");
-  return [
-    ...(list("ls-files", "-z", "--others", "--exclude-standard") ?? []),
-    ...(tracked ?? list("ls-files", "-z") ?? []),
-  ];
 }
 
 function similarity(a: Version, b: Version): number {

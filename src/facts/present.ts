@@ -1,3 +1,4 @@
+import { compare } from "../basis/compare.ts";
 import { failureOf } from "../evidence/checks/diagnosis.ts";
 import { definitionOf, type Receipt } from "../evidence/checks/receipt.ts";
 import { type Judge, judge, type Standing } from "../evidence/checks/standing.ts";
@@ -15,6 +16,12 @@ import type { FactStore } from "./store.ts";
 const HOLDS: Tested = { status: "current" };
 const stale = (reason: string): Tested => ({ status: "stale", reason });
 const unknown = (reason: string): Tested => ({ status: "unknown", reason });
+
+/** `reason` says what is the matter if the value has changed. */
+function testValue(value: string, present: string, reason: string): Tested {
+  const { status } = compare({ kind: "value", value }, present);
+  return status === "current" ? HOLDS : { status, reason };
+}
 
 /** Holds evidence against the present. It looks at each thing once, only when asked, and runs no probe or check. */
 export function evidenceTester(factStore: FactStore): (evidence: Evidence, fact: Fact) => Tested {
@@ -78,9 +85,11 @@ function testSpec(factStore: FactStore, { path, declared }: Extract<Evidence, { 
   if (text === undefined) return unknown(`${path} cannot be read`);
 
   const now = declaredVersion(text);
-  return now === declared
-    ? HOLDS
-    : stale(now ? `${path} is now version ${now}` : `${path} is gone, or declares no version`);
+  return testValue(
+    declared,
+    now ?? "",
+    now ? `${path} is now version ${now}` : `${path} is gone, or declares no version`,
+  );
 }
 
 /** Equal for two runs that pass, or that fail in the same way. */
@@ -93,7 +102,7 @@ function testCheck(standing: Standing, { name, definition, result }: Extract<Evi
   const reason = `check ${name}: ${describe(standing)}`;
   if (status === "unknown" || status === "blocked" || !receipt) return unknown(reason);
   if (definitionOf(check) !== definition) return stale(`the definition of check ${name} has changed`);
-  return status !== "stale" && resultOf(receipt) === result ? HOLDS : stale(reason);
+  return status === "stale" ? stale(reason) : testValue(result, resultOf(receipt), reason);
 }
 
 function testProbe(factStore: FactStore, { name, definition, digest }: Extract<Evidence, { kind: "probe" }>): Tested {
@@ -104,5 +113,5 @@ function testProbe(factStore: FactStore, { name, definition, digest }: Extract<E
   const reading = freshReading(factStore, probe);
   if (!reading) return unknown(`probe ${name} has not been read within its ttl`);
   if ("failure" in reading) return unknown(`probe ${name} failed: ${reading.failure}`);
-  return reading.digest === digest ? HOLDS : stale(`probe ${name} now gives ${quote(reading.output)}`);
+  return testValue(digest, reading.digest, `probe ${name} now gives ${quote(reading.output)}`);
 }

@@ -1,16 +1,16 @@
 import type { Version } from "../basis/version.ts";
 import { findVersion, saveVersion } from "../store/versions.ts";
 import { orUndefined } from "../text/errors.ts";
-import { asking } from "../tree/repo.ts";
 import { askGit } from "../workspace/git.ts";
-import { blobsOf, KINDS } from "../workspace/objects.ts";
+import { readBlobs } from "../workspace/git-blobs.ts";
 import type { Fact } from "./fact.ts";
 import { readInside } from "./lines.ts";
 import type { FactStore } from "./store.ts";
 
 /** Of the commits since a fact that change its file, this many of the first and of the latest are looked at. */
 const MAX_LATER_COMMITS = 10;
-const CLOCK_SKEW_MS = 3_600_000;
+/** Commits from this long before the fact are looked at too, as their dates come from other clocks. */
+const EARLIER_MS = 3_600_000;
 
 /**
  * Finds the content that a fact cites, by its hash. A fact from another device comes without it, so it is looked for
@@ -21,17 +21,18 @@ export function versionFinder(factStore: FactStore): (path: string, hash: string
   const found = new Map<string, Version | undefined>();
 
   function search(path: string, hash: string, { commit, createdAt }: Fact): Version | undefined {
-    const present = readInside(factStore, path)?.version;
-    if (present?.hash === hash) return present;
+    const fileState = readInside(factStore, path);
+    const present = [fileState?.version, fileState?.asBinary].find((version) => version?.hash === hash);
+    if (present) return present;
 
     const file = `${repo.worktree.root}/${path}`;
-    const among = (commits: readonly string[]) =>
-      blobsOf(
-        commits.map((commit) => `${KINDS.file}${commit}:${path}`),
-        asking(repo),
-      )
-        .map((content) => workspace.versionAt(file, content))
+    const among = (commits: readonly string[]) => {
+      // The other device may have had the file as git stores it, or as git checks it out here.
+      const wanted = commits.flatMap((each) => [{ name: `${each}:${path}` }, { name: `${each}:${path}`, path }]);
+      return readBlobs(repo.worktree, wanted, repo.deadline)
+        .map((blob) => workspace.versionAt(file, "bytes" in blob ? blob.bytes : undefined))
         .find((version) => version.hash === hash);
+    };
     return among(commit === null ? [] : [commit]) ?? among(commitsSince(factStore, path, createdAt));
   }
 
@@ -50,7 +51,7 @@ export function versionFinder(factStore: FactStore): (path: string, hash: string
 }
 
 function commitsSince({ repo }: FactStore, path: string, time: number): string[] {
-  const since = `--max-age=${Math.max(0, Math.floor((time - CLOCK_SKEW_MS) / 1000))}`;
+  const since = `--max-age=${Math.max(0, Math.floor((time - EARLIER_MS) / 1000))}`;
   const listed = askGit(
     repo.worktree.root,
     ["rev-list", "--all", "--full-history", since, "--", `:(literal)${path}`],

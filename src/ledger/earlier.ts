@@ -19,15 +19,15 @@ export interface Wanted {
 
 export function wantedBy(ledger: Ledger, plan: Plan): Wanted[] {
   return plan.reads.map((read) => {
-    const snapshot = look(ledger, read.file);
+    const fileState = look(ledger, read.file);
     const ranges = linesAsked(ledger, read);
-    const lines = snapshot?.text?.split("\n") ?? [];
+    const lines = fileState?.text?.split("\n") ?? [];
     const characters = ranges.reduce((sum, { from, to }) => sum + lines.slice(from - 1, to).join("\n").length, 0);
 
     // Printing a patch is how some agents hand in their work.
     const patch = /\.(diff|patch)$/.test(read.file) || /^(diff |--- \S|Index: |From [0-9a-f]{40})/.test(lines[0] ?? "");
     const earlier =
-      snapshot && !patch && ranges.length > 0 ? earlierResult(ledger, read, ranges, snapshot.version) : undefined;
+      fileState && !patch && ranges.length > 0 ? earlierResult(ledger, read, ranges, fileState.version) : undefined;
     return { file: read.file, name: nameOf(ledger, read.file), ranges, characters, earlier };
   });
 }

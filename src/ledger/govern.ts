@@ -1,3 +1,4 @@
+import { compare } from "../basis/compare.ts";
 import { digest } from "../basis/digest.ts";
 import { overlaps } from "../basis/ranges.ts";
 import type { Policy } from "../config/policy.ts";
@@ -263,11 +264,14 @@ function repeatsSearch(situation: Situation): Decision | undefined {
   const previous = plan.kind === "search" && mayReuse(situation) ? situation.previous() : undefined;
   if (!previous?.result?.whole || previous.result.size < MIN_SAVING_CHARACTERS) return undefined;
 
-  const sameBasis = output === undefined && plan.basis !== undefined && plan.basis === previous.plan.basis;
-  if (!sameBasis && output !== previous.result.hash) return undefined;
+  // Before it has run, a search goes by the files that it names. Afterwards it goes by what it found.
+  const isAhead = output === undefined;
+  const value = isAhead ? previous.plan.basis : previous.result.hash;
+  if (value === undefined || compare({ kind: "value", value }, output ?? plan.basis).status !== "current")
+    return undefined;
 
   const pointers = remember(memory.pointers, { subject: plan.key, ranges: [], at: number });
-  const reason = `${sameBasis ? "the files searched are unchanged" : "it ran and gave the same result"} (${previous.result.size} characters)`;
+  const reason = `${isAhead ? "the files searched are unchanged" : "it ran and gave the same result"} (${previous.result.size} characters)`;
   return {
     verdict: { kind: "reuse", reason, text: text.searchPointer(previous.plan.label) },
     memory: { ...memory, pointers },

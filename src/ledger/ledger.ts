@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import type { Version } from "../basis/version.ts";
 import type { Database } from "../store/database.ts";
 import { findVersion, loadVersion } from "../store/versions.ts";
-import type { Snapshot, Workspace } from "../tree/workspace.ts";
+import type { FileState, Workspace } from "../tree/workspace.ts";
 import { type CallRecord, unfinishedCalls } from "./records/calls.ts";
 import { latestChange } from "./records/files.ts";
 import {
@@ -28,7 +28,7 @@ export interface Ledger {
   /** Whether an event was lost since the last one, so that a call of ours may have run unrecorded. */
   gap: boolean;
   /** The files read during this event. */
-  readonly snapshots: Map<string, Snapshot | undefined>;
+  readonly fileStates: Map<string, FileState | undefined>;
   /** By hash, the versions used during this event. */
   readonly versions: Map<string, Version>;
 }
@@ -67,7 +67,7 @@ export function openLedger(
     unfinished,
     ending: new Map(),
     gap: false,
-    snapshots: new Map(),
+    fileStates: new Map(),
     versions: new Map(),
   };
 }

@@ -131,10 +131,10 @@ function planReads(ledger: Ledger, effects: readonly Effect[]): PlannedRead[] {
     if (effect.kind !== "read") return [];
 
     const file = ledger.workspace.locate(effect.path);
-    const snapshot = file && look(ledger, file);
-    if (!file || !snapshot) return [];
+    const fileState = file && look(ledger, file);
+    if (!file || !fileState) return [];
 
-    const { version, changedAt } = snapshot;
+    const { version, changedAt } = fileState;
     const { cuts, separator } = effect;
     return [{ file, version: version.hash, total: version.lines.length, changedAt, cuts, separator }];
   });
@@ -190,7 +190,7 @@ function basisOf(ledger: Ledger, searches: readonly Search[]): string | undefine
   }
 
   // Only its time shows that a file was changed and changed back while an earlier search ran.
-  const snapshots = files.map((file) => (file ? look(ledger, file) : undefined));
-  const states = snapshots.map((snapshot) => snapshot && `${snapshot.version.hash} ${snapshot.changedAt}`);
+  const fileStates = files.map((file) => (file ? look(ledger, file) : undefined));
+  const states = fileStates.map((fileState) => fileState && `${fileState.version.hash} ${fileState.changedAt}`);
   return states.every(Boolean) ? digest(states.join()) : undefined;
 }

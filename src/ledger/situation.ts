@@ -1,4 +1,3 @@
-import { dirname } from "node:path";
 import type { Policy } from "../config/policy.ts";
 import { type Wanted, wantedBy } from "./earlier.ts";
 import type { Situation } from "./govern.ts";
@@ -46,12 +45,5 @@ export function situationOf(ledger: Ledger, policy: Policy, plan: Plan, replacea
 
 /** Looks at the whole tree, which is why only a rule that is about to speak asks. In doubt the answer is no. */
 function treeUnchangedSince({ workspace, context }: Ledger, call: CallRecord): boolean {
-  const files = workspace.git(context.root).files();
-  if (!files) return false;
-
-  // A deletion shows only in its folder's time, which the call's own temporary files move too.
-  const folders = [...new Set(files.map((file) => dirname(file)))];
-  return (
-    workspace.unchangedSince(files, call.startedAt) && workspace.unchangedSince(folders, call.endedAt ?? call.startedAt)
-  );
+  return workspace.isUntouchedSince(context.root, call.startedAt, call.endedAt ?? call.startedAt);
 }

@@ -1,6 +1,6 @@
 import { ABSENT, likeness, type Version } from "../basis/version.ts";
 import { saveVersion } from "../store/versions.ts";
-import type { Snapshot } from "../tree/workspace.ts";
+import type { FileState } from "../tree/workspace.ts";
 import type { Head } from "../workspace/git-queries.ts";
 import { CLOCK_LAG_MS } from "../workspace/stamps.ts";
 import { type Cause, LONG_LIVED_MS, type Running, suspicion, writerOf } from "./author.ts";
@@ -44,33 +44,33 @@ function describeHead({ branch = "detached", commit = "no commit" }: Head): stri
 }
 
 /** Reads a file, watches it from now on, and records a change if it has one. Undefined if it cannot be read. */
-export function look(ledger: Ledger, file: string, uncommitted = false): Snapshot | undefined {
-  const { database, workspace, session, snapshots } = ledger;
-  if (snapshots.has(file)) return snapshots.get(file);
+export function look(ledger: Ledger, file: string, uncommitted = false): FileState | undefined {
+  const { database, workspace, session, fileStates } = ledger;
+  if (fileStates.has(file)) return fileStates.get(file);
 
   const watch = findWatch(database, session.id, file);
   const untouched = watch?.stamp === workspace.stamp(file);
-  const snapshot = workspace.read(file, untouched ? versionBy(ledger, watch.hash) : undefined);
-  snapshots.set(file, snapshot);
-  if (!snapshot) return undefined;
+  const fileState = workspace.read(file, untouched ? versionBy(ledger, watch.hash) : undefined);
+  fileStates.set(file, fileState);
+  if (!fileState) return undefined;
 
-  const { version, stamp } = snapshot;
+  const { version, stamp } = fileState;
   ledger.versions.set(version.hash, version);
-  if (watch?.hash === version.hash && watch.stamp === stamp) return snapshot;
+  if (watch?.hash === version.hash && watch.stamp === stamp) return fileState;
 
-  const origin = watch ? undefined : originOf(ledger, file, snapshot, uncommitted);
+  const origin = watch ? undefined : originOf(ledger, file, fileState, uncommitted);
   saveWatch(database, session.id, { file, stamp, hash: version.hash }, origin);
-  if (watch?.hash === version.hash) return snapshot;
+  if (watch?.hash === version.hash) return fileState;
 
   if (!workspace.recall) saveVersion(database, version);
   advanceRevision(database, workspace.rootOf(file) ?? ledger.context.root, file, version.hash);
-  if (watch) recordChange(ledger, watch, snapshot);
-  return snapshot;
+  if (watch) recordChange(ledger, watch, fileState);
+  return fileState;
 }
 
 /** A file's present version, without reading again what the sweep has just vouched for. */
 export function presentOf(ledger: Ledger, file: string): Version | undefined {
-  const watch = ledger.snapshots.has(file) ? undefined : findWatch(ledger.database, ledger.session.id, file);
+  const watch = ledger.fileStates.has(file) ? undefined : findWatch(ledger.database, ledger.session.id, file);
   return watch ? versionBy(ledger, watch.hash) : look(ledger, file)?.version;
 }
 
@@ -78,7 +78,7 @@ export function presentOf(ledger: Ledger, file: string): Version | undefined {
 function originOf(
   ledger: Ledger,
   file: string,
-  { version, changedAt }: Snapshot,
+  { version, changedAt }: FileState,
   uncommitted: boolean,
 ): Origin | undefined {
   const { workspace, session } = ledger;
@@ -90,7 +90,7 @@ function originOf(
   return { hash: version.hash, changedAt, commit: (visit?.head ?? workspace.git(root).head()).commit };
 }
 
-function recordChange(ledger: Ledger, { file, hash: before }: Watch, { version, text }: Snapshot): void {
+function recordChange(ledger: Ledger, { file, hash: before }: Watch, { version, text }: FileState): void {
   const { database, session } = ledger;
   const after = version.hash;
   const writer = writerOf(file, () => likeness(after === ABSENT.hash ? undefined : (text ?? after)), running(ledger));

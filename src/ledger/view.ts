@@ -46,11 +46,11 @@ export function viewOf(ledger: Ledger): View {
 }
 
 function observed(ledger: Ledger, observation: Observation): Observed {
-  const { database, session, context, snapshots } = ledger;
+  const { database, session, context, fileStates } = ledger;
   const { file } = observation;
   const about = { path: nameOf(ledger, file), revision: fileRevision(database, file), deleted: false };
   const hash = findWatch(database, session.id, file)?.hash;
-  const unreadable = snapshots.has(file) && !snapshots.get(file);
+  const unreadable = fileStates.has(file) && !fileStates.get(file);
   if (hash === undefined || unreadable) return { ...about, status: "unknown", current: [], stale: [] };
 
   const { spans, stale } =

@@ -15,7 +15,6 @@ const NO_GIT: Git = {
   survey: () => ({ uncommitted: [], stashes: [] }),
   differing: () => [],
   cleanable: () => [],
-  files: () => [],
   filesOf: () => [],
   stashes: () => [],
   contents: (wanted) => wanted.map(() => undefined),
@@ -110,7 +109,7 @@ export class Shadow implements Workspace {
     if (content === undefined) return ABSENT;
     return versionOf(typeof content === "string" ? content : decodeExactly(content), false);
   };
-  unchangedSince = () => this.isTreeUnchanged();
+  isUntouchedSince = () => this.isTreeUnchanged();
   changedAt = () => 0;
   list = () => undefined;
   isIgnored = () => false;

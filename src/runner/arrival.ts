@@ -8,6 +8,7 @@ import type { Task } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";
 import { listOf } from "../text/plain.ts";
 import type { Repo } from "../tree/repo.ts";
+import { editTree, moveIndex } from "../tree/write.ts";
 import { git } from "../workspace/git.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { branchEdits, takeBranchEdits } from "./branch-edits.ts";
@@ -62,9 +63,8 @@ function assertFilesAreHere(database: Database, repo: Repo, task: Task): void {
 /** Where only the branch has come, the work is its last commit but for the plan page. */
 function withoutPage(repo: Repo, task: Task): string | undefined {
   return orUndefined(() =>
-    new TaskFiles(repo, task.base).withIndex(logTip(task), (inIndex) => {
+    editTree(repo.worktree, logTip(task), (inIndex) => {
       inIndex(["update-index", "--force-remove", planPath(task)]);
-      return inIndex(["write-tree"]);
     }),
   );
 }
@@ -104,7 +104,7 @@ export function catchUpWorktree(database: Database, user: Repo, task: Task): str
 
   const aside = asideRef(task, found);
   if (lost.length > 0) git(root, ["update-ref", aside, commitTree(root, found, [head], "The files before a sync\n")]);
-  const displaced = files.turn(from, target);
+  const displaced = files.apply(from, target);
   const left = followWithHead({ repo, task }, !keepsEdits);
   writePage(root, task);
   noteCaughtUp(database, task.id);
@@ -133,7 +133,7 @@ function followWithHead(place: Pick<Run, "repo" | "task">, isForced: boolean): s
   if (checkedOutIn === root && isOwn && !isForced && !task.delivery && isAncestor(root, commit, at)) return undefined;
 
   if (checkedOutIn === root) moveBranch(place, commit, "sync", at);
-  else git(root, ["read-tree", commit]);
+  else moveIndex(place.repo.worktree, commit);
   if (task.delivery || checkedOutIn !== root) git(root, ["update-ref", "--no-deref", "HEAD", commit]);
   return checkedOutIn === root && isOwn ? asideRef(task, at) : undefined;
 }

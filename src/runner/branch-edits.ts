@@ -1,4 +1,5 @@
 /** A person can take a task's branch into their own checkout, and commit there. Those are edits by hand like any other. */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -8,6 +9,7 @@ import type { Task } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";
 import { listOf } from "../text/plain.ts";
 import type { Repo } from "../tree/repo.ts";
+import { moveIndex } from "../tree/write.ts";
 import { git } from "../workspace/git.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { asideRef } from "./commit.ts";
@@ -129,8 +131,8 @@ export function takeBranchEdits(repo: Repo, task: Task, { head, from, tip }: Bra
     );
 
   if (!isAncestor(root, head, tip)) git(root, ["update-ref", asideRef(task, head), head]);
-  const displaced = files.turn(from, tip, isDue);
-  git(root, ["read-tree", tip]);
+  const displaced = files.apply(from, tip, isDue);
+  moveIndex(repo.worktree, tip);
   git(root, ["update-ref", "--no-deref", "HEAD", tip]);
   if (displaced.length > 0)
     throw new Error(`Ignored files stood in the way, and are now ${displaced.join(", ")}. Run the command again.`);

@@ -1,6 +1,8 @@
 /** Runs a task's checks. Only a receipt that a runner made counts, and never one of the agent's. */
+
 import { readFileSync } from "node:fs";
 import { digest } from "../basis/digest.ts";
+import type { Check } from "../config/config.ts";
 import { failureOf, refusalIn } from "../evidence/checks/diagnosis.ts";
 import { logPathOf, receiptsOf } from "../evidence/checks/receipt.ts";
 import { type Running, runCheck } from "../evidence/checks/run.ts";
@@ -15,6 +17,7 @@ import { loopOf } from "../tasks/features.ts";
 import { proofOf } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";
 import { plain } from "../text/plain.ts";
+import type { Scan } from "../tree/scan.ts";
 import { keepCases } from "./cases.ts";
 import { type Run, record } from "./context.ts";
 import { adviceOnSetup } from "./setup.ts";
@@ -48,21 +51,27 @@ export async function runChecks(
     },
     onCase: loopOf(task.contract).length > 0 ? (found) => cases.push(found) : undefined,
   };
-  for (const check of unproven) await runCheck(repo, check, Number.POSITIVE_INFINITY, running);
+  let present: Scan | undefined;
+  async function runOne(check: Check): Promise<void> {
+    const ran = await runCheck(repo, check, Number.POSITIVE_INFINITY, running, present);
+    present = ran?.after;
+  }
+
+  for (const check of unproven) await runOne(check);
   // Their outputs may have made one another stale, or the others.
   const stale = checks
-    .map(judge(repo, files.look().present).standingOf)
+    .map(judge(repo, files.look(present).present).standingOf)
     .filter(({ status, because }) => status === "stale" && because !== "disturbed");
-  for (const { check } of stale) await runCheck(repo, check, Number.POSITIVE_INFINITY, running);
+  for (const { check } of stale) await runOne(check);
   if (signal.aborted) return undefined;
 
-  const { tree, present } = stale.length > 0 ? files.look() : files.latest;
-  const standings = checks.map(judge(repo, present).standingOf).map(withoutHearsay);
+  const work = stale.length > 0 ? files.look(present) : files.latest;
+  const standings = checks.map(judge(repo, work.present).standingOf).map(withoutHearsay);
   for (const { check, receipt } of running.onCase ? standings : []) {
     const own = printed.get(check.name);
     if (own && receipt) keepCases(repo, check, receipt, own);
   }
-  record(run, { type: "checked", tree, receipts: standings.flatMap((standing) => cited(run, standing)) });
+  record(run, { type: "checked", tree: work.tree, receipts: standings.flatMap((standing) => cited(run, standing)) });
 
   const failing = standings.filter(({ status }) => status !== "passed");
   return failing.length > 0 ? ((await outageBehind(run, failing)) ?? faultOf(failing)) : undefined;

@@ -1,4 +1,5 @@
 /** Puts a task's work and its plan page on its branch. Each function can be cut short anywhere, and called again. */
+
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { planPage, planPath } from "../tasks/pages.ts";
@@ -6,6 +7,7 @@ import type { Task } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";
 import { plain } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
+import { editTree, moveIndex } from "../tree/write.ts";
 import { realPath } from "../workspace/files.ts";
 import { git } from "../workspace/git.ts";
 import type { Run } from "./context.ts";
@@ -19,9 +21,8 @@ export function commitWork(run: Run, as: Task, occasion: string): { commit: stri
   const { files, task } = run;
   const { root } = run.repo.worktree;
   const page = git(root, ["hash-object", "-w", "--stdin"], { input: planPage(as) });
-  const tree = files.withIndex(files.latest.tree, (inIndex) => {
+  const tree = editTree(run.repo.worktree, files.latest.tree, (inIndex) => {
     inIndex(["update-index", "--add", "--replace", "--cacheinfo", "100644", page, planPath(as)]);
-    return inIndex(["write-tree"]);
   });
 
   const tip = tipOf(run);
@@ -62,8 +63,7 @@ export function moveBranch(
 
   git(root, ["update-ref", "-m", `holdstrue: ${occasion}`, ref, commit, tip ?? ""]);
   attachHead(run);
-  // The first keeps what the index knows of unchanged files, and refuses a file that was marked as unchanged.
-  if (orUndefined(() => git(root, ["read-tree", "--reset", commit])) === undefined) git(root, ["read-tree", commit]);
+  moveIndex(run.repo.worktree, commit);
 }
 
 export function tipOf({ repo, task }: Place): string | undefined {

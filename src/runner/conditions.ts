@@ -1,6 +1,5 @@
 /** Whether a stage's conditions hold. Each is looked at here, and none is taken from the agent. */
 import { parse } from "yaml";
-import { filesOnDisk } from "../evidence/files.ts";
 import { query } from "../facts/query.ts";
 import { openFactStore } from "../facts/store.ts";
 import { factLine } from "../facts/text.ts";
@@ -11,6 +10,7 @@ import { proofOf, requiredChecks } from "../tasks/task.ts";
 import { messageOf, orUndefined } from "../text/errors.ts";
 import { counted } from "../text/numbers.ts";
 import { listOf, plain, quote } from "../text/plain.ts";
+import { filesOnDisk } from "../tree/content.ts";
 import { selectorOf } from "../tree/patterns.ts";
 import { featuresIn, pickIn, proofIn, type Reading } from "../workflow/feature-reports.ts";
 import { draftIn } from "../workflow/forest/draft.ts";
@@ -149,7 +149,7 @@ function changesOf({ task, files }: Run, { name }: Stage): string[] {
 
 function artifactFits({ repo, files }: Run, { path, schema }: Extract<Condition, { kind: "artifact" }>): Verdict {
   const { root } = repo.worktree;
-  const isThere = files.latest.present.listing().has(path) && realPath(`${root}/${path}`).startsWith(`${root}/`);
+  const isThere = files.latest.present.hashOf(path) !== "" && realPath(`${root}/${path}`).startsWith(`${root}/`);
   if (!isThere) return fails("incomplete", `${path} is missing, or git ignores it`);
 
   const text = filesOnDisk(root).read(path);

@@ -6,7 +6,7 @@ import { evidenceFor, unaudited } from "../tasks/proofs.ts";
 import type { Task } from "../tasks/task.ts";
 import { counted } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
-import { selectorOf } from "../tree/patterns.ts";
+import { broadSelectorOf, selectorOf } from "../tree/patterns.ts";
 import { editedSubmodules } from "../tree/submodules.ts";
 import { findingsOf } from "./checks.ts";
 import type { Run } from "./context.ts";
@@ -24,7 +24,7 @@ export function concernsOf(run: Run, gate?: Stage): string[] {
   const main = mainStages(task.contract);
   const isJudgedLater = gate && main.slice(main.indexOf(gate) + 1).some((stage) => has(stage, "criteria"));
   const unproven = isJudgedLater ? [] : unaudited(task, files.latest.tree);
-  const isRisky = [task.risky, repo.config.tasks?.risky ?? []].map(selectorOf);
+  const isRisky = [task.risky, repo.config.tasks?.risky ?? []].map(broadSelectorOf);
   const risky = files.latest.changed.filter((path) => isRisky.some((test) => test(path)));
   return [
     ...(risky.length > 0 ? [`It changes ${counted(risky.length, "risky file")}: ${listOf(risky, 50)}`] : []),

@@ -1,13 +1,14 @@
 import { join } from "node:path";
 import { orUndefined } from "../text/errors.ts";
+import { differencesInGit } from "../tree/git-files.ts";
 import { readText } from "../workspace/files.ts";
 import { git, gitBytes } from "../workspace/git.ts";
-import { entriesOf } from "../workspace/objects.ts";
 
-/** The files that differ between two commits or trees. `filter` is git's, such as D for the deleted ones. */
-export function changedBetween(cwd: string, before: string, after: string, filter = "ADMT"): string[] {
-  const args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", `--diff-filter=${filter}`, before, after];
-  return before === after ? [] : entriesOf(gitBytes(cwd, args), "");
+/** The paths that differ between two commits or trees. */
+export function changedBetween(root: string, before: string, after: string): string[] {
+  const differences = differencesInGit(root, before, after);
+  if (!differences) throw new Error(`git could not compare ${before} with ${after} in ${root}.`);
+  return differences.map(([path]) => path);
 }
 
 export function isAncestor(cwd: string, earlier: string, later: string): boolean {

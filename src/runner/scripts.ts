@@ -1,8 +1,8 @@
 /** The scripts that a workflow runs once a person has approved them. */
 import { join } from "node:path";
-import { filesOnDisk } from "../evidence/files.ts";
 import type { Stage } from "../tasks/contract.ts";
 import type { Fault } from "../tasks/events.ts";
+import { filesOnDisk } from "../tree/content.ts";
 import { restsOn } from "../workflow/vet.ts";
 import { realPath } from "../workspace/files.ts";
 import type { Run } from "./context.ts";
@@ -19,7 +19,7 @@ export function textOfScript({ repo }: Run, script: string): string {
 export function flawInScript(run: Run, script: string): Fault | undefined {
   const { present, leftOut } = run.files.latest;
   const path = join(run.repo.worktree.root, script);
-  const isBound = present.listing().has(script) && !leftOut.includes(script) && realPath(path) === path;
+  const isBound = present.hashOf(script) !== "" && !leftOut.includes(script) && realPath(path) === path;
   if (isBound && textOfScript(run, script) !== "") return undefined;
   return {
     type: "incomplete",

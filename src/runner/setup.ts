@@ -4,16 +4,16 @@ import { oneWayDigest } from "../basis/digest.ts";
 import type { Difference } from "../basis/tree.ts";
 import { CONFIG_FILE, DEFAULT_TIMEOUT_MS } from "../config/config.ts";
 import { excerptOf } from "../evidence/checks/diagnosis.ts";
-import { runStartOf, touchedSince } from "../evidence/checks/record.ts";
 import { execute } from "../evidence/checks/run.ts";
-import { changesSince } from "../evidence/findings/past.ts";
 import { setupFor } from "../evidence/project/setup-command.ts";
 import type { Fault } from "../tasks/events.ts";
 import type { Task } from "../tasks/task.ts";
 import { lastLine, plain } from "../text/plain.ts";
+import { changesSince } from "../tree/changes.ts";
 import { changesBetween } from "../tree/listings.ts";
 import type { Repo } from "../tree/repo.ts";
 import { scan } from "../tree/scan.ts";
+import { runStartOf, writtenSince } from "../tree/touched.ts";
 
 /** Files are each a path and a hash. */
 interface SetUp {
@@ -63,18 +63,24 @@ export async function setUp(
   signal: AbortSignal,
 ): Promise<Fault | undefined> {
   const keep = (record: SetUp) => repo.evidenceStore.writeRecord(FILE, record);
-  const [outset, isLeft] = [scan(repo), leftBySetup(repo)];
-  const { work = changesSince(repo, base, outset).flatMap((change) => (isLeft(change) ? [] : change[0])), ...earlier } =
-    read(repo);
+  const before = scan(repo);
+  const isLeft = leftBySetup(repo);
+  const { work: unfinished, ...earlier } = read(repo);
+  const work =
+    unfinished ??
+    changesSince(repo, base, before)
+      .filter((change) => !isLeft(change))
+      .map(([path]) => path);
   keep({ ...earlier, work });
 
-  const begun = runStartOf(outset);
+  const begun = runStartOf(before);
   const script = { run: command, cwd: "", timeout: DEFAULT_TIMEOUT_MS };
   const { exitCode, outcome, cause, log } = await execute(repo, repo.worktree.root, script, { signal });
   // After a crash, what this run does not write again may be a person's. In doubt a file is work.
   const present = scan(repo);
-  const [isWork, moved] = [new Set(work), changesBetween(repo.evidenceStore, outset.tree, present.tree) ?? []];
-  const written = new Set([...touchedSince(begun, present), ...moved.map(([path]) => path)]);
+  const isWork = new Set(work);
+  const moved = changesBetween(repo.evidenceStore, before.tree, present.tree) ?? [];
+  const written = new Set([...writtenSince(begun, present), ...moved.map(([path]) => path)]);
   const own = changesSince(repo, base, present).filter(
     ([path, tracked]) => written.has(path) && !isWork.has(path) && !(merged && tracked),
   );

@@ -96,7 +96,7 @@ function preparationsFor(
     // The hash makes it another command when the file is another.
     return {
       name: script,
-      command: `bash ./${shellQuote(script)} # ${files.latest.present.listing().get(script)}`,
+      command: `bash ./${shellQuote(script)} # ${files.latest.present.hashOf(script)}`,
       isScript: true as const,
     };
   });

@@ -10,8 +10,14 @@ export interface Coverage {
 /** A check's own definition is part of its receipts, and plan pages are made from them. */
 const OURS = /^\.holdstrue\/(plans\/|inbox\/|config\.(local\.yaml|yaml|schema\.json)$|\.gitignore$)/;
 
+/** In doubt a file is covered: `included` matches in any case of its letters, which a Mac does not tell apart. */
 export function coveredBy({ included, excluded, behind }: Coverage): (path: string) => boolean {
-  const [inside, outside] = [included, excluded].map((source) => (source ? new RegExp(source, "s") : undefined));
-  return (path) =>
-    behind.includes(path) || (!OURS.test(path) && (!inside || inside.test(path)) && !outside?.test(path));
+  const inside = included ? new RegExp(included, "si") : undefined;
+  const outside = excluded ? new RegExp(excluded, "s") : undefined;
+  return (path) => {
+    if (behind.includes(path)) return true;
+
+    const name = path.normalize();
+    return !OURS.test(name) && (!inside || inside.test(name)) && !outside?.test(name);
+  };
 }

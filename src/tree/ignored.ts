@@ -1,37 +1,52 @@
+/** Git says what it ignores. It is not asked about a file that no rule could match, which spares most hooks its start. */
 import { dirname, join } from "node:path";
 import ignore from "ignore";
 import { readText } from "../workspace/files.ts";
-import type { Worktree } from "../workspace/repository.ts";
+import { askGit } from "../workspace/git.ts";
+import { inBatches } from "../workspace/git-process.ts";
+import { unquote } from "../workspace/git-queries.ts";
+import { gitSettings } from "../workspace/git-settings.ts";
+import { findWorktree, type Worktree } from "../workspace/repository.ts";
 
-/**
- * Answers whether ignore rules name a file, without starting git. It errs towards yes: a tracked file that a rule
- * names counts as ignored.
- */
-export function ignoreRules(worktree: Worktree, home: string): (file: string) => boolean {
-  const loaded = new Map<string, Rule[]>();
-  const ignores = (path: string, name: string) => {
-    const rules = loaded.get(path) ?? readRules(path);
-    loaded.set(path, rules);
+/** Those of the paths that git ignores. With `--no-index`, those that a rule names, tracked or not. Undefined if git fails. */
+export function ignoredAmong(
+  root: string,
+  paths: readonly string[],
+  deadline?: number,
+  flags: readonly string[] = [],
+): Set<string> | undefined {
+  const ignored = new Set<string>();
+  // Git would take a leading colon for the start of a pathspec's options.
+  for (const batch of inBatches(paths.map((path) => `./${path}`))) {
+    const answer = askGit(root, ["check-ignore", ...flags, "--", ...batch], { deadline, exitCodes: [0, 1] });
+    if (answer === undefined) return undefined;
 
-    // Compiling a rule costs far more than ruling it out, and most paths leave no rule to compile.
-    const possible = rules.filter(({ fragments }) => fragments.every((fragment) => name.includes(fragment)));
-    if (possible.length === 0) return false;
+    for (const line of answer.split("\n")) if (line) ignored.add(unquote(line).slice("./".length));
+  }
+  return ignored;
+}
 
-    const matcher = ignore({ ignorecase: false, allowRelativePaths: true });
-    return matcher.add(possible.map(({ pattern }) => pattern)).ignores(name);
-  };
+/** Tells whether git ignores a file, given by its absolute path. If git cannot say, the answer is yes. */
+export function ignoreTest(worktree: Worktree, deadline: number): (file: string) => boolean {
+  const mayBeIgnored = roughTest(worktree, deadline);
+  const answers = new Map<string, boolean>();
 
-  const { root, commonDir } = worktree;
-  let shared: string[] | undefined;
+  function ask(root: string, file: string): boolean | undefined {
+    const path = file.slice(root.length + 1);
+    return ignoredAmong(root, [path], deadline)?.has(path);
+  }
+
+  function isIgnored(file: string): boolean {
+    if (!mayBeIgnored(file)) return false;
+
+    // Git refuses a path in a submodule, whose own git must be asked.
+    return ask(worktree.root, file) ?? ask(findWorktree(dirname(file))?.root ?? worktree.root, file) ?? true;
+  }
+
   return (file) => {
-    shared ??= [join(commonDir, "info", "exclude"), excludesFile(commonDir, home)];
-
-    const sources: [rules: string, folder: string][] = [];
-    for (let folder = dirname(file); folder.length >= root.length && folder !== "/"; folder = dirname(folder)) {
-      sources.push([`${folder}/.gitignore`, folder]);
-    }
-    for (const rules of shared) sources.push([rules, root]);
-    return sources.some(([rules, folder]) => ignores(rules, file.slice(folder.length + 1)));
+    const answer = answers.get(file) ?? isIgnored(file);
+    answers.set(file, answer);
+    return answer;
   };
 }
 
@@ -41,16 +56,46 @@ interface Rule {
   readonly fragments: readonly string[];
 }
 
-function readRules(path: string): Rule[] {
-  const patterns = (readText(path) ?? "").replace(/^\uFEFF/, "").match(/^[^#\r\n].*/gm) ?? [];
-  return patterns.map((pattern) => ({ pattern, fragments: pattern.replace(/^!|\[.*\]|\\./g, "*").split(/[*?/\s]+/) }));
+/** Errs towards yes: it goes by every rule that ignores, in any case and form of its letters, and by none that takes back. */
+function roughTest(worktree: Worktree, deadline: number): (file: string) => boolean {
+  const { root, commonDir } = worktree;
+  const rulesByFile = new Map<string, Rule[]>();
+  let sharedFiles: string[] | undefined;
+
+  function matches(rulesFile: string, name: string): boolean {
+    const rules = rulesByFile.get(rulesFile) ?? readRules(rulesFile);
+    rulesByFile.set(rulesFile, rules);
+
+    // Compiling a rule costs far more than ruling it out, and most paths leave no rule to compile.
+    const folded = fold(name);
+    const possible = rules.filter(({ fragments }) => fragments.every((fragment) => folded.includes(fragment)));
+    if (possible.length === 0) return false;
+
+    // Git matches bytes, so that for it one "?" is not one such letter.
+    if (/[^ -~]/.test(name)) return true;
+    return ignore({ allowRelativePaths: true })
+      .add(possible.map(({ pattern }) => pattern))
+      .ignores(name);
+  }
+
+  return (file) => {
+    for (let folder = dirname(file); folder.length >= root.length && folder !== "/"; folder = dirname(folder)) {
+      if (matches(`${folder}/.gitignore`, file.slice(folder.length + 1))) return true;
+    }
+
+    sharedFiles ??= [join(commonDir, "info", "exclude"), gitSettings(worktree, deadline).excludesFile];
+    return sharedFiles.some((rulesFile) => matches(rulesFile, file.slice(root.length + 1)));
+  };
 }
 
-function excludesFile(commonDir: string, home: string): string {
-  const configHome = process.env.XDG_CONFIG_HOME || join(home, ".config");
-  for (const config of [join(commonDir, "config"), join(home, ".gitconfig"), join(configHome, "git", "config")]) {
-    const path = /^\s*excludesfile\s*=\s*"?([^"\r\n]*[^"\s])/im.exec(readText(config) ?? "")?.[1];
-    if (path) return path.replace(/^~/, home);
-  }
-  return join(configHome, "git", "ignore");
+function readRules(path: string): Rule[] {
+  const patterns = (readText(path) ?? "").match(/^[^#!\r\n].*/gm) ?? [];
+  return patterns.map((pattern) => ({
+    pattern,
+    fragments: fold(pattern.replace(/\[.*\]|\\./g, "*")).split(/[*?/\s]+/),
+  }));
+}
+
+function fold(text: string): string {
+  return text.normalize().toLowerCase();
 }

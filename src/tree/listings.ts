@@ -1,5 +1,12 @@
 import { digest } from "../basis/digest.ts";
-import { type Difference, differences, type Listing, type Tree } from "../basis/tree.ts";
+import {
+  type Difference,
+  differences,
+  type Files,
+  type Listing,
+  listingDifferences,
+  type Tree,
+} from "../basis/tree.ts";
 import type { EvidenceStore } from "../store/evidence-store.ts";
 
 interface StoredListing {
@@ -20,25 +27,39 @@ function remember(base: string, listing: Listing): void {
   for (const oldest of [...loaded.keys()].slice(0, -KEPT)) loaded.delete(oldest);
 }
 
-/** A tree whose base is this listing. */
-export function storeListing(evidenceStore: EvidenceStore, listing: Listing): Tree {
-  const stored: StoredListing = { version: 1, files: [...listing].sort(([a], [b]) => (a < b ? -1 : 1)) };
+/** A tree whose base is these files. `paths` are sorted, and a file that is not there has an empty hash. */
+export function storeListing(evidenceStore: EvidenceStore, paths: readonly string[], hashes: readonly string[]): Tree {
+  const files = paths.map((path, index) => [path, hashes[index] ?? ""] as const).filter(([, hash]) => hash !== "");
+  const stored: StoredListing = { version: 1, files };
   const text = JSON.stringify(stored);
   const base = digest(text);
 
-  remember(base, listing);
-  evidenceStore.write(`${FOLDER}/${base}.json`, text);
+  if (!evidenceStore.write(`${FOLDER}/${base}.json`, text)) remember(base, new Map(files));
   evidenceStore.remove(...evidenceStore.latest(FOLDER).slice(KEPT));
   return { base, delta: [] };
 }
 
-/** Undefined if the earlier tree is so old that its listing has gone. */
-export function changesBetween(evidenceStore: EvidenceStore, before: Tree, after: Tree): Difference[] | undefined {
-  return differences(before, after, (base) => {
+/** A tree as a present for `compare`, among the trees that scans have given. */
+export function filesAt(evidenceStore: EvidenceStore, tree: Tree): Files {
+  function load(base: string): Listing | undefined {
     const stored = loaded.has(base) ? undefined : evidenceStore.readRecord<StoredListing>(`${FOLDER}/${base}.json`, 1);
     if (stored) remember(base, new Map(stored.files));
     return loaded.get(base);
-  });
+  }
+
+  return {
+    tree,
+    between(before, after) {
+      const old = load(before);
+      const fresh = old && load(after);
+      return fresh && listingDifferences(old, fresh);
+    },
+  };
+}
+
+/** Undefined if the earlier tree is so old that its listing has gone. */
+export function changesBetween(evidenceStore: EvidenceStore, before: Tree, after: Tree): Difference[] | undefined {
+  return differences(before, filesAt(evidenceStore, after));
 }
 
 export function idOf(tree: Tree): string {

@@ -20,20 +20,31 @@ export function coverageOf({ inputs, cwd }: Check, behind: readonly string[]): C
 
 /** For patterns from the root, among which one that starts with "!" leaves files out. */
 export function selectorOf(patterns: readonly string[]): (path: string) => boolean {
+  return select(patterns, "s");
+}
+
+/** As `selectorOf`, for patterns that must not miss a file: they select in any case of its letters. */
+export function broadSelectorOf(patterns: readonly string[]): (path: string) => boolean {
+  return select(patterns, "si");
+}
+
+function select(patterns: readonly string[], flags: string): (path: string) => boolean {
   const wanted = patterns.filter((pattern) => !pattern.startsWith("!"));
-  const unwanted = patterns.flatMap((pattern) => (pattern.startsWith("!") ? pattern.slice(1) : []));
-  const [isWanted, isUnwanted] = [matcherOf(wanted, ""), matcherOf(unwanted, "")];
+  const unwanted = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
+  const isWanted = matcherOf(wanted, "", flags);
+  const isUnwanted = matcherOf(unwanted, "");
   return (path) => (wanted.length > 0 ? isWanted(path) : unwanted.length > 0) && !isUnwanted(path);
 }
 
-export function matcherOf(patterns: readonly string[], cwd: string): (path: string) => boolean {
+/** An accented letter matches whether it is written as one character or as two. */
+export function matcherOf(patterns: readonly string[], cwd: string, flags = "s"): (path: string) => boolean {
   const source = sourceOf(patterns, cwd);
-  const pattern = source === undefined ? undefined : new RegExp(source, "s");
-  return (path) => pattern?.test(path) ?? false;
+  const pattern = source === undefined ? undefined : new RegExp(source, flags);
+  return (path) => pattern?.test(path.normalize()) ?? false;
 }
 
 function sourceOf(patterns: readonly string[], cwd: string): string | undefined {
-  const globs = patterns.flatMap((pattern) => readings(pattern, cwd));
+  const globs = patterns.flatMap((pattern) => readings(pattern.normalize(), cwd.normalize()));
   return globs.map((glob) => picomatch.makeRe(glob, { dot: true, nonegate: true }).source).join("|") || undefined;
 }
 

@@ -1,7 +1,6 @@
 import type { Source, Validated } from "../config/cache.ts";
 import type { InForce } from "../config/trust.ts";
 import type { EvidenceStore } from "../store/evidence-store.ts";
-import type { Asking } from "../workspace/objects.ts";
 import type { Worktree } from "../workspace/repository.ts";
 
 /** One worktree, with all that its evidence is made from. */
@@ -13,8 +12,4 @@ export interface Repo {
   /** Looking at files and git throws after this time. */
   readonly deadline: number;
   readonly validateConfig: (sources: Source[]) => Validated;
-}
-
-export function asking({ worktree, deadline }: Repo): Asking {
-  return { cwd: worktree.root, deadline };
 }

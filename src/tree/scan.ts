@@ -1,183 +1,162 @@
+/** Looks at every file of a worktree, and reads those whose stamp has changed. */
 import { lstatSync, type Stats } from "node:fs";
 import { chain, type Difference, type Listing, type Tree } from "../basis/tree.ts";
-import { onDisk, taggedFiles, taggedFilesLater } from "../workspace/objects.ts";
-import { worktreeAt } from "../workspace/repository.ts";
+import { gitSettings } from "../workspace/git-settings.ts";
+import { OutOfTime } from "../workspace/process.ts";
 import { isSettled } from "../workspace/stamps.ts";
-import { type Hashes, hasherFor, OutOfTime, readHashes, writeHashes } from "./hashes.ts";
+import { type FileList, listFiles, trackingAt } from "./file-list.ts";
+import type { Tracking } from "./git-files.ts";
+import { hasher } from "./hash.ts";
 import { storeListing } from "./listings.ts";
-import { asking, type Repo } from "./repo.ts";
+import { indexAmong, onDisk } from "./paths.ts";
+import type { Repo } from "./repo.ts";
+import { readScanned, type Scanned, writeScanned } from "./scan-cache.ts";
 
 /** The tracked files of a worktree, and the untracked ones that are not ignored, at one moment. */
 export interface Scan {
   readonly tree: Tree;
-  /** When each was last touched, by the file system's own clock. */
-  readonly times: readonly number[];
+  readonly files: FileList;
+  /** Every file that is there, in order of path. In a large worktree it takes time to make. */
   listing(): Listing;
   some(test: (path: string) => boolean): boolean;
-  touchedAfter(time: number): string[];
-  /** Undefined for a file that is not there. */
+  /** Empty for a file that is not there. */
+  hashOf(path: string): string;
+  /** When it was last touched, by the file system's own clock. Undefined for a file that is not there. */
   timeOf(path: string): number | undefined;
-  /** `sparse`: git keeps it out of this worktree. Undefined for a file that git does not list. */
-  trackingOf(path: string): "tracked" | "untracked" | "sparse" | undefined;
+  /** The same for each of `files.paths`, with 0 for a file that is not there. */
+  times(): Float64Array;
+  /** Undefined for a file that git does not list. */
+  trackingOf(path: string): Tracking | undefined;
 }
-
-type Stamp = Pick<Stats, "ctimeMs" | "size" | "ino">;
 
 /** A tree with more differences gets a listing of its own. */
 const MAX_DELTA = 500;
-const MISSING: Stamp = { ctimeMs: -1, size: -1, ino: -1 };
+
+/** In the place of an inode, it makes a stamp that no file has. */
+const UNKNOWN = -1;
+const MISSING = { ctimeMs: 0, size: 0, ino: 0 };
 const QUIETLY = { throwIfNoEntry: false };
 
-const pathOf = (entry: string) => entry.slice(2);
+/** A scan under way. It starts with what was known of each listed file. */
+interface Table {
+  readonly hashes: string[];
+  readonly stamps: Float64Array;
+  readonly changes: Difference[];
+  /** Whether a stamp has changed. */
+  isTouched: boolean;
+}
 
-/** Looks at every file, and reads those whose stamp has changed. If time runs out it throws, and keeps what it has. */
+/** If time runs out it throws, and keeps what it has. */
 export function scan(repo: Repo): Scan {
-  return complete(repo, taggedFiles(asking(repo)), readHashes(repo.evidenceStore), []);
-}
-
-/** As `scan`, but quicker in a large worktree: it looks at the files that it knows while git is listing them. */
-export async function scanAlongside(repo: Repo): Promise<Scan> {
-  const listing = taggedFilesLater(asking(repo));
-  const earlier = readHashes(repo.evidenceStore);
-  const untouched = earlier.entries.map(
-    (entry, index) =>
-      earlier.hashes[index] !== "" && hasStamp(earlier, index, statsOf(onDisk(repo.worktree.root, pathOf(entry)))),
-  );
-  return complete(repo, await listing, earlier, untouched);
-}
-
-function hasStamp({ stamps }: Hashes, index: number, { ctimeMs, size, ino }: Stamp = MISSING): boolean {
-  return stamps[index * 3] === ctimeMs && stamps[index * 3 + 1] === size && stamps[index * 3 + 2] === ino;
-}
-
-function stampAt({ stamps }: Hashes, index: number): Stamp {
-  return { ctimeMs: stamps[index * 3] ?? 0, size: stamps[index * 3 + 1] ?? 0, ino: stamps[index * 3 + 2] ?? 0 };
-}
-
-/** `untouched` says which of the earlier entries have just been seen to have their stamps. */
-function complete(repo: Repo, entries: string[], earlier: Hashes, untouched: readonly boolean[]): Scan {
   const { worktree, evidenceStore, deadline } = repo;
-  const earlierIndex = indexer(earlier.entries);
-  const hash = hasherFor(worktree, deadline);
-  const hashes: string[] = [];
-  const [stamps, times, origins]: [number[], number[], number[]] = [[], [], []];
-  let same = earlier.tree !== undefined;
+  const earlier = readScanned(evidenceStore);
+  const files = listFiles(worktree, deadline, earlier?.files);
+  const table = tableFor(files, earlier);
+  const { hashes, stamps } = table;
 
   try {
-    for (const entry of entries) {
-      if (hashes.length % 1024 === 0 && Date.now() > deadline) throw new OutOfTime();
-
-      const next = (origins.at(-1) ?? -1) + 1;
-      const origin = earlier.entries[next] === entry ? next : (earlierIndex(pathOf(entry)) ?? -1);
-      const file = untouched[origin] ? undefined : onDisk(worktree.root, pathOf(entry));
-      const stats = file ? statsOf(file) : undefined;
-      const stamp = file ? (stats ?? MISSING) : stampAt(earlier, origin);
-      const unchanged = hasStamp(earlier, origin, stamp);
-      const settled = unchanged || !stats || isSettled(stats);
-
-      const found = unchanged ? (earlier.hashes[origin] ?? "") : file && stats ? hash(file, stats) : "";
-      if (found === "" && stats?.isDirectory()) addNested(repo, entries, entry);
-      same &&= unchanged && entry === earlier.entries[hashes.length];
-      hashes.push(found);
-      origins.push(origin);
-      stamps.push(settled ? stamp.ctimeMs : 0, stamp.size, stamp.ino);
-      times.push(found === "" ? 0 : stamp.ctimeMs);
-    }
+    update(repo, files, table);
   } catch (error) {
-    const done = { entries: entries.slice(0, hashes.length), hashes, stamps: Float64Array.from(stamps) };
-    if (error instanceof OutOfTime && !same)
-      writeHashes(evidenceStore, { ...together(done, earlier), tree: undefined });
+    if (error instanceof OutOfTime && table.isTouched)
+      writeScanned(evidenceStore, { tree: undefined, files, hashes, stamps });
     throw error;
   }
 
-  if (same && earlier.tree && entries.length === earlier.entries.length) return presentOf(earlier.tree, earlier, times);
-
-  const found = { entries, hashes, stamps: Float64Array.from(stamps) };
-  const delta = earlier.tree && chain(earlier.tree.delta, changesFrom(earlier, found, origins));
-  const small = earlier.tree && delta && delta.length <= MAX_DELTA ? { base: earlier.tree.base, delta } : undefined;
-  const tree = small ?? storeListing(evidenceStore, listingOf(found));
-  writeHashes(evidenceStore, { ...found, tree });
-  return presentOf(tree, found, times);
+  const tree =
+    (earlier?.tree && withChanges(earlier.tree, table.changes)) ?? storeListing(evidenceStore, files.paths, hashes);
+  const scanned = { tree, files, hashes, stamps };
+  if (table.isTouched || files !== earlier?.files || tree !== earlier.tree) writeScanned(evidenceStore, scanned);
+  return scanOf(tree, scanned);
 }
 
+/** Both lists of paths are sorted, so one pass finds what the earlier scan knew of each. */
+function tableFor({ paths }: FileList, earlier: Scanned | undefined): Table {
+  if (paths === earlier?.files.paths)
+    return { hashes: earlier.hashes.slice(), stamps: earlier.stamps.slice(), changes: [], isTouched: false };
+
+  const table: Table = {
+    hashes: paths.map(() => ""),
+    stamps: new Float64Array(paths.length * 3),
+    changes: [],
+    isTouched: false,
+  };
+  if (!earlier) return table;
+
+  let index = 0;
+  for (const [old, path] of earlier.files.paths.entries()) {
+    while ((paths[index] ?? path) < path) index++;
+
+    const hash = earlier.hashes[old] ?? "";
+    if (paths[index] === path) {
+      table.hashes[index] = hash;
+      for (let part = 0; part < 3; part++) table.stamps[index * 3 + part] = earlier.stamps[old * 3 + part] ?? 0;
+    } else {
+      table.changes.push([path, hash, ""]);
+    }
+  }
+  return table;
+}
+
+function update({ worktree, deadline }: Repo, { paths }: FileList, table: Table): void {
+  const { hashes, stamps, changes } = table;
+  const hashFile = hasher(gitSettings(worktree, deadline).objectFormat, deadline);
+
+  for (let index = 0; index < paths.length; index++) {
+    if (index % 1024 === 0 && Date.now() > deadline) throw new OutOfTime("there was no time to look at every file");
+
+    const path = paths[index] ?? "";
+    const file = onDisk(worktree.root, path);
+    const stats = statsOf(file);
+    const { ctimeMs, size, ino } = stats ?? MISSING;
+    const at = index * 3;
+    if (stamps[at] === ctimeMs && stamps[at + 1] === size && stamps[at + 2] === ino) continue;
+
+    // A write after this moment gets a new stamp only if this one is old enough by now.
+    const isProof = !stats || isSettled(stats);
+    const hash = stats ? hashFile(file, stats) : "";
+    if (hash !== hashes[index]) changes.push([path, hashes[index] ?? "", hash]);
+    hashes[index] = hash;
+    stamps.set([ctimeMs, size, isProof ? ino : UNKNOWN], at);
+    table.isTouched = true;
+  }
+}
+
+/** Undefined for all but a file or a link. */
 function statsOf(file: string | Buffer): Stats | undefined {
   try {
-    return lstatSync(file, QUIETLY);
+    const stats = lstatSync(file, QUIETLY);
+    return stats?.isFile() || stats?.isSymbolicLink() ? stats : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** The files of a submodule or nested repository count. Those of another worktree of this repository do not. */
-function addNested(repo: Repo, entries: string[], entry: string): void {
-  const folder = pathOf(entry).replace(/\/$/, "");
-  const nested = worktreeAt(`${repo.worktree.root}/${folder}`);
-  if (!nested || nested.commonDir === repo.worktree.commonDir) return;
+/** Undefined if there are too many. */
+function withChanges(tree: Tree, changes: readonly Difference[]): Tree | undefined {
+  if (changes.length === 0) return tree;
 
-  for (const inner of taggedFiles({ ...asking(repo), cwd: nested.root }))
-    entries.push(`${inner.slice(0, 2)}${folder}/${pathOf(inner)}`);
+  const delta = chain(tree.delta, changes);
+  return delta.length <= MAX_DELTA ? { base: tree.base, delta } : undefined;
 }
 
-function indexer(entries: readonly string[]): (path: string) => number | undefined {
-  let indexes: Map<string, number> | undefined;
-  return (path) => {
-    indexes ??= new Map(entries.map((entry, index) => [pathOf(entry), index]));
-    return indexes.get(path);
-  };
-}
-
-/** The entries of `fresh`, then those of `old` that it lacks. */
-function together(fresh: Hashes, old: Hashes): Hashes {
-  const indexOf = indexer(fresh.entries);
-  const isLacking = old.entries.map((entry) => indexOf(pathOf(entry)) === undefined);
-  return {
-    entries: [...fresh.entries, ...old.entries.filter((_, index) => isLacking[index])],
-    hashes: [...fresh.hashes, ...old.hashes.filter((_, index) => isLacking[index])],
-    stamps: Float64Array.from([...fresh.stamps, ...old.stamps.filter((_, index) => isLacking[Math.floor(index / 3)])]),
-  };
-}
-
-function listingOf({ entries, hashes }: Hashes): Listing {
-  const listing = new Map<string, string>();
-  hashes.forEach((hash, index) => {
-    if (hash !== "") listing.set(pathOf(entries[index] ?? ""), hash);
-  });
-  return listing;
-}
-
-/** `origins` has, for each fresh entry, its index among the old ones. */
-function changesFrom(old: Hashes, fresh: Hashes, origins: readonly number[]): Difference[] {
-  const kept = new Uint8Array(old.entries.length);
-  const changes: Difference[] = [];
-  origins.forEach((origin, index) => {
-    const [before = "", after = ""] = [old.hashes[origin], fresh.hashes[index]];
-    kept[origin] = 1;
-    if (before !== after) changes.push([pathOf(fresh.entries[index] ?? ""), before, after]);
-  });
-  old.entries.forEach((entry, index) => {
-    if (!kept[index]) changes.push([pathOf(entry), old.hashes[index] ?? "", ""]);
-  });
-  return changes;
-}
-
-function presentOf(tree: Tree, found: Hashes, times: readonly number[]): Scan {
-  const { entries, hashes } = found;
-  const indexOf = indexer(entries);
-  let listing: Listing | undefined;
+function scanOf(tree: Tree, { files, hashes, stamps }: Scanned): Scan {
+  const { paths } = files;
+  let listing: Map<string, string> | undefined;
 
   return {
     tree,
-    times,
-    listing: () => {
-      listing ??= listingOf(found);
+    files,
+    listing() {
+      if (listing) return listing;
+
+      listing = new Map();
+      for (const [index, hash] of hashes.entries()) if (hash !== "") listing.set(paths[index] ?? "", hash);
       return listing;
     },
-    some: (test) => entries.some((entry, index) => hashes[index] !== "" && test(pathOf(entry))),
-    touchedAfter: (time) => entries.filter((_, index) => (times[index] ?? 0) > time).map(pathOf),
-    timeOf: (path) => times[indexOf(path) ?? -1] || undefined,
-    trackingOf: (path) => {
-      const tag = entries[indexOf(path) ?? -1]?.charAt(0);
-      return tag === undefined ? undefined : tag === "?" ? "untracked" : tag === "S" ? "sparse" : "tracked";
-    },
+    some: (test) => paths.some((path, index) => hashes[index] !== "" && test(path)),
+    hashOf: (path) => hashes[indexAmong(paths, path)] ?? "",
+    timeOf: (path) => stamps[indexAmong(paths, path) * 3] || undefined,
+    times: () => new Float64Array(paths.length).map((_, index) => stamps[index * 3] ?? 0),
+    trackingOf: (path) => trackingAt(files, indexAmong(paths, path)),
   };
 }

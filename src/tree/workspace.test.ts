@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { repository } from "../../test/kit/repository.ts";
 import { findWorktree } from "../workspace/repository.ts";
 import { openWorkspace } from "./workspace.ts";
@@ -17,6 +17,7 @@ test("a file is ignored when git says so", () => {
     .split(/\s+/)
     .concat("with space");
 
+  vi.stubEnv("HOME", repo.home);
   const ignored = repo
     .run("git", ["check-ignore", "--stdin"], { input: files.join("\n") })
     .stdout.trim()

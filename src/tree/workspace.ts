@@ -4,6 +4,7 @@ import { basename, dirname } from "node:path";
 import { digest } from "../basis/digest.ts";
 import { ABSENT, opaqueVersion, type Version, versionOf } from "../basis/version.ts";
 import { isHarmlessSed } from "../shell/sed-script.ts";
+import { decodeExactly, markedEncoding } from "../text/decode.ts";
 import { orUndefined } from "../text/errors.ts";
 import { realPath, statOf } from "../workspace/files.ts";
 import { MAX_BLOB_BYTES } from "../workspace/git-blobs.ts";
@@ -11,12 +12,17 @@ import { type Git, gitOf } from "../workspace/git-queries.ts";
 import { runProgram } from "../workspace/process.ts";
 import { findWorktree, type Worktree, worktreeAt } from "../workspace/repository.ts";
 import { isSettled, MISSING_STAMP, stampOf } from "../workspace/stamps.ts";
-import { ignoreRules } from "./ignored.ts";
+import { MAX_TEXT_BYTES } from "./content.ts";
+import { listedByGit } from "./git-files.ts";
+import { ignoreTest } from "./ignored.ts";
 
-export interface Snapshot {
+/** One file as it was read. */
+export interface FileState {
   readonly version: Version;
   /** Empty for a missing file, and undefined for one that is binary or very large. Never stored. */
   readonly text: string | undefined;
+  /** For a UTF-16 file, its version as binary content, which is how a stored fact may cite it. */
+  readonly asBinary?: Version;
   /** While a file's stamp equals this one, so does its content. */
   readonly stamp: string;
   /** When the file, or for a missing one its folder, was last changed. */
@@ -36,10 +42,13 @@ export interface Workspace {
   list(folder: string): readonly string[] | undefined;
   stamp(file: string): string;
   changedAt(path: string): number;
-  /** Whether none of these was touched after `time`. False if finding out would use up the time. */
-  unchangedSince(paths: readonly string[], time: number): boolean;
+  /**
+   * Whether no file of a worktree has been written since a call began, and none has come or gone since it ended. False
+   * if finding out would use up the time.
+   */
+  isUntouchedSince(root: string, startedAt: number, endedAt: number): boolean;
   /** Undefined when the file cannot be read. If it has the lines of `expected`, that is its version. */
-  read(file: string, expected?: Version): Snapshot | undefined;
+  read(file: string, expected?: Version): FileState | undefined;
   /** The version that a file would have with this content. */
   versionAt(file: string, content: string | Buffer | undefined): Version;
   isIgnored(file: string): boolean;
@@ -52,7 +61,6 @@ export interface Workspace {
   sed(text: string, scripts: readonly string[], flags: readonly string[]): string | undefined;
 }
 
-const MAX_TEXT_BYTES = 2 * 1024 * 1024;
 const SED_TIME_MS = 400;
 const ENV_FILE = /^\.env(?!.*\.(example|sample|template|dist)$)(\..+)?$/;
 
@@ -76,25 +84,29 @@ export function openWorkspace({ commonDir }: Worktree, home: string, deadline: n
     const worktree = worktreeOf(dirname(file));
     if (!worktree) return true;
 
-    const ignored = rules.get(worktree.root) ?? ignoreRules(worktree, home);
+    const ignored = rules.get(worktree.root) ?? ignoreTest(worktree, deadline);
     rules.set(worktree.root, ignored);
     return ignored(file);
   }
 
   const isSecret = (file: string) => isIgnored(file) || ENV_FILE.test(basename(file));
 
-  function decode(file: string, bytes: Buffer, expected?: Version): Pick<Snapshot, "version" | "text"> {
-    if (bytes.length > MAX_TEXT_BYTES || bytes.includes(0))
-      return { version: opaqueVersion(digest(bytes)), text: undefined };
+  function contentOf(
+    file: string,
+    bytes: Buffer,
+    expected?: Version,
+  ): Pick<FileState, "version" | "text" | "asBinary"> {
+    const isSmall = bytes.length <= MAX_TEXT_BYTES;
+    const utf8 = isSmall && isUtf8(bytes);
+    const wide = isSmall && !utf8 ? wideText(bytes) : undefined;
+    if (wide !== undefined)
+      return { version: versionOf(wide, isSecret(file)), text: wide, asBinary: opaqueVersion(digest(bytes)) };
+    if (!isSmall || bytes.includes(0)) return { version: opaqueVersion(digest(bytes)), text: undefined };
 
-    // Latin-1 keeps different bytes different, where UTF-8 would replace them all with one character.
-    const utf8 = isUtf8(bytes);
+    // Bytes that are not Unicode are kept one to a character. Decoding would make two different edits look the same.
     const text = bytes.toString(utf8 ? "utf8" : "latin1");
     if (expected && text === `${expected.lines.join("\n")}\n`) return { version: expected, text };
-    return {
-      version: versionOf(text, isSecret(file), utf8 ? text : bytes),
-      text,
-    };
+    return { version: versionOf(text, isSecret(file), utf8 ? text : bytes), text };
   }
 
   return {
@@ -108,11 +120,11 @@ export function openWorkspace({ commonDir }: Worktree, home: string, deadline: n
     },
     stamp: (file) => stampOf(statOf(file)),
     changedAt,
-    unchangedSince: (paths, time) =>
-      paths.every((path) => Date.now() < deadline && (statOf(path)?.ctimeMs ?? 0) <= time),
+    isUntouchedSince: (root, startedAt, endedAt) =>
+      orUndefined(() => isUntouchedSince(root, startedAt, endedAt, (Date.now() + deadline) / 2)) ?? false,
     typeOf,
     list: (folder) => orUndefined(() => readdirSync(folder)),
-    versionAt: (file, content) => (content === undefined ? ABSENT : decode(file, Buffer.from(content)).version),
+    versionAt: (file, content) => (content === undefined ? ABSENT : contentOf(file, Buffer.from(content)).version),
 
     locate(path) {
       const file = realPath(path);
@@ -129,7 +141,7 @@ export function openWorkspace({ commonDir }: Worktree, home: string, deadline: n
         return { ...found, version: opaqueVersion(digest(stampOf(stats))), text: undefined };
 
       const bytes = orUndefined(() => readFileSync(file));
-      return bytes && { ...found, ...decode(file, bytes, expected) };
+      return bytes && { ...found, ...contentOf(file, bytes, expected) };
     },
 
     git(root) {
@@ -150,6 +162,22 @@ export function openWorkspace({ commonDir }: Worktree, home: string, deadline: n
       return ended?.status === 0 ? ended.stdout.toString() : undefined;
     },
   };
+}
+
+/** It goes by times alone, which is enough for a nudge: at worst, a touched file keeps one from being sent. */
+function isUntouchedSince(root: string, startedAt: number, endedAt: number, deadline: number): boolean {
+  const files = listedByGit(root, deadline).map(({ path }) => `${root}/${path}`);
+  const isOlder = (time: number) => (path: string) => Date.now() < deadline && (statOf(path)?.ctimeMs ?? 0) <= time;
+
+  // A deletion shows only in its folder's time, which the call's own temporary files move too.
+  const folders = [...new Set(files.map((file) => dirname(file)))];
+  return files.every(isOlder(startedAt)) && folders.every(isOlder(endedAt));
+}
+
+/** The text of a file that a byte-order mark declares as UTF-16, if all of it is. */
+function wideText(bytes: Buffer): string | undefined {
+  const text = markedEncoding(bytes)?.startsWith("utf-16") ? decodeExactly(bytes) : undefined;
+  return text === undefined || /[\0\ufffd]/.test(text) ? undefined : text;
 }
 
 function typeOf(path: string): ReturnType<Workspace["typeOf"]> {

@@ -1,7 +1,8 @@
 import { join, resolve } from "node:path";
-import { readText } from "./files.ts";
+import { readText, realPath } from "./files.ts";
 import { askGit } from "./git.ts";
 import { readBlobs } from "./git-blobs.ts";
+import { type GitSettings, gitSettings } from "./git-settings.ts";
 import type { Worktree } from "./repository.ts";
 
 export interface Head {
@@ -34,11 +35,9 @@ export interface Git {
   differing(commits: readonly string[], cwd: string, paths: readonly string[]): string[];
   /** What `git clean` would remove. A folder ends in a slash. */
   cleanable(cwd: string, flags: readonly string[], paths: readonly string[]): string[];
-  /** Tracked files, and untracked ones that are not ignored. Undefined if listing them would use up the time. */
-  files(): string[] | undefined;
   filesOf(commit: string): string[];
   stashes(): Stash[];
-  /** Each file's content in a commit, or in the index when `commit` is empty. Undefined where it has none. */
+  /** Each file as git would check it out of a commit, or of the index when `commit` is empty. Undefined where it has none. */
   contents(wanted: readonly { commit: string; file: string }[]): (Buffer | undefined)[];
 }
 
@@ -47,7 +46,26 @@ export function gitOf(worktree: Worktree, deadline: number): Git {
   const ask = (args: readonly string[], cwd: string) => askGit(cwd, args, { deadline }) ?? "";
   const fields = (args: readonly string[], cwd = root) => ask(args, cwd).split("\0").filter(Boolean);
   const lines = (args: readonly string[], cwd = root) => ask(args, cwd).split("\n").filter(Boolean);
-  const inRoot = (path: string) => join(root, path);
+
+  let knownSettings: GitSettings | undefined;
+  function settings(): GitSettings {
+    knownSettings ??= gitSettings(worktree, deadline);
+    return knownSettings;
+  }
+
+  /** A Mac's disk may spell a name otherwise than git does, and the ledger must know each file by one name. */
+  function inRoot(path: string): string {
+    const file = join(root, path);
+    const { ignoreCase, precomposes } = settings();
+    const real = ignoreCase || precomposes ? realPath(file) : file;
+    return real.normalize().toLowerCase() === file.normalize().toLowerCase() ? real : file;
+  }
+
+  function pathOf(file: string): string {
+    const path = file.slice(root.length + 1);
+    return settings().precomposes ? path.normalize() : path;
+  }
+
   const commitOf = (revision: string) =>
     revision.startsWith("-") ? undefined : lines(["rev-parse", "-q", "--verify", `${revision}^{commit}`])[0];
 
@@ -79,23 +97,24 @@ export function gitOf(worktree: Worktree, deadline: number): Git {
         .filter((entry) => !entry.endsWith("/"))
         .map((entry) => ({ file: inRoot(entry.slice(3)), untracked: entry[0] === "?", staged: /^[^ ?]/.test(entry) })),
     differing: (commits, cwd, paths) =>
-      fields(["diff", "--name-only", "-z", "--no-renames", "--no-relative", ...commits, "--", ...paths], cwd).map(
-        inRoot,
-      ),
+      fields(
+        [
+          "diff",
+          "--name-only",
+          "-z",
+          "--no-renames",
+          "--no-relative",
+          "--ignore-submodules=dirty",
+          ...commits,
+          "--",
+          ...paths,
+        ],
+        cwd,
+      ).map(inRoot),
     cleanable: (cwd, flags, paths) =>
       lines(["clean", "-n", ...flags, "--", ...paths], cwd).flatMap((line) => {
         const path = unquote(/^Would remove (.+)/.exec(line)?.[1] ?? "");
         return path ? [resolve(cwd, path) + (path.endsWith("/") ? "/" : "")] : [];
-      }),
-    files: () =>
-      inHalfTheTime((hurried) => {
-        const listed = askGit(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
-          deadline: hurried,
-        });
-        return listed
-          ?.split("\0")
-          .filter(Boolean)
-          .map((path) => `${root}/${path}`);
       }),
     filesOf: (commit) => fields(["ls-tree", "-r", "-z", "--name-only", commit]).map(inRoot),
     stashes: () =>
@@ -104,10 +123,11 @@ export function gitOf(worktree: Worktree, deadline: number): Git {
         return { commit, createdAt: Number(seconds) * 1000 };
       }),
     contents: (wanted) => {
-      const names = wanted.map(({ commit, file }) => `${commit}:${file.slice(root.length + 1)}`);
-      return readBlobs(root, names, deadline).map((blob) => {
-        if (blob.status === "large") return Buffer.from(`\0${blob.id}`);
-        return blob.status === "read" ? blob.bytes : undefined;
+      const blobs = wanted.map(({ commit, file }) => ({ name: `${commit}:${pathOf(file)}`, path: pathOf(file) }));
+      return readBlobs(worktree, blobs, deadline).map((blob) => {
+        if (blob.status === "missing") return undefined;
+        // Binary content stands in for a blob that is too large to read.
+        return blob.status === "large" ? Buffer.from(`\0${blob.id}`) : blob.bytes;
       });
     },
   };
@@ -116,7 +136,7 @@ export function gitOf(worktree: Worktree, deadline: number): Git {
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
 /** Git puts a name with unusual characters in quotes, as C would. */
-function unquote(name: string): string {
+export function unquote(name: string): string {
   if (!name.startsWith('"')) return name;
   return name
     .slice(1, -1)

@@ -9,12 +9,14 @@ import { homeFolder } from "./home.ts";
 import { findProgram } from "./programs.ts";
 import { readRecord, writeRecord } from "./record.ts";
 import { storeFolder, type Worktree } from "./repository.ts";
-import { isSettled, settledStampOf } from "./stamps.ts";
+import { type Stamped, stampedBefore, stampsHold } from "./stamps.ts";
 
 export interface GitSettings {
   /** The user's own ignore rules. */
   readonly excludesFile: string;
   readonly ignoreCase: boolean;
+  /** Whether git gives in one character an accented letter that a Mac's disk has in two. */
+  readonly precomposes: boolean;
   /** Whether git goes by the executable bit on the disk. */
   readonly fileMode: boolean;
   /** False where links are checked out as plain files. */
@@ -32,7 +34,7 @@ interface Kept {
   readonly version: 1;
   readonly environment: string;
   /** Each file that git read or would have read, with its stamp. */
-  readonly sources: readonly (readonly [file: string, stamp: string])[];
+  readonly sources: readonly Stamped[];
   readonly settings: GitSettings;
 }
 
@@ -48,28 +50,31 @@ const OLDEST_GIT = "2.29";
 
 const DRIVER_KEY = /^(filter\..*)\.(?:clean|smudge|process)$|^(merge\..*)\.driver$/s;
 
-const keptByGitDir = new Map<string, Kept>();
+const knownByGitDir = new Map<string, { readonly kept: Kept; isSaved: boolean }>();
 
 /** Throws if git is too old, or cannot read its config. */
 export function gitSettings(worktree: Worktree, deadline?: number): GitSettings {
   const { gitDir } = worktree;
   const path = join(gitDir, "holdstrue", "git-settings.json");
   const environment = environmentKey(worktree);
-  const isValid = (kept: Kept | undefined) =>
-    kept?.environment === environment &&
-    kept.sources.every(([file, stamp]) => stamp !== "" && stamp === settledStampOf(file));
+  const isValid = (kept: Kept) => kept.environment === environment && stampsHold(kept.sources);
 
-  const remembered = keptByGitDir.get(gitDir);
-  if (remembered && isValid(remembered)) return remembered.settings;
-
-  let kept = readRecord<Kept>(path, 1);
-  if (!kept || !isValid(kept)) {
-    const fresh: Kept = { version: 1, environment, ...askForSettings(worktree, deadline) };
-    // Only hooks need the time that this saves, so a repository in which none has run is left as it is.
-    if (statOf(join(storeFolder(worktree), "ledger.db"))) orUndefined(() => writeRecord(path, fresh));
-    kept = fresh;
+  let known = knownByGitDir.get(gitDir);
+  if (!known || !isValid(known.kept)) {
+    const saved = readRecord<Kept>(path, 1);
+    known =
+      saved && isValid(saved)
+        ? { kept: saved, isSaved: true }
+        : { kept: { version: 1, environment, ...askForSettings(worktree, deadline) }, isSaved: false };
+    knownByGitDir.set(gitDir, known);
   }
-  keptByGitDir.set(gitDir, kept);
+
+  const { kept } = known;
+  // Only hooks need the time that this saves, so a repository in which none has run is left as it is.
+  if (!known.isSaved && statOf(join(storeFolder(worktree), "ledger.db"))) {
+    known.isSaved = true;
+    orUndefined(() => writeRecord(path, kept));
+  }
   return kept.settings;
 }
 
@@ -98,10 +103,7 @@ function askForSettings(worktree: Worktree, deadline: number | undefined): Pick<
     value,
   }));
 
-  // A file that changed while git was reading may not be what git saw.
-  const stampOf = (file: string) => (isSettled(statOf(file) ?? { ctimeMs: 0 }, askedAt) ? settledStampOf(file) : "");
-  const sources = sourcesOf(worktree, all).map((file) => [file, stampOf(file)] as const);
-  return { sources, settings: settingsIn(all, root) };
+  return { sources: stampedBefore(sourcesOf(worktree, all), askedAt), settings: settingsIn(all, root) };
 }
 
 let checkedGit: string | undefined;
@@ -137,7 +139,7 @@ function sourcesOf({ gitDir, commonDir }: Worktree, all: readonly Setting[]): st
     ...all.map(({ file }) => file),
     ...includes.map(({ file = "/", value }) => pathFrom(dirname(file), value)),
   ];
-  return [...new Set(sources.filter((file) => file !== undefined))];
+  return sources.filter((file) => file !== undefined);
 }
 
 function settingsIn(all: readonly Setting[], root: string): GitSettings {
@@ -149,6 +151,7 @@ function settingsIn(all: readonly Setting[], root: string): GitSettings {
     excludesFile: pathFrom(root, last.get("core.excludesfile") ?? inUserConfig("ignore")),
     attributesFile: pathFrom(root, last.get("core.attributesfile") ?? inUserConfig("attributes")),
     ignoreCase: isOn("core.ignorecase", "false"),
+    precomposes: process.platform === "darwin" && isOn("core.precomposeunicode", "false"),
     fileMode: isOn("core.filemode", "true"),
     symlinks: isOn("core.symlinks", "true"),
     objectFormat: last.get("extensions.objectformat") === "sha256" ? "sha256" : "sha1",

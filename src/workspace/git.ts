@@ -5,7 +5,7 @@ import { type GitCommand, startGit, startGitLater } from "./git-process.ts";
 import type { Ended } from "./process.ts";
 import { findWorktree } from "./repository.ts";
 
-export interface GitOptions extends Pick<GitCommand, "deadline" | "input" | "lines" | "env"> {
+export interface GitOptions extends Pick<GitCommand, "deadline" | "input" | "lines" | "env" | "settings"> {
   /** Those that are an answer. By default only 0. */
   readonly exitCodes?: readonly number[];
   /** The folder whose repository's config and trust decide which filters run, if that is not `cwd`. */
@@ -21,8 +21,7 @@ export function askGit(cwd: string, args: readonly string[], options: GitOptions
 }
 
 export function askGitBytes(cwd: string, args: readonly string[], options: GitOptions = {}): Buffer | undefined {
-  const settings = switchedOff(untrustedFor(cwd, options), "skip");
-  const ended = startGit({ ...options, cwd, args, settings, env: { ...READ_ONLY, ...options.env } });
+  const ended = startGit(commandFor(cwd, args, { ...options, env: { ...READ_ONLY, ...options.env } }, "skip"));
   return isAnswer(ended, options) ? ended.stdout : undefined;
 }
 
@@ -32,15 +31,19 @@ export function git(cwd: string, args: readonly string[], options: GitOptions = 
 }
 
 export function gitBytes(cwd: string, args: readonly string[], options: GitOptions = {}): Buffer {
-  const untrusted = untrustedFor(cwd, options);
-  const ended = startGit({ ...options, cwd, args, settings: switchedOff(untrusted, "refuse") });
+  const ended = startGit(commandFor(cwd, args, options, "refuse"));
   if (isAnswer(ended, options)) return ended.stdout;
-  throw new Error(`git ${args[0]} failed in ${cwd}: ${reasonFor(ended, untrusted)}`);
+  throw new Error(`git ${args[0]} failed in ${cwd}: ${reasonFor(ended, untrustedFor(cwd, options))}`);
 }
 
 /** For a fetch or a push, which can take long: the process goes on meanwhile. It rejects only when time runs out. */
 export function gitLater(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<Ended> {
-  return startGitLater({ ...options, cwd, args, settings: switchedOff(untrustedFor(cwd, options), "refuse") });
+  return startGitLater(commandFor(cwd, args, options, "refuse"));
+}
+
+function commandFor(cwd: string, args: readonly string[], options: GitOptions, mode: "skip" | "refuse"): GitCommand {
+  const settings = [...(options.settings ?? []), ...switchedOff(untrustedFor(cwd, options), mode)];
+  return { ...options, cwd, args, settings };
 }
 
 function untrustedFor(cwd: string, { filtersFrom = cwd, deadline }: GitOptions): string[] {

@@ -28,3 +28,17 @@ export function isSettled({ ctimeMs }: Pick<Stats, "ctimeMs">, now = Date.now())
   const tick = ctimeMs % 1000 === 0 ? 2000 : 20;
   return now - ctimeMs > tick;
 }
+
+export type Stamped = readonly [file: string, stamp: string];
+
+/** For files that were read after `time`. One that may have changed since then gets a stamp that never holds. */
+export function stampedBefore(files: readonly string[], time: number): Stamped[] {
+  return [...new Set(files)].map((file) => {
+    const stats = statOf(file);
+    return [file, !stats?.isFile() || isSettled(stats, time) ? stampOf(stats) : ""];
+  });
+}
+
+export function stampsHold(files: readonly Stamped[]): boolean {
+  return files.every(([file, stamp]) => stamp === stampOf(statOf(file)));
+}

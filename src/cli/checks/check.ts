@@ -11,7 +11,7 @@ import { repoOf } from "../../session/open-repo.ts";
 import { listOf } from "../../text/plain.ts";
 import { matcherOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { scan, scanAlongside } from "../../tree/scan.ts";
+import { scan } from "../../tree/scan.ts";
 import { interruption, invocation } from "../terminal/invocation.ts";
 import { currentWorktree, type Report } from "../terminal/report.ts";
 import { CheckOutput } from "./output.ts";
@@ -60,7 +60,7 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
   }
   output.finish();
 
-  const present = await scanAlongside(repo);
+  const present = scan(repo);
   const judged = judge(repo, present);
   const findingsOf = findingsFor(repo, present, judged, start);
   const outcomes = listed.map((each): CheckRow => {

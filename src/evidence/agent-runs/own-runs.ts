@@ -1,10 +1,11 @@
 import { oneWayDigest } from "../../basis/digest.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { type Scan, scan } from "../../tree/scan.ts";
+import { type RunStart, runStartOf } from "../../tree/touched.ts";
 import { Capture, safe } from "../checks/capture.ts";
 import { notePartial } from "../checks/partial.ts";
 import { definitionOf, type Runner } from "../checks/receipt.ts";
-import { type RunStart, recordRun, runStartOf } from "../checks/record.ts";
+import { recordRun } from "../checks/record.ts";
 import { runsTests } from "../findings/findings.ts";
 import type { Matches } from "./matching.ts";
 

@@ -1,3 +1,7 @@
+/**
+ * One run of a check at a time in a worktree. It is a file that its holder renews, and not the system's lock of
+ * store/lock.ts, since a check must also run where a sandbox keeps SQLite from the store.
+ */
 import { readFileSync, readlinkSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { digest } from "../../basis/digest.ts";
@@ -15,7 +19,7 @@ const namespace = () => orUndefined(() => readlinkSync("/proc/self/ns/pid")) ?? 
  * Waits until no other process is running a check in this worktree, and then marks it as running. Returns what takes
  * the mark away, or undefined if `signal` aborted first. A mark lapses when its process stops renewing it.
  */
-export async function takeTurn(
+export async function lockCheck(
   evidenceStore: EvidenceStore,
   check: string,
   signal: AbortSignal,

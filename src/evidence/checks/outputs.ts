@@ -70,12 +70,7 @@ export function sortMoves(
   const created = new Set(moves.changed.flatMap(([path, before]) => (before === "" ? path : [])));
   for (const path of own) {
     const made = created.has(path) || known.get(path)?.[3] === true || previous?.created?.includes(path) === true;
-    known.set(path, [
-      path,
-      present.listing().get(path) ?? "",
-      origins.get(path) === "report" ? null : check.name,
-      made,
-    ]);
+    known.set(path, [path, present.hashOf(path), origins.get(path) === "report" ? null : check.name, made]);
   }
   const outputs: Outputs = { version: 1, files: [...known.values()].slice(-MAX_OUTPUTS) };
   if (own.length > 0) repo.evidenceStore.writeRecord(FILE, outputs);

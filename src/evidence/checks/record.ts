@@ -1,12 +1,12 @@
-import type { Tree } from "../../basis/tree.ts";
 import type { Check } from "../../config/config.ts";
+import { filesOnDisk } from "../../tree/content.ts";
 import { coveredBy } from "../../tree/coverage.ts";
 import { changesBetween } from "../../tree/listings.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
+import { movedSince, type RunStart, writtenSince } from "../../tree/touched.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
-import { filesOnDisk } from "../files.ts";
 import { filesBehind } from "../project/behind.ts";
 import type { Tests } from "../reports/read.ts";
 import { safe } from "./capture.ts";
@@ -22,15 +22,6 @@ import {
   saveReceipt,
 } from "./receipt.ts";
 import { readReports } from "./report-files.ts";
-
-/** The files and the time at which a run began. */
-export interface RunStart {
-  readonly tree: Tree;
-  readonly touchedAt: number;
-  /** The times of files that lay in the future, as after the clock is set back. `touchedAt` leaves them out. */
-  readonly ahead?: readonly number[];
-  readonly startedAt: number;
-}
 
 export interface Ending {
   readonly by: Runner;
@@ -50,19 +41,6 @@ export interface Ending {
 /** More than enough to name, and to know again in the next run. */
 const MAX_PATHS = 2000;
 
-export function runStartOf({ tree, times }: Scan): RunStart {
-  const startedAt = Date.now();
-  const isAhead = (time: number) => time > startedAt + 1;
-  const touchedAt = times.reduce((latest, time) => (isAhead(time) ? latest : Math.max(latest, time)), 0);
-  return { tree, touchedAt, startedAt, ahead: [...new Set(times.filter(isAhead))] };
-}
-
-/** The files that were written during a run, whether or not their content changed. */
-export function touchedSince({ touchedAt, ahead }: RunStart, present: Scan): string[] {
-  const untouched = new Set(ahead);
-  return present.touchedAfter(touchedAt).filter((path) => !untouched.has(present.timeOf(path) ?? 0));
-}
-
 /** Makes and keeps the receipt of a run that has ended, given the files as it left them. */
 export function recordRun(repo: Repo, check: Check, runStart: RunStart, present: Scan, ending: Ending): Receipt {
   const { evidenceStore, worktree } = repo;
@@ -71,7 +49,7 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
   if (!changed) throw new Error("the list of files from before the run has gone");
 
   const previous = receiptsOf(evidenceStore, check.name).find(({ outcome }) => !/interrupted|blocked/.test(outcome));
-  const touched = touchedSince(runStart, present);
+  const touched = [...writtenSince(runStart, present), ...movedSince(runStart, present, alone)];
   const writes = sortMoves(repo, check, present, { changed, touched, alone }, previous);
   const behind = check.inputs.length > 0 ? filesBehind(check, filesOnDisk(worktree.root)) : [];
   const covers = coveredBy(coverageOf(check, behind));

@@ -45,12 +45,14 @@ export async function runAll(
   wantedAt: number,
   running: RunningAll,
 ): Promise<Set<string>> {
-  const standingOf = (check: NamedCheck) => judge(repo, scan(repo)).standingOf(check);
+  let present = scan(repo);
+  const standingOf = (check: NamedCheck) => judge(repo, present).standingOf(check);
   const ran = new Set<string>();
   const passed: NamedCheck[] = [];
 
   async function run(check: NamedCheck): Promise<boolean> {
-    const result = await runCheck(repo, check, wantedAt, running);
+    const result = await runCheck(repo, check, wantedAt, running, present);
+    present = result?.after ?? present;
     if (result?.shared) await running.onShared?.(result.receipt);
     if (result) ran.add(check.name);
     return result?.receipt.outcome === "passed" && result.receipt.disturbed.length === 0;

@@ -4,14 +4,15 @@ import { shellQuote } from "../../shell/quote.ts";
 import { messageOf } from "../../text/errors.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { type Scan, scan } from "../../tree/scan.ts";
+import { runStartOf } from "../../tree/touched.ts";
 import { statOf } from "../../workspace/files.ts";
 import { withoutRepository } from "../../workspace/git-process.ts";
 import { type Launch, runInGroup } from "../../workspace/process-group.ts";
 import type { Case } from "../reports/read.ts";
 import { Capture } from "./capture.ts";
-import { takeTurn } from "./lock.ts";
+import { lockCheck } from "./lock.ts";
 import { hasVerdict, type Receipt, type Runner, receiptsOf } from "./receipt.ts";
-import { type Ending, recordRun, runStartOf } from "./record.ts";
+import { type Ending, recordRun } from "./record.ts";
 import { judge } from "./standing.ts";
 
 /** Set for a check's own processes, to the worktree's root. */
@@ -37,37 +38,50 @@ export interface Ran {
   readonly receipt: Receipt;
   /** Whether it is the receipt of another caller's run. */
   readonly shared: boolean;
+  /** The files as the run left them. */
+  readonly after: Scan;
 }
 
 /**
  * Runs a trusted check, or takes the result of a run that ended on these same files after `wantedAt`. Undefined if it
- * was interrupted before it began.
+ * was interrupted before it began. `latest` spares a scan, if the caller has just made one.
  */
-export async function runCheck(repo: Repo, check: Check, wantedAt: number, running: Running): Promise<Ran | undefined> {
-  const release = await takeTurn(repo.evidenceStore, check.name, running.signal, () => running.onWait?.(check));
-  if (!release) return undefined;
+export async function runCheck(
+  repo: Repo,
+  check: Check,
+  wantedAt: number,
+  running: Running,
+  latest?: Scan,
+): Promise<Ran | undefined> {
+  let hasWaited = false;
+  const unlock = await lockCheck(repo.evidenceStore, check.name, running.signal, () => {
+    hasWaited = true;
+    running.onWait?.(check);
+  });
+  if (!unlock) return undefined;
 
   try {
-    const before = scan(repo);
-    const isRecent = (receipt: Receipt) => hasVerdict(receipt) && receipt.startedAt + receipt.duration >= wantedAt;
-    const others = receiptsOf(repo.evidenceStore, check.name).some(isRecent)
-      ? judge(repo, before).standingOf(check)
-      : undefined;
-    // What blocked another caller, such as its sandbox, may not block this one.
-    if (others?.receipt && /passed|failed/.test(others.status) && isRecent(others.receipt))
-      return { receipt: others.receipt, shared: true };
+    const before = latest && !hasWaited ? latest : scan(repo);
+    const shared = othersReceipt(repo, check, before, wantedAt);
+    if (shared) return { receipt: shared, shared: true, after: before };
 
     const first = await runOnce(repo, check, before, running);
+    const { suspected, disturbed } = first.receipt;
     // Whether these files were its own or someone's edit, a second run settles it.
-    const unsettled =
-      hasVerdict(first) && first.suspected.length > 0 && first.suspected.length === first.disturbed.length;
-    return {
-      receipt: unsettled ? await runOnce(repo, check, scan(repo), running, first.suspected) : first,
-      shared: false,
-    };
+    const isUnsettled = hasVerdict(first.receipt) && suspected.length > 0 && suspected.length === disturbed.length;
+    return isUnsettled ? await runOnce(repo, check, first.after, running, suspected) : first;
   } finally {
-    release();
+    unlock();
   }
+}
+
+function othersReceipt(repo: Repo, check: Check, present: Scan, wantedAt: number): Receipt | undefined {
+  const isRecent = (receipt: Receipt) => hasVerdict(receipt) && receipt.startedAt + receipt.duration >= wantedAt;
+  if (!receiptsOf(repo.evidenceStore, check.name).some(isRecent)) return undefined;
+
+  const { status, receipt } = judge(repo, present).standingOf(check);
+  // What blocked another caller, such as its sandbox, may not block this one.
+  return receipt && (status === "passed" || status === "failed") && isRecent(receipt) ? receipt : undefined;
 }
 
 async function runOnce(
@@ -76,11 +90,13 @@ async function runOnce(
   before: Scan,
   running: Running,
   because: readonly string[] = [],
-): Promise<Receipt> {
+): Promise<Ran> {
   running.onStart?.(check, because);
-  const runStart = runStartOf(before);
+  const start = runStartOf(before);
   const ending = await execute(repo, repo.worktree.root, check, running);
-  return recordRun(repo, check, runStart, scan(repo), { ...ending, by: running.by, command: check.run, alone: true });
+  const after = scan(repo);
+  const receipt = recordRun(repo, check, start, after, { ...ending, by: running.by, command: check.run, alone: true });
+  return { receipt, shared: false, after };
 }
 
 /** Runs a check's or probe's command in a checkout. */

@@ -1,7 +1,8 @@
-import type { Tree } from "../../basis/tree.ts";
+import { compare, type Freshness } from "../../basis/compare.ts";
+import type { Difference, Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import { coveredBy } from "../../tree/coverage.ts";
-import { changesBetween } from "../../tree/listings.ts";
+import { filesAt } from "../../tree/listings.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
@@ -31,8 +32,8 @@ export interface Judge {
   receiptsOf(check: NamedCheck): readonly Receipt[];
   /** The latest receipt that says how a check did on a tree. */
   receiptOn(check: NamedCheck, tree: Tree): Receipt | undefined;
-  /** The files that a check rests on and that differ between two trees. Undefined if that is no longer known. */
-  changesFor(check: NamedCheck, behind: readonly string[], before: Tree, after: Tree): string[] | undefined;
+  /** Whether the files that a check rests on are the same in two trees. */
+  compareFor(check: NamedCheck, behind: readonly string[], before: Tree, after: Tree): Freshness;
 }
 
 /** Compares receipts with the present. It reads each receipt once, so a new run needs a new judge. */
@@ -48,15 +49,16 @@ export function judge(repo: Repo, present: Scan): Judge {
     return everyReceipt(check).filter(({ definition }) => definition === own);
   };
 
-  const changesFor: Judge["changesFor"] = (check, behind, before, after) => {
-    const changes = changesBetween(repo.evidenceStore, before, after);
-    if (!changes?.length) return changes && [];
-
-    const covers = coveredBy(coverageOf(check, behind));
-    return changes.filter((change) => covers(change[0]) && !isByproduct(check, change)).map(([path]) => path);
+  const compareFor: Judge["compareFor"] = (check, behind, before, after) => {
+    let covers: ((path: string) => boolean) | undefined;
+    const restsOn = (change: Difference) => {
+      covers ??= coveredBy(coverageOf(check, behind));
+      return covers(change[0]) && !isByproduct(check, change);
+    };
+    return compare({ kind: "files", tree: before, restsOn }, filesAt(repo.evidenceStore, after));
   };
   const holds = (check: NamedCheck, receipt: Receipt, tree: Tree) =>
-    changesFor(check, receipt.behind, receipt.tree, tree)?.length === 0;
+    compareFor(check, receipt.behind, receipt.tree, tree).status === "current";
   const receiptOn: Judge["receiptOn"] = (check, tree) =>
     ownReceipts(check).find((each) => hasVerdict(each) && each.disturbed.length === 0 && holds(check, each, tree));
 
@@ -75,12 +77,14 @@ export function judge(repo: Repo, present: Scan): Judge {
     if (!receipt) return { check, status: "missing", changed: [], partial };
     if (!latest) return { check, status: "stale", because: "redefined", receipt, changed: [], partial };
 
-    const changed = changesFor(check, receipt.behind, receipt.tree, present.tree);
-    if (changed?.length !== 0) return { check, status: "stale", receipt, changed: changed ?? [], partial };
+    const freshness = compareFor(check, receipt.behind, receipt.tree, present.tree);
+    // A receipt whose files are no longer known proves nothing, and a new run mends that.
+    if (freshness.status === "unknown") return { check, status: "stale", receipt, changed: [], partial };
+    if (freshness.status === "stale") return { check, status: "stale", receipt, changed: freshness.files, partial };
     return { check, status: "stale", because: "disturbed", receipt, changed: receipt.disturbed, partial };
   }
 
-  return { standingOf, receiptsOf: ownReceipts, receiptOn, changesFor };
+  return { standingOf, receiptsOf: ownReceipts, receiptOn, compareFor };
 }
 
 function statusOf({ outcome }: Receipt): Status {

@@ -40,7 +40,7 @@ const MAX_TEST_FILES = 3000;
 /** The findings for each of `standings`. If the files cannot be compared, that is itself a finding. */
 export function findingsFor(repo: Repo, present: Scan, judge: Judge, start: Start): (standing: Standing) => Finding[] {
   try {
-    const { startTree, byCheck, ofTests } = compare(repo, start, present);
+    const { startTree, byCheck, ofTests } = comparisonWith(repo, start, present);
     const testers = repo.config.checks.filter((check) => runsTests(check, judge));
     const owners = testers.length > 0 ? testers : repo.config.checks;
     const coverage =
@@ -72,26 +72,37 @@ export function definitionsOf(checks: readonly Check[]): [name: string, definiti
   return checks.map((check) => [check.name, `${definitionOf({ ...check, run: redact(check.run) })} ${check.when}`]);
 }
 
-function compare(repo: Repo, start: Start, present: Scan): Comparison {
+function comparisonWith(repo: Repo, start: Start, present: Scan): Comparison {
   const { evidenceStore, config } = repo;
-  const key = digest(JSON.stringify([start, present.tree, config.key, config.checks]));
+  const key = digest(JSON.stringify([start, present.tree, config.checks, config.key]));
   const kept = evidenceStore.readRecord<Comparison>(FILE, 1);
   if (kept?.key === key) return kept;
 
   const past = pastOf(repo, start, present);
   const redefined = ofDefinitions(repo, start, past);
+  const byCheck = config.checks.map(
+    (check) =>
+      [check.name, [...redefined(check.name), ...(past.changes.length > 0 ? ofScripts(check, past) : [])]] as const,
+  );
+  const unknownBehind = unknownAmong(past, () => true);
   const comparison: Comparison = {
     version: 1,
     key,
     startTree: past.tree,
-    byCheck: config.checks.map((check) => [
-      check.name,
-      [...redefined(check.name), ...(past.changes.length > 0 ? ofScripts(check, past) : [])],
-    ]),
-    ofTests: ofTestFiles(past),
+    byCheck: byCheck.map(([name, findings]) => [name, [...findings, ...unknownBehind]]),
+    ofTests: [...ofTestFiles(past), ...unknownAmong(past, mayDeclareTests)],
   };
-  evidenceStore.writeRecord(FILE, comparison);
+  // What could not be had may be there the next time, after a fetch or a `trust`.
+  if (past.unknown.size === 0) evidenceStore.writeRecord(FILE, comparison);
   return comparison;
+}
+
+function unknownAmong({ unknown }: Past, isWanted: (path: string) => boolean): Finding[] {
+  return [...unknown].filter(isWanted).map((file) => ({
+    kind: "unexamined",
+    file,
+    message: `${plain(file)} changed, and was not compared, as its earlier text is not to be had here`,
+  }));
 }
 
 function ofDefinitions(repo: Repo, start: Start, past: Past): (name: string) => Finding[] {

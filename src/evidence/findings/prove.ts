@@ -57,7 +57,8 @@ export async function prove(
     const text = isTestPath(file) || mayDeclareTests(file) ? past.after.read(file) : undefined;
     if (text === undefined) return [];
 
-    const tests = mayDeclareTests(file) ? changedTests(file, past.before.read(file), text) : [];
+    const earlier = mayDeclareTests(file) ? past.before.read(file) : undefined;
+    const tests = mayDeclareTests(file) && !past.unknown.has(file) ? changedTests(file, earlier, text) : [];
     if (tests.length > 0) return tests.map((declared) => ({ file, declared }));
     return isTestPath(file) ? [{ file }] : [];
   });

@@ -1,4 +1,6 @@
-import { type Command, type ProjectFiles, snapshot, unique, within } from "./files.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { within } from "../../tree/paths.ts";
+import { type Command, snapshot, unique } from "./files.ts";
 import type { Part } from "./parts.ts";
 import { configsOf } from "./tool-configs.ts";
 import { type TracedCall, trace } from "./trace.ts";

@@ -1,7 +1,8 @@
 import { type AndOr, type Command as CommandNode, type PipelineNode, parse, type Statement } from "unbash";
 import { assignedText, assignmentsOf, branchesOf, changesFolder, setVariable, wordsOf } from "../../shell/syntax.ts";
 import { asWritten, expand, type ShellScope, substitutions } from "../../shell/words.ts";
-import { type Command, folderOf, locate, ROOT } from "./files.ts";
+import { folderOf } from "../../tree/paths.ts";
+import { type Command, locate, ROOT } from "./files.ts";
 import type { Part } from "./parts.ts";
 
 /** One program that is started. What only the running shell could expand is left as written. */

@@ -1,4 +1,5 @@
-import type { Command, ProjectFiles } from "./files.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import type { Command } from "./files.ts";
 import { isHazard, watchesOutsideCi } from "./hazards.ts";
 import { trace } from "./trace.ts";
 

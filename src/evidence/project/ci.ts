@@ -1,7 +1,8 @@
 import { shellQuote } from "../../shell/quote.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
 import { callsOf, type ProgramCall } from "./calls.ts";
 import { covers } from "./coverage.ts";
-import { type Command, type ProjectFiles, snapshot } from "./files.ts";
+import { type Command, snapshot } from "./files.ts";
 import { ships } from "./hazards.ts";
 import { toolOf } from "./tools.ts";
 import { type TracedCall, trace, traceCalls } from "./trace.ts";

@@ -1,13 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-
-/** Paths are relative to the repository's root, with "/"; the root folder is "". */
-export interface ProjectFiles {
-  /** Decoded text with LF line ends and no BOM. */
-  read(path: string): string | undefined;
-  /** Names of the files and folders in a folder; empty if none. */
-  list(folder: string): readonly string[];
-}
+import type { ProjectFiles } from "../../tree/content.ts";
+import { folderOf, within } from "../../tree/paths.ts";
 
 export interface Command {
   readonly run: string;
@@ -25,14 +19,6 @@ export function locate(folder: string, path: string): string | undefined {
   const resolved = posix.resolve(ROOT, folder, path);
   const inside = resolved === ROOT || resolved.startsWith(`${ROOT}/`);
   return inside && !/^~|[$`\0\n]|\{\{/.test(path) ? resolved.slice(ROOT.length + 1) : undefined;
-}
-
-export function within(folder: string, name: string): string {
-  return folder === "" ? name : `${folder}/${name}`;
-}
-
-export function folderOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
 }
 
 export function nameOf(path: string): string {

@@ -1,5 +1,7 @@
+import type { ProjectFiles } from "../../tree/content.ts";
+import { within } from "../../tree/paths.ts";
 import { at, readData } from "./data.ts";
-import { type ProjectFiles, upFrom, within } from "./files.ts";
+import { upFrom } from "./files.ts";
 import type { TracedCall } from "./trace.ts";
 
 /** Each pattern is tried on a program and its arguments, joined by spaces. */

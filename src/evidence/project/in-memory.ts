@@ -1,4 +1,5 @@
-import { type ProjectFiles, unique } from "./files.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { unique } from "./files.ts";
 
 /** A project that has just these files, by path. One that is not a text is written as JSON. */
 export function inMemory(contents: Readonly<Record<string, unknown>>): ProjectFiles {

@@ -1,4 +1,6 @@
-import { cached, folderOf, locate, type ProjectFiles, ROOT, search, within } from "./files.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { folderOf, within } from "../../tree/paths.ts";
+import { cached, locate, ROOT, search } from "./files.ts";
 import { linesMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
 import {
   fill,

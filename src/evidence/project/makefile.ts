@@ -1,4 +1,5 @@
-import { cached, exists, expandGlob, locate, type ProjectFiles, ROOT, unique } from "./files.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { cached, exists, expandGlob, locate, ROOT, unique } from "./files.ts";
 import { type MakeAssignment, type MakeLine, type MakeRule, parseMakefile } from "./make-syntax.ts";
 import { linesMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
 import {

@@ -1,6 +1,8 @@
 import { shellQuote } from "../../shell/quote.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { within } from "../../tree/paths.ts";
 import { at, entriesOf, isTable, itemsOf, parseData, readData, textAt, textsOf, without } from "./data.ts";
-import { cached, expandGlob, locate, matches, type ProjectFiles, ROOT, upFrom, within } from "./files.ts";
+import { cached, expandGlob, locate, matches, ROOT, upFrom } from "./files.ts";
 import { dataMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
 import { print } from "./parts.ts";
 import { fill, mentioned, type RunnerDefinition, type RunnerTask, steers, type TaskBook } from "./task-book.ts";

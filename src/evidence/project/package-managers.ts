@@ -1,7 +1,9 @@
 import { parseOptions } from "../../shell/options.ts";
 import { shellQuote } from "../../shell/quote.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { within } from "../../tree/paths.ts";
 import { callsOf, type Lead, leadingOptions, type ProgramCall } from "./calls.ts";
-import { locate, type ProjectFiles, unique, within } from "./files.ts";
+import { locate, unique } from "./files.ts";
 import { packageAround, scriptOf, scriptPart, selectMembers, workspaceOf } from "./packages.ts";
 import { keyOf, type Part } from "./parts.ts";
 

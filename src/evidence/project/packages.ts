@@ -1,5 +1,7 @@
+import type { ProjectFiles } from "../../tree/content.ts";
+import { within } from "../../tree/paths.ts";
 import { at, entriesOf, readData, textAt, textsOf } from "./data.ts";
-import { cached, expandGlob, locate, matches, type ProjectFiles, search, unique, upFrom, within } from "./files.ts";
+import { cached, expandGlob, locate, matches, search, unique, upFrom } from "./files.ts";
 import { shellMeaning } from "./meaning.ts";
 import type { Part } from "./parts.ts";
 

@@ -1,7 +1,7 @@
 import { stringify as toToml } from "smol-toml";
 import { stringify as toYaml } from "yaml";
+import type { ProjectFiles } from "../../tree/content.ts";
 import { at, type DataFormat, entriesOf, formatOf, isTable, readData, without } from "./data.ts";
-import type { ProjectFiles } from "./files.ts";
 import { dataMeaning, fileMeaning, type Meaning } from "./meaning.ts";
 
 /** A file, or a piece of one, that decides what a command does. It can be read in any state of the project. */

@@ -1,6 +1,8 @@
+import type { ProjectFiles } from "../../tree/content.ts";
+import { within } from "../../tree/paths.ts";
 import { type Candidate, type CheckKind, firstVetted, TASK_NAMES, vetted } from "./candidates.ts";
 import { at, itemsOf, readData, textAt } from "./data.ts";
-import { exists, type ProjectFiles, within } from "./files.ts";
+import { exists } from "./files.ts";
 import { type Manager, managerOf, manifestOf, scriptOf, workspaceOf } from "./packages.ts";
 
 /** Without --no-install, npx would fetch the unrelated package that is named tsc. */

@@ -1,6 +1,7 @@
 import { shellQuote } from "../../shell/quote.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { within } from "../../tree/paths.ts";
 import { at, entriesOf } from "./data.ts";
-import { type ProjectFiles, within } from "./files.ts";
 import { type Manager, managerOf, manifestOf, workspaceOf } from "./packages.ts";
 import { foldersWith } from "./propose.ts";
 

@@ -1,6 +1,8 @@
+import type { ProjectFiles } from "../../tree/content.ts";
+import { within } from "../../tree/paths.ts";
 import type { Candidate, CheckKind } from "./candidates.ts";
 import { at, entriesOf, readData, textsOf } from "./data.ts";
-import { exists, type ProjectFiles, within } from "./files.ts";
+import { exists } from "./files.ts";
 import { ruffFixes } from "./hazards.ts";
 import { configsOf } from "./tool-configs.ts";
 

@@ -1,5 +1,6 @@
+import type { ProjectFiles } from "../../tree/content.ts";
 import { type Candidate, type CheckKind, firstVetted, KINDS, TASK_NAMES } from "./candidates.ts";
-import { nameOf, type ProjectFiles, snapshot, unique } from "./files.ts";
+import { nameOf, snapshot, unique } from "./files.ts";
 import { proposeForNode } from "./propose-node.ts";
 import { proposeForGo, proposeForPython, proposeForRust } from "./propose-tools.ts";
 import { RUNNERS } from "./task-runners.ts";

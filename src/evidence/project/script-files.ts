@@ -1,5 +1,6 @@
+import type { ProjectFiles } from "../../tree/content.ts";
 import { callsOf, callsOfScript, type Lead, leadingOptions, type ProgramCall } from "./calls.ts";
-import { locate, nameOf, type ProjectFiles } from "./files.ts";
+import { locate, nameOf } from "./files.ts";
 import { isShellScript } from "./meaning.ts";
 import { wholeFile } from "./parts.ts";
 

@@ -1,8 +1,10 @@
 import { parseOptions } from "../../shell/options.ts";
 import { shellQuote } from "../../shell/quote.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { within } from "../../tree/paths.ts";
 import { callsOf, type Lead, leadingOptions, type ProgramCall } from "./calls.ts";
 import { at, readData, textAt, textsOf } from "./data.ts";
-import { matches, type ProjectFiles, search, upFrom, within } from "./files.ts";
+import { matches, search, upFrom } from "./files.ts";
 import { inMembers, scriptCall } from "./package-managers.ts";
 import { packageAround, scriptNames, workspaceOf } from "./packages.ts";
 import { keyOf } from "./parts.ts";

@@ -1,6 +1,6 @@
 import { orUndefined } from "../../text/errors.ts";
+import { filesOnDisk } from "../../tree/content.ts";
 import { git } from "../../workspace/git.ts";
-import { filesOnDisk } from "../files.ts";
 import { proposeSetup } from "./propose-setup.ts";
 
 /** What a new worktree of this checkout would need, by its files. */

@@ -1,6 +1,7 @@
 import { parseOptions } from "../../shell/options.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
 import { callsOf, type Lead, leadingOptions, type ProgramCall } from "./calls.ts";
-import { locate, type ProjectFiles, search, upFrom } from "./files.ts";
+import { locate, search, upFrom } from "./files.ts";
 import { JUSTFILES, readJustfile } from "./justfile.ts";
 import { readMakefile } from "./makefile.ts";
 import { readMise } from "./mise.ts";

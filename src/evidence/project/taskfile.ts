@@ -1,5 +1,7 @@
+import type { ProjectFiles } from "../../tree/content.ts";
+import { folderOf, within } from "../../tree/paths.ts";
 import { at, entriesOf, isTable, itemsOf, readData, textAt, textsOf, without } from "./data.ts";
-import { cached, folderOf, locate, type ProjectFiles, ROOT, search, within } from "./files.ts";
+import { cached, locate, ROOT, search } from "./files.ts";
 import { dataMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
 import { print } from "./parts.ts";
 import {

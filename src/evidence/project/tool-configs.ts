@@ -1,6 +1,8 @@
+import type { ProjectFiles } from "../../tree/content.ts";
+import { folderOf, within } from "../../tree/paths.ts";
 import { type Lead, leadingOptions, type ProgramCall } from "./calls.ts";
 import { at, entriesOf, itemsOf, readData, textAt, textsOf } from "./data.ts";
-import { folderOf, locate, nameOf, type ProjectFiles, search, upFrom, within } from "./files.ts";
+import { locate, nameOf, search, upFrom } from "./files.ts";
 import { manifestOf, workspaceOf } from "./packages.ts";
 import { keyOf, type Part, wholeFile } from "./parts.ts";
 import { type Tool, toolOf } from "./tools.ts";

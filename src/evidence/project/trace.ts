@@ -1,5 +1,6 @@
+import type { ProjectFiles } from "../../tree/content.ts";
 import { callsOf, type Lead, type ProgramCall } from "./calls.ts";
-import { type Command, locate, type ProjectFiles } from "./files.ts";
+import { type Command, locate } from "./files.ts";
 import { launched } from "./launchers.ts";
 import { followManager } from "./package-managers.ts";
 import { followScriptFile } from "./script-files.ts";

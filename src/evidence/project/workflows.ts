@@ -1,5 +1,6 @@
+import type { ProjectFiles } from "../../tree/content.ts";
 import { at, entriesOf, itemsOf, readData, textAt, textsOf } from "./data.ts";
-import { locate, nameOf, type ProjectFiles } from "./files.ts";
+import { locate, nameOf } from "./files.ts";
 
 export interface CiStep {
   readonly file: string;

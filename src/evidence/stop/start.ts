@@ -1,7 +1,5 @@
-import { join } from "node:path";
-import type { Difference } from "../../basis/tree.ts";
+import type { Difference, Tree } from "../../basis/tree.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { readText } from "../../workspace/files.ts";
 import { askGit } from "../../workspace/git.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
 import { type SessionName, WORK_FOLDER, type Work, workOf } from "./work.ts";
@@ -13,6 +11,8 @@ export interface Start {
   readonly commit?: string;
   /** What was uncommitted then, from the commit to the files. */
   readonly dirty?: readonly Difference[];
+  /** The files then. Undefined if nobody looked, or the start has moved to another commit. */
+  readonly tree?: Tree;
   /** By name, what each check was then. Without these, the commit's config says. */
   readonly definitions?: readonly (readonly [name: string, definition: string])[];
 }
@@ -34,8 +34,8 @@ export function follow(repo: Repo, start: Start): Start {
 
   const ask = (...args: string[]) => askGit(repo.worktree.root, args, repo) ?? "";
   const email = /<(.*)>/.exec(ask("var", "GIT_COMMITTER_IDENT"))?.[1];
-  const reflog = readText(join(repo.worktree.gitDir, "logs", "HEAD")) ?? "";
-  const madeHere = new Set([...reflog.matchAll(/^\w+ (\w+) [^\t]*\tcommit/gm)].map(([, commit]) => commit));
+  const reflog = ask("log", "--walk-reflogs", `-${MAX_OWN_COMMITS * 4}`, "--format=%H %gs", "HEAD", "--");
+  const madeHere = new Set([...reflog.matchAll(/^(\w+) commit/gm)].map(([, commit]) => commit));
   const line = ask(
     "log",
     "--first-parent",
@@ -51,7 +51,8 @@ export function follow(repo: Repo, start: Start): Start {
     const own = Number(seconds) >= Math.floor(start.at / 1000) && (by === email || madeHere.has(commit));
     return commit === start.commit || !own;
   });
-  return { ...start, commit: base?.[0] ?? start.commit };
+  const commit = base?.[0] ?? start.commit;
+  return commit === start.commit ? start : { ...start, commit, tree: undefined };
 }
 
 /**

@@ -4,16 +4,16 @@ import type { NamedCheck } from "../../config/trust.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { idOf } from "../../tree/listings.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { scan, scanAlongside } from "../../tree/scan.ts";
+import { scan } from "../../tree/scan.ts";
 import { stepsOf } from "../agent-runs/matching.ts";
 import { failedAlready } from "../checks/diagnosis.ts";
 import { longestPartial } from "../checks/partial.ts";
 import { expectedDuration } from "../checks/receipt.ts";
-import { runCheck } from "../checks/run.ts";
+import { type Running, runCheck } from "../checks/run.ts";
 import { type Judge, judge, type Standing } from "../checks/standing.ts";
-import { surroundingsOf } from "../files.ts";
 import { findingsFor } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
+import { surroundingsOf } from "../surroundings.ts";
 import { type Look, verdictOn } from "../text.ts";
 import { decideStop, type Request, type StopDecision } from "./guard.ts";
 import { headOf } from "./start.ts";
@@ -37,7 +37,7 @@ export async function guardStop(repo: Repo, stopping: Stopping): Promise<StopDec
   const { evidenceStore, config } = repo;
   const { writes } = stopping;
   const work = workOf(evidenceStore, stopping);
-  let present = await scanAlongside(repo);
+  let present = scan(repo);
   let judged = judge(repo, present);
   // In a worktree that the session has only now come to, later turns must keep to this start.
   const start = startOf(repo, work, writes);
@@ -58,13 +58,13 @@ export async function guardStop(repo: Repo, stopping: Stopping): Promise<StopDec
       checks.filter((check) => needsRun(judged.standingOf(check), writes)),
     );
   if (stopping.verify === "run" && due().length > 0) {
-    await stopping.asCall(() =>
-      runWithinBudget(repo, stopping, due, () => {
-        present = scan(repo);
-        judged = judge(repo, present);
-        return judged;
-      }),
-    );
+    const run: RunOne = async (check, running) => {
+      const ran = await runCheck(repo, check, Date.now(), running, present);
+      present = ran?.after ?? scan(repo);
+      judged = judge(repo, present);
+      return judged.standingOf(check);
+    };
+    await stopping.asCall(() => runWithinBudget(repo, stopping, due, run));
   }
 
   const findingsOf = findingsFor(repo, present, judged, start);
@@ -114,25 +114,23 @@ function budgetOf({ config }: Repo): number {
   return typeof config.stop === "number" ? config.stop : Infinity;
 }
 
+type RunOne = (check: NamedCheck, running: Running) => Promise<Standing>;
+
 /** A check that has passed runs once more if another's output then makes it stale. */
-async function runWithinBudget(
-  repo: Repo,
-  stopping: Stopping,
-  due: () => Due[],
-  lookAgain: () => Judge,
-): Promise<void> {
+async function runWithinBudget(repo: Repo, stopping: Stopping, due: () => Due[], run: RunOne): Promise<void> {
   const { host, session } = stopping;
   const end = Math.min(Date.now() + budgetOf(repo), stopping.runUntil);
   const signal = AbortSignal.timeout(Math.max(0, end - Date.now()));
-  const [runs, passed] = [new Map<string, number>(), new Set<string>()];
+  const runs = new Map<string, number>();
+  const passed = new Set<string>();
   const fits = ({ check: { name }, expected = 0 }: Due) =>
     (runs.get(name) ?? 0) < (passed.has(name) ? 2 : 1) && expected < end - Date.now();
 
   for (let next = due().find(fits); next; next = due().find(fits)) {
     const { check } = next;
-    await runCheck(repo, check, Date.now(), { by: { kind: "stop guard", host, session }, signal });
+    const { status } = await run(check, { by: { kind: "stop guard", host, session }, signal });
     runs.set(check.name, (runs.get(check.name) ?? 0) + 1);
-    if (lookAgain().standingOf(check).status === "passed") passed.add(check.name);
+    if (status === "passed") passed.add(check.name);
   }
 }
 

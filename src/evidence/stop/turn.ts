@@ -1,15 +1,17 @@
 import { dirname } from "node:path";
 import type { Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
+import { changesSince } from "../../tree/changes.ts";
+import { filesOnDisk, keepTexts } from "../../tree/content.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { type Scan, scan } from "../../tree/scan.ts";
+import { touchedAfter } from "../../tree/touched.ts";
 import { statOf } from "../../workspace/files.ts";
 import { lagOf } from "../../workspace/stamps.ts";
 import type { Judge } from "../checks/standing.ts";
-import { filesOnDisk } from "../files.ts";
 import { definitionsOf } from "../findings/findings.ts";
-import { changesSince, pastOf, saveTexts } from "../findings/past.ts";
+import { pastOf } from "../findings/past.ts";
 import { filesBehind } from "../project/behind.ts";
 import { mayDeclareTests } from "../test-source/paths.ts";
 import { follow, headOf, type Start } from "./start.ts";
@@ -39,8 +41,13 @@ export function beginTurn(repo: Repo, name: SessionName, startedAt: number, firs
   const dirty = changesSince(repo, head, present);
   const isCompared = (path: string) => mayDeclareTests(path) || coverage.some(({ behind }) => behind.includes(path));
   const compared = dirty.filter(([path]) => isCompared(path));
-  saveTexts(repo, compared);
-  updateWork(evidenceStore, name, { start: { ...start, dirty: dirty.length > MAX_DIRTY ? compared : dirty } });
+  keepTexts(
+    repo,
+    compared.map(([path, , hash]) => [path, hash]),
+  );
+  updateWork(evidenceStore, name, {
+    start: { ...start, tree: present.tree, dirty: dirty.length > MAX_DIRTY ? compared : dirty },
+  });
   evidenceStore.remove(...evidenceStore.latest(WORK_FOLDER).slice(KEPT_SESSIONS));
 }
 
@@ -84,7 +91,8 @@ export function changedInTurn(
   const files = filesOnDisk(root);
   return (check) => {
     const behind = check.inputs.length > 0 ? filesBehind(check, files) : [];
-    const changed = judge.changesFor(check, behind, before, present.tree) ?? present.touchedAfter(writes.startedAt);
-    return changed.filter(isOwn);
+    const freshness = judge.compareFor(check, behind, before, present.tree);
+    if (freshness.status === "current") return [];
+    return (freshness.status === "stale" ? freshness.files : touchedAfter(present, writes.startedAt)).filter(isOwn);
   };
 }

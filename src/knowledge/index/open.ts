@@ -5,7 +5,7 @@ import type { Listing } from "../../basis/tree.ts";
 import { troubleOf } from "../../store/trouble.ts";
 import { messageOf } from "../../text/errors.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { type Scan, scanAlongside } from "../../tree/scan.ts";
+import { type Scan, scan } from "../../tree/scan.ts";
 import { storeFolder } from "../../workspace/repository.ts";
 import { entryOf, type IndexEntry, type Presence, tokenOf } from "./entry.ts";
 import { pace } from "./pace.ts";
@@ -90,7 +90,7 @@ function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
 
 /** Leaves the store held. */
 async function update(repo: Repo, store: IndexStore, onProgress?: OnProgress): Promise<Index> {
-  const present = await scanAlongside(repo);
+  const present = scan(repo);
   const wanted = keysOf(present.listing());
 
   for (let round = 0; round < MAX_ROUNDS; round++) {

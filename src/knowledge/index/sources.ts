@@ -1,11 +1,12 @@
 import { dirname } from "node:path";
 import { decode } from "../../text/decode.ts";
 import { orUndefined } from "../../text/errors.ts";
+import { isPlainFile } from "../../tree/kinds.ts";
+import { onDisk } from "../../tree/paths.ts";
 import { realPath } from "../../workspace/files.ts";
-import { KINDS, onDisk } from "../../workspace/objects.ts";
 import { readTreeFileUpTo } from "../../workspace/read.ts";
 
-export const MAX_BYTES = 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 const MAX_MEAN_LINE = 500;
 
 const NOT_THE_PROJECTS = /(^|\/)(node_modules|vendor|site-packages|\.holdstrue|\.yarn)\//;
@@ -14,8 +15,7 @@ const NOT_CODE =
 
 /** By a file's path and its hash in a listing. A link is never followed: what it leads to is listed, or is not ours. */
 export function isIndexed(path: string, hash: string): boolean {
-  const isFile = hash.startsWith(KINDS.file) || hash.startsWith(KINDS.executable);
-  return isFile && !NOT_THE_PROJECTS.test(path) && !NOT_CODE.test(path);
+  return isPlainFile(hash) && !NOT_THE_PROJECTS.test(path) && !NOT_CODE.test(path);
 }
 
 /** Undefined for a file that is gone, too large, or behind a link. */

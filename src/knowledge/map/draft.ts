@@ -1,7 +1,9 @@
 /** What the project's files suggest, and its knowledge file neither has nor ever had. */
 import { oneWayDigest } from "../../basis/digest.ts";
 import { readData, textAt } from "../../evidence/project/data.ts";
-import { folderOf, nameOf, type ProjectFiles, unique, upFrom, within } from "../../evidence/project/files.ts";
+import { nameOf, unique, upFrom } from "../../evidence/project/files.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { folderOf, within } from "../../tree/paths.ts";
 import { selectorOf } from "../../tree/patterns.ts";
 import {
   isWithin,

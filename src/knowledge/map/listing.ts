@@ -1,9 +1,12 @@
 /** The project as a clean clone would have it, so that a map and its check come out the same on every machine. */
+
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { filesOnDisk } from "../../evidence/files.ts";
-import { folderOf, nameOf, type ProjectFiles, upFrom } from "../../evidence/project/files.ts";
+import { nameOf, upFrom } from "../../evidence/project/files.ts";
 import { orUndefined } from "../../text/errors.ts";
+import { filesOnDisk, type ProjectFiles } from "../../tree/content.ts";
+import { listedByGit } from "../../tree/git-files.ts";
+import { folderOf } from "../../tree/paths.ts";
 import { statOf } from "../../workspace/files.ts";
 import { askGit } from "../../workspace/git.ts";
 
@@ -20,10 +23,7 @@ const FOLDER_PATTERN = /:\d+:[^!\t][^\t]*\/\t/;
 
 export function listingOf(root: string): Listing {
   const git = (...args: string[]) => askGit(root, args);
-  const listed = git("ls-files", "-z", "--cached", "--others", "--exclude-standard");
-  if (listed === undefined) throw new Error(`git failed in ${root}. Check that \`git status\` works there.`);
-
-  const named = new Set(listed.split("\0").filter(Boolean).map(withoutSlash));
+  const named = new Set(listedByGit(root).map(({ path }) => path));
   const paths = [...named].filter((path) => orUndefined(() => lstatSync(join(root, path)))).sort();
   const present = new Set(paths);
   const folders = foldersOf(paths);
@@ -50,8 +50,6 @@ export function listingOf(root: string): Listing {
     },
   };
 }
-
-const withoutSlash = (path: string) => path.replace(/\/$/, "");
 
 function foldersOf(paths: readonly string[]): Map<string, Set<string>> {
   const folders = new Map<string, Set<string>>();

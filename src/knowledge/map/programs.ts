@@ -1,7 +1,9 @@
 /** Where a project's programs start. No other use case can be known without a person. */
 import { at, entriesOf, readData, textAt } from "../../evidence/project/data.ts";
-import { folderOf, locate, nameOf, type ProjectFiles, within } from "../../evidence/project/files.ts";
+import { locate, nameOf } from "../../evidence/project/files.ts";
 import { manifestOf, scriptOf } from "../../evidence/project/packages.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { folderOf, within } from "../../tree/paths.ts";
 import type { EntryPoint } from "../root.ts";
 
 export interface ProjectProgram {

@@ -1,5 +1,7 @@
 import { at, entriesOf, readData } from "../../evidence/project/data.ts";
-import { type ProjectFiles, unique, within } from "../../evidence/project/files.ts";
+import { unique } from "../../evidence/project/files.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { within } from "../../tree/paths.ts";
 
 export const MANIFEST =
   /^(package\.json|pyproject\.toml|setup\.py|requirements\.txt|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|Gemfile|composer\.json|mix\.exs|.+\.csproj)$/;

@@ -2,10 +2,10 @@
 
 import { CONFIG_FILE } from "../../config/config.ts";
 import { validateConfig } from "../../config/validate.ts";
-import type { ProjectFiles } from "../../evidence/project/files.ts";
 import { type ProposedCheck, proposeChecks } from "../../evidence/project/propose.ts";
 import { plain } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
 import { KNOWLEDGE_FILE, type Knowledge, type KnownService } from "../root.ts";
 
 const MAX_SERVICES = 8;

@@ -10,7 +10,7 @@ import { searchText } from "../graph/search.ts";
 import { type OnProgress, withIndex } from "../index/open.ts";
 import { isWithin, readKnowledge } from "../root.ts";
 import { DEFAULT_BUDGET } from "./budget.ts";
-import { changesSince } from "./changes.ts";
+import { originsSince } from "./changes.ts";
 import { namesNear, type Origins, originsIn, symbolsAt, symbolsNamed } from "./origins.ts";
 import { DEFAULT_DEPTH, lineReader, type Slice, sliceOf } from "./slice.ts";
 import { describeSlice } from "./text.ts";
@@ -44,7 +44,7 @@ export function ask(repo: Repo, question: Question, onProgress?: OnProgress): Pr
     const start: Start =
       "written" in about
         ? startOf(repo, codebase, about.written, about.cwd)
-        : await changesSince(repo, codebase, about.diffFrom);
+        : await originsSince(repo, codebase, about.diffFrom);
     const { undefinedName, found = [] } = start;
     const traced = await sliceOf(codebase, start, knowledge, depth, found);
 

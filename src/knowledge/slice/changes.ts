@@ -1,28 +1,27 @@
 import { addedBy, hunksBetween, removedBy } from "../../basis/hunks.ts";
 import { linesOf, type Range } from "../../basis/ranges.ts";
-import { type Difference, listingDifferences } from "../../basis/tree.ts";
+import type { Difference } from "../../basis/tree.ts";
 import { versionOf } from "../../basis/version.ts";
-import { asking, type Repo } from "../../tree/repo.ts";
+import { changesSince } from "../../tree/changes.ts";
+import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
-import { askGit } from "../../workspace/git.ts";
-import { gitOf } from "../../workspace/git-queries.ts";
-import { blobsOf, KINDS, listingOf } from "../../workspace/objects.ts";
+import { readBlobs } from "../../workspace/git-blobs.ts";
 import { type Codebase, withEarlier } from "../graph/codebase.ts";
 import { CodeFile, type CodeSymbol, fullName, isNamed } from "../graph/file.ts";
 import { isComment } from "../graph/search.ts";
 import { entryOf } from "../index/entry.ts";
 import { pace } from "../index/pace.ts";
-import { isIndexed, MAX_BYTES, textOf } from "../index/sources.ts";
+import { isIndexed, textOf } from "../index/sources.ts";
 import { allSymbolsOf, type Origins, symbolsAround } from "./origins.ts";
 
-/** So many files of the largest size fit in one answer from git. */
+/** So many earlier texts are in memory at a time. */
 const BLOBS_AT_ONCE = 50;
 
 /** holdstrue writes these itself, so they are no part of anyone's change. */
 const GENERATED = /^\.holdstrue\/(plans|inbox)\//;
 
 /** What differs between a commit and the worktree. With no commit, everything is new. */
-export async function changesSince(repo: Repo, codebase: Codebase, commit: string | undefined): Promise<Origins> {
+export async function originsSince(repo: Repo, codebase: Codebase, commit: string | undefined): Promise<Origins> {
   const differences = differencesFrom(repo, codebase.index.present, commit);
   const paths = [];
   const symbols = [];
@@ -39,7 +38,9 @@ export async function changesSince(repo: Repo, codebase: Codebase, commit: strin
     if (old && isGone) deleted.push(old);
     if (!file) continue;
 
-    const changed = old ? compare(old, oldText ?? "", file, text ?? "") : { touched: allSymbolsOf(file), lost: [] };
+    const changed = old
+      ? changedSymbols(old, oldText ?? "", file, text ?? "")
+      : { touched: allSymbolsOf(file), lost: [] };
     symbols.push(...changed.touched);
     if (old && changed.lost.length > 0) removed.push({ codebase: withEarlier(codebase, [old]), symbols: changed.lost });
   }
@@ -49,56 +50,38 @@ export async function changesSince(repo: Repo, codebase: Codebase, commit: strin
   return { paths, symbols, removed };
 }
 
+/** A change of a file's mode touches no code, and a file that a sparse checkout leaves out cannot be read. */
 function differencesFrom(repo: Repo, present: Scan, commit: string | undefined): Difference[] {
-  const before = commit === undefined ? new Map<string, string>() : listingOf(commit, asking(repo));
-  if (!before) throw new Error(`${commit} names no commit. Give a branch, a tag or a commit.`);
-
-  const submodules = [...before].flatMap(([path, hash]) => (hash.startsWith(KINDS.submodule) ? `${path}/` : []));
-  const found = listingDifferences(before, present.listing()).filter(
+  return changesSince(repo, commit, present).filter(
     ([path, old, fresh]) =>
       old.slice(1) !== fresh.slice(1) &&
       !GENERATED.test(path) &&
-      present.trackingOf(path) !== "sparse" &&
-      !submodules.some((folder) => `${path}/`.startsWith(folder)),
+      (present.hashOf(path) !== "" || present.trackingOf(path) !== "sparse"),
   );
-
-  // A filter, such as that of Git LFS, makes a file differ from its blob. Only git can tell if it has changed.
-  const isDoubtful = ([path, old, fresh]: Difference) => old !== "" && fresh !== "" && !isIndexed(path, fresh);
-  const { root } = repo.worktree;
-  const confirmed = new Set(
-    commit && found.some(isDoubtful) ? gitOf(repo.worktree, repo.deadline).differing([commit], root, []) : [],
-  );
-  return found
-    .filter((each) => !isDoubtful(each) || confirmed.has(`${root}/${each[0]}`))
-    .sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-async function* withOldTexts(repo: Repo, differences: readonly Difference[]) {
+/** A file whose earlier text cannot be had counts as changed throughout. */
+async function* withOldTexts({ worktree, deadline }: Repo, differences: readonly Difference[]) {
   for (let start = 0; start < differences.length; start += BLOBS_AT_ONCE) {
     const some = differences.slice(start, start + BLOBS_AT_ONCE);
-    const hashes = smallAmong(
-      repo,
-      some.flatMap(([path, old]) => (isIndexed(path, old) ? old : [])),
+    const indexed = some.filter(([path, old]) => isIndexed(path, old));
+    const blobs = readBlobs(
+      worktree,
+      indexed.map(([path, old]) => ({ name: old.slice(1), path })),
+      deadline,
     );
-    const blobs = blobsOf(hashes, asking(repo));
-    for (const [path, old, fresh] of some) {
-      yield { path, isGone: fresh === "", oldText: textOf(blobs[hashes.indexOf(old)]) };
+
+    for (const difference of some) {
+      const [path, , fresh] = difference;
+      const blob = blobs[indexed.indexOf(difference)];
+      yield { path, isGone: fresh === "", oldText: textOf(blob?.status === "read" ? blob.bytes : undefined) };
       await pace();
     }
   }
 }
 
-function smallAmong(repo: Repo, hashes: readonly string[]): string[] {
-  if (hashes.length === 0) return [];
-
-  const ids = hashes.map((hash) => hash.slice(1));
-  const filter = [`--filter=blob:limit=${MAX_BYTES + 1}`, "--filter-provided-objects"];
-  const small = askGit(repo.worktree.root, ["rev-list", "--objects", ...filter, ...ids], repo);
-  return hashes.filter((hash) => small?.includes(hash.slice(1)) ?? true);
-}
-
 /** Blank lines and comments touch nothing. */
-function compare(old: CodeFile, oldText: string, file: CodeFile, text: string) {
+function changedSymbols(old: CodeFile, oldText: string, file: CodeFile, text: string) {
   const hunks = hunksBetween(versionOf(oldText, false), versionOf(text, false));
   const around = (version: CodeFile, content: string, ranges: readonly Range[]) => {
     const lines = content.split("\n");

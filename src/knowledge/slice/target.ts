@@ -1,6 +1,6 @@
 import type { Repo } from "../../tree/repo.ts";
 import type { Codebase } from "../graph/codebase.ts";
-import { changesSince } from "./changes.ts";
+import { originsSince } from "./changes.ts";
 import { type Origins, originsIn } from "./origins.ts";
 
 /**
@@ -10,5 +10,5 @@ import { type Origins, originsIn } from "./origins.ts";
 export type SliceTarget = { readonly paths: readonly string[] } | { readonly diffFrom: string | undefined };
 
 export async function originsOf(repo: Repo, codebase: Codebase, target: SliceTarget): Promise<Origins> {
-  return "paths" in target ? originsIn(codebase, target.paths) : changesSince(repo, codebase, target.diffFrom);
+  return "paths" in target ? originsIn(codebase, target.paths) : originsSince(repo, codebase, target.diffFrom);
 }

@@ -6,6 +6,7 @@ import type { Task } from "../../tasks/task.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { listOf, plain } from "../../text/plain.ts";
 import { submodulesOf } from "../../tree/submodules.ts";
+import { editTree, track } from "../../tree/write.ts";
 import { stagesOnContracts } from "../../workflow/routes.ts";
 import { git, gitBytes } from "../../workspace/git.ts";
 import { commitTree, moveBranch, soundTip, tipOf } from "../commit.ts";
@@ -64,19 +65,22 @@ export function endMerge(run: Run, { from, tree, commit, base }: Merge): void {
 
   if (incoming.some(isEdited)) {
     // A person has been at these files since a crash, so the merge is undone, and made again from what they left.
-    files.turn(tree, from, (path) => !notAsMerged?.has(path));
+    files.apply(tree, from, (path) => !notAsMerged?.has(path));
     files.look();
     record(run, { type: "merged", strays: [], displaced: [], isAbandoned: true });
   } else {
-    const displaced = files.turn(from, tree);
+    const displaced = files.apply(from, tree);
     moveBranch(run, commit, "the merge", tipOf(run));
     for (const path of [...submodulesOf(root).keys()].filter((each) => incoming.includes(each)))
       orUndefined(() => git(root, ["submodule", "--quiet", "update", "--", `:(literal)${path}`]));
 
     // The others may ignore what is work here.
     const now = new TaskFiles(repo, base);
-    const hidden = now.between(tree, now.latest.tree, "D");
-    now.track(hidden);
+    const hidden = now
+      .differences(tree, now.latest.tree)
+      .filter(([, , hash]) => hash === "")
+      .map(([path]) => path);
+    track(repo.worktree, hidden);
     const strays = now
       .between(tree, (hidden.length > 0 ? now.look() : now.latest).tree)
       .flatMap((path) =>
@@ -117,10 +121,9 @@ function mergeCommit(run: Run, base: string, subject: string): string {
   if (tip === run.task.base) return base;
 
   const { tree, conflicts } = merged(root, tip, base);
-  const settled = run.files.withIndex(tree, (inIndex) => {
+  const settled = editTree(run.repo.worktree, tree, (inIndex) => {
     const paths = Buffer.from(conflicts.map(({ path }) => `:(literal)${path}\0`).join(""));
     if (paths.length > 0) inIndex(["reset", "--quiet", base, "--pathspec-from-file=-", "--pathspec-file-nul"], paths);
-    return inIndex(["write-tree"]);
   });
   return commitTree(root, settled, [tip, base], `${subject}\n\nHoldstrue-Task: ${run.task.id}\n`);
 }

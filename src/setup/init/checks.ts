@@ -1,8 +1,8 @@
 import type { Config } from "../../config/config.ts";
 import type { CheckEntry } from "../../config/schema.ts";
-import { filesOnDisk } from "../../evidence/files.ts";
 import { uncoveredByChecks } from "../../evidence/project/ci.ts";
 import { proposeChecks } from "../../evidence/project/propose.ts";
+import { filesOnDisk } from "../../tree/content.ts";
 
 /** The checks that would suit a project, by its files. */
 export function proposalFor(root: string): Record<string, CheckEntry> {

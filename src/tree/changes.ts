@@ -1,0 +1,179 @@
+/**
+ * How a worktree differs from a commit, as git would have it. Our own hashes say which files may differ, since git's
+ * index misses some edits. Git then says what it would make of each: its line ends, its filters and its mode.
+ */
+import { join } from "node:path";
+import { digest } from "../basis/digest.ts";
+import { type Difference, type Listing, listingDifferences, type Tree } from "../basis/tree.ts";
+import { askGit } from "../workspace/git.ts";
+import { untrustedFilters } from "../workspace/git-filters.ts";
+import { inBatches } from "../workspace/git-process.ts";
+import { type GitSettings, gitSettings } from "../workspace/git-settings.ts";
+import { stampedBefore } from "../workspace/stamps.ts";
+import { differencesInGit, filesOfCommit, sparseFiles } from "./git-files.ts";
+import { isPlainFile, KINDS } from "./kinds.ts";
+import { changesBetween } from "./listings.ts";
+import { isUnicode } from "./paths.ts";
+import type { Repo } from "./repo.ts";
+import type { Scan } from "./scan.ts";
+
+/** The latest answer. The next is worked out from it, by looking only at what has changed since on either side. */
+interface Compared {
+  readonly version: 1;
+  /** Of all else that decides what git makes of a file. */
+  readonly key: string;
+  readonly commit: string;
+  readonly tree: Tree;
+  /** The commit's. */
+  readonly submodules: readonly string[];
+  readonly changes: readonly Difference[];
+  /** Those that git has yet to be asked about, as time ran out. */
+  readonly unasked: readonly Difference[];
+}
+
+const FILE = "compared.json";
+
+/** Git reads a file that is too large for us only if it has this long. No hook has. */
+const TIME_FOR_LARGE_FILES_MS = 10 * 60_000;
+
+/**
+ * In order of path, each with the commit's hash and the scan's. A file that a sparse checkout leaves out counts as the
+ * index has it. The files of a submodule do not count. `commit` is an id, and with none every file is new.
+ */
+export function changesSince(repo: Repo, commit: string | undefined, present: Scan): readonly Difference[] {
+  if (commit === undefined) return listingDifferences(new Map(), present.listing());
+
+  const key = keyOf(repo, present);
+  const kept = repo.evidenceStore.readRecord<Compared>(FILE, 1);
+  const earlier = kept?.key === key ? kept : undefined;
+  const isSame = earlier?.commit === commit && JSON.stringify(earlier.tree) === JSON.stringify(present.tree);
+  if (isSame && !earlier.unasked.some((change) => canBeAsked(repo, change))) return inOrder(earlier);
+
+  const found = (earlier && differencesAfter(repo, earlier, commit, present)) ?? allDifferences(repo, commit, present);
+  const changes = [...found.changes];
+  const unasked = new Set(found.unasked);
+  try {
+    askAbout(repo, unasked, changes);
+  } finally {
+    const compared: Compared = {
+      ...found,
+      version: 1,
+      key,
+      commit,
+      tree: present.tree,
+      changes,
+      unasked: [...unasked],
+    };
+    repo.evidenceStore.writeRecord(FILE, compared);
+  }
+  return inOrder({ changes, unasked: [...unasked] });
+}
+
+function inOrder({ changes, unasked }: Pick<Compared, "changes" | "unasked">): Difference[] {
+  return [...changes, ...unasked].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+function keyOf({ worktree, deadline }: Repo, present: Scan): string {
+  const { conversion, fileMode, symlinks, attributesFile } = gitSettings(worktree, deadline);
+  const attributes = stampedBefore([attributesFile, join(worktree.commonDir, "info", "attributes")], Date.now());
+  const untrusted = untrustedFilters(worktree, deadline);
+  return digest(JSON.stringify([conversion, fileMode, symlinks, attributes, untrusted, present.files.sparse]));
+}
+
+/** `changes` are sure, and `unasked` differ only as far as their bytes tell. */
+type Found = Pick<Compared, "submodules" | "changes" | "unasked">;
+
+function allDifferences(repo: Repo, commit: string, present: Scan): Found {
+  const committed = committedFiles(repo, commit);
+  const submodules = [...committed.keys()].filter((path) => committed.get(path)?.startsWith(KINDS.submodule));
+  const added = present.files.paths.filter((path) => !committed.has(path));
+  return sorted(repo, present, [...committed.keys(), ...added], committed, submodules);
+}
+
+/** Undefined if every file must be looked at. */
+function differencesAfter(repo: Repo, earlier: Compared, commit: string, present: Scan): Found | undefined {
+  const onDisk = changesBetween(repo.evidenceStore, earlier.tree, present.tree);
+  const inGit = differencesInGit(repo.worktree.root, earlier.commit, commit, repo.deadline);
+  if (!onDisk || !inGit) return undefined;
+
+  const moved = [...onDisk, ...inGit];
+  const concernsOthers = ([path, before, after]: Difference) =>
+    /(^|\/)\.gitattributes$/.test(path) || before.startsWith(KINDS.submodule) || after.startsWith(KINDS.submodule);
+  if (moved.some(concernsOthers)) return undefined;
+
+  const paths = new Set(moved.map(([path]) => path));
+  const found = sorted(repo, present, [...paths], committedFiles(repo, commit, [...paths]), earlier.submodules);
+  const stands = ([path]: Difference) => !paths.has(path);
+  return {
+    submodules: earlier.submodules,
+    changes: [...earlier.changes.filter(stands), ...found.changes],
+    unasked: [...earlier.unasked.filter(stands), ...found.unasked],
+  };
+}
+
+/** With `paths`, it has at least those of them that the commit has. */
+export function committedFiles({ worktree, deadline }: Repo, commit: string, paths?: readonly string[]): Listing {
+  const listing = filesOfCommit(worktree.root, commit, deadline, paths);
+  if (!listing) throw new Error(`git no longer has the commit ${commit}, at which the work began`);
+  return listing;
+}
+
+/** Sorts these paths into those that surely differ and those that git must be asked about, and drops the rest. */
+function sorted(
+  { worktree, deadline }: Repo,
+  present: Scan,
+  paths: readonly string[],
+  committed: Listing,
+  submodules: readonly string[],
+): Found {
+  const settings = gitSettings(worktree, deadline);
+  const changes: Difference[] = [];
+  const unasked: Difference[] = [];
+  let sparse: Listing | undefined;
+
+  for (const path of paths) {
+    const before = committed.get(path) ?? "";
+    let after = present.hashOf(path);
+    if (before === after || submodules.some((folder) => `${path}/`.startsWith(`${folder}/`))) continue;
+
+    const isLeftOut = after === "" && present.trackingOf(path) === "sparse";
+    if (isLeftOut) {
+      sparse ??= sparseFiles(worktree.root, deadline);
+      after = sparse.get(path) ?? "";
+    }
+
+    const mayBeSame = !isLeftOut && isSameKind(before, after, settings);
+    if (before === after || (mayBeSame && before.slice(1) === after.slice(1))) continue;
+    (mayBeSame && isPlainFile(before) && isUnicode(path) ? unasked : changes).push([path, before, after]);
+  }
+  return { submodules, changes, unasked };
+}
+
+function isSameKind(before: string, after: string, { fileMode, symlinks }: GitSettings): boolean {
+  if (before === "" || after === "") return false;
+  if (before.startsWith(KINDS.link)) return after.startsWith(KINDS.link) || (!symlinks && isPlainFile(after));
+  return after.startsWith(KINDS.unread) || before[0] === after[0] || (!fileMode && isPlainFile(after));
+}
+
+function canBeAsked({ deadline }: Repo, [, , hash]: Difference): boolean {
+  return !hash.startsWith(KINDS.unread) || deadline - Date.now() > TIME_FOR_LARGE_FILES_MS;
+}
+
+/** Takes each out of `unasked` as git answers, and adds it to `changes` unless git would store it as it was. */
+function askAbout(repo: Repo, unasked: Set<Difference>, changes: Difference[]): void {
+  const { worktree, deadline } = repo;
+  const byPath = new Map(
+    [...unasked].filter((change) => canBeAsked(repo, change)).map((change) => [change[0], change]),
+  );
+
+  for (const paths of inBatches([...byPath.keys()])) {
+    const ids = askGit(worktree.root, ["hash-object", "--", ...paths], { deadline })?.split("\n") ?? [];
+    for (const [index, path] of paths.entries()) {
+      const change = byPath.get(path);
+      if (!change) continue;
+
+      unasked.delete(change);
+      if (change[1].slice(1) !== ids[index]) changes.push(change);
+    }
+  }
+}

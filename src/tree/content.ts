@@ -1,0 +1,64 @@
+/** The text of a worktree's files: as they are, and as they were. */
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { decode } from "../text/decode.ts";
+import { orUndefined } from "../text/errors.ts";
+import { redact } from "../text/secrets.ts";
+import { statOf } from "../workspace/files.ts";
+import { readBlobs } from "../workspace/git-blobs.ts";
+import { isPlainFile } from "./kinds.ts";
+import type { Repo } from "./repo.ts";
+
+/** Paths are from the worktree's root, which is "". */
+export interface ProjectFiles {
+  /** Its text with LF line ends. Undefined if there is no such file. */
+  read(path: string): string | undefined;
+  /** The names of the files and folders in a folder. */
+  list(folder: string): readonly string[];
+}
+
+/** A file with the hash that it had at some time. */
+export type Hashed = readonly [path: string, hash: string];
+
+/** No script, config or test that is written by hand is larger. A larger file is read as empty. */
+export const MAX_TEXT_BYTES = 2 * 1024 * 1024;
+
+const KEPT_FOLDER = "saved";
+const MAX_KEPT_AT_ONCE = 1000;
+const MAX_KEPT = 2000;
+
+export function filesOnDisk(root: string): ProjectFiles {
+  return {
+    read(path) {
+      const stats = statOf(join(root, path));
+      if (!stats?.isFile()) return undefined;
+      return stats.size > MAX_TEXT_BYTES ? "" : orUndefined(() => decode(readFileSync(join(root, path))));
+    },
+    list: (folder) => orUndefined(() => readdirSync(join(root, folder))) ?? [],
+  };
+}
+
+/** Keeps the redacted text of uncommitted files, which git will not have when it is wanted. */
+export function keepTexts({ evidenceStore, worktree }: Repo, files: readonly Hashed[]): void {
+  const disk = filesOnDisk(worktree.root);
+  for (const [path, hash] of files.filter(([, each]) => isPlainFile(each)).slice(0, MAX_KEPT_AT_ONCE)) {
+    const text = disk.read(path);
+    if (text !== undefined) evidenceStore.write(`${KEPT_FOLDER}/${hash}`, redact(text));
+  }
+  if (files.length > 0) evidenceStore.remove(...evidenceStore.latest(KEPT_FOLDER).slice(MAX_KEPT));
+}
+
+/** The redacted text of each, from git or from what was kept. Undefined where it cannot be had. */
+export function earlierTexts(
+  { evidenceStore, worktree, deadline }: Repo,
+  files: readonly Hashed[],
+): (string | undefined)[] {
+  const wanted = files.map(([path, hash]) => ({ name: isPlainFile(hash) ? hash.slice(1) : "none", path }));
+
+  return readBlobs(worktree, wanted, deadline).map((blob, index) => {
+    if (blob.status === "large") return "";
+
+    const bytes = blob.status === "read" ? blob.bytes : evidenceStore.read(`${KEPT_FOLDER}/${files[index]?.[1]}`);
+    return bytes && (bytes.length > MAX_TEXT_BYTES ? "" : redact(decode(bytes)));
+  });
+}

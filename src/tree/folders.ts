@@ -1,0 +1,59 @@
+/** The folders that git looks into. While each has the names that it had, git would list the files that it listed. */
+import { type Dirent, lstatSync, readdirSync, type Stats, statfsSync } from "node:fs";
+import { oneWayDigest } from "../basis/digest.ts";
+import { orUndefined } from "../text/errors.ts";
+import { isSettled } from "../workspace/stamps.ts";
+
+export interface Folder {
+  readonly path: string;
+  readonly ctime: number;
+  readonly mtime: number;
+  /** -1 where the times do not vouch for the names, which must then be read again. */
+  readonly inode: number;
+  /** A digest of the names in it. Empty if they may not be those that git saw. */
+  readonly names: string;
+  /** The names of the folders in it, and `.gitignore` and `.git` if it has them. */
+  readonly inside: readonly string[];
+}
+
+export const RULES = ".gitignore";
+export const REPOSITORY = ".git";
+
+/** Linux's numbers for ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS and F2FS. */
+const LOCAL_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010];
+
+/** Gives a folder as it is now, and the very same value if it is as it was `earlier`. Undefined if it is gone. */
+export function folderReader(root: string): (path: string, earlier?: Folder) => Folder | undefined {
+  const byDevice = new Map<number, boolean>();
+
+  /** On FAT, a share or a container's mount, a new file may leave its folder's time as it was. */
+  function keepsTimes(folder: string, { dev, ctimeMs }: Stats): boolean {
+    // APFS keeps nanoseconds, and the others that a Mac mounts do not.
+    if (process.platform !== "linux") return !Number.isInteger(ctimeMs);
+
+    const keeps = byDevice.get(dev) ?? LOCAL_FILE_SYSTEMS.includes(orUndefined(() => statfsSync(folder).type) ?? 0);
+    byDevice.set(dev, keeps);
+    return keeps;
+  }
+
+  return (path, earlier) => {
+    const folder = `${root}/${path}`;
+    const stats = orUndefined(() => lstatSync(folder, { throwIfNoEntry: false }));
+    if (!stats?.isDirectory()) return undefined;
+
+    const { ctimeMs: ctime, mtimeMs: mtime, ino } = stats;
+    if (earlier?.ctime === ctime && earlier.inode === ino) return earlier;
+
+    const inode = isSettled(stats) && keepsTimes(folder, stats) ? ino : -1;
+    const entries = entriesIn(folder);
+    const names = oneWayDigest(entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).join("\0"));
+    if (earlier?.ctime === ctime && earlier.inode === inode && earlier.names === names) return earlier;
+
+    const inside = entries.filter((entry) => entry.isDirectory() || entry.name === RULES || entry.name === REPOSITORY);
+    return { path, ctime, mtime, inode, names, inside: inside.map(({ name }) => name) };
+  };
+}
+
+function entriesIn(folder: string): Dirent[] {
+  return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+}

@@ -1,0 +1,59 @@
+/** A path is from the worktree's root, with "/" between its names. The root itself is "". */
+import { isUtf8 } from "node:buffer";
+import { firstIndex } from "../basis/ranges.ts";
+
+/** Starts a path that is not UTF-8. Each character after it is one byte. */
+const RAW = "\ufffd";
+
+function pathFromBytes(bytes: Buffer): string {
+  return isUtf8(bytes) ? bytes.toString() : RAW + bytes.toString("latin1");
+}
+
+/** The fields of what git prints with `-z`. In each, the path begins after the first `beforePath`. */
+export function fieldsOf(output: Buffer, beforePath = ""): string[] {
+  if (isUtf8(output)) return output.toString().split("\0").slice(0, -1);
+
+  const fields = output.toString("latin1").split("\0").slice(0, -1);
+  return fields.map((field) => {
+    const start = field.indexOf(beforePath) + beforePath.length;
+    return field.slice(0, start) + pathFromBytes(Buffer.from(field.slice(start), "latin1"));
+  });
+}
+
+/** What the file system calls a path. */
+export function onDisk(root: string, path: string): string | Buffer {
+  if (!path.includes(RAW)) return `${root}/${path}`;
+
+  const [folder, name = ""] = path.split(RAW);
+  const bytes = Buffer.from(name, "latin1");
+  const isRaw = !isUtf8(bytes) && `${folder}${RAW}${bytes.toString("latin1")}` === path;
+  return isRaw ? Buffer.concat([Buffer.from(`${root}/${folder}`), bytes]) : `${root}/${path}`;
+}
+
+/** Whether a path can be an argument of a command. */
+export function isUnicode(path: string): boolean {
+  return typeof onDisk("", path) === "string";
+}
+
+export function bytesOf(path: string): Buffer {
+  return Buffer.from(onDisk("", path)).subarray(1);
+}
+
+/** As input for git's `-z --stdin`. */
+export function nulSeparated(paths: readonly string[]): Buffer {
+  return Buffer.concat(paths.flatMap((path) => [bytesOf(path), Buffer.alloc(1)]));
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
+}
+
+export function within(folder: string, name: string): string {
+  return folder === "" ? name : `${folder}/${name}`;
+}
+
+/** The place of a path among sorted ones, or -1. */
+export function indexAmong(sorted: readonly string[], path: string): number {
+  const index = firstIndex(sorted, (each) => each >= path);
+  return sorted[index] === path ? index : -1;
+}

@@ -1,0 +1,124 @@
+/** Writes a worktree's files to git as a tree, and a tree back to the files. */
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Difference } from "../basis/tree.ts";
+import { orUndefined } from "../text/errors.ts";
+import { git } from "../workspace/git.ts";
+import type { Worktree } from "../workspace/repository.ts";
+import { displace } from "./displace.ts";
+import { filesOfCommit, sparseFiles } from "./git-files.ts";
+import { modeOf } from "./kinds.ts";
+import { bytesOf, nulSeparated, onDisk } from "./paths.ts";
+import type { Scan } from "./scan.ts";
+import { linksIn, submodulesOf } from "./submodules.ts";
+
+type InIndex = (args: readonly string[], input?: Buffer) => string;
+
+/** An index of our own has every file, also in a sparse checkout. */
+const WHOLE_INDEX = ["core.sparseCheckout=false", "index.sparse=false"];
+
+/** Lets `work` run git on an index of its own, which starts as `tree`. */
+function withIndex<Result>({ root, gitDir }: Worktree, tree: string, work: (inIndex: InIndex) => Result): Result {
+  const env = { GIT_INDEX_FILE: join(gitDir, `holdstrue-index-${process.pid}`) };
+  const inIndex: InIndex = (args, input) => git(root, args, { env, input, settings: WHOLE_INDEX });
+  try {
+    inIndex(["read-tree", tree]);
+    return work(inIndex);
+  } finally {
+    rmSync(env.GIT_INDEX_FILE, { force: true });
+  }
+}
+
+/** The id of the tree that `edit` makes of `tree`. */
+export function editTree(worktree: Worktree, tree: string, edit: (inIndex: InIndex) => void): string {
+  return withIndex(worktree, tree, (inIndex) => {
+    edit(inIndex);
+    // Without the flag, a blobless clone would fetch every file that it lacks.
+    return inIndex(["write-tree", "--missing-ok"]);
+  });
+}
+
+/** The id of the tree that is `base` with these changes, and with each submodule at its commit. Git converts the files. */
+export function writeTree(
+  worktree: Worktree,
+  base: string,
+  changes: readonly Difference[],
+  present: Scan,
+  submodules: ReadonlyMap<string, string>,
+): string {
+  const gone = changes.filter(([, , hash]) => hash === "").map(([path]) => path);
+  const written = changes.filter(([path]) => present.hashOf(path) !== "").map(([path]) => path);
+  const leftOut = changes.filter(([path, , hash]) => hash !== "" && present.hashOf(path) === "");
+
+  return editTree(worktree, base, (inIndex) => {
+    function update(flags: readonly string[], input: Buffer): void {
+      if (input.length > 0) inIndex(["update-index", "-z", ...flags], input);
+    }
+
+    const mayUnlink = changes.some(([path]) => path === ".gitmodules");
+    const linked = mayUnlink ? [...linksIn(inIndex(["ls-files", "-z", "--stage"])).keys()] : [];
+    update(["--force-remove", "--stdin"], nulSeparated([...gone, ...linked.filter((path) => !submodules.has(path))]));
+    update(["--add", "--remove", "--replace", "--stdin"], nulSeparated(written));
+
+    const entries = [
+      ...leftOut.map(([path, , hash]) => indexEntry(modeOf(hash), hash.slice(1), path)),
+      ...[...submodules].map(([path, commit]) => indexEntry("160000", commit, path)),
+    ];
+    update(["--add", "--replace", "--index-info"], Buffer.concat(entries));
+  });
+}
+
+function indexEntry(mode: string, id: string, path: string): Buffer {
+  return Buffer.concat([Buffer.from(`${mode} ${id}\t`), bytesOf(path), Buffer.alloc(1)]);
+}
+
+/**
+ * Writes and removes files, so that they are as `tree` has them. `changes` lead to it from files that the caller has
+ * kept, and `present` is a scan made just now. Returns where the ignored files are that stood in the way.
+ */
+export function checkOutChanges(
+  worktree: Worktree,
+  tree: string,
+  changes: readonly Difference[],
+  present: Scan,
+): string[] {
+  const { root } = worktree;
+  const gone = changes.filter(([, , hash]) => hash === "").map(([path]) => path);
+  const written = changes.filter(([, , hash]) => hash !== "");
+  for (const path of gone) orUndefined(() => rmSync(onDisk(root, path)));
+
+  // A file that a sparse checkout leaves out is there for as long as the index has it.
+  const sparse = gone.filter((path) => present.trackingOf(path) === "sparse");
+  if (sparse.length > 0)
+    git(root, ["update-index", "--force-remove", "-z", "--stdin"], { input: nulSeparated(sparse) });
+
+  const submodules = submodulesOf(root);
+  const added = written.filter(
+    ([path, before]) => before === "" && present.hashOf(path) === "" && !submodules.has(path),
+  );
+  const displaced = displace(
+    root,
+    added.map(([path]) => path),
+  );
+  const paths = nulSeparated(written.map(([path]) => path));
+  withIndex(worktree, tree, (inIndex) => inIndex(["checkout-index", "--force", "-z", "--stdin"], paths));
+  return displaced;
+}
+
+/** Makes the worktree's index that of a commit, and leaves the files as they are. What is left out stays left out. */
+export function moveIndex({ root }: Worktree, commit: string): void {
+  // This keeps what the index knows of unchanged files, but refuses a file that is marked as unchanged and is not.
+  if (orUndefined(() => git(root, ["read-tree", "--reset", commit])) !== undefined) return;
+
+  const sparse = [...sparseFiles(root).keys()];
+  git(root, ["read-tree", commit]);
+  const committed = filesOfCommit(root, commit);
+  const input = nulSeparated(sparse.filter((path) => committed?.has(path)));
+  git(root, ["update-index", "--skip-worktree", "-z", "--stdin"], { input });
+}
+
+/** These files are listed from now on, even where git would ignore them. */
+export function track({ root }: Worktree, paths: readonly string[]): void {
+  if (paths.length > 0)
+    git(root, ["update-index", "--add", "--remove", "-z", "--stdin"], { input: nulSeparated(paths) });
+}
