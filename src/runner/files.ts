@@ -134,9 +134,10 @@ export class TaskFiles {
     if (freshness.status === "current") return undefined;
     if (freshness.status === "unknown") return "git no longer has the files that it rested on";
 
-    const names =
-      basis.kind === "files" ? basis.patterns.map((pattern) => pattern.replace(/^\//, "")) : freshness.files;
-    return `${listOf(names)} changed`;
+    if (basis.kind === "files") return `${listOf(basis.patterns.map((pattern) => pattern.replace(/^\//, "")))} changed`;
+
+    // After a merge, the plan pages of other tasks may be all that is new.
+    return `${listOf(freshness.files.filter((path) => !isPlanPage(path))) || "files"} changed`;
   }
 
   /** Of some files only a digest is stored, and of all of them their tree in git. */
@@ -144,7 +145,7 @@ export class TaskFiles {
     if (basis.kind === "files") return compare({ kind: "value", value: basis.digest }, this.#digestOf(basis.patterns));
 
     return compare(
-      { kind: "files", tree: { base: basis.tree, delta: [] }, restsOn: ([path]) => !isPlanPage(path) },
+      { kind: "files", tree: { base: basis.tree, delta: [] } },
       {
         tree: { base: this.latest.tree, delta: [] },
         between: (before, after) => this.#differencesIfKnown(before, after),

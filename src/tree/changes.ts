@@ -87,7 +87,7 @@ function allDifferences(repo: Repo, commit: string, present: Scan): Found {
   const committed = committedFiles(repo, commit);
   const submodules = [...committed.keys()].filter((path) => committed.get(path)?.startsWith(KINDS.submodule));
   const added = present.files.paths.filter((path) => !committed.has(path));
-  return sorted(repo, present, [...committed.keys(), ...added], committed, submodules);
+  return classify(repo, present, [...committed.keys(), ...added], committed, submodules);
 }
 
 /** Undefined if every file must be looked at. */
@@ -102,7 +102,7 @@ function differencesAfter(repo: Repo, earlier: Compared, commit: string, present
   if (moved.some(concernsOthers)) return undefined;
 
   const paths = new Set(moved.map(([path]) => path));
-  const found = sorted(repo, present, [...paths], committedFiles(repo, commit, [...paths]), earlier.submodules);
+  const found = classify(repo, present, [...paths], committedFiles(repo, commit, [...paths]), earlier.submodules);
   const stands = ([path]: Difference) => !paths.has(path);
   return {
     submodules: earlier.submodules,
@@ -119,7 +119,7 @@ export function committedFiles({ worktree, deadline }: Repo, commit: string, pat
 }
 
 /** Sorts these paths into those that surely differ and those that git must be asked about, and drops the rest. */
-function sorted(
+function classify(
   { worktree, deadline }: Repo,
   present: Scan,
   paths: readonly string[],
@@ -133,17 +133,15 @@ function sorted(
 
   for (const path of paths) {
     const before = committed.get(path) ?? "";
-    let after = present.hashOf(path);
+    const onDisk = present.hashOf(path);
+    const isLeftOut = onDisk === "" && present.trackingOf(path) === "sparse";
+    if (isLeftOut) sparse ??= sparseFiles(worktree.root, deadline);
+
+    const after = isLeftOut ? (sparse?.get(path) ?? "") : onDisk;
     if (before === after || submodules.some((folder) => `${path}/`.startsWith(`${folder}/`))) continue;
 
-    const isLeftOut = after === "" && present.trackingOf(path) === "sparse";
-    if (isLeftOut) {
-      sparse ??= sparseFiles(worktree.root, deadline);
-      after = sparse.get(path) ?? "";
-    }
-
     const mayBeSame = !isLeftOut && isSameKind(before, after, settings);
-    if (before === after || (mayBeSame && before.slice(1) === after.slice(1))) continue;
+    if (mayBeSame && before.slice(1) === after.slice(1)) continue;
     (mayBeSame && isPlainFile(before) && isUnicode(path) ? unasked : changes).push([path, before, after]);
   }
   return { submodules, changes, unasked };

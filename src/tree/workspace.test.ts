@@ -1,5 +1,5 @@
-import { expect, test, vi } from "vitest";
-import { repository } from "../../test/kit/repository.ts";
+import { expect, test } from "vitest";
+import { pause, repository } from "../../test/kit/repository.ts";
 import { findWorktree } from "../workspace/repository.ts";
 import { openWorkspace } from "./workspace.ts";
 
@@ -17,13 +17,60 @@ test("a file is ignored when git says so", () => {
     .split(/\s+/)
     .concat("with space");
 
-  vi.stubEnv("HOME", repo.home);
   const ignored = repo
     .run("git", ["check-ignore", "--stdin"], { input: files.join("\n") })
     .stdout.trim()
     .split("\n");
   expect(ignored.length).toBeGreaterThan(8);
   expect(files.filter((file) => open(repo).isIgnored(repo.path(file)))).toEqual(ignored);
+});
+
+test.each([
+  [
+    "an included config",
+    "echo f.yaml > ~/rules; git config -f ~/more core.excludesFile '~/rules'; git config --global include.path more",
+  ],
+  [
+    "a config that is included for this folder",
+    `echo f.yaml > ~/rules; git config -f ~/more core.excludesFile ~/rules; git config --global "includeIf.gitdir:$PWD/.path" more`,
+  ],
+  ["the user's default file", "mkdir -p ~/.config/git; echo f.yaml > ~/.config/git/ignore"],
+  ["a rule in other letters, where case is ignored", "echo F.YAML > .gitignore; git config core.ignoreCase true"],
+])("a file is ignored from the moment that %s names it", (_, script) => {
+  const repo = repository();
+  pause(30);
+  expect(open(repo).isIgnored(repo.path("f.yaml"))).toBe(false);
+
+  repo.sh(script);
+  expect(open(repo).isIgnored(repo.path("f.yaml"))).toBe(true);
+});
+
+test.each([
+  ["tracked", "echo > a/f.log; git add -f a/f.log"],
+  ["taken back by a nearer rule", "echo '!f.log' > a/.gitignore"],
+  ["in other letters", "echo '*.LOG' > .gitignore"],
+])("a file that a rule names is not ignored if it is %s", (_, script) => {
+  const repo = repository({ ".gitignore": "*.log\n", "a/b": "" });
+  repo.sh(script);
+
+  expect(open(repo).isIgnored(repo.path("a/f.log"))).toBe(false);
+});
+
+test("in a submodule, its own rules say what is ignored", () => {
+  const repo = repository();
+  repo.sh("git init -q lib; cd lib; echo '*.log' > .gitignore; echo > in.log; git add -f .; git commit -qm lib");
+  repo.sh("git add lib");
+
+  expect(["lib/out.log", "lib/in.log"].map((file) => open(repo).isIgnored(repo.path(file)))).toEqual([true, false]);
+});
+
+test.each([
+  ["little-endian", (bytes) => bytes],
+  ["big-endian", (bytes) => bytes.swap16()],
+])("%s UTF-16 with a byte-order mark is text", (_, order) => {
+  const repo = repository({ a: order(Buffer.from("\ufeffone\r\nżółw\r\n", "utf16le")) });
+
+  expect(open(repo).read(repo.path("a")).version.lines).toEqual(["one\r", "żółw\r"]);
 });
 
 test.each(["true", "git pack-refs --all", "git checkout -q --detach", "git checkout -q --orphan new"])(

@@ -2,12 +2,16 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
+import { findProgram } from "../../src/workspace/programs.ts";
 
 export const HOLDSTRUE = resolve(import.meta.dirname, "../../dist/holdstrue.cjs");
 
 /** All tests share the compiled code, which would otherwise take longer to make than most of them take to run. */
 const CACHE = resolve(import.meta.dirname, "../../node_modules/.cache/tests");
+
+/** The tests run on the git that is first on the PATH, so that CI can run them on several. */
+const GIT_FOLDER = dirname(findProgram("git"));
 
 export const EVERY_STEP = { ".holdstrue/config.yaml": "inform: every-step" };
 
@@ -30,13 +34,16 @@ export function repository(files = {}, { name = "repo", cleanUp = onTestFinished
   for (const folder of [root, home, temporary]) mkdirSync(folder);
   writeFileSync(join(home, ".gitconfig"), "[user]\nname = test\nemail = test@example.com\n");
   const env = {
-    PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+    PATH: [dirname(process.execPath), GIT_FOLDER, "/usr/bin", "/bin"].join(":"),
     HOME: home,
     TMPDIR: temporary,
     XDG_CACHE_HOME: CACHE,
     LANG: "C.UTF-8",
     GIT_CONFIG_NOSYSTEM: "1",
   };
+  // A hook that runs inside the test starts git with these.
+  vi.stubEnv("HOME", home);
+  vi.stubEnv("GIT_CONFIG_NOSYSTEM", "1");
 
   const run = (program, args, options = {}) => {
     const all = { cwd: root, encoding: "utf8", maxBuffer: 1e8, ...options, env: { ...env, ...options.env } };

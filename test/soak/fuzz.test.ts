@@ -17,7 +17,7 @@ import { parseUnit } from "../../src/knowledge/code/outline.ts";
 import { parseKnowledge } from "../../src/knowledge/root.ts";
 import { declarationsIn } from "../../src/knowledge/trunk/read.ts";
 import { RESEARCH_FORMATS } from "../../src/replay/formats/all.ts";
-import { createSplitter } from "../../src/replay/values.ts";
+import { ValueSplitter } from "../../src/replay/values.ts";
 import { formatOf } from "../../src/setup/formats/settings-file.ts";
 import { parseShell } from "../../src/shell/parse.ts";
 import { runsIn } from "../../src/shell/runs.ts";
@@ -171,7 +171,7 @@ const recordings = Object.values(samples.RECORDINGS).map((values) =>
   values.map((value) => JSON.stringify(value)).join("\n"),
 );
 fuzz("streams of JSON", recordings, (text) => {
-  const splitter = createSplitter(() => undefined);
+  const splitter = new ValueSplitter(() => undefined);
   splitter.take(text.slice(0, 100));
   splitter.preview(50);
   splitter.take(text.slice(100));
