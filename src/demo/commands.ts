@@ -4,8 +4,7 @@ import { isFields, parseJson, requiredText } from "../hosts/payload.ts";
 import { thisProgram } from "../program.ts";
 import { decode } from "../text/decode.ts";
 import { lastLine } from "../text/plain.ts";
-import type { Ended } from "../workspace/process.ts";
-import { runProgram, runProgramLater } from "../workspace/process.ts";
+import { type Ended, runProgram, runProgramLater } from "../workspace/process.ts";
 
 export interface DemoCheckout {
   readonly root: string;

@@ -3,8 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellQuote } from "../shell/quote.ts";
-import type { DemoCheckout } from "./commands.ts";
-import { idIn, outputOf, runHoldstrueLater } from "./commands.ts";
+import { type DemoCheckout, idIn, outputOf, runHoldstrueLater } from "./commands.ts";
 import { demoEnvironment, demoRepository } from "./repository.ts";
 import { SHOP_FILES } from "./shop-files.ts";
 import { AGENT, PLAYS } from "./shop-plays.ts";

@@ -3,8 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellQuote } from "../shell/quote.ts";
-import type { DemoCheckout } from "./commands.ts";
-import { idIn, outputOf, runHoldstrue } from "./commands.ts";
+import { type DemoCheckout, idIn, outputOf, runHoldstrue } from "./commands.ts";
 import { demoEnvironment, demoRepository, inDemoFolder } from "./repository.ts";
 
 const TEST = `import assert from "node:assert";

@@ -1,3 +1,4 @@
+/** Whether a command was typed by a person, or comes from an agent. */
 import { RUNNING_VARIABLE } from "../evidence/checks/run.ts";
 import type { Actor } from "../facts/fact.ts";
 import { identify } from "../session/actor.ts";

@@ -3,18 +3,15 @@
 import { assertPerson, callerIn } from "../hosts/caller.ts";
 import { nounOf } from "../tasks/chain.ts";
 import { forestCardOf } from "../tasks/forest/card.ts";
-import type { Forest } from "../tasks/forest/forest.ts";
-import { appendToForest } from "../tasks/forest/forest.ts";
+import { appendToForest, type Forest } from "../tasks/forest/forest.ts";
 import { loadMembers } from "../tasks/forest/members.ts";
 import { append, assertOpen } from "../tasks/log.ts";
-import type { Task } from "../tasks/task.ts";
-import { isOver } from "../tasks/task.ts";
+import { isOver, type Task } from "../tasks/task.ts";
 import { plain, quote } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { notify } from "./notify.ts";
-import type { TaskStore } from "./project.ts";
-import { projectOf } from "./project.ts";
+import { projectOf, type TaskStore } from "./project.ts";
 
 const MAX_REASON = 1000;
 

@@ -2,10 +2,8 @@ import type { Forest } from "../tasks/forest/forest.ts";
 import { loadMembers } from "../tasks/forest/members.ts";
 import { withTaskLock } from "../tasks/lock.ts";
 import { worktreePath } from "../tasks/log.ts";
-import type { Task } from "../tasks/task.ts";
-import { isOver } from "../tasks/task.ts";
-import type { Cleaning } from "./clean.ts";
-import { cleanUp } from "./clean.ts";
+import { isOver, type Task } from "../tasks/task.ts";
+import { type Cleaning, cleanUp } from "./clean.ts";
 import type { Project, TaskStore } from "./project.ts";
 
 /** Removes the worktrees of these tasks, but for those that a runner has or that hold work. */

@@ -8,8 +8,7 @@ import { vetUseCases } from "./forest/definitions.ts";
 import { logForestStart, planInForce, settlePlan } from "./planner/run-plan.ts";
 import { catalogueOf, whileLocked } from "./project.ts";
 import type { TaskRun } from "./run-alone.ts";
-import type { RunRequest } from "./start.ts";
-import { logStart } from "./start.ts";
+import { logStart, type RunRequest } from "./start.ts";
 
 /** A run that changes nothing logs nothing. */
 export function handOverTask(request: RunRequest, task: Task): void {

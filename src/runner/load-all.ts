@@ -1,8 +1,7 @@
 /** Loads many logs at once. One that is damaged does not hide the others. */
 
 import { idsOf } from "../tasks/chain.ts";
-import type { Forest } from "../tasks/forest/forest.ts";
-import { loadForest } from "../tasks/forest/forest.ts";
+import { type Forest, loadForest } from "../tasks/forest/forest.ts";
 import { loadTask, taskIds } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
 import { describeError } from "../workspace/user-files.ts";

@@ -1,7 +1,6 @@
 /** What a command or a page opens in order to work on the tasks of one worktree. */
 
-import type { Config } from "../config/config.ts";
-import { CONFIG_FILE } from "../config/config.ts";
+import { CONFIG_FILE, type Config } from "../config/config.ts";
 import { signerAt } from "../config/device.ts";
 import type { Library } from "../config/library.ts";
 import { packagePath } from "../program.ts";
@@ -12,10 +11,8 @@ import { nounOf, signWith } from "../tasks/chain.ts";
 import { lockTask } from "../tasks/lock.ts";
 import type { Repo } from "../tree/repo.ts";
 import { homeFolder } from "../workspace/home.ts";
-import type { Worktree } from "../workspace/repository.ts";
-import { storeFolder } from "../workspace/repository.ts";
-import type { Catalogue } from "./catalogue.ts";
-import { openCatalogue } from "./catalogue.ts";
+import { storeFolder, type Worktree } from "../workspace/repository.ts";
+import { type Catalogue, openCatalogue } from "./catalogue.ts";
 
 /** Takes a notify command that has been started. The promise says why that failed, if it did, and never rejects. */
 export type OnNotify = (failure: Promise<string | undefined>) => void;

@@ -1,10 +1,8 @@
 import { damageInData } from "../store/data-damage.ts";
 import { lockTask } from "../tasks/lock.ts";
 import { homeFolder } from "../workspace/home.ts";
-import type { Worktree } from "../workspace/repository.ts";
-import { storeFolder } from "../workspace/repository.ts";
-import type { Restored } from "./restore.ts";
-import { restoreData } from "./restore.ts";
+import { storeFolder, type Worktree } from "../workspace/repository.ts";
+import { type Restored, restoreData } from "./restore.ts";
 
 /** Restores the tasks and facts if they are damaged, and otherwise returns undefined. One process does so at a time. */
 export function restoreIfDamaged(worktree: Worktree): Restored | undefined {

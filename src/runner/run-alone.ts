@@ -10,8 +10,7 @@ import { Integration } from "./forest/integration.ts";
 import { notifyOfRun } from "./notify.ts";
 import { whileLocked } from "./project.ts";
 import { runTask } from "./run.ts";
-import type { RunRequest } from "./start.ts";
-import { assertMayRun, hasStep, logStart, prepareRun } from "./start.ts";
+import { assertMayRun, hasStep, logStart, prepareRun, type RunRequest } from "./start.ts";
 
 export interface TaskRun {
   readonly task: Task;

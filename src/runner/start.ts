@@ -5,18 +5,15 @@ import type { Actor } from "../facts/fact.ts";
 import { assertPerson } from "../hosts/caller.ts";
 import type { Payload } from "../tasks/events.ts";
 import { append, refresh } from "../tasks/log.ts";
-import type { Task } from "../tasks/task.ts";
-import { isOver, needsRetry, requiredChecks } from "../tasks/task.ts";
+import { isOver, needsRetry, requiredChecks, type Task } from "../tasks/task.ts";
 import { listOf } from "../text/plain.ts";
 import type { Repo } from "../tree/repo.ts";
-import type { Cast } from "./agents.ts";
-import { castOf } from "./agents.ts";
+import { type Cast, castOf } from "./agents.ts";
 import { lookAtGate } from "./decide.ts";
 import type { Integration } from "./forest/integration.ts";
 import type { Frontend } from "./frontend.ts";
 import { changedPins, pinChecks, pinnedRepo } from "./pins.ts";
-import type { Project } from "./project.ts";
-import { assertTrusted } from "./project.ts";
+import { assertTrusted, type Project } from "./project.ts";
 
 export interface TaskRunOptions {
   /** By role or stage, and by "" for the rest. */

@@ -2,16 +2,14 @@
 
 import { rmSync } from "node:fs";
 import { pruneLedger } from "../ledger/bounds.ts";
-import type { Leftover } from "../session/leftovers.ts";
-import { leftoversOf } from "../session/leftovers.ts";
+import { type Leftover, leftoversOf } from "../session/leftovers.ts";
 import { backUp, isBackupDue } from "../store/backups.ts";
 import { dataPath, openDataDatabase } from "../store/data-database.ts";
 import type { Database } from "../store/database.ts";
 import { withLedger } from "../store/existing-ledger.ts";
 import { bytesIn } from "../store/litter.ts";
 import { homeFolder } from "../workspace/home.ts";
-import type { Worktree } from "../workspace/repository.ts";
-import { storeFolder } from "../workspace/repository.ts";
+import { storeFolder, type Worktree } from "../workspace/repository.ts";
 import { describeError } from "../workspace/user-files.ts";
 
 export interface Pruned {

@@ -2,8 +2,7 @@
 
 import { readSources } from "../config/cache.ts";
 import type { Config } from "../config/config.ts";
-import type { Library } from "../config/library.ts";
-import { sourcesIn, trustLibrary } from "../config/library.ts";
+import { type Library, sourcesIn, trustLibrary } from "../config/library.ts";
 import { grantTrust, trustPath } from "../config/trust.ts";
 import { validateConfig } from "../config/validate.ts";
 import { isAgentsShell } from "../hosts/caller.ts";

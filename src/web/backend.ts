@@ -1,7 +1,6 @@
 import type { Actor } from "../facts/fact.ts";
 import { callerIn, objectionTo } from "../hosts/caller.ts";
-import type { OnNotify, Project } from "../runner/project.ts";
-import { openTaskStore, projectOf } from "../runner/project.ts";
+import { type OnNotify, openTaskStore, type Project, projectOf } from "../runner/project.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { Board } from "./board.ts";
 import { Runs } from "./runs.ts";

@@ -4,16 +4,15 @@ import { assertPerson, callerIn } from "../../hosts/caller.ts";
 import { findForest, namesForest } from "../../runner/planner/forest-file.ts";
 import type { TaskStore } from "../../runner/project.ts";
 import { followLog } from "../../runner/sync/branches.ts";
-import { type Clone, type Exchanged, exchange } from "../../runner/sync/exchange.ts";
-import { exchangeFacts } from "../../runner/sync/facts.ts";
+import type { Clone, Exchanged } from "../../runner/sync/exchange.ts";
 import { type Reception, receive, sideAt } from "../../runner/sync/receive.ts";
 import { Remote } from "../../runner/sync/remote.ts";
 import { reconcile, settle } from "../../runner/sync/settle.ts";
+import { syncAll } from "../../runner/sync-all.ts";
 import { repoOf } from "../../session/open-repo.ts";
 import { nounOf } from "../../tasks/chain.ts";
 import { Refusal, readTaskFile } from "../../tasks/file/read.ts";
 import { forkPath, howToSettle } from "../../tasks/forks.ts";
-import { lockTask } from "../../tasks/lock.ts";
 import { findTask, loadTask } from "../../tasks/log.ts";
 import { counted } from "../../text/numbers.ts";
 import { listOf, plain } from "../../text/plain.ts";
@@ -49,15 +48,9 @@ function exitCodeOf(logs: readonly Exchanged[]): number {
   return has("fork") ? 3 : has("refused") || has("busy") ? 1 : 0;
 }
 
-const SYNC_WAIT_MS = 30_000;
-
 export async function sync(remote: string | undefined): Promise<Report> {
   const clone = cloneOf(openTasks(true), remote);
-  const release = lockTask(clone.store, "sync", SYNC_WAIT_MS);
-  if (!release) throw new Error("Another sync is under way in this clone. Try again when it has ended.");
-
-  const exchangeAll = async () => ({ facts: await exchangeFacts(clone), ...(await exchange(clone)) });
-  const { facts, logs } = await exchangeAll().finally(release);
+  const { facts, logs } = await syncAll(clone);
   const lines = [
     ...logs.map(describeExchange),
     ...(facts.received > 0 ? [`facts: received ${counted(facts.received, "fact")}.`] : []),

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { JobPool, serveJobs } from "../../cluster/job-pool.ts";
+import { takeLane } from "../../cluster/lane.ts";
 import { watchWith } from "../../cluster/remote-watch.ts";
 import { defaultQueue, loadBundle, type TemporalTarget } from "../../cluster/sdk.ts";
 import { assertConfigured } from "../../cluster/worker-clone.ts";
@@ -12,7 +13,6 @@ import { notifyOfRun } from "../../runner/notify.ts";
 import { assertTrusted, catalogueOf } from "../../runner/project.ts";
 import { Remote } from "../../runner/sync/remote.ts";
 import { repoOf } from "../../session/open-repo.ts";
-import { lockTask } from "../../tasks/lock.ts";
 import { homeFolder } from "../../workspace/home.ts";
 import { TERMINAL } from "../tasks/frontend.ts";
 import { openTasks } from "../tasks/open.ts";
@@ -105,15 +105,4 @@ async function serveAsChild({ remote: name, poll, unsandboxedChecks }: WorkerOpt
     };
   }, say);
   await once(process, "disconnect");
-}
-
-/** The first that no other process in this clone has. It is held until this one ends. */
-function takeLane(store: string): string {
-  for (let number = 1; ; number++) {
-    const release = lockTask(store, `lane-${number}`, 0);
-    if (!release) continue;
-
-    process.once("exit", release);
-    return `lane-${number}`;
-  }
 }

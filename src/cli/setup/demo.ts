@@ -1,12 +1,9 @@
 import { serveDemoDashboard } from "../../demo/dashboard.ts";
-import type { PlayedScene } from "../../demo/hooks.ts";
-import { playHookScenes } from "../../demo/hooks.ts";
-import type { PlayedCommand } from "../../demo/workflow.ts";
-import { playWorkflowScenes } from "../../demo/workflow.ts";
+import { type PlayedScene, playHookScenes } from "../../demo/hooks.ts";
+import { type PlayedCommand, playWorkflowScenes } from "../../demo/workflow.ts";
 import { openInBrowser } from "../terminal/browser.ts";
 import { interruption, invocation } from "../terminal/invocation.ts";
-import type { Report } from "../terminal/report.ts";
-import { print, say } from "../terminal/report.ts";
+import { print, type Report, say } from "../terminal/report.ts";
 
 export interface DemoOptions {
   readonly workflow?: boolean;

@@ -9,8 +9,7 @@ import { ago } from "../../text/time.ts";
 import { statOf } from "../../workspace/files.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import { shown } from "../../workspace/user-files.ts";
-import type { Report } from "../terminal/report.ts";
-import { currentWorktree } from "../terminal/report.ts";
+import { currentWorktree, type Report } from "../terminal/report.ts";
 
 export async function doctor(options: { restore?: boolean }): Promise<Report> {
   const worktree = currentWorktree();

@@ -1,7 +1,6 @@
 import { checkedLibrary } from "../../runner/project.ts";
 import type { HostPlan } from "../../setup/init/hooks.ts";
-import type { InitOptions, Installed } from "../../setup/init/init.ts";
-import { install } from "../../setup/init/init.ts";
+import { type InitOptions, type Installed, install } from "../../setup/init/init.ts";
 import type { PluginPlan } from "../../setup/init/plugins.ts";
 import type { ServerPlan } from "../../setup/init/server.ts";
 import { warningsOf } from "../../setup/init/warnings.ts";
@@ -9,8 +8,7 @@ import { entryFor, isUsersOwn } from "../../setup/registration.ts";
 import { type CheckoutFile, isUntracked } from "../../setup/tracking.ts";
 import { trustConfig } from "../../setup/trust.ts";
 import { shown } from "../../workspace/user-files.ts";
-import type { Report } from "../terminal/report.ts";
-import { currentWorktree } from "../terminal/report.ts";
+import { currentWorktree, type Report } from "../terminal/report.ts";
 import { reportTrust } from "./init-checks.ts";
 
 export function init(options: InitOptions): Report {

@@ -1,7 +1,6 @@
 import { removeInstallation } from "../../setup/uninstall/uninstall.ts";
 import { shown } from "../../workspace/user-files.ts";
-import type { Report } from "../terminal/report.ts";
-import { currentWorktree } from "../terminal/report.ts";
+import { currentWorktree, type Report } from "../terminal/report.ts";
 
 export function uninstall(): Report {
   const { files, store: folder } = removeInstallation(currentWorktree());

@@ -5,8 +5,7 @@ import type { TaskRun } from "../../runner/run-alone.ts";
 import { cardData, cardLines, cardOf } from "../../tasks/card.ts";
 import { forestCardData, forestCardLines, forestCardOf } from "../../tasks/forest/card.ts";
 import type { Forest } from "../../tasks/forest/forest.ts";
-import type { Status, Task } from "../../tasks/task.ts";
-import { statusOf } from "../../tasks/task.ts";
+import { type Status, statusOf, type Task } from "../../tasks/task.ts";
 import type { Report } from "../terminal/report.ts";
 
 export const EXIT_CODES: Readonly<Record<Status, number>> = {

@@ -1,13 +1,10 @@
 import type { Cleaning } from "../../runner/clean.ts";
 import { cleanTasks, finishedMembers } from "../../runner/clean-tasks.ts";
-import type { Loaded } from "../../runner/load-all.ts";
-import { loadTasks } from "../../runner/load-all.ts";
+import { type Loaded, loadTasks } from "../../runner/load-all.ts";
 import { findForest, namesForest } from "../../runner/planner/forest-file.ts";
-import type { TaskStore } from "../../runner/project.ts";
-import { projectOf } from "../../runner/project.ts";
+import { projectOf, type TaskStore } from "../../runner/project.ts";
 import { findTask } from "../../tasks/log.ts";
-import type { Task } from "../../tasks/task.ts";
-import { isOver } from "../../tasks/task.ts";
+import { isOver, type Task } from "../../tasks/task.ts";
 import type { Report } from "../terminal/report.ts";
 import { openTasks } from "./open.ts";
 

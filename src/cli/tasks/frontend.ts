@@ -1,16 +1,13 @@
 /** The terminal as the person's side of a run. */
 
 import { callerIn } from "../../hosts/caller.ts";
-import type { Deciding } from "../../runner/decide.ts";
-import { approveGate, lookAtGate, noteShown, rejectGate } from "../../runner/decide.ts";
+import { approveGate, type Deciding, lookAtGate, noteShown, rejectGate } from "../../runner/decide.ts";
 import type { Frontend, GateAnswer } from "../../runner/frontend.ts";
 import { approveAsSeen, rejectPlan } from "../../runner/planner/plan-gate.ts";
 import type { Project } from "../../runner/project.ts";
 import type { RunRequest, TaskRunOptions } from "../../runner/start.ts";
-import type { FailureType } from "../../tasks/contract.ts";
-import { REJECTION_TYPES } from "../../tasks/contract.ts";
-import type { Forest } from "../../tasks/forest/forest.ts";
-import { refreshForest } from "../../tasks/forest/forest.ts";
+import { type FailureType, REJECTION_TYPES } from "../../tasks/contract.ts";
+import { type Forest, refreshForest } from "../../tasks/forest/forest.ts";
 import { gateLines } from "../../tasks/gate.ts";
 import { refresh } from "../../tasks/log.ts";
 import { messageOf } from "../../text/errors.ts";

@@ -1,5 +1,4 @@
-import type { TaskStore } from "../../runner/project.ts";
-import { openTaskStore } from "../../runner/project.ts";
+import { openTaskStore, type TaskStore } from "../../runner/project.ts";
 import { invocation } from "../terminal/invocation.ts";
 import { currentWorktree, say } from "../terminal/report.ts";
 

@@ -3,8 +3,7 @@
 import { assertPerson, callerIn } from "../../hosts/caller.ts";
 import { findForest } from "../../runner/planner/forest-file.ts";
 import { approveAsSeen, notePlanShown, proposalOf, rejectPlan, rereadPlan } from "../../runner/planner/plan-gate.ts";
-import type { TaskStore } from "../../runner/project.ts";
-import { projectOf } from "../../runner/project.ts";
+import { projectOf, type TaskStore } from "../../runner/project.ts";
 import { describeForestEvent } from "../../tasks/forest/card.ts";
 import type { Forest } from "../../tasks/forest/forest.ts";
 import { forestGateData, forestGateLines } from "../../tasks/forest/gate.ts";

@@ -6,8 +6,16 @@ import { MAX_YAML_BYTES } from "../../config/yaml.ts";
 import { callerIn } from "../../hosts/caller.ts";
 import { findId, idsOf, newId } from "../../tasks/chain.ts";
 import { forestCardOf } from "../../tasks/forest/card.ts";
-import type { Forest, Proposal } from "../../tasks/forest/forest.ts";
-import { appendToForest, createForest, isAtGate, isSame, loadForest, planOf } from "../../tasks/forest/forest.ts";
+import {
+  appendToForest,
+  createForest,
+  type Forest,
+  isAtGate,
+  isSame,
+  loadForest,
+  type Proposal,
+  planOf,
+} from "../../tasks/forest/forest.ts";
 import { loadMembers } from "../../tasks/forest/members.ts";
 import type { Plan } from "../../tasks/forest/plan.ts";
 import type { Repo } from "../../tree/repo.ts";
@@ -19,8 +27,7 @@ import { readNamed } from "../../workspace/user-files.ts";
 import { baseOf, branchFor } from "../definition.ts";
 import { vetUseCases } from "../forest/definitions.ts";
 import { notify } from "../notify.ts";
-import type { Project, TaskStore } from "../project.ts";
-import { catalogueOf } from "../project.ts";
+import { catalogueOf, type Project, type TaskStore } from "../project.ts";
 
 /** Whether a word on the command line is a forest's id or file, and so no task's id. */
 export function namesForest(written: string): boolean {

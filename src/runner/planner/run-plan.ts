@@ -2,13 +2,11 @@
 
 import { thisProgram } from "../../program.ts";
 import { forkIn } from "../../tasks/forest/card.ts";
-import type { Forest } from "../../tasks/forest/forest.ts";
-import { appendToForest, isAtGate, isSame, refreshForest } from "../../tasks/forest/forest.ts";
+import { appendToForest, type Forest, isAtGate, isSame, refreshForest } from "../../tasks/forest/forest.ts";
 import { loadMembers } from "../../tasks/forest/members.ts";
 import type { Plan } from "../../tasks/forest/plan.ts";
 import { headOf } from "../../tasks/signed.ts";
-import type { Task } from "../../tasks/task.ts";
-import { isOver } from "../../tasks/task.ts";
+import { isOver, type Task } from "../../tasks/task.ts";
 import { assertParts, castOf } from "../agents.ts";
 import { cleanUp } from "../clean.ts";
 import { obtainConsent } from "../consent.ts";
@@ -21,8 +19,7 @@ import { notifyOfRun } from "../notify.ts";
 import { catalogueOf, whileLocked } from "../project.ts";
 import { runTask } from "../run.ts";
 import type { TaskRun } from "../run-alone.ts";
-import type { RunRequest } from "../start.ts";
-import { assertMayRun, hasStep, logStart, prepareRun } from "../start.ts";
+import { assertMayRun, hasStep, logStart, prepareRun, type RunRequest } from "../start.ts";
 import { takeEdits } from "./forest-file.ts";
 import { redraft } from "./planner.ts";
 

@@ -13,10 +13,8 @@ import { type CheckoutFile, excludesPath, isTracked, patternFor, updateExcludes 
 import { type ConfigPlan, planConfig } from "./config.ts";
 import { type HostPlan, NoPlaceError, planHost } from "./hooks.ts";
 import { chooseHosts } from "./hosts.ts";
-import type { PluginPlan } from "./plugins.ts";
-import { notePlugin, planPlugin } from "./plugins.ts";
-import type { ServerPlan } from "./server.ts";
-import { noteServer, planServer } from "./server.ts";
+import { notePlugin, type PluginPlan, planPlugin } from "./plugins.ts";
+import { noteServer, planServer, type ServerPlan } from "./server.ts";
 
 export interface InitOptions {
   readonly host?: readonly string[];
