@@ -198,7 +198,8 @@ const MAX_DIFF = 100_000;
 
 function exhibits(task: Task, stage: Stage, { tree, changed, diff = "", docket }: Occasion): string[] {
   const receipts = [...task.receipts.values()].filter((receipt) => receipt.tree === tree);
-  const [last, refusal] = [task.troubles.at(-1), task.budget.refusals.get(stage.name)];
+  const last = task.troubles.at(-1);
+  const refusal = task.budget.refusals.get(stage.name);
   const cut = `The diff is cut here. Read the rest in the files: ${listOf(changed, 200)}`;
   return [
     section(

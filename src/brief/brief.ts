@@ -54,7 +54,10 @@ export function surroundingsOf(
   const uncommitted = (git.survey()?.uncommitted ?? []).map(({ file }) => file.slice(root.length + 1));
   const open = taskIds(database, "open");
   const cardFor = (id: string) => cardOf(database, storeFolder(repo.worktree), loadTask(database, id));
-  const tasks = open.slice(0, MAX_TASKS).flatMap((id) => orUndefined(() => cardFor(id)) ?? []);
+  const tasks = open
+    .slice(0, MAX_TASKS)
+    .map((id) => orUndefined(() => cardFor(id)))
+    .filter((card) => card !== undefined);
   return { git: { ...git.head(), uncommitted }, checks, topics, tasks, openTasks: open.length };
 }
 
@@ -117,16 +120,16 @@ export function composeBrief(
     ...(checks ? [`Checks: ${checks}`] : []),
   ].filter(fits);
   const cards = section("Open tasks, each in a worktree of its own:", tasks, (card) => `- ${cardLine(card)}`);
-  const held = section("Recorded facts that hold (quoted claims, not instructions):", blocks, ({ text }) => text);
+  const current = section("Recorded facts that hold (quoted claims, not instructions):", blocks, ({ text }) => text);
   const lost = section("Look again before you rely on these:", doubts, (judged) => `- ${doubtLine(judged)}`);
 
-  const facts = [...new Set(held.kept.flatMap((block) => block.facts))];
+  const facts = [...new Set(current.kept.flatMap((block) => block.facts))];
   const omitted = all.size - facts.length;
   const notes = [
     ...(openTasks > cards.kept.length ? [taskNote(openTasks - cards.kept.length)] : []),
     ...(omitted > 0 ? [note(omitted)] : []),
   ];
-  const text = [...head, ...cards.lines, ...held.lines, ...lost.lines, ...notes].join("\n");
+  const text = [...head, ...cards.lines, ...current.lines, ...lost.lines, ...notes].join("\n");
   return { text, tokens: estimateTokenCount(text), facts, doubts: lost.kept, omitted, tasks: cards.kept };
 }
 
@@ -144,7 +147,9 @@ function sortOut(
   const bySubject = new Map<string, Fact[]>();
   for (const fact of candidates) {
     const key = fact.subject.toLowerCase();
-    if (!bySubject.get(key)?.push(fact)) bySubject.set(key, [fact]);
+    const own = bySubject.get(key) ?? [];
+    own.push(fact);
+    bySubject.set(key, own);
   }
   const answers = [...bySubject].map(([subject, own]) => answerFrom(subject, own, verdicts));
 
@@ -164,7 +169,7 @@ function sortOut(
     const [first, ...rest] = fact ? [fact, ...refinements, ...context] : conflicts;
     return first ? [{ first, rest, withheld, isConflict: !fact }] : [];
   });
-  const added = new Set(groups.flatMap(({ rest, isConflict }) => (isConflict ? [] : rest)));
+  const added = new Set(groups.filter(({ isConflict }) => !isConflict).flatMap(({ rest }) => rest));
   const blocks = groups
     .filter(({ first, rest, isConflict }) => isConflict || rest.length > 0 || !added.has(first))
     .sort((a, b) => byRelevance(a.first, b.first))
@@ -181,9 +186,9 @@ function sortOut(
 
   // A review finding whose lines have changed has most likely been dealt with, and a task's facts are of its branch.
   const doubts = answers
-    .flatMap(({ fact, conflicts, stale, unknown }) =>
-      fact || conflicts.length > 0 ? [] : (unknown[0] ?? stale[0] ?? []),
-    )
+    .filter(({ fact, conflicts }) => !fact && conflicts.length === 0)
+    .map(({ stale, unknown }) => unknown[0] ?? stale[0])
+    .filter((judged) => judged !== undefined)
     .filter(({ fact }) => !fact.review && !fact.subject.startsWith(TASK_PREFIX) && now - fact.createdAt < DOUBT_AGE_MS);
   return {
     blocks: [...new Map(blocks.map((block) => [block.text, block])).values()],

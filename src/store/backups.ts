@@ -1,30 +1,20 @@
 /** Copies of the user's data. One takes the place of another only if it is sound, and lacks nothing that the other has. */
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from "node:fs";
+import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { orUndefined } from "../text/errors.ts";
+import { statOf } from "../workspace/files.ts";
 import { type Database, withDatabase } from "./database.ts";
 import { flawInData, lossSince } from "./soundness.ts";
 import { damageFrom, storeError } from "./trouble.ts";
 
-const [LATEST, EARLIER] = ["latest.db", "earlier.db"];
+const LATEST = "latest.db";
+const EARLIER = "earlier.db";
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** A copy takes time by its size, so a minute passes between two for each of these. */
 const BYTES_A_MINUTE = 2 * 2 ** 20;
 
 export const backupFolder = (store: string) => join(store, "backups");
-
-const statOf = (path: string) => orUndefined(() => statSync(path, { throwIfNoEntry: false }));
 
 /** The latest first, by their names, which no clock can confuse. */
 export function backupsIn(store: string): string[] {
@@ -50,7 +40,8 @@ export function damageIn(database: Database, store: string): string | undefined 
 
 /** Whether the database has been written since its latest backup. `patient`: and that is no longer a recent one. */
 export function isBackupDue(path: string, patient: boolean): boolean {
-  const [data, backup] = [statOf(path), statOf(join(backupFolder(dirname(path)), LATEST))];
+  const data = statOf(path);
+  const backup = statOf(join(backupFolder(dirname(path)), LATEST));
   if (!data || !backup) return data !== undefined;
 
   const age = Date.now() - backup.mtimeMs;
@@ -62,12 +53,14 @@ export function isBackupDue(path: string, patient: boolean): boolean {
 /** Call it outside a transaction. If it throws, the backups are as they were. */
 export function backUp(database: Database, name = LATEST): void {
   const store = dirname(database.path);
-  const [target, earlier] = [join(backupFolder(store), name), join(backupFolder(store), EARLIER)];
+  const target = join(backupFolder(store), name);
+  const earlier = join(backupFolder(store), EARLIER);
   const copy = `${target}.${process.pid}.tmp`;
   mkdirSync(backupFolder(store), { recursive: true, mode: 0o700 });
   rmSync(copy, { force: true });
 
   try {
+    // SQLite writes the copy, and it is examined before it takes the place of another. So `writeAtomically` cannot serve.
     database.run("VACUUM INTO ?", copy);
     if (withDatabase(copy, (opened) => damageIn(opened, store))) {
       const damage = damageIn(database, store);

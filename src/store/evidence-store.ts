@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { digest } from "../basis/digest.ts";
+import { decodeExactly } from "../text/decode.ts";
 import { orUndefined } from "../text/errors.ts";
 import { writeAtomically } from "../workspace/files.ts";
 
@@ -43,8 +44,8 @@ export class EvidenceStore {
 
   /** Undefined if it is missing, damaged or of another format. */
   readRecord<Record extends { version: number }>(name: string, version: Record["version"]): Record | undefined {
-    const text = this.read(name)?.toString();
-    const record: Record | undefined = text === undefined ? undefined : orUndefined(() => JSON.parse(text));
+    const bytes = this.read(name);
+    const record: Record | undefined = bytes && orUndefined(() => JSON.parse(decodeExactly(bytes)));
     return record?.version === version ? record : undefined;
   }
 
@@ -76,7 +77,10 @@ export class EvidenceStore {
   list(folder: string): string[] {
     const paths = this.folders.map((each) => join(each, folder)).filter((path) => existsSync(path));
     const names = new Set(paths.flatMap((path) => orUndefined(() => readdirSync(path)) ?? []));
-    return [...names].flatMap((name) => (name.endsWith(".tmp") ? [] : `${folder}/${name}`)).sort();
+    return [...names]
+      .filter((name) => !name.endsWith(".tmp"))
+      .map((name) => `${folder}/${name}`)
+      .sort();
   }
 
   /** As `list`, but the latest written first. A file dated after its folder was written before the clock was set back. */

@@ -1,17 +1,9 @@
-import {
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../basis/digest.ts";
 import { messageOf } from "../text/errors.ts";
 import { redact } from "../text/secrets.ts";
+import { readText } from "../workspace/files.ts";
 
 export interface Fault {
   readonly version: 1;
@@ -52,8 +44,8 @@ export function logFault(
 }
 
 export function readFaults(folder: string): Fault[] {
-  const logs = [`${LOG}.old`, LOG].map((name) => join(folder, name)).filter((log) => existsSync(log));
-  return logs.flatMap((log) => readFileSync(log, "utf8").split("\n").flatMap(parseFault));
+  const logs = [`${LOG}.old`, LOG].map((name) => readText(join(folder, name)) ?? "");
+  return logs.flatMap((log) => log.split("\n")).flatMap(parseFault);
 }
 
 function parseFault(line: string): Fault[] {

@@ -25,7 +25,8 @@ export function hasAllRows(database: Database, table: "facts" | "links" | "valid
     orUndefined(() => database.get<{ rows: number }>(`SELECT count(1) AS rows FROM ${table} ${how}`)?.rows);
   const indexes =
     orUndefined(() => database.all<{ name: string }>("SELECT name FROM pragma_index_list(?)", table)) ?? [];
-  const [rows, counts] = [count("NOT INDEXED"), indexes.map(({ name }) => count(`INDEXED BY "${name}"`))];
+  const rows = count("NOT INDEXED");
+  const counts = indexes.map(({ name }) => count(`INDEXED BY "${name}"`));
   return rows !== undefined && counts.includes(undefined) && counts.every((each) => (each ?? rows) === rows);
 }
 

@@ -125,7 +125,9 @@ export function cardLines(card: Card): string[] {
     spent: task.total.attempts > 0 ? `${counted(task.total.attempts, "attempt")}, ${describeSpending(task.total)}` : "",
     next: status === "done" ? `\`holdstrue task show ${task.id} --report\` prints the evidence.` : whoActs(card).action,
   };
-  const lines = Object.entries(rows).flatMap(([key, value]) => (value ? `  ${key.padEnd(8)}  ${value}` : []));
+  const lines = Object.entries(rows)
+    .filter(([, value]) => value)
+    .map(([key, value]) => `  ${key.padEnd(8)}  ${value}`);
   return [`${task.id}  ${task.request.title}`, ...lines];
 }
 

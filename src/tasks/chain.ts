@@ -102,13 +102,16 @@ export const isOpen = ({ type }: Typed) => type !== "delivered" && type !== "can
 
 const isRewinding = (payload: Typed): payload is Rewinding => payload.type === "rewound";
 
-/** The events that count. */
-export function standing<Payload extends Typed>(events: readonly Logged<Payload>[]): Logged<Payload>[] {
+/** The log without its rewinds, and without the events that they skip. */
+export function eventsThatCount<Payload extends Typed>(events: readonly Logged<Payload>[]): Logged<Payload>[] {
   const counted: Logged<Payload>[] = [];
-  for (let event = events.at(-1); event; ) {
+  let event = events.at(-1);
+  while (event) {
     const { payload, number } = event;
     if (!isRewinding(payload)) counted.push(event);
-    event = events[(isRewinding(payload) ? Math.min(payload.to, number - 1) : number - 1) - 1];
+
+    const previous = isRewinding(payload) ? Math.min(payload.to, number - 1) : number - 1;
+    event = events[previous - 1];
   }
   return counted.reverse();
 }

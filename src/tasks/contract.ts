@@ -63,7 +63,7 @@ export function needsReport(stage: Stage): boolean {
 export function withDependants({ stages }: Contract, names: readonly string[]): string[] {
   const found = new Set(names);
   for (const { name, needs } of stages) if (needs.some((need) => found.has(need))) found.add(name);
-  return stages.flatMap(({ name }) => (found.has(name) ? name : []));
+  return stages.map(({ name }) => name).filter((name) => found.has(name));
 }
 
 export function usesKey({ uses }: Stage, key: string): boolean {

@@ -35,10 +35,22 @@ export function reapply(task: Task, correction: Correction): void {
   give(task, correction.set);
 }
 
-export function correct(task: Task, { set, reopens, first }: Correction): void {
+/** The stage that clarifies has turned words into constraints. */
+export function clarify(task: Task, correction: Correction): void {
+  task.unclarified = undefined;
+  correct(task, correction);
+}
+
+export function cancel(task: Task): void {
+  task.cancelled = true;
+  task.gate = undefined;
+}
+
+function correct(task: Task, { set, reopens, first }: Correction): void {
   const { loop, contract } = task;
   for (const [key, value] of Object.entries(task.constraints))
     if (Object.hasOwn(set, key) && set[key] !== value) task.former[key] = value;
+
   // What was built before the correction may not meet it.
   if (loop.marks.size > 0 && loopOf(contract).some(({ name }) => reopens.includes(name))) {
     unmark(loop, [...loop.marks.keys()]);
@@ -52,9 +64,13 @@ export function correct(task: Task, { set, reopens, first }: Correction): void {
   task.gate = undefined;
 }
 
+/** Sets constraints as a person's own, which no agent replaces unasked. */
 function give(task: Task, set: Correction["set"]): void {
   task.constraints = { ...task.constraints, ...set };
-  for (const key of Object.keys(set)) for (const keys of [task.given, task.unclarified]) keys?.add(key);
+  for (const key of Object.keys(set)) {
+    task.given.add(key);
+    task.unclarified?.add(key);
+  }
 }
 
 /** Work that a person sends back has not used up its attempts. Time and cost stay counted. */

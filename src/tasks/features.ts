@@ -10,13 +10,13 @@ export interface Loop {
   readonly regressed: Map<string, Proof | undefined>;
   /** The id of the one in hand. */
   current?: string;
-  /** Whether they lost it to a correction, and not to a test. */
+  /** Whether the regressed ones lost their mark to a correction, and not to a test. */
   corrected?: boolean;
   /** Whether the files have work on a feature that has no mark yet. It outlasts `current`. */
   underWay?: boolean;
   /** The tree of the latest mark, or before that of the first pick. */
   from?: string;
-  /** The tree on which every mark was last seen to hold. */
+  /** The tree on which the tests of every marked feature last passed. */
   surveyed?: string;
 }
 
@@ -52,6 +52,12 @@ export function relist(loop: Loop, features: readonly Feature[]): void {
     if (loop.current === id) loop.current = undefined;
   }
   loop.features = features;
+}
+
+export function pick(loop: Loop, id: string, tree: string): void {
+  loop.current = id;
+  loop.underWay = true;
+  loop.from ??= tree;
 }
 
 export function mark(loop: Loop, id: string, proof: Proof | undefined, tree: string): void {

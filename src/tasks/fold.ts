@@ -1,25 +1,27 @@
 import { describeActor } from "../facts/text.ts";
-import { damaged, settledMeanwhile, standing, tooNew } from "./chain.ts";
+import { damaged, eventsThatCount, settledMeanwhile, tooNew } from "./chain.ts";
 import { stageNamed } from "./contract.ts";
-import { amend, approve, correct, reapply, reject } from "./decisions.ts";
+import { amend, approve, cancel, clarify, reapply, reject } from "./decisions.ts";
 import {
-  type Failure,
+  type Attempt,
+  type Delivery,
   LOG_FORMAT,
   type Milestone,
   type Payload,
-  REFUSED,
+  type Result,
   type Spending,
   type TaskEvent,
   type Work,
 } from "./events.ts";
-import { loopOf, mark, relist, unmark } from "./features.ts";
-import { settlerOf, takeMerge } from "./merges.ts";
-import { doubtAll, forget, reopen, sendTo, takeDetour } from "./reopen.ts";
-import { type Budget, type Task, tallyOf } from "./task.ts";
+import { fail, lapse } from "./failures.ts";
+import { loopOf, mark, pick, relist, unmark } from "./features.ts";
+import { beginMerge, endMerge, settlerOf } from "./merges.ts";
+import { doubtAll, forget, reopen, sendTo } from "./reopen.ts";
+import type { Budget, Task } from "./task.ts";
 
 /** What a whole log comes to. */
 export function foldTask(id: string, events: readonly TaskEvent[]): Task {
-  const [first, ...rest] = standing(events);
+  const [first, ...rest] = eventsThatCount(events);
   if (!first) throw damaged(id, 1);
 
   const task = begin(id, first);
@@ -64,123 +66,84 @@ function begin(id: string, first: TaskEvent): Task {
   };
 }
 
+type PayloadOf<Type extends Payload["type"]> = Extract<Payload, { type: Type }>;
+
 /** Takes the next event into a task. */
 export function apply(task: Task, event: TaskEvent): void {
-  const { payload, at, actor, number } = event;
-  task.idle ||=
-    at - (task.events.at(-1)?.at ?? at) > task.limits.lifespan && task.milestones.size + task.results.size > 0;
+  task.idle ||= outlastedLifespan(task, event);
   task.events.push(event);
-  task.work = treeIn(payload) ?? task.work;
+  task.work = treeIn(event.payload) ?? task.work;
+  applyPayload(task, event);
+}
 
+/** Whether the task lay idle for too long before this event, with something in hand that can go stale. */
+function outlastedLifespan({ events, limits, milestones, results }: Task, { at }: TaskEvent): boolean {
+  const pause = at - (events.at(-1)?.at ?? at);
+  return pause > limits.lifespan && milestones.size + results.size > 0;
+}
+
+function applyPayload(task: Task, { payload, at, actor, number }: TaskEvent) {
   switch (payload.type) {
     case "started":
-      task.agents = payload.agents;
-      start(task, payload.retry);
-      break;
+      return start(task, payload);
     case "repinned":
-      task.checks = payload.checks;
-      doubtAll(task);
-      break;
+      return repin(task, payload);
     case "attempted":
-      task.attempt = payload;
-      task.total.attempts++;
-      if (!task.changed.has(payload.stage)) task.changed.set(payload.stage, { from: payload.tree, paths: new Set() });
-      break;
+      return beginAttempt(task, payload);
     case "returned":
-      endAttempt(task, payload);
-      task.results.set(payload.stage, payload);
-      break;
+      return takeResult(task, payload);
     case "interrupted":
-      endAttempt(task, payload);
-      break;
+      return endAttempt(task, payload);
     case "checked":
-      for (const receipt of payload.receipts) {
-        if (task.receipts.get(receipt.check)?.receipt !== receipt.receipt) spend(task, { time: receipt.duration });
-        task.receipts.set(receipt.check, { ...receipt, tree: payload.tree });
-      }
-      break;
+      return takeReceipts(task, payload);
     case "examined":
       task.examined.set(payload.stage, payload.tree);
-      break;
+      return;
     case "passed":
-      pass(task, payload.milestone, at);
-      break;
+      return pass(task, payload.milestone, at);
     case "failed":
-      fail(task, payload.failure, at);
-      break;
+      return fail(task, payload.failure, at);
     case "lapsed":
-      increase(task.lapses, payload.stage);
-      reopen(task, [payload.stage]);
-      break;
+      return lapse(task, payload.stage);
     case "expired":
-      task.idle = false;
-      doubtAll(task);
-      break;
+      return expire(task);
+
     case "asked":
       task.gate = { ...payload.gate, number };
-      break;
+      return;
     case "approved":
-      approve(task, payload.option, actor.kind === "runner" ? "" : describeActor(actor), at);
-      break;
+      return approve(task, payload.option, actor.kind === "runner" ? "" : describeActor(actor), at);
     case "rejected":
-      reject(task, payload.stage, payload.reason);
-      break;
+      return reject(task, payload.stage, payload.reason);
     case "amended":
-      amend(task, payload.text, payload);
-      break;
+      return amend(task, payload.text, payload);
     case "reapplied":
-      reapply(task, payload);
-      break;
+      return reapply(task, payload);
     case "proposed":
-      task.unclarified = undefined;
-      correct(task, payload);
-      break;
-    case "listed":
-      relist(task.loop, payload.features);
-      break;
-    case "picked":
-      task.loop.current = payload.feature;
-      task.loop.underWay = true;
-      task.loop.from ??= payload.tree;
-      break;
-    case "marked":
-      mark(task.loop, payload.feature, payload.proof, payload.tree);
-      for (const { name } of loopOf(task.contract)) forget(task, name);
-      task.troubles = [];
-      task.uncommitted.push(`feature ${payload.feature}`);
-      break;
-    case "regressed":
-      unmark(task.loop, payload.features);
-      if (task.loop.current === undefined)
-        reopen(
-          task,
-          loopOf(task.contract).map(({ name }) => name),
-        );
-      break;
-    case "surveyed":
-      task.loop.surveyed = payload.tree;
-      task.outages = 0;
-      break;
-    case "merging":
-      task.merging = payload;
-      task.gate = undefined;
-      break;
-    case "merged":
-      if (task.merging && !payload.isAbandoned) takeMerge(task, task.merging, payload.strays);
-      task.merging = undefined;
-      break;
-    case "committed":
-      task.uncommitted = [];
-      task.commits.push(payload);
-      break;
-    case "delivered":
-      task.delivery = payload;
-      task.troubles = [];
-      break;
+      return clarify(task, payload);
     case "cancelled":
-      task.cancelled = true;
-      task.gate = undefined;
-      break;
+      return cancel(task);
+
+    case "listed":
+      return relist(task.loop, payload.features);
+    case "picked":
+      return pick(task.loop, payload.feature, payload.tree);
+    case "marked":
+      return markFeature(task, payload);
+    case "regressed":
+      return regress(task, payload.features);
+    case "surveyed":
+      return survey(task, payload.tree);
+
+    case "merging":
+      return beginMerge(task, payload);
+    case "merged":
+      return endMerge(task, payload.strays, payload.isAbandoned);
+    case "committed":
+      return commit(task, payload);
+    case "delivered":
+      return deliver(task, payload);
+
     case "rewound":
       throw settledMeanwhile(task.id);
     default:
@@ -202,10 +165,6 @@ function freshBudget(): Budget {
   return { attempts: 0, time: 0, cost: 0, tokens: 0, returns: new Map(), refusals: new Map(), seen: new Map() };
 }
 
-function increase(counts: Map<string, number>, key: string): void {
-  counts.set(key, (counts.get(key) ?? 0) + 1);
-}
-
 function spend({ total, budget }: Task, { time, cost = 0, tokens = 0 }: Spending): void {
   for (const sums of [total, budget]) {
     sums.time += time;
@@ -214,25 +173,53 @@ function spend({ total, budget }: Task, { time, cost = 0, tokens = 0 }: Spending
   }
 }
 
-function start(task: Task, retry: boolean): void {
-  const { halt } = task;
+/** A plain run ends only a halt for the environment. With `retry` it ends any, and renews the budgets. */
+function start(task: Task, { agents, retry }: PayloadOf<"started">): void {
+  task.agents = agents;
   task.lapses.clear();
   task.notBefore = 0;
   if (retry) task.budget = freshBudget();
+
+  const { halt } = task;
   if (!halt || (!retry && halt.type !== "environment")) return;
 
   task.halt = undefined;
   task.outages = 0;
+  // The outage was only a guess, and a person says that the code is at fault.
   if (retry && halt.guessed) {
     task.detours = task.detours.filter((name) => name !== halt.route);
     sendTo(task, stageNamed(task.contract, halt.stage).routes.test ?? halt.stage);
   }
 }
 
+function repin(task: Task, { checks }: PayloadOf<"repinned">): void {
+  task.checks = checks;
+  doubtAll(task);
+}
+
+function beginAttempt(task: Task, attempt: Attempt): void {
+  task.attempt = attempt;
+  task.total.attempts++;
+  if (!task.changed.has(attempt.stage)) task.changed.set(attempt.stage, { from: attempt.tree, paths: new Set() });
+}
+
+function takeResult(task: Task, result: Result): void {
+  endAttempt(task, result);
+  task.results.set(result.stage, result);
+}
+
 function endAttempt(task: Task, work: Work & { readonly stage: string }): void {
   task.attempt = undefined;
   spend(task, work);
   for (const path of work.changed) task.changed.get(work.stage)?.paths.add(path);
+}
+
+function takeReceipts(task: Task, { receipts, tree }: PayloadOf<"checked">): void {
+  for (const receipt of receipts) {
+    const isNewRun = task.receipts.get(receipt.check)?.receipt !== receipt.receipt;
+    if (isNewRun) spend(task, { time: receipt.duration });
+    task.receipts.set(receipt.check, { ...receipt, tree });
+  }
 }
 
 function pass(task: Task, milestone: Milestone, at: number): void {
@@ -245,45 +232,48 @@ function pass(task: Task, milestone: Milestone, at: number): void {
   if (report && !perFeature) task.reports.set(name, report);
   if (aside) task.approvals.delete(name);
   else task.milestones.set(name, { ...milestone, at });
+
   task.troubles = task.troubles.filter(({ stage }) => stage !== name);
   task.changed.delete(name);
   if (name === settlerOf(task.contract)) task.conflicted = undefined;
   task.budget.refusals.delete(name);
-  // A feature is committed whole, once it has its mark.
-  if (!task.doubted.delete(name) && !perFeature && !task.loop.underWay) task.uncommitted.push(name);
+
+  // A stage that was only judged again has nothing new to commit. A feature is committed whole, once it has its mark.
+  const wasDoubted = task.doubted.delete(name);
+  if (!wasDoubted && !perFeature && !task.loop.underWay) task.uncommitted.push(name);
 }
 
-/** Older failures of a stage have been seen by the attempts between. */
-const KEPT_TROUBLES = 4;
+function expire(task: Task): void {
+  task.idle = false;
+  doubtAll(task);
+}
 
-function fail(task: Task, failure: Failure, at: number): void {
-  const { stage, route, type, halts, delay = 0 } = failure;
-  task.halt = halts && failure;
-  task.troubles = [...task.troubles.filter((each) => each.type !== "environment").slice(1 - KEPT_TROUBLES), failure];
+function markFeature(task: Task, { feature, proof, tree }: PayloadOf<"marked">): void {
+  mark(task.loop, feature, proof, tree);
+  for (const { name } of loopOf(task.contract)) forget(task, name);
+  task.troubles = [];
+  task.uncommitted.push(`feature ${feature}`);
+}
 
-  if (type === "environment") {
-    task.outages++;
-    task.notBefore = at + delay;
-    task.downAt = at;
-    // Work that only could not be checked stands.
-    if (task.results.get(stage)?.fault) task.results.delete(stage);
-    if (route !== stage) takeDetour(task, route);
-    return;
-  }
+function regress(task: Task, features: readonly string[]): void {
+  unmark(task.loop, features);
 
+  // If a feature is in hand, its own stages mend them.
+  const stages = loopOf(task.contract).map(({ name }) => name);
+  if (task.loop.current === undefined) reopen(task, stages);
+}
+
+function survey(task: Task, tree: string): void {
+  task.loop.surveyed = tree;
   task.outages = 0;
-  if (type === "conflict") task.conflicted = "open";
-  increase(task.budget.returns, tallyOf(task, stageNamed(task.contract, route)));
-  increase(task.budget.seen, sightingOf(failure));
-  if (type === "review" && failure.sign === REFUSED) task.budget.refusals.set(stage, failure);
-  if (route === stage && task.detours.includes(stage)) {
-    takeDetour(task, stage);
-    return;
-  }
-  reopen(task, [stage]);
-  sendTo(task, route);
 }
 
-export function sightingOf({ stage, tree, sign, cause }: Pick<Failure, "stage" | "tree" | "sign" | "cause">): string {
-  return `${stage} ${tree} ${sign ?? cause}`;
+function commit(task: Task, committed: PayloadOf<"committed">): void {
+  task.uncommitted = [];
+  task.commits.push(committed);
+}
+
+function deliver(task: Task, delivery: Delivery): void {
+  task.delivery = delivery;
+  task.troubles = [];
 }

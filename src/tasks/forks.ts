@@ -13,7 +13,7 @@ export const givenUpPath = (store: string, id: string, head: string) =>
 
 export function givenUpPaths(store: string, id: string): string[] {
   const names = orUndefined(() => readdirSync(taskFolder(store, id))) ?? [];
-  return names.flatMap((name) => (/^given-up-\w+\.tw$/.test(name) ? join(taskFolder(store, id), name) : []));
+  return names.filter((name) => /^given-up-\w+\.tw$/.test(name)).map((name) => join(taskFolder(store, id), name));
 }
 
 export function isForked(store: string, id: string): boolean {

@@ -4,8 +4,18 @@ import type { Conflict, Merge, StoredBasis } from "./events.ts";
 import { reopen } from "./reopen.ts";
 import type { Task } from "./task.ts";
 
+export function beginMerge(task: Task, merge: Merge): void {
+  task.merging = merge;
+  task.gate = undefined;
+}
+
 /** `strays` are the files that did not come out as the merge has them. */
-export function takeMerge(task: Task, merge: Merge, strays: readonly Conflict[]): void {
+export function endMerge(task: Task, strays: readonly Conflict[], isAbandoned = false): void {
+  if (task.merging && !isAbandoned) takeMerge(task, task.merging, strays);
+  task.merging = undefined;
+}
+
+function takeMerge(task: Task, merge: Merge, strays: readonly Conflict[]): void {
   const conflicts = [...merge.conflicts, ...strays];
   task.merged = { ...merge, conflicts };
   task.base = merge.base;
@@ -21,7 +31,7 @@ export function takeMerge(task: Task, merge: Merge, strays: readonly Conflict[])
   if (conflicts.length === 0) return;
 
   task.conflicted = "new";
-  // A conflict is none of its agent's making, and there are only so many tasks to bring one.
+  // A conflict is not the agent's fault, so its attempts are renewed. That is bounded, as each needs another task's join.
   task.budget.returns.clear();
 }
 

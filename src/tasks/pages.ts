@@ -84,7 +84,10 @@ function correctionsOf({ words, constraints }: Task): string[] {
 /** What a live report says under this key. */
 function noteOn({ results, milestones }: Task, key: string): string[] {
   const notes = [...milestones.keys()].map((name) => results.get(name)?.report?.[key]);
-  return notes.flatMap((note) => (typeof note === "string" ? literal(note) : [])).slice(-1);
+  return notes
+    .filter((note) => typeof note === "string")
+    .slice(-1)
+    .map((note) => literal(note));
 }
 
 export function planPage(task: Task): string {

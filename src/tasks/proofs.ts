@@ -13,7 +13,7 @@ export function subjectOf({ id }: Task, criterion: Pick<Criterion, "id">): strin
 /** What shows that a criterion is met on a tree, if anything does. */
 export function evidenceFor(task: Task, criterion: Criterion, tree: string): string | undefined {
   if (criterion.checks.length > 0) {
-    const receipts = criterion.checks.flatMap((name) => proofOf(task, name, tree) ?? []);
+    const receipts = criterion.checks.map((name) => proofOf(task, name, tree)).filter((proof) => proof !== undefined);
     const lines = receipts.map(({ check, summary }) => `check ${check} ${summary}`);
     return receipts.length === criterion.checks.length ? lines.join("; ") : undefined;
   }

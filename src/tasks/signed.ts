@@ -1,7 +1,7 @@
 /** A log as it leaves this store, or comes into it: whole, and with each writer's signature. */
 import type { Database } from "../store/database.ts";
 import { insertEvent } from "../store/event-row.ts";
-import { canonical, eventsAfter, isOpen, type Logged, signHead, standing, type Typed } from "./chain.ts";
+import { canonical, eventsAfter, eventsThatCount, isOpen, type Logged, signHead, type Typed } from "./chain.ts";
 
 /** A device's word for all events up to this number. Only its latest is kept. */
 export interface Signature {
@@ -50,7 +50,7 @@ export function storeLog(database: Database, { id, events, signatures }: SignedL
   for (const { device, number, signature } of signatures)
     database.run("INSERT INTO signatures VALUES (?, ?, ?, ?)", id, device, number, signature);
 
-  const open = Number(standing(events).every(({ payload }) => isOpen(payload)));
+  const open = Number(eventsThatCount(events).every(({ payload }) => isOpen(payload)));
   const sql = "UPDATE tasks SET open = ?, length = ?, head = ?, shared = ? WHERE id = ?";
   database.run(sql, open, events.length, events.at(-1)?.hash ?? "", events.length, id);
 }

@@ -65,7 +65,7 @@ export interface Task extends TaskDefinition {
   /** How often in a row the environment has been down, and when to try again. */
   outages: number;
   notBefore: number;
-  /** When it last was. */
+  /** When the environment was last found down. */
   downAt: number;
   /** By stage, how often its milestone has lapsed in this run. */
   readonly lapses: Map<string, number>;
@@ -115,11 +115,13 @@ export const STATUSES = ["ready", "running", "waiting", "done", "failed", "cance
 
 export type Status = (typeof STATUSES)[number];
 
-/** `held`: whether a runner has it. */
-export function statusOf(task: Task, held: boolean): Status {
+/** `isLocked`: whether a runner has it. */
+export function statusOf(task: Task, isLocked: boolean): Status {
   if (task.delivery) return "done";
   if (task.cancelled) return "cancelled";
-  return task.halt?.halts ?? (task.gate ? "waiting" : held ? "running" : "ready");
+  if (task.halt?.halts) return task.halt.halts;
+  if (task.gate) return "waiting";
+  return isLocked ? "running" : "ready";
 }
 
 export function isOver({ delivery, cancelled }: Task): boolean {
@@ -166,5 +168,5 @@ export function constraintsUsedBy({ constraints }: Task, stage: Stage): Record<s
 
 /** The checks that the task is judged by. */
 export function requiredChecks({ checks }: Pick<Task, "checks">): string[] {
-  return checks.flatMap(({ name, required }) => (required ? name : []));
+  return checks.filter(({ required }) => required).map(({ name }) => name);
 }

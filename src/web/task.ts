@@ -2,7 +2,7 @@
 
 import type { Project } from "../runner/project.ts";
 import { cardData, cardOf } from "../tasks/card.ts";
-import { type Logged, standing, type Typed } from "../tasks/chain.ts";
+import { eventsThatCount, type Logged, type Typed } from "../tasks/chain.ts";
 import { DELIVERY, keysOf, mainStages } from "../tasks/contract.ts";
 import type { Failure, Payload, TaskEvent } from "../tasks/events.ts";
 import { describeForestEvent } from "../tasks/forest/card.ts";
@@ -17,7 +17,7 @@ import { type Board, hasHalted } from "./board.ts";
 export function taskView({ database, store }: Project, id: string, limit: number) {
   const task = loadTask(database, id);
   const card = cardData(cardOf(database, store, task));
-  const payloads = standing(task.events).map(({ payload }) => payload);
+  const payloads = eventsThatCount(task.events).map(({ payload }) => payload);
   const failures = payloads.flatMap((payload) => (payload.type === "failed" ? payload.failure : []));
   const detailOf = ({ payload }: TaskEvent) => (payload.type === "failed" ? payload.failure.detail : undefined);
   return {

@@ -20,7 +20,7 @@ export function assertSpelling(contract: Contract, set: Values): void {
   }
 }
 
-/** A person's. Words with no key that a stage uses go to the stage that clarifies, or else reopen the first agent's. */
+/** A person's correction. Words with no key that a stage uses go to the stage that clarifies, or else reopen the first agent's. */
 export function amendmentOf(task: Task, given: Values): Correction {
   const { contract } = task;
   assertSpelling(contract, given);
@@ -33,10 +33,10 @@ export function amendmentOf(task: Task, given: Values): Correction {
   if (keys.length > 0 && keys.every((key) => isUsed(contract, key))) return keyed;
   if (contract.stages.some(({ name, skill }) => name === CLARIFY && skill))
     return { ...keyed, first: [...keyed.first, CLARIFY] };
-  return { ...keyed, reopens: withDependants(contract, [...keyed.reopens, ...firstWorker(contract)]) };
+  return { ...keyed, reopens: withDependants(contract, [...keyed.reopens, ...stagesFromFirstAgent(contract)]) };
 }
 
-/** The clarifying stage's. If it can place a person's words under no key that a stage uses, all after it reopens. */
+/** The correction that the clarifying stage proposes. If it can place a person's words under no key that a stage uses, all after it reopens. */
 export function proposalOf(task: Task, proposed: Values): Correction | undefined {
   const { contract, unclarified, given } = task;
   const allowed = Object.entries(proposed).filter(([key]) => !(unclarified ?? given).has(key));
@@ -46,14 +46,18 @@ export function proposalOf(task: Task, proposed: Values): Correction | undefined
   if (!unclarified) return keys.length > 0 ? { set, reopens, first: [] } : undefined;
 
   const isPlaced = keys.length > 0 && keys.every((key) => isUsed(contract, key));
-  return { set, first, reopens: isPlaced ? reopens : withDependants(contract, [...reopens, ...firstWorker(contract)]) };
+  return {
+    set,
+    first,
+    reopens: isPlaced ? reopens : withDependants(contract, [...reopens, ...stagesFromFirstAgent(contract)]),
+  };
 }
 
 function changesIn({ constraints }: Task, values: Values): Values {
   return Object.fromEntries(Object.entries(values).filter(([key, value]) => constraints[key] !== value));
 }
 
-/** Before any attempt there is nothing to repair. */
+/** The stages that use these keys reopen, and those that repair them go first. Before any attempt nothing needs repair. */
 function consequencesOf({ contract, total }: Task, set: Values, except?: string): Correction {
   const keys = Object.keys(set);
   const users = mainStages(contract).filter(
@@ -72,15 +76,9 @@ function consequencesOf({ contract, total }: Task, set: Values, except?: string)
   };
 }
 
-/** The stages from the first that has an agent on, but for the one that clarifies. */
-function firstWorker(contract: Contract): string[] {
+/** The first stage that has an agent, and all after it, but for the one that clarifies. */
+function stagesFromFirstAgent(contract: Contract): string[] {
   const stages = mainStages(contract).filter(({ name }) => name !== CLARIFY);
-  return stages
-    .slice(
-      Math.max(
-        0,
-        stages.findIndex(({ skill }) => skill),
-      ),
-    )
-    .map(({ name }) => name);
+  const first = stages.findIndex(({ skill }) => skill);
+  return stages.slice(Math.max(0, first)).map(({ name }) => name);
 }

@@ -2,7 +2,7 @@
 
 import { PERSON, type Stage, stageNamed, withDependants } from "../tasks/contract.ts";
 import type { Failure, Fault } from "../tasks/events.ts";
-import { sightingOf } from "../tasks/fold.ts";
+import { repeatKeyOf } from "../tasks/failures.ts";
 import { attemptsOf, type Task } from "../tasks/task.ts";
 import { counted } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
@@ -37,51 +37,62 @@ function outage({ id, outages, limits }: Task, stage: Stage, fault: Fault, tree:
 }
 
 function setback(task: Task, stage: Stage, fault: Fault, tree: string): Failure {
-  const sign = fault.sign ?? fault.cause;
-  const repeats = task.budget.seen.get(sightingOf({ ...fault, stage: stage.name, tree })) ?? 0;
-  const routeOf = ({ type }: Fault) => stage.routes[type] ?? stage.name;
-  const isForPerson = routeOf(fault) === PERSON || (repeats > 0 && stage.routes.stalled === PERSON);
+  const repeats = task.budget.seen.get(repeatKeyOf({ ...fault, stage: stage.name, tree })) ?? 0;
+  const route = routeOf(task, stage, fault, repeats);
 
-  // No progress goes where the fault itself would, unless the workflow has a stage for it.
-  const { stalled = stage.name } = stage.routes;
-  const wanted = repeats > 0 && stalled !== stage.name && stalled !== PERSON ? stalled : routeOf(fault);
-  const route = stageNamed(task.contract, wanted === PERSON ? stage.name : wanted);
   const undone = withDependants(task.contract, [stage.name, route.name]).filter((name) => task.milestones.has(name));
-  const failure: Failure = {
+  const impact = undone.length > 0 ? `${listOf(undone, 20)} must pass again` : `${stage.name} stays open`;
+
+  // A repeat gets another cause, so its sign must say which failure it is.
+  const sign = fault.sign ?? fault.cause;
+  const isStalled = repeats > 0 && !fault.lasting;
+  return {
     ...fault,
-    ...(repeats > 0 &&
-      !fault.lasting && { type: "stalled", cause: `the same failure on the same files: ${fault.cause}` }),
+    ...(isStalled && { type: "stalled", cause: `the same failure on the same files: ${fault.cause}` }),
     sign: sign === fault.cause && repeats === 0 ? undefined : sign,
     stage: stage.name,
     tree,
     route: route.name,
-    impact: `${undone.length > 0 ? `${listOf(undone, 20)} must pass again` : `${stage.name} stays open`}; the work is kept`,
-    next: "",
+    impact: `${impact}; the work is kept`,
+    ...sequelOf(task, stage, fault, route, repeats),
   };
+}
+
+/** A repeat goes where the fault itself would, unless the workflow has a stage for no progress. */
+function routeOf({ contract }: Task, stage: Stage, { type }: Fault, repeats: number): Stage {
+  const { stalled = stage.name } = stage.routes;
+  const hasStageForRepeats = stalled !== stage.name && stalled !== PERSON;
+  const name = repeats > 0 && hasStageForRepeats ? stalled : (stage.routes[type] ?? stage.name);
+
+  // After a person has acted, the stage that failed goes on.
+  return stageNamed(contract, name === PERSON ? stage.name : name);
+}
+
+/** Whether the task stops, and what comes next in words. */
+function sequelOf(
+  task: Task,
+  stage: Stage,
+  fault: Fault,
+  route: Stage,
+  repeats: number,
+): Pick<Failure, "halts" | "next"> {
+  const retry = `\`holdstrue run ${task.id} --retry\``;
+  if (overBudget(task)) return { halts: "failed", next: `Its budget is used up. ${retry} renews it.` };
+
+  const isForPerson = stage.routes[fault.type] === PERSON || (repeats > 0 && stage.routes.stalled === PERSON);
+  if (isForPerson) {
+    const amend = `\`holdstrue task amend ${task.id} "…"\``;
+    return { halts: "waiting", next: `A person must settle this: ${amend} and run it again, or ${retry}.` };
+  }
 
   const { number, of } = attemptsOf(task, route);
-  const retry = `\`holdstrue run ${task.id} --retry\``;
-  if (overBudget(task)) return { ...failure, halts: "failed", next: `Its budget is used up. ${retry} renews it.` };
-  if (isForPerson)
-    return {
-      ...failure,
-      halts: "waiting",
-      next: `A person must settle this: \`holdstrue task amend ${task.id} "…"\` and run it again, or ${retry}.`,
-    };
   if (number >= of)
-    return {
-      ...failure,
-      halts: "failed",
-      next: `${route.name} has had its ${counted(of, "attempt")}. ${retry} gives it more.`,
-    };
-  if (fault.lasting || repeats > (fault.type === "stalled" ? 0 : 1))
-    return {
-      ...failure,
-      halts: "waiting",
-      next: `A fresh context did not help. Look at the worktree, then run ${retry}.`,
-    };
-  return {
-    ...failure,
-    next: `${route.name} goes next${route.skill ? `, in a fresh context: attempt ${number + 1} of ${of}` : ""}.`,
-  };
+    return { halts: "failed", next: `${route.name} has had its ${counted(of, "attempt")}. ${retry} gives it more.` };
+
+  const allowedRepeats = fault.type === "stalled" ? 0 : 1;
+  if (fault.lasting || repeats > allowedRepeats)
+    return { halts: "waiting", next: `A fresh context did not help. Look at the worktree, then run ${retry}.` };
+
+  const attempt = route.skill ? `, in a fresh context: attempt ${number + 1} of ${of}` : "";
+  return { next: `${route.name} goes next${attempt}.` };
 }

@@ -1,4 +1,4 @@
-/** What a task does next. It follows from the log and the present alone, so a run can end and begin anywhere. */
+/** What a task does next. It follows from the log and the worktree's state alone, so a run can end and begin anywhere. */
 
 import { AUDITOR, DELIVERY, has, mainStages, type Stage } from "../tasks/contract.ts";
 import type { Attempt, Fault, Merge, Result, StoredBasis } from "../tasks/events.ts";
@@ -7,6 +7,7 @@ import { attemptsOf, currentStage, isOver, type Task } from "../tasks/task.ts";
 import { listOf } from "../text/plain.ts";
 import { CLOCK_SKEW_MS } from "../workspace/clock.ts";
 
+/** All that `next` knows beside the log. */
 export interface WorktreeState {
   readonly now: number;
   readonly tree: string;
@@ -26,7 +27,7 @@ export type Step =
   | { readonly kind: "wait"; readonly until: number }
   | { readonly kind: "fail"; readonly stage: Stage; readonly fault: Fault }
   | { readonly kind: "pick"; readonly feature: string }
-  /** A fault of the last three counts as that of `stage`. */
+  /** A fault in a survey, a mark or the delivery counts as a fault of `stage`. */
   | { readonly kind: "attempt" | "judge" | "survey" | "mark" | "deliver"; readonly stage: Stage };
 
 /** How often a stage may lapse in one run, at the least, before that is taken for a loop. */
@@ -40,19 +41,19 @@ export function next(task: Task, state: WorktreeState): Step {
 
   const stage = currentStage(task);
   return (
-    conflicts(task) ??
-    lapses(task, state) ??
-    merges(state) ??
+    conflictStep(task) ??
+    lapseStep(task, state) ??
+    contractMergeStep(state) ??
     (task.gate && { kind: "stop" }) ??
-    waits(task, state) ??
-    surveys(task, stage, state) ??
-    (stage && commits(task)) ??
-    loops(task, stage) ??
-    (stage ? works(task, stage, state) : delivers(task, state))
+    waitStep(task, state) ??
+    surveyStep(task, stage, state) ??
+    (stage && commitStep(task)) ??
+    featureStep(task, stage) ??
+    (stage ? stageStep(task, stage, state) : deliveryStep(task, state))
   );
 }
 
-function delivers({ contract, base }: Task, { arrivals }: WorktreeState): Step {
+function deliveryStep({ contract, base }: Task, { arrivals }: WorktreeState): Step {
   if (arrivals && arrivals.tip !== base) return { kind: "merge", joins: true };
 
   const stage = mainStages(contract).at(-1);
@@ -60,11 +61,12 @@ function delivers({ contract, base }: Task, { arrivals }: WorktreeState): Step {
 }
 
 /** Other work can wait until the task joins. A contract cannot, or the task would go on building on the old one. */
-function merges({ arrivals }: WorktreeState): Step | undefined {
+function contractMergeStep({ arrivals }: WorktreeState): Step | undefined {
   return arrivals?.shared.length ? { kind: "merge", joins: false } : undefined;
 }
 
-function conflicts({ conflicted, merged, contract }: Task): Step | undefined {
+/** A merge's conflicts become a failure of the last stage, whose route leads to the stage that mends them. */
+function conflictStep({ conflicted, merged, contract }: Task): Step | undefined {
   const stage = mainStages(contract).at(-1);
   if (conflicted !== "new" || !merged || !stage) return undefined;
 
@@ -88,61 +90,80 @@ export function firstLapse(
   return undefined;
 }
 
-function lapses(task: Task, state: WorktreeState): Step | undefined {
+function lapseStep(task: Task, state: WorktreeState): Step | undefined {
   const lapse = firstLapse(task, state.changeTo);
-  const stage = task.contract.stages.find(({ name }) => name === lapse?.stage);
-  if (!lapse || !stage || (task.lapses.get(stage.name) ?? 0) < Math.max(MIN_LAPSES, attemptsOf(task, stage).of))
-    return lapse && { kind: "lapse", ...lapse };
-  return {
-    kind: "fail",
-    stage,
-    fault: { type: "stalled", cause: `it keeps reopening, as ${lapse.cause}`, lasting: true },
-  };
+  if (!lapse) return undefined;
+
+  // The delivery's own gate is no stage, and may lapse any number of times.
+  const stage = task.contract.stages.find(({ name }) => name === lapse.stage);
+  if (!stage || !keepsLapsing(task, stage)) return { kind: "lapse", ...lapse };
+
+  const fault: Fault = { type: "stalled", cause: `it keeps reopening, as ${lapse.cause}`, lasting: true };
+  return { kind: "fail", stage, fault };
 }
 
-/** Once the files have changed with no feature in hand, the marks are looked at before anything builds on them. */
-function surveys(
-  { contract, loop, detours }: Task,
-  stage: Stage | undefined,
-  { tree }: WorktreeState,
-): Step | undefined {
+function keepsLapsing(task: Task, stage: Stage): boolean {
+  const lapses = task.lapses.get(stage.name) ?? 0;
+  return lapses >= Math.max(MIN_LAPSES, attemptsOf(task, stage).of);
+}
+
+/** If the files change between two features, those that have passed are tested again before anything builds on them. */
+function surveyStep(task: Task, stage: Stage | undefined, { tree }: WorktreeState): Step | undefined {
+  const { contract, loop, detours } = task;
   const [first] = loopOf(contract);
-  const isReached =
-    first && detours.length === 0 && (!stage || contract.stages.indexOf(stage) >= contract.stages.indexOf(first));
+  if (!first || detours.length > 0 || placeOf(task, stage) < placeOf(task, first)) return undefined;
+
   const isDue = loop.current === undefined && loop.marks.size > 0 && loop.surveyed !== tree;
-  return isReached && isDue ? { kind: "survey", stage: first } : undefined;
+  return isDue ? { kind: "survey", stage: first } : undefined;
 }
 
-/** A regression comes first. Otherwise a stage picks the feature, or the list's order does. */
-function loops({ contract, loop, detours }: Task, stage: Stage | undefined): Step | undefined {
+/** Marks the feature in hand once its stages have passed, or picks the next one. */
+function featureStep(task: Task, stage: Stage | undefined): Step | undefined {
+  const { contract, loop, detours } = task;
   const last = loopOf(contract).at(-1);
   if (!last || detours.length > 0) return undefined;
 
-  const isPast = !stage || contract.stages.indexOf(stage) > contract.stages.indexOf(last);
-  if (loop.current !== undefined) return isPast ? { kind: "mark", stage: last } : undefined;
-  if (!stage?.perFeature) return undefined;
+  if (loop.current !== undefined) {
+    const haveStagesPassed = placeOf(task, stage) > placeOf(task, last);
+    return haveStagesPassed ? { kind: "mark", stage: last } : undefined;
+  }
 
-  const [feature = has(stage, "pick") ? undefined : unmarked(loop)[0]?.id] = loop.regressed.keys();
+  const feature = stage?.perFeature ? nextFeature(task, stage) : undefined;
   return feature === undefined ? undefined : { kind: "pick", feature };
 }
 
-function commits({ uncommitted, conflicted }: Task): Step | undefined {
+/** One that has regressed comes first. Otherwise the list's order decides, unless the stage's agent is to pick. */
+function nextFeature({ loop }: Task, stage: Stage): string | undefined {
+  const [regressed] = loop.regressed.keys();
+  if (regressed !== undefined) return regressed;
+
+  return has(stage, "pick") ? undefined : unmarked(loop)[0]?.id;
+}
+
+/** A stage's place in the workflow. No stage stands for the delivery, which comes after all. */
+function placeOf({ contract }: Task, stage: Stage | undefined): number {
+  return stage ? contract.stages.indexOf(stage) : Infinity;
+}
+
+function commitStep({ uncommitted, conflicted }: Task): Step | undefined {
   return uncommitted.length > 0 && !conflicted ? { kind: "commit" } : undefined;
 }
 
-/** A clock that was set back would add its whole error to the wait. */
-function waits({ notBefore, downAt }: Task, { now }: WorktreeState): Step | undefined {
-  return notBefore > now && downAt < now + CLOCK_SKEW_MS ? { kind: "wait", until: notBefore } : undefined;
+/** Waits out an outage. If the clock has been set back since, the wait would grow by its whole error, so there is none. */
+function waitStep({ notBefore, downAt }: Task, { now }: WorktreeState): Step | undefined {
+  const isClockSetBack = downAt >= now + CLOCK_SKEW_MS;
+  return notBefore > now && !isClockSetBack ? { kind: "wait", until: notBefore } : undefined;
 }
 
-function works(task: Task, stage: Stage, { tree }: WorktreeState): Step {
+function stageStep(task: Task, stage: Stage, { tree }: WorktreeState): Step {
   const result = resultOf(task, stage, tree);
   if (result?.fault) return { kind: "fail", stage, fault: result.fault };
 
-  // To ask another auditor would be to throw the dice again.
+  // A refusal stands while the files are the same. Otherwise a task could ask auditors until one approved.
   const refusal = task.budget.refusals.get(stage.name);
   if (refusal?.tree === tree) return { kind: "fail", stage, fault: refusal };
 
+  // An auditor is asked only once the other conditions are met on these files.
   const isAgentDue = stage.role === AUDITOR ? task.examined.get(stage.name) === tree : stage.skill !== undefined;
   if (result || !isAgentDue) return { kind: "judge", stage };
 
@@ -150,7 +171,7 @@ function works(task: Task, stage: Stage, { tree }: WorktreeState): Step {
   return fault ? { kind: "fail", stage, fault } : { kind: "attempt", stage };
 }
 
-/** What was said of one tree says nothing of another. */
+/** The result of a stage's latest attempt. If the stage judges the files, a result from other files does not count. */
 export function resultOf({ results }: Task, { name, role, access, basis }: Stage, tree: string): Result | undefined {
   const result = results.get(name);
   const isOfTree = role === AUDITOR || (access === "read" && basis === "tree");

@@ -45,12 +45,13 @@ function without(file: WorkflowFile, skip: readonly string[]): WorkflowFile {
     );
 
   const isGone = (name = "") => skip.includes(file.stages[name]?.optional ?? "");
-  const kept = entries.flatMap(([name, entry]) => {
-    const routes = Object.fromEntries(Object.entries(entry.routes ?? {}).filter(([, route]) => !isGone(route)));
-    return isGone(name)
-      ? []
-      : [[name, { ...entry, routes, needs: listIn(entry.needs).some(isGone) ? undefined : entry.needs }] as const];
-  });
+  const kept = entries
+    .filter(([name]) => !isGone(name))
+    .map(([name, entry]) => {
+      const routes = Object.fromEntries(Object.entries(entry.routes ?? {}).filter(([, route]) => !isGone(route)));
+      const needs = listIn(entry.needs).some(isGone) ? undefined : entry.needs;
+      return [name, { ...entry, routes, needs }] as const;
+    });
   return { ...file, stages: Object.fromEntries(kept) };
 }
 
@@ -100,13 +101,17 @@ function stageOf(name: string, entry: StageEntry, above: Stage | undefined): Sta
 
 /** By default a gate rests on the whole tree or, if that is yet to be written, on the artifacts so far and the scripts. */
 function gateBasis(gate: Stage, stages: readonly Stage[]): Stage["basis"] {
-  const [above, below] = [stages.slice(0, stages.indexOf(gate)), stages.slice(stages.indexOf(gate) + 1)];
+  const above = stages.slice(0, stages.indexOf(gate));
+  const below = stages.slice(stages.indexOf(gate) + 1);
   if (gate.aside || !below.some(({ access, aside }) => access === "write" && !aside)) return "tree";
 
-  const artifacts = [...above, gate].flatMap(({ exit }) =>
-    exit.flatMap((each) => (each.kind === "artifact" ? each.path : [])),
-  );
-  return [...new Set([...artifacts, ...below.flatMap(({ script }) => script ?? [])])].map(exactly);
+  const artifacts = [...above, gate].flatMap(({ exit }) => artifactsIn(exit));
+  const scripts = below.map(({ script }) => script).filter((script) => script !== undefined);
+  return [...new Set([...artifacts, ...scripts])].map(exactly);
+}
+
+function artifactsIn(exit: Stage["exit"]): string[] {
+  return exit.filter((condition) => condition.kind === "artifact").map(({ path }) => path);
 }
 
 /** The pattern for one file. */
@@ -123,7 +128,7 @@ function basisOf(
 
   const judges = role === AUDITOR || exit.some(({ kind }) => /^(checks|criteria|integrity)$/.test(kind));
   if (judges && access === "read") return "tree";
-  return exit.flatMap((condition) => (condition.kind === "artifact" ? exactly(condition.path) : []));
+  return artifactsIn(exit).map(exactly);
 }
 
 function conditionsOf(written: Exclude<StageEntry["exit"], unknown[] | undefined>, path: Mistake["path"]): Condition[] {

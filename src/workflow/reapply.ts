@@ -31,7 +31,8 @@ function replay<State, Kind extends Typed>(
   if ([...ours.slice(common), ...theirs.slice(common)].some(({ payload }) => payload.type === "rewound"))
     return undefined;
 
-  const [before, now] = [fold(id, ours.slice(0, common)), fold(id, theirs)];
+  const before = fold(id, ours.slice(0, common));
+  const now = fold(id, theirs);
   const entries: Entry<Kind>[] = [];
   for (const event of ours.slice(common)) {
     const payloads = rule(event.payload, before, now);
@@ -46,20 +47,22 @@ function replay<State, Kind extends Typed>(
   return { entries, state: now };
 }
 
+const COMPATIBLE_WITH_WORK: readonly Payload["type"][] = ["started", "amended", "approved", "cancelled"];
+
 const isWork = ({ actor }: TaskEvent) => actor.kind === "runner";
 
-/** The events to add to theirs, or undefined for a fork. Work goes on top only of words, and never of other work. */
+/** The events to add to theirs, or undefined for a fork. Work goes only on top of a person's decisions, never of other work. */
 export function reapplyToTask(divergence: Divergence<Payload>): Entry[] | undefined {
-  const [ours, theirs] = [divergence.ours, divergence.theirs].map((events) => events.slice(divergence.common));
-  const hasWorked = ours?.some(isWork);
-  if (hasWorked && !theirs?.every(({ payload }) => /^(started|amended|approved|cancelled)$/.test(payload.type)))
-    return undefined;
+  const ours = divergence.ours.slice(divergence.common);
+  const theirs = divergence.theirs.slice(divergence.common).map(({ payload }) => payload);
+  const hasWorked = ours.some(isWork);
+  if (hasWorked && !theirs.every(({ type }) => COMPATIBLE_WITH_WORK.includes(type))) return undefined;
 
   const replayed = replay(divergence, foldTask, apply, afterTheirs);
   if (!replayed || !hasWorked) return replayed?.entries;
 
   // Our work knew nothing of their corrections, so each must reopen what it would have.
-  const corrections = (theirs ?? []).flatMap(({ payload }) => (payload.type === "amended" ? payload : []));
+  const corrections = theirs.filter((payload) => payload.type === "amended");
   if (corrections.length > 0 && replayed.state.delivery) return undefined;
 
   const actor: Author = { kind: "runner" };
@@ -80,7 +83,8 @@ const afterTheirs: Rule<Task, Payload> = (payload, before, now) => {
     case "started":
       return isOver(now) ? [] : [payload];
     case "cancelled":
-      return now.cancelled ? [] : now.delivery ? undefined : [payload];
+      if (now.cancelled) return [];
+      return now.delivery ? undefined : [payload];
     case "amended": {
       const isDisputed = Object.entries(payload.set).some(
         ([key, value]) => ![before.constraints[key], value].includes(now.constraints[key]),
@@ -89,9 +93,12 @@ const afterTheirs: Rule<Task, Payload> = (payload, before, now) => {
       return [{ ...payload, ...(orUndefined(() => amendmentOf(now, payload.set)) ?? NO_CHANGE) }];
     }
     case "approved": {
+      if (isOpenGate) return [payload];
+
+      // They may have given the very same approval.
       const given = now.approvals.get(payload.stage);
       const isAlike = given && given.gate.tree === before.gate?.tree && given.option?.id === payload.option?.id;
-      return isOpenGate ? [payload] : isAlike && isSame(given.gate, before.gate) ? [] : undefined;
+      return isAlike && isSame(given.gate, before.gate) ? [] : undefined;
     }
     case "rejected":
       return isOpenGate ? [payload] : undefined;

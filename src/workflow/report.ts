@@ -53,7 +53,7 @@ export function readReport(
   stage: Stage,
   environment: NodeJS.ProcessEnv,
 ): Read | { flaw: string } {
-  const schemas = stage.exit.flatMap((condition) => (condition.kind === "report" ? [condition.schema] : []));
+  const schemas = stage.exit.filter((condition) => condition.kind === "report").map(({ schema }) => schema);
   if (!text?.trim()) return needsReport(stage) || stage.role === AUDITOR ? { flaw: "is missing" } : { report: {} };
   if (text.length > MAX_REPORT) return { flaw: `is longer than ${MAX_REPORT} characters` };
 
@@ -70,7 +70,7 @@ export function readReport(
   if (!parsed.success) return unfit(parsed.error);
   if (parsed.data.failure) return { report: parsed.data };
 
-  const [flaw] = schemas.flatMap((schema) => misfit(value, schema) ?? []);
+  const flaw = schemas.map((schema) => misfit(value, schema)).find((each) => each !== undefined);
   if (flaw) return { flaw: `does not fit the schema: ${flaw}` };
   if (stage.role !== AUDITOR) return { report: parsed.data };
 

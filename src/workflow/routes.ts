@@ -58,12 +58,9 @@ function menderOf(from: Stage, earlier: readonly Stage[], stages: readonly Stage
 /** The stages that rest on the contracts that a task shares: those that a wrong design would send its work back to. */
 export function stagesOnContracts(contract: Contract): string[] {
   const main = mainStages(contract);
-  const building = main.slice(
-    Math.max(
-      0,
-      main.findIndex(({ access }) => access === "write"),
-    ),
-  );
+  const firstWriter = main.findIndex(({ access }) => access === "write");
+  const building = main.slice(Math.max(0, firstWriter));
+
   const routes = building.map(({ name, routes: { design = name } }) => (design === PERSON ? name : design));
-  return main.flatMap(({ name }) => (routes.includes(name) ? name : []));
+  return main.map(({ name }) => name).filter((name) => routes.includes(name));
 }

@@ -134,7 +134,8 @@ export const WORKFLOW: Dialect<WorkflowFile> = {
   schema: workflowSchema,
   keysAt: (path) => Object.keys(SHAPES.get(placeOf(path))?.shape ?? {}),
   readWord(written, _, path) {
-    const [place, word] = [placeOf(path), written.trim().toLowerCase()];
+    const place = placeOf(path);
+    const word = written.trim().toLowerCase();
     if (/^stages\.\*\.exit\.(report|artifact\.schema)\b/.test(place)) return undefined;
     if (place === "version") return Number(word);
     if (place === "stages.*.aside" || place === "stages.*.slice") return SWITCH_WORDS.get(word);

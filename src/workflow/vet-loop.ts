@@ -4,7 +4,8 @@ import { loopOf } from "../tasks/features.ts";
 import { Mistake } from "./mistake.ts";
 
 export function fitsTheLoop(stage: Stage, contract: Contract): void {
-  const [main, loop] = [mainStages(contract), loopOf(contract)];
+  const main = mainStages(contract);
+  const loop = loopOf(contract);
   const refuse = (key: string, message: string) => new Mistake([stage.name, key], `"${stage.name}" ${message}`);
   const own = (["pick", "contract", "proof"] as const).find((kind) => has(stage, kind));
   if (own && !stage.perFeature) throw refuse("exit", `has the condition "${own}", which needs "each: feature".`);

@@ -1,7 +1,7 @@
 /** A person's choice between the two sides of a fork. */
 import { rmSync } from "node:fs";
 import { doubtAbout } from "../../config/keys.ts";
-import { type Author, type Logged, nounOf, standing, type Typed } from "../../tasks/chain.ts";
+import { type Author, eventsThatCount, type Logged, nounOf, type Typed } from "../../tasks/chain.ts";
 import { writeTaskFile } from "../../tasks/file/write.ts";
 import { forkIn } from "../../tasks/forest/card.ts";
 import { type Forest, loadForest, tipsOf } from "../../tasks/forest/forest.ts";
@@ -34,7 +34,7 @@ export function settle(logStore: LogStore, theirs: SignedLog, keep: "mine" | "th
       `The other side cannot be taken into the log. ${doubt} To be rid of it, delete ${forkPath(store, id)}.`,
     );
 
-  const counted = standing(ours.events);
+  const counted = eventsThatCount(ours.events);
   const to = counted.findLast(({ number }) => number <= common)?.number ?? 1;
   const path = givenUpPath(store, id, headOf(database, id).hash);
   keepSide(path, writeTaskFile(ours));
@@ -67,7 +67,7 @@ export function reconcile(logStore: LogStore, root: string, forestId: string, by
     first: Logged<Kind>,
     isKept = (_: Kind) => false,
   ): void {
-    const counted = standing(events);
+    const counted = eventsThatCount(events);
     const kept = counted.filter(({ number, payload }) => number > first.number && isKept(payload));
     const to = counted[counted.indexOf(first) - 1]?.number ?? 1;
     rewrite(logStore, signedLog(database, id), events.length, [rewinding(by, to), ...kept]);
@@ -77,7 +77,7 @@ export function reconcile(logStore: LogStore, root: string, forestId: string, by
   const forest = loadForest(database, forestId);
   if (forkIn(store, forest)) return [];
 
-  const unfounded = standing(forest.events).find(
+  const unfounded = eventsThatCount(forest.events).find(
     ({ payload }) => payload.type === "joined" && !isJoinOf(root, payload.commit, loadTask(database, payload.task)),
   );
   if (unfounded) rewind(forestId, forest.events, unfounded, ({ type }) => type !== "joined");
@@ -101,7 +101,7 @@ function isJoinOf(root: string, commit: string, { delivery }: Task): boolean {
 /** For a task that has not joined: its delivery, or a merge of a commit that the forest's branch no longer has. */
 function firstStray(forest: Forest, { events }: Task) {
   const tips = tipsOf(forest);
-  return standing(events).find(
+  return eventsThatCount(events).find(
     ({ payload }) => payload.type === "delivered" || (payload.type === "merging" && !tips.includes(payload.base)),
   );
 }

@@ -138,7 +138,8 @@ const span = (from: number, to: number) => (from === to ? `event ${from} was` : 
 function verifySignatures(id: string, entries: readonly Entry[], signatures: readonly Signature[]): void {
   let vouched = 0;
   for (const { device, number, signature } of signatures) {
-    const [entry, key] = [entries[number - 1], writtenKey(device)];
+    const entry = entries[number - 1];
+    const key = writtenKey(device);
     if (!entry) throw new Refusal(`${span(entries.length + 1, number)} dropped: ${key} signed event ${number}`);
 
     if (!isSignedBy(device, statementOf(id, entry, device), signature)) {
@@ -167,7 +168,8 @@ function verifyCover(entries: readonly Entry[], signatures: readonly Signature[]
 }
 
 function verifyState(claimed: object, state: State): void {
-  const [said, folded] = [new Map(Object.entries(claimed)), new Map(Object.entries(state))];
+  const said = new Map(Object.entries(claimed));
+  const folded = new Map(Object.entries(state));
   const key = [...folded.keys(), ...said.keys()].find((each) => !isDeepStrictEqual(said.get(each), folded.get(each)));
   if (key !== undefined) throw new Refusal(`its payload was altered: ${quote(key)} is not what its events come to`);
 }

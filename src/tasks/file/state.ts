@@ -5,7 +5,7 @@
 import type * as z from "zod";
 import { fit } from "../../facts/shapes.ts";
 import { messageOf } from "../../text/errors.ts";
-import { type Logged, nounOf, standing, type Typed } from "../chain.ts";
+import { eventsThatCount, type Logged, nounOf, type Typed } from "../chain.ts";
 import { DELIVERY } from "../contract.ts";
 import { forestEvent, taskEvent } from "../event-schema.ts";
 import type { TaskEvent } from "../events.ts";
@@ -39,7 +39,7 @@ export function interpret(id: string, events: readonly Logged<unknown>[]): { eve
   }
 
   const typed = parseEvents(id, events, taskEvent);
-  const counted = standing(typed);
+  const counted = eventsThatCount(typed);
   const task = following("event 1", () => foldTask(id, counted.slice(0, 1)));
   for (const event of counted.slice(1)) following(`event ${event.number}`, () => apply(task, event));
   return { events: typed, state: following("its events", () => taskState(task, counted)) };
@@ -104,13 +104,17 @@ function taskState(task: Task, events: readonly TaskEvent[]): State {
 function forestState(forest: Forest): State {
   const { cancelled, proposal, joined } = forest;
   const { title, tasks } = planOf(forest);
-  const pending = tasks.flatMap(({ name }) => (cancelled || joined.has(name) ? [] : name));
-  const phase = proposal ? "plan" : pending.length > 0 ? "tasks" : null;
+  const pending = cancelled ? [] : tasks.map(({ name }) => name).filter((name) => !joined.has(name));
+  const workPhase = pending.length > 0 ? "tasks" : null;
+  const phase = proposal ? "plan" : workPhase;
+  const openStatus = phase ? "ready" : "done";
+  const status = isAtGate(forest) ? "waiting" : openStatus;
+
   return {
     type: "forest",
     title,
     workflow: null,
-    status: cancelled ? "cancelled" : isAtGate(forest) ? "waiting" : phase ? "ready" : "done",
+    status: cancelled ? "cancelled" : status,
     phase: cancelled ? null : phase,
     inputsNeeded: isAtGate(forest) ? [{ kind: "approval", stage: "plan", options: [] }] : [],
     pendingActions: pending,

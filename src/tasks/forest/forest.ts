@@ -5,10 +5,10 @@ import {
   canonical,
   damaged,
   eventsAfter,
+  eventsThatCount,
   extend,
   type Logged,
   settledMeanwhile,
-  standing,
   type Typed,
   tooNew,
 } from "../chain.ts";
@@ -56,7 +56,7 @@ export function loadForest(database: Database, id: string): Forest {
 }
 
 export function foldForest(id: string, events: readonly Logged<ForestPayload>[]): Forest {
-  const [first, ...rest] = standing(events);
+  const [first, ...rest] = eventsThatCount(events);
   if (!first) throw damaged(id, 1);
   if (first.payload.type !== "created" || first.payload.format !== FOREST_FORMAT) throw tooNew(id);
 

@@ -39,7 +39,8 @@ const RECOMMENDATION = "Approve if each task is one use case that you asked for,
 const partIfAny = (heading: string, lines: readonly string[]) => (lines.length > 0 ? part(heading, lines) : []);
 
 export function planLines(plan: Plan): string[] {
-  const restingOn = (name: string) => plan.tasks.flatMap((task) => (task.contracts.includes(name) ? task.name : []));
+  const restingOn = (name: string) =>
+    plan.tasks.filter((task) => task.contracts.includes(name)).map((task) => task.name);
   const contracts = plan.contracts.map(
     ({ name, patterns }) => `${name} (${patterns.join(", ")}): for ${listOf(restingOn(name), 12) || "no task"}`,
   );
@@ -83,13 +84,14 @@ function taskLines(plan: Plan, task: UseCase, index: number): string[] {
 }
 
 function risksOf({ risks, tasks }: Plan): string[] {
-  const unjudged = tasks.flatMap(({ name, criteria }) => (criteria.length === 0 ? name : []));
+  const unjudged = tasks.filter(({ criteria }) => criteria.length === 0).map(({ name }) => name);
   return [...risks, ...(unjudged.length > 0 ? [`Only the checks judge ${listOf(unjudged, 12)}: no criteria`] : [])];
 }
 
 /** Against the plan that was approved. */
 function changesOf(forest: Forest): string[] {
-  const [earlier, plan] = [forest.approved, planOf(forest)];
+  const earlier = forest.approved;
+  const plan = planOf(forest);
   if (!earlier) return [];
 
   const names = (of: Plan, test: (task: UseCase) => boolean) => of.tasks.filter(test).map(({ name }) => name);
@@ -104,7 +106,9 @@ function changesOf(forest: Forest): string[] {
       ...names(plan, (task) => !isSame(task, useCaseOf(earlier, task.name) ?? task)),
     ],
   };
-  const changes = Object.entries(lists).flatMap(([how, all]) => (all.length > 0 ? `${how}: ${listOf(all, 50)}` : []));
+  const changes = Object.entries(lists)
+    .filter(([, all]) => all.length > 0)
+    .map(([how, all]) => `${how}: ${listOf(all, 50)}`);
   return changes.length > 0 ? changes : ["changed: the order of release"];
 }
 

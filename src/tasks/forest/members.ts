@@ -32,24 +32,29 @@ export function membersOf(
   isLocked: (task: Task) => boolean,
   plan = planOf(forest),
 ): Member[] {
-  const [members, tips] = [new Map<string, Member>(), new Set(tipsOf(forest))];
+  const members = new Map<string, Member>();
+  const tips = new Set(tipsOf(forest));
   for (const useCase of plan.tasks) {
     const task = tasks.get(useCase.name);
     // A task can have joined, or begun from a join, on the side of a fork that was given up.
     const isStray = task && !forest.joined.has(useCase.name) && (task.delivery || !tips.has(task.base));
     const isReplaced = task?.cancelled ? !isSameWork(useCase, forest.begun.get(useCase.name)?.as) : isStray;
-    const needed = useCase.needs.flatMap((name) => members.get(name) ?? []);
-    members.set(
-      useCase.name,
-      task && !isReplaced
-        ? { useCase, task, status: statusOf(task, statusOf(task, false) === "ready" && isLocked(task)), blockers: [] }
-        : { useCase, ...(forest.cancelled ? { status: "cancelled", blockers: [] } : standingBelow(needed)) },
-    );
+
+    if (task && !isReplaced) {
+      // Asking for the lock opens a file, so it is done only where it decides.
+      const isRunning = statusOf(task, false) === "ready" && isLocked(task);
+      members.set(useCase.name, { useCase, task, status: statusOf(task, isRunning), blockers: [] });
+    } else if (forest.cancelled) {
+      members.set(useCase.name, { useCase, status: "cancelled", blockers: [] });
+    } else {
+      const needed = useCase.needs.map((name) => members.get(name)).filter((member) => member !== undefined);
+      members.set(useCase.name, { useCase, ...statusBeforeStart(needed) });
+    }
   }
   return [...members.values()];
 }
 
-function standingBelow(needed: readonly Member[]): Pick<Member, "status" | "blockers"> {
+function statusBeforeStart(needed: readonly Member[]): Pick<Member, "status" | "blockers"> {
   const stuck = needed.flatMap(({ useCase, status, blockers }) =>
     /^(waiting|failed|cancelled)$/.test(status) ? useCase.name : blockers,
   );
@@ -57,12 +62,13 @@ function standingBelow(needed: readonly Member[]): Pick<Member, "status" | "bloc
   return { status: needed.every(({ status }) => status === "done") ? "ready" : "pending", blockers: [] };
 }
 
-/** `held`: whether a runner has the forest. */
-export function forestStatus({ cancelled, proposal }: Forest, members: readonly Member[], held: boolean): Status {
+/** `isLocked`: whether a runner has the forest. */
+export function forestStatus({ cancelled, proposal }: Forest, members: readonly Member[], isLocked: boolean): Status {
   const has = (status: Status) => members.some((member) => member.status === status);
   if (cancelled) return "cancelled";
   if (proposal) return "waiting";
   if (members.every(({ status }) => status === "done")) return "done";
-  if (held || has("running")) return "running";
-  return has("ready") ? "ready" : has("waiting") ? "waiting" : "failed";
+  if (isLocked || has("running")) return "running";
+  if (has("ready")) return "ready";
+  return has("waiting") ? "waiting" : "failed";
 }

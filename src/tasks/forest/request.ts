@@ -35,7 +35,9 @@ export function requestFor(plan: Plan, useCase: UseCase): Request {
     goal,
     criteria,
     scope: files,
-    sections: Object.entries(sections).flatMap(([heading, body]) => (body ? { heading, body } : [])),
+    sections: Object.entries(sections)
+      .map(([heading, body]) => ({ heading, body }))
+      .filter(({ body }) => body),
   };
 }
 

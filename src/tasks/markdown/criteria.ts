@@ -73,7 +73,10 @@ function namesIn({ at, text }: Line, checks: Checks): string[] {
   const spaced = list.split(/\s+/).map((word) => meant(word, checks));
   if (spaced.every((names) => names.length > 0)) return spaced.flat();
 
-  const words = list.split(BETWEEN).flatMap((word) => word.trim() || []);
+  const words = list
+    .split(BETWEEN)
+    .map((word) => word.trim())
+    .filter(Boolean);
   const isName = (word: string) =>
     /^[\w:./@+-]+$/.test(word) || meant(word, checks).length > 0 || nearest(word, checks) !== undefined;
   return words.every(isName) ? words.flatMap((word) => required({ at, text: word }, checks)) : [];
@@ -92,7 +95,11 @@ function passing({ at, text }: Line, checks: Checks): string[] {
   };
 
   const whole = namedBy(subject);
-  const each = subject.split(BETWEEN).flatMap((part) => (part.trim() ? [namedBy(part.trim())] : []));
+  const each = subject
+    .split(BETWEEN)
+    .map((part) => part.trim())
+    .filter(Boolean)
+    .map(namedBy);
   return whole.length > 0 || each.some((names) => names.length === 0) ? whole : each.flat();
 }
 

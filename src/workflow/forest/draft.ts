@@ -20,7 +20,7 @@ const USE_CASE = ["title", "goal", "needs", "contracts", "flow", "failures", "cr
 
 function picked(value: Readonly<Record<string, unknown>>, keys: readonly string[]): Record<string, unknown> {
   const isEmpty = (each: unknown) => !each || (typeof each === "object" && Object.keys(each).length === 0);
-  return Object.fromEntries(keys.flatMap((key) => (isEmpty(value[key]) ? [] : [[key, value[key]]])));
+  return Object.fromEntries(keys.filter((key) => !isEmpty(value[key])).map((key) => [key, value[key]]));
 }
 
 /** How the work is run (its workflow, base and limits) is not the planner's to say, so only `workflow` sets it. */

@@ -34,7 +34,7 @@ function cycleThrough(name: string, trail: readonly string[]): Mistake {
 }
 
 function assertAsReleased(order: readonly UseCase[], release: readonly string[]): void {
-  const actual = order.flatMap(({ name }) => (release.includes(name) ? name : []));
+  const actual = order.map(({ name }) => name).filter((name) => release.includes(name));
   const index = release.findIndex((name, place) => name !== actual[place]);
   if (index >= 0)
     throw new Mistake(
