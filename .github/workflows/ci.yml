@@ -19,7 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: git config --global --add safe.directory "$PWD"
-      # It fetches the Temporal server.
+      # It fetches the Temporal server, and the oldest supported git and the current one.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -10,7 +10,7 @@ const LONG = { "src/long.ts": lines(200) };
 /** The host writes its transcript a moment after the fact, which a real model's delay covers. */
 const transcriptWritten = () => new Promise((resolve) => setTimeout(resolve, 1000));
 
-describe("scenarios", () => ledgerScenarios(startClaude, testFor(claudeAbilities, "odd")));
+describe("scenarios", () => ledgerScenarios(startClaude, testFor(claudeAbilities)));
 
 test("a pointer is no error, and the shell still changes folder", async () => {
   const { repo, agent } = await startClaude(LONG);

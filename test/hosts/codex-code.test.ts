@@ -8,7 +8,7 @@ import { startCodex } from "./codex.ts";
 const LONG = { "long.ts": lines(200) };
 const CAT = 'await tools.exec_command({ cmd: "cat long.ts" })';
 
-describe("scenarios", () => ledgerScenarios(startCodex, testFor(codexAbilities, "even")));
+describe("scenarios", () => ledgerScenarios(startCodex, testFor(codexAbilities)));
 
 test("a result that the script did not print was not seen", async () => {
   const { repo, agent } = await startCodex(LONG);

@@ -9,7 +9,7 @@ import { Conversation } from "./conversation.ts";
 
 const start = (files, options = {}) => startCodex(files, { ...options, direct: true });
 
-describe("scenarios", () => ledgerScenarios(start, testFor(codexAbilities, "odd")));
+describe("scenarios", () => ledgerScenarios(start, testFor(codexAbilities)));
 
 test("a patch through the shell is held once, and then counts as the agent's own", async () => {
   const { repo, agent } = await start({ "config.ts": CONFIG });

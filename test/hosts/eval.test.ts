@@ -28,7 +28,7 @@ const HOSTS = [
   { host: "opencode", worldOf: opencodeWorld, toolsOf: opencodeTools, Lane: PluginConversation, isGuarded: false },
 ];
 
-test.each(process.env.HALF_OF_CASES ? HOSTS.slice(0, 3) : HOSTS)(
+test.each(HOSTS)(
   "$host hears nothing of holdstrue in the arm off, has all of it in full, and is measured in both",
   async ({ host, worldOf, toolsOf, Lane = Conversation, isGuarded }) => {
     const { repo, model } = await worldOf({ "check.sh": "! grep -q wrong new.txt\n" });

@@ -2,4 +2,4 @@ import { geminiAbilities } from "../../src/hosts/gemini/abilities.ts";
 import { conformance } from "../kit/conformance.ts";
 import { startGemini } from "./gemini.ts";
 
-conformance(geminiAbilities, startGemini, "even");
+conformance(geminiAbilities, startGemini);

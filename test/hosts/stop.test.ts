@@ -42,11 +42,11 @@ async function onCodex(files, { direct = false, sandbox, before = undefined }) {
   return { repo, another, agent: await another() };
 }
 
-describe("Claude Code", () => stopScenarios(startClaude, testFor(claudeAbilities, "even")));
+describe("Claude Code", () => stopScenarios(startClaude, testFor(claudeAbilities)));
 
 describe("Codex with no sandbox", () => {
   const start = (files, { before }) => onCodex(files, { before, sandbox: "danger-full-access" });
-  stopScenarios(start, testFor(codexAbilities, "odd"));
+  stopScenarios(start, testFor(codexAbilities));
 });
 
 describe.each([true, false])("Codex in its sandbox (direct mode: %s)", (direct) => {

@@ -47,38 +47,35 @@ const WAYS = [
   ["git", "locally"],
 ];
 
-test.each(process.env.HALF_OF_CASES ? WAYS.slice(0, 2) : WAYS)(
-  "installed from a %s source %s, it sets up hooks that work",
-  async (source, scope) => {
-    const repo = repository({ "config.ts": CONFIG, "package.json": "{}", ".gitignore": "node_modules\n" });
-    const prefix = repo.path("../prefix");
-    mkdirSync(join(prefix, "lib"), { recursive: true });
-    const flags = [
-      ...(source === "git" ? ["--allow-git=all"] : ["--ignore-scripts"]),
-      ...(scope === "globally" ? ["--global", "--prefix", prefix] : []),
-    ];
-    run(repo.root, "npm", "install", ...flags, sources[source]);
+test.each(WAYS)("installed from a %s source %s, it sets up hooks that work", async (source, scope) => {
+  const repo = repository({ "config.ts": CONFIG, "package.json": "{}", ".gitignore": "node_modules\n" });
+  const prefix = repo.path("../prefix");
+  mkdirSync(join(prefix, "lib"), { recursive: true });
+  const flags = [
+    ...(source === "git" ? ["--allow-git=all"] : ["--ignore-scripts"]),
+    ...(scope === "globally" ? ["--global", "--prefix", prefix] : []),
+  ];
+  run(repo.root, "npm", "install", ...flags, sources[source]);
 
-    const program = scope === "globally" ? join(prefix, "bin", "holdstrue") : repo.path("node_modules/.bin/holdstrue");
-    expect(repo.run(program, ["init", "--host", "codex"]).status).toBe(0);
+  const program = scope === "globally" ? join(prefix, "bin", "holdstrue") : repo.path("node_modules/.bin/holdstrue");
+  expect(repo.run(program, ["init", "--host", "codex"]).status).toBe(0);
 
-    const call = { tool_name: "Bash", tool_use_id: "1", tool_input: { command: "git checkout config.ts" } };
-    const payload = { hook_event_name: "PreToolUse", session_id: "s", cwd: repo.root, ...call };
-    repo.personReplaces("config.ts", "= 3", "= 5");
+  const call = { tool_name: "Bash", tool_use_id: "1", tool_input: { command: "git checkout config.ts" } };
+  const payload = { hook_event_name: "PreToolUse", session_id: "s", cwd: repo.root, ...call };
+  repo.personReplaces("config.ts", "= 3", "= 5");
 
-    const { hooks } = JSON.parse(repo.read(".codex/hooks.json"));
-    const [{ command }] = hooks.SessionStart[0].hooks;
-    expect(repo.run("sh", ["-c", command], { input: JSON.stringify(payload) }).stdout).toContain("Held once");
+  const { hooks } = JSON.parse(repo.read(".codex/hooks.json"));
+  const [{ command }] = hooks.SessionStart[0].hooks;
+  expect(repo.run("sh", ["-c", command], { input: JSON.stringify(payload) }).stdout).toContain("Held once");
 
-    const [{ server, tool }] = hooks.PreToolUse[0].hooks;
-    const entry = parse(repo.read(".codex/config.toml")).mcp_servers[server];
-    const params = { name: tool, arguments: { host: "codex", payload: { ...payload, session_id: "other" } } };
-    const input = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`;
-    expect(repo.run(entry.command, entry.args, { input }).stdout).toContain("Held once");
-    expect(repo.run(program, ["demo"]).stdout).toContain("MAX_RETRY = 5 on disk");
+  const [{ server, tool }] = hooks.PreToolUse[0].hooks;
+  const entry = parse(repo.read(".codex/config.toml")).mcp_servers[server];
+  const params = { name: tool, arguments: { host: "codex", payload: { ...payload, session_id: "other" } } };
+  const input = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`;
+  expect(repo.run(entry.command, entry.args, { input }).stdout).toContain("Held once");
+  expect(repo.run(program, ["demo"]).stdout).toContain("MAX_RETRY = 5 on disk");
 
-    const { origin, api } = await serve(repo, { program });
-    expect((await api("/contexts")).contexts).toHaveLength(2);
-    expect((await fetch(`${origin}/page.js`)).headers.get("Content-Type")).toMatch("javascript");
-  },
-);
+  const { origin, api } = await serve(repo, { program });
+  expect((await api("/contexts")).contexts).toHaveLength(2);
+  expect((await fetch(`${origin}/page.js`)).headers.get("Content-Type")).toMatch("javascript");
+});
