@@ -1,6 +1,8 @@
 /** By path from the worktree's root, a hash of each file's content. */
 export type Listing = ReadonlyMap<string, string>;
 
+export type Hashed = readonly [path: string, hash: string];
+
 /** A file's hash in two states. An empty hash stands for no file. */
 export type Difference = readonly [path: string, before: string, after: string];
 

@@ -51,7 +51,7 @@ export async function runChecks(
     },
     onCase: loopOf(task.contract).length > 0 ? (found) => cases.push(found) : undefined,
   };
-  let present: Scan | undefined;
+  let present: Scan | undefined = files.latest.present;
   async function runOne(check: Check): Promise<void> {
     const ran = await runCheck(repo, check, Number.POSITIVE_INFINITY, running, present);
     present = ran?.after;

@@ -64,13 +64,14 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
     const repo = openRepo(root === worktree.root ? worktree : (worktreeAt(root) ?? worktree), runtime, deadline, log);
     hasChecks = repo.config.checks.length > 0;
 
+    const database = openLedgerDatabase(storeFolder(worktree));
+
     // These ask git and look at the files before the lock is taken, so that other agents do not wait for them.
     if (event.kind === "start" && event.reason !== "compact") workspace.git(root).survey();
     const notes = hasChecks
       ? notesFor({ ...repo, deadline: (startedAt + deadline * 2) / 3 }, event, guarded)
       : undefined;
 
-    const database = openLedgerDatabase(storeFolder(worktree));
     const locked = <Result>(until: number, work: (place: Place) => Result) => {
       waitNoLaterThan(database, until);
       return database.transaction(() => {

@@ -1,6 +1,7 @@
 /** The text of a worktree's files: as they are, and as they were. */
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Hashed } from "../basis/tree.ts";
 import { decode } from "../text/decode.ts";
 import { orUndefined } from "../text/errors.ts";
 import { redact } from "../text/secrets.ts";
@@ -16,9 +17,6 @@ export interface ProjectFiles {
   /** The names of the files and folders in a folder. */
   list(folder: string): readonly string[];
 }
-
-/** A file with the hash that it had at some time. */
-export type Hashed = readonly [path: string, hash: string];
 
 /** No script, config or test that is written by hand is larger. A larger file is read as empty. */
 export const MAX_TEXT_BYTES = 2 * 1024 * 1024;

@@ -1,6 +1,7 @@
 /** A file's hash is a letter for its kind, and then the id that git would give its bytes as they are on the disk. */
 import { createHash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
+import { oneWayDigest } from "../basis/digest.ts";
 import { OutOfTime } from "../workspace/process.ts";
 import { MB } from "../workspace/read.ts";
 import { KINDS } from "./kinds.ts";
@@ -63,5 +64,5 @@ function unread(file: string | Buffer, stats: Stats): string {
   const { ctimeMs, size, ino } = lstatSync(file, { throwIfNoEntry: false }) ?? stats;
   // Where times are whole seconds, a write may yet come that leaves this stamp as it is.
   const mayBeKept = ctimeMs % 1000 === 0 && Math.abs(Date.now() - ctimeMs) <= 2000;
-  return `${KINDS.unread}${ctimeMs}-${size}-${ino}${mayBeKept ? `-${performance.now()}` : ""}`;
+  return KINDS.unread + oneWayDigest(`${ctimeMs} ${size} ${ino} ${mayBeKept ? Math.random() : ""}`);
 }

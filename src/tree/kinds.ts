@@ -1,4 +1,4 @@
-/** The letter that starts a file's hash. An `unread` file has its stamp in the place of an id. */
+/** The letter that starts a file's hash. An `unread` file has a digest of its stamp in the place of an id. */
 export const KINDS = { file: "f", executable: "x", link: "l", submodule: "s", unread: "?" } as const;
 
 const MODES = [

@@ -3,6 +3,7 @@ import {
   type Difference,
   differences,
   type Files,
+  type Hashed,
   type Listing,
   listingDifferences,
   type Tree,
@@ -11,7 +12,7 @@ import type { EvidenceStore } from "../store/evidence-store.ts";
 
 interface StoredListing {
   readonly version: 1;
-  readonly files: readonly (readonly [path: string, hash: string])[];
+  readonly files: readonly Hashed[];
 }
 
 const FOLDER = "listings";
@@ -27,9 +28,8 @@ function remember(base: string, listing: Listing): void {
   for (const oldest of [...loaded.keys()].slice(0, -KEPT)) loaded.delete(oldest);
 }
 
-/** A tree whose base is these files. `paths` are sorted, and a file that is not there has an empty hash. */
-export function storeListing(evidenceStore: EvidenceStore, paths: readonly string[], hashes: readonly string[]): Tree {
-  const files = paths.map((path, index) => [path, hashes[index] ?? ""] as const).filter(([, hash]) => hash !== "");
+/** A tree whose base is these files, which are in order of path. */
+export function storeListing(evidenceStore: EvidenceStore, files: readonly Hashed[]): Tree {
   const stored: StoredListing = { version: 1, files };
   const text = JSON.stringify(stored);
   const base = digest(text);

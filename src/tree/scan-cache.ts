@@ -3,24 +3,22 @@ import type { Tree } from "../basis/tree.ts";
 import type { EvidenceStore } from "../store/evidence-store.ts";
 import { orUndefined } from "../text/errors.ts";
 import type { FileList } from "./file-list.ts";
+import { FileTable } from "./file-table.ts";
 
 export interface Scanned {
   /** Undefined if that scan ran out of time. */
   readonly tree: Tree | undefined;
   readonly files: FileList;
-  /** One for each path. It is empty for a file that is not there. */
-  readonly hashes: readonly string[];
-  /** Three for each path: its ctime, size and inode. While they stay the same, so does its hash. */
-  readonly stamps: Float64Array;
+  readonly table: FileTable;
 }
 
-/** The file's first line. After it come the paths and hashes, with a NUL between each two, and then the stamps. */
+/** The file's first line. After it come the paths, with a NUL between each two, and then the table. */
 interface Header {
   readonly version: 2;
   readonly tree: Tree | undefined;
   readonly files: Omit<FileList, "paths">;
   readonly count: number;
-  readonly textBytes: number;
+  readonly pathBytes: number;
 }
 
 const FILE = "hashes.bin";
@@ -42,25 +40,19 @@ function parse(bytes: Buffer): Scanned | undefined {
   const header: Header | undefined = orUndefined(() => JSON.parse(bytes.toString("utf8", 0, start)));
   if (header?.version !== 2) return undefined;
 
-  const { tree, files, count, textBytes } = header;
-  if (bytes.length !== start + textBytes + count * 3 * Float64Array.BYTES_PER_ELEMENT) return undefined;
+  const { tree, files, count, pathBytes } = header;
+  const end = start + pathBytes;
+  if (bytes.length !== end + FileTable.sizeFor(count)) return undefined;
 
-  const stamps = new Float64Array(count * 3);
-  bytes.copy(new Uint8Array(stamps.buffer), 0, start + textBytes);
-  const texts = bytes.toString("utf8", start, start + textBytes).split("\0");
-  return { tree, stamps, files: { ...files, paths: texts.slice(0, count) }, hashes: texts.slice(count, count * 2) };
+  const paths = bytes.toString("utf8", start, end).split("\0", count);
+  return { tree, files: { ...files, paths }, table: new FileTable(count, bytes.subarray(end)) };
 }
 
 export function writeScanned(store: EvidenceStore, scanned: Scanned): void {
-  const { tree, hashes, stamps } = scanned;
   const { paths, ...files } = scanned.files;
-  const texts = [Buffer.from(`${paths.join("\0")}\0`), Buffer.from(hashes.join("\0"))];
-  const textBytes = texts.reduce((sum, { length }) => sum + length, 0);
-  const header: Header = { version: 2, tree, files, count: paths.length, textBytes };
+  const names = Buffer.from(paths.join("\0"));
+  const header: Header = { version: 2, tree: scanned.tree, files, count: paths.length, pathBytes: names.length };
 
-  store.write(
-    FILE,
-    Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), ...texts, new Uint8Array(stamps.buffer)]),
-  );
+  store.write(FILE, Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), names, scanned.table.bytes]));
   latest = { store: store.folders[0], scanned, writtenAt: store.find(FILE)?.writtenAt };
 }

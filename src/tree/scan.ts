@@ -1,10 +1,11 @@
 /** Looks at every file of a worktree, and reads those whose stamp has changed. */
 import { lstatSync, type Stats } from "node:fs";
-import { chain, type Difference, type Listing, type Tree } from "../basis/tree.ts";
+import { chain, type Difference, type Hashed, type Listing, type Tree } from "../basis/tree.ts";
 import { gitSettings } from "../workspace/git-settings.ts";
 import { OutOfTime } from "../workspace/process.ts";
 import { isSettled } from "../workspace/stamps.ts";
 import { type FileList, listFiles, trackingAt } from "./file-list.ts";
+import { FileTable } from "./file-table.ts";
 import type { Tracking } from "./git-files.ts";
 import { hasher } from "./hash.ts";
 import { storeListing } from "./listings.ts";
@@ -16,6 +17,7 @@ import { readScanned, type Scanned, writeScanned } from "./scan-cache.ts";
 export interface Scan {
   readonly tree: Tree;
   readonly files: FileList;
+  readonly endedAt: number;
   /** Every file that is there, in order of path. In a large worktree it takes time to make. */
   listing(): Listing;
   some(test: (path: string) => boolean): boolean;
@@ -38,12 +40,11 @@ const MISSING = { ctimeMs: 0, size: 0, ino: 0 };
 const QUIETLY = { throwIfNoEntry: false };
 
 /** A scan under way. It starts with what was known of each listed file. */
-interface Table {
-  readonly hashes: string[];
-  readonly stamps: Float64Array;
+interface Progress {
+  /** The earlier scan's own, until a row must change. */
+  table: FileTable;
   readonly changes: Difference[];
-  /** Whether a stamp has changed. */
-  isTouched: boolean;
+  hasNewRows: boolean;
 }
 
 /** If time runs out it throws, and keeps what it has. */
@@ -51,54 +52,51 @@ export function scan(repo: Repo): Scan {
   const { worktree, evidenceStore, deadline } = repo;
   const earlier = readScanned(evidenceStore);
   const files = listFiles(worktree, deadline, earlier?.files);
-  const table = tableFor(files, earlier);
-  const { hashes, stamps } = table;
+  const progress = startFrom(earlier, files);
 
   try {
-    update(repo, files, table);
+    lookAtEach(repo, files, progress);
   } catch (error) {
-    if (error instanceof OutOfTime && table.isTouched)
-      writeScanned(evidenceStore, { tree: undefined, files, hashes, stamps });
+    if (error instanceof OutOfTime && progress.hasNewRows)
+      writeScanned(evidenceStore, { tree: undefined, files, table: progress.table });
     throw error;
   }
 
+  const { table, changes, hasNewRows } = progress;
   const tree =
-    (earlier?.tree && withChanges(earlier.tree, table.changes)) ?? storeListing(evidenceStore, files.paths, hashes);
-  const scanned = { tree, files, hashes, stamps };
-  if (table.isTouched || files !== earlier?.files || tree !== earlier.tree) writeScanned(evidenceStore, scanned);
-  return scanOf(tree, scanned);
+    (earlier?.tree && withChanges(earlier.tree, changes)) ?? storeListing(evidenceStore, hashedFiles(files, table));
+  if (hasNewRows || files !== earlier?.files || tree !== earlier.tree)
+    writeScanned(evidenceStore, { tree, files, table });
+  return scanOf(tree, files, table);
 }
 
-/** Both lists of paths are sorted, so one pass finds what the earlier scan knew of each. */
-function tableFor({ paths }: FileList, earlier: Scanned | undefined): Table {
-  if (paths === earlier?.files.paths)
-    return { hashes: earlier.hashes.slice(), stamps: earlier.stamps.slice(), changes: [], isTouched: false };
-
-  const table: Table = {
-    hashes: paths.map(() => ""),
-    stamps: new Float64Array(paths.length * 3),
+function startFrom(earlier: Scanned | undefined, { paths }: FileList): Progress {
+  const isSameList = paths === earlier?.files.paths;
+  const progress: Progress = {
+    table: isSameList ? earlier.table : new FileTable(paths.length),
     changes: [],
-    isTouched: false,
+    hasNewRows: false,
   };
-  if (!earlier) return table;
+  if (!earlier || isSameList) return progress;
 
+  // Both lists are sorted, so they share long runs of paths.
+  const oldPaths = earlier.files.paths;
   let index = 0;
-  for (const [old, path] of earlier.files.paths.entries()) {
+  for (let old = 0; old < oldPaths.length; ) {
+    const path = oldPaths[old] ?? "";
     while ((paths[index] ?? path) < path) index++;
 
-    const hash = earlier.hashes[old] ?? "";
-    if (paths[index] === path) {
-      table.hashes[index] = hash;
-      for (let part = 0; part < 3; part++) table.stamps[index * 3 + part] = earlier.stamps[old * 3 + part] ?? 0;
-    } else {
-      table.changes.push([path, hash, ""]);
-    }
+    let shared = 0;
+    while (old + shared < oldPaths.length && oldPaths[old + shared] === paths[index + shared]) shared++;
+    if (shared > 0) progress.table.copyRows(index, earlier.table, old, shared);
+    else progress.changes.push([path, earlier.table.hashAt(old), ""]);
+    index += shared;
+    old += Math.max(1, shared);
   }
-  return table;
+  return progress;
 }
 
-function update({ worktree, deadline }: Repo, { paths }: FileList, table: Table): void {
-  const { hashes, stamps, changes } = table;
+function lookAtEach({ worktree, deadline }: Repo, { paths }: FileList, progress: Progress): void {
   const hashFile = hasher(gitSettings(worktree, deadline).objectFormat, deadline);
 
   for (let index = 0; index < paths.length; index++) {
@@ -107,17 +105,18 @@ function update({ worktree, deadline }: Repo, { paths }: FileList, table: Table)
     const path = paths[index] ?? "";
     const file = onDisk(worktree.root, path);
     const stats = statsOf(file);
-    const { ctimeMs, size, ino } = stats ?? MISSING;
-    const at = index * 3;
-    if (stamps[at] === ctimeMs && stamps[at + 1] === size && stamps[at + 2] === ino) continue;
+    if (progress.table.hasStamp(index, stats ?? MISSING)) continue;
 
     // A write after this moment gets a new stamp only if this one is old enough by now.
-    const isProof = !stats || isSettled(stats);
+    const stamp =
+      !stats || isSettled(stats) ? (stats ?? MISSING) : { ctimeMs: stats.ctimeMs, size: stats.size, ino: UNKNOWN };
+    const before = progress.table.hashAt(index);
     const hash = stats ? hashFile(file, stats) : "";
-    if (hash !== hashes[index]) changes.push([path, hashes[index] ?? "", hash]);
-    hashes[index] = hash;
-    stamps.set([ctimeMs, size, isProof ? ino : UNKNOWN], at);
-    table.isTouched = true;
+    if (hash !== before) progress.changes.push([path, before, hash]);
+
+    if (!progress.hasNewRows) progress.table = new FileTable(paths.length, progress.table.bytes);
+    progress.hasNewRows = true;
+    progress.table.set(index, stamp, hash);
   }
 }
 
@@ -139,24 +138,26 @@ function withChanges(tree: Tree, changes: readonly Difference[]): Tree | undefin
   return delta.length <= MAX_DELTA ? { base: tree.base, delta } : undefined;
 }
 
-function scanOf(tree: Tree, { files, hashes, stamps }: Scanned): Scan {
+function hashedFiles({ paths }: FileList, table: FileTable): Hashed[] {
+  return paths.map((path, index): Hashed => [path, table.hashAt(index)]).filter(([, hash]) => hash !== "");
+}
+
+function scanOf(tree: Tree, files: FileList, table: FileTable): Scan {
   const { paths } = files;
-  let listing: Map<string, string> | undefined;
+  let listing: Listing | undefined;
 
   return {
     tree,
     files,
+    endedAt: Date.now(),
     listing() {
-      if (listing) return listing;
-
-      listing = new Map();
-      for (const [index, hash] of hashes.entries()) if (hash !== "") listing.set(paths[index] ?? "", hash);
+      listing ??= new Map(hashedFiles(files, table));
       return listing;
     },
-    some: (test) => paths.some((path, index) => hashes[index] !== "" && test(path)),
-    hashOf: (path) => hashes[indexAmong(paths, path)] ?? "",
-    timeOf: (path) => stamps[indexAmong(paths, path) * 3] || undefined,
-    times: () => new Float64Array(paths.length).map((_, index) => stamps[index * 3] ?? 0),
+    some: (test) => paths.some((path, index) => table.has(index) && test(path)),
+    hashOf: (path) => table.hashAt(indexAmong(paths, path)),
+    timeOf: (path) => table.timeAt(indexAmong(paths, path)) || undefined,
+    times: () => new Float64Array(paths.length).map((_, index) => table.timeAt(index)),
     trackingOf: (path) => trackingAt(files, indexAmong(paths, path)),
   };
 }

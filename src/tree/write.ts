@@ -1,33 +1,16 @@
 /** Writes a worktree's files to git as a tree, and a tree back to the files. */
 import { rmSync } from "node:fs";
-import { join } from "node:path";
 import type { Difference } from "../basis/tree.ts";
 import { orUndefined } from "../text/errors.ts";
 import { git } from "../workspace/git.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { displace } from "./displace.ts";
 import { filesOfCommit, sparseFiles } from "./git-files.ts";
-import { modeOf } from "./kinds.ts";
-import { bytesOf, nulSeparated, onDisk } from "./paths.ts";
+import { KINDS } from "./kinds.ts";
+import { nulSeparated, onDisk } from "./paths.ts";
 import type { Scan } from "./scan.ts";
+import { type InIndex, putInIndex, withIndex } from "./scratch-index.ts";
 import { linksIn, submodulesOf } from "./submodules.ts";
-
-type InIndex = (args: readonly string[], input?: Buffer) => string;
-
-/** An index of our own has every file, also in a sparse checkout. */
-const WHOLE_INDEX = ["core.sparseCheckout=false", "index.sparse=false"];
-
-/** Lets `work` run git on an index of its own, which starts as `tree`. */
-function withIndex<Result>({ root, gitDir }: Worktree, tree: string, work: (inIndex: InIndex) => Result): Result {
-  const env = { GIT_INDEX_FILE: join(gitDir, `holdstrue-index-${process.pid}`) };
-  const inIndex: InIndex = (args, input) => git(root, args, { env, input, settings: WHOLE_INDEX });
-  try {
-    inIndex(["read-tree", tree]);
-    return work(inIndex);
-  } finally {
-    rmSync(env.GIT_INDEX_FILE, { force: true });
-  }
-}
 
 /** The id of the tree that `edit` makes of `tree`. */
 export function editTree(worktree: Worktree, tree: string, edit: (inIndex: InIndex) => void): string {
@@ -60,16 +43,9 @@ export function writeTree(
     update(["--force-remove", "--stdin"], nulSeparated([...gone, ...linked.filter((path) => !submodules.has(path))]));
     update(["--add", "--remove", "--replace", "--stdin"], nulSeparated(written));
 
-    const entries = [
-      ...leftOut.map(([path, , hash]) => indexEntry(modeOf(hash), hash.slice(1), path)),
-      ...[...submodules].map(([path, commit]) => indexEntry("160000", commit, path)),
-    ];
-    update(["--add", "--replace", "--index-info"], Buffer.concat(entries));
+    const links = [...submodules].map(([path, commit]): Difference => [path, "", KINDS.submodule + commit]);
+    putInIndex(inIndex, [...leftOut, ...links]);
   });
-}
-
-function indexEntry(mode: string, id: string, path: string): Buffer {
-  return Buffer.concat([Buffer.from(`${mode} ${id}\t`), bytesOf(path), Buffer.alloc(1)]);
 }
 
 /**

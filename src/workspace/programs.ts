@@ -1,5 +1,6 @@
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
+import { statOf } from "./files.ts";
 
 export function findProgram(name: string): string | undefined {
   const candidates = (process.env.PATH ?? "").split(delimiter).filter((folder) => folder.startsWith("/"));
@@ -7,6 +8,9 @@ export function findProgram(name: string): string | undefined {
 }
 
 function isExecutable(path: string): boolean {
+  // Most folders lack it, and that is told more quickly than an error is thrown.
+  if (!statOf(path)?.isFile()) return false;
+
   try {
     accessSync(path, constants.X_OK);
     return true;

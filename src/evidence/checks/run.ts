@@ -18,6 +18,9 @@ import { judge } from "./standing.ts";
 /** Set for a check's own processes, to the worktree's root. */
 export const RUNNING_VARIABLE = "HOLDSTRUE_CHECKING";
 
+/** An edit since the scan before a run counts as made during it, and spoils it. So an older scan is made again. */
+const FRESH_SCAN_MS = 500;
+
 export interface Execution {
   /** When it aborts, the run ends with no verdict. */
   readonly signal: AbortSignal;
@@ -61,7 +64,8 @@ export async function runCheck(
   if (!unlock) return undefined;
 
   try {
-    const before = latest && !hasWaited ? latest : scan(repo);
+    const isFresh = latest && !hasWaited && Date.now() - latest.endedAt < FRESH_SCAN_MS;
+    const before = isFresh ? latest : scan(repo);
     const shared = othersReceipt(repo, check, before, wantedAt);
     if (shared) return { receipt: shared, shared: true, after: before };
 
