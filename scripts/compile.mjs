@@ -24,8 +24,8 @@ async function bundle(name, options = {}) {
     target: "node20.19",
     mainFields: ["module", "main"],
     external: ["@photostructure/sqlite", "node:sqlite"],
-    // This variant decodes with the runtime's TextDecoder. The other loads tables of encodings, 4 ms in each hook.
-    alias: { "@exodus/bytes/encoding-browser.js": "./node_modules/@exodus/bytes/encoding-browser.browser.js" },
+    // We take only what reads a byte-order mark. The rest sets up its own decoders, 2 to 4 ms in each hook.
+    alias: { "@exodus/bytes/encoding-lite.js": "./node_modules/@exodus/bytes/fallback/encoding.api.js" },
     legalComments: "none",
     metafile: true,
     write: false,

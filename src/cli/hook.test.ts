@@ -125,14 +125,14 @@ test("once the config is cached, a hook loads no YAML or schema library", () => 
   expect(repo.read(join(HOLDSTRUE, "../hook.cjs"))).not.toMatch(/ZodError|YAMLParseError/);
 });
 
-test("an ordinary call loads neither node:crypto nor node:child_process, each of which takes milliseconds", () => {
+test("an ordinary call loads no node:crypto, node:child_process or node:stream, each of which takes milliseconds", () => {
   const { repo, send, shell } = hooked();
   const note = `require("fs").appendFileSync("${repo.home}/loaded", process.moduleLoadList.join(" ") + " ")`;
   repo.write(`${repo.home}/note.cjs`, `process.on("exit", () => ${note})`);
   send("SessionStart", { source: "startup" });
   shell("cat a.ts", { env: { NODE_OPTIONS: `-r ${repo.home}/note.cjs` } });
 
-  const loaded = repo.read(`${repo.home}/loaded`).match(/(?<=NativeModule )(vm|crypto|child_process)\b/g);
+  const loaded = repo.read(`${repo.home}/loaded`).match(/(?<=NativeModule )(vm|crypto|child_process|stream)\b/g);
   expect(loaded).toEqual(["vm", "vm"]);
 });
 

@@ -1,5 +1,5 @@
 /** The one way from bytes to text: UTF-8, or UTF-16 where a byte-order mark says so. The mark is dropped. */
-import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-browser.js";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 
 /** With LF line ends, whatever the file has. */
 export function decode(bytes: Uint8Array): string {
@@ -8,7 +8,7 @@ export function decode(bytes: Uint8Array): string {
 
 /** With the file's own line ends. */
 export function decodeExactly(bytes: Uint8Array): string {
-  return legacyHookDecode(bytes);
+  return new TextDecoder(markedEncoding(bytes)).decode(bytes);
 }
 
 /** The encoding that the byte-order mark at the start names, if there is one. */

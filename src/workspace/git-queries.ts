@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { readText, realPath } from "./files.ts";
+import { readText, realPath, statOf } from "./files.ts";
 import { askGit } from "./git.ts";
 import { readBlobs } from "./git-blobs.ts";
 import { type GitSettings, gitSettings } from "./git-settings.ts";
@@ -118,7 +118,7 @@ export function gitOf(worktree: Worktree, deadline: number): Git {
       }),
     filesOf: (commit) => fields(["ls-tree", "-r", "-z", "--name-only", commit]).map(inRoot),
     stashes: () =>
-      lines(["stash", "list", "--format=%H %ct"]).map((line) => {
+      (mayHaveStashes(worktree) ? lines(["stash", "list", "--format=%H %ct"]) : []).map((line) => {
         const [commit = "", seconds] = line.split(" ");
         return { commit, createdAt: Number(seconds) * 1000 };
       }),
@@ -131,6 +131,11 @@ export function gitOf(worktree: Worktree, deadline: number): Git {
       });
     },
   };
+}
+
+/** The stashes are the reflog of one ref, which is a file of its own unless the refs are in a reftable. */
+function mayHaveStashes({ commonDir }: Worktree): boolean {
+  return ["logs/refs/stash", "reftable"].some((name) => statOf(join(commonDir, name)));
 }
 
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
