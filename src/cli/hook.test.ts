@@ -163,7 +163,7 @@ test("a command keeps its compiled code, and old caches go", () => {
   repo.sh(
     "mkdir -p ~/.cache/holdstrue; cd ~/.cache/holdstrue; touch -d '40 days ago' old.bin other.js; touch recent.bin",
   );
-  repo.holdstrue(["log"]);
+  repo.spawn(["log"]);
 
   expect(readdirSync(join(repo.home, ".cache", "holdstrue"))).toEqual([
     expect.stringMatching(/^main-log-/),

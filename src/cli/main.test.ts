@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { runInProcess } from "../../test/kit/in-process.ts";
+import { runInProcess } from "../../test/kit/in-process.mjs";
 import { repository } from "../../test/kit/repository.ts";
+import { main } from "./main.ts";
 
 const CONFIG = `checks:
   test: { run: "echo checking; test -f done.txt" }
@@ -14,11 +15,11 @@ function processState() {
 
 test("commands run one after another in a process, each with its own input, output and exit code", async () => {
   const repo = repository({ ".holdstrue/config.yaml": CONFIG });
-  const holdstrue = (args, input) => runInProcess(args, { cwd: repo.root, env: repo.env, input });
+  const holdstrue = (args, input) => runInProcess(main, args, { cwd: repo.root, env: repo.env, input });
   const before = processState();
 
   for (const args of [["--version"], ["chekc"], ["task", "show", "t0000000"], ["trust"], ["task", "workflows"]])
-    expect(await holdstrue(args)).toEqual(repo.holdstrue(args));
+    expect(await holdstrue(args)).toEqual(repo.spawn(args));
 
   expect(await holdstrue(["check"])).toMatchObject({ status: 1, stdout: expect.stringContaining("\nchecking\n") });
   repo.write("done.txt", "");

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { findProgram } from "../../src/workspace/programs.ts";
+import { canShareProcess, runInSharedProcess } from "./shared-process.ts";
 
 export const HOLDSTRUE = resolve(import.meta.dirname, "../../dist/holdstrue.cjs");
 
@@ -68,7 +69,12 @@ export function repository(files = {}, { name = "repo", cleanUp = onTestFinished
       if (status !== 0) throw new Error(`${script}: ${stderr}`);
       return stdout;
     },
-    holdstrue: (args, options) => run(process.execPath, [HOLDSTRUE, ...args], options),
+    /** Runs a command in a process of its own, for a test of what happens to that process. */
+    spawn: (args, options) => run(process.execPath, [HOLDSTRUE, ...args], options),
+    holdstrue(args, options = {}) {
+      const all = { cwd: root, ...options, env: { ...env, ...options.env } };
+      return canShareProcess(args, all) ? runInSharedProcess(args, all) : repo.spawn(args, options);
+    },
     json: (...args) => JSON.parse(repo.holdstrue([...args, "--json"]).stdout),
 
     /** Someone else, at a moment that a file's time can tell apart from the agent's calls. */

@@ -1,8 +1,7 @@
 import { Writable } from "node:stream";
-import { main } from "../../src/cli/main.ts";
 
 /** Runs a command without starting a process. `env` is the whole environment. Calls must not overlap. */
-export async function runInProcess(args, { cwd, env, input = "" }) {
+export async function runInProcess(main, args, { cwd, env, input = "" }) {
   const outer = { cwd: process.cwd(), env: { ...process.env } };
   const stdout = collector();
   const stderr = collector();
