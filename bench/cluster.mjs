@@ -44,41 +44,42 @@ function plant() {
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const times = new Map();
-let hand;
+let job;
 
 async function timed(name, kind, order, expected) {
   const startedAt = performance.now();
-  hand.send({ kind, order });
-  const [{ result }] = await once(hand, "message");
+  job.send({ kind, order });
+  const [{ result }] = await once(job, "message");
   if (!result || result.kind !== expected) throw new Error(`${name} ended with ${JSON.stringify(result)}`);
   times.set(name, [...(times.get(name) ?? []), performance.now() - startedAt]);
   return result;
 }
 
-const lap = (name, task, hasTurn, expected) =>
-  timed(name, "lap", { task, hasTurn, ticket: { worker: "bench", at: Date.now() } }, expected);
+const steps = (name, task, hasTurn, expected) =>
+  timed(name, "runSteps", { task, hasTurn, claimant: { worker: "bench", at: Date.now() } }, expected);
 
 try {
   const forest = plant();
-  const args = ["worker", "--temporal", "unused", "--hand"];
-  hand = fork(HOLDSTRUE, args, { cwd: root, env, stdio: ["ignore", "ignore", "ignore", "ipc"] });
-  await timed("Start a job's process, and fetch", "sight", {});
+  const args = ["worker", "--temporal", "unused", "--job"];
+  job = fork(HOLDSTRUE, args, { cwd: root, env, stdio: ["ignore", "ignore", "ignore", "ipc"] });
+  await timed("Start a job's process, and fetch", "listRemoteLogs", {});
 
   const tasks = [];
   for (let count = 0; count < TASKS; count++)
-    tasks.push(...(await timed("Begin a task", "survey", { forest, taken: tasks, free: 1 }, "due")).tasks);
-  for (const task of tasks) await lap("A lap with an attempt", task, false, "join");
-  for (const task of tasks) await lap("A join", task, true, "over");
-  for (const task of tasks) await lap("A lap that finds nothing to do", task, false, "over");
+    tasks.push(...(await timed("Begin a task", "findDueTasks", { forest, taken: tasks, free: 1 }, "due")).tasks);
+  for (const task of tasks) await steps("An activity with an attempt", task, false, "join");
+  for (const task of tasks) await steps("A join", task, true, "over");
+  for (const task of tasks) await steps("An activity that finds nothing to do", task, false, "over");
 
   const commit = sh("git rev-parse HEAD");
   const refs = Array.from({ length: OTHER_REFS }, (_, index) => `create refs/holdstrue/tasks/x${index} ${commit}\n`);
   sh(`git -C ${remote} update-ref --stdin && git -C ${remote} pack-refs --all`, refs.join(""));
-  const later = await timed("Begin the rest at once", "survey", { forest, taken: [], free: TASKS }, "due");
-  for (const task of later.tasks) await lap(`A lap with an attempt, among ${OTHER_REFS} logs`, task, false, "join");
+  const later = await timed("Begin the rest at once", "findDueTasks", { forest, taken: [], free: TASKS }, "due");
+  for (const task of later.tasks)
+    await steps(`An activity with an attempt, among ${OTHER_REFS} logs`, task, false, "join");
 
   for (const [name, values] of times) console.log(`${name}: ${Math.round(median(values))} ms`);
 } finally {
-  hand?.disconnect();
+  job?.disconnect();
   rmSync(base, { recursive: true, force: true });
 }

@@ -43,7 +43,7 @@ async function openShop(isLarge) {
     Tasks: ["/tasks", ".tile"],
     "a task": [`/tasks/${task}`, ".graph li"],
     "a forest": [`/tasks/${forest}`, ".graph li"],
-    Contexts: ["/contexts", ".sight"],
+    Contexts: ["/contexts", ".observed"],
     Facts: ["/facts", ".graph li"],
   };
   return { demo, server, pages };

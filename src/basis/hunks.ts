@@ -43,9 +43,11 @@ function diffLines(before: readonly string[], after: readonly string[]): Hunk[] 
   matches.push([before.length - end - start, after.length - end - start]);
 
   const hunks: Hunk[] = [];
-  let [oldNext, newNext] = [0, 0];
+  let oldNext = 0;
+  let newNext = 0;
   for (const [oldIndex, newIndex] of matches) {
-    const [removed, added] = [oldIndex - oldNext, newIndex - newNext];
+    const removed = oldIndex - oldNext;
+    const added = newIndex - newNext;
     if (removed + added > 0)
       hunks.push({ oldStart: start + oldNext + 1, removed, newStart: start + newNext + 1, added });
     [oldNext, newNext] = [oldIndex + 1, newIndex + 1];
@@ -63,7 +65,8 @@ function commonLines(before: string[], after: string[]): [number, number][] {
 
   const texts = (lines: { text: string }[]) => lines.map(({ text }) => text);
   const pairs: [number, number][] = [];
-  let [leftAt, rightAt] = [0, 0];
+  let leftAt = 0;
+  let rightAt = 0;
   for (const part of diffArrays(texts(left), texts(right), { maxEditLength: MAX_EDITS }) ?? []) {
     for (let step = 0; step < part.count; step++) {
       const from = part.added ? undefined : left[leftAt++];

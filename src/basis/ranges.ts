@@ -40,7 +40,8 @@ export function subtract<T extends Range>(ranges: readonly T[], holes: readonly 
 
 /** By binary search, the first item of which a test is true, if it is true of all later ones. Otherwise the length. */
 export function firstIndex<T>(items: readonly T[], test: (item: T) => boolean): number {
-  let [low, high] = [0, items.length];
+  let low = 0;
+  let high = items.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     const item = items[middle];

@@ -67,7 +67,8 @@ const ownDevice = (home: string) => (existsSync(keyPath(home)) ? signerAt(home)?
 
 /** How each device stands here. This device's own key is trusted unless it is revoked. */
 export function keysOf(devices: readonly string[], home: string): Key[] {
-  const [listed, own] = [listedKeys(home), ownDevice(home)];
+  const listed = listedKeys(home);
+  const own = ownDevice(home);
   return devices.map((device) => {
     const isOwn = device === own;
     return listed.find((key) => key.device === device) ?? { device, isOwn, trust: isOwn ? "trusted" : "unknown" };

@@ -50,6 +50,10 @@ test("the defaults of inform and collect, written out, leave the key of a truste
 });
 
 test.each([
+  [
+    "checks:\n  lint:\n    run: a\n\tcwd: web",
+    "4: what the file means depends on the width of a tab. Indent it with spaces only.",
+  ],
   ["inform: always", '1: "inform" must be true, false, every-step or on-change.'],
   ["\ninfrom: true", '2: unknown key "infrom". Did you mean "inform"?'],
   ["govern:\n  hold: true\n  resue: false", '3: unknown key "resue". Did you mean "reuse"?'],

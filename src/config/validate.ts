@@ -21,7 +21,8 @@ import type { Parsed } from "./yaml.ts";
 /** Later sources override earlier ones. A problem is one line with the file, the line and the cause. */
 export function validateConfig(sources: readonly Source[]): Validated {
   let config: Config = DEFAULT_CONFIG;
-  const [checks, probes] = [new Map<string, CheckEntry>(), new Map<string, ProbeEntry>()];
+  const checks = new Map<string, CheckEntry>();
+  const probes = new Map<string, ProbeEntry>();
 
   for (const source of sources) {
     const parsed = parseConfig(source);

@@ -1,5 +1,6 @@
 /** Reads a YAML file as people type it and editors save it, and says where it is wrong. */
 
+import { isDeepStrictEqual } from "node:util";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import type * as z from "zod";
 import { decode } from "../text/decode.ts";
@@ -48,9 +49,14 @@ export function parseYaml<File>(
   };
 
   // Among spaces, a tab is as wide as the writer's editor showed it.
-  const first = parseWith(2);
-  const others = "problem" in first && text.includes("\t") ? [parseWith(4), parseWith(8)] : [];
-  return others.find((parsed) => "file" in parsed) ?? first;
+  const widths = text.includes("\t") ? [2, 4, 8] : [2];
+  const readings = widths.map(parseWith);
+  const [first, ...others] = readings.filter((reading) => "file" in reading);
+  if (!first) return readings[0] ?? parseWith(2);
+  if (others.every(({ file }) => isDeepStrictEqual(file, first.file))) return first;
+
+  const line = text.split("\n").findIndex((each) => /^ *\t/.test(each)) + 1;
+  return { problem: `${name}:${line}: what the file means depends on the width of a tab. Indent it with spaces only.` };
 }
 
 function parseText<File>(name: string, text: string, dialect: Dialect<File>): Parsed<File> | { problem: string } {
@@ -146,7 +152,8 @@ function explain(
 }
 
 function offsetOf(document: Document, path: Path): number {
-  const [parent, last] = [document.getIn(path.slice(0, -1), true), path.at(-1)];
+  const parent = document.getIn(path.slice(0, -1), true);
+  const last = path.at(-1);
   const keys = isMap(parent) ? parent.items.map(({ key }) => key).filter(isScalar) : [];
   const node =
     isSeq(parent) && typeof last === "number" ? parent.items[last] : keys.find((key) => String(key.value) === last);

@@ -85,7 +85,8 @@ export const SUITE: Dialect<SuiteFile> = {
   },
   // A commit such as 1234e56 is no number, and neither is the command `true` a switch.
   readWord(written, _, path) {
-    const [key = "", isField] = [path.at(-1), path.length % 2 === 1 || path[0] === "prices"];
+    const key = path.at(-1) ?? "";
+    const isField = path.length % 2 === 1 || path[0] === "prices";
     const word = written.trim().toLowerCase();
     if (isField && /^(length|timeout)$/.test(key)) return key === "length" ? word.replace(/[ _]/, "-") : word;
 

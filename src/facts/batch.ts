@@ -41,7 +41,8 @@ export function readBatch(bytes: Buffer, doubt: Doubter): Entry[] {
   if (bytes.length > MAX_BATCH_BYTES) throw refusal(`it is larger than ${MAX_BATCH_BYTES / 2 ** 20} MiB`);
 
   const start = bytes.indexOf("\n") + 1;
-  const [first, body] = [bytes.toString("utf8", 0, start), bytes.subarray(start)];
+  const first = bytes.toString("utf8", 0, start);
+  const body = bytes.subarray(start);
   if (laterHead.safeParse(orUndefined(() => JSON.parse(first))).success)
     throw refusal("a newer holdstrue wrote it. Upgrade holdstrue");
 

@@ -31,7 +31,10 @@ export async function cite(
   cwd: string,
   actor: Actor,
 ): Promise<Cited> {
-  const [evidence, versions, facts, probes]: [Evidence[], Version[], string[], string[]] = [[], [], [], []];
+  const evidence: Evidence[] = [];
+  const versions: Version[] = [];
+  const facts: string[] = [];
+  const probes: string[] = [];
   for (const reference of new Set(references.map((each) => each.trim()))) {
     const [, kind, , name = reference] = PREFIXED.exec(reference) ?? [];
     if (reference === "person") evidence.push(citePerson(actor));

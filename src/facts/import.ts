@@ -32,7 +32,9 @@ interface Anchor {
 export function importRemarks(factStore: FactStore, remarks: readonly Remark[], creator: Actor): Imported {
   const { database, repo } = factStore;
   const anchorOf = anchorFinder(factStore);
-  const [added, known, skipped]: [Fact[], Fact[], { where: string; reason: string }[]] = [[], [], []];
+  const added: Fact[] = [];
+  const known: Fact[] = [];
+  const skipped: { where: string; reason: string }[] = [];
 
   // All is found before the lock is taken.
   const found = remarks.flatMap((remark) => {
@@ -84,7 +86,8 @@ function anchorFinder(factStore: FactStore): (remark: Remark, path: string) => A
   const versions = new Map<string, Version>();
 
   function versionAt(commit: string | undefined, path: string): Version {
-    const [key, file] = [`${commit} ${path}`, `${repo.worktree.root}/${path}`];
+    const key = `${commit} ${path}`;
+    const file = `${repo.worktree.root}/${path}`;
     const version =
       versions.get(key) ??
       (commit === undefined

@@ -105,6 +105,7 @@ function stoodBeside({ repo }: FactStore, file: string, other: string): boolean 
 
 function similarity(a: Version, b: Version): number {
   const linesOf = ({ lines }: Version) => new Set(lines.map((line) => line.trim()).filter(Boolean));
-  const [one, other] = [linesOf(a), linesOf(b)];
+  const one = linesOf(a);
+  const other = linesOf(b);
   return [...one].filter((line) => other.has(line)).length / Math.max(1, one.size, other.size);
 }

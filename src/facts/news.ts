@@ -45,10 +45,8 @@ export function factNews(
     const stamps = stampsOf(factStore, judged, verdicts);
 
     if (isLive(judged)) {
-      const [isRead, isWritten] = [
-        restsOn(judged, touches),
-        touches.some(({ ranges }) => !ranges) && near.some((each) => each.id === id),
-      ];
+      const isRead = restsOn(judged, touches);
+      const isWritten = touches.some(({ ranges }) => !ranges) && near.some((each) => each.id === id);
       const shows = shown || (isRead && say(mention(judged)));
       if (shows || isWritten || given.has(id)) given.set(id, { id, stamps, shown: shows, lost });
     } else if (given.has(id)) {

@@ -65,7 +65,8 @@ export async function renewFact(
 
   // A fact that it depends on may itself have been recorded again.
   const renewed = (base: string) => {
-    const [was, now] = [verdicts.get(base), verdicts.get(verdicts.get(base)?.overriddenBy ?? "")];
+    const was = verdicts.get(base);
+    const now = verdicts.get(verdicts.get(base)?.overriddenBy ?? "");
     return now && now.fact.claim === was?.fact.claim ? now.fact.id : base;
   };
   const targets = (wanted: LinkType) =>

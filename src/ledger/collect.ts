@@ -125,7 +125,9 @@ function bestStart(messages: readonly Message[], candidates: readonly Candidate[
   // The latest step's messages are not in the cache yet, and are written whatever we do.
   const now = messages.at(-1)?.step ?? 0;
   let best = { start: candidates.length, surplus: 0 };
-  let [rent, rewritten, next] = [0, 0, messages.length - 1];
+  let rent = 0;
+  let rewritten = 0;
+  let next = messages.length - 1;
 
   for (let start = candidates.length - 1; start >= 0; start--) {
     const { index = 0, gain = 0, overdue = 0 } = candidates[start] ?? {};

@@ -118,7 +118,8 @@ function replace(text: string, edit: Extract<Write, { kind: "edit" }>): string |
 
 function playCopy({ from, path, move }: Extract<Write, { kind: "copy" }>, drafts: Drafts, sources: Sources): void {
   const { workspace, watchedIn } = sources;
-  const [source, named] = [fileAt(from, sources), fileAt(path, sources)];
+  const source = fileAt(from, sources);
+  const named = fileAt(path, sources);
   const ofFolder = workspace.typeOf(source) === "folder";
   const made = drafts.madeFolders.some((folder) => `${folder}/`.startsWith(`${named}/`));
   const intoFolder = made || workspace.typeOf(named) === "folder" || (path.endsWith("/") && !ofFolder);

@@ -66,7 +66,8 @@ function reworded(text: string, edit: Edit, candidates: Range, to: Version): num
   if (edit.removed.length === 0 || Math.max(...sizes) > MAX_REWORDED_LINES) return undefined;
 
   const tokens = tokensOf([text]);
-  const [before, after] = [tokensOf(edit.removed), tokensOf(edit.added)];
+  const before = tokensOf(edit.removed);
+  const after = tokensOf(edit.added);
   const gained = tokens.filter((token) => count(after, token) > count(before, token));
   const dropped = before.filter((token) => count(before, token) > count(after, token));
   if (gained.length === 0) return undefined;

@@ -123,7 +123,8 @@ function submits(situation: Situation): Decision | undefined {
   if (commit?.verdict.kind !== "nudge" || !push) return push ?? commit;
   if (push.verdict.kind !== "nudge") return { ...commit, memory: push.memory };
 
-  const [first, second] = [commit.verdict, push.verdict];
+  const first = commit.verdict;
+  const second = push.verdict;
   const verdict = { ...first, reason: `${first.reason}; ${second.reason}`, text: `${first.text}\n${second.text}` };
   return { verdict, memory: push.memory };
 }

@@ -9,7 +9,7 @@ import { type Observation, rebase } from "./observation.ts";
 export interface Outdated {
   readonly name: string;
   readonly observation: Observation;
-  /** The versions that the sight names, and the present one. */
+  /** The versions that the observation names, and the present one. */
   readonly seen: Version;
   readonly told: Version;
   readonly present: Version;

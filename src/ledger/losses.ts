@@ -36,13 +36,17 @@ export function lossesOf(change: Foreign, present: Version, next: Version): Loss
   const mixed = [change.before, change.after, present, next, ...change.between].some(({ sealed }) => sealed);
   const loose = (version: Version) =>
     trimmed(mixed ? { ...version, sealed: true, lines: version.lines.map(seal) } : version);
-  const [before, after, now, then] = [loose(change.before), loose(change.after), loose(present), loose(next)];
+  const before = loose(change.before);
+  const after = loose(change.after);
+  const now = loose(present);
+  const then = loose(next);
   const writes = hunksBetween(now, then);
   if (writes.length === 0) return [];
 
   const hunks = hunksBetween(before, after);
   const sinceChange = hunksBetween(after, now);
-  const [findNow, findThen] = [followLoosely(after, now), followIntact(now, then)];
+  const findNow = followLoosely(after, now);
+  const findThen = followIntact(now, then);
   const movesBack = reordering(hunks, before, now, then);
 
   const incoming = once((write: Hunk) => {
@@ -79,7 +83,8 @@ export function lossesOf(change: Foreign, present: Version, next: Version): Loss
 }
 
 function editOf(hunk: Hunk, before: Version, after: Version): Edit {
-  const [removed, added] = [linesIn(before, removedBy(hunk)), linesIn(after, addedBy(hunk))];
+  const removed = linesIn(before, removedBy(hunk));
+  const added = linesIn(after, addedBy(hunk));
   return { removed, added, spacing: removed.join("").replace(/\s/g, "") === added.join("").replace(/\s/g, "") };
 }
 

@@ -43,7 +43,8 @@ export function takeHeadMove(ledger: Ledger): HeadMove | undefined {
   const moves = changesTo(database, session.id, context.root, context.informedThrough);
   context.informedThrough = latestChange(database, session.id);
 
-  const [before, after] = [moves[0]?.before, moves.at(-1)?.after];
+  const before = moves[0]?.before;
+  const after = moves.at(-1)?.after;
   if (before === undefined || after === undefined || before === after) return undefined;
 
   const author = jointAuthor(ledger, moves);

@@ -12,7 +12,7 @@ interface OwnChange {
   readonly after: Version;
 }
 
-/** Brings the writer's sight up to a change that its own call set out to make, so that it is no news. */
+/** Brings the writer's observation up to a change that its own call set out to make, so that it is no news. */
 export function noteOwnWrite(ledger: Ledger, call: CallRecord, { id, file, before, after }: OwnChange): void {
   const { database, session, now } = ledger;
   const write = call.plan.writes.find((candidate) => candidate.file === file);

@@ -117,7 +117,7 @@ export function planCall(ledger: Ledger, call: Call): { plan: Plan; drafts: Draf
   return { plan, drafts };
 }
 
-/** An errand as a plan keeps it, with none of its words. */
+/** A request to holdstrue as a plan keeps it, with none of its words. */
 export function digested({ verb, key }: OwnRequest): OwnRequest {
   return { verb, key: key === undefined ? undefined : digest(key) };
 }

@@ -48,7 +48,8 @@ function claimsInDiff(output: readonly string[], root: string): Claim[] {
   let line: number | undefined;
 
   for (const row of output) {
-    const [file, start] = [/^\+\+\+ \w\/([^\t]+)/.exec(row)?.[1], /^@@ -\S+ \+(\d+)/.exec(row)?.[1]];
+    const file = /^\+\+\+ \w\/([^\t]+)/.exec(row)?.[1];
+    const start = /^@@ -\S+ \+(\d+)/.exec(row)?.[1];
     if (file !== undefined) [path, line] = [absolute(root, file), undefined];
     else if (start !== undefined) line = Number(start);
     else if (path !== undefined && line !== undefined && /^([ +]|$)/.test(row))

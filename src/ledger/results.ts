@@ -62,7 +62,8 @@ function holdingOf(ledger: Ledger, call: CallRecord): Holding {
 }
 
 function holdingOfRead(ledger: Ledger, call: CallRecord, { file, version: hash, cuts }: PlannedRead): Holding {
-  const [version, present] = [keptVersion(ledger, hash), presentOf(ledger, file)];
+  const version = keptVersion(ledger, hash);
+  const present = presentOf(ledger, file);
   if (!version) return "stale";
 
   const ranges = [];

@@ -46,7 +46,8 @@ function lineByLine({ version, ranges, separator }: Asked, output: readonly stri
   if (first < 0) return { ranges, whole: true, next: start };
 
   const matches = (index: number, at: number) => {
-    const [line, shown] = [block[index], output[at]];
+    const line = block[index];
+    const shown = output[at];
     if (line === undefined || shown === undefined) return false;
 
     const text = separator === undefined ? shown : withoutNumber(shown, line, separator);

@@ -7,7 +7,7 @@ import type { Plan } from "./plan.ts";
 import { type CallRecord, callsByKey, isAmongRecent, recentCalls, writersDuring } from "./records/calls.ts";
 import { latestChange } from "./records/files.ts";
 
-/** Gathers the present for Govern, for a call that puts nothing at stake and commits nothing. */
+/** Gathers the present for Govern, for a call that puts nothing at risk and commits nothing. */
 export function situationOf(ledger: Ledger, policy: Policy, plan: Plan, replaceable: boolean): Situation {
   const { database, session, context, now } = ledger;
   let wanted: Wanted[] | undefined;

@@ -31,7 +31,8 @@ export function sweep(ledger: Ledger): void {
     if (workspace.rootOf(root) !== root) continue;
 
     const head = workspace.git(root).head();
-    const [before, after] = [describeHead(visit.head), describeHead(head)];
+    const before = describeHead(visit.head);
+    const after = describeHead(head);
     visit.head = head;
     advanceRevision(database, root, root, after);
     if (before !== after)

@@ -35,14 +35,16 @@ function place({ name, ranges, present }: News): string {
 
 function diff(before: Version, after: Version, hunks: readonly Hunk[]): string[] {
   const rows = hunks.flatMap((hunk) => {
-    const [old = "", fresh = ""] = [before.lines[hunk.oldStart - 1], after.lines[hunk.newStart - 1]];
+    const old = before.lines[hunk.oldStart - 1] ?? "";
+    const fresh = after.lines[hunk.newStart - 1] ?? "";
     const skip = hunk.removed === 1 && hunk.added === 1 ? farIn(old, fresh) : 0;
     const side = (sign: string, { lines }: Version, range: Range) =>
       linesOf(range).map((line) => {
         const text = lines[line - 1] ?? "";
         return `  ${line} ${sign} ${isSealed(text) ? "(not shown)" : plain((skip > 0 ? "…" : "") + text.slice(skip))}`.trimEnd();
       });
-    const [removed, added] = [side("-", before, removedBy(hunk)), side("+", after, addedBy(hunk))];
+    const removed = side("-", before, removedBy(hunk));
+    const added = side("+", after, addedBy(hunk));
     // The new lines are the ones to keep, so a long run of old ones must not push them out.
     const room = Math.max(MAX_DIFF_LINES / 2 - 1, MAX_DIFF_LINES - added.length);
     return [...removed.slice(0, room), ...added, ...removed.slice(room)];
@@ -77,7 +79,8 @@ export function notice(
     lines.push(`${TAG} The change to ${listOf(undone.map(({ name }) => name))} was taken back: it is as you read it.`);
 
   for (let count = Math.min(MAX_DIFFS, foreign.length); ; count--) {
-    const [shown, rest] = [foreign.slice(0, count), foreign.slice(count)];
+    const shown = foreign.slice(0, count);
+    const rest = foreign.slice(count);
     const named = `${TAG} ${count > 0 ? "Also changed" : "Changed"} after you read them, not by you${butBy(soleMaker(rest))}: ${listOf(rest.map(place))}. Read them again and keep those changes.`;
     const text = [...shown.map(foreignBlock), ...(rest.length > 0 ? [named] : []), ...lines].join("\n");
     if (text.length <= limit || count === 0) return { text: text.slice(0, limit), shown: [...shown, ...undone] };

@@ -37,7 +37,8 @@ export function reconcile(file: ShadowFile, { lines, ends }: Showing, now: numbe
   old.forEach(({ text }, index) => void places.set(text, places.has(text) ? undefined : index + 1));
 
   const numbers = [...lines.keys()].sort((a, b) => a - b);
-  const [first = 1, last = 0] = [numbers[0], numbers.at(-1)];
+  const first = numbers[0] ?? 1;
+  const last = numbers.at(-1) ?? 0;
   const shiftOf = (line: number) => {
     const text = lines.get(line) ?? "";
     const place = isBlank(text) ? undefined : places.get(text);

@@ -32,7 +32,8 @@ export function assertParts(contracts: readonly Contract[], chosen: Readonly<Rec
 
 /** `chosen` is by role or stage, and by "" for the rest. Throws if an agent is not known, or cannot be started. */
 export function castOf({ stages }: Contract, config: Config, chosen: Readonly<Record<string, string>>): Cast {
-  const [given, roles] = [new Map(Object.entries(chosen)), new Map(Object.entries(config.tasks?.roles ?? {}))];
+  const given = new Map(Object.entries(chosen));
+  const roles = new Map(Object.entries(config.tasks?.roles ?? {}));
   for (const name of given.values()) playerNamed(name, config);
   return new Map(
     stages.flatMap(({ name, role, skill, agent, model }) => {

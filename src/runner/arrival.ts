@@ -19,7 +19,7 @@ import { branchAt, checkedOut, isAncestor, isOnBranch, presentAmong } from "./gi
 import { pinnedRepo } from "./pins.ts";
 import { findWorktreeOf, logTip, openWorktree } from "./worktree.ts";
 
-/** The task's worktree with its files as the log last saw them. `site` is the user's own. */
+/** The task's worktree with its files as the log last saw them. `repo` is the user's own. */
 export async function enterWorktree(database: Database, repo: Repo, task: Task): Promise<Repo> {
   const isBehind = behindOf(database, task.id) !== undefined;
   if (isBehind) assertFilesAreHere(database, repo, task);
@@ -95,11 +95,13 @@ export function catchUpWorktree(database: Database, user: Repo, task: Task): str
   const repo = repoIn(worktree, user, task);
   const head = git(root, ["rev-parse", "HEAD"]);
   const files = new TaskFiles(repo, head);
-  const [found, target] = [files.latest.tree, task.work ?? task.base];
+  const found = files.latest.tree;
+  const target = task.work ?? task.base;
   const keepsEdits = behind.tree !== undefined;
   const from = keepsEdits && presentAmong(root, [behind.tree])(behind.tree) ? behind.tree : found;
   const differing = (tree: string) => new Set(files.between(found, tree).filter((path) => !isPlanPage(path)));
-  const [edited, wrong] = [differing(from === found ? head : from), differing(target)];
+  const edited = differing(from === found ? head : from);
+  const wrong = differing(target);
   const lost = files.between(from, target).filter((path) => edited.has(path) && wrong.has(path));
 
   const aside = asideRef(task, found);

@@ -32,7 +32,8 @@ export function branchEdits(worktree: Worktree, task: Task): BranchEdits | undef
   const { at: tip } = branchAt(root, task.branch);
   if (!tip) return undefined;
 
-  const [ofHead, ofBranch] = [reflogOf(root, "HEAD"), reflogOf(root, `refs/heads/${task.branch}`)];
+  const ofHead = reflogOf(root, "HEAD");
+  const ofBranch = reflogOf(root, `refs/heads/${task.branch}`);
   // For an empty reflog of HEAD, git gives the branch's.
   const visits = isDeepStrictEqual(ofHead, ofBranch) ? [] : ofHead;
   const head = restingCommit(worktree, task, tip, visits);
@@ -107,7 +108,7 @@ function assertGitIsAtRest({ root, gitDir }: Worktree, { branch }: Task): void {
     );
 }
 
-/** Otherwise the next commit, which has the worktree's files, would undo them. `site` is the task's. */
+/** Otherwise the next commit, which has the worktree's files, would undo them. `repo` is the task's. */
 export function takeBranchEdits(repo: Repo, task: Task, { head, from, tip }: BranchEdits): void {
   const { root } = repo.worktree;
   const { branch } = task;
@@ -121,7 +122,8 @@ export function takeBranchEdits(repo: Repo, task: Task, { head, from, tip }: Bra
 
   const files = new TaskFiles(repo, head);
   const differing = (tree: string) => new Set(files.between(files.latest.tree, tree));
-  const [edited, unlike] = [differing(from), differing(tip)];
+  const edited = differing(from);
+  const unlike = differing(tip);
   const isDue = (path: string) => unlike.has(path) && !isPlanPage(path);
 
   const clashing = files.between(from, tip).filter((path) => isDue(path) && edited.has(path));

@@ -89,7 +89,8 @@ function cited({ task }: Run, standing: Standing): CitedReceipt[] {
   if (!receipt || !pinned) return [];
 
   const { id, check, command, outcome, exitCode, startedAt, duration } = receipt;
-  const [holds, summary] = [status === "passed", describe(standing)];
+  const holds = status === "passed";
+  const summary = describe(standing);
   return [{ receipt: id, check, key: pinned.key, command, outcome, holds, summary, exitCode, startedAt, duration }];
 }
 

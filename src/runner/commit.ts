@@ -76,7 +76,8 @@ export const asideRef = ({ id }: Pick<Task, "id">, object: string) =>
 /** Puts the branch back where an attempt found it. The agent's files stay as they are, and its commits get a ref. */
 export function reclaimBranch(run: Run, head: string): void {
   const { root } = run.repo.worktree;
-  const [ref, tip] = [`refs/heads/${run.task.branch}`, tipOf(run)];
+  const ref = `refs/heads/${run.task.branch}`;
+  const tip = tipOf(run);
   if (tip && tip !== head) git(root, ["update-ref", asideRef(run.task, tip), tip]);
   if (tip !== head) git(root, ["update-ref", "-m", "holdstrue: only milestones are committed", ref, head]);
   attachHead(run);

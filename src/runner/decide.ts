@@ -32,7 +32,7 @@ import { storeFolder } from "../workspace/repository.ts";
 import { enterWorktree, repoIn } from "./arrival.ts";
 import { TaskFiles } from "./files.ts";
 
-/** `site` is the user's own. */
+/** `repo` is the user's own. */
 export interface Deciding {
   readonly database: Database;
   readonly task: Task;
@@ -72,7 +72,8 @@ export function noteShown(deciding: Omit<Deciding, "by">, { number }: OpenGate):
 /** Whether the gate that the person last looked at has given way to another, through no word of theirs. It says so once. */
 export function hasMovedOn(deciding: Deciding): boolean {
   const { task } = deciding;
-  const [open, number] = [gateOf(task), Number(readText(shownIn(deciding)))];
+  const open = gateOf(task);
+  const number = Number(readText(shownIn(deciding)));
   rmSync(shownIn(deciding), { force: true });
 
   const isDecided = task.events.slice(number).some(({ payload }) => /^(approved|rejected|amended)$/.test(payload.type));

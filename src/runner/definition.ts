@@ -1,4 +1,4 @@
-/** Makes a new task's charter. Everything that can be wrong with a task is found here, before anything runs. */
+/** Makes a new task's definition. Everything that can be wrong with a task is found here, before anything runs. */
 
 import { CONFIG_FILE, type Config } from "../config/config.ts";
 import { DEFAULT_LIMITS, type Limits } from "../config/limits.ts";
@@ -33,7 +33,7 @@ export function taskDefinitionOf(repo: Repo, catalogue: Catalogue, id: string, o
   return { ...terms, base: baseOf(repo, order.base, "--base"), branch: branchFor(repo, id, order.request.title) };
 }
 
-/** All of a charter that git has no part in. */
+/** All of a definition that git has no part in. */
 export function termsOf(config: Config, workflow: ReturnType<Catalogue["pin"]>, order: Omit<Order, "base">): Terms {
   const names = config.checks.map(({ name }) => name);
   const unknown = order.checks.find((name) => !names.includes(name));

@@ -91,7 +91,8 @@ function recover(logStore: LogStore, worktree: Worktree, known: readonly string[
 
   const now = logLengths(database) ?? new Map<string, number>();
   const logs = [...new Set([...now.keys(), ...lengths.keys(), ...known])].map((id): RestoredLog => {
-    const [events = 0, had] = [now.get(id), lengths.get(id)];
+    const events = now.get(id) ?? 0;
+    const had = lengths.get(id);
     const from = sources.get(id) ?? null;
     return { id, from, events, lost: from === "database" ? 0 : had === undefined ? null : Math.max(0, had - events) };
   });

@@ -14,7 +14,7 @@ import { pinnedRepo } from "./pins.ts";
 import { takeStep } from "./steps.ts";
 import { clearStaleLocks, findWorktreeOf } from "./worktree.ts";
 
-/** `site` is the user's own. The caller holds the task. */
+/** `repo` is the user's own. The caller holds the task. */
 export interface Running extends Omit<Run, "files" | "decidedAt"> {
   /** It is asked before each step, and may be asked twice. The run ends at the first that it does not admit. */
   admit?(step: Step): Promise<boolean>;
@@ -75,7 +75,10 @@ async function takeSteps(running: Running): Promise<void> {
         continue;
       }
       // From the merge to the delivery nothing else joins, so the checks pass on the very tree that the branch gets.
-      if (step.kind === "attempt" || step.kind === "wait") endTurn = void endTurn?.();
+      if (step.kind === "attempt" || step.kind === "wait") {
+        endTurn?.();
+        endTurn = undefined;
+      }
 
       await takeStep({ ...running, repo, files, decidedAt }, step);
       // Most steps never wait, and a signal is heard only between two turns of the event loop.

@@ -65,7 +65,9 @@ function maskedAmong(lines: readonly Line[], signs: RegExp): [Line, string][] {
   return side.flatMap((line, index) => (masked[index] === line.text ? [] : [[line, masked[index] ?? ""]]));
 }
 
-const [OLD_SIDE, NEW_SIDE, HEADINGS] = [/^[ -]/, /^[ +]/, /^@/];
+const OLD_SIDE = /^[ -]/;
+const NEW_SIDE = /^[ +]/;
+const HEADINGS = /^@/;
 
 function redactFile(file: string): string {
   const start = file.search(/(?<=\n)@@ |$/);

@@ -27,7 +27,8 @@ const ABANDONED_MS = 60 * 60 * 1000;
 
 /** Those not used for `age`. It looks as it goes, so that a caller can stop early. */
 export function* leftoversOf(worktree: Worktree, home: string, age: number): Generator<Leftover> {
-  const [store, state] = [storeFolder(worktree), userStateFolder(home)];
+  const store = storeFolder(worktree);
+  const state = userStateFolder(home);
   const older = (kind: Leftover["kind"], paths: readonly string[], than = age) =>
     paths.flatMap((path) => (isUntouchedSince(path, Date.now() - than) ? { kind, path } : []));
 

@@ -1,22 +1,26 @@
+/**
+ * Takes a live event through its steps: open the repository, gather what needs no lock, record the event in the ledger
+ * under its lock (handle.ts, which gives the verdict), and then do what follows from it.
+ */
 import { loadWritten, type Source, type Validated } from "../config/cache.ts";
 import { inForce, trustedConfigs, trustPath } from "../config/trust.ts";
 import { keepBounded } from "../ledger/bounds.ts";
-import { type Ledger, openLedger, type Place } from "../ledger/ledger.ts";
+import { openLedger, type Place } from "../ledger/ledger.ts";
 import { EvidenceStore } from "../store/evidence-store.ts";
 import { logFault, markGap, takeGap, userStateFolder } from "../store/faults.ts";
 import { discardLedger, isLedgerDamage, openLedgerDatabase, waitNoLaterThan } from "../store/ledger-database.ts";
 import type { Repo } from "../tree/repo.ts";
-import { openWorkspace } from "../tree/workspace.ts";
+import { openWorkspace, type Workspace } from "../tree/workspace.ts";
 import { statOf } from "../workspace/files.ts";
 import { findWorktree, mainCheckout, storeFolder, type Worktree, worktreeAt } from "../workspace/repository.ts";
 import { followClock } from "./clock.ts";
 import { type Answer, type Event, SILENCE } from "./event.ts";
 import { noteOnFacts } from "./fact-notes.ts";
-import { handleIn } from "./handle.ts";
+import { type CheckNotes, handleIn } from "./handle.ts";
 import { followUp, type Guarded, notesFor } from "./notes.ts";
 import { takeNotices } from "./notices.ts";
 import { findOutage, OUTAGE, tellOutage, type Witness } from "./outage.ts";
-import { answerStop, faultNotice } from "./stop.ts";
+import { answerStop, faultNotice, type StopRuntime } from "./stop.ts";
 import { keepUp } from "./upkeep.ts";
 
 export interface Runtime extends Witness {
@@ -34,17 +38,126 @@ export interface Runtime extends Witness {
 const TOOL_BUDGET_MS = 1500;
 const TURN_BUDGET_MS = 8000;
 
+/** Where a live event is answered, and how its faults are kept. */
+interface Live {
+  readonly event: Event;
+  readonly runtime: Runtime;
+  /** The worktree whose store the session uses. */
+  readonly worktree: Worktree;
+  readonly log: (error: unknown) => void;
+  readonly guarded: Guarded;
+}
+
 /**
  * Answers an event from the real repository and store. Never throws: a fault is logged, and the call is allowed. Only
  * a stop can give a promise.
  */
 export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Answer> {
-  const { source, home, startedAt } = runtime;
   const worktree = chooseWorktree(event.cwd, runtime.project);
-  const folders = faultFolders(worktree, home);
-  const session = `${event.host} ${event.session}`;
-  const log = (error: unknown) => logFault(folders, source, event.cwd, error);
-  const guarded: Guarded = (step) => {
+  const log = (error: unknown) => logFault(faultFolders(worktree, runtime.home), runtime.source, event.cwd, error);
+  if (!worktree) {
+    log(new Error(`${event.cwd} is not in a git repository.`));
+    return SILENCE;
+  }
+
+  const live: Live = { event, runtime, worktree, log, guarded: guardedBy(log) };
+  let repo: Repo | undefined;
+  try {
+    const workspace = openWorkspace(worktree, runtime.home, deadlineFor(event, runtime));
+    repo = repoOfEvent(live, workspace);
+    return answerIn(live, repo, workspace);
+  } catch (error) {
+    noteFailure(live, error);
+    // Until the config has been read, it may have checks.
+    const mayHaveChecks = repo?.config.checks.length !== 0;
+    return event.kind === "stop" && mayHaveChecks ? { ...SILENCE, tell: faultNotice(error) } : SILENCE;
+  }
+}
+
+function answerIn(live: Live, repo: Repo, workspace: Workspace): Answer | Promise<Answer> {
+  const { event, runtime, worktree, guarded } = live;
+  const hasChecks = repo.config.checks.length > 0;
+  const startsSession = event.kind === "start" && event.reason !== "compact";
+  const database = openLedgerDatabase(storeFolder(worktree));
+
+  // These ask git and look at the files before the lock is taken, so that other agents do not wait for them.
+  if (startsSession) workspace.git(repo.worktree.root).survey();
+  const twoThirdsOfTheTime = (runtime.startedAt + repo.deadline * 2) / 3;
+  const notes = hasChecks ? notesFor({ ...repo, deadline: twoThirdsOfTheTime }, event, guarded) : undefined;
+
+  const place = { database, workspace, root: repo.worktree.root };
+  const { handled, outage } = recordEvent(live, repo, place, notes);
+
+  if (startsSession) guarded(() => keepUp(worktree, runtime.home));
+  if (hasChecks) followUp(repo, event, handled, guarded);
+
+  if (event.kind === "stop" && handled.turn?.kind === "stops") {
+    const withLedger = ledgerLater(live, place);
+    const answer = answerStop(repo, event, handled.turn.writes, {
+      startedAt: runtime.startedAt,
+      withLedger,
+      log: live.log,
+    });
+    return outage.due ? Promise.resolve(answer).then((settled) => tellOutage(settled, withLedger)) : answer;
+  }
+
+  const onFacts = guarded(() => noteOnFacts(repo, event, handled, notes));
+  const note = [takeNotices(event), handled.answer.note, onFacts].filter(Boolean).join("\n");
+  return { ...handled.answer, note: note || undefined };
+}
+
+/** Takes the event into the ledger, in one transaction. */
+function recordEvent(live: Live, repo: Repo, unlocked: Omit<Place, "now">, notes: CheckNotes | undefined) {
+  const { event, runtime, worktree, log } = live;
+  const { handled, outage, setBack } = underLock(unlocked, repo.deadline, (place) => {
+    const outage = findOutage(place, event, runtime);
+    const ledger = openLedger(place, event);
+    const setBack = followClock(ledger);
+    // After a gap, the ledger may have missed calls.
+    const gap = takeGap(faultFolders(worktree, runtime.home), sessionOf(event)) || outage.gap || setBack !== undefined;
+
+    ledger.session.untrimmed = (ledger.session.untrimmed ?? 0) + 1;
+    const handled = handleIn(ledger, repo.config.policy, event, gap, notes);
+    keepBounded(place.database, ledger.session, place.now, isOfTurn(event) || event.kind === "end");
+    return { handled, outage, setBack };
+  });
+
+  if (setBack) log(setBack);
+  if (outage.found) log(OUTAGE);
+  return { handled, outage };
+}
+
+function underLock<Result>(place: Omit<Place, "now">, deadline: number, work: (place: Place) => Result): Result {
+  const { database } = place;
+  waitNoLaterThan(database, deadline);
+  return database.transaction(() => {
+    const result = work({ ...place, now: Date.now() });
+    // The commit may have to wait for readers, in the time that is left.
+    waitNoLaterThan(database, deadline);
+    return result;
+  });
+}
+
+/** A stop comes back to the ledger after its checks have run, each time with a new budget and a new view of the files. */
+function ledgerLater(
+  { event, runtime, worktree, guarded }: Live,
+  place: Omit<Place, "now">,
+): StopRuntime["withLedger"] {
+  return (work) => {
+    const deadline = Date.now() + TOOL_BUDGET_MS;
+    const workspace = openWorkspace(worktree, runtime.home, deadline);
+    guarded(() => underLock({ ...place, workspace }, deadline, (locked) => work(openLedger(locked, event))));
+  };
+}
+
+function noteFailure({ event, runtime, worktree, log, guarded }: Live, error: unknown): void {
+  log(error);
+  markGap(faultFolders(worktree, runtime.home), sessionOf(event));
+  if (isLedgerDamage(error, storeFolder(worktree))) guarded(() => discardLedger(storeFolder(worktree)));
+}
+
+function guardedBy(log: Live["log"]): Guarded {
+  return (step) => {
     try {
       return step();
     } catch (error) {
@@ -52,70 +165,26 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
       return undefined;
     }
   };
-  // Until the config has been read, it may have some.
-  let hasChecks = worktree !== undefined;
+}
 
-  try {
-    if (!worktree) throw new Error(`${event.cwd} is not in a git repository.`);
+/** The event may come from another worktree of the session's repository. */
+function repoOfEvent({ event, runtime, worktree, log }: Live, workspace: Workspace): Repo {
+  const root = workspace.rootOf(workspace.locate(event.cwd) ?? worktree.root) ?? worktree.root;
+  const own = root === worktree.root ? worktree : (worktreeAt(root) ?? worktree);
+  return openRepo(own, runtime, deadlineFor(event, runtime), log);
+}
 
-    const deadline = startedAt + (/^(start|prompt|stop)$/.test(event.kind) ? TURN_BUDGET_MS : TOOL_BUDGET_MS);
-    const workspace = openWorkspace(worktree, home, deadline);
-    const root = workspace.rootOf(workspace.locate(event.cwd) ?? worktree.root) ?? worktree.root;
-    const repo = openRepo(root === worktree.root ? worktree : (worktreeAt(root) ?? worktree), runtime, deadline, log);
-    hasChecks = repo.config.checks.length > 0;
+function deadlineFor(event: Event, { startedAt }: Runtime): number {
+  return startedAt + (isOfTurn(event) ? TURN_BUDGET_MS : TOOL_BUDGET_MS);
+}
 
-    const database = openLedgerDatabase(storeFolder(worktree));
+/** Whether it begins or ends a turn. Those come seldom, and may take longer than a tool call's. */
+function isOfTurn({ kind }: Event): boolean {
+  return kind === "start" || kind === "prompt" || kind === "stop";
+}
 
-    // These ask git and look at the files before the lock is taken, so that other agents do not wait for them.
-    if (event.kind === "start" && event.reason !== "compact") workspace.git(root).survey();
-    const notes = hasChecks
-      ? notesFor({ ...repo, deadline: (startedAt + deadline * 2) / 3 }, event, guarded)
-      : undefined;
-
-    const locked = <Result>(until: number, work: (place: Place) => Result) => {
-      waitNoLaterThan(database, until);
-      return database.transaction(() => {
-        const result = work({ database, workspace, now: Date.now(), root });
-        waitNoLaterThan(database, until);
-        return result;
-      });
-    };
-    const { handled, outage, setBack } = locked(deadline, (place) => {
-      const outage = findOutage(place, event, runtime);
-      const ledger = openLedger(place, event);
-      const setBack = followClock(ledger);
-      const gap = takeGap(folders, session) || outage.gap || setBack !== undefined;
-      ledger.session.untrimmed = (ledger.session.untrimmed ?? 0) + 1;
-      const handled = handleIn(ledger, repo.config.policy, event, gap, notes);
-      keepBounded(database, ledger.session, place.now, /^(start|prompt|stop|end)$/.test(event.kind));
-      return { outage, setBack, handled };
-    });
-    if (setBack) log(setBack);
-    if (outage.found) log(OUTAGE);
-
-    if (event.kind === "start" && event.reason !== "compact") guarded(() => keepUp(worktree, home));
-
-    if (hasChecks) followUp(repo, event, handled, guarded);
-    if (event.kind !== "stop" || handled.turn?.kind !== "stops") {
-      const { answer } = handled;
-      const onFacts = guarded(() => noteOnFacts(repo, event, handled, notes));
-      return { ...answer, note: [takeNotices(event), answer.note, onFacts].filter(Boolean).join("\n") || undefined };
-    }
-
-    const withLedger = (work: (ledger: Ledger) => void) => {
-      const until = Date.now() + TOOL_BUDGET_MS;
-      const fresh = openWorkspace(worktree, home, until);
-      guarded(() => locked(until, (place) => work(openLedger({ ...place, workspace: fresh }, event))));
-    };
-    const answer = answerStop(repo, event, handled.turn.writes, { startedAt, withLedger, log });
-    if (!outage.due) return answer;
-    return Promise.resolve(answer).then((settled) => tellOutage(settled, withLedger));
-  } catch (error) {
-    log(error);
-    if (worktree) markGap(folders, session);
-    if (worktree && isLedgerDamage(error, storeFolder(worktree))) guarded(() => discardLedger(storeFolder(worktree)));
-    return event.kind === "stop" && hasChecks ? { ...SILENCE, tell: faultNotice(error) } : SILENCE;
-  }
+function sessionOf({ host, session }: Event): string {
+  return `${host} ${session}`;
 }
 
 /** `onProblem` hears of a mistake in the config once, when it is first seen. */
@@ -134,8 +203,8 @@ export function openRepo(
 
 /** A session keeps one store, even when its shell wanders into a submodule or out of the repository. */
 export function chooseWorktree(cwd: string, project: string | undefined): Worktree | undefined {
-  const home = project === undefined ? undefined : findWorktree(project);
-  return home && statOf(storeFolder(home)) ? home : findWorktree(cwd);
+  const started = project === undefined ? undefined : findWorktree(project);
+  return started && statOf(storeFolder(started)) ? started : findWorktree(cwd);
 }
 
 export function faultFolders(worktree: Worktree | undefined, home: string): string[] {

@@ -73,7 +73,8 @@ function editableInstalls(environment: string): { path: string; content: Buffer 
 
 /** A workspace's own packages are linked into node_modules, and there must lead to the earlier code. */
 function borrow(root: string, folder: string, path: string): void {
-  const [from, to] = [join(root, path), join(folder, path)];
+  const from = join(root, path);
+  const to = join(folder, path);
   if (existsSync(to) || /node_modules\/\.(cache|vite\w*|vite-temp)$/.test(path)) return;
 
   if (basename(path).startsWith(".env") && statOf(from)?.isFile()) {

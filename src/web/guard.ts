@@ -31,7 +31,8 @@ const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
 export const sameOrigin: MiddlewareHandler = async (context, next) => {
   for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
 
-  const [host = "", origin] = [context.req.header("Host"), context.req.header("Origin")];
+  const host = context.req.header("Host") ?? "";
+  const origin = context.req.header("Origin");
   if (!LOOPBACK.test(host))
     return context.json({ error: "The dashboard answers only as 127.0.0.1 or localhost." }, 403);
   if (origin !== undefined && origin !== `http://${host.toLowerCase()}`)

@@ -29,7 +29,7 @@ test("each empty page says what would fill it, and a verdict then shows without 
 
   repo.personReplaces("long.ts", "compute(12)", "compute(twelve)");
   await shows(
-    page.locator(".sight").first(),
+    page.locator(".observed").first(),
     /long\.ts\nstale\nLines 12 stale \(changed, by someone else\); 10-11,13-20 current/,
   );
   for (const file of ["long.ts", ".env"]) await page.locator("summary", { hasText: file }).click();

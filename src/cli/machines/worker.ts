@@ -33,7 +33,7 @@ export interface WorkerOptions extends TargetOptions {
   readonly poll: number;
   readonly unsandboxedChecks?: boolean;
   /** Set by the worker, for the processes that do its jobs. */
-  readonly hand?: boolean;
+  readonly job?: boolean;
 }
 
 export function targetOf(root: string, { temporal: address, namespace, taskQueue }: TargetOptions): TemporalTarget {
@@ -43,7 +43,7 @@ export function targetOf(root: string, { temporal: address, namespace, taskQueue
 }
 
 export async function worker(options: WorkerOptions): Promise<void> {
-  if (options.hand && process.send) return serveAsChild(options);
+  if (options.job && process.send) return serveAsChild(options);
 
   const worktree = currentWorktree();
   const repo = repoOf(worktree);
@@ -56,7 +56,7 @@ export async function worker(options: WorkerOptions): Promise<void> {
   await new Remote(worktree.root, options.remote).fetch(["facts"]);
   openTasks(true).database.close();
 
-  const pool = new JobPool(thisProgram()[1], [...invocation().args, "--hand"], say);
+  const pool = new JobPool(thisProgram()[1], [...invocation().args, "--job"], say);
   await serve(target, {
     identity: `${process.pid}@${hostname()}`,
     jobs: options.jobs,

@@ -145,7 +145,7 @@ export function addTaskCommands(root: Command): void {
     .option("-j, --jobs <count>", "how many tasks it works on at once", positive, 2)
     .option("--poll <seconds>", "how often it looks at the remote for a person's word", seconds, 10)
     .option("--unsandboxed-checks", "let the checks run outside the agent's sandbox")
-    .addOption(new Option("--hand").hideHelp())
+    .addOption(new Option("--job").hideHelp())
     .action(async (options: WorkerOptions) => (await import("../machines/worker.ts")).worker(options));
   reporting(
     root

@@ -22,6 +22,7 @@ export interface Exit {
 
 interface Pending extends Matches {
   readonly version: 1;
+  /** The start of the run, under the key that the stored record has. */
   readonly outset: RunStart;
   readonly command: string;
   readonly commandDigest: string;
@@ -58,8 +59,8 @@ export function endOwnRun(repo: Repo, file: string, exit: Exit, by: Runner): voi
   repo.evidenceStore.remove(file);
   if (!pending) return;
 
-  const { outset, command, alone, definitions } = pending;
-  const duration = exit.duration ?? Date.now() - outset.startedAt;
+  const { outset: start, command, alone, definitions } = pending;
+  const duration = exit.duration ?? Date.now() - start.startedAt;
   const rewritten = exit.command !== undefined && oneWayDigest(exit.command.trim()) !== pending.commandDigest;
   const present = scan(repo);
   const { text, whole } = exit.output();
@@ -82,7 +83,7 @@ export function endOwnRun(repo: Repo, file: string, exit: Exit, by: Runner): voi
       continue;
     }
 
-    recordRun(repo, check, outset, present, {
+    recordRun(repo, check, start, present, {
       by,
       command,
       log,

@@ -19,7 +19,7 @@ export type Outcome = "passed" | "failed" | "timeout" | "blocked" | "interrupted
 /** The record of one run of a check. All its text is redacted. */
 export interface Receipt extends RunWrites {
   readonly version: 1;
-  /** Its place on the shelf, without the extension. */
+  /** Its place in the evidence store, without the extension. */
   readonly id: string;
   readonly check: string;
   readonly definition: string;

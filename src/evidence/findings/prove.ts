@@ -103,7 +103,8 @@ async function tryOn(
     giveBack = checkOut(repo, commit, folder);
     bringOver(repo, tests, folder);
 
-    const [printed, reported]: [Case[], Case[]] = [[], []];
+    const printed: Case[] = [];
+    const reported: Case[] = [];
     const into = (cases: Case[]) => (found: Case) => cases.length < MAX_CASES && cases.push(found);
     // An editable Python install leads to the new code, uv would change the borrowed environment, and cargo would
     // leave the earlier code in a build folder that it shares with the worktree.

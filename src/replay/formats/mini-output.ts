@@ -43,7 +43,8 @@ function fromJson(text: string): Unwrapped | undefined {
   const fields = /^\s*\{\s*"returncode"/.test(text) ? parseJson(text) : undefined;
   if (!isFields(fields)) return undefined;
 
-  const [head = "", tail = ""] = [textAt(fields, "output_head"), textAt(fields, "output_tail")];
+  const head = textAt(fields, "output_head") ?? "";
+  const tail = textAt(fields, "output_tail") ?? "";
   return ended(textAt(fields, "output") ?? aroundCut(head, tail), fields.returncode, textAt(fields, "exception_info"));
 }
 

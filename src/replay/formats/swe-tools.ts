@@ -78,7 +78,8 @@ function withWindow(call: Native): Native {
 
   const lines = numberedLines(output, /^(\d+):/);
   const numbers = lines.map((line) => Number.parseInt(line, 10)).filter(Number.isInteger);
-  const [from = 1, to = 0] = [numbers[0], numbers.at(-1)];
+  const from = numbers[0] ?? 1;
+  const to = numbers.at(-1) ?? 0;
   return {
     ...call,
     path,

@@ -39,7 +39,7 @@ export class Integration {
   /** Ends when all in this process that have asked for a turn have had it. */
   #queue: Promise<void> = Promise.resolve();
 
-  /** `site` is the user's own. */
+  /** `repo` is the user's own. */
   constructor(database: Database, repo: Repo, forest: Forest) {
     this.#database = database;
     this.#repo = repo;

@@ -17,7 +17,7 @@ import type { Catalogue } from "../catalogue.ts";
 import { definitionFor } from "./definitions.ts";
 import { IN_THE_WAY, type Integration } from "./integration.ts";
 
-/** `site` is the user's own. The caller holds the forest, and `plan` is its approved one. */
+/** `repo` is the user's own. The caller holds the forest, and `plan` is its approved one. */
 export interface Growing {
   readonly database: Database;
   readonly repo: Repo;
@@ -42,7 +42,8 @@ export async function runForest(growing: Growing): Promise<Map<string, string>> 
   const store = storeFolder(repo.worktree);
   const tasks = loadMembers(database, forest);
   const running = new Map<string, Promise<void>>();
-  const [visited, problems] = [new Set<string>(), new Map<string, string>()];
+  const visited = new Set<string>();
+  const problems = new Map<string, string>();
   setMaxListeners(0, signal);
 
   /** Once in each run, as `run` would for it alone. After that, only if it has a step to take. */

@@ -14,7 +14,8 @@ interface Props {
 
 export function Calls({ view: { calls, total, window }, onPage, children }: Props) {
   const [isSifted, setSifted] = useState(false);
-  const [first = 0, last = 0] = [calls[0]?.step, calls.at(-1)?.step];
+  const first = calls[0]?.step ?? 0;
+  const last = calls.at(-1)?.step ?? 0;
   const shown = calls.filter(({ verdict, notice }) => !isSifted || verdict !== "allow" || notice).reverse();
   const pages = total > window && (
     <span className="buttons small">

@@ -37,7 +37,7 @@ function File({ id, file }: { id: string; file: FilesView["files"][number] }) {
   const [isOpen, setOpen] = useState(false);
   const share = (lines: number) => `${(100 * lines) / Math.max(1, length)}%`;
   return (
-    <details className="file sight" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+    <details className="file observed" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
         <code>{path}</code>
         <Badge state={status} />
