@@ -52,7 +52,9 @@ export function beginTurn(repo: Repo, name: SessionName, startedAt: number, firs
 }
 
 export function startOf(repo: Repo, work: Work, writes: TurnWrites): Start {
-  return follow(repo, work.start ?? { at: writes.sessionStartedAt });
+  // Git dates a commit in whole seconds, and one from the second in which the session began is from before it.
+  const nextSecond = Math.ceil(writes.sessionStartedAt / 1000) * 1000;
+  return follow(repo, work.start ?? { at: nextSecond });
 }
 
 /** The files as the turn found them. If nobody looked then, as the work found them. */
