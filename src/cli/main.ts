@@ -5,7 +5,7 @@ import { HOOKS } from "../hosts/hooks/all.ts";
 import { PLUGIN_HOSTS } from "../hosts/plugin/setups.ts";
 import { SETUPS } from "../hosts/settings/all.ts";
 import { DEFAULT_PRICES } from "../ledger/collect.ts";
-import { keepUp } from "../session/upkeep.ts";
+import { tidyStore } from "../session/upkeep.ts";
 import { codeOf, orUndefined } from "../text/errors.ts";
 import { plain } from "../text/plain.ts";
 import { homeFolder } from "../workspace/home.ts";
@@ -195,5 +195,5 @@ const WITH_UPKEEP = /^(run|sync|check)$/;
 
 /** Upkeep is no part of the command, and so never fails it. */
 function keepUpAfter(command: string): void {
-  if (WITH_UPKEEP.test(command)) orUndefined(() => keepUp(currentWorktree(), homeFolder()));
+  if (WITH_UPKEEP.test(command)) orUndefined(() => tidyStore(currentWorktree(), homeFolder()));
 }

@@ -55,7 +55,7 @@ export function namedIn(graph: Graph, kind: "probe" | "check"): string[] {
   );
 }
 
-/** Judges facts at the point of use: probes whose readings have run out are read first, if the desk may. */
+/** Judges facts at the point of use: probes whose readings have run out are read first, if `mayRun` allows it. */
 export async function judgeNow(factStore: FactStore, facts: readonly Fact[]): Promise<Verdicts> {
   const graph = graphOf(factStore.database, facts);
   await readProbes(factStore, namedIn(graph, "probe"));

@@ -37,7 +37,7 @@ export function freshReading({ repo, now }: FactStore, probe: Probe): Reading | 
   return isFresh ? reading : undefined;
 }
 
-/** Runs those of these trusted probes that have no fresh reading, if the desk may. `anew` takes no earlier reading. */
+/** Runs those of these trusted probes that have no fresh reading, if `mayRun` allows it. `anew` takes no earlier reading. */
 export async function readProbes(factStore: FactStore, names: Iterable<string>, anew = false): Promise<void> {
   for (const name of factStore.mayRun ? new Set(names) : []) {
     const probe = probeNamed(factStore, name);

@@ -40,9 +40,7 @@ export interface Situation {
   readonly memory: Memory;
   /** Whether the result goes straight to the model, so that a pointer can stand in for it. */
   readonly replaceable: boolean;
-  readonly commits: boolean;
   readonly headMoved: boolean;
-  readonly unproven?: Unproven;
   /** The hash of the call's output, once it has run. */
   readonly output?: string;
   /** The epoch's calls before this one, the latest first. None if this call is not among them. */
@@ -50,14 +48,22 @@ export interface Situation {
   /** The latest call with the same key whose result the model can still see. */
   previous(): CallRecord | undefined;
   wanted(): readonly Wanted[];
-  atRisk(): readonly WorkAtRisk[];
-  unseen(): readonly string[];
   /** Whether no file has changed since a call, and nothing but tests has run that could change what it does. */
   nothingChangedSince(call: CallRecord): boolean;
   treeUnchangedSince(call: CallRecord): boolean;
 }
 
-type Rule = (situation: Situation) => Decision | undefined;
+/** What they know besides of a call that has not run yet. */
+interface BeforeCall extends Situation {
+  readonly commits: boolean;
+  readonly unproven?: Unproven;
+  /** Someone else's work that it would undo. */
+  atRisk(): readonly WorkAtRisk[];
+  /** The files in which its commit would take in changes that the context has not seen. */
+  unseen(): readonly string[];
+}
+
+type Rule<Known> = (situation: Known) => Decision | undefined;
 
 const MAX_HOLDS_FOR_ONE_CHANGE = 3;
 const MIN_SAVING_CHARACTERS = 800;
@@ -69,7 +75,7 @@ const COOLDOWN_CALLS = 5;
 const MAX_IGNORED = 3;
 
 /** The verdict on a call that is about to run. The first rule that does more than allow it decides. */
-export function govern(situation: Situation): Decision {
+export function govern(situation: BeforeCall): Decision {
   return decide(situation, [undoesForeignChange, submits, loops, repeatsTest, asksAgain, repeatsRead, repeatsSearch]);
 }
 
@@ -83,7 +89,7 @@ export function governOutput(situation: Situation): Decision {
   return decide(situation, [repeatsSearch]);
 }
 
-function decide(situation: Situation, rules: readonly Rule[]): Decision {
+function decide<Known extends Situation>(situation: Known, rules: readonly Rule<Known>[]): Decision {
   let decision: Decision = { verdict: { kind: "allow", reason: "" }, memory: situation.memory };
   for (const rule of rules) {
     decision = rule({ ...situation, memory: decision.memory }) ?? decision;
@@ -96,7 +102,7 @@ function allow(reason: string, memory: Memory): Decision {
   return { verdict: { kind: "allow", reason }, memory };
 }
 
-function undoesForeignChange({ policy, plan, memory, atRisk }: Situation): Decision | undefined {
+function undoesForeignChange({ policy, plan, memory, atRisk }: BeforeCall): Decision | undefined {
   const found = policy.hold ? atRisk() : [];
   if (found.length === 0) return undefined;
 
@@ -104,8 +110,8 @@ function undoesForeignChange({ policy, plan, memory, atRisk }: Situation): Decis
     file,
     [...new Set(losses.map(({ change }) => `${change.ids} ${change.after.hash}`))],
   ]);
-  const hold = { key: plan.key, atRisk: digest(JSON.stringify(changes)) };
-  const earlier = memory.holds.filter(({ atRisk }) => atRisk === hold.atRisk);
+  const hold = { key: plan.key, stakes: digest(JSON.stringify(changes)) };
+  const earlier = memory.holds.filter(({ stakes }) => stakes === hold.stakes);
   if (earlier.some(({ key }) => key === hold.key)) return allow("repeated after a hold", memory);
   if (earlier.length >= MAX_HOLDS_FOR_ONE_CHANGE) return allow("held three times for this change already", memory);
 
@@ -117,7 +123,7 @@ function undoesForeignChange({ policy, plan, memory, atRisk }: Situation): Decis
 }
 
 /** One line often commits and pushes, and then gets both notes. */
-function submits(situation: Situation): Decision | undefined {
+function submits(situation: BeforeCall): Decision | undefined {
   const commit = commitsUnseen(situation);
   const push = pushesUnproven({ ...situation, memory: commit?.memory ?? situation.memory });
   if (commit?.verdict.kind !== "nudge" || !push) return push ?? commit;
@@ -129,7 +135,7 @@ function submits(situation: Situation): Decision | undefined {
   return { verdict, memory: push.memory };
 }
 
-function pushesUnproven(situation: Situation): Decision | undefined {
+function pushesUnproven(situation: BeforeCall): Decision | undefined {
   const { policy, unproven } = situation;
   if (!policy.nudge || !unproven) return undefined;
 
@@ -137,7 +143,7 @@ function pushesUnproven(situation: Situation): Decision | undefined {
   return nudge(situation, { rule: "push", subject: tree, reason: `pushes with ${checks}`, text: note });
 }
 
-function commitsUnseen(situation: Situation): Decision | undefined {
+function commitsUnseen(situation: BeforeCall): Decision | undefined {
   const { policy, commits, headMoved, state } = situation;
   if (!policy.nudge || !commits) return undefined;
 

@@ -2,8 +2,8 @@ import type { Range } from "../basis/ranges.ts";
 
 /** What Govern remembers of a context, so that each intervention is bounded. */
 export interface Memory {
-  /** Calls that were held, each with a digest of what it would have undone. */
-  readonly holds: readonly { readonly key: string; readonly atRisk: string }[];
+  /** Calls that were held, each with a digest of the work that it put at risk. */
+  readonly holds: readonly { readonly key: string; readonly stakes: string }[];
   /** What it has been given a pointer to, and has not asked for again. */
   readonly pointers: readonly Pointed[];
   /** How often it asked again straight after a pointer. */

@@ -47,7 +47,8 @@ export interface Plan {
   readonly compound: boolean;
   /** Whether its result has a person's answer or a subagent's report. */
   readonly unique?: boolean;
-  readonly ownRequests?: readonly OwnRequest[];
+  /** Its requests to holdstrue itself, under the key that stored ledgers have. */
+  readonly errands?: readonly OwnRequest[];
 }
 
 export interface PlannedRead {
@@ -111,7 +112,7 @@ export function planCall(ledger: Ledger, call: Call): { plan: Plan; drafts: Draf
     opaque: has("opaque") || has("test"),
     stashes: has("stash"),
     compound: call.steps.length > 1,
-    ownRequests: has("ownRequest") ? effects.filter((effect) => effect.kind === "ownRequest").map(digested) : undefined,
+    errands: has("ownRequest") ? effects.filter((effect) => effect.kind === "ownRequest").map(digested) : undefined,
     unique: has("ask") || has("delegate") || undefined,
   };
   return { plan, drafts };

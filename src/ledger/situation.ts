@@ -7,7 +7,7 @@ import type { Plan } from "./plan.ts";
 import { type CallRecord, callsByKey, isAmongRecent, recentCalls, writersDuring } from "./records/calls.ts";
 import { latestChange } from "./records/files.ts";
 
-/** Gathers the present for Govern, for a call that puts nothing at risk and commits nothing. */
+/** Gathers the present for Govern. */
 export function situationOf(ledger: Ledger, policy: Policy, plan: Plan, replaceable: boolean): Situation {
   const { database, session, context, now } = ledger;
   let wanted: Wanted[] | undefined;
@@ -19,10 +19,7 @@ export function situationOf(ledger: Ledger, policy: Policy, plan: Plan, replacea
     number: context.callCount,
     state: latestChange(database, session.id),
     memory: context.memory,
-    commits: false,
     headMoved: context.headMoved,
-    atRisk: () => [],
-    unseen: () => [],
     recent: () =>
       isAmongRecent(database, context.id, plan.key, LOOP_WINDOW)
         ? recentCalls(database, context.id, LOOP_WINDOW).filter(({ id }) => id >= context.epochFrom)

@@ -13,7 +13,7 @@ const MAX_NEW_WATCHES = 200;
 const MAX_LISTED = 50;
 
 /** Notes what is uncommitted when a session first comes to a worktree. */
-export function arrive(ledger: Ledger): void {
+export function noteUncommitted(ledger: Ledger): void {
   const { workspace, session, context } = ledger;
   if (session.worktrees[context.root]) return;
 

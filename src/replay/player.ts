@@ -227,7 +227,8 @@ export class RecordingPlayer {
 
   #send(happening: Happening): Answer {
     this.#now += TICK_MS;
-    const { answer } = handle(this.#place(), DEFAULT_POLICY, { ...happening, ...IDENTITY, cwd: this.shadow.root });
+    const event = { ...happening, ...IDENTITY, cwd: this.shadow.root };
+    const { answer } = handle(openLedger(this.#place(), event), DEFAULT_POLICY, event);
     this.#added += answer.note?.length ?? 0;
     return answer;
   }

@@ -21,7 +21,7 @@ export interface Cleaning {
   readonly kept?: string;
 }
 
-/** Undefined if the task has no worktree. `repo` is the user's own, and the caller holds the task. */
+/** Undefined if the task has no worktree. `repo` is the user's own, and the caller has the task's lock. */
 export function cleanUp(database: Database, repo: Repo, task: Task): Cleaning | undefined {
   const root = worktreePath(database, task.id);
   if (root === undefined) return undefined;

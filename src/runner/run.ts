@@ -14,7 +14,7 @@ import { pinnedRepo } from "./pins.ts";
 import { takeStep } from "./steps.ts";
 import { clearStaleLocks, findWorktreeOf } from "./worktree.ts";
 
-/** `repo` is the user's own. The caller holds the task. */
+/** `repo` is the user's own. The caller has the task's lock. */
 export interface Running extends Omit<Run, "files" | "decidedAt"> {
   /** It is asked before each step, and may be asked twice. The run ends at the first that it does not admit. */
   admit?(step: Step): Promise<boolean>;

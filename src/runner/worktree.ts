@@ -100,7 +100,7 @@ function reopened(root: string, user: Worktree): Worktree {
 
 const branchLock = ({ commonDir }: Worktree, { branch }: Task) => join(commonDir, "refs", "heads", `${branch}.lock`);
 
-/** A git that was killed leaves its locks. Call it only while the task is held and no agent runs. */
+/** A git that was killed leaves its locks. Call it only with the task's lock, while no agent runs. */
 export function clearStaleLocks(worktree: Worktree, task: Task): Promise<void> {
   const own = ["index.lock", "HEAD.lock"].map((name) => join(worktree.gitDir, name));
   return clearLocks([...own, branchLock(worktree, task)]);

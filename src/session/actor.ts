@@ -98,7 +98,7 @@ function mayHide(candidate: RunningCall, { ownRequest }: Request): boolean {
 
 /** What the hook saw in a call of requests with this one's verb. */
 function seenRequests({ call }: RunningCall, { ownRequest }: Request): OwnRequest[] {
-  return call.plan.ownRequests?.filter(({ verb }) => verb === ownRequest?.verb) ?? [];
+  return call.plan.errands?.filter(({ verb }) => verb === ownRequest?.verb) ?? [];
 }
 
 function hasSameArguments(candidate: RunningCall, request: Request): boolean {
@@ -106,7 +106,7 @@ function hasSameArguments(candidate: RunningCall, request: Request): boolean {
 }
 
 function isUnanswered({ call }: RunningCall): boolean {
-  return (call.answered ?? 0) < (call.plan.ownRequests?.length ?? 0);
+  return (call.answered ?? 0) < (call.plan.errands?.length ?? 0);
 }
 
 function hasJustBegun({ call }: RunningCall): boolean {

@@ -115,7 +115,7 @@ function recordCall(ledger: Ledger, call: Call, plan: Plan, { verdict, memory }:
  */
 export function finishCall(ledger: Ledger, policy: Policy, record: CallRecord, result: Result): Verdict {
   const { database, session, context, now } = ledger;
-  honourDemands(ledger, result);
+  allowDemandedReads(ledger, result);
   if (record.verdict === "hold" || record.verdict === "reuse") return SILENCE.verdict;
 
   const settled = record.result?.whole ?? latestChange(database, session.id) === record.state;
@@ -194,7 +194,8 @@ export function gistOf(text: string, hash?: string): string {
   return (timeless === text && hash) || digest(timeless);
 }
 
-function honourDemands(ledger: Ledger, { demands = [] }: Result): void {
+/** A host may refuse a write until the model reads the file again. Such a read must not be answered with a pointer. */
+function allowDemandedReads(ledger: Ledger, { demands = [] }: Result): void {
   if (demands === "all") ledger.context.visibleFrom = nextCallId(ledger.database);
   else
     retract(

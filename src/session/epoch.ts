@@ -11,7 +11,7 @@ const MAX_PROMPTS = 5;
 const MAX_PROMPT = 500;
 
 /** Follows what an event means for the model's window. Returns whether the view is due whole. */
-export function followWindow(ledger: Ledger, event: Event, history: History | undefined): boolean {
+export function followEpoch(ledger: Ledger, event: Event, history: History | undefined): boolean {
   const { database, session, context, now } = ledger;
   const reason = event.kind === "start" ? event.reason : history?.continuity === "compacted" ? "compact" : undefined;
   const rewound = history?.continuity === "rewound";

@@ -3,17 +3,17 @@ import type { Exit } from "../evidence/agent-runs/own-runs.ts";
 import { LONG_LIVED_MS } from "../ledger/author.ts";
 import type { Unproven } from "../ledger/govern.ts";
 import type { News } from "../ledger/inform.ts";
-import { closeLedger, type Ledger, openLedger, type Place } from "../ledger/ledger.ts";
+import { closeLedger, type Ledger } from "../ledger/ledger.ts";
 import { noteShown, takeHeadMove, takeNews } from "../ledger/news.ts";
 import type { Plan } from "../ledger/plan.ts";
 import { type CallRecord, callByName, saveCall } from "../ledger/records/calls.ts";
 import { sweep } from "../ledger/sweep.ts";
 import * as text from "../ledger/text.ts";
-import { arrive } from "../ledger/uncommitted.ts";
+import { noteUncommitted } from "../ledger/uncommitted.ts";
 import { viewOf } from "../ledger/view.ts";
 import { plain } from "../text/plain.ts";
 import { beginCall, closeCall, confirmCall, finishCall, type Governed, recordUnannounced } from "./calls.ts";
-import { followWindow } from "./epoch.ts";
+import { followEpoch } from "./epoch.ts";
 import { type Answer, type Event, type History, type Result, SILENCE } from "./event.ts";
 import { answerRequest } from "./request.ts";
 import { followTurn, GUARD_CALL, type TurnNews } from "./turn.ts";
@@ -35,65 +35,79 @@ export interface Handled {
   readonly exits: readonly (readonly [call: string, exit: Exit])[];
 }
 
-/** Takes one event into the ledger and answers it. The caller holds the store's write lock. */
-export function handle(place: Place, policy: Policy, event: Event): Handled {
-  return handleIn(openLedger(place, event), policy, event, false);
+/** What a live event comes with, and a replayed one lacks. */
+interface Circumstances {
+  /** Whether events may have been lost since the last one. */
+  readonly gap?: boolean;
+  readonly notes?: CheckNotes;
 }
 
-export function handleIn(ledger: Ledger, policy: Policy, event: Event, gap: boolean, notes?: CheckNotes): Handled {
+/** Takes one event into the ledger and answers it. The caller has the store's write lock. */
+export function handle(
+  ledger: Ledger,
+  policy: Policy,
+  event: Event,
+  { gap = false, notes }: Circumstances = {},
+): Handled {
+  // What has happened since the last event: in the transcript, and in the files.
   const history = event.catchUp?.(ledger.context.bookmark);
   const results = event.kind === "after" ? event.results.map((result) => findCall(ledger, result)) : [];
   if (history) ledger.context.bookmark = history.bookmark;
   ledger.gap = gap || results.some(({ result, record }) => !record && !result.refused);
 
-  arrive(ledger);
+  noteUncommitted(ledger);
   sweep(ledger);
-  const early = speaksAt(event) ? takeNews(ledger) : [];
+  // A result may show the model a changed file, after which the change would no longer be news.
+  const newsBeforeResults = canCarryNote(event) ? takeNews(ledger) : [];
 
   settleEarlierCalls(ledger, event, history);
-  const viewDue = followWindow(ledger, event, history);
-  // Any other event gives the view as a note, which is stored. A copy that is not stored would change the history.
-  if (viewDue && (policy.everyStep || event.kind === "request"))
-    ledger.context.memory = { ...ledger.context.memory, viewDue };
-  const move = speaksAt(event) ? takeHeadMove(ledger) : undefined;
+  const isViewDue = followEpoch(ledger, event, history);
+  const headMove = canCarryNote(event) ? takeHeadMove(ledger) : undefined;
 
-  let governed: Governed | undefined;
-  if (event.kind === "before" && !isAnswered(ledger, event.call.name))
-    governed = beginCall(ledger, policy, event.call, event.replaceable && !history?.scripted, notes?.unproven);
-  for (const { result, record } of results) {
-    const next = takeResult(ledger, policy, result, record);
-    if (!governed || governed.verdict.kind === "allow") governed = next;
-  }
-
+  // Govern: the verdict on a call that is about to run, or on the results that have come.
+  const isNewCall = event.kind === "before" && !isAnswered(ledger, event.call.name);
+  const governed = isNewCall
+    ? beginCall(ledger, policy, event.call, event.replaceable && !history?.scripted, notes?.unproven)
+    : takeResults(ledger, policy, results);
   const { verdict, cwd } = governed ?? SILENCE;
-  const nudge = verdict.kind === "nudge" ? verdict.text : (notes?.introduction ?? "");
-  const room = text.MAX_TEXT - nudge.length - 1;
-  const news = speaksAt(event) ? latest([...takeNews(ledger), ...early], governed?.heldFiles) : [];
+  const remark = verdict.kind === "nudge" ? verdict.text : (notes?.introduction ?? "");
 
+  // Inform: what the model is told of changes, in the room that is left.
+  const news = canCarryNote(event) ? latest([...takeNews(ledger), ...newsBeforeResults], governed?.heldFiles) : [];
+  const room = text.MAX_TEXT - remark.length - 1;
+  const givesView = isViewDue && event.kind !== "request";
   let notice = "";
-  if (policy.inform && viewDue && event.kind !== "request") {
-    notice = text.wholeView(viewOf(ledger), notes?.statuses(), room).slice(0, room);
-  } else if (policy.inform) {
-    const told = text.notice(news, move, room);
-    for (const shown of told.shown) noteShown(ledger, shown);
-    notice = told.text;
-  }
-
+  if (policy.inform)
+    notice = givesView ? viewText(ledger, notes, room) : tellNews(ledger, text.notice(news, headMove, room));
   if (governed && notice)
     saveCall(ledger.database, { ...governed.record, notice: plain(notice.split("\n")[0] ?? "", 300) });
-  const tail =
-    event.kind === "request" ? answerRequest(ledger, policy, event.messages, () => notes?.statuses()) : undefined;
+
+  // A view that was given as a note is stored. A second copy at a request's end would change the history.
+  if (isViewDue && (policy.everyStep || !givesView))
+    ledger.context.memory = { ...ledger.context.memory, viewDue: true };
+  const request =
+    event.kind === "request" ? answerRequest(ledger, policy, event.messages, () => notes?.statuses()) : {};
+
   const turn = followTurn(ledger, event);
   closeLedger(ledger);
 
   const exits = results.flatMap(({ result: { call, exit } }) => (exit ? [[call.name, exit] as const] : []));
-  const answer = { verdict, cwd, note: [notice, nudge].filter(Boolean).join("\n") || undefined, ...tail };
   return {
-    answer,
+    answer: { verdict, cwd, note: [notice, remark].filter(Boolean).join("\n") || undefined, ...request },
     turn,
     plan: event.kind === "before" ? governed?.record.plan : undefined,
     exits: [...exits, ...(history?.exits ?? [])],
   };
+}
+
+function viewText(ledger: Ledger, notes: CheckNotes | undefined, room: number): string {
+  return text.wholeView(viewOf(ledger), notes?.statuses(), room).slice(0, room);
+}
+
+/** Records that the model is shown these changes, and gives their text. */
+function tellNews(ledger: Ledger, told: ReturnType<typeof text.notice>): string {
+  for (const shown of told.shown) noteShown(ledger, shown);
+  return told.text;
 }
 
 /** A host starts all hooks for a call together, and stops any that takes longer than this. */
@@ -106,7 +120,7 @@ function isAnswered({ database, context, now }: Ledger, name: string): boolean {
 }
 
 /** At the other events a host has nowhere to store text, so the news waits. */
-function speaksAt({ kind }: Event): boolean {
+function canCarryNote({ kind }: Event): boolean {
   return kind !== "request" && kind !== "compacting" && kind !== "stop" && kind !== "end";
 }
 
@@ -116,8 +130,14 @@ function latest(all: readonly News[], heldFiles: readonly string[] = []): News[]
   return [...byFile.values()].filter(({ observation }) => !heldFiles.includes(observation.file));
 }
 
+interface FoundResult {
+  readonly result: Result;
+  /** Undefined if no hook came before the call. */
+  readonly record: CallRecord | undefined;
+}
+
 /** Finds a result's call, and says that it is ending before the sweep asks who was running. */
-function findCall(ledger: Ledger, result: Result): { result: Result; record: CallRecord | undefined } {
+function findCall(ledger: Ledger, result: Result): FoundResult {
   const { database, context, unfinished, ending } = ledger;
   const { name } = result.call;
   const record =
@@ -125,6 +145,12 @@ function findCall(ledger: Ledger, result: Result): { result: Result; record: Cal
     callByName(database, context.id, name);
   if (record) ending.set(record.id, { failed: result.refused === true });
   return { result, record };
+}
+
+/** The first verdict that does more than allow is the one that counts. */
+function takeResults(ledger: Ledger, policy: Policy, results: readonly FoundResult[]): Governed | undefined {
+  const all = results.map(({ result, record }) => takeResult(ledger, policy, result, record));
+  return all.find(({ verdict }) => verdict.kind !== "allow") ?? all.at(-1);
 }
 
 function takeResult(ledger: Ledger, policy: Policy, result: Result, known: CallRecord | undefined): Governed {

@@ -16,14 +16,14 @@ import { findWorktree, mainCheckout, storeFolder, type Worktree, worktreeAt } fr
 import { followClock } from "./clock.ts";
 import { type Answer, type Event, SILENCE } from "./event.ts";
 import { noteOnFacts } from "./fact-notes.ts";
-import { type CheckNotes, handleIn } from "./handle.ts";
-import { followUp, type Guarded, notesFor } from "./notes.ts";
+import { type CheckNotes, handle } from "./handle.ts";
+import { type Guarded, noteForChecks, notesFor } from "./notes.ts";
 import { takeNotices } from "./notices.ts";
-import { findOutage, OUTAGE, tellOutage, type Witness } from "./outage.ts";
+import { findOutage, OUTAGE, type OutageSigns, tellOutage } from "./outage.ts";
 import { answerStop, faultNotice, type StopRuntime } from "./stop.ts";
-import { keepUp } from "./upkeep.ts";
+import { tidyStore } from "./upkeep.ts";
 
-export interface Runtime extends Witness {
+export interface Runtime extends OutageSigns {
   /** What is running, for the log of faults. */
   readonly source: string;
   readonly home: string;
@@ -88,8 +88,8 @@ function answerIn(live: Live, repo: Repo, workspace: Workspace): Answer | Promis
   const place = { database, workspace, root: repo.worktree.root };
   const { handled, outage } = recordEvent(live, repo, place, notes);
 
-  if (startsSession) guarded(() => keepUp(worktree, runtime.home));
-  if (hasChecks) followUp(repo, event, handled, guarded);
+  if (startsSession) guarded(() => tidyStore(worktree, runtime.home));
+  if (hasChecks) noteForChecks(repo, event, handled, guarded);
 
   if (event.kind === "stop" && handled.turn?.kind === "stops") {
     const withLedger = ledgerLater(live, place);
@@ -117,7 +117,7 @@ function recordEvent(live: Live, repo: Repo, unlocked: Omit<Place, "now">, notes
     const gap = takeGap(faultFolders(worktree, runtime.home), sessionOf(event)) || outage.gap || setBack !== undefined;
 
     ledger.session.untrimmed = (ledger.session.untrimmed ?? 0) + 1;
-    const handled = handleIn(ledger, repo.config.policy, event, gap, notes);
+    const handled = handle(ledger, repo.config.policy, event, { gap, notes });
     keepBounded(place.database, ledger.session, place.now, isOfTurn(event) || event.kind === "end");
     return { handled, outage, setBack };
   });

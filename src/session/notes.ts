@@ -55,7 +55,7 @@ function lookAtCommand(
 }
 
 /** Makes receipts of the agent's own runs that have ended, and notes the files at the start of a turn. */
-export function followUp(repo: Repo, event: Event, { exits, turn }: Handled, guarded: Guarded): void {
+export function noteForChecks(repo: Repo, event: Event, { exits, turn }: Handled, guarded: Guarded): void {
   const { host, session } = event;
   for (const [call, exit] of exits) {
     const file = pendingFile(event, call);

@@ -5,7 +5,7 @@ import { lastSeen, saveContext, saveSession, serverOf } from "../ledger/records/
 import type { Answer, Event } from "./event.ts";
 
 /** What can show that events were lost. */
-export interface Witness {
+export interface OutageSigns {
   /** The process that was sent this event, if it is a server that is sent all of its context's calls. */
   readonly server?: number;
   /** The calls that ended after `time`, by the host's own transcript. Undefined if there is none to read. */
@@ -27,7 +27,7 @@ const NOTICE = `[holdstrue] ${OUTAGE} Restart the agent. If this comes again, ru
 const NONE: Outage = { gap: false, found: false, due: false };
 
 /** The caller holds the store's write lock, and has not yet handled the event. */
-export function findOutage(place: Place, event: Event, { server, callsSince }: Witness): Outage {
+export function findOutage(place: Place, event: Event, { server, callsSince }: OutageSigns): Outage {
   if (!callsSince || (server !== undefined && serverOf(place.database, event) === server)) return NONE;
 
   const { database, session, context, now } = openLedger(place, event);

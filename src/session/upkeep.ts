@@ -11,35 +11,35 @@ import { storeFolder, type Worktree } from "../workspace/repository.ts";
 import { leftoversOf } from "./leftovers.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
-const SWEEP_MS = 50;
+const PRUNING_MS = 50;
 
 /** A larger database is backed up only as it is written, or by `doctor` and `prune`. */
 const QUICK_BYTES = 2 * 2 ** 20;
 
-export function keepUp(worktree: Worktree, home: string): void {
+export function tidyStore(worktree: Worktree, home: string): void {
   const store = storeFolder(worktree);
   // `uninstall` leaves no store where nothing was recorded.
-  if (inside(store, /^(evidence|.*\.db)$/).length > 0) sweepDaily(worktree, home);
+  if (inside(store, /^(evidence|.*\.db)$/).length > 0) pruneDaily(worktree, home);
 
   const isSmall = (statOf(dataPath(store))?.size ?? Infinity) <= QUICK_BYTES;
   if (isSmall && isBackupDue(dataPath(store), false)) backUp(openDataDatabase(store, { waitMs: 300 }));
 }
 
 /** What there is no time for is left for the next day. */
-function sweepDaily(worktree: Worktree, home: string): void {
+function pruneDaily(worktree: Worktree, home: string): void {
   const mark = join(storeFolder(worktree), "swept");
-  const sweptAt = statOf(mark)?.mtimeMs;
-  if (sweptAt !== undefined && Math.abs(Date.now() - sweptAt) < DAY_MS) return;
+  const prunedAt = statOf(mark)?.mtimeMs;
+  if (prunedAt !== undefined && Math.abs(Date.now() - prunedAt) < DAY_MS) return;
 
   writeFileSync(mark, "");
   // A new store has nothing old.
-  if (sweptAt === undefined) return;
+  if (prunedAt === undefined) return;
 
   let spent = 0;
   for (const { path } of leftoversOf(worktree, home, KEPT_MS)) {
     const startedAt = performance.now();
     orUndefined(() => rmSync(path, { recursive: true, force: true }));
     spent += performance.now() - startedAt;
-    if (spent > SWEEP_MS) return;
+    if (spent > PRUNING_MS) return;
   }
 }

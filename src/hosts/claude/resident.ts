@@ -1,6 +1,6 @@
 /** What is particular to Claude Code's hooks when they go through the MCP server. */
 import { dirname, join } from "node:path";
-import type { Witness } from "../../session/outage.ts";
+import type { OutageSigns } from "../../session/outage.ts";
 import { readText } from "../../workspace/files.ts";
 import { findWorktree, mainCheckout } from "../../workspace/repository.ts";
 import { rowsAfter } from "../hooks/transcript.ts";
@@ -48,7 +48,7 @@ export function unpack(input: Fields): Fields {
   );
 }
 
-export function audit(payload: Fields, isResident: boolean): Witness["callsSince"] {
+export function audit(payload: Fields, isResident: boolean): OutageSigns["callsSince"] {
   if (!isResident && String(payload.hook_event_name) in claudeResident.fields) return undefined;
 
   const path = textAt(payload, "agent_transcript_path") ?? textAt(payload, "transcript_path");

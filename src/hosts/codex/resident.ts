@@ -1,5 +1,5 @@
 /** What is particular to Codex's hooks when they go through the MCP server. */
-import type { Witness } from "../../session/outage.ts";
+import type { OutageSigns } from "../../session/outage.ts";
 import { rowsAfter } from "../hooks/transcript.ts";
 import { type Fields, fieldsAt, requiredText, textAt } from "../payload.ts";
 import type { Resident } from "../settings/setup.ts";
@@ -21,7 +21,7 @@ export function unpack(input: Fields, meta: Fields): Fields | undefined {
   return { ...input, agent_id: thread === input.session_id ? "" : thread, is_resident: true };
 }
 
-export function audit(payload: Fields, isResident: boolean): Witness["callsSince"] {
+export function audit(payload: Fields, isResident: boolean): OutageSigns["callsSince"] {
   if (!isResident && "tool_name" in payload && payload.tool_name !== codexResident.except) return undefined;
 
   const path = textAt(payload, "agent_transcript_path") ?? textAt(payload, "transcript_path");

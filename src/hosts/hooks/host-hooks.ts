@@ -1,5 +1,5 @@
 import type { Answer, Event } from "../../session/event.ts";
-import type { Witness } from "../../session/outage.ts";
+import type { OutageSigns } from "../../session/outage.ts";
 import type { Fields } from "../payload.ts";
 
 /** The part of a host that runs in every hook. */
@@ -13,5 +13,5 @@ export interface HostHooks {
   /** Makes a payload of the arguments of an `mcp_tool` hook. Undefined if a command hook has this event too. */
   unpack?(input: Fields, meta: Fields): Fields | undefined;
   /** For an event at which lost calls are to be looked for, how to find those that the host has run. */
-  audit?(payload: Fields, isResident: boolean): Witness["callsSince"];
+  audit?(payload: Fields, isResident: boolean): OutageSigns["callsSince"];
 }

@@ -14,7 +14,7 @@ export function observationsOf(database: Database, context: number): Observation
   return database.all<Row>("SELECT body FROM sights WHERE context = ?", context).map(({ body }) => JSON.parse(body));
 }
 
-/** Sights whose file is no longer as Inform last considered it, with the hash that it has now. */
+/** Observations whose file is no longer as Inform last considered it, with the hash that it has now. */
 export function outdatedObservations(
   database: Database,
   session: number,

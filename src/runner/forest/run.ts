@@ -17,7 +17,7 @@ import type { Catalogue } from "../catalogue.ts";
 import { definitionFor } from "./definitions.ts";
 import { IN_THE_WAY, type Integration } from "./integration.ts";
 
-/** `repo` is the user's own. The caller holds the forest, and `plan` is its approved one. */
+/** `repo` is the user's own. The caller has the forest's lock, and `plan` is its approved one. */
 export interface Growing {
   readonly database: Database;
   readonly repo: Repo;
@@ -27,7 +27,7 @@ export interface Growing {
   readonly by: Author;
   readonly jobs: number;
   readonly signal: AbortSignal;
-  /** Takes a task that is held as far as it goes. `isFirst`: for the first time in this run. */
+  /** Takes a task, whose lock the caller has, as far as it goes. `isFirst`: for the first time in this run. */
   carry(task: Task, isFirst: boolean): Promise<void>;
   onChange(members: readonly Member[]): void;
 }
