@@ -84,7 +84,9 @@ describe("beside the AI SDK", () => {
 
   test("its example runs", () => {
     const { stdout } = repository().run(process.execPath, [join(examples, "ai-sdk.mjs")]);
-    expect(stdout).toMatch(/config.js: 1-2 current[\s\S]*Held once[\s\S]*Written\.[\s\S]*You have changed: config.js/);
+    expect(stdout).toMatch(/MAX_RETRY = 3[\s\S]*Held once[\s\S]*1 \+ export const MAX_RETRY = 5[\s\S]*Written\./);
+    // By default, no view is added to a request.
+    expect(stdout).not.toContain("What holds now");
   });
 
   test("the manual's program compiles, and a tool's input keeps its type", () => {
