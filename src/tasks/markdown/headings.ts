@@ -1,4 +1,3 @@
-import type { Line } from "./lines.ts";
 import { type Kind, meaningOf } from "./names.ts";
 
 export interface Heading {
@@ -17,45 +16,51 @@ export const INFORMAL = 7;
 export const NUMBERED = /^\d{1,3}[.)、]/;
 
 const SENTENCE = /[.!。！]$/;
+const UNDERLINE = /^ {0,3}(={2,}|-{2,})\s*$/;
 const LABEL = /^([^:：】]{1,80}(?:】[:：]?|[:：]))(\*\*|__)?(.*)$/s;
 
-/** "##Goal" is meant as a heading, though not one to Markdown. "#123" and "#include" are not. */
-export function withSpaceAfterHashes(line: string): string {
-  const [, hashes, text] = /^ {0,3}(#{1,6})([^#\s].*)$/s.exec(line) ?? [];
-  if (hashes === undefined || text === undefined) return line;
-
-  const isMeant = hashes.length > 1 || /^[\p{Lu}\p{sc=Han}]/u.test(text) || named(text, 1) !== undefined;
-  return isMeant ? `${hashes} ${text}` : line;
-}
-
-/** Markdown's own headings, and the bold lines and labels that people use as headings. `before` and `after` are the lines around it. */
-export function headingIn(line: Line, before = "", after = ""): Heading | undefined {
-  const text = line.text.trim();
-  const isIndented = /^(\t| {4})/.test(line.text);
-  if (line.code || isIndented || text === "") return undefined;
-
-  const { heading } = line;
-  if (heading && !heading.underlined) {
-    if (heading.text === "") return undefined;
-    return named(heading.text, heading.depth) ?? { text: heading.text, depth: heading.depth };
-  }
-
-  const startsOtherBlock = /^([-*+]\s|[•>|`#])/.test(text);
-  if (startsOtherBlock) return undefined;
+/**
+ * Markdown's own headings, and the bold lines and labels that people use as headings.
+ * `before` and `after` are the lines around it.
+ */
+export function headingIn(line: string, before = "", after = ""): Heading | undefined {
+  const text = line.trim();
+  const isIndented = /^(\t| {4})/.test(line);
+  const startsOtherBlock = /^([-*+]\s|[•>|`])/.test(text);
+  if (isIndented || startsOtherBlock || text === "") return undefined;
+  if (text.startsWith("#")) return hashedHeading(text);
 
   const known = named(text, INFORMAL);
   const isApart = before.trim() === "";
-  if (heading && known?.rest === undefined) {
+  if (UNDERLINE.test(after) && known?.rest === undefined) {
+    const depth = after.includes("=") ? 1 : 2;
     // Dashes below a sentence or a numbered item are meant as a rule.
-    const isPlausible = isApart && (heading.depth === 1 || !(SENTENCE.test(text) || NUMBERED.test(text)));
-    if (known || isPlausible) return { ...known, ...heading };
+    const isPlausible = isApart && (depth === 1 || !(SENTENCE.test(text) || NUMBERED.test(text)));
+    if (known || isPlausible) return { ...known, text, depth, underlined: true };
   }
 
-  const continuesLineAbove = !isApart && (/^\s\s/.test(line.text) || /^[a-z ]+$/.test(text));
+  const continuesLineAbove = !isApart && (/^\s\s/.test(line) || /^[a-z ]+$/.test(text));
   const isNumberedItem = NUMBERED.test(text) && (!isApart || NUMBERED.test(after));
   if (continuesLineAbove || isNumberedItem) return undefined;
 
   return known ?? boldHeading(text);
+}
+
+export function opensKnownSection(line: string): boolean {
+  return (headingIn(line)?.kind ?? "aside") !== "aside";
+}
+
+/** Any kind of space may follow the hashes, or none: "##Goal" is meant as a heading. "#123" and "#include" are not. */
+function hashedHeading(line: string): Heading | undefined {
+  const depth = line.search(/[^#]|$/);
+  const text = line
+    .slice(depth)
+    .replace(/(?<=\s)#+$/, "")
+    .trim();
+  if (depth >= INFORMAL || text === "") return undefined;
+
+  const isPlausible = depth > 1 || /^#[\s\p{Lu}\p{sc=Han}]/u.test(line);
+  return named(text, depth) ?? (isPlausible ? { text, depth } : undefined);
 }
 
 function boldHeading(line: string): Heading | undefined {

@@ -9,8 +9,6 @@ export interface Line {
   readonly text: string;
   /** Whether it is part of a fenced block. */
   readonly code?: boolean;
-  /** Set if it is a heading to Markdown. `headingIn` decides whether it is one to us. */
-  readonly heading?: { readonly depth: number; readonly text: string; readonly underlined: boolean };
 }
 
 export const MAX_REQUEST_BYTES = 256 * KB;

@@ -110,6 +110,10 @@ test.each([
   ["- <!-- one\n\n- two -->\n- a <!-- b --> c <!-- d -->", ["a  c"]],
   [`- ${FENCE}\n  ## Goal\n  ${FENCE}\n- b`, [`${FENCE}\n  ## Goal\n  ${FENCE}`, "b"]],
   [`- a\n${FENCE}\n- ${FENCE}\n<!-- b -->\n${FENCE}\n- c`, [`a\n${FENCE}\n- ${FENCE}\n<!-- b -->\n${FENCE}`, "c"]],
+  ["- a <!-- such as:\n\n- b\n-->\n- c", ["a", "c"]],
+  [`- a <!-- run\n${FENCE}\n-->\n- b`, ["a", "b"]],
+  ["- The ` key\n- `<!--` stays\n- `-->` too", ["The ` key", "`<!--` stays", "`-->` too"]],
+  ["- The ` key <!-- hint -->\n- Run `a`", ["The ` key", "Run `a`"]],
   ["1. a\n  - b\n2. c", ["a\n  - b", "c"]],
   ["1.重试\n2.Logs\n\nFast (check: test)\n\nThanks", ["重试", "Logs", "Fast"]],
   ["_No response_", []],
@@ -134,7 +138,6 @@ test.each([
   ["G\nAC:\n- a\nNotes:\n- b", { criteria: [{ text: "a" }], sections: [{ heading: "Notes", body: "- b" }] }],
   ["G\n**AC**\n**Server**\n- a\n**Client**\n- b\n**Notes**\n- c", { criteria: [{ text: "a" }, { text: "b" }] }],
   ['G\n<img src="a.png">\n## AC\n- a', { criteria: [{ text: "a" }] }],
-  ["G <!-- is shown\n\n## AC <!-- one a line -->\n- a", { goal: "G <!-- is shown", criteria: [{ text: "a" }] }],
   ["G\n## Constraints\nDo not:\n- a", { constraints: ["a"], sections: [{ body: "Do not:\n- a" }] }],
   ["G\n## Files (read only)\n- a", { files: ["a"], sections: [{ heading: "Files (read only)" }] }],
   [`G \ufffd <!-- open\n${FENCE}\nlog`, { goal: `G \ufffd <!-- open\n${FENCE}\nlog` }],
@@ -194,14 +197,37 @@ test.each([
 });
 
 test.each([
+  ["a full-width space after the hashes", "##\u3000"],
+  ["a full-width space before them", "\u3000## "],
+  ["an em space after them", "##\u2003"],
+  ["a byte-order mark before them", "\ufeff## "],
+])("reads a heading with %s", (_, marks) => {
+  const request = read(`G\n\n${marks}验收标准\n\n- a\n\n${marks}Scope\n\n- src/`);
+  expect(request).toMatchObject({ goal: "G", criteria: [{ text: "a" }], scope: ["src/"] });
+});
+
+test("a section in a comment that starts in mid-line is not read", () => {
+  const request = read("G <!-- dropped:\n\n## Scope\n\n- lib/\n\n## AC\n- a\n-->");
+  expect(request).toMatchObject({ goal: "G", criteria: [], scope: [], sections: [] });
+});
+
+test("a comment may start on a heading's line and end below it", () => {
+  const request = read("G\n\n## AC <!-- such as:\n- a\n-->\n- b");
+  expect(request.criteria).toEqual([{ id: "c1", text: "b", checks: [] }]);
+});
+
+test.each([
   [/^task.md:1: the task is empty/, " \n"],
   [/^task.md:1: the task has no goal/, "## Goal\n<!-- what? -->\n## AC\n- a"],
   [/^task.md:3: unknown check "tset". Did you mean "test"\?$/, "G\nAC:\n- a (check: tset)"],
   [/^task.md:4: unknown check "deploy". The checks are test, lint.$/, "G\nAC:\n- a\n  - check: deploy"],
   [/^task.md:2: this code block is not closed, and hides "## AC"/, `G\n${FENCE}\n## AC`],
   [/^task.md:2: this code block is not closed/, `G\n${FENCE}js\n## AC\n${FENCE}sh\na\n${FENCE}`],
+  [/^task.md:2: this code block is not closed/, `G\n${FENCE}\nlog\n${FENCE} <!-- end -->\n## AC\n- a`],
+  [/^task.md:1: this comment is not closed/, "G <!-- a\n\n## AC\n- b"],
   [/^task.md:2: this comment is not closed/, "G\n<!-- a\n## AC"],
   [/^task.md:2: this comment is not closed/, "G\n<!-- a\n## AC\n<!-- b -->\n- c"],
+  [/^task.md:1: this comment is not closed/, "G <!-- a\n\n## AC <!-- one a line -->\n- b"],
   [/^task.md:2: .* UTF-8/, Buffer.from("G\ncafé", "latin1")],
   [/^task.md:1: this is binary/, "PK\0\0"],
   [/^task.md:1: the task is over 256 KB/, "a".repeat(256 * 1024 + 1)],
@@ -219,3 +245,11 @@ test.each([" ", "#", "*", "`", "- ", "|-", "(check:", " check: a", "<!--"])(
     expect(performance.now() - start).toBeLessThan(10_000);
   },
 );
+
+test("reads 200 KB of short lines with code spans quickly", () => {
+  const start = performance.now();
+  const { goal } = read(`# T\n<!-- x -->\n${"- a `b` c\n".repeat(20_000)}`);
+
+  expect(performance.now() - start).toBeLessThan(2_000);
+  expect(goal.split("\n")).toHaveLength(20_000);
+});

@@ -7,7 +7,7 @@ import { linesOf } from "./lines.ts";
 import { type Kind, meaningOf } from "./names.ts";
 import { patternsOf } from "./scope.ts";
 import { type Section, sectionsOf, textOf } from "./sections.ts";
-import { structureOf } from "./structure.ts";
+import { visibleLines } from "./visible.ts";
 
 const MAX_TITLE = 72;
 const LISTS: readonly Kind[] = ["files", "constraints", "beforeImplementation", "criteria", "beforeCompletion"];
@@ -16,7 +16,7 @@ const LISTS: readonly Kind[] = ["files", "constraints", "beforeImplementation", 
 export function readRequest(source: { name: string; bytes: Buffer }, checks: Checks): Request {
   const lines = linesOf(source);
   const front = frontMatter(lines);
-  const { title: heading, sections: all } = sectionsOf(structureOf(front.body));
+  const { title: heading, sections: all } = sectionsOf(visibleLines(front.body));
   const sections = all.filter(isFilledIn);
 
   const of = (kind: Kind) => sections.filter((section) => (section.heading ? section.heading.kind : "goal") === kind);

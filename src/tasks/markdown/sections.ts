@@ -26,7 +26,7 @@ export function sectionsOf(lines: readonly Line[]): { title?: Heading; sections:
 
     const above = lines[index - 1];
     const before = index - 1 === underline || above?.code || above?.text.startsWith("#") ? "" : above?.text;
-    const heading = headingIn(line, before, lines[index + 1]?.text);
+    const heading = line.code ? undefined : headingIn(line.text, before, lines[index + 1]?.text);
     if (heading === undefined || isListItem(line, heading, current)) {
       current.lines.push(line);
       continue;
