@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isFields, listAt, parseJson, requiredText } from "../hosts/payload.ts";
 import { DemoAgent, type DemoCall } from "./agent.ts";
 import { runHoldstrue } from "./commands.ts";
-import { demoEnvironment, demoRepository, inDemoFolder } from "./repository.ts";
+import { demoEnvironment, demoRepository, inDemoFolder, throwIfInterrupted } from "./repository.ts";
 import { FILES, SCENES, type Scene, type SceneRun } from "./scenes.ts";
 
 export interface PlayedScene {
@@ -20,13 +20,14 @@ export interface PlayedScene {
 }
 
 /** Plays each scene twice, in two repositories: through the hooks, and with holdstrue switched off. */
-export function playHookScenes(): Promise<PlayedScene[]> {
+export function playHookScenes(signal: AbortSignal): Promise<PlayedScene[]> {
   return inDemoFolder(async (folder) => {
     const on = startAgent(folder, "on", "");
     const off = startAgent(folder, "off", "1");
 
     const scenes: PlayedScene[] = [];
     for (const scene of SCENES) {
+      await throwIfInterrupted(signal);
       const withIt = await play(scene, on);
       const without = await play(scene, off);
       scenes.push({

@@ -1,9 +1,10 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { git } from "../workspace/git.ts";
 
-/** A demo leaves nothing behind. */
+/** A demo leaves nothing behind. Its caller must have taken over Ctrl-C, which would end the process at once. */
 export async function inDemoFolder<Result>(work: (folder: string) => Result | Promise<Result>): Promise<Result> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "holdstrue-demo-")));
   try {
@@ -11,6 +12,14 @@ export async function inDemoFolder<Result>(work: (folder: string) => Result | Pr
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** Throws after Ctrl-C. The scenes block on their commands, and Node hears of a signal only when its loop turns. */
+export async function throwIfInterrupted(signal: AbortSignal): Promise<void> {
+  // The first wait may end in the present turn, which has already looked for signals.
+  await setImmediate();
+  await setImmediate();
+  signal.throwIfAborted();
 }
 
 export function demoEnvironment(home: string): Record<string, string> {

@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellQuote } from "../shell/quote.ts";
 import { type DemoCheckout, idIn, outputOf, runHoldstrue } from "./commands.ts";
-import { demoEnvironment, demoRepository, inDemoFolder } from "./repository.ts";
+import { demoEnvironment, demoRepository, inDemoFolder, throwIfInterrupted } from "./repository.ts";
 
 const TEST = `import assert from "node:assert";
 import test from "node:test";
@@ -99,8 +99,13 @@ export interface PlayedCommand {
   readonly output: string;
 }
 
-export function playWorkflowScenes(): Promise<{ title: string; commands: PlayedCommand[] }[]> {
-  return inDemoFolder((folder) => {
+interface PlayedWorkflowScene {
+  readonly title: string;
+  readonly commands: readonly PlayedCommand[];
+}
+
+export function playWorkflowScenes(signal: AbortSignal): Promise<PlayedWorkflowScene[]> {
+  return inDemoFolder(async (folder) => {
     const agent = join(folder, "agent.mjs");
     writeFileSync(agent, AGENT);
 
@@ -111,10 +116,17 @@ export function playWorkflowScenes(): Promise<{ title: string; commands: PlayedC
 
     const id = idIn(play(checkout, ["task", "new", "cap.md", "--workflow", "feature", "--json"]).output);
     const withId = (words: readonly string[]) => words.map((word) => (word === "ID" ? id : word));
-    return SCENES.map(({ title, commands }) => ({
-      title,
-      commands: commands.map((words) => play(checkout, withId(words))),
-    }));
+
+    const scenes: PlayedWorkflowScene[] = [];
+    for (const { title, commands } of SCENES) {
+      const played: PlayedCommand[] = [];
+      for (const words of commands) {
+        await throwIfInterrupted(signal);
+        played.push(play(checkout, withId(words)));
+      }
+      scenes.push({ title, commands: played });
+    }
+    return scenes;
   });
 }
 

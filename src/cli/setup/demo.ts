@@ -1,5 +1,6 @@
 import { serveDemoDashboard } from "../../demo/dashboard.ts";
 import { type PlayedScene, playHookScenes } from "../../demo/hooks.ts";
+import { throwIfInterrupted } from "../../demo/repository.ts";
 import { type PlayedCommand, playWorkflowScenes } from "../../demo/workflow.ts";
 import { openInBrowser } from "../terminal/browser.ts";
 import { interruption, invocation } from "../terminal/invocation.ts";
@@ -12,12 +13,23 @@ export interface DemoOptions {
 }
 
 export async function demo({ workflow, ui, json = false }: DemoOptions): Promise<void> {
-  if (ui) return demoUi(json);
-  print(await (workflow ? demoWorkflow() : demoHooks()), json);
+  const signal = interruption();
+  if (ui) return demoUi(signal, json);
+
+  try {
+    // Ctrl-C also ends the command that a scene is running. Then neither its failure nor its outcome is to be shown.
+    const report = await (workflow ? demoWorkflow(signal) : demoHooks(signal)).finally(() =>
+      throwIfInterrupted(signal),
+    );
+    print(report, json);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    invocation().exitCode = signal.reason;
+  }
 }
 
-async function demoHooks(): Promise<Report> {
-  const scenes = await playHookScenes();
+async function demoHooks(signal: AbortSignal): Promise<Report> {
+  const scenes = await playHookScenes(signal);
   return {
     data: { scripted: true, scenes },
     lines: [
@@ -44,8 +56,8 @@ function describeScene(scene: PlayedScene, index: number): string[] {
   ];
 }
 
-async function demoWorkflow(): Promise<Report> {
-  const scenes = await playWorkflowScenes();
+async function demoWorkflow(signal: AbortSignal): Promise<Report> {
+  const scenes = await playWorkflowScenes(signal);
   return {
     data: { scripted: true, scenes },
     lines: [
@@ -68,8 +80,7 @@ function describeCommand({ command, output }: PlayedCommand): string[] {
   return ["", `   $ ${command}`, ...lines.map((line) => line && `   ${line}`)];
 }
 
-function demoUi(json: boolean): Promise<void> {
-  const signal = interruption();
+function demoUi(signal: AbortSignal, json: boolean): Promise<void> {
   say("The agent here is scripted: no model runs. The tasks, checks, hooks and facts are real, and take some seconds.");
 
   return serveDemoDashboard(signal, (url, root) => {
