@@ -99,3 +99,18 @@ test("a brief has each open task's card and what remains", () => {
     `${open.id} \\"Still open\\"`,
   );
 });
+
+test("task list --open says that none is open, where all have ended", () => {
+  const repo = taskProject();
+  repo.json("task", "cancel", repo.task("Mend the sum").id);
+
+  expect(repo.holdstrue(["task", "list", "--open"]).stdout).toMatch(/^There are no open tasks\./);
+});
+
+test("init lists an agent apart from the checks", () => {
+  const repo = taskProject({}, { checks: { test: "true" }, agents: { mine: "./agent.sh" } });
+
+  expect(repo.holdstrue(["init", "--host", "claude"]).stdout).toMatch(
+    /stops:\n {2}test {2}true\nProbes and agents, which facts and tasks may run:\n {2}agent mine: \.\/agent\.sh\n/,
+  );
+});

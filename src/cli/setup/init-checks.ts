@@ -6,7 +6,14 @@ import type { TrustOutcome } from "../../setup/trust.ts";
 import { plain } from "../../text/plain.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import type { Report } from "../terminal/report.ts";
-import { checksData, describeChecks, describeFilters, NOT_FROM_AN_AGENT } from "./trust.ts";
+import {
+  checksData,
+  describeChecks,
+  describeFilters,
+  describeProbesAndAgents,
+  describeSettings,
+  NOT_FROM_AN_AGENT,
+} from "./trust.ts";
 
 const MAX_UNCOVERED = 15;
 
@@ -20,10 +27,13 @@ export function reportTrust({ root }: Worktree, outcome: TrustOutcome | { proble
     config.checks.length > 0
       ? ["Checks, which run when an agent has changed their inputs and stops:", ...describeChecks(config)]
       : describeProposal(root);
+  const others = describeProbesAndAgents(config);
   return {
     data: { checks: checksData(config), trusted, uncovered, filters },
     lines: [
       ...checks,
+      ...(others.length > 0 ? ["Probes and agents, which facts and tasks may run:", ...others] : []),
+      ...describeSettings(config),
       ...describeUncovered(uncovered),
       ...describeFilters(filters),
       ...(trusted ? [] : [`${NOT_FROM_AN_AGENT} No check that is new or changed runs until then.`]),

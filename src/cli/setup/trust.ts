@@ -13,7 +13,7 @@ export function trust(): Report {
   if (!outcome.trusted) throw new Error(NOT_FROM_AN_AGENT);
 
   const { config, filters, files } = outcome;
-  const commands = describeChecks(config);
+  const commands = [...describeChecks(config), ...describeProbesAndAgents(config), ...describeSettings(config)];
   return {
     data: { trusted: true, checks: checksData(config), files, filters },
     lines: [
@@ -34,27 +34,33 @@ export function checksData({ checks }: Config): object[] {
   return checks.map(({ name, run, cwd, when }) => ({ name, run: redact(run), cwd: cwd || ".", when }));
 }
 
-/** Shows each command whole, since this is what a person agrees to. */
-export function describeChecks({ checks, probes, sandbox, verify, setup, notify, agents = [] }: Config): string[] {
+/** Shows each command whole, since this is what a person agrees to. So do the two functions below. */
+export function describeChecks({ checks }: Config): string[] {
   const width = Math.max(0, ...checks.map(({ name }) => name.length));
-  const rows = checks.flatMap(({ name, run, cwd, when }) => {
+  return checks.flatMap(({ name, run, cwd, when }) => {
     const notes = [...(cwd === "" ? [] : [`in ${cwd}`]), ...(when === "stop" ? [] : [`when: ${when}`])];
     const lines = `${run}${notes.length > 0 ? `  (${notes.join(", ")})` : ""}`.split("\n");
     return lines.map((line, index) => `  ${(index === 0 ? name : "").padEnd(width)}  ${line}`);
   });
-  const others = [
+}
+
+export function describeProbesAndAgents({ probes, agents = [] }: Config): string[] {
+  const commands = [
     ...probes.map(({ name, run }) => `probe ${name}: ${run}`),
     ...agents.map(({ name, command, host = name, args, allow }) => {
       const permitted = allow.length > 0 ? `, which may also use ${allow.join(", ")}` : "";
       return `agent ${name}: ${command ?? [host, ...args].join(" ") + permitted}`;
     }),
   ];
+  return commands.flatMap((text) => text.split("\n").map((line) => `  ${line}`));
+}
+
+/** These lines need no heading, since each says when it applies. */
+export function describeSettings({ sandbox, verify, setup, notify }: Config): string[] {
   return [
-    ...rows,
-    ...others.flatMap((text) => text.split("\n").map((line) => `  ${line}`)),
     ...(setup === undefined ? [] : `In each new worktree of a task: ${setup}`.split("\n")),
     ...(sandbox === undefined ? [] : [`Each runs behind: ${sandbox}`]),
     ...(notify === undefined ? [] : `At a gate or a task's end, outside any sandbox: ${notify}`.split("\n")),
-    ...(verify === "run" ? ["At a stop they run outside the host's sandbox (verify: run)."] : []),
+    ...(verify === "run" ? ["At a stop the checks run outside the host's sandbox (verify: run)."] : []),
   ];
 }

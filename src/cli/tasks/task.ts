@@ -109,9 +109,10 @@ export function list({ open }: { open?: boolean }): Report {
 
   const problem = ofTasks.problem ?? ofForests.problem;
   const lines = [...cards.toReversed().map(cardLine), ...forests.toReversed().map(forestCardLine)];
+  const none = `There are no ${open ? "open " : ""}tasks. \`holdstrue task new\` makes one.`;
   return {
     data: { tasks: cards.map(cardData), forests: forests.map(forestCardData) },
-    lines: lines.length > 0 || problem ? lines : ["There are no tasks. `holdstrue task new` makes one."],
+    lines: lines.length > 0 || problem ? lines : [none],
     problem,
   };
 }
