@@ -1,6 +1,6 @@
 /**
- * All that passes through Temporal, and so stays in its history: ids, statuses and counts. A workflow outlives an
- * upgrade of its workers, so no key, string or activity here may be renamed.
+ * All that passes through Temporal, and so stays in its history: ids, statuses and counts. Upgraded workers
+ * finish the workflows that earlier ones began, so no key, string or activity here may be renamed.
  */
 
 /** What a person asks of a workflow. `id` is a task's or a forest's. */
