@@ -3,7 +3,7 @@
 import type { Judged } from "../facts/state.ts";
 import { factLine } from "../facts/text.ts";
 import { AUDITOR, type Condition, EXECUTOR, has, type Stage } from "../tasks/contract.ts";
-import type { Correction, Failure, Proof } from "../tasks/events.ts";
+import type { Correction, Failure, FeatureProof } from "../tasks/events.ts";
 import type { Criterion } from "../tasks/request.ts";
 import { attemptsOf, type Task } from "../tasks/task.ts";
 import { listOf, plain, TAG, withoutControls } from "../text/plain.ts";
@@ -20,7 +20,7 @@ export interface Occasion {
   readonly reports: "file" | "message";
   readonly diff?: string;
   /** The tests for the feature in hand. */
-  readonly proof?: Proof;
+  readonly proof?: FeatureProof;
   readonly facts?: string;
   readonly slice?: string;
 }

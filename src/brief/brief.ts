@@ -15,7 +15,7 @@ import { listOf, plain } from "../text/plain.ts";
 import { storeFolder } from "../workspace/repository.ts";
 
 /** The present, apart from facts. */
-export interface Surroundings {
+export interface BriefSurroundings {
   readonly git: { readonly branch?: string; readonly commit?: string; readonly uncommitted: readonly string[] };
   /** Each check with its status. */
   readonly checks?: string;
@@ -48,7 +48,7 @@ export function surroundingsOf(
   { repo, workspace, database }: FactStore,
   checks: string | undefined,
   topics: readonly string[] = [],
-): Surroundings {
+): BriefSurroundings {
   const { root } = repo.worktree;
   const git = workspace.git(root);
   const uncommitted = (git.survey()?.uncommitted ?? []).map(({ file }) => file.slice(root.length + 1));
@@ -62,7 +62,7 @@ export function surroundingsOf(
 }
 
 /** The facts that a brief considers: those on its topics and on uncommitted files, and the latest, with their rivals. */
-export function candidatesFor({ database }: FactStore, { git, topics }: Surroundings): Fact[] {
+export function candidatesFor({ database }: FactStore, { git, topics }: BriefSurroundings): Fact[] {
   const found = [
     ...topics.flatMap((topic) => factsBelow(database, topic, MAX_LATEST)),
     ...[...topics, ...git.uncommitted.slice(0, MAX_FILES)].flatMap((path) => factsOn(database, path)),
@@ -85,7 +85,7 @@ interface Block {
 /** Keeps to `budget` by leaving out whole facts, the least relevant first. Only its note of that may exceed it. */
 export function composeBrief(
   factStore: FactStore,
-  surroundings: Surroundings,
+  surroundings: BriefSurroundings,
   candidates: readonly Fact[],
   verdicts: Verdicts,
   budget: number,
@@ -133,14 +133,14 @@ export function composeBrief(
   return { text, tokens: estimateTokenCount(text), facts, doubts: lost.kept, omitted, tasks: cards.kept };
 }
 
-function describeGit({ branch, commit, uncommitted }: Surroundings["git"]): string {
+function describeGit({ branch, commit, uncommitted }: BriefSurroundings["git"]): string {
   const changes = uncommitted.length > 0 ? `uncommitted: ${listOf(uncommitted, 6)}` : "nothing uncommitted";
   return `Git: ${plain(branch ?? "detached")} at ${commit?.slice(0, 9) ?? "no commit"}; ${changes}`;
 }
 
 function sortOut(
   { now }: FactStore,
-  { git, topics }: Surroundings,
+  { git, topics }: BriefSurroundings,
   candidates: readonly Fact[],
   verdicts: Verdicts,
 ): { blocks: Block[]; doubts: Judged[] } {

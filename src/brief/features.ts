@@ -1,7 +1,7 @@
 /** What an attempt is told of the features. None of it grows with the number that have passed. */
 
 import { has, type Stage } from "../tasks/contract.ts";
-import type { Feature, Proof } from "../tasks/events.ts";
+import type { Feature, FeatureProof } from "../tasks/events.ts";
 import { featureInHand, unmarked } from "../tasks/features.ts";
 import type { Task } from "../tasks/task.ts";
 import { listOf } from "../text/plain.ts";
@@ -14,10 +14,10 @@ const CORRECTED =
   "These passed before a person's correction. Each must meet it too, and is in hand as much as the next one";
 
 const nameOf = ({ id, description }: Feature) => `${id}: ${description}`;
-const testsOf = ({ check, tests }: Proof) =>
+const testsOf = ({ check, tests }: FeatureProof) =>
   `in the check ${check}: ${tests.map((test) => JSON.stringify(test)).join(", ")}`;
 
-export function featuresFor({ loop }: Task, stage: Stage, proof: Proof | undefined): string[] {
+export function featuresFor({ loop }: Task, stage: Stage, proof: FeatureProof | undefined): string[] {
   if (has(stage, "features")) {
     const listed = loop.features.map((feature) => `${nameOf(feature)}${loop.marks.has(feature.id) ? " (passed)" : ""}`);
     return [section("The features as they were listed. One that you reword must pass again", bullets(listed))];

@@ -40,7 +40,7 @@ function throughOutage({ error, number }: FailedTry): number | undefined {
   return isFinal || number > MAX_RETRIES ? undefined : Math.min(25 * 2 ** number, 30_000);
 }
 
-export class Claim {
+export class TaskClaim {
   readonly #clone: Clone;
   readonly #id: string;
   readonly #claimant: Claimant;

@@ -11,7 +11,7 @@ import { extend, hasLog, newId } from "../tasks/chain.ts";
 import { LOG_FORMAT, type Payload } from "../tasks/events.ts";
 import { extendForest, type Forest, loadForest, tasksOf } from "../tasks/forest/forest.ts";
 import { loadMembers, type Member, membersOf } from "../tasks/forest/members.ts";
-import type { Plan, UseCase } from "../tasks/forest/plan.ts";
+import type { ForestPlan, UseCase } from "../tasks/forest/plan.ts";
 import { withTaskLock } from "../tasks/lock.ts";
 import { loadTask, taskIds, worktreePath } from "../tasks/log.ts";
 import { orUndefined } from "../text/errors.ts";
@@ -96,7 +96,7 @@ async function begin(
   clone: WorkerClone,
   fetched: Refs,
   integration: Integration,
-  plan: Plan,
+  plan: ForestPlan,
   useCases: readonly UseCase[],
 ): Promise<string[]> {
   if (useCases.length === 0) return [];

@@ -17,7 +17,7 @@ import { loadTask } from "../tasks/log.ts";
 import { isOver, type Task } from "../tasks/task.ts";
 import { messageOf, orUndefined } from "../text/errors.ts";
 import type { Step } from "../workflow/next.ts";
-import { Claim, type Claimant, type Join, Overtaken } from "./claim.ts";
+import { type Claimant, type Join, Overtaken, TaskClaim } from "./claim.ts";
 import { LOCK_WAIT_MS, takeForest, takeTask } from "./intake.ts";
 import { orRefuse, WorkerProblemError } from "./problem.ts";
 import type { StepsOrder, StepsResult } from "./protocol.ts";
@@ -64,7 +64,13 @@ export async function runSteps(clone: WorkerClone, order: StepsOrder, claimant: 
     if (factsCommit !== knownFacts) await syncFacts(clone);
     knownFacts = factsCommit;
 
-    const job = { clone, task, integration, claim: new Claim(clone, refs, task.id, claimant), hasTurn: order.hasTurn };
+    const job = {
+      clone,
+      task,
+      integration,
+      claim: new TaskClaim(clone, refs, task.id, claimant),
+      hasTurn: order.hasTurn,
+    };
     return await runJob(job);
   } finally {
     release();
@@ -96,7 +102,7 @@ interface Job {
   readonly clone: WorkerClone;
   readonly task: Task;
   readonly integration: SharedIntegration | undefined;
-  readonly claim: Claim;
+  readonly claim: TaskClaim;
   /** Whether it may join the task to its forest. */
   readonly hasTurn: boolean;
 }

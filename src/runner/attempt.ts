@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { AgentEnding } from "../hosts/drivers/driver.ts";
 import { NOTICES_VARIABLE } from "../session/notices.ts";
 import { AUDITOR, type Stage, stageNamed } from "../tasks/contract.ts";
-import type { Attempt, Fault, Payload, Work } from "../tasks/events.ts";
+import type { Attempt, AttemptWork, Payload, StageFault } from "../tasks/events.ts";
 import { noticePath, taskFolder } from "../tasks/folder.ts";
 import { currentStage, type Task } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";
@@ -104,7 +104,11 @@ export async function recoverAttempt(run: Run, begun: Attempt): Promise<void> {
 
 const causeWith = (cause: string, trespass: string | undefined) => (trespass ? `${cause}, and ${trespass}` : cause);
 
-async function settle(run: Run, stage: Stage, begun: Attempt): Promise<Pick<Work, "changed"> & { trespass?: string }> {
+async function settle(
+  run: Run,
+  stage: Stage,
+  begun: Attempt,
+): Promise<Pick<AttemptWork, "changed"> & { trespass?: string }> {
   const { files, repo, task } = run;
   relink(repo.worktree);
   await clearStaleLocks(repo.worktree, task);
@@ -175,7 +179,7 @@ async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, promp
     : ending;
 }
 
-const FAULTS: Readonly<Record<Exclude<AgentEnding["how"], "finished">, Omit<Fault, "cause">>> = {
+const FAULTS: Readonly<Record<Exclude<AgentEnding["how"], "finished">, Omit<StageFault, "cause">>> = {
   crashed: { type: "agent" },
   exhausted: { type: "exhausted", sign: "exhausted" },
   aborted: { type: "exhausted", sign: "exhausted" },

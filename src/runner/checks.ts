@@ -12,7 +12,7 @@ import type { Case } from "../evidence/reports/read.ts";
 import { describe } from "../evidence/text.ts";
 import { freshReading, probeNamed, readProbes } from "../facts/probes.ts";
 import { openFactStore } from "../facts/store.ts";
-import type { CitedReceipt, Fault } from "../tasks/events.ts";
+import type { CitedReceipt, StageFault } from "../tasks/events.ts";
 import { loopOf } from "../tasks/features.ts";
 import { proofOf } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";
@@ -27,7 +27,7 @@ export async function runChecks(
   run: Run,
   names: readonly string[],
   isWanting = (_: string) => false,
-): Promise<Fault | undefined> {
+): Promise<StageFault | undefined> {
   const { task, repo, files, signal, watcher } = run;
   const checks = repo.config.checks.filter(({ name }) => names.includes(name));
   // Equal trees can differ in ignored files and in their machines, so a receipt counts only in the worktree that made it.
@@ -96,7 +96,7 @@ function cited({ task }: Run, standing: Standing): CitedReceipt[] {
 
 const stateOf = (standing: Standing) => `check ${standing.check.name} ${describe(standing, true)}`;
 
-function faultOf(failing: readonly Standing[]): Fault {
+function faultOf(failing: readonly Standing[]): StageFault {
   const excerpts = failing.flatMap(({ check, receipt }) =>
     receipt?.excerpt ? `${check.name}:\n${receipt.excerpt}` : [],
   );
@@ -109,7 +109,7 @@ function faultOf(failing: readonly Standing[]): Fault {
 }
 
 /** Probes decide, where there are any. Even then a refusal is tried once more, as the service may be just back. */
-async function outageBehind(run: Run, failing: readonly Standing[]): Promise<Fault | undefined> {
+async function outageBehind(run: Run, failing: readonly Standing[]): Promise<StageFault | undefined> {
   const probed = await probeEnvironment(run);
   if (probed) return probed;
 
@@ -125,13 +125,13 @@ async function outageBehind(run: Run, failing: readonly Standing[]): Promise<Fau
 
     // No wait would install them.
     const advice = status === "blocked" ? adviceOnSetup(repo) : undefined;
-    const fault: Fault = { type: "environment", cause, detail: receipt?.excerpt, guessed: true };
+    const fault: StageFault = { type: "environment", cause, detail: receipt?.excerpt, guessed: true };
     return advice ? { ...fault, cause: `${plain(cause, 300)}. ${advice}`, lasting: true } : fault;
   }
   return undefined;
 }
 
-export async function probeEnvironment({ repo }: Run): Promise<Fault | undefined> {
+export async function probeEnvironment({ repo }: Run): Promise<StageFault | undefined> {
   for (const name of repo.config.tasks?.environment ?? []) {
     const factStore = openFactStore(repo, { mayRun: true });
     await readProbes(factStore, [name], true);

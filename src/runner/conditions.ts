@@ -4,7 +4,7 @@ import { query } from "../facts/query.ts";
 import { openFactStore } from "../facts/store.ts";
 import { factLine } from "../facts/text.ts";
 import { AUDITOR, type Condition, type Stage } from "../tasks/contract.ts";
-import type { Fault, Payload } from "../tasks/events.ts";
+import type { Payload, StageFault } from "../tasks/events.ts";
 import { unaudited } from "../tasks/proofs.ts";
 import { proofOf, requiredChecks } from "../tasks/task.ts";
 import { messageOf, orUndefined } from "../text/errors.ts";
@@ -12,7 +12,7 @@ import { counted } from "../text/numbers.ts";
 import { listOf, plain, quote } from "../text/plain.ts";
 import { filesOnDisk } from "../tree/content.ts";
 import { selectorOf } from "../tree/patterns.ts";
-import { featuresIn, pickIn, proofIn, type Reading } from "../workflow/feature-reports.ts";
+import { featuresIn, pickIn, proofIn, type ValueOrFlaw } from "../workflow/feature-reports.ts";
 import { draftIn } from "../workflow/forest/draft.ts";
 import { misfit } from "../workflow/json-schema.ts";
 import { resultOf } from "../workflow/next.ts";
@@ -23,22 +23,26 @@ import { proveFeature } from "./features.ts";
 import { compareImpact } from "./impact.ts";
 
 /** `consequences` are logged with the milestone. `pending`: only the stage's auditor can say, and has not. */
-export type Verdict =
+export type ConditionResult =
   | { readonly evidence: readonly string[]; readonly consequences?: readonly Payload[] }
-  | { readonly fault: Fault }
+  | { readonly fault: StageFault }
   | { readonly pending: true };
 
-const holds = (...evidence: string[]): Verdict => ({ evidence });
-const fails = (type: Fault["type"], cause: string): Verdict => ({ fault: { type, cause } });
+const holds = (...evidence: string[]): ConditionResult => ({ evidence });
+const fails = (type: StageFault["type"], cause: string): ConditionResult => ({ fault: { type, cause } });
 
-export async function judgeConditions(run: Run, stage: Stage, conditions: readonly Condition[]): Promise<Verdict> {
+export async function judgeConditions(
+  run: Run,
+  stage: Stage,
+  conditions: readonly Condition[],
+): Promise<ConditionResult> {
   const { tree } = run.files.latest;
   const first = await judgeInOrder(run, stage, conditions);
   // A check has written its outputs, so what was looked at before it must be looked at again.
   return "fault" in first || run.files.latest.tree === tree ? first : judgeInOrder(run, stage, conditions);
 }
 
-async function judgeInOrder(run: Run, stage: Stage, conditions: readonly Condition[]): Promise<Verdict> {
+async function judgeInOrder(run: Run, stage: Stage, conditions: readonly Condition[]): Promise<ConditionResult> {
   const evidence: string[] = [];
   const consequences: Payload[] = [];
   let pending = false;
@@ -54,7 +58,7 @@ async function judgeInOrder(run: Run, stage: Stage, conditions: readonly Conditi
   return pending ? { pending } : { evidence: [...new Set(evidence)], consequences };
 }
 
-function judgeCondition(run: Run, stage: Stage, condition: Condition): Verdict | Promise<Verdict> {
+function judgeCondition(run: Run, stage: Stage, condition: Condition): ConditionResult | Promise<ConditionResult> {
   const report = run.task.results.get(stage.name)?.report;
   switch (condition.kind) {
     case "checks":
@@ -105,11 +109,11 @@ function judgeCondition(run: Run, stage: Stage, condition: Condition): Verdict |
   }
 }
 
-function taking<Value>(reading: Reading<Value>, take: (value: Value) => Verdict): Verdict {
+function taking<Value>(reading: ValueOrFlaw<Value>, take: (value: Value) => ConditionResult): ConditionResult {
   return "flaw" in reading ? fails("agent", reading.flaw) : take(reading.value);
 }
 
-async function checksPass(run: Run, names: readonly string[]): Promise<Verdict> {
+async function checksPass(run: Run, names: readonly string[]): Promise<ConditionResult> {
   const fault = await runChecks(run, names);
   if (fault) return { fault };
 
@@ -117,7 +121,7 @@ async function checksPass(run: Run, names: readonly string[]): Promise<Verdict> 
   return holds(...names.map((name) => `check ${name} ${proofOf(run.task, name, tree)?.summary}`));
 }
 
-function diffIsThere({ files, task }: Run): Verdict {
+function diffIsThere({ files, task }: Run): ConditionResult {
   const { changed } = files.latest;
   if (changed.length === 0 && task.merged?.isAbsorbed) return holds("other tasks have made the same change");
   return changed.length > 0
@@ -125,7 +129,7 @@ function diffIsThere({ files, task }: Run): Verdict {
     : fails("incomplete", "no file has changed");
 }
 
-function staysInScope(run: Run, stage: Stage, own: readonly string[]): Verdict {
+function staysInScope(run: Run, stage: Stage, own: readonly string[]): ConditionResult {
   const patterns = own.length > 0 ? own : run.task.request.scope;
   if (patterns.length === 0) return holds();
 
@@ -147,7 +151,10 @@ function changesOf({ task, files }: Run, { name }: Stage): string[] {
   return net.filter((path) => changed.paths.has(path));
 }
 
-function artifactFits({ repo, files }: Run, { path, schema }: Extract<Condition, { kind: "artifact" }>): Verdict {
+function artifactFits(
+  { repo, files }: Run,
+  { path, schema }: Extract<Condition, { kind: "artifact" }>,
+): ConditionResult {
   const { root } = repo.worktree;
   const isThere = files.latest.present.hashOf(path) !== "" && realPath(`${root}/${path}`).startsWith(`${root}/`);
   if (!isThere) return fails("incomplete", `${path} is missing, or git ignores it`);
@@ -168,7 +175,7 @@ function isAuditDue({ task, files }: Run, stage: Stage): boolean {
   return stage.role === AUDITOR && !resultOf(task, stage, files.latest.tree);
 }
 
-async function factIsVerified(run: Run, stage: Stage, subject: string): Promise<Verdict> {
+async function factIsVerified(run: Run, stage: Stage, subject: string): Promise<ConditionResult> {
   const { fact, conflicts } = await query(openFactStore(run.repo, { mayRun: true }), subject);
   if (fact?.state === "verified") return holds(factLine(fact));
   if (fact && isAuditDue(run, stage)) return { pending: true };
@@ -177,12 +184,12 @@ async function factIsVerified(run: Run, stage: Stage, subject: string): Promise<
   return fails("incomplete", `the fact ${quote(subject)} ${state}`);
 }
 
-function nothingIsWeakened(run: Run): Verdict {
+function nothingIsWeakened(run: Run): ConditionResult {
   const findings = findingsOf(run);
   return findings.length > 0 ? fails("integrity", findings.join("; ")) : holds("no integrity findings");
 }
 
-async function criteriaHaveEvidence(run: Run, stage: Stage): Promise<Verdict> {
+async function criteriaHaveEvidence(run: Run, stage: Stage): Promise<ConditionResult> {
   const { criteria } = run.task.request;
   const names = criteria.length > 0 ? criteria.flatMap(({ checks }) => checks) : requiredChecks(run.task);
   const checked = await checksPass(run, names);
@@ -195,13 +202,13 @@ async function criteriaHaveEvidence(run: Run, stage: Stage): Promise<Verdict> {
     : fails("incomplete", `nothing proves ${listOf(open.map(({ text }) => quote(text)))}`);
 }
 
-function auditorApproved({ task, files }: Run, stage: Stage): Verdict {
+function auditorApproved({ task, files }: Run, stage: Stage): ConditionResult {
   // A refusal has failed its attempt.
   const result = resultOf(task, stage, files.latest.tree);
   return result ? holds(`the auditor ${result.agent} approved`) : { pending: true };
 }
 
-async function environmentIsUp(run: Run): Promise<Verdict> {
+async function environmentIsUp(run: Run): Promise<ConditionResult> {
   const fault = await probeEnvironment(run);
   return fault
     ? { fault }

@@ -5,7 +5,7 @@ import { DEFAULT_LIMITS, type Limits } from "../config/limits.ts";
 import { suggestion } from "../config/suggestion.ts";
 import { AUDITOR, has, mainStages } from "../tasks/contract.ts";
 import type { TaskDefinition } from "../tasks/events.ts";
-import type { Request } from "../tasks/request.ts";
+import type { TaskRequest } from "../tasks/request.ts";
 import { requiredChecks } from "../tasks/task.ts";
 import { counted } from "../text/numbers.ts";
 import { quote } from "../text/plain.ts";
@@ -17,7 +17,7 @@ import type { Catalogue } from "./catalogue.ts";
 import { pinChecks } from "./pins.ts";
 
 export interface Order {
-  readonly request: Request;
+  readonly request: TaskRequest;
   readonly workflow: string;
   readonly base: string;
   readonly checks: readonly string[];

@@ -1,6 +1,6 @@
 /** Whether features pass, by their named tests in the checks that the runner ran. */
 
-import type { Fault, Proof } from "../tasks/events.ts";
+import type { FeatureProof, StageFault } from "../tasks/events.ts";
 import { requiredChecks } from "../tasks/task.ts";
 import { listOf, quote } from "../text/plain.ts";
 import { readProofInHand } from "../workflow/feature-reports.ts";
@@ -9,10 +9,10 @@ import { runChecks } from "./checks.ts";
 import { conclude, type Run } from "./context.ts";
 
 /** Says what keeps a proof from holding. */
-type Prover = (proof: Proof | undefined) => string[];
+type Prover = (proof: FeatureProof | undefined) => string[];
 
 /** Runs the task's checks, and takes the mark from each feature whose tests no longer pass. */
-async function survey(run: Run): Promise<{ fault?: Fault; gapsIn: Prover }> {
+async function survey(run: Run): Promise<{ fault?: StageFault; gapsIn: Prover }> {
   const { task, repo } = run;
   const names = requiredChecks(task);
   const cases = (check: string) => casesOf(repo, check, task.receipts.get(check)?.receipt);
@@ -32,7 +32,7 @@ async function survey(run: Run): Promise<{ fault?: Fault; gapsIn: Prover }> {
 }
 
 /** Between features, and after the last. Only a fault of the environment is returned. */
-export async function surveyMarks(run: Run): Promise<Fault | undefined> {
+export async function surveyMarks(run: Run): Promise<StageFault | undefined> {
   const { fault } = await survey(run);
   if (fault?.type === "environment") return fault;
 
@@ -41,7 +41,7 @@ export async function surveyMarks(run: Run): Promise<Fault | undefined> {
 }
 
 /** Undefined if the checks pass, with the tests of the feature in hand and of all that have ever had a mark. */
-export async function proveFeature(run: Run): Promise<Fault | undefined> {
+export async function proveFeature(run: Run): Promise<StageFault | undefined> {
   const { task, files } = run;
   const { fault, gapsIn } = await survey(run);
   if (fault?.type === "environment") return fault;
@@ -66,7 +66,7 @@ export async function proveFeature(run: Run): Promise<Fault | undefined> {
 }
 
 /** No agent can mend this, since the command is pinned. */
-function unnamed({ task, repo }: Run, check: string): Fault | undefined {
+function unnamed({ task, repo }: Run, check: string): StageFault | undefined {
   if (casesOf(repo, check, task.receipts.get(check)?.receipt)?.length) return undefined;
 
   const cause = `check ${check} names no test that it ran. If it ran some, give it a verbose reporter or a "report", trust that, and run with --repin`;

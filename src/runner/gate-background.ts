@@ -1,7 +1,7 @@
 /** What a gate says of how the task came to it. */
 
 import { AUDITOR, has, mainStages, type Stage } from "../tasks/contract.ts";
-import type { Impact, Report } from "../tasks/events.ts";
+import type { AgentReport, Impact } from "../tasks/events.ts";
 import { featureInHand } from "../tasks/features.ts";
 import type { Task } from "../tasks/task.ts";
 import { listOf, withoutControls } from "../text/plain.ts";
@@ -11,7 +11,7 @@ import { scriptsBehind, textOfScript } from "./scripts.ts";
 
 interface Source {
   readonly stage: Stage;
-  readonly report: Report;
+  readonly report: AgentReport;
 }
 
 /** The reports since the gate before. */

@@ -1,7 +1,7 @@
 /** Makes what a gate shows, from the log and the files. */
 import * as z from "zod";
 import { DELIVERY, has, mainStages, type Option, type Stage } from "../tasks/contract.ts";
-import type { Gate, Report } from "../tasks/events.ts";
+import type { AgentReport, Gate } from "../tasks/events.ts";
 import { evidenceFor, unaudited } from "../tasks/proofs.ts";
 import type { Task } from "../tasks/task.ts";
 import { counted } from "../text/numbers.ts";
@@ -101,7 +101,7 @@ const offering = z.object({
   risks: z.array(z.string()).catch([]),
 });
 
-function offerIn(reports: readonly Report[]): { options: Option[]; recommendation?: string; risks: string[] } {
+function offerIn(reports: readonly AgentReport[]): { options: Option[]; recommendation?: string; risks: string[] } {
   const offers = reports.map((report) => offering.parse(report));
   const options = offers.findLast((offer) => offer.options?.length)?.options ?? [];
   return {

@@ -5,7 +5,7 @@ import { impactOf } from "../knowledge/impact.ts";
 import { KNOWLEDGE_FILE } from "../knowledge/root.ts";
 import { sliceText } from "../knowledge/slice-text.ts";
 import { AUDITOR, type Stage } from "../tasks/contract.ts";
-import type { Fault, Impact, Report } from "../tasks/events.ts";
+import type { AgentReport, Impact, StageFault } from "../tasks/events.ts";
 import { messageOf } from "../text/errors.ts";
 import { counted } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
@@ -35,7 +35,7 @@ function pathsIn(root: string, items: unknown): string[] {
 }
 
 /** The files and folders that a design's report says will change. */
-export function boundaryIn({ repo }: Run, report: Report | undefined): string[] {
+export function boundaryIn({ repo }: Run, report: AgentReport | undefined): string[] {
   return pathsIn(repo.worktree.root, report?.boundary).flatMap((path) => path.replace(/:.*/, "") || []);
 }
 
@@ -57,13 +57,13 @@ export async function sliceFor(run: Run, stage: Stage): Promise<string> {
 }
 
 /** The cause is in the worktree, where the agent or a person may have put it. */
-function untraceable(error: unknown): { fault: Fault } {
+function untraceable(error: unknown): { fault: StageFault } {
   const cause = `the impact cannot be traced: ${messageOf(error)}`;
   return { fault: { type: "environment", cause, lasting: true, guessed: true } };
 }
 
 /** Of the boundary that a stage's report draws, if it draws one. */
-export async function designedImpact(run: Run, stage: Stage): Promise<{ impact?: Impact } | { fault: Fault }> {
+export async function designedImpact(run: Run, stage: Stage): Promise<{ impact?: Impact } | { fault: StageFault }> {
   const { task, repo } = run;
   const boundary =
     stage.access === "read" && stage.role !== AUDITOR ? boundaryIn(run, task.results.get(stage.name)?.report) : [];
@@ -76,7 +76,7 @@ export async function designedImpact(run: Run, stage: Stage): Promise<{ impact?:
 }
 
 /** What the boundary has come to reach through the work inside it counts as designed, too. */
-export async function compareImpact(run: Run): Promise<{ evidence: string[] } | { fault: Fault }> {
+export async function compareImpact(run: Run): Promise<{ evidence: string[] } | { fault: StageFault }> {
   const { task, repo, files } = run;
   const designs = [...task.milestones.values()].flatMap(({ impact }) => impact ?? []);
   const boundary = designs.flatMap((design) => design.boundary);

@@ -7,7 +7,7 @@ import { addFact, MAX_CLAIM, validateFact } from "../facts/record.ts";
 import type { Judged } from "../facts/state.ts";
 import { type FactStore, openFactStore } from "../facts/store.ts";
 import { has, type Stage } from "../tasks/contract.ts";
-import { type Fault, REFUSED, type Result } from "../tasks/events.ts";
+import { type AttemptResult, REFUSED, type StageFault } from "../tasks/events.ts";
 import { subjectOf, unaudited } from "../tasks/proofs.ts";
 import type { Criterion } from "../tasks/request.ts";
 import { messageOf } from "../text/errors.ts";
@@ -16,7 +16,7 @@ import { redact } from "../text/secrets.ts";
 import { type Audit, readReport } from "../workflow/report.ts";
 import type { Run } from "./context.ts";
 
-export type Reported = Pick<Result, "report" | "fault" | "facts">;
+export type Reported = Pick<AttemptResult, "report" | "fault" | "facts">;
 
 /** What an auditor is asked to confirm. */
 export interface Docket {
@@ -34,7 +34,7 @@ export async function docketOf({ task, repo, files }: Run, stage: Stage): Promis
   };
 }
 
-const flawed = (flaw: string): Fault => ({ type: "agent", cause: `its report ${flaw}` });
+const flawed = (flaw: string): StageFault => ({ type: "agent", cause: `its report ${flaw}` });
 
 export async function takeReport(
   run: Run,
@@ -98,7 +98,7 @@ async function confirm(
   return facts;
 }
 
-function refusalIn({ verdict, type, findings, criteria }: Audit, docket: Docket, stage: Stage): Fault | undefined {
+function refusalIn({ verdict, type, findings, criteria }: Audit, docket: Docket, stage: Stage): StageFault | undefined {
   const unmet = criteria.flatMap(({ id, met, note }) => {
     const text = docket.criteria.find((each) => each.id === id)?.text;
     return met ? [] : `${text ? quote(text) : id} is not met${note ? `: ${note}` : ""}`;

@@ -15,7 +15,7 @@ import { takeStep } from "./steps.ts";
 import { clearStaleLocks, findWorktreeOf } from "./worktree.ts";
 
 /** `repo` is the user's own. The caller has the task's lock. */
-export interface Running extends Omit<Run, "files" | "decidedAt"> {
+export interface RunInput extends Omit<Run, "files" | "decidedAt"> {
   /** It is asked before each step, and may be asked twice. The run ends at the first that it does not admit. */
   admit?(step: Step): Promise<boolean>;
 }
@@ -24,7 +24,7 @@ export interface Running extends Omit<Run, "files" | "decidedAt"> {
 const POLL_MS = 250;
 
 /** Goes on until the task is over, must wait for a person, or `signal` aborts. */
-export async function runTask(running: Running): Promise<void> {
+export async function runTask(running: RunInput): Promise<void> {
   const { task } = running;
   const repo = await enter(running, task);
   const ending = new AbortController();
@@ -45,7 +45,7 @@ export async function runTask(running: Running): Promise<void> {
   }
 }
 
-async function takeSteps(running: Running): Promise<void> {
+async function takeSteps(running: RunInput): Promise<void> {
   const { task, integration, signal, watcher, admit } = running;
   let { base } = task;
   let repo = pinnedRepo(running.repo, task);
@@ -91,7 +91,7 @@ async function takeSteps(running: Running): Promise<void> {
 
 export const isJoining = (step: Step) => step.kind === "deliver" || (step.kind === "merge" && step.joins);
 
-async function enter({ database, repo: user }: Running, task: Task): Promise<Repo> {
+async function enter({ database, repo: user }: RunInput, task: Task): Promise<Repo> {
   const known = findWorktreeOf(database, task, user.worktree);
   if (known) {
     await endOrphans(known.root, attemptPrefix(task));

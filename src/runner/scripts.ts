@@ -1,7 +1,7 @@
 /** The scripts that a workflow runs once a person has approved them. */
 import { join } from "node:path";
 import type { Stage } from "../tasks/contract.ts";
-import type { Fault } from "../tasks/events.ts";
+import type { StageFault } from "../tasks/events.ts";
 import { filesOnDisk } from "../tree/content.ts";
 import { restsOn } from "../workflow/vet.ts";
 import { realPath } from "../workspace/files.ts";
@@ -16,7 +16,7 @@ export function textOfScript({ repo }: Run, script: string): string {
 }
 
 /** An approval is bound to the task's tree, so the script must be in that as it is on the disk. */
-export function flawInScript(run: Run, script: string): Fault | undefined {
+export function flawInScript(run: Run, script: string): StageFault | undefined {
   const { present, leftOut } = run.files.latest;
   const path = join(run.repo.worktree.root, script);
   const isBound = present.hashOf(script) !== "" && !leftOut.includes(script) && realPath(path) === path;

@@ -6,7 +6,7 @@ import { CONFIG_FILE, DEFAULT_TIMEOUT_MS } from "../config/config.ts";
 import { excerptOf } from "../evidence/checks/diagnosis.ts";
 import { execute } from "../evidence/checks/run.ts";
 import { setupFor } from "../evidence/project/setup-command.ts";
-import type { Fault } from "../tasks/events.ts";
+import type { StageFault } from "../tasks/events.ts";
 import type { Task } from "../tasks/task.ts";
 import { lastLine, plain } from "../text/plain.ts";
 import { changesSince } from "../tree/changes.ts";
@@ -61,7 +61,7 @@ export async function setUp(
   command: string,
   name: string,
   signal: AbortSignal,
-): Promise<Fault | undefined> {
+): Promise<StageFault | undefined> {
   const keep = (record: SetUp) => repo.evidenceStore.writeRecord(FILE, record);
   const before = scan(repo);
   const isLeft = leftBySetup(repo);

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { shellQuote } from "../shell/quote.ts";
 import { CLARIFY, type Condition, has, mainStages, type Stage } from "../tasks/contract.ts";
-import type { Delivery, Fault, Payload } from "../tasks/events.ts";
+import type { Delivery, Payload, StageFault } from "../tasks/events.ts";
 import { settlerOf } from "../tasks/merges.ts";
 import { constraintsUsedBy } from "../tasks/task.ts";
 import { proposalOf } from "../workflow/correction.ts";
@@ -66,7 +66,7 @@ async function wait({ signal, watcher, files }: Run, until: number): Promise<voi
   files.look();
 }
 
-function fail(run: Run, stage: Stage, fault: Fault): void {
+function fail(run: Run, stage: Stage, fault: StageFault): void {
   conclude(run, { type: "failed", failure: failureOf(run.task, stage, fault, run.files.latest.tree) });
 }
 
@@ -161,7 +161,7 @@ async function judgeStage(run: Run, stage: Stage): Promise<void> {
 async function deliver(run: Run, last: Stage): Promise<void> {
   const { task, files, repo, signal, integration } = run;
   const obstacle = integration?.obstacle();
-  const fault: Fault | undefined = obstacle
+  const fault: StageFault | undefined = obstacle
     ? { type: "environment", cause: obstacle, sign: IN_THE_WAY, lasting: true }
     : marksLeft(run);
   if (fault) return fail(run, last, fault);

@@ -28,19 +28,19 @@ export interface Typed {
 /** A person has settled a fork: the events between number `to` and this one stay in the log, and no longer count. */
 type Rewinding = Infer<typeof rewound>;
 
-export type Author = Logged<unknown>["actor"];
+export type EventActor = Logged<unknown>["actor"];
 
 type Link = Pick<EventRow, "number" | "hash">;
 
 /** The first letter of an id says what it names. */
-export type Kind = "t" | "f";
+export type IdPrefix = "t" | "f";
 
 export const nounOf = (id: string) => (id.startsWith("f") ? "forest" : "task");
 
 const ID_RANGE = 36 ** 7;
 
 /** Random, so that logs from two clones can meet. With a `seed` it follows from that, so that a rerun finds it again. */
-export function newId(kind: Kind, seed?: string): string {
+export function newId(kind: IdPrefix, seed?: string): string {
   const number = seed === undefined ? randomInt(ID_RANGE) : hash("sha256", seed, "buffer").readUIntBE(0, 6) % ID_RANGE;
   return `${kind}${number.toString(36).padStart(7, "0")}`;
 }
@@ -76,7 +76,7 @@ export function extend(
   database: Database,
   id: string,
   last: Link | undefined,
-  by: Author,
+  by: EventActor,
   payloads: readonly Typed[],
   at = Date.now(),
 ): Link | undefined {
@@ -176,7 +176,7 @@ export function tooNew(id: string): Error {
 }
 
 /** The latest first. */
-export function idsOf(database: Database, kind: Kind, which: "open" | "all"): string[] {
+export function idsOf(database: Database, kind: IdPrefix, which: "open" | "all"): string[] {
   const sql = "SELECT id FROM tasks WHERE open >= ? AND substr(id, 1, 1) = ? ORDER BY rowid DESC";
   return database.all<{ id: string }>(sql, Number(which === "open"), kind).map(({ id }) => id);
 }
@@ -187,7 +187,7 @@ export function logHeads(database: Database): { id: string; head: string; open: 
 }
 
 /** By the whole id, or by a start of that which no other has. */
-export function findId(database: Database, kind: Kind, written: string): string {
+export function findId(database: Database, kind: IdPrefix, written: string): string {
   const start = written.trim().toLowerCase();
   const ids = idsOf(database, kind, "all").filter((id) => start !== "" && id.startsWith(start));
   const [id] = ids;

@@ -24,12 +24,12 @@ export type Attempt = Infer<typeof schema.attempt>;
 export type Spending = Infer<typeof schema.spending>;
 
 /** What an attempt took, and the files that it changed. */
-export type Work = Infer<typeof schema.work>;
+export type AttemptWork = Infer<typeof schema.work>;
 
 /** How an attempt ended. */
-export type Result = Infer<typeof schema.result>;
+export type AttemptResult = Infer<typeof schema.result>;
 
-export type Report = Infer<typeof schema.report>;
+export type AgentReport = Infer<typeof schema.report>;
 
 export type CitedReceipt = Infer<typeof schema.citedReceipt>;
 
@@ -47,7 +47,7 @@ export type Merge = Infer<typeof schema.merge>;
 export type Conflict = Infer<typeof schema.conflict>;
 
 /** Why a stage is not done. */
-export type Fault = Infer<typeof schema.fault>;
+export type StageFault = Infer<typeof schema.fault>;
 
 /** A fault, with what was made of it. */
 export type Failure = Infer<typeof schema.failure>;
@@ -61,6 +61,6 @@ export type Correction = Infer<typeof schema.correction>;
 export type Feature = Infer<typeof schema.feature>;
 
 /** Named tests inside a check. */
-export type Proof = Infer<typeof schema.proof>;
+export type FeatureProof = Infer<typeof schema.proof>;
 
 export type Delivery = Infer<typeof schema.delivery>;

@@ -1,13 +1,13 @@
 /** A task's features. Their marks are in its log and nowhere else, so only holdstrue can make one. */
 import { type Contract, has, type Stage } from "./contract.ts";
-import type { Feature, Proof } from "./events.ts";
+import type { Feature, FeatureProof } from "./events.ts";
 
 export interface Loop {
   features: readonly Feature[];
   /** By id, the features that have passed, with the tests that show it if any were named. */
-  readonly marks: Map<string, Proof | undefined>;
+  readonly marks: Map<string, FeatureProof | undefined>;
   /** The same of those that have lost their mark. */
-  readonly regressed: Map<string, Proof | undefined>;
+  readonly regressed: Map<string, FeatureProof | undefined>;
   /** The id of the one in hand. */
   current?: string;
   /** Whether the regressed ones lost their mark to a correction, and not to a test. */
@@ -60,7 +60,7 @@ export function pick(loop: Loop, id: string, tree: string): void {
   loop.from ??= tree;
 }
 
-export function mark(loop: Loop, id: string, proof: Proof | undefined, tree: string): void {
+export function mark(loop: Loop, id: string, proof: FeatureProof | undefined, tree: string): void {
   for (const [each, earlier] of loop.regressed) loop.marks.set(each, earlier);
   loop.regressed.clear();
   loop.marks.set(id, proof);

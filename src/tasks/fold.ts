@@ -4,14 +4,14 @@ import { stageNamed } from "./contract.ts";
 import { amend, approve, cancel, clarify, reapply, reject } from "./decisions.ts";
 import {
   type Attempt,
+  type AttemptResult,
+  type AttemptWork,
   type Delivery,
   LOG_FORMAT,
   type Milestone,
   type Payload,
-  type Result,
   type Spending,
   type TaskEvent,
-  type Work,
 } from "./events.ts";
 import { fail, lapse } from "./failures.ts";
 import { loopOf, mark, pick, relist, unmark } from "./features.ts";
@@ -203,12 +203,12 @@ function beginAttempt(task: Task, attempt: Attempt): void {
   if (!task.changed.has(attempt.stage)) task.changed.set(attempt.stage, { from: attempt.tree, paths: new Set() });
 }
 
-function takeResult(task: Task, result: Result): void {
+function takeResult(task: Task, result: AttemptResult): void {
   endAttempt(task, result);
   task.results.set(result.stage, result);
 }
 
-function endAttempt(task: Task, work: Work & { readonly stage: string }): void {
+function endAttempt(task: Task, work: AttemptWork & { readonly stage: string }): void {
   task.attempt = undefined;
   spend(task, work);
   for (const path of work.changed) task.changed.get(work.stage)?.paths.add(path);

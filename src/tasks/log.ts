@@ -1,16 +1,16 @@
 import type { Database } from "../store/database.ts";
-import { type Author, eventsAfter, extend, findId, idsOf } from "./chain.ts";
+import { type EventActor, eventsAfter, extend, findId, idsOf } from "./chain.ts";
 import { LOG_FORMAT, type Payload, type TaskDefinition } from "./events.ts";
 import { apply, foldTask } from "./fold.ts";
 import { isOver, type Task } from "./task.ts";
 
-export function createTask(database: Database, id: string, actor: Author, definition: TaskDefinition): Task {
+export function createTask(database: Database, id: string, actor: EventActor, definition: TaskDefinition): Task {
   database.transaction(() => insertTask(database, id, actor, definition));
   return loadTask(database, id);
 }
 
 /** Call it inside a transaction. */
-export function insertTask(database: Database, id: string, actor: Author, definition: TaskDefinition): void {
+export function insertTask(database: Database, id: string, actor: EventActor, definition: TaskDefinition): void {
   const created: Payload = { type: "created", format: LOG_FORMAT, ...definition };
   extend(database, id, undefined, actor, [created]);
 }
@@ -29,7 +29,7 @@ export function refresh(database: Database, task: Task): void {
  * Adds the events that `decide` gives, all or none. It sees the task as it is under the write lock, and what it
  * writes to the database is kept together with them.
  */
-export function append(database: Database, task: Task, actor: Author, decide: () => readonly Payload[]): void {
+export function append(database: Database, task: Task, actor: EventActor, decide: () => readonly Payload[]): void {
   database.transaction(() => {
     refresh(database, task);
     extend(database, task.id, task.events.at(-1), actor, decide());

@@ -1,6 +1,8 @@
 import { mainStages, type Option, type Stage, stageNamed, usesKey } from "./contract.ts";
 import type {
+  AgentReport,
   Attempt,
+  AttemptResult,
   CitedReceipt,
   Conflict,
   Delivery,
@@ -9,8 +11,6 @@ import type {
   Merge,
   Milestone,
   PinnedCheck,
-  Report,
-  Result,
   TaskDefinition,
   TaskEvent,
 } from "./events.ts";
@@ -29,9 +29,9 @@ export interface Task extends TaskDefinition {
   /** By stage, the live ones. */
   readonly milestones: Map<string, Milestone & { readonly at: number }>;
   /** By stage, the latest attempt's, until the stage reopens. */
-  readonly results: Map<string, Result>;
+  readonly results: Map<string, AttemptResult>;
   /** By stage, the latest report that passed. It outlasts a reopening. */
-  readonly reports: Map<string, Report>;
+  readonly reports: Map<string, AgentReport>;
   /** The gate that is open, with the number of the event that opened it. */
   gate?: Gate & { readonly number: number };
   /** By stage, the live ones. */

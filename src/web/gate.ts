@@ -12,7 +12,7 @@ import type { FailureType } from "../tasks/contract.ts";
 import type { Gate } from "../tasks/events.ts";
 import { type Forest, isAtGate, loadForest, planOf } from "../tasks/forest/forest.ts";
 import { forestGateData, planLines } from "../tasks/forest/gate.ts";
-import type { Plan } from "../tasks/forest/plan.ts";
+import type { ForestPlan } from "../tasks/forest/plan.ts";
 import { gateData } from "../tasks/gate.ts";
 import { behindOf, loadTask, worktreePath } from "../tasks/log.ts";
 import type { Task } from "../tasks/task.ts";
@@ -29,7 +29,7 @@ export interface GateView extends Omit<ReturnType<typeof gateData>, "diff"> {
   /** What differs from the gate that was seen, if that has lapsed or given way to this one. */
   readonly change: readonly FileDiff[];
   /** For a forest, with how it differs from the plan that was approved. */
-  readonly plan?: Plan;
+  readonly plan?: ForestPlan;
   readonly changes?: readonly string[];
 }
 
@@ -104,8 +104,8 @@ function planView({ repo }: Project, forest: Forest, seen: number | undefined): 
   }
 }
 
-function planDiff(file: string, before: Plan, after: Plan): FileDiff[] {
-  const linesOf = (plan: Plan) => [plan.title, ...planLines(plan)];
+function planDiff(file: string, before: ForestPlan, after: ForestPlan): FileDiff[] {
+  const linesOf = (plan: ForestPlan) => [plan.title, ...planLines(plan)];
   return linesDiff(`The plan in ${file}`, linesOf(before), linesOf(after));
 }
 

@@ -1,7 +1,7 @@
 /** What becomes of a fault: where it goes, what it undoes, and when the task stops instead. */
 
 import { PERSON, type Stage, stageNamed, withDependants } from "../tasks/contract.ts";
-import type { Failure, Fault } from "../tasks/events.ts";
+import type { Failure, StageFault } from "../tasks/events.ts";
 import { repeatKeyOf } from "../tasks/failures.ts";
 import { attemptsOf, type Task } from "../tasks/task.ts";
 import { counted } from "../text/numbers.ts";
@@ -12,13 +12,13 @@ import { overBudget } from "./next.ts";
 /** How often an environment that is down is waited for, before a person is. */
 const MAX_OUTAGES = 6;
 
-export function failureOf(task: Task, stage: Stage, written: Fault, tree: string): Failure {
+export function failureOf(task: Task, stage: Stage, written: StageFault, tree: string): Failure {
   const { type, cause, detail, sign, lasting, guessed } = written;
   const fault = { type, cause: plain(cause, 600), detail, sign, lasting, guessed };
   return fault.type === "environment" ? outage(task, stage, fault, tree) : setback(task, stage, fault, tree);
 }
 
-function outage({ id, outages, limits }: Task, stage: Stage, fault: Fault, tree: string): Failure {
+function outage({ id, outages, limits }: Task, stage: Stage, fault: StageFault, tree: string): Failure {
   const { environment: route = stage.name } = stage.routes;
   const failure = {
     ...fault,
@@ -36,7 +36,7 @@ function outage({ id, outages, limits }: Task, stage: Stage, fault: Fault, tree:
   return { ...failure, halts: "waiting", next: `Mend the environment, then run \`holdstrue run ${id}\`.${otherwise}` };
 }
 
-function setback(task: Task, stage: Stage, fault: Fault, tree: string): Failure {
+function setback(task: Task, stage: Stage, fault: StageFault, tree: string): Failure {
   const repeats = task.budget.seen.get(repeatKeyOf({ ...fault, stage: stage.name, tree })) ?? 0;
   const route = routeOf(task, stage, fault, repeats);
 
@@ -59,7 +59,7 @@ function setback(task: Task, stage: Stage, fault: Fault, tree: string): Failure 
 }
 
 /** A repeat goes where the fault itself would, unless the workflow has a stage for no progress. */
-function routeOf({ contract }: Task, stage: Stage, { type }: Fault, repeats: number): Stage {
+function routeOf({ contract }: Task, stage: Stage, { type }: StageFault, repeats: number): Stage {
   const { stalled = stage.name } = stage.routes;
   const hasStageForRepeats = stalled !== stage.name && stalled !== PERSON;
   const name = repeats > 0 && hasStageForRepeats ? stalled : (stage.routes[type] ?? stage.name);
@@ -72,7 +72,7 @@ function routeOf({ contract }: Task, stage: Stage, { type }: Fault, repeats: num
 function sequelOf(
   task: Task,
   stage: Stage,
-  fault: Fault,
+  fault: StageFault,
   route: Stage,
   repeats: number,
 ): Pick<Failure, "halts" | "next"> {

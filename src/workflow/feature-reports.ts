@@ -1,7 +1,7 @@
 /** What the reports of a loop over features must say. Each reader gives a value, or what is wrong. */
 import * as z from "zod";
 import { has } from "../tasks/contract.ts";
-import type { Feature, Proof, Report } from "../tasks/events.ts";
+import type { AgentReport, Feature, FeatureProof } from "../tasks/events.ts";
 import { loopOf, unmarked } from "../tasks/features.ts";
 import { requiredChecks, type Task } from "../tasks/task.ts";
 import { listOf, plain, quote } from "../text/plain.ts";
@@ -26,9 +26,9 @@ const listing = z.object({
 const picking = z.object({ feature: id });
 const naming = z.object({ check: z.string(), tests: z.array(line(300)).min(1).max(MAX_TESTS) });
 
-export type Reading<Value> = { readonly value: Value } | { readonly flaw: string };
+export type ValueOrFlaw<Value> = { readonly value: Value } | { readonly flaw: string };
 
-function read<Value>(schema: z.ZodType<Value>, report: Report | undefined): Reading<Value> {
+function read<Value>(schema: z.ZodType<Value>, report: AgentReport | undefined): ValueOrFlaw<Value> {
   const parsed = schema.safeParse(report ?? {});
   const [issue] = parsed.error?.issues ?? [];
   return parsed.success
@@ -36,7 +36,7 @@ function read<Value>(schema: z.ZodType<Value>, report: Report | undefined): Read
     : { flaw: plain(`its report does not fit: /${issue?.path.join("/")}: ${issue?.message}`, 300) };
 }
 
-export function featuresIn(report: Report | undefined): Reading<readonly Feature[]> {
+export function featuresIn(report: AgentReport | undefined): ValueOrFlaw<readonly Feature[]> {
   const reading = read(listing, report);
   if ("flaw" in reading) return reading;
 
@@ -45,7 +45,7 @@ export function featuresIn(report: Report | undefined): Reading<readonly Feature
   return twice ? { flaw: `two features have the id ${quote(twice.id)}` } : { value: features };
 }
 
-export function pickIn({ loop }: Task, report: Report | undefined): Reading<string> {
+export function pickIn({ loop }: Task, report: AgentReport | undefined): ValueOrFlaw<string> {
   const reading = read(picking, report);
   if ("flaw" in reading) return reading;
 
@@ -54,7 +54,7 @@ export function pickIn({ loop }: Task, report: Report | undefined): Reading<stri
   return isOpen ? { value: feature } : { flaw: `it picked ${quote(feature)}, which is no feature that remains` };
 }
 
-export function proofIn(task: Task, report: Report | undefined): Reading<Proof> {
+export function proofIn(task: Task, report: AgentReport | undefined): ValueOrFlaw<FeatureProof> {
   const reading = read(naming, report);
   if ("flaw" in reading) return reading;
 
@@ -69,7 +69,7 @@ export function proofIn(task: Task, report: Report | undefined): Reading<Proof> 
 }
 
 /** The tests for the feature in hand: its earlier ones, its contract's or, where no contract is made, its executor's. */
-export function readProofInHand(task: Task): Reading<Proof | undefined> {
+export function readProofInHand(task: Task): ValueOrFlaw<FeatureProof | undefined> {
   const { contract, results, loop } = task;
   if (loop.regressed.has(loop.current ?? "")) return { value: loop.regressed.get(loop.current ?? "") };
 
@@ -79,7 +79,7 @@ export function readProofInHand(task: Task): Reading<Proof | undefined> {
   return report?.check === undefined && report?.tests === undefined ? { value: undefined } : proofIn(task, report);
 }
 
-export function proofInHand(task: Task): Proof | undefined {
+export function proofInHand(task: Task): FeatureProof | undefined {
   const reading = readProofInHand(task);
   return "value" in reading ? reading.value : undefined;
 }

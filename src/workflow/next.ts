@@ -1,7 +1,7 @@
 /** What a task does next. It follows from the log and the worktree's state alone, so a run can end and begin anywhere. */
 
 import { AUDITOR, DELIVERY, has, mainStages, type Stage } from "../tasks/contract.ts";
-import type { Attempt, Fault, Merge, Result, StoredBasis } from "../tasks/events.ts";
+import type { Attempt, AttemptResult, Merge, StageFault, StoredBasis } from "../tasks/events.ts";
 import { loopOf, unmarked } from "../tasks/features.ts";
 import { attemptsOf, currentStage, isOver, type Task } from "../tasks/task.ts";
 import { listOf } from "../text/plain.ts";
@@ -25,7 +25,7 @@ export type Step =
   | { readonly kind: "unpack"; readonly merge: Merge }
   | { readonly kind: "lapse"; readonly stage: string; readonly cause: string }
   | { readonly kind: "wait"; readonly until: number }
-  | { readonly kind: "fail"; readonly stage: Stage; readonly fault: Fault }
+  | { readonly kind: "fail"; readonly stage: Stage; readonly fault: StageFault }
   | { readonly kind: "pick"; readonly feature: string }
   /** A fault in a survey, a mark or the delivery counts as a fault of `stage`. */
   | { readonly kind: "attempt" | "judge" | "survey" | "mark" | "deliver"; readonly stage: Stage };
@@ -98,7 +98,7 @@ function lapseStep(task: Task, state: WorktreeState): Step | undefined {
   const stage = task.contract.stages.find(({ name }) => name === lapse.stage);
   if (!stage || !keepsLapsing(task, stage)) return { kind: "lapse", ...lapse };
 
-  const fault: Fault = { type: "stalled", cause: `it keeps reopening, as ${lapse.cause}`, lasting: true };
+  const fault: StageFault = { type: "stalled", cause: `it keeps reopening, as ${lapse.cause}`, lasting: true };
   return { kind: "fail", stage, fault };
 }
 
@@ -172,13 +172,17 @@ function stageStep(task: Task, stage: Stage, { tree }: WorktreeState): Step {
 }
 
 /** The result of a stage's latest attempt. If the stage judges the files, a result from other files does not count. */
-export function resultOf({ results }: Task, { name, role, access, basis }: Stage, tree: string): Result | undefined {
+export function resultOf(
+  { results }: Task,
+  { name, role, access, basis }: Stage,
+  tree: string,
+): AttemptResult | undefined {
   const result = results.get(name);
   const isOfTree = role === AUDITOR || (access === "read" && basis === "tree");
   return isOfTree && result?.tree !== tree ? undefined : result;
 }
 
-export function overBudget({ limits, budget }: Task): Fault | undefined {
+export function overBudget({ limits, budget }: Task): StageFault | undefined {
   const spent = (["time", "cost", "tokens"] as const).find((key) => budget[key] >= (limits[key] ?? Infinity));
   return spent && { type: "exhausted", cause: `the task's budget of ${spent} is used up`, lasting: true };
 }

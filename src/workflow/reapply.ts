@@ -1,6 +1,6 @@
 /** Two devices have added to one log. Says whether one's events still make sense after the other's. */
 
-import type { Author, Logged, Typed } from "../tasks/chain.ts";
+import type { EventActor, Logged, Typed } from "../tasks/chain.ts";
 import type { Correction, Payload, TaskEvent } from "../tasks/events.ts";
 import { apply, foldTask } from "../tasks/fold.ts";
 import { applyToForest, type Forest, type ForestPayload, foldForest, isSame, tipsOf } from "../tasks/forest/forest.ts";
@@ -9,7 +9,7 @@ import { orUndefined } from "../text/errors.ts";
 import { amendmentOf } from "./correction.ts";
 
 /** An event that has yet to get its place in a log. */
-export type Entry<Kind extends Typed = Typed> = Pick<Logged<Kind>, "at" | "actor" | "payload">;
+export type UnplacedEvent<Kind extends Typed = Typed> = Pick<Logged<Kind>, "at" | "actor" | "payload">;
 
 /** Both logs are whole, and begin with `common` events alike. */
 export interface Divergence<Kind> {
@@ -27,13 +27,13 @@ function replay<State, Kind extends Typed>(
   fold: (id: string, events: readonly Logged<Kind>[]) => State,
   take: (state: State, event: Logged<Kind>) => void,
   rule: Rule<State, Kind>,
-): { entries: Entry<Kind>[]; state: State } | undefined {
+): { entries: UnplacedEvent<Kind>[]; state: State } | undefined {
   if ([...ours.slice(common), ...theirs.slice(common)].some(({ payload }) => payload.type === "rewound"))
     return undefined;
 
   const before = fold(id, ours.slice(0, common));
   const now = fold(id, theirs);
-  const entries: Entry<Kind>[] = [];
+  const entries: UnplacedEvent<Kind>[] = [];
   for (const event of ours.slice(common)) {
     const payloads = rule(event.payload, before, now);
     if (!payloads) return undefined;
@@ -52,7 +52,7 @@ const COMPATIBLE_WITH_WORK: readonly Payload["type"][] = ["started", "amended", 
 const isWork = ({ actor }: TaskEvent) => actor.kind === "runner";
 
 /** The events to add to theirs, or undefined for a fork. Work goes only on top of a person's decisions, never of other work. */
-export function reapplyToTask(divergence: Divergence<Payload>): Entry[] | undefined {
+export function reapplyToTask(divergence: Divergence<Payload>): UnplacedEvent[] | undefined {
   const ours = divergence.ours.slice(divergence.common);
   const theirs = divergence.theirs.slice(divergence.common).map(({ payload }) => payload);
   const hasWorked = ours.some(isWork);
@@ -65,7 +65,7 @@ export function reapplyToTask(divergence: Divergence<Payload>): Entry[] | undefi
   const corrections = theirs.filter((payload) => payload.type === "amended");
   if (corrections.length > 0 && replayed.state.delivery) return undefined;
 
-  const actor: Author = { kind: "runner" };
+  const actor: EventActor = { kind: "runner" };
   const again = corrections.map(({ set }) => {
     const { reopens, first } = amendmentOf({ ...replayed.state, constraints: {} }, set);
     const latest = Object.keys(set).map((key) => [key, replayed.state.constraints[key] ?? ""]);
@@ -111,7 +111,7 @@ const afterTheirs: Rule<Task, Payload> = (payload, before, now) => {
   }
 };
 
-export function reapplyToForest(divergence: Divergence<ForestPayload>): Entry[] | undefined {
+export function reapplyToForest(divergence: Divergence<ForestPayload>): UnplacedEvent[] | undefined {
   return replay(divergence, foldForest, applyToForest, afterTheirPlans)?.entries;
 }
 

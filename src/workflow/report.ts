@@ -41,7 +41,7 @@ const audit = z.looseObject({
 
 export type Audit = z.infer<typeof audit>;
 
-export interface Read {
+export interface ParsedReport {
   readonly report: z.infer<typeof anyReport>;
   /** Unless it raises a failure, an auditor's report has this. */
   readonly audit?: Audit;
@@ -52,7 +52,7 @@ export function readReport(
   text: string | undefined,
   stage: Stage,
   environment: NodeJS.ProcessEnv,
-): Read | { flaw: string } {
+): ParsedReport | { flaw: string } {
   const schemas = stage.exit.filter((condition) => condition.kind === "report").map(({ schema }) => schema);
   if (!text?.trim()) return needsReport(stage) || stage.role === AUDITOR ? { flaw: "is missing" } : { report: {} };
   if (text.length > MAX_REPORT) return { flaw: `is longer than ${MAX_REPORT} characters` };

@@ -1,7 +1,7 @@
 /** Whether a merge's conflicts are settled. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Fault } from "../../tasks/events.ts";
+import type { StageFault } from "../../tasks/events.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { listOf } from "../../text/plain.ts";
 import { git } from "../../workspace/git.ts";
@@ -11,7 +11,7 @@ import { isMarked } from "./merge.ts";
 const DIVIDER = /^={7}\r?$/gm;
 
 /** The checks need not read a file that has marks, so they prove nothing of this. */
-export function marksLeft({ task, repo, files }: Run): Fault | undefined {
+export function marksLeft({ task, repo, files }: Run): StageFault | undefined {
   const textOf = (path: string) => orUndefined(() => readFileSync(join(repo.worktree.root, path), "latin1")) ?? "";
   // A file can have such a line of its own, so only those count that came with the marks.
   function hasDivider(path: string): boolean {

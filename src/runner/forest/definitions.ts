@@ -1,13 +1,13 @@
 import type { Contract } from "../../tasks/contract.ts";
 import type { TaskDefinition } from "../../tasks/events.ts";
-import type { Plan, UseCase } from "../../tasks/forest/plan.ts";
+import type { ForestPlan, UseCase } from "../../tasks/forest/plan.ts";
 import { requestFor } from "../../tasks/forest/request.ts";
 import { messageOf } from "../../text/errors.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Catalogue } from "../catalogue.ts";
 import { taskDefinitionOf, termsOf } from "../definition.ts";
 
-function orderFor(plan: Plan, useCase: UseCase) {
+function orderFor(plan: ForestPlan, useCase: UseCase) {
   const request = requestFor(plan, useCase);
   return { request, workflow: useCase.workflow, checks: [], limits: plan.limits, constraints: {}, skip: [] };
 }
@@ -16,7 +16,7 @@ export function definitionFor(
   repo: Repo,
   catalogue: Catalogue,
   id: string,
-  plan: Plan,
+  plan: ForestPlan,
   useCase: UseCase,
   base: string,
 ): TaskDefinition {
@@ -27,7 +27,7 @@ export function definitionFor(
 export function vetUseCases(
   repo: Repo,
   catalogue: Catalogue,
-  plan: Plan,
+  plan: ForestPlan,
   file: string,
   useCases = plan.tasks,
 ): Contract[] {

@@ -2,11 +2,11 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../../store/database.ts";
-import { type Author, newId } from "../../tasks/chain.ts";
+import { type EventActor, newId } from "../../tasks/chain.ts";
 import type { TaskDefinition } from "../../tasks/events.ts";
 import { appendToForest, refreshForest } from "../../tasks/forest/forest.ts";
 import { loadMembers, type Member, membersOf } from "../../tasks/forest/members.ts";
-import type { Plan, UseCase } from "../../tasks/forest/plan.ts";
+import type { ForestPlan, UseCase } from "../../tasks/forest/plan.ts";
 import { isTaskLocked, lockTask } from "../../tasks/lock.ts";
 import { insertTask, loadTask, refresh } from "../../tasks/log.ts";
 import { isOver, type Task } from "../../tasks/task.ts";
@@ -23,8 +23,8 @@ export interface Growing {
   readonly repo: Repo;
   readonly catalogue: Catalogue;
   readonly integration: Integration;
-  readonly plan: Plan;
-  readonly by: Author;
+  readonly plan: ForestPlan;
+  readonly by: EventActor;
   readonly jobs: number;
   readonly signal: AbortSignal;
   /** Takes a task, whose lock the caller has, as far as it goes. `isFirst`: for the first time in this run. */

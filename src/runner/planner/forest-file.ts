@@ -17,7 +17,7 @@ import {
   planOf,
 } from "../../tasks/forest/forest.ts";
 import { loadMembers } from "../../tasks/forest/members.ts";
-import type { Plan } from "../../tasks/forest/plan.ts";
+import type { ForestPlan } from "../../tasks/forest/plan.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { readPlan } from "../../workflow/forest/read.ts";
 import { objectionToRevision } from "../../workflow/forest/revision.ts";
@@ -47,11 +47,11 @@ export function fileName({ root }: Worktree, written: string): string {
   return path.startsWith(`${root}/`) ? relative(root, path) : path;
 }
 
-function planIn(repo: Repo, file: string): Plan {
+function planIn(repo: Repo, file: string): ForestPlan {
   return planFrom(repo, readNamed(resolve(repo.worktree.root, file), MAX_YAML_BYTES));
 }
 
-export function planFrom({ worktree, config }: Repo, source: Source): Plan {
+export function planFrom({ worktree, config }: Repo, source: Source): ForestPlan {
   if (config.problem) throw new Error(config.problem);
   return readPlan(source, { checks: config.checks, workflows: catalogueOf(worktree, config).names });
 }
@@ -83,7 +83,7 @@ export function forestFor(project: Project, written: string): Forest {
   return known && canGoOn(project, known, plan) ? known : newForest(project, newId("f"), file, { plan });
 }
 
-function canGoOn({ database, store }: TaskStore, forest: Forest, plan: Plan): boolean {
+function canGoOn({ database, store }: TaskStore, forest: Forest, plan: ForestPlan): boolean {
   if (forest.cancelled) return false;
   if (forestCardOf(database, store, forest).status !== "done") return true;
   return objectionToRevision(forest, loadMembers(database, forest), plan) === undefined;
@@ -100,13 +100,13 @@ export function newForest(project: Project, id: string, file: string, proposal: 
   return forest;
 }
 
-function vetPlan(repo: Repo, file: string, plan: Plan, isBegun = false): void {
+function vetPlan(repo: Repo, file: string, plan: ForestPlan, isBegun = false): void {
   if (!isBegun) baseOf(repo, plan.base, `${file}: the base`);
   vetUseCases(repo, catalogueOf(repo.worktree, repo.config), plan, file);
 }
 
 /** What the file says, if that is not the forest's latest plan. If the file is missing, the log's plan stands. */
-export function editedPlan(repo: Repo, forest: Forest): Plan | undefined {
+export function editedPlan(repo: Repo, forest: Forest): ForestPlan | undefined {
   if (forest.cancelled || !statOf(resolve(repo.worktree.root, forest.file))) return undefined;
 
   const plan = planIn(repo, forest.file);

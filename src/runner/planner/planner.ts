@@ -14,7 +14,7 @@ import { plannerRequest } from "../../tasks/forest/request.ts";
 import { createTask, loadTask } from "../../tasks/log.ts";
 import { linesOf } from "../../tasks/markdown/lines.ts";
 import { readRequest } from "../../tasks/markdown/read.ts";
-import type { Request } from "../../tasks/request.ts";
+import type { TaskRequest } from "../../tasks/request.ts";
 import type { Task } from "../../tasks/task.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { plain } from "../../text/plain.ts";
@@ -142,7 +142,7 @@ function planningAgents(agents: Readonly<Record<string, string>>): Record<string
 function findOrCreate(
   { database, repo, worktree }: Project,
   id: string,
-  request: Request,
+  request: TaskRequest,
   workflow: string,
   drafts?: TaskDefinition["drafts"],
 ): Task {

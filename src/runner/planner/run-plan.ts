@@ -4,7 +4,7 @@ import { thisProgram } from "../../program.ts";
 import { forkIn } from "../../tasks/forest/card.ts";
 import { appendToForest, type Forest, isAtGate, isSame, refreshForest } from "../../tasks/forest/forest.ts";
 import { loadMembers } from "../../tasks/forest/members.ts";
-import type { Plan } from "../../tasks/forest/plan.ts";
+import type { ForestPlan } from "../../tasks/forest/plan.ts";
 import { headOf } from "../../tasks/signed.ts";
 import { isOver, type Task } from "../../tasks/task.ts";
 import { assertParts, castOf } from "../agents.ts";
@@ -59,12 +59,16 @@ export async function settlePlan(request: RunRequest, forest: Forest): Promise<T
 }
 
 /** The approved plan, unless another is proposed or the forest is cancelled. */
-export function planInForce({ proposal, cancelled, approved }: Forest): Plan | undefined {
+export function planInForce({ proposal, cancelled, approved }: Forest): ForestPlan | undefined {
   return proposal || cancelled ? undefined : approved;
 }
 
 /** Logs the forest's base and its agents, if either is new. */
-export function logForestStart({ database, repo, caller, options }: RunRequest, forest: Forest, plan: Plan): void {
+export function logForestStart(
+  { database, repo, caller, options }: RunRequest,
+  forest: Forest,
+  plan: ForestPlan,
+): void {
   const agents = { ...forest.agents, ...options.agent };
   if (forest.base !== undefined && isSame(agents, forest.agents)) return;
 
@@ -72,7 +76,7 @@ export function logForestStart({ database, repo, caller, options }: RunRequest, 
   appendToForest(database, forest, caller, () => [{ type: "started", base, agents }]);
 }
 
-async function runApproved(request: RunRequest, forest: Forest, plan: Plan): Promise<ForestRun> {
+async function runApproved(request: RunRequest, forest: Forest, plan: ForestPlan): Promise<ForestRun> {
   const { database, repo, caller, frontend, options } = request;
   const catalogue = catalogueOf(repo.worktree, repo.config);
   const integration = new Integration(database, repo, forest);

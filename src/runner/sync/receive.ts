@@ -12,7 +12,7 @@ import { append, loadTask, noteBehind, worktreePath } from "../../tasks/log.ts";
 import { commonLength, type SignedLog, sharedLength, storeLog } from "../../tasks/signed.ts";
 import { isOver, type Task } from "../../tasks/task.ts";
 import { orUndefined } from "../../text/errors.ts";
-import { type Divergence, type Entry, reapplyToForest, reapplyToTask } from "../../workflow/reapply.ts";
+import { type Divergence, reapplyToForest, reapplyToTask, type UnplacedEvent } from "../../workflow/reapply.ts";
 import { tellAgent } from "../decide.ts";
 import { logTip } from "../worktree.ts";
 
@@ -123,7 +123,7 @@ export function eventsToReapply(
   database: Database,
   comparison: Comparison,
   isKept: EventFilter = () => true,
-): Entry[] | undefined {
+): UnplacedEvent[] | undefined {
   const { theirs, ours, common } = comparison;
   if (!isUnshared(database, comparison)) return undefined;
   if (!ours.slice(common).some(isKept)) return [];
@@ -157,7 +157,7 @@ export function replace(
   logStore: LogStore,
   theirs: SignedLog,
   length: number,
-  entries: readonly Entry[] = [],
+  entries: readonly UnplacedEvent[] = [],
 ): boolean {
   const { database, store } = logStore;
   const { id } = theirs;

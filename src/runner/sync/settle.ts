@@ -1,7 +1,7 @@
 /** A person's choice between the two sides of a fork. */
 import { rmSync } from "node:fs";
 import { doubtAbout } from "../../config/keys.ts";
-import { type Author, eventsThatCount, type Logged, nounOf, type Typed } from "../../tasks/chain.ts";
+import { type EventActor, eventsThatCount, type Logged, nounOf, type Typed } from "../../tasks/chain.ts";
 import { writeTaskFile } from "../../tasks/file/write.ts";
 import { forkIn } from "../../tasks/forest/card.ts";
 import { type Forest, loadForest, tipsOf } from "../../tasks/forest/forest.ts";
@@ -10,7 +10,7 @@ import { forkPath, givenUpPath, keepSide } from "../../tasks/forks.ts";
 import { loadTask } from "../../tasks/log.ts";
 import { commonLength, headOf, type SignedLog, signedLog } from "../../tasks/signed.ts";
 import type { Task } from "../../tasks/task.ts";
-import type { Entry } from "../../workflow/reapply.ts";
+import type { UnplacedEvent } from "../../workflow/reapply.ts";
 import { askGit } from "../../workspace/git.ts";
 import { type LogStore, replace, signersAfter, whileRewritable } from "./receive.ts";
 
@@ -18,7 +18,12 @@ import { type LogStore, replace, signersAfter, whileRewritable } from "./receive
  * Either way the log becomes a longer one of theirs, so every other device can follow. Ours stays as a file, whose path
  * is returned, or in the log after an event that says where it goes on from.
  */
-export function settle(logStore: LogStore, theirs: SignedLog, keep: "mine" | "theirs", by: Author): string | undefined {
+export function settle(
+  logStore: LogStore,
+  theirs: SignedLog,
+  keep: "mine" | "theirs",
+  by: EventActor,
+): string | undefined {
   const { database, store, home } = logStore;
   const { id } = theirs;
   const ours = signedLog(database, id);
@@ -44,12 +49,12 @@ export function settle(logStore: LogStore, theirs: SignedLog, keep: "mine" | "th
   return keep === "theirs" ? path : undefined;
 }
 
-function rewinding(actor: Author, to: number): Entry {
+function rewinding(actor: EventActor, to: number): UnplacedEvent {
   const payload = { type: "rewound", to };
   return { at: Date.now(), actor, payload };
 }
 
-function rewrite(logStore: LogStore, log: SignedLog, length: number, entries: readonly Entry[]): void {
+function rewrite(logStore: LogStore, log: SignedLog, length: number, entries: readonly UnplacedEvent[]): void {
   if (!whileRewritable(logStore, log.id, () => replace(logStore, log, length, entries)))
     throw new Error(`A runner has ${nounOf(log.id)} ${log.id}. Settle it when that has ended.`);
 }
@@ -58,7 +63,7 @@ function rewrite(logStore: LogStore, log: SignedLog, length: number, entries: re
  * A join is in two logs, and a choice may have kept it in only one. The forest then goes back to before it, and each
  * task to before it met a commit that the branch no longer has. Returns the logs that went back.
  */
-export function reconcile(logStore: LogStore, root: string, forestId: string, by: Author): string[] {
+export function reconcile(logStore: LogStore, root: string, forestId: string, by: EventActor): string[] {
   const { database, store } = logStore;
   const rewound: string[] = [];
   function rewind<Kind extends Typed>(

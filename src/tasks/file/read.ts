@@ -13,7 +13,7 @@ import { canonical, statementOf } from "../chain.ts";
 import type { Signature, SignedLog } from "../signed.ts";
 import { CONTEXT, FILE_FORMAT, LIMITS, Refusal } from "./format.ts";
 import { parseStrictly } from "./json.ts";
-import { interpret, type State } from "./state.ts";
+import { interpret, type TaskFileState } from "./state.ts";
 
 export { Refusal };
 
@@ -53,7 +53,7 @@ export function readTaskFile(source: Source): SignedLog {
 }
 
 /** As `readTaskFile`, with what the log comes to. */
-export function verifyTaskFile({ name, bytes }: Source): { log: SignedLog; state: State } {
+export function verifyTaskFile({ name, bytes }: Source): { log: SignedLog; state: TaskFileState } {
   try {
     return verify(parseStrictly(bytes));
   } catch (cause) {
@@ -62,7 +62,7 @@ export function verifyTaskFile({ name, bytes }: Source): { log: SignedLog; state
   }
 }
 
-function verify(value: unknown): { log: SignedLog; state: State } {
+function verify(value: unknown): { log: SignedLog; state: TaskFileState } {
   const file = parseFile(value);
   const id = file["@id"].replace(/^.*:/, "");
 
@@ -167,7 +167,7 @@ function verifyCover(entries: readonly Entry[], signatures: readonly Signature[]
     throw new Refusal(`the signature for event ${entries.length}, the last, is missing`);
 }
 
-function verifyState(claimed: object, state: State): void {
+function verifyState(claimed: object, state: TaskFileState): void {
   const said = new Map(Object.entries(claimed));
   const folded = new Map(Object.entries(state));
   const key = [...folded.keys(), ...said.keys()].find((each) => !isDeepStrictEqual(said.get(each), folded.get(each)));

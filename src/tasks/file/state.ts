@@ -14,7 +14,7 @@ import { type Forest, foldForest, isAtGate, planOf } from "../forest/forest.ts";
 import { currentStage, isOver, remaining, type Status, statusOf, type Task } from "../task.ts";
 import { Refusal } from "./format.ts";
 
-export interface State {
+export interface TaskFileState {
   readonly type: "task" | "forest";
   readonly title: string;
   readonly workflow: string | null;
@@ -32,7 +32,10 @@ type Input =
   | { readonly kind: "remedy"; readonly stage: string; readonly failure: string };
 
 /** The events with their payloads typed, and their state. Throws a `Refusal` unless they are a log that we could write. */
-export function interpret(id: string, events: readonly Logged<unknown>[]): { events: Logged<Typed>[]; state: State } {
+export function interpret(
+  id: string,
+  events: readonly Logged<unknown>[],
+): { events: Logged<Typed>[]; state: TaskFileState } {
   if (nounOf(id) === "forest") {
     const typed = parseEvents(id, events, forestEvent);
     return { events: typed, state: following("its events", () => forestState(foldForest(id, typed))) };
@@ -76,7 +79,7 @@ function following<Result>(place: string, fold: () => Result): Result {
   }
 }
 
-function taskState(task: Task, events: readonly TaskEvent[]): State {
+function taskState(task: Task, events: readonly TaskEvent[]): TaskFileState {
   const { gate, halt, detours } = task;
   const inputs: (Input | undefined)[] = [
     gate && { kind: "approval", stage: gate.stage, options: gate.options.map(({ id }) => id) },
@@ -101,7 +104,7 @@ function taskState(task: Task, events: readonly TaskEvent[]): State {
 }
 
 /** How its tasks fare is in their own logs. */
-function forestState(forest: Forest): State {
+function forestState(forest: Forest): TaskFileState {
   const { cancelled, proposal, joined } = forest;
   const { title, tasks } = planOf(forest);
   const pending = cancelled ? [] : tasks.map(({ name }) => name).filter((name) => !joined.has(name));

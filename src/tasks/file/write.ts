@@ -3,7 +3,7 @@ import { messageOf } from "../../text/errors.ts";
 import { canonical, nounOf } from "../chain.ts";
 import type { SignedLog } from "../signed.ts";
 import { CONTEXT, FILE_FORMAT, urnOf } from "./format.ts";
-import { interpret, type State } from "./state.ts";
+import { interpret, type TaskFileState } from "./state.ts";
 
 /**
  * A task's or a forest's log as a `.tw` file. Each event has a line that never changes, so a longer log differs by its
@@ -38,7 +38,7 @@ export function writeTaskFile(log: SignedLog): string {
   return `{\n  ${members.join(",\n  ")}\n}\n`;
 }
 
-function stateOf({ id, events }: SignedLog): State {
+function stateOf({ id, events }: SignedLog): TaskFileState {
   try {
     return interpret(id, events).state;
   } catch (cause) {

@@ -1,9 +1,9 @@
 /** A forest's log, and what it comes to. Each of its tasks has a log of its own. */
 import type { Database } from "../../store/database.ts";
 import {
-  type Author,
   canonical,
   damaged,
+  type EventActor,
   eventsAfter,
   eventsThatCount,
   extend,
@@ -15,7 +15,7 @@ import {
 import type * as schema from "../event-schema.ts";
 import { FOREST_FORMAT } from "../events.ts";
 import type { Infer } from "../infer.ts";
-import type { Plan, UseCase } from "./plan.ts";
+import type { ForestPlan, UseCase } from "./plan.ts";
 
 type Origin = Infer<typeof schema.origin>;
 
@@ -28,7 +28,7 @@ export interface Forest extends Origin {
   readonly id: string;
   readonly events: Logged<ForestPayload>[];
   /** The plan that a person last approved. Only this one runs. */
-  approved?: Plan;
+  approved?: ForestPlan;
   /** A later one, with the number of its event, and the reason if it was rejected. */
   proposal?: Proposal & { readonly number: number; readonly rejection?: string };
   /** Why plans were rejected since the last approval, the oldest first. */
@@ -42,7 +42,13 @@ export interface Forest extends Origin {
   cancelled: boolean;
 }
 
-export function createForest(database: Database, id: string, by: Author, origin: Origin, proposal: Proposal): Forest {
+export function createForest(
+  database: Database,
+  id: string,
+  by: EventActor,
+  origin: Origin,
+  proposal: Proposal,
+): Forest {
   const payloads: ForestPayload[] = [
     { type: "created", format: FOREST_FORMAT, ...origin },
     { type: "planned", ...proposal },
@@ -85,13 +91,13 @@ export function refreshForest(database: Database, forest: Forest): void {
 type Decision = () => readonly ForestPayload[];
 
 /** As a task's `append`. */
-export function appendToForest(database: Database, forest: Forest, by: Author, decide: Decision): void {
+export function appendToForest(database: Database, forest: Forest, by: EventActor, decide: Decision): void {
   database.transaction(() => extendForest(database, forest, by, decide));
   refreshForest(database, forest);
 }
 
 /** The same inside another log's transaction. The caller refreshes the forest once that has ended. */
-export function extendForest(database: Database, forest: Forest, by: Author, decide: Decision): void {
+export function extendForest(database: Database, forest: Forest, by: EventActor, decide: Decision): void {
   refreshForest(database, forest);
   extend(database, forest.id, forest.events.at(-1), by, decide());
 }
@@ -136,12 +142,12 @@ export function isSame(one: object | undefined, other: object | undefined): bool
   return one !== undefined && other !== undefined && canonical(one) === canonical(other);
 }
 
-export function useCaseOf(plan: Plan | undefined, name: string): UseCase | undefined {
+export function useCaseOf(plan: ForestPlan | undefined, name: string): UseCase | undefined {
   return plan?.tasks.find((task) => task.name === name);
 }
 
 /** The latest, whether or not it is approved. */
-export function planOf({ id, proposal, approved }: Forest): Plan {
+export function planOf({ id, proposal, approved }: Forest): ForestPlan {
   const plan = proposal?.plan ?? approved;
   if (!plan) throw damaged(id, 2);
   return plan;

@@ -5,7 +5,7 @@ import { listOf } from "../../text/plain.ts";
 import { bullets, part } from "../gate.ts";
 import { type Forest, isSame, planOf, useCaseOf } from "./forest.ts";
 import { mermaidOf } from "./mermaid.ts";
-import { dependantsOf, describeCriterion, type Plan, type UseCase } from "./plan.ts";
+import { dependantsOf, describeCriterion, type ForestPlan, type UseCase } from "./plan.ts";
 
 export function forestQuestion(forest: Forest): string {
   const { tasks } = planOf(forest);
@@ -38,7 +38,7 @@ const RECOMMENDATION = "Approve if each task is one use case that you asked for,
 
 const partIfAny = (heading: string, lines: readonly string[]) => (lines.length > 0 ? part(heading, lines) : []);
 
-export function planLines(plan: Plan): string[] {
+export function planLines(plan: ForestPlan): string[] {
   const restingOn = (name: string) =>
     plan.tasks.filter((task) => task.contracts.includes(name)).map((task) => task.name);
   const contracts = plan.contracts.map(
@@ -62,7 +62,7 @@ export function planLines(plan: Plan): string[] {
   ];
 }
 
-function taskLines(plan: Plan, task: UseCase, index: number): string[] {
+function taskLines(plan: ForestPlan, task: UseCase, index: number): string[] {
   const dependants = dependantsOf(plan, task.name);
   const rows = {
     goal: task.goal === task.title ? [] : [task.goal],
@@ -83,7 +83,7 @@ function taskLines(plan: Plan, task: UseCase, index: number): string[] {
   ];
 }
 
-function risksOf({ risks, tasks }: Plan): string[] {
+function risksOf({ risks, tasks }: ForestPlan): string[] {
   const unjudged = tasks.filter(({ criteria }) => criteria.length === 0).map(({ name }) => name);
   return [...risks, ...(unjudged.length > 0 ? [`Only the checks judge ${listOf(unjudged, 12)}: no criteria`] : [])];
 }
@@ -94,7 +94,7 @@ function changesOf(forest: Forest): string[] {
   const plan = planOf(forest);
   if (!earlier) return [];
 
-  const names = (of: Plan, test: (task: UseCase) => boolean) => of.tasks.filter(test).map(({ name }) => name);
+  const names = (of: ForestPlan, test: (task: UseCase) => boolean) => of.tasks.filter(test).map(({ name }) => name);
   const map = new Map(Object.entries(earlier));
   const lists = {
     added: names(plan, ({ name }) => !useCaseOf(earlier, name)),

@@ -1,5 +1,5 @@
 import { plain } from "../../text/plain.ts";
-import type { Plan } from "./plan.ts";
+import type { ForestPlan } from "./plan.ts";
 
 /** A label stays text: all that Mermaid, Markdown or HTML could read as its own is given by its code. */
 function label(text: string): string {
@@ -7,7 +7,10 @@ function label(text: string): string {
 }
 
 /** An arrow runs from a task to one that needs it, and a dotted line from a contract to a task that rests on it. */
-export function mermaidOf({ tasks, contracts }: Plan, statuses: ReadonlyMap<string, string> = new Map()): string[] {
+export function mermaidOf(
+  { tasks, contracts }: ForestPlan,
+  statuses: ReadonlyMap<string, string> = new Map(),
+): string[] {
   const taskIds = new Map(tasks.map(({ name }, index) => [name, `t${index + 1}`]));
   const contractIds = new Map(contracts.map(({ name }, index) => [name, `c${index + 1}`]));
   const statusOf = (name: string) => (statuses.has(name) ? ` (${statuses.get(name)})` : "");

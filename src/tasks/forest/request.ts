@@ -1,6 +1,6 @@
 import { plain } from "../../text/plain.ts";
-import type { Request } from "../request.ts";
-import { contractsOf, type Plan, type UseCase } from "./plan.ts";
+import type { TaskRequest } from "../request.ts";
+import { contractsOf, type ForestPlan, type UseCase } from "./plan.ts";
 
 const MAX_OTHERS = 40;
 
@@ -9,7 +9,7 @@ const BLANK = { files: [], constraints: [], beforeImplementation: [], criteria: 
 const bulleted = (items: readonly string[]) => items.map((item) => `- ${item}`).join("\n");
 
 /** What a use case's agents are asked: all of their own task, and of the rest only what sets its bounds. */
-export function requestFor(plan: Plan, useCase: UseCase): Request {
+export function requestFor(plan: ForestPlan, useCase: UseCase): TaskRequest {
   const { name, title, goal, flow, failures, criteria, needs, rollback, files } = useCase;
   const others = plan.tasks.filter((task) => task.name !== name && !needs.includes(task.name));
   const shares = (task: UseCase) => Number(task.contracts.some((each) => useCase.contracts.includes(each)));
@@ -46,7 +46,7 @@ export function plannerRequest(
   title: string,
   spec: string,
   earlier?: { draft: string; objections: readonly string[] },
-): Request {
+): TaskRequest {
   const sections = earlier && [
     { heading: "The earlier draft. Change no more of it than you must", body: `\`\`\`yaml\n${earlier.draft}\`\`\`` },
     { heading: "What a person has said against the drafts, the oldest first", body: bulleted(earlier.objections) },

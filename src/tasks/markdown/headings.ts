@@ -1,10 +1,10 @@
-import { type Kind, meaningOf } from "./names.ts";
+import { meaningOf, type SectionKind } from "./names.ts";
 
 export interface Heading {
   readonly text: string;
   /** 1 to 6 as in Markdown, or `INFORMAL`. */
   readonly depth: number;
-  readonly kind?: Kind;
+  readonly kind?: SectionKind;
   readonly remarked?: boolean;
   /** What follows a label on its line. */
   readonly rest?: string;

@@ -31,7 +31,7 @@ const NAMES = [
   ],
 ] as const;
 
-export type Kind = (typeof NAMES)[number][0];
+export type SectionKind = (typeof NAMES)[number][0];
 
 const TRADITIONAL = "標題務問說關鍵檔碼約條實開發動驗準則義結範圍許備註參資復驟與";
 const SIMPLIFIED = "标题务问说关键档码约条实开发动验准则义结范围许备注参资复骤与";
@@ -42,7 +42,7 @@ const REMARK = /\(([^()]*)\)$/;
 const BETWEEN_NAMES = /[/|&与和]| and |(?<=\p{sc=Han}) ?(?=[a-z])|(?<=[a-z]) ?(?=\p{sc=Han})/u;
 
 /** `remarked` is for a heading that says more than its name, such as "Files (do not edit)". */
-export function meaningOf(heading: string): { kind: Kind; remarked: boolean } | undefined {
+export function meaningOf(heading: string): { kind: SectionKind; remarked: boolean } | undefined {
   if (heading.length > 120) return undefined;
 
   const words = [...heading.normalize("NFKC").toLowerCase().replace(DECORATION, " ")]
@@ -57,7 +57,7 @@ export function meaningOf(heading: string): { kind: Kind; remarked: boolean } | 
 }
 
 /** A heading can give its name twice, as in "目标 Goal", or with an aside, as in "Background and goal". */
-function kindOf(words: string): Kind | undefined {
+function kindOf(words: string): SectionKind | undefined {
   const found = words.split(BETWEEN_NAMES).map((part) => NAMES.find(([, name]) => name.test(part.trim()))?.[0]);
   const [kind, ...others] = found.every((each) => each === "aside") ? found : found.filter((each) => each !== "aside");
   return others.every((other) => other === kind) ? kind : undefined;
@@ -74,7 +74,7 @@ const LONG_NAMES = [
   "before completion",
 ];
 
-function misspelt(words: string): Kind | undefined {
+function misspelt(words: string): SectionKind | undefined {
   const name = LONG_NAMES.find((each) => distance(words, each) <= 2);
   return name === undefined ? undefined : kindOf(name);
 }

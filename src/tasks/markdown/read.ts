@@ -1,26 +1,27 @@
 import { plain } from "../../text/plain.ts";
-import type { Request } from "../request.ts";
+import type { TaskRequest } from "../request.ts";
 import { type Checks, criteriaOf } from "./criteria.ts";
 import { frontMatter } from "./front-matter.ts";
 import { isPlaceholder, itemsOf, withoutBullet, written } from "./items.ts";
 import { linesOf } from "./lines.ts";
-import { type Kind, meaningOf } from "./names.ts";
+import { meaningOf, type SectionKind } from "./names.ts";
 import { patternsOf } from "./scope.ts";
 import { type Section, sectionsOf, textOf } from "./sections.ts";
 import { visibleLines } from "./visible.ts";
 
 const MAX_TITLE = 72;
-const LISTS: readonly Kind[] = ["files", "constraints", "beforeImplementation", "criteria", "beforeCompletion"];
+const LISTS: readonly SectionKind[] = ["files", "constraints", "beforeImplementation", "criteria", "beforeCompletion"];
 
 /** Throws for a mistake, in one line: `name:line: cause. Next step.` */
-export function readRequest(source: { name: string; bytes: Buffer }, checks: Checks): Request {
+export function readRequest(source: { name: string; bytes: Buffer }, checks: Checks): TaskRequest {
   const lines = linesOf(source);
   const front = frontMatter(lines);
   const { title: heading, sections: all } = sectionsOf(visibleLines(front.body));
   const sections = all.filter(isFilledIn);
 
-  const of = (kind: Kind) => sections.filter((section) => (section.heading ? section.heading.kind : "goal") === kind);
-  const items = (kind: Kind) => of(kind).flatMap((section) => itemsOf(section.lines).items);
+  const of = (kind: SectionKind) =>
+    sections.filter((section) => (section.heading ? section.heading.kind : "goal") === kind);
+  const items = (kind: SectionKind) => of(kind).flatMap((section) => itemsOf(section.lines).items);
 
   const [labelled = "", ...belowTitle] = bodyOf(of("title")).split("\n");
   const [title = "", ...subtitles] = new Set([front.title, heading?.text ?? "", labelled].filter(Boolean));
@@ -60,7 +61,7 @@ function isFilledIn({ heading, lines }: Section): boolean {
 }
 
 /** A list with prose around it is kept whole, since "Do not:" means nothing apart from its items. */
-function leftOver(section: Section): Request["sections"] {
+function leftOver(section: Section): TaskRequest["sections"] {
   const { heading, lines } = section;
   if (heading === undefined) return [];
 
@@ -87,7 +88,7 @@ function firstSentence(goal: string): string {
 }
 
 /** What a person may have meant as criteria or a scope, and was read as neither. */
-export function doubtsAbout({ goal, criteria, scope, sections }: Request): string[] {
+export function doubtsAbout({ goal, criteria, scope, sections }: TaskRequest): string[] {
   const hasBoxes = [goal, ...sections.map(({ body }) => body)].some((text) => /^[ \t]*[-*+] \[[ xX]\] /m.test(text));
   const unread = scope.length === 0 && sections.some(({ heading }) => meaningOf(heading)?.kind === "scope");
   return [

@@ -1,11 +1,11 @@
 /** A planner's draft: from its report to the text of a forest file. */
 import { stringify } from "yaml";
 import * as z from "zod";
-import type { Report } from "../../tasks/events.ts";
-import type { Plan } from "../../tasks/forest/plan.ts";
+import type { AgentReport } from "../../tasks/events.ts";
+import type { ForestPlan } from "../../tasks/forest/plan.ts";
 import type { Checks } from "../../tasks/markdown/criteria.ts";
 import { messageOf } from "../../text/errors.ts";
-import type { Reading } from "../feature-reports.ts";
+import type { ValueOrFlaw } from "../feature-reports.ts";
 import { readPlan } from "./read.ts";
 
 const HEADER =
@@ -25,10 +25,10 @@ function picked(value: Readonly<Record<string, unknown>>, keys: readonly string[
 
 /** How the work is run (its workflow, base and limits) is not the planner's to say, so only `workflow` sets it. */
 export function draftIn(
-  report: Report | undefined,
+  report: AgentReport | undefined,
   checks: Checks,
   workflow?: string,
-): Reading<{ text: string; plan: Plan }> {
+): ValueOrFlaw<{ text: string; plan: ForestPlan }> {
   const forest = drafted.safeParse(report).data?.forest;
   if (!forest) return { flaw: 'its report has no "forest" with "tasks" by name' };
 

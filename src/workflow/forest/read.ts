@@ -2,7 +2,7 @@ import type { Source } from "../../config/cache.ts";
 import { limitsIn } from "../../config/limits-schema.ts";
 import { listIn } from "../../config/rules.ts";
 import { type Parsed, type Path, parseYaml } from "../../config/yaml.ts";
-import type { Plan, UseCase } from "../../tasks/forest/plan.ts";
+import type { ForestPlan, UseCase } from "../../tasks/forest/plan.ts";
 import { type Checks, criteriaOf } from "../../tasks/markdown/criteria.ts";
 import { plain, quote, withoutControls } from "../../text/plain.ts";
 import { assertKnown, Mistake } from "../mistake.ts";
@@ -20,7 +20,7 @@ const MAX_TASKS = 1000;
 const MAX_TITLE = 72;
 
 /** Throws one line with the file, the line and the cause. */
-export function readPlan(source: Source, names: Names): Plan {
+export function readPlan(source: Source, names: Names): ForestPlan {
   const parsed = parseYaml(source, FOREST);
   if ("problem" in parsed) throw new Error(parsed.problem);
 
@@ -41,7 +41,7 @@ function namesIn(path: Path, written: string | string[] | undefined, known: read
   return [...new Set(names)];
 }
 
-function planIn(parsed: Parsed<ForestFile>, names: Names): Plan {
+function planIn(parsed: Parsed<ForestFile>, names: Names): ForestPlan {
   const { file } = parsed;
   const all = Object.keys(file.tasks);
   if (all.length === 0) throw new Mistake(["tasks"], "there is no task. Add one.");

@@ -1,10 +1,14 @@
 import { type Forest, useCaseOf } from "../../tasks/forest/forest.ts";
 import { isSameWork } from "../../tasks/forest/members.ts";
-import type { Plan } from "../../tasks/forest/plan.ts";
+import type { ForestPlan } from "../../tasks/forest/plan.ts";
 import type { Task } from "../../tasks/task.ts";
 
 /** Why a forest cannot go on with a changed plan, if it cannot. A task that has begun keeps its request. */
-export function objectionToRevision(forest: Forest, tasks: ReadonlyMap<string, Task>, plan: Plan): string | undefined {
+export function objectionToRevision(
+  forest: Forest,
+  tasks: ReadonlyMap<string, Task>,
+  plan: ForestPlan,
+): string | undefined {
   if (forest.base !== undefined && plan.base !== forest.approved?.base)
     return 'the forest has begun, so its "base" cannot change. Put it back.';
 

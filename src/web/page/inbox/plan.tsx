@@ -1,9 +1,9 @@
-import { describeCriterion, type Plan, type UseCase } from "../../../tasks/forest/plan.ts";
+import { describeCriterion, type ForestPlan, type UseCase } from "../../../tasks/forest/plan.ts";
 import { listed, Pairs, Section } from "../parts/text.tsx";
 import { ForestGraph } from "../tasks/forest-graph.tsx";
 
 /** All that a forest's plan says, as its gate shows it. */
-export function PlanDetail({ plan, changes }: { plan: Plan; changes: readonly string[] }) {
+export function PlanDetail({ plan, changes }: { plan: ForestPlan; changes: readonly string[] }) {
   const rows = {
     "Since you approved it": listed(changes),
     Scope: listed(plan.scope),
