@@ -25,7 +25,7 @@ export interface Keyed {
 }
 
 /** What the files say, or while they have a problem what they last said. Its commands are redacted, and never run. */
-export interface Written extends Keyed {
+export interface WrittenConfig extends Keyed {
   readonly problem?: string;
   /** Whether the files were validated just now. */
   readonly changed: boolean;
@@ -55,7 +55,7 @@ export function loadWritten(
   roots: readonly string[],
   store: string,
   validate: (sources: Source[]) => Validated,
-): Written {
+): WrittenConfig {
   const files = readSources(roots);
   if (files.length === 0) return { ...keyed(DEFAULT_CONFIG), changed: false };
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { digest } from "../basis/digest.ts";
 import { userFolder } from "../workspace/home.ts";
 import { readRecord, writeRecord } from "../workspace/record.ts";
-import { type Keyed, keyed, type Written } from "./cache.ts";
+import { type Keyed, keyed, type WrittenConfig } from "./cache.ts";
 import { type Check, type Config, DEFAULT_CONFIG } from "./config.ts";
 
 /** Why a check may not run: it is not as a person last trusted it, or the config has a mistake. */
@@ -65,7 +65,7 @@ export function revokeTrust(path: string): void {
 }
 
 /** After an edit, the last trusted config stays in force. Until there is one, only the ledger's switches apply. */
-export function inForce(written: Written, trusted: readonly Keyed[]): InForce {
+export function inForce(written: WrittenConfig, trusted: readonly Keyed[]): InForce {
   const { problem } = written;
   const same = trusted.find(({ key }) => key === written.key);
   const last = same ?? trusted[0];

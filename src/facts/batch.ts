@@ -19,7 +19,7 @@ export const entrySchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("validation"), of: factId, validation: validationSchema }),
 ]);
 
-export type Entry = z.infer<typeof entrySchema>;
+export type BatchEntry = z.infer<typeof entrySchema>;
 
 /** Why a device's word is not taken, if it is not. */
 export type Doubter = (device: string) => string | undefined;
@@ -29,7 +29,7 @@ function statementOf(device: string, body: string | Buffer): string {
   return JSON.stringify({ device, format: FORMAT, hash: hash("sha256", body), type: "holdstrue-facts" });
 }
 
-export function writeBatch(entries: readonly Entry[], signer: Signer): Buffer {
+export function writeBatch(entries: readonly BatchEntry[], signer: Signer): Buffer {
   const { device } = signer;
   const body = entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
   const head = { format: FORMAT, device, signature: signer.sign(statementOf(device, body)) };
@@ -37,7 +37,7 @@ export function writeBatch(entries: readonly Entry[], signer: Signer): Buffer {
 }
 
 /** Throws one line unless all of it is sound and its signer is not doubted. */
-export function readBatch(bytes: Buffer, doubt: Doubter): Entry[] {
+export function readBatch(bytes: Buffer, doubt: Doubter): BatchEntry[] {
   if (bytes.length > MAX_BATCH_BYTES) throw refusal(`it is larger than ${MAX_BATCH_BYTES / 2 ** 20} MiB`);
 
   const start = bytes.indexOf("\n") + 1;

@@ -7,7 +7,7 @@ import type { Signer } from "../config/device.ts";
 import type { Database } from "../store/database.ts";
 import { hasAllRows } from "../store/soundness.ts";
 import { orUndefined } from "../text/errors.ts";
-import { type Doubter, type Entry, entrySchema, MAX_BATCH_BYTES, readBatch, writeBatch } from "./batch.ts";
+import { type BatchEntry, type Doubter, entrySchema, MAX_BATCH_BYTES, readBatch, writeBatch } from "./batch.ts";
 import type { Fact, Validation } from "./fact.ts";
 import { allRecords, factById, insertFact, insertLink, insertValidation, validationsOf } from "./records.ts";
 
@@ -37,7 +37,7 @@ export function unsharedBatch(
   doubt: Doubter,
 ): Buffer | undefined {
   const shared = new Set(known.flatMap((bytes) => orUndefined(() => readBatch(bytes, doubt))?.map(keyOf) ?? []));
-  const entries: Entry[] = [];
+  const entries: BatchEntry[] = [];
   let room = MAX_BATCH_BYTES / 2;
   for (const record of entriesIn(database)) {
     // One record that others must refuse would take all the rest with it.
@@ -62,7 +62,7 @@ function entriesIn(database: Database): object[] {
 }
 
 /** Equal for two records that a store would keep as one. */
-function keyOf(entry: Entry): string {
+function keyOf(entry: BatchEntry): string {
   if (entry.type === "fact") return entry.fact.id;
   if (entry.type === "link") return `${entry.link.source} ${entry.link.type} ${entry.link.target}`;
   return `${entry.of} ${wordOf(entry.validation)}`;
@@ -92,7 +92,7 @@ export function salvageFacts(damaged: Database, fresh: Database): boolean {
   return isWhole;
 }
 
-function takeEntries(database: Database, entries: readonly Entry[]): number {
+function takeEntries(database: Database, entries: readonly BatchEntry[]): number {
   return database.transaction(() => {
     let added = 0;
     for (const entry of entries) {

@@ -5,7 +5,7 @@ import { confirms, type Fact, isSameActor, type Link, type Validation } from "./
 
 export const STATES = ["temporary", "current", "verified", "stale", "unknown", "archived"] as const;
 
-export type State = (typeof STATES)[number];
+export type FactState = (typeof STATES)[number];
 
 /** A fact with all that has been recorded about it since. */
 export interface Node {
@@ -22,7 +22,7 @@ export type Tested =
   | { readonly status: "stale" | "unknown"; readonly reason: string };
 
 export interface Judged extends Node {
-  readonly state: State;
+  readonly state: FactState;
   /** In the order of its evidence. */
   readonly tested: readonly Tested[];
   /** Why it is stale, unknown or archived. */
@@ -110,7 +110,7 @@ function ownState(
   return { state: confirmedBy ? "verified" : "current" };
 }
 
-function overriding(state: State, { verified, live, unknown }: Voices): Partial<Judged> {
+function overriding(state: FactState, { verified, live, unknown }: Voices): Partial<Judged> {
   const by = verified ?? (state === "verified" ? undefined : live);
   if (by !== undefined) return { state: "archived", overriddenBy: by, reason: `it is overridden by ${by}` };
   if (unknown !== undefined && isLive({ state }))

@@ -20,7 +20,7 @@ export interface Cause {
 /** After this long a background command is more likely a server or a watcher than a generator. */
 export const LONG_LIVED_MS = 2 * 60 * 1000;
 
-export interface Running {
+export interface RunningWriter {
   readonly call: CallRecord;
   /** Whether it could write files, but is far less likely to have than a person. */
   readonly unlikely: boolean;
@@ -29,7 +29,11 @@ export interface Running {
 }
 
 /** The call that was about to give a file this very content, or to write it in a way that we cannot foresee. */
-export function writerOf(file: string, likeness: () => string, running: readonly Running[]): CallRecord | undefined {
+export function writerOf(
+  file: string,
+  likeness: () => string,
+  running: readonly RunningWriter[],
+): CallRecord | undefined {
   const writers = running.flatMap((each) =>
     each.call.plan.writes.flatMap((write) => (write.file === file ? [{ ...each, write }] : [])),
   );
@@ -44,7 +48,7 @@ export function writerOf(file: string, likeness: () => string, running: readonly
 }
 
 /** The cause of a change that no call set out to make. */
-export function suspicion(file: string, running: readonly Running[]): Cause {
+export function suspicion(file: string, running: readonly RunningWriter[]): Cause {
   const able = running.filter(({ call: { plan }, ran }) => {
     if (plan.opaque || plan.folders.some((folder) => file.startsWith(`${folder}/`))) return true;
     return plan.writes.some((write) => write.file === file && (write.fails ? ran === true : ran !== false));

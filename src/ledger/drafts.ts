@@ -4,7 +4,7 @@ import { applyChunks, parseUnifiedDiff } from "../shell/patch.ts";
 import type { Workspace } from "../tree/workspace.ts";
 
 /** What a call would leave in one file. */
-export interface Draft {
+export interface FileDraft {
   /** `derived` content is unknown but made from the file's present content; `unknown` content is not. */
   readonly content: { readonly text: string } | "absent" | "derived" | "unknown";
   /** Whether it replaces lines without quoting them, as a whole-file write does and an edit does not. */
@@ -20,7 +20,7 @@ export interface Draft {
 
 export interface Drafts {
   /** By file, including files outside the repository. */
-  readonly files: Map<string, Draft>;
+  readonly files: Map<string, FileDraft>;
   /** Folders that it removes, and others that it writes in. */
   readonly removedFolders: string[];
   readonly folders: string[];
@@ -61,7 +61,7 @@ function fileAt(path: string, { workspace }: Sources): string {
   return workspace.locate(path) ?? path;
 }
 
-function replacement(text: string | undefined): Draft {
+function replacement(text: string | undefined): FileDraft {
   return text === undefined
     ? { content: "unknown", blind: true }
     : { content: { text }, blind: true, authored: "whole" };

@@ -4,11 +4,11 @@ import { selectLines } from "../shell/cuts.ts";
 import { keptVersion, type Ledger, versionBy } from "./ledger.ts";
 import { type Lines, NOTHING_SEEN, rebase, type Span, see, withoutReads } from "./observation.ts";
 import type { PlannedRead } from "./plan.ts";
-import { type Claim, claimsIn } from "./quoted.ts";
+import { claimsIn, type QuotedLine } from "./quoted.ts";
 import type { CallRecord } from "./records/calls.ts";
 import { changesTo, latestChange } from "./records/files.ts";
 import { findObservation, saveObservation } from "./records/observations.ts";
-import { type Proof, proveShown } from "./shown.ts";
+import { type ProvenLines, proveShown } from "./shown.ts";
 import { presentOf } from "./sweep.ts";
 
 /** A search can quote any number of files, and each one observed is read now and looked at in every later event. */
@@ -44,7 +44,7 @@ export function observe(ledger: Ledger, call: CallRecord, shown: string): void {
  * Whether someone else may have written the file while the call read it. Its output can then show lines that are gone
  * again, or that no hook ever saw, and a pointer would vouch for them.
  */
-function hasRaced(ledger: Ledger, call: CallRecord, { file, changedAt }: PlannedRead, proof: Proof): boolean {
+function hasRaced(ledger: Ledger, call: CallRecord, { file, changedAt }: PlannedRead, proof: ProvenLines): boolean {
   const { database, workspace, session } = ledger;
   if (workspace.changedAt(file) === changedAt) return false;
   if (!proof.whole) return true;
@@ -72,7 +72,7 @@ function proveRead(ledger: Ledger, call: CallRecord, read: PlannedRead, output: 
   const writesFirst = call.plan.writes.some(({ file }) => file === read.file);
   const hashes = new Set(writesFirst ? [present, read.version] : [read.version, present]);
 
-  let best: { version: Version; proof: Proof } | undefined;
+  let best: { version: Version; proof: ProvenLines } | undefined;
   for (const hash of hashes) {
     if (hash === ABSENT.hash || best?.proof.whole) continue;
 
@@ -86,9 +86,9 @@ function proveRead(ledger: Ledger, call: CallRecord, read: PlannedRead, output: 
   return best;
 }
 
-function observeClaims(ledger: Ledger, call: CallRecord, claims: readonly Claim[]): void {
+function observeClaims(ledger: Ledger, call: CallRecord, claims: readonly QuotedLine[]): void {
   const { workspace } = ledger;
-  const byPath = new Map<string, Claim[]>();
+  const byPath = new Map<string, QuotedLine[]>();
   for (const claim of claims) if (!byPath.get(claim.path)?.push(claim)) byPath.set(claim.path, [claim]);
 
   let files = 0;
@@ -103,7 +103,7 @@ function observeClaims(ledger: Ledger, call: CallRecord, claims: readonly Claim[
 }
 
 /** An unnumbered line counts only if the file has it exactly once. */
-function confirmed(claims: readonly Claim[], version: Version): number[] {
+function confirmed(claims: readonly QuotedLine[], version: Version): number[] {
   let places: Map<string, number | undefined> | undefined;
   return claims.flatMap(({ line, text }) => {
     if (line !== undefined) {

@@ -4,7 +4,7 @@ import { type Cut, selectLines } from "../shell/cuts.ts";
 import type { Effect, Search } from "../shell/effects.ts";
 import type { OwnRequest } from "../shell/own-request.ts";
 import { redact } from "../text/secrets.ts";
-import { type Draft, type Drafts, draftWrites } from "./drafts.ts";
+import { type Drafts, draftWrites, type FileDraft } from "./drafts.ts";
 import { foreignChanges } from "./foreign.ts";
 import type { Ledger } from "./ledger.ts";
 import { watchesOf } from "./records/files.ts";
@@ -69,7 +69,7 @@ export interface Quote {
   readonly diff: boolean;
 }
 
-interface PlannedWrite extends Pick<Draft, "authored" | "movedFrom" | "fails"> {
+interface PlannedWrite extends Pick<FileDraft, "authored" | "movedFrom" | "fails"> {
   readonly file: string;
   /** Of the content that it should leave, if that is known. */
   readonly likeness?: string;

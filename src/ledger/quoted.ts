@@ -2,22 +2,22 @@ import { absolute } from "../shell/effects.ts";
 import type { Quote } from "./plan.ts";
 
 /** Output that looks like a line of a file. It counts only if the file has that line. */
-export interface Claim {
+export interface QuotedLine {
   readonly path: string;
   /** Missing when the output has no line numbers. */
   readonly line?: number;
   readonly text: string;
 }
 
-export function claimsIn(output: readonly string[], quote: Quote): Claim[] {
+export function claimsIn(output: readonly string[], quote: Quote): QuotedLine[] {
   return quote.diff ? claimsInDiff(output, quote.cwd) : claimsInSearch(output, quote);
 }
 
 /** Reads `path:12:text` and `path:text`, the context form `path-12-text`, and all these without the path. */
-function claimsInSearch(output: readonly string[], { cwd, file }: Quote): Claim[] {
+function claimsInSearch(output: readonly string[], { cwd, file }: Quote): QuotedLine[] {
   const names = new Set(output.flatMap((row) => /^([^:\s][^:]{0,300}):\d+:/.exec(row)?.[1] ?? []));
-  return output.flatMap((row): Claim[] => {
-    const claims: Claim[] = [];
+  return output.flatMap((row): QuotedLine[] => {
+    const claims: QuotedLine[] = [];
     if (file !== undefined) {
       const [, digits, text = ""] = /^\s*(\d+)[:\t-](.*)/s.exec(row) ?? [];
       claims.push({ path: file, text: row }, ...(digits ? [{ path: file, line: Number(digits), text }] : []));
@@ -42,8 +42,8 @@ function contextPrefix(row: string, names: ReadonlySet<string>): string[] | unde
 }
 
 /** The lines on the new side of a unified diff. */
-function claimsInDiff(output: readonly string[], root: string): Claim[] {
-  const claims: Claim[] = [];
+function claimsInDiff(output: readonly string[], root: string): QuotedLine[] {
+  const claims: QuotedLine[] = [];
   let path: string | undefined;
   let line: number | undefined;
 

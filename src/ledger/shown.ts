@@ -8,7 +8,7 @@ export interface Asked {
   readonly separator?: string;
 }
 
-export interface Proof {
+export interface ProvenLines {
   readonly ranges: readonly Range[];
   readonly whole: boolean;
   /** The first line of the output that the proof did not use. */
@@ -22,12 +22,16 @@ const MIN_FRAGMENT_CHARACTERS = 60;
  * Which of the lines asked for stand in the output, from its line `start` on. A host cuts the middle or one end of
  * long output, so what counts is the whole block, or else an unbroken run from its first line and one up to its last.
  */
-export function proveShown(asked: Asked, output: readonly string[], start: number): Proof {
+export function proveShown(asked: Asked, output: readonly string[], start: number): ProvenLines {
   return verbatim(asked, output, start) ?? lineByLine(asked, output, start);
 }
 
 /** The usual case, found without a look at each line: the output starts with just what was asked for. */
-function verbatim({ version, ranges, separator }: Asked, output: readonly string[], start: number): Proof | undefined {
+function verbatim(
+  { version, ranges, separator }: Asked,
+  output: readonly string[],
+  start: number,
+): ProvenLines | undefined {
   const expected = ranges.flatMap(({ from, to }) => {
     const lines = version.lines.slice(from - 1, to);
     return separator === undefined ? lines : lines.map((line, index) => from + index + separator + line);
@@ -36,7 +40,7 @@ function verbatim({ version, ranges, separator }: Asked, output: readonly string
   return output.slice(start, next).join("\n") === expected.join("\n") ? { ranges, whole: true, next } : undefined;
 }
 
-function lineByLine({ version, ranges, separator }: Asked, output: readonly string[], start: number): Proof {
+function lineByLine({ version, ranges, separator }: Asked, output: readonly string[], start: number): ProvenLines {
   const lines = ranges.flatMap(linesOf);
   const textOf = (line: number) => version.lines[line - 1] ?? "";
   // Hosts trim the blank lines around a result.

@@ -3,15 +3,15 @@ import { saveVersion } from "../store/versions.ts";
 import type { FileState } from "../tree/workspace.ts";
 import type { Head } from "../workspace/git-queries.ts";
 import { CLOCK_LAG_MS } from "../workspace/stamps.ts";
-import { type Cause, LONG_LIVED_MS, type Running, suspicion, writerOf } from "./author.ts";
+import { type Cause, LONG_LIVED_MS, type RunningWriter, suspicion, writerOf } from "./author.ts";
 import { type Ledger, versionBy } from "./ledger.ts";
 import { noteOwnWrite } from "./own-write.ts";
 import {
   addChange,
   advanceRevision,
+  type FirstSeenFile,
   findWatch,
   lastChangeTo,
-  type Origin,
   saveWatch,
   type Watch,
   watchesOf,
@@ -81,7 +81,7 @@ function originOf(
   file: string,
   { version, changedAt }: FileState,
   uncommitted: boolean,
-): Origin | undefined {
+): FirstSeenFile | undefined {
   const { workspace, session } = ledger;
   const root = workspace.rootOf(file) ?? ledger.context.root;
   const visit = session.worktrees[root];
@@ -113,7 +113,7 @@ function unforeseen(ledger: Ledger, file: string): Cause {
   return ledger.gap ? { ...cause, remote: [...(cause.remote ?? []), ledger.context.id] } : cause;
 }
 
-function running({ unfinished, ending, context, now }: Ledger): Running[] {
+function running({ unfinished, ending, context, now }: Ledger): RunningWriter[] {
   return unfinished
     .filter(({ phase }) => phase === "running")
     .map((call) => {

@@ -4,7 +4,7 @@ import { type Effect, isOneOf } from "../shell/effects.ts";
 import { runnerOf } from "../shell/runners.ts";
 import { runsIn } from "../shell/runs.ts";
 import { isFiltered, isTestRun } from "../shell/test-runners.ts";
-import type { Surroundings } from "../shell/words.ts";
+import type { ShellSurroundings } from "../shell/words.ts";
 import { byPolicy } from "./policies.ts";
 
 /** All that is counted of runs. Every figure can be summed over them. Costs and sizes are in characters. */
@@ -79,7 +79,7 @@ export function kindOf(call: ToolCall, effects: readonly Effect[]): keyof Replay
 export function passOf(
   call: ToolCall,
   { status }: RecordedResult,
-  surroundings: Surroundings,
+  surroundings: ShellSurroundings,
 ): { piped: boolean; filtered: boolean } | undefined {
   if (status !== "ok" || !("command" in call)) return undefined;
 

@@ -5,7 +5,7 @@ import { digest } from "../basis/digest.ts";
 import type { Check } from "../config/config.ts";
 import { failureOf, refusalIn } from "../evidence/checks/diagnosis.ts";
 import { logPathOf, receiptsOf } from "../evidence/checks/receipt.ts";
-import { type Running, runCheck } from "../evidence/checks/run.ts";
+import { type CheckRunOptions, runCheck } from "../evidence/checks/run.ts";
 import { judge, type Standing } from "../evidence/checks/standing.ts";
 import { findingsFor } from "../evidence/findings/findings.ts";
 import type { Case } from "../evidence/reports/read.ts";
@@ -41,7 +41,7 @@ export async function runChecks(
 
   const printed = new Map<string, Case[]>();
   let cases: Case[] = [];
-  const running: Running = {
+  const running: CheckRunOptions = {
     by: { kind: "task", session: task.id },
     signal,
     onStart({ name }) {

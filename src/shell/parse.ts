@@ -22,7 +22,7 @@ import {
   statementsOf,
   wordsOf,
 } from "./syntax.ts";
-import { expand, type ShellScope, type Surroundings, substitutions } from "./words.ts";
+import { expand, type ShellScope, type ShellSurroundings, substitutions } from "./words.ts";
 import { writeStream } from "./writers.ts";
 
 export interface Script {
@@ -52,7 +52,7 @@ const MAX_STEPS = 2000;
 const NO_TEXT: Stream = { kind: "text", text: "" };
 
 /** Says what a command line would do, without running it. What is not understood is opaque. Never throws. */
-export function parseShell(source: string, cwd: string, surroundings: Surroundings): Script {
+export function parseShell(source: string, cwd: string, surroundings: ShellSurroundings): Script {
   const scope: ShellScope = { cwd, pushed: [], variables: new Map([["HOME", surroundings.home]]), surroundings };
   const found: Findings = { effects: [], steps: [], background: false, functions: new Map() };
   try {

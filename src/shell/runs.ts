@@ -3,7 +3,7 @@ import { changeFolder } from "./folders.ts";
 import { UNKNOWN_STREAM } from "./program.ts";
 import { scriptOf, unwrap } from "./programs.ts";
 import { assignmentsOf, branchesOf, changesFolder, type StatementList, statementsOf, wordsOf } from "./syntax.ts";
-import { asWritten, expand, type ShellScope, type Surroundings } from "./words.ts";
+import { asWritten, expand, type ShellScope, type ShellSurroundings } from "./words.ts";
 
 /** Why a command line's exit code says nothing about one of its commands. */
 export type Masking = "piped" | "or" | "background" | "followed" | "conditional";
@@ -30,7 +30,7 @@ interface Walk {
 const DIVERTS = /^(exit|exec|return|trap|alias|eval)$/;
 
 /** The programs that a command line starts, in order. Empty if it is not valid shell. */
-export function runsIn(source: string, cwd: string, surroundings: Surroundings): ProgramRun[] {
+export function runsIn(source: string, cwd: string, surroundings: ShellSurroundings): ProgramRun[] {
   const variables = new Map([["HOME", surroundings.home]]);
   const scope = { cwd, pushed: [], variables, surroundings };
   const walk: Walk = { scope, runs: [], exported: [], diverted: false };

@@ -2,7 +2,7 @@ import type { ParsedScript, Word, WordPart } from "unbash";
 import { absolute } from "./effects.ts";
 
 /** What expanding a word needs from outside the command line. */
-export interface Surroundings {
+export interface ShellSurroundings {
   readonly home: string;
   /** The names in a folder, or undefined when they cannot be known. */
   list(folder: string): readonly string[] | undefined;
@@ -18,7 +18,7 @@ export interface ShellScope {
   previous?: string;
   pushed: readonly (string | undefined)[];
   readonly variables: Map<string, string>;
-  readonly surroundings: Surroundings;
+  readonly surroundings: ShellSurroundings;
 }
 
 /** No real argument holds a NUL, so it marks one whose value only the running shell knows. */

@@ -5,7 +5,7 @@ import { historyOf } from "../facts/history.ts";
 import { findConflicts, listFacts, query } from "../facts/query.ts";
 import { knownFact } from "../facts/record.ts";
 import { allLinksTo, factsBelow } from "../facts/records.ts";
-import { inputsOf, isLive, type Judged, type State } from "../facts/state.ts";
+import { type FactState, inputsOf, isLive, type Judged } from "../facts/state.ts";
 import { type FactStore, openFactStore } from "../facts/store.ts";
 import { describeActor, howToVerify, referenceTo } from "../facts/text.ts";
 import type { Project } from "../runner/project.ts";
@@ -17,7 +17,7 @@ function rowOf({ fact: { id, subject, claim }, state, reason }: Judged) {
 }
 
 /** With no `state`, all that are not archived. */
-export async function factList(project: Project, words: string, state: State | undefined, limit: number) {
+export async function factList(project: Project, words: string, state: FactState | undefined, limit: number) {
   const isWanted = (judged: Judged) => (state ? judged.state === state : judged.state !== "archived");
   const { facts, more } = await listFacts(factStoreIn(project), { words }, limit, isWanted);
   return { facts: facts.map(rowOf), more, isEmpty: factsBelow(project.database, "", 1).length === 0 };
@@ -51,7 +51,7 @@ interface WhyNode {
   readonly id: string;
   readonly isFact: boolean;
   readonly label: string;
-  readonly state: State;
+  readonly state: FactState;
   readonly reason?: string;
 }
 

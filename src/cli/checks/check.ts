@@ -4,7 +4,7 @@ import { type Execution, RUNNING_VARIABLE } from "../../evidence/checks/run.ts";
 import { chooseChecks, type RunningAll, runAll } from "../../evidence/checks/run-all.ts";
 import { judge } from "../../evidence/checks/standing.ts";
 import { findingsFor, runsTests } from "../../evidence/findings/findings.ts";
-import { type Proof, prove } from "../../evidence/findings/prove.ts";
+import { prove, type TestProof } from "../../evidence/findings/prove.ts";
 import { startFor } from "../../evidence/stop/start.ts";
 import { agentOf } from "../../hosts/agent-shell.ts";
 import { repoOf } from "../../session/open-repo.ts";
@@ -50,7 +50,7 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
   const running = { ...execution, ...announcements(repo, output), by, force: options.force };
   const ran = await runAll(repo, options.status ? [] : wanted, startedAt, running);
 
-  let proofs: Proof[] | undefined;
+  let proofs: TestProof[] | undefined;
   if (options.prove && start.commit !== undefined && !signal.aborted) {
     const runnable = wanted.filter(({ doubt }) => !doubt);
     const judged = judge(repo, scan(repo));

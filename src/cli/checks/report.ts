@@ -2,7 +2,7 @@ import { CONFIG_FILE } from "../../config/config.ts";
 import { logPathOf, type Receipt } from "../../evidence/checks/receipt.ts";
 import type { Standing } from "../../evidence/checks/standing.ts";
 import type { Finding } from "../../evidence/findings/findings.ts";
-import type { Proof } from "../../evidence/findings/prove.ts";
+import type { TestProof } from "../../evidence/findings/prove.ts";
 import { describe } from "../../evidence/text.ts";
 import { counted } from "../../text/numbers.ts";
 import { listOf, plain } from "../../text/plain.ts";
@@ -25,7 +25,7 @@ export interface CheckRow {
 
 interface CheckTable {
   readonly outcomes: readonly CheckRow[];
-  readonly proofs: readonly Proof[] | undefined;
+  readonly proofs: readonly TestProof[] | undefined;
   /** The commit at which the work began. */
   readonly base: string | undefined;
 }
@@ -142,17 +142,17 @@ function asText(repo: Repo, { outcomes }: CheckTable): string[] {
   });
 }
 
-const ON_OLD_CODE: Readonly<Record<Proof["before"], string>> = {
+const ON_OLD_CODE: Readonly<Record<TestProof["before"], string>> = {
   failed: "fails there",
   passed: "passes there too, so it proves nothing",
   unknown: "unknown",
 };
 
-function proofText({ file, test, before, detail }: Proof): string {
+function proofText({ file, test, before, detail }: TestProof): string {
   return `${file}${test === null ? "" : `, "${test}"`}: ${ON_OLD_CODE[before]}${detail ? ` (${detail})` : ""}`;
 }
 
-function proofLines(proofs: readonly Proof[], base: string | null, item = (text: string) => `  ${text}`): string[] {
+function proofLines(proofs: readonly TestProof[], base: string | null, item = (text: string) => `  ${text}`): string[] {
   const commit = base?.slice(0, 9);
   if (proofs.length === 0) return [`No test has changed since ${commit}. --base names another commit to compare with.`];
   return [`The changed tests, on the code of ${commit}:`, ...proofs.map((proof) => item(proofText(proof)))];

@@ -2,7 +2,7 @@ import { Argument, type Command, InvalidArgumentError, Option } from "commander"
 import { parseDuration } from "../../config/duration.ts";
 import { LINK_TYPES, type LinkType } from "../../facts/fact.ts";
 import type { Filter } from "../../facts/query.ts";
-import { STATES, type State } from "../../facts/state.ts";
+import { type FactState, STATES } from "../../facts/state.ts";
 import { positive, repeated } from "../arguments.ts";
 import { type Report, reporting } from "../terminal/report.ts";
 
@@ -47,7 +47,7 @@ export function addFactCommands(root: Command): void {
       .option("--until <time>", "only facts recorded before it", moment),
     (facts, [subject = ""], filter) => facts.get(subject, filter),
   );
-  reports<{ state?: State; all?: boolean; limit: number }>(
+  reports<{ state?: FactState; all?: boolean; limit: number }>(
     fact
       .command("list [prefix]")
       .description("facts with their states, or those whose subject starts with this")

@@ -9,7 +9,7 @@ import { type Filter, listFacts } from "../../facts/query.ts";
 import { type Draft, judgeOne, knownFact, linkFacts, renewFact } from "../../facts/record.ts";
 import { allLinksTo, factById, factsAbout } from "../../facts/records.ts";
 import { MAX_REVIEW_BYTES, readReview } from "../../facts/reviews/read.ts";
-import { isLive, type Judged, type State } from "../../facts/state.ts";
+import { type FactState, isLive, type Judged } from "../../facts/state.ts";
 import { type FactStore, openFactStore } from "../../facts/store.ts";
 import { describeAnswer, describeFact, factLine } from "../../facts/text.ts";
 import { agentOf } from "../../hosts/agent-shell.ts";
@@ -55,7 +55,7 @@ export function get(subject: string, filter: Filter): Promise<Report> {
 
 export function list(
   prefix: string,
-  { state, all, limit }: { state?: State; all?: boolean; limit: number },
+  { state, all, limit }: { state?: FactState; all?: boolean; limit: number },
 ): Promise<Report> {
   return withFacts("read", async (factStore) => {
     const isWanted = (judged: Judged) => (state ? judged.state === state : all === true || judged.state !== "archived");

@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import type { Check } from "../../config/config.ts";
 import { type Masking, type ProgramRun, runsIn } from "../../shell/runs.ts";
-import type { Surroundings } from "../../shell/words.ts";
+import type { ShellSurroundings } from "../../shell/words.ts";
 import { realPath } from "../../workspace/files.ts";
 
 /** A check that an agent's command line runs, in whole or in part. */
@@ -42,7 +42,7 @@ const MANY_TOOLS = /^(npm|pnpm|yarn|bun|make|just|task|mise|go|cargo|git|uv|poet
 const INTERPRETERS = /^(node|deno|python[\d.]*|ruby|php|perl|(ba|z)?sh)$/;
 
 /** The commands of one spelling of a check. Empty if its own exit code depends on how the shell is set up. */
-export function stepsOf(spelling: string, folder: string, surroundings: Surroundings): ProgramRun[] {
+export function stepsOf(spelling: string, folder: string, surroundings: ShellSurroundings): ProgramRun[] {
   const steps = runsIn(spelling, folder, surroundings);
   return steps.some(({ masking }) => masking) ? [] : steps;
 }
@@ -51,7 +51,7 @@ export function matchChecks(
   checks: readonly Check[],
   runs: readonly ProgramRun[],
   root: string,
-  surroundings: Surroundings,
+  surroundings: ShellSurroundings,
 ): Matches {
   const candidates = checks.map((check) => {
     const spellings = [check.run, ...check.also].map((each) => stepsOf(each, join(root, check.cwd), surroundings));

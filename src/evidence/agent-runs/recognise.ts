@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import type { NamedCheck } from "../../config/trust.ts";
 import { type ProgramRun, runsIn } from "../../shell/runs.ts";
-import type { Surroundings } from "../../shell/words.ts";
+import type { ShellSurroundings } from "../../shell/words.ts";
 import { type Matches, matchChecks } from "./matching.ts";
 
 /** What an agent's command line has to do with the checks. */
@@ -15,7 +15,7 @@ export function recognise(
   command: string,
   cwd: string,
   root: string,
-  surroundings: Surroundings,
+  surroundings: ShellSurroundings,
 ): Recognised {
   const runs = runsIn(command, cwd, surroundings);
   const trusted = checks.filter(({ doubt }) => !doubt);

@@ -3,7 +3,7 @@ import type { Check } from "../../config/config.ts";
 import { matcherOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
-import { isCache, isCode, isInToolFolder, isReport, type Origin, originOf } from "./own-files.ts";
+import { isCache, isCode, isInToolFolder, isReport, originOf, type WriteOrigin } from "./own-files.ts";
 
 /** The files that checks have written and git does not ignore. */
 interface Outputs {
@@ -51,7 +51,7 @@ export function sortMoves(
   const lastTime = new Set(moves.alone && previous ? [...previous.disturbed, ...previous.rewritten] : []);
   const changed = new Set(moves.changed.map(([path]) => path));
 
-  function sort(path: string): Origin | "rewritten" {
+  function sort(path: string): WriteOrigin | "rewritten" {
     const owner = known.get(path)?.[2];
     if (isDeclared(path)) return isReport(path) ? "report" : "product";
     if (owner === null || owner === check.name) return owner === null ? "report" : "product";

@@ -2,7 +2,7 @@
 import { isTestPath } from "../test-source/paths.ts";
 
 /** A file that was written while a check ran. */
-export interface Written {
+export interface WrittenFile {
   readonly path: string;
   readonly tracked: boolean;
   /** Whether the run before this one wrote it too. */
@@ -13,7 +13,7 @@ export interface Written {
  * `report`: the check's own, and no other check rests on it. `product`: its own, but others may. `perhaps`: it is
  * its own if the next run writes it too. `edit`: someone's work.
  */
-export type Origin = "report" | "product" | "perhaps" | "edit";
+export type WriteOrigin = "report" | "product" | "perhaps" | "edit";
 
 /** Names that only tools use. */
 const CACHE =
@@ -51,7 +51,7 @@ export function isReport(path: string): boolean {
   return !isCode(path) && (isIn(REPORT_FOLDER, path) || (REPORT_NAME.test(path) && !SOURCE_FOLDER.test(path)));
 }
 
-export function originOf({ path, tracked, again }: Written): Origin {
+export function originOf({ path, tracked, again }: WrittenFile): WriteOrigin {
   if (!tracked && isReport(path)) return "report";
   if (!tracked && isIn(BUILD_FOLDER, path)) return "product";
 

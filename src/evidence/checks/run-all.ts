@@ -5,7 +5,7 @@ import type { Repo } from "../../tree/repo.ts";
 import { scan } from "../../tree/scan.ts";
 import { areOutputs } from "./outputs.ts";
 import type { Receipt } from "./receipt.ts";
-import { type Running, runCheck } from "./run.ts";
+import { type CheckRunOptions, runCheck } from "./run.ts";
 import { judge } from "./standing.ts";
 
 /** `listed` are the checks to report on, and `wanted` those of them to run. Throws if there are none. */
@@ -31,7 +31,7 @@ export function chooseChecks(
   return { listed, wanted };
 }
 
-export interface RunningAll extends Running {
+export interface RunningAll extends CheckRunOptions {
   /** Whether to run those too that have a current passing receipt. */
   readonly force?: boolean;
   /** Hears of a run that another caller made. */

@@ -29,7 +29,7 @@ export interface Execution {
   readonly env?: NodeJS.ProcessEnv;
 }
 
-export interface Running extends Execution {
+export interface CheckRunOptions extends Execution {
   readonly by: Runner;
   /** `because` names the files whose change during a first run calls for this second one. */
   readonly onStart?: (check: Check, because: readonly string[]) => void;
@@ -53,7 +53,7 @@ export async function runCheck(
   repo: Repo,
   check: Check,
   wantedAt: number,
-  running: Running,
+  running: CheckRunOptions,
   latest?: Scan,
 ): Promise<Ran | undefined> {
   let hasWaited = false;
@@ -92,7 +92,7 @@ async function runOnce(
   repo: Repo,
   check: Check,
   before: Scan,
-  running: Running,
+  running: CheckRunOptions,
   because: readonly string[] = [],
 ): Promise<Ran> {
   running.onStart?.(check, because);

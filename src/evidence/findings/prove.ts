@@ -16,7 +16,7 @@ import { isTestPath, mayDeclareTests } from "../test-source/paths.ts";
 import { pastOf } from "./past.ts";
 
 /** How one changed test did on the earlier code. */
-export interface Proof {
+export interface TestProof {
   readonly check: string;
   readonly file: string;
   /** Null for a file whose tests cannot be told apart. */
@@ -40,7 +40,7 @@ interface Trial {
   readonly obstacle?: string;
 }
 
-type Result = Pick<Proof, "before" | "detail">;
+type Result = Pick<TestProof, "before" | "detail">;
 
 const MAX_CASES = 200_000;
 
@@ -50,7 +50,7 @@ export async function prove(
   checks: readonly Check[],
   commit: string,
   execution: Execution,
-): Promise<Proof[]> {
+): Promise<TestProof[]> {
   const past = pastOf(repo, { commit, at: 0 }, scan(repo));
   const paths = past.changes.map(([path]) => path);
   const subjects = paths.flatMap((file): Subject[] => {
@@ -63,7 +63,7 @@ export async function prove(
     return isTestPath(file) ? [{ file }] : [];
   });
 
-  const proofs: Proof[] = [];
+  const proofs: TestProof[] = [];
   for (const check of checks) {
     const covers = coveredBy(coverageOf(check, []));
     const own = subjects.some(({ file }) => covers(file)) ? subjects.filter(({ file }) => covers(file)) : subjects;

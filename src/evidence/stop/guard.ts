@@ -3,7 +3,7 @@ import type { Standing } from "../checks/standing.ts";
 import * as text from "../text.ts";
 
 /** A check that the agent is to run, as we may not. `command` is given where its own would leave no receipt. */
-export interface Request {
+export interface RequestedCheck {
   readonly standing: Standing;
   readonly command?: string;
 }
@@ -12,7 +12,7 @@ export interface Request {
 export interface Stop {
   /** The checks whose inputs the turn changed, after any runs. */
   readonly looks: readonly text.Look[];
-  readonly requests: readonly Request[];
+  readonly requests: readonly RequestedCheck[];
   /** Tells these files from others. */
   readonly tree: string;
   /** The agent's last words. */

@@ -2,7 +2,7 @@ import type { Difference, Tree } from "../../basis/tree.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { askGit } from "../../workspace/git.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
-import { type SessionName, WORK_FOLDER, type Work, workOf } from "./work.ts";
+import { type SessionName, type SessionWork, WORK_FOLDER, workOf } from "./work.ts";
 
 /** The start of a piece of work, with which the present is compared. */
 export interface Start {
@@ -76,7 +76,7 @@ export function startFor(repo: Repo, base: string | undefined, caller: SessionNa
   const fork = forkOf(repo, branch, head);
   if (fork !== undefined && fork !== head) return startAt(repo, fork);
 
-  const [latest] = evidenceStore.latest(WORK_FOLDER).map((file) => evidenceStore.readRecord<Work>(file, 1));
+  const [latest] = evidenceStore.latest(WORK_FOLDER).map((file) => evidenceStore.readRecord<SessionWork>(file, 1));
   return startAt(repo, (latest?.start && latest.head === head && follow(repo, latest.start).commit) || head);
 }
 

@@ -9,13 +9,13 @@ import { stepsOf } from "../agent-runs/matching.ts";
 import { failedAlready } from "../checks/diagnosis.ts";
 import { longestPartial } from "../checks/partial.ts";
 import { expectedDuration } from "../checks/receipt.ts";
-import { type Running, runCheck } from "../checks/run.ts";
+import { type CheckRunOptions, runCheck } from "../checks/run.ts";
 import { type Judge, judge, type Standing } from "../checks/standing.ts";
 import { findingsFor } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
 import { surroundingsOf } from "../surroundings.ts";
 import { type Look, verdictOn } from "../text.ts";
-import { decideStop, type Request, type StopDecision } from "./guard.ts";
+import { decideStop, type RequestedCheck, type StopDecision } from "./guard.ts";
 import { headOf } from "./start.ts";
 import { changedInTurn, startOf, treeBefore } from "./turn.ts";
 import { type SessionName, type TurnWrites, updateWork, workOf } from "./work.ts";
@@ -114,7 +114,7 @@ function budgetOf({ config }: Repo): number {
   return typeof config.stop === "number" ? config.stop : Infinity;
 }
 
-type RunOne = (check: NamedCheck, running: Running) => Promise<Standing>;
+type RunOne = (check: NamedCheck, running: CheckRunOptions) => Promise<Standing>;
 
 /** A check that has passed runs once more if another's output then makes it stale. */
 async function runWithinBudget(repo: Repo, stopping: Stopping, due: () => Due[], run: RunOne): Promise<void> {
@@ -140,7 +140,7 @@ function requestsFor(
   judged: Judge,
   due: readonly Due[],
   looks: readonly Look[],
-): Request[] {
+): RequestedCheck[] {
   let left = budgetOf(repo);
   return due.flatMap(({ check, expected: measured }) => {
     // We cannot end the agent's run, so a run that timed out or shared its line is a better guess than none.

@@ -15,7 +15,7 @@ import { pastOf } from "../findings/past.ts";
 import { filesBehind } from "../project/behind.ts";
 import { mayDeclareTests } from "../test-source/paths.ts";
 import { follow, headOf, type Start } from "./start.ts";
-import { type SessionName, type TurnWrites, updateWork, WORK_FOLDER, type Work, workOf } from "./work.ts";
+import { type SessionName, type SessionWork, type TurnWrites, updateWork, WORK_FOLDER, workOf } from "./work.ts";
 
 const KEPT_SESSIONS = 100;
 const MAX_DIRTY = 5000;
@@ -51,14 +51,14 @@ export function beginTurn(repo: Repo, name: SessionName, startedAt: number, firs
   evidenceStore.remove(...evidenceStore.latest(WORK_FOLDER).slice(KEPT_SESSIONS));
 }
 
-export function startOf(repo: Repo, work: Work, writes: TurnWrites): Start {
+export function startOf(repo: Repo, work: SessionWork, writes: TurnWrites): Start {
   // Git dates a commit in whole seconds, and one from the second in which the session began is from before it.
   const nextSecond = Math.ceil(writes.sessionStartedAt / 1000) * 1000;
   return follow(repo, work.start ?? { at: nextSecond });
 }
 
 /** The files as the turn found them. If nobody looked then, as the work found them. */
-export function treeBefore(repo: Repo, work: Work, writes: TurnWrites, present: Scan): Tree {
+export function treeBefore(repo: Repo, work: SessionWork, writes: TurnWrites, present: Scan): Tree {
   return work.turn?.startedAt === writes.startedAt
     ? work.turn.tree
     : pastOf(repo, startOf(repo, work, writes), present).tree;

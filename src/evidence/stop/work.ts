@@ -10,7 +10,7 @@ export interface SessionName {
 }
 
 /** What the stop guard keeps of one session in one worktree. */
-export interface Work {
+export interface SessionWork {
   readonly version: 1;
   readonly start?: Start;
   /** Where HEAD was when the session last began or ended a turn that we looked at. */
@@ -45,23 +45,23 @@ export const WORK_FOLDER = "sessions";
 
 const fileOf = ({ host, session }: SessionName) => `${WORK_FOLDER}/${digest(`${host} ${session}`)}.json`;
 
-export function workOf(evidenceStore: EvidenceStore, name: SessionName): Work {
-  return evidenceStore.readRecord<Work>(fileOf(name), 1) ?? { version: 1 };
+export function workOf(evidenceStore: EvidenceStore, name: SessionName): SessionWork {
+  return evidenceStore.readRecord<SessionWork>(fileOf(name), 1) ?? { version: 1 };
 }
 
 /** Returns whether it could be kept. */
-export function updateWork(evidenceStore: EvidenceStore, name: SessionName, fields: Partial<Work>): boolean {
+export function updateWork(evidenceStore: EvidenceStore, name: SessionName, fields: Partial<SessionWork>): boolean {
   return evidenceStore.writeRecord(fileOf(name), { ...workOf(evidenceStore, name), ...fields });
 }
 
 /** A ledger that was started anew in the middle of a turn has lost the turn's calls, which may have written anything. */
-export function withForgotten({ turn }: Work, writes: TurnWrites): TurnWrites {
+export function withForgotten({ turn }: SessionWork, writes: TurnWrites): TurnWrites {
   const isLost = turn && turn.startedAt < writes.startedAt && writes.startedAt === writes.sessionStartedAt;
   return isLost ? { ...writes, startedAt: turn.startedAt, spans: [[turn.startedAt, Infinity]] } : writes;
 }
 
 /** False only if it is plain, with no look at the files, that the turn changed nothing on which a check rests. */
-export function mayConcernChecks({ turn }: Work, writes: TurnWrites, root: string, config: string): boolean {
+export function mayConcernChecks({ turn }: SessionWork, writes: TurnWrites, root: string, config: string): boolean {
   if (writes.spans.length + writes.folders.length > 0) return true;
 
   const paths = writes.files.flatMap((file) => (file.startsWith(`${root}/`) ? file.slice(root.length + 1) : []));

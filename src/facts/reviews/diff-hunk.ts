@@ -17,7 +17,7 @@ export interface Row {
   readonly text: string;
 }
 
-export type Span = Pick<Remark, "lines" | "quoted">;
+export type RemarkLines = Pick<Remark, "lines" | "quoted">;
 
 const REMOVED: Skip = { reason: "it is on lines that the pull request removes" };
 
@@ -46,7 +46,7 @@ export function lastOf(rows: readonly Row[]): End | undefined {
 }
 
 /** What a selection in the diff covers of the commit under review. */
-export function spanOf(start: End, end: End, rows: readonly Row[]): Span | Skip {
+export function spanOf(start: End, end: End, rows: readonly Row[]): RemarkLines | Skip {
   const indexOf = ({ side, line }: End) => rows.findIndex((row) => row[side] === line);
   const first = indexOf(start);
   const selected = first < 0 ? [] : rows.slice(first, indexOf(end) + 1);

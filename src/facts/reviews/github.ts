@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { plain, quote } from "../../text/plain.ts";
-import { type End, lastOf, type Row, rowsOf, type Span, spanOf } from "./diff-hunk.ts";
+import { type End, lastOf, type RemarkLines, type Row, rowsOf, spanOf } from "./diff-hunk.ts";
 import { threadCommentsIn } from "./github-threads.ts";
 import { malformed, reviewOf, type Skip } from "./outcome.ts";
 import { commitOf, Integer, normalPath } from "./place.ts";
@@ -72,7 +72,7 @@ function remarkOf(comment: Comment): Remark | Skip {
 }
 
 /** The `original_` fields and the hunk are what the reviewer saw. GitHub moves the others along with each push. */
-function placeOf(comment: Comment): (Span & Pick<Remark, "commit">) | Skip {
+function placeOf(comment: Comment): (RemarkLines & Pick<Remark, "commit">) | Skip {
   const original = commitOf(comment.original_commit_id);
   const latest = commitOf(comment.commit_id);
   if (comment.subject_type?.toLowerCase() === "file") return { commit: original ?? latest };
@@ -90,7 +90,7 @@ function placeOf(comment: Comment): (Span & Pick<Remark, "commit">) | Skip {
   return last ? { ...spanOf(last, last, rows), commit: original } : { reason: "it names no line" };
 }
 
-function selected(comment: Comment, from: Comment["start_line"], to: number, rows: readonly Row[]): Span | Skip {
+function selected(comment: Comment, from: Comment["start_line"], to: number, rows: readonly Row[]): RemarkLines | Skip {
   const last = lastOf(rows);
   const end: End = { side: comment.side ?? (last?.line === to ? last.side : "RIGHT"), line: to };
   return spanOf(from ? { side: comment.start_side ?? end.side, line: from } : end, end, rows);

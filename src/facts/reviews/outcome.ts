@@ -7,12 +7,12 @@ export interface Skip {
   readonly reason: string;
 }
 
-export interface Entry {
+export interface ReviewEntry {
   readonly where: string;
   readonly outcome: Remark | Skip;
 }
 
-export function reviewOf(format: Review["format"], entries: readonly Entry[]): Review {
+export function reviewOf(format: Review["format"], entries: readonly ReviewEntry[]): Review {
   return {
     format,
     remarks: entries.flatMap(({ outcome }) => ("reason" in outcome ? [] : [outcome])),

@@ -1,13 +1,13 @@
 import type { Skip } from "./outcome.ts";
 import { commitOf, MAX_PATH, pathOfUri } from "./place.ts";
 import type { Remark } from "./read.ts";
-import type { ArtifactLocation, Run } from "./sarif-schema.ts";
+import type { ArtifactLocation, SarifRun } from "./sarif-schema.ts";
 
 const MAX_BASES = 16;
 const MAX_REPOSITORIES = 100;
 
 /** Finds the file that a location of `run` names, and the commit that the tool saw of it. */
-export function fileFinder(run: Run): (location: ArtifactLocation) => Pick<Remark, "path" | "commit"> | Skip {
+export function fileFinder(run: SarifRun): (location: ArtifactLocation) => Pick<Remark, "path" | "commit"> | Skip {
   const repositories = (run.versionControlProvenance ?? []).slice(0, MAX_REPOSITORIES).map((repository) => {
     const root = repository.mappedTo ? pathOfUri(uriOf(repository.mappedTo, run) ?? "") : "";
     return { prefix: root === "" || root.endsWith("/") ? root : `${root}/`, commit: commitOf(repository.revisionId) };
@@ -29,7 +29,7 @@ export function fileFinder(run: Run): (location: ArtifactLocation) => Pick<Remar
 }
 
 /** A base that the run does not define, such as %SRCROOT%, stands for the repository's root. */
-function uriOf(location: ArtifactLocation, run: Run): string | undefined {
+function uriOf(location: ArtifactLocation, run: SarifRun): string | undefined {
   let uri = location.uri ?? "";
   let baseId = location.uriBaseId;
   for (let step = 0; step < MAX_BASES && uri.length <= MAX_PATH; step++) {

@@ -1,12 +1,12 @@
 import type { Skip } from "./outcome.ts";
-import type { Component, Result, Run } from "./sarif-schema.ts";
+import type { Component, SarifResult, SarifRun } from "./sarif-schema.ts";
 
 /** Bounds what a small file can expand to through templates. */
 const MAX_FILLED = 20_000;
 const TOO_LONG: Skip = { reason: `its message comes to more than ${MAX_FILLED} characters` };
 
 /** Finds what a result of `run` says, and by which rule. */
-export function messageFinder({ tool }: Run): (result: Result) => { text: string; rule?: string } | Skip {
+export function messageFinder({ tool }: SarifRun): (result: SarifResult) => { text: string; rule?: string } | Skip {
   const driver = indexed(tool?.driver ?? {});
   const extensions = tool?.extensions?.map(indexed);
 

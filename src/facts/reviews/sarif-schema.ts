@@ -33,7 +33,7 @@ const PhysicalLocation = z.object({
   contextRegion: Region.nullish(),
 });
 
-export const Result = z.object({
+export const SarifResult = z.object({
   ruleId: text,
   ruleIndex: number,
   rule: z.object({ id: text, index: number, toolComponent: z.object({ index: number }).nullish() }).nullish(),
@@ -46,7 +46,7 @@ export const Result = z.object({
   fingerprints: Fingerprints,
   partialFingerprints: Fingerprints,
 });
-export type Result = z.infer<typeof Result>;
+export type SarifResult = z.infer<typeof SarifResult>;
 
 const Run = z.object({
   tool: z.object({ driver: Component.nullish(), extensions: z.array(Component).nullish() }).nullish(),
@@ -56,6 +56,6 @@ const Run = z.object({
   /** Parsed one by one, so that a bad result costs only itself. */
   results: z.array(z.unknown()).nullish(),
 });
-export type Run = z.infer<typeof Run>;
+export type SarifRun = z.infer<typeof Run>;
 
 export const Log = z.object({ runs: z.array(Run) });

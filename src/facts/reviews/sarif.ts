@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { digest } from "../../basis/digest.ts";
 import { plain, quote } from "../../text/plain.ts";
-import { type Entry, malformed, reviewOf, type Skip } from "./outcome.ts";
+import { malformed, type ReviewEntry, reviewOf, type Skip } from "./outcome.ts";
 import type { Remark, Review } from "./read.ts";
 import { fileFinder } from "./sarif-files.ts";
 import { messageFinder } from "./sarif-message.ts";
 import { linesIn } from "./sarif-region.ts";
-import { Log, Result, type Run } from "./sarif-schema.ts";
+import { Log, SarifResult, type SarifRun } from "./sarif-schema.ts";
 
 const MAX_NAME = 300;
 const OtherVersion = z.object({ version: z.string().regex(/^(?!2\.1)/) });
@@ -17,12 +17,12 @@ export function isSarif(value: unknown): boolean {
 
 export function readSarif(logs: readonly unknown[]): Review {
   const runs = logs.flatMap(runsOf);
-  const entries = runs.flatMap((run, index): Entry[] => {
+  const entries = runs.flatMap((run, index): ReviewEntry[] => {
     if (!run.results) return [{ where: `run ${index + 1}`, outcome: { reason: "the tool gave no list of results" } }];
 
     const remarkOf = resultReader(run);
     return run.results.map((value, position) => {
-      const result = Result.safeParse(value);
+      const result = SarifResult.safeParse(value);
       return {
         where: `result ${position + 1}${runs.length > 1 ? ` of run ${index + 1}` : ""}`,
         outcome: result.success ? remarkOf(result.data) : malformed(result.error),
@@ -34,7 +34,7 @@ export function readSarif(logs: readonly unknown[]): Review {
   return { ...review, remarks: withoutSharedKeys(review.remarks) };
 }
 
-function runsOf(value: unknown): Run[] {
+function runsOf(value: unknown): SarifRun[] {
   const other = OtherVersion.safeParse(value).data;
   if (other) throw new Error(`it is SARIF ${quote(other.version)}. Have the tool write SARIF 2.1.0`);
 
@@ -43,7 +43,7 @@ function runsOf(value: unknown): Run[] {
   return log.data.runs;
 }
 
-function resultReader(run: Run): (result: Result) => Remark | Skip {
+function resultReader(run: SarifRun): (result: SarifResult) => Remark | Skip {
   const fileOf = fileFinder(run);
   const messageOf = messageFinder(run);
 
@@ -69,7 +69,7 @@ function resultReader(run: Run): (result: Result) => Remark | Skip {
   };
 }
 
-function whyNoFinding({ kind, baselineState, suppressions }: Result): string | undefined {
+function whyNoFinding({ kind, baselineState, suppressions }: SarifResult): string | undefined {
   if (kind === "pass") return "the check passed";
   if (kind === "notApplicable") return "the rule does not apply";
   if (baselineState === "absent") return "the tool no longer finds it";
@@ -79,7 +79,7 @@ function whyNoFinding({ kind, baselineState, suppressions }: Result): string | u
 }
 
 /** `guid` is new in every run of a tool, and a fingerprint with a space is a stand-in, such as "requires login". */
-function keyOf(result: Result, author: string | undefined, path: string): string | undefined {
+function keyOf(result: SarifResult, author: string | undefined, path: string): string | undefined {
   if (result.correlationGuid) return result.correlationGuid;
 
   const prints = [result.fingerprints, result.partialFingerprints]

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { languageOf } from "./file.ts";
 import { groupBy, memo, once } from "./memo.ts";
-import { type Files, folderOf, nodeModules, within } from "./node-modules.ts";
+import { folderOf, type ModuleFiles, nodeModules, within } from "./node-modules.ts";
 
 /** A module of the repository. A Python package has a folder, in which its submodules are. */
 export interface Module {
@@ -19,7 +19,7 @@ export interface Modules {
   goFiles(folder: string): readonly string[];
 }
 
-export function modulesOf(files: Files): Modules {
+export function modulesOf(files: ModuleFiles): Modules {
   const node = nodeModules(files);
   const python = pythonModules(files);
   const go = goModules(files);
@@ -54,7 +54,7 @@ function nearestFirst<Item extends { readonly folder: string }>(items: readonly 
   return items.toSorted((a, b) => distance(a) - distance(b));
 }
 
-function pythonModules({ paths }: Files) {
+function pythonModules({ paths }: ModuleFiles) {
   const folders = once(
     () =>
       new Set(
@@ -99,7 +99,7 @@ function pythonModules({ paths }: Files) {
   return { at, locate };
 }
 
-function goModules({ paths, text }: Files) {
+function goModules({ paths, text }: ModuleFiles) {
   const packages = once(() => groupBy([...paths].filter((path) => path.endsWith(".go")).sort(), folderOf));
   const filesIn = (folder: string) => packages().get(folder) ?? [];
 

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { parse } from "jsonc-parser";
 import { memo, once } from "./memo.ts";
 
-export interface Files {
+export interface ModuleFiles {
   readonly paths: ReadonlySet<string>;
   text(path: string): string | undefined;
 }
@@ -51,7 +51,7 @@ interface Aliases {
 }
 
 /** Finds the file that a JavaScript or TypeScript specifier means, for a file in a folder. */
-export function nodeModules({ paths, text }: Files): (specifier: string, folder: string) => string | undefined {
+export function nodeModules({ paths, text }: ModuleFiles): (specifier: string, folder: string) => string | undefined {
   const json = memo((path: string) => objectOf(paths.has(path) ? parse(text(path) ?? "") : undefined));
   const manifestIn = (folder: string) => json(within(folder, "package.json"));
 

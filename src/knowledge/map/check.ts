@@ -6,7 +6,7 @@ import { plain, quote } from "../../text/plain.ts";
 import { type Kept, KNOWLEDGE_FILE, parseKnowledge } from "../root.ts";
 import { AGENTS_FILE, blockLines, withBlock } from "./block.ts";
 import { brokenLinks } from "./links.ts";
-import type { Listing } from "./listing.ts";
+import type { ProjectListing } from "./listing.ts";
 import { lacksSymbol } from "./symbols.ts";
 import { blockText } from "./text.ts";
 
@@ -25,7 +25,10 @@ export interface MapFiles {
   readonly agentsFolder: string;
 }
 
-export async function checkMap(files: Listing, { knowledge, agents, agentsFolder }: MapFiles): Promise<MapProblem[]> {
+export async function checkMap(
+  files: ProjectListing,
+  { knowledge, agents, agentsFolder }: MapFiles,
+): Promise<MapProblem[]> {
   const kept = parseKnowledge(knowledge ?? Buffer.alloc(0));
   const absent = (file: string): MapProblem[] => [
     { kind: "missing", file, line: 1, message: "there is no such file. Run `holdstrue map`, and commit it." },
@@ -38,7 +41,7 @@ export async function checkMap(files: Listing, { knowledge, agents, agentsFolder
   ];
 }
 
-async function checkEntries(files: Listing, kept: Kept): Promise<MapProblem[]> {
+async function checkEntries(files: ProjectListing, kept: Kept): Promise<MapProblem[]> {
   const problems: MapProblem[] = [];
   const report = (kind: MapProblem["kind"], keys: Path, cause: string) =>
     problems.push({
@@ -70,7 +73,7 @@ async function checkEntries(files: Listing, kept: Kept): Promise<MapProblem[]> {
   return problems;
 }
 
-function checkAgents(files: Listing, kept: Kept, bytes: Buffer, folder: string): MapProblem[] {
+function checkAgents(files: ProjectListing, kept: Kept, bytes: Buffer, folder: string): MapProblem[] {
   const text = decode(bytes);
   const block = blockLines(text);
   const problem = (kind: MapProblem["kind"], line: number, message: string) => ({

@@ -17,7 +17,7 @@ import { CONTRACT_KINDS, type ContractKind } from "../trunk/declaration.ts";
 import { isProduct } from "../trunk/paths.ts";
 import { declarationsIn, mayDeclare } from "../trunk/read.ts";
 import { gather } from "./gather.ts";
-import type { Listing } from "./listing.ts";
+import type { ProjectListing } from "./listing.ts";
 import { programsIn } from "./programs.ts";
 import { isCode, MANIFEST, stackOf } from "./stack.ts";
 
@@ -47,7 +47,7 @@ const UNWRITABLE = /[\\:\p{Cc}\u00a0]|^[\s~]|\s$|\s\//u;
 
 const markOf = (thing: string, path: string) => oneWayDigest(`${thing} ${path}`).slice(0, 6);
 
-export function draft(files: Listing, kept: Kept): KnowledgeDraft {
+export function draft(files: ProjectListing, kept: Kept): KnowledgeDraft {
   const isIgnored = selectorOf(kept.ignore);
   const drafted = new Set(kept.drafted);
   const survey: Survey = {

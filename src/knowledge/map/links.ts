@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { nearest } from "../../config/suggestion.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { plain, quote } from "../../text/plain.ts";
-import type { Listing } from "./listing.ts";
+import type { ProjectListing } from "./listing.ts";
 import { anchorsIn, linksIn } from "./markdown.ts";
 
 /** Another site, a place on one machine, or a blank in a template. */
@@ -11,7 +11,7 @@ const ALWAYS_THERE = /^(|top|readme|l\d+(c\d+)?(-l?\d+(c\d+)?)?|:~:.*)$/;
 
 /** The links that lead nowhere. `folders` are those that the text may be read from: a link to it has another. */
 export function brokenLinks(
-  files: Listing,
+  files: ProjectListing,
   text: string,
   folders: readonly string[],
 ): { line: number; cause: string }[] {

@@ -11,7 +11,7 @@ import { statOf } from "../../workspace/files.ts";
 import { askGit } from "../../workspace/git.ts";
 
 /** Has what git tracks or would add, and nothing that it ignores. */
-export interface Listing extends ProjectFiles {
+export interface ProjectListing extends ProjectFiles {
   /** Sorted. */
   readonly paths: readonly string[];
   /** False for what a clone need not have: what git ignores, and what is in a submodule. */
@@ -21,7 +21,7 @@ export interface Listing extends ProjectFiles {
 
 const FOLDER_PATTERN = /:\d+:[^!\t][^\t]*\/\t/;
 
-export function listingOf(root: string): Listing {
+export function listingOf(root: string): ProjectListing {
   const git = (...args: string[]) => askGit(root, args);
   const named = new Set(listedByGit(root).map(({ path }) => path));
   const paths = [...named].filter((path) => orUndefined(() => lstatSync(join(root, path)))).sort();

@@ -1,11 +1,11 @@
 import { definitionsIn } from "../code/outline.ts";
 import { isWithin } from "../root.ts";
 import { LEXER_RULES, mask } from "../trunk/scan.ts";
-import type { Listing } from "./listing.ts";
+import type { ProjectListing } from "./listing.ts";
 import { isCode } from "./stack.ts";
 
 /** Whether a file, or all the code in a folder, is without a symbol. What a clone need not have is not judged. */
-export async function lacksSymbol(files: Listing, place: string, symbol: string): Promise<boolean> {
+export async function lacksSymbol(files: ProjectListing, place: string, symbol: string): Promise<boolean> {
   const inside = files.paths.filter((path) => isWithin(path, place));
   const paths = inside.some(isCode) ? inside.filter(isCode) : inside;
   const texts = paths.map((path) => ({ path, text: files.read(path) })).filter(({ text }) => text !== undefined);

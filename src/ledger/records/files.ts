@@ -9,7 +9,7 @@ export interface Watch {
 }
 
 /** A file as a session first found it, kept until someone asks how it differed from the commit. */
-export interface Origin {
+export interface FirstSeenFile {
   readonly hash: string;
   readonly changedAt: number;
   readonly commit?: string;
@@ -42,7 +42,12 @@ export function findWatch(database: Database, session: number, file: string): Wa
   return database.get("SELECT file, stamp, hash FROM watches WHERE session = ? AND file = ?", session, file);
 }
 
-export function saveWatch(database: Database, session: number, { file, stamp, hash }: Watch, origin?: Origin): void {
+export function saveWatch(
+  database: Database,
+  session: number,
+  { file, stamp, hash }: Watch,
+  origin?: FirstSeenFile,
+): void {
   database.run(
     "INSERT INTO watches VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET stamp = excluded.stamp, hash = excluded.hash",
     session,
@@ -54,7 +59,7 @@ export function saveWatch(database: Database, session: number, { file, stamp, ha
 }
 
 /** A file's origin, if it has not been asked for yet. */
-export function takeOrigin(database: Database, session: number, file: string): Origin | undefined {
+export function takeOrigin(database: Database, session: number, file: string): FirstSeenFile | undefined {
   const where = "WHERE session = ? AND file = ? AND origin IS NOT NULL";
   const row = database.get<{ origin: string }>(`SELECT origin FROM watches ${where}`, session, file);
   if (row) database.run(`UPDATE watches SET origin = NULL ${where}`, session, file);

@@ -4,7 +4,7 @@ import type { RecordedEntry, RecordedResult } from "../../hosts/recordings/recor
 import type { ToolCall } from "../../session/event.ts";
 import type { Effect } from "../../shell/effects.ts";
 import { parseShell } from "../../shell/parse.ts";
-import type { Surroundings } from "../../shell/words.ts";
+import type { ShellSurroundings } from "../../shell/words.ts";
 import { inferRoot, MOVES, startOf } from "./root.ts";
 
 /** An entry as a format first reads it, before the run's root and the shell's folder are known. */
@@ -43,7 +43,7 @@ export interface RunReader {
   readonly enter: (item: RawEntry) => RecordedEntry;
 }
 
-export const NOWHERE: Surroundings = {
+export const NOWHERE: ShellSurroundings = {
   home: "/root",
   list: () => undefined,
   typeOf: () => "folder",
