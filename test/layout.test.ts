@@ -159,3 +159,29 @@ test("every export is used by another file", () => {
   expect(files.flatMap(exportsOf).length).toBeGreaterThan(files.length);
   expect(unused).toEqual([]);
 });
+
+/** Each name with the two files that may define it. */
+const DEFINED_TWICE = {
+  // The library's names are promises. Each is what its caller sees of the thing that has the same name inside.
+  Call: ["ledger/plan.ts", "library/api.ts"],
+  CallResult: ["ledger/records/calls.ts", "library/api.ts"],
+  Context: ["ledger/records/sessions.ts", "library/api.ts"],
+  Message: ["ledger/collect.ts", "library/api.ts"],
+  Session: ["ledger/records/sessions.ts", "library/api.ts"],
+  Stop: ["evidence/stop/guard.ts", "library/api.ts"],
+  Verdict: ["ledger/govern.ts", "library/api.ts"],
+  // Each is the reply to its folder's one question: what holds of a subject, and what a host is to do at an event.
+  Answer: ["facts/query.ts", "session/event.ts"],
+};
+
+test("an exported type's name is defined once", () => {
+  const definers = new Map();
+  for (const file of files.toSorted()) {
+    for (const [, name] of textOf(file).matchAll(/^export (?:interface|type|(?:abstract )?class|enum) (\w+)/gm)) {
+      definers.set(name, [...(definers.get(name) ?? []), file]);
+    }
+  }
+
+  const repeated = [...definers].filter(([, where]) => where.length > 1);
+  expect(Object.fromEntries(repeated)).toEqual(DEFINED_TWICE);
+});
