@@ -67,6 +67,15 @@ describe("a test whose earlier text cannot be had is not taken as unchanged", ()
   });
 });
 
+test("--prove runs the earlier code as the repository's own filters write it", () => {
+  const repo = project({ test: "grep -q one a.up && node --test" });
+  repo.sh(`${CAPITALS}; echo one > a.up; git add -A; git commit -qm up
+    echo 'test("new", () => { assert.equal(sum(1, 1), 2); });' >> test/sum.test.mjs`);
+  repo.holdstrue(["trust"]);
+
+  expect(repo.holdstrue(["check", "--prove"]).stdout).toContain("passes there too");
+});
+
 describe("a folder that is moved away and back", () => {
   const FILES = { "test/db/broken": "" };
   const CHECK = "test ! -e test/db/broken";
@@ -87,6 +96,14 @@ describe("a folder that is moved away and back", () => {
     const repo = project({ test: `mv test/db ../db; ${CHECK} && mv ../db test/db` }, { files: FILES });
 
     expect(repo.check()).toMatchObject({ status: "stale", changed: ["test/db/broken"] });
+  });
+
+  test("is not what the agent's run looks like when it writes in two folders and shares its line", () => {
+    const repo = project({ test: "sh check.sh" }, { files: { "check.sh": "touch own test/own; rm own test/own" } });
+    repo.person("true");
+    simulatedAgent(repo).shell("sh check.sh && git add -A");
+
+    expect(repo.standing().status).toBe("passed");
   });
 
   test("is not what a check's own files in two folders look like", () => {

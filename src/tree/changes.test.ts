@@ -1,7 +1,7 @@
 import { existsSync, truncateSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { repository } from "../../test/kit/repository.ts";
+import { pause, repository } from "../../test/kit/repository.ts";
 import { CAPITALS, opened } from "../../test/kit/tree.ts";
 import { NO_HURRY_MS } from "../text/time.ts";
 import { trustFilters } from "../workspace/git-filters.ts";
@@ -43,7 +43,9 @@ test("the executable bit is a change unless core.fileMode is off", () => {
 
 test("a filter runs only as it was at the last trust, and without it a file's earlier text is unknown", () => {
   const repo = repository();
-  repo.sh(`${CAPITALS}; echo one > a.up; echo two > b.up; git add -A; git commit -qm up; rm ~/filtered; echo 2 > b.up`);
+  repo.sh(
+    `${CAPITALS}; echo one > a.up; echo two > b.up; git add -A; git commit -qm up; rm ~/filtered; echo 2 > b.up; touch a.up`,
+  );
   const earlierText = () => earlierTexts(opened(repo), [differences(repo).at(-1)]);
   expect([changed(repo), earlierText(), existsSync(`${repo.home}/filtered`)]).toEqual([
     ["a.up", "b.up"],
@@ -74,10 +76,13 @@ test("a file that a sparse checkout leaves out is as the index has it", () => {
 
 test("a tracked file that is too large for a hook to read may have changed, until a command has read it", () => {
   const repo = repository({ large: "" });
-  truncateSync(repo.path("large"), 17 * 2 ** 20);
-  repo.sh("git commit -qam large");
+  truncateSync(repo.path("large"), 129 * 2 ** 20);
+  repo.sh("git commit -qam large; touch large");
 
   expect([changed(repo), changed(repo, { time: NO_HURRY_MS }), changed(repo)]).toEqual([["large"], [], []]);
+
+  repo.sh("chmod +x large");
+  expect([changed(repo), changed(repo, { time: NO_HURRY_MS })]).toEqual([["large"], ["large"]]);
 });
 
 test("the changes are those that git finds, through edits, commits, switches and changes of attributes", () => {
@@ -94,8 +99,9 @@ test("the changes are those that git finds, through edits, commits, switches and
       `git add ${path}; git commit -qm more`,
       `git checkout -q start -- ${path}`,
       "git reset -q --soft start",
-      "echo '* text' > .gitattributes",
-      "echo > .gitattributes",
+      // Git itself does not convert again a file that it knows to be untouched.
+      "echo '* text' > .gitattributes; touch -c a new d/*",
+      "echo > .gitattributes; touch -c a new d/*",
     ][action],
   }));
   const foundByGit = (revision) =>
@@ -116,4 +122,27 @@ test("the changes are those that git finds, through edits, commits, switches and
       .filter((path) => path && (differs(path) || isModeChanged(path)));
     expect(changed(repo, { revision }), script).toEqual(expected);
   }
+});
+
+test("what git has converted for its index is not converted again, unless it was edited to the same size and mtime", () => {
+  const repo = repository();
+  repo.sh(`${CAPITALS}; echo one | tee a.up b.up; touch -d 2020-01-01 *.up`);
+  trustFilters(opened(repo).worktree);
+  pause(30);
+  repo.sh("git add -A; git commit -qm up; rm ~/filtered");
+  expect([changed(repo), existsSync(`${repo.home}/filtered`)]).toEqual([[], false]);
+
+  repo.sh("echo two > b.up; touch -d 2020-01-01 b.up; sleep 0.03; touch .git/index");
+  expect(changed(repo)).toEqual(["b.up"]);
+});
+
+test("a hook does not wait for a slow filter, and a file counts as changed until git has answered", () => {
+  const repo = repository();
+  repo.sh(`${CAPITALS.replace("tr a-z", "while [ -e ~/slow ]; do sleep 0.05; done; tr a-z")}
+    echo one > a.up; git add -A; git commit -qm up; touch a.up ~/slow`);
+  trustFilters(opened(repo).worktree);
+  expect(changed(repo)).toEqual(["a.up"]);
+
+  repo.sh("rm ~/slow");
+  expect(changed(repo)).toEqual([]);
 });

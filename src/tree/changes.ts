@@ -2,16 +2,16 @@
  * How a worktree differs from a commit, as git would have it. Our own hashes say which files may differ, since git's
  * index misses some edits. Git then says what it would make of each: its line ends, its filters and its mode.
  */
+
 import { join } from "node:path";
 import { digest } from "../basis/digest.ts";
 import { type Difference, type Listing, listingDifferences, type Tree } from "../basis/tree.ts";
-import { askGit } from "../workspace/git.ts";
 import { untrustedFilters } from "../workspace/git-filters.ts";
-import { inBatches } from "../workspace/git-process.ts";
 import { type GitSettings, gitSettings } from "../workspace/git-settings.ts";
 import { stampedBefore } from "../workspace/stamps.ts";
+import { areStoredAsBefore } from "./conversion.ts";
 import { differencesInGit, filesOfCommit, sparseFiles } from "./git-files.ts";
-import { isPlainFile, KINDS } from "./kinds.ts";
+import { isExecutable, isPlainFile, KINDS } from "./kinds.ts";
 import { changesBetween } from "./listings.ts";
 import { isUnicode } from "./paths.ts";
 import type { Repo } from "./repo.ts";
@@ -27,14 +27,11 @@ interface Compared {
   /** The commit's. */
   readonly submodules: readonly string[];
   readonly changes: readonly Difference[];
-  /** Those that git has yet to be asked about, as time ran out. */
+  /** Those that git has yet to be asked about. Until it has been, they count as changed. */
   readonly unasked: readonly Difference[];
 }
 
 const FILE = "compared.json";
-
-/** Git reads a file that is too large for us only if it has this long. No hook has. */
-const TIME_FOR_LARGE_FILES_MS = 10 * 60_000;
 
 /**
  * In order of path, each with the commit's hash and the scan's. A file that a sparse checkout leaves out counts as the
@@ -47,26 +44,21 @@ export function changesSince(repo: Repo, commit: string | undefined, present: Sc
   const kept = repo.evidenceStore.readRecord<Compared>(FILE, 1);
   const earlier = kept?.key === key ? kept : undefined;
   const isSame = earlier?.commit === commit && JSON.stringify(earlier.tree) === JSON.stringify(present.tree);
-  if (isSame && !earlier.unasked.some((change) => canBeAsked(repo, change))) return inOrder(earlier);
+  if (isSame && earlier.unasked.length === 0) return inOrder(earlier);
 
   const found = (earlier && differencesAfter(repo, earlier, commit, present)) ?? allDifferences(repo, commit, present);
-  const changes = [...found.changes];
-  const unasked = new Set(found.unasked);
-  try {
-    askAbout(repo, unasked, changes);
-  } finally {
-    const compared: Compared = {
-      ...found,
-      version: 1,
-      key,
-      commit,
-      tree: present.tree,
-      changes,
-      unasked: [...unasked],
-    };
-    repo.evidenceStore.writeRecord(FILE, compared);
-  }
-  return inOrder({ changes, unasked: [...unasked] });
+  const answers = areStoredAsBefore(repo, found.unasked, present);
+  const compared: Compared = {
+    version: 1,
+    key,
+    commit,
+    tree: present.tree,
+    submodules: found.submodules,
+    changes: [...found.changes, ...found.unasked.filter(([path]) => answers.get(path) === false)],
+    unasked: found.unasked.filter(([path]) => !answers.has(path)),
+  };
+  repo.evidenceStore.writeRecord(FILE, compared);
+  return inOrder(compared);
 }
 
 function inOrder({ changes, unasked }: Pick<Compared, "changes" | "unasked">): Difference[] {
@@ -97,9 +89,7 @@ function differencesAfter(repo: Repo, earlier: Compared, commit: string, present
   if (!onDisk || !inGit) return undefined;
 
   const moved = [...onDisk, ...inGit];
-  const concernsOthers = ([path, before, after]: Difference) =>
-    /(^|\/)\.gitattributes$/.test(path) || before.startsWith(KINDS.submodule) || after.startsWith(KINDS.submodule);
-  if (moved.some(concernsOthers)) return undefined;
+  if (moved.some(bearsOnOtherFiles)) return undefined;
 
   const paths = new Set(moved.map(([path]) => path));
   const found = classify(repo, present, [...paths], committedFiles(repo, commit, [...paths]), earlier.submodules);
@@ -109,6 +99,11 @@ function differencesAfter(repo: Repo, earlier: Compared, commit: string, present
     changes: [...earlier.changes.filter(stands), ...found.changes],
     unasked: [...earlier.unasked.filter(stands), ...found.unasked],
   };
+}
+
+/** Attributes decide how other files are converted, and a submodule takes the files in its folder out of account. */
+function bearsOnOtherFiles([path, before, after]: Difference): boolean {
+  return /(^|\/)\.gitattributes$/.test(path) || before.startsWith(KINDS.submodule) || after.startsWith(KINDS.submodule);
 }
 
 /** With `paths`, it has at least those of them that the commit has. */
@@ -140,38 +135,19 @@ function classify(
     const after = isLeftOut ? (sparse?.get(path) ?? "") : onDisk;
     if (before === after || submodules.some((folder) => `${path}/`.startsWith(`${folder}/`))) continue;
 
-    const mayBeSame = !isLeftOut && isSameKind(before, after, settings);
-    if (mayBeSame && before.slice(1) === after.slice(1)) continue;
-    (mayBeSame && isPlainFile(before) && isUnicode(path) ? unasked : changes).push([path, before, after]);
+    const change: Difference = [path, before, after];
+    if (isLeftOut || !isSameKind(before, after, settings)) changes.push(change);
+    else if (before.slice(1) === after.slice(1)) continue;
+    // Git converts only plain files, and cannot be given a name that is not Unicode.
+    else if (isPlainFile(before) && isUnicode(path)) unasked.push(change);
+    else changes.push(change);
   }
   return { submodules, changes, unasked };
 }
 
+/** Whether git takes both for a link, for an executable file, or for another file. */
 function isSameKind(before: string, after: string, { fileMode, symlinks }: GitSettings): boolean {
   if (before === "" || after === "") return false;
-  if (before.startsWith(KINDS.link)) return after.startsWith(KINDS.link) || (!symlinks && isPlainFile(after));
-  return after.startsWith(KINDS.unread) || before[0] === after[0] || (!fileMode && isPlainFile(after));
-}
-
-function canBeAsked({ deadline }: Repo, [, , hash]: Difference): boolean {
-  return !hash.startsWith(KINDS.unread) || deadline - Date.now() > TIME_FOR_LARGE_FILES_MS;
-}
-
-/** Takes each out of `unasked` as git answers, and adds it to `changes` unless git would store it as it was. */
-function askAbout(repo: Repo, unasked: Set<Difference>, changes: Difference[]): void {
-  const { worktree, deadline } = repo;
-  const byPath = new Map(
-    [...unasked].filter((change) => canBeAsked(repo, change)).map((change) => [change[0], change]),
-  );
-
-  for (const paths of inBatches([...byPath.keys()])) {
-    const ids = askGit(worktree.root, ["hash-object", "--", ...paths], { deadline })?.split("\n") ?? [];
-    for (const [index, path] of paths.entries()) {
-      const change = byPath.get(path);
-      if (!change) continue;
-
-      unasked.delete(change);
-      if (change[1].slice(1) !== ids[index]) changes.push(change);
-    }
-  }
+  if (before.startsWith(KINDS.link)) return after.startsWith(KINDS.link) || !symlinks;
+  return !after.startsWith(KINDS.link) && (!fileMode || isExecutable(before) === isExecutable(after));
 }

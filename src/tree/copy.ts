@@ -14,8 +14,9 @@ import {
 import { basename, dirname, join, relative } from "node:path";
 import { orUndefined } from "../text/errors.ts";
 import { realPath, statOf } from "../workspace/files.ts";
-import { askGit } from "../workspace/git.ts";
+import { git } from "../workspace/git.ts";
 import type { Repo } from "./repo.ts";
+import { WHOLE_INDEX } from "./scratch-index.ts";
 
 /** What git ignores and tests need. Build output is left out, as it was made from the new code. */
 const INSTALLED = /^(node_modules|\.?venv|vendor|\.env(\..+)?)$/;
@@ -28,25 +29,29 @@ const LONG_AGO = new Date("2000-01-01");
  * what to call when the checkout is no longer needed.
  */
 export function checkOut(repo: Repo, commit: string, folder: string): () => void {
-  const { root, commonDir } = repo.worktree;
-  const git = (cwd: string, ...args: string[]) => {
-    const answer = askGit(cwd, args, {
-      deadline: repo.deadline,
-      filtersFrom: root,
-      env: { GIT_ALLOW_PROTOCOL: "file" },
-    });
-    if (answer === undefined) throw new Error(`git ${args[0]} failed, so the earlier code could not be checked out.`);
-    return answer;
+  const { root, gitDir, commonDir } = repo.worktree;
+  const options = {
+    deadline: repo.deadline,
+    filtersFrom: root,
+    env: { GIT_ALLOW_PROTOCOL: "file", GIT_NO_LAZY_FETCH: "1" },
   };
-  git(root, "clone", "--quiet", "--shared", "--no-checkout", commonDir, folder);
-  git(folder, "checkout", "--quiet", "--detach", commit);
+  const gitIn = (cwd: string, ...args: string[]) => git(cwd, args, options);
+  gitIn(root, "clone", "--quiet", "--shared", "--no-checkout", commonDir, folder);
+  gitIn(folder, "update-ref", "--no-deref", "HEAD", commit);
 
-  // Make would take fresh files as a reason to install again, into what is borrowed.
-  for (const path of git(folder, "ls-files", "-z").split("\0"))
+  // The repository's own git writes the files, since the clone lacks its filters and settings.
+  const place = { GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(folder, ".git", "index") };
+  const whole = { ...options, env: { ...options.env, ...place }, settings: WHOLE_INDEX };
+  git(folder, ["read-tree", "--reset", "-u", "--no-recurse-submodules", commit], whole);
+
+  // If a lock file were newer than the installed packages, Make would install again, and through the links below.
+  for (const path of gitIn(folder, "ls-files", "-z").split("\0"))
     orUndefined(() => lutimesSync(join(folder, path), LONG_AGO, LONG_AGO));
 
-  const ignored = git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0");
-  const submodules = git(folder, "ls-files", "-z", "--stage").match(/(?<=(^|\0)160000 [^\t]+\t)[^\0]+/g) ?? [];
+  const ignored = gitIn(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split(
+    "\0",
+  );
+  const submodules = gitIn(folder, "ls-files", "-z", "--stage").match(/(?<=(^|\0)160000 [^\t]+\t)[^\0]+/g) ?? [];
   for (const path of submodules) rmSync(join(folder, path), { recursive: true, force: true });
 
   const borrowed = [

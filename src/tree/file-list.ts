@@ -2,15 +2,17 @@
  * Which files a worktree has: those that git tracks or would add, with those of its submodules and nested repositories.
  * Git is asked again only when something has changed that its answer rests on.
  */
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { oneWayDigest } from "../basis/digest.ts";
+import { orUndefined } from "../text/errors.ts";
 import { gitSettings } from "../workspace/git-settings.ts";
 import { type Worktree, worktreeAt } from "../workspace/repository.ts";
 import { isSettled, type Stamped, stampedBefore, stampsHold } from "../workspace/stamps.ts";
 import { type Folder, folderReader, REPOSITORY, RULES } from "./folders.ts";
 import { type Listed, listedByGit, sparseFiles, type Tracking } from "./git-files.ts";
 import { ignoredAmong } from "./ignored.ts";
-import { folderOf, within } from "./paths.ts";
+import { folderOf, foldersAbove, within } from "./paths.ts";
 import { spelledAsOnDisk } from "./spelling.ts";
 
 export interface FileList {
@@ -23,8 +25,8 @@ export interface FileList {
   readonly folders: readonly Folder[];
   /** The indexes and files of ignore rules that git went by. */
   readonly sources: readonly Stamped[];
-  /** The settings that it went by. Empty if the list is not to be used again. */
-  readonly settings: string;
+  /** The settings that it went by. Missing if the list is not to be used again. */
+  readonly settings?: string;
 }
 
 /** Of the folders with no listed file, no more are followed. Past that, git is asked every time. */
@@ -47,7 +49,7 @@ function withSameNames(root: string, earlier: FileList): FileList | undefined {
   const folders: Folder[] = [];
   for (const before of earlier.folders) {
     const now = read(before.path, before);
-    if (now?.names !== before.names) return undefined;
+    if (!now || now.names !== before.names) return undefined;
     folders.push(now);
   }
   return folders.every((folder, index) => folder === earlier.folders[index]) ? earlier : { ...earlier, folders };
@@ -90,7 +92,7 @@ function listAnew(worktree: Worktree, deadline: number, settings: string, earlie
   const tracking = files.map((file) => file.tracking.charAt(0)).join("");
   // A folder that changed while git was listing it may not be as git saw it.
   const vouched = (folder: Folder) =>
-    isSettled({ ctimeMs: folder.ctime }, startedAt) ? folder : { ...folder, inode: -1, names: "" };
+    isSettled({ ctimeMs: folder.ctime }, startedAt) ? folder : { ...folder, inode: undefined, names: undefined };
 
   return {
     paths: isSame ? earlier.paths : files.map(({ path }) => path),
@@ -98,7 +100,7 @@ function listAnew(worktree: Worktree, deadline: number, settings: string, earlie
     sparse: tracking.includes("s") ? oneWayDigest(JSON.stringify([...sparseFiles(worktree.root, deadline)])) : "",
     folders: survey.folders.map(vouched),
     sources: stampedBefore(survey.sources, startedAt),
-    settings: survey.isWhole ? settings : "",
+    settings: survey.isWhole ? settings : undefined,
   };
 }
 
@@ -109,23 +111,35 @@ function addRepository(survey: Survey, repository: Worktree, top: string): void 
   const listed = listedByGit(root, survey.deadline);
   const files = ignoreCase ? spelledAsOnDisk(root, listed) : listed;
 
-  for (const file of files) survey.files.push(top === "" ? file : { ...file, path: `${top}/${file.path}` });
   survey.sources.push(join(gitDir, "index"), join(commonDir, "info", "exclude"), excludesFile);
   if (top !== "") survey.sources.push(join(commonDir, "config"));
-  addFolders(survey, repository, top, files);
+
+  const unreached = addFolders(survey, repository, top, files);
+  // Git tracks no file behind a link, so those of a folder that a link has replaced are gone.
+  const links = unreached.filter((folder) => isLink(join(root, folder))).map((folder) => `${folder}/`);
+  for (const file of files) {
+    if (links.some((link) => file.path.startsWith(link))) continue;
+    survey.files.push(top === "" ? file : { ...file, path: `${top}/${file.path}` });
+  }
 }
 
-/** Goes down from the repository's root as git does, one level at a time. */
-function addFolders(survey: Survey, repository: Worktree, top: string, files: readonly Listed[]): void {
-  const holders = new Set([""]);
-  for (const { path } of files) holders.add(folderOf(path));
-  for (const folder of holders) holders.add(folderOf(folder));
+function isLink(path: string): boolean {
+  return orUndefined(() => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) ?? false;
+}
+
+/** Goes down from the repository's root as git does, one level at a time. Returns the listed folders that are not there. */
+function addFolders(survey: Survey, repository: Worktree, top: string, files: readonly Listed[]): string[] {
+  const holders = foldersAbove(files.map(({ path }) => path));
+  const unreached = new Set(holders);
 
   for (let level = [""]; level.length > 0; ) {
+    for (const path of level) unreached.delete(path);
+
     const below = level.flatMap((path) => addFolder(survey, top, path, holders.has(path)));
     const bare = below.filter((path) => !holders.has(path));
     level = [...below.filter((path) => holders.has(path)), ...notIgnored(survey, repository, bare, files)];
   }
+  return [...unreached].filter((folder) => !unreached.has(folderOf(folder)));
 }
 
 /** Returns the folders in it. `path` and those are from the repository's root. */
@@ -154,7 +168,7 @@ function addFolder(survey: Survey, top: string, path: string, holdsFiles: boolea
   return folder.inside.filter((name) => name !== RULES && name !== REPOSITORY).map((name) => within(path, name));
 }
 
-/** Of folders that hold no listed file. A submodule is followed even where a rule names it. */
+/** Of folders that hold no listed file. */
 function notIgnored(
   survey: Survey,
   { root }: Worktree,
@@ -164,6 +178,7 @@ function notIgnored(
   if (folders.length === 0) return [];
 
   const ignored = ignoredAmong(root, folders, survey.deadline, ["--no-index"]) ?? new Set();
+  // Git lists a submodule as it does a file, and does not ignore it even where a rule names it.
   if (ignored.size > 0) for (const { path } of files) ignored.delete(path);
 
   const followed = folders.filter((path) => !ignored.has(path));

@@ -8,10 +8,10 @@ export interface Folder {
   readonly path: string;
   readonly ctime: number;
   readonly mtime: number;
-  /** -1 where the times do not vouch for the names, which must then be read again. */
-  readonly inode: number;
-  /** A digest of the names in it. Empty if they may not be those that git saw. */
-  readonly names: string;
+  /** Only where a change of its names is sure to change its ctime. Without it, they must be read again. */
+  readonly inode?: number;
+  /** A digest of the names in it. Missing if they may not be those that git saw. */
+  readonly names?: string;
   /** The names of the folders in it, and `.gitignore` and `.git` if it has them. */
   readonly inside: readonly string[];
 }
@@ -44,9 +44,10 @@ export function folderReader(root: string): (path: string, earlier?: Folder) => 
     const { ctimeMs: ctime, mtimeMs: mtime, ino } = stats;
     if (earlier?.ctime === ctime && earlier.inode === ino) return earlier;
 
-    const inode = isSettled(stats) && keepsTimes(folder, stats) ? ino : -1;
+    const inode = isSettled(stats) && keepsTimes(folder, stats) ? ino : undefined;
     const entries = entriesIn(folder);
-    const names = oneWayDigest(entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).join("\0"));
+    const names = oneWayDigest(entries.map((entry) => entry.name + markOf(entry)).join("\0"));
+    // Its names had to be read, and nothing is new.
     if (earlier?.ctime === ctime && earlier.inode === inode && earlier.names === names) return earlier;
 
     const inside = entries.filter((entry) => entry.isDirectory() || entry.name === RULES || entry.name === REPOSITORY);
@@ -56,4 +57,9 @@ export function folderReader(root: string): (path: string, earlier?: Folder) => 
 
 function entriesIn(folder: string): Dirent[] {
   return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+}
+
+function markOf(entry: Dirent): string {
+  if (entry.isDirectory()) return "/";
+  return entry.isSymbolicLink() ? "/link" : "";
 }

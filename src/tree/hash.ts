@@ -1,16 +1,18 @@
 /** A file's hash is a letter for its kind, and then the id that git would give its bytes as they are on the disk. */
+
 import { createHash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { oneWayDigest } from "../basis/digest.ts";
 import { OutOfTime } from "../workspace/process.ts";
 import { MB } from "../workspace/read.ts";
 import { KINDS } from "./kinds.ts";
+import { isHurried } from "./repo.ts";
 
-/** A larger file is never read. */
-const MAX_HASHED_BYTES = 16 * MB;
-/** Files past this size are data. One scan reads only so much of those, and then no more. */
+/** Files past this size are data, of which one scan reads only so much. */
 const DATA_BYTES = MB;
-const MAX_DATA_BYTES_A_SCAN = 128 * MB;
+const MAX_DATA_BYTES = 128 * MB;
+/** Of tracked files it reads more, unless a hook is waiting for it. */
+const MAX_TRACKED_DATA_BYTES = 4096 * MB;
 
 /** Longer than one tick of the file system's clock, within which a second write can keep a file's stamp. */
 const TICK_MS = 25;
@@ -18,9 +20,13 @@ const TICK_MS = 25;
 const chunk = Buffer.allocUnsafe(256 * 1024);
 
 /** For one scan. It throws when time runs out. */
-export function hasher(algorithm: string, deadline: number): (file: string | Buffer, stats: Stats) => string {
+export function hasher(
+  algorithm: string,
+  deadline: number,
+): (file: string | Buffer, stats: Stats, isTracked: boolean) => string {
   const start = (size: number) => createHash(algorithm).update(`blob ${size}\0`);
-  let room = MAX_DATA_BYTES_A_SCAN;
+  const trackedLimit = isHurried(deadline) ? MAX_DATA_BYTES : MAX_TRACKED_DATA_BYTES;
+  let dataBytes = 0;
 
   function hashLink(file: string | Buffer): string {
     const target = readlinkSync(file, "buffer");
@@ -40,12 +46,12 @@ export function hasher(algorithm: string, deadline: number): (file: string | Buf
     return (mode & 0o100 ? KINDS.executable : KINDS.file) + hash.digest("hex");
   }
 
-  return (file, stats) => {
+  return (file, stats, isTracked) => {
     if (Date.now() > deadline)
       throw new OutOfTime("there was no time to hash every file; the next look goes on from here");
     if (stats.size > DATA_BYTES) {
-      if (stats.size > Math.min(MAX_HASHED_BYTES, room)) return unread(file, stats);
-      room -= stats.size;
+      if (dataBytes + stats.size > (isTracked ? trackedLimit : MAX_DATA_BYTES)) return unread(file, stats);
+      dataBytes += stats.size;
     }
 
     try {
@@ -64,5 +70,6 @@ function unread(file: string | Buffer, stats: Stats): string {
   const { ctimeMs, size, ino } = lstatSync(file, { throwIfNoEntry: false }) ?? stats;
   // Where times are whole seconds, a write may yet come that leaves this stamp as it is.
   const mayBeKept = ctimeMs % 1000 === 0 && Math.abs(Date.now() - ctimeMs) <= 2000;
-  return KINDS.unread + oneWayDigest(`${ctimeMs} ${size} ${ino} ${mayBeKept ? Math.random() : ""}`);
+  const kind = stats.mode & 0o100 ? KINDS.unreadExecutable : KINDS.unread;
+  return kind + oneWayDigest(`${ctimeMs} ${size} ${ino} ${mayBeKept ? Math.random() : ""}`);
 }

@@ -28,19 +28,19 @@ export function ignoredAmong(
 
 /** Tells whether git ignores a file, given by its absolute path. If git cannot say, the answer is yes. */
 export function ignoreTest(worktree: Worktree, deadline: number): (file: string) => boolean {
-  const mayBeIgnored = roughTest(worktree, deadline);
+  const roughTests = new Map<string, (file: string) => boolean>();
   const answers = new Map<string, boolean>();
 
-  function ask(root: string, file: string): boolean | undefined {
-    const path = file.slice(root.length + 1);
-    return ignoredAmong(root, [path], deadline)?.has(path);
-  }
-
   function isIgnored(file: string): boolean {
-    if (!mayBeIgnored(file)) return false;
+    const owner = findWorktree(dirname(file)) ?? worktree;
+    const mayBeIgnored = roughTests.get(owner.root) ?? roughTest(owner, deadline);
+    roughTests.set(owner.root, mayBeIgnored);
 
-    // Git refuses a path in a submodule, whose own git must be asked.
-    return ask(worktree.root, file) ?? ask(findWorktree(dirname(file))?.root ?? worktree.root, file) ?? true;
+    const path = file.slice(owner.root.length + 1);
+    if (mayBeIgnored(file) && (ignoredAmong(owner.root, [path], deadline)?.has(path) ?? true)) return true;
+
+    // A submodule or nested repository has rules of its own, and may itself be ignored by the one around it.
+    return owner.root.startsWith(`${worktree.root}/`) && isIgnored(owner.root);
   }
 
   return (file) => {
@@ -73,9 +73,10 @@ function roughTest(worktree: Worktree, deadline: number): (file: string) => bool
 
     // Git matches bytes, so that for it one "?" is not one such letter.
     if (/[^ -~]/.test(name)) return true;
-    return ignore({ allowRelativePaths: true })
-      .add(possible.map(({ pattern }) => pattern))
-      .ignores(name);
+
+    // It may be a folder, as a nested repository is.
+    const matcher = ignore({ allowRelativePaths: true }).add(possible.map(({ pattern }) => pattern));
+    return matcher.ignores(name) || matcher.ignores(`${name}/`);
   }
 
   return (file) => {

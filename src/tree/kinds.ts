@@ -1,5 +1,12 @@
-/** The letter that starts a file's hash. An `unread` file has a digest of its stamp in the place of an id. */
-export const KINDS = { file: "f", executable: "x", link: "l", submodule: "s", unread: "?" } as const;
+/** The letter that starts a file's hash. One that is `unread` has a digest of its stamp in the place of an id. */
+export const KINDS = {
+  file: "f",
+  executable: "x",
+  link: "l",
+  submodule: "s",
+  unread: "?",
+  unreadExecutable: "!",
+} as const;
 
 const MODES = [
   [KINDS.file, "100644"],
@@ -21,4 +28,12 @@ export function modeOf(hash: string): string {
 /** Whether it is a regular file whose content has been read. */
 export function isPlainFile(hash: string): boolean {
   return hash.startsWith(KINDS.file) || hash.startsWith(KINDS.executable);
+}
+
+export function isUnread(hash: string): boolean {
+  return hash.startsWith(KINDS.unread) || hash.startsWith(KINDS.unreadExecutable);
+}
+
+export function isExecutable(hash: string): boolean {
+  return hash.startsWith(KINDS.executable) || hash.startsWith(KINDS.unreadExecutable);
 }

@@ -26,6 +26,7 @@ export function onDisk(root: string, path: string): string | Buffer {
 
   const [folder, name = ""] = path.split(RAW);
   const bytes = Buffer.from(name, "latin1");
+  // A real name may have the mark too. What follows it there is UTF-8, or has characters that are no bytes.
   const isRaw = !isUtf8(bytes) && `${folder}${RAW}${bytes.toString("latin1")}` === path;
   return isRaw ? Buffer.concat([Buffer.from(`${root}/${folder}`), bytes]) : `${root}/${path}`;
 }
@@ -46,6 +47,14 @@ export function nulSeparated(paths: readonly string[]): Buffer {
 
 export function folderOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf("/")));
+}
+
+/** Every folder that holds one of these paths at any depth, and the root. */
+export function foldersAbove(paths: readonly string[]): Set<string> {
+  const folders = new Set([""]);
+  for (const path of paths)
+    for (let folder = folderOf(path); !folders.has(folder); folder = folderOf(folder)) folders.add(folder);
+  return folders;
 }
 
 export function within(folder: string, name: string): string {

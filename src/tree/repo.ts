@@ -13,3 +13,8 @@ export interface Repo {
   readonly deadline: number;
   readonly validateConfig: (sources: Source[]) => Validated;
 }
+
+/** Whether a deadline is that of a hook which a tool call or a prompt waits for. A command or a stop has far longer. */
+export function isHurried(deadline: number): boolean {
+  return deadline - Date.now() < 10 * 60_000;
+}

@@ -109,3 +109,18 @@ test("where git ignores case, a file or folder that was renamed in its case has 
 
   expect(pathsIn(repo)).toEqual(["Lib/a", "README", "Util.js", "readme"]);
 });
+
+test("a large file goes by its content, so that writing the same again is no change", () => {
+  const repo = repository({ large: Buffer.alloc(17 * 2 ** 20) });
+  const before = look(repo).tree;
+  repo.sh("cp large ../copy; cp ../copy large");
+
+  expect(look(repo).tree).toEqual(before);
+});
+
+test("the files of a folder that a link has replaced are gone", () => {
+  const repo = repository({ "lib/deep/a": "" });
+  repo.sh("mv lib pkg; ln -s pkg lib");
+
+  expect(pathsIn(repo)).toEqual(["lib", "pkg/deep/a"]);
+});

@@ -84,7 +84,8 @@ function startFrom(earlier: Scanned | undefined, { paths }: FileList): Progress 
   let index = 0;
   for (let old = 0; old < oldPaths.length; ) {
     const path = oldPaths[old] ?? "";
-    while ((paths[index] ?? path) < path) index++;
+    // The paths before this one are new.
+    while (index < paths.length && (paths[index] ?? "") < path) index++;
 
     let shared = 0;
     while (old + shared < oldPaths.length && oldPaths[old + shared] === paths[index + shared]) shared++;
@@ -96,7 +97,8 @@ function startFrom(earlier: Scanned | undefined, { paths }: FileList): Progress 
   return progress;
 }
 
-function lookAtEach({ worktree, deadline }: Repo, { paths }: FileList, progress: Progress): void {
+function lookAtEach({ worktree, deadline }: Repo, files: FileList, progress: Progress): void {
+  const { paths } = files;
   const hashFile = hasher(gitSettings(worktree, deadline).objectFormat, deadline);
 
   for (let index = 0; index < paths.length; index++) {
@@ -111,7 +113,7 @@ function lookAtEach({ worktree, deadline }: Repo, { paths }: FileList, progress:
     const stamp =
       !stats || isSettled(stats) ? (stats ?? MISSING) : { ctimeMs: stats.ctimeMs, size: stats.size, ino: UNKNOWN };
     const before = progress.table.hashAt(index);
-    const hash = stats ? hashFile(file, stats) : "";
+    const hash = stats ? hashFile(file, stats, trackingAt(files, index) !== "untracked") : "";
     if (hash !== before) progress.changes.push([path, before, hash]);
 
     if (!progress.hasNewRows) progress.table = new FileTable(paths.length, progress.table.bytes);

@@ -2,13 +2,12 @@
 import { readdirSync } from "node:fs";
 import { orUndefined } from "../text/errors.ts";
 import type { Listed } from "./git-files.ts";
-import { folderOf, within } from "./paths.ts";
+import { folderOf, foldersAbove, within } from "./paths.ts";
 
 /** The files under the names that they have on the disk. Two that differ only in case keep git's names. */
 export function spelledAsOnDisk(root: string, files: readonly Listed[]): Listed[] {
-  const listed = new Set(files.map(({ path }) => path));
-  // A set's loop goes on to what is added to it, so this adds every folder above.
-  for (const path of listed) listed.add(folderOf(path));
+  const paths = files.map(({ path }) => path);
+  const listed = new Set([...paths, ...foldersAbove(paths)]);
 
   const namesByFolder = new Map<string, ReadonlySet<string>>();
   const spellings = new Map([["", ""]]);

@@ -47,19 +47,21 @@ export function writtenSince({ touchedAt, ahead }: RunStart, scan: Scan): string
 
 /**
  * The files in folders that were moved during a run, which leaves their own times as they were. A move changes the
- * ctime of the folder and of the one around it, and not the folder's mtime. A later write in the folder hides that last
- * sign, so it is asked for only if the run was `alone`: tests often write in two such folders, and seldom move one.
+ * ctime of the folder and of the one around it, and leaves the folder's mtime behind its ctime.
+ *
+ * A later write in the folder brings its mtime up again, and it then looks like any folder in which a test has written.
+ * So such a folder counts only if `isMoveLikely`.
  */
 export function movedSince(
   { touchedAt, folderTouchedAt = touchedAt, ahead }: RunStart,
   scan: Scan,
-  alone: boolean,
+  isMoveLikely: boolean,
 ): string[] {
   const untouched = new Set(ahead);
   const touched = scan.files.folders.filter(({ ctime }) => ctime > folderTouchedAt && !untouched.has(ctime));
   const touchedPaths = new Set(touched.map(({ path }) => path));
   const wasMoved = ({ path, ctime, mtime }: Folder) =>
-    path !== "" && touchedPaths.has(folderOf(path)) && (ctime !== mtime || !alone);
+    path !== "" && touchedPaths.has(folderOf(path)) && (ctime !== mtime || isMoveLikely);
 
   const moved = touched.filter(wasMoved).map(({ path }) => `${path}/`);
   if (moved.length === 0) return [];

@@ -65,6 +65,16 @@ test("in a submodule, its own rules say what is ignored", () => {
 });
 
 test.each([
+  ["its own list", "echo secret > lib/.git/info/exclude"],
+  ["the rules around it", "echo lib/ > .gitignore"],
+])("a file of a nested repository is ignored by %s", (_, script) => {
+  const repo = repository();
+  repo.sh(`git init -q lib; ${script}`);
+
+  expect(open(repo).isIgnored(repo.path("lib/secret"))).toBe(true);
+});
+
+test.each([
   ["little-endian", (bytes) => bytes],
   ["big-endian", (bytes) => bytes.swap16()],
 ])("%s UTF-16 with a byte-order mark is text", (_, order) => {

@@ -31,20 +31,21 @@ export function writeTree(
 ): string {
   const gone = changes.filter(([, , hash]) => hash === "").map(([path]) => path);
   const written = changes.filter(([path]) => present.hashOf(path) !== "").map(([path]) => path);
-  const leftOut = changes.filter(([path, , hash]) => hash !== "" && present.hashOf(path) === "");
+  const sparse = changes.filter(([path, , hash]) => hash !== "" && present.hashOf(path) === "");
 
   return editTree(worktree, base, (inIndex) => {
     function update(flags: readonly string[], input: Buffer): void {
       if (input.length > 0) inIndex(["update-index", "-z", ...flags], input);
     }
 
-    const mayUnlink = changes.some(([path]) => path === ".gitmodules");
-    const linked = mayUnlink ? [...linksIn(inIndex(["ls-files", "-z", "--stage"])).keys()] : [];
+    // A submodule that has been taken out is no file, and shows only as a change to this one.
+    const mayHaveLostSubmodule = changes.some(([path]) => path === ".gitmodules");
+    const linked = mayHaveLostSubmodule ? [...linksIn(inIndex(["ls-files", "-z", "--stage"])).keys()] : [];
     update(["--force-remove", "--stdin"], nulSeparated([...gone, ...linked.filter((path) => !submodules.has(path))]));
     update(["--add", "--remove", "--replace", "--stdin"], nulSeparated(written));
 
     const links = [...submodules].map(([path, commit]): Difference => [path, "", KINDS.submodule + commit]);
-    putInIndex(inIndex, [...leftOut, ...links]);
+    putInIndex(inIndex, [...sparse, ...links]);
   });
 }
 

@@ -1,4 +1,7 @@
 /** Reads files out of git, as a checkout would write them: with their line ends converted and their filters run. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { orUndefined } from "../text/errors.ts";
 import { askGit, askGitBytes } from "./git.ts";
 import { untrustedFilters } from "./git-filters.ts";
 import { inBatches } from "./git-process.ts";
@@ -10,6 +13,8 @@ export const MAX_BLOB_BYTES = 16 * 1024 * 1024;
 
 /** What one answer from git may hold. */
 const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
+
+const LFS_POINTER = /^version https:\S+\/spec\/v1\noid sha256:([0-9a-f]{64})\nsize (\d+)\n/;
 
 export interface WantedBlob {
   /** An id, or a name such as `HEAD:a.txt`. */
@@ -52,8 +57,20 @@ export function readBlobs(worktree: Worktree, wanted: readonly WantedBlob[], dea
 
     const bytes = blob && contents.get(blob);
     if (!bytes) return { status: "missing" };
-    return { status: unfiltered.has(blob.path ?? "") ? "unfiltered" : "read", bytes };
+    if (!unfiltered.has(blob.path ?? "")) return { status: "read", bytes };
+
+    return fromLfs(worktree, bytes) ?? { status: "unfiltered", bytes };
   });
+}
+
+/** What a pointer of Git LFS stands for, if this clone has fetched that. */
+function fromLfs({ commonDir }: Worktree, pointer: Buffer): Blob | undefined {
+  const [, id, size] = LFS_POINTER.exec(pointer.toString("latin1", 0, 300)) ?? [];
+  if (id === undefined) return undefined;
+  if (Number(size) > MAX_BLOB_BYTES) return { status: "large", id };
+
+  const bytes = orUndefined(() => readFileSync(join(commonDir, "lfs", "objects", id.slice(0, 2), id.slice(2, 4), id)));
+  return bytes && { status: "read", bytes };
 }
 
 /** The id and size of each that git has here. */

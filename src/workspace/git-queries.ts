@@ -31,7 +31,7 @@ export interface Git {
   uncommitted(cwd: string, paths: readonly string[]): Uncommitted[];
   /** All that is uncommitted or stashed, or undefined if finding it would use up the time. Git is asked once. */
   survey(): { uncommitted: Uncommitted[]; stashes: string[] } | undefined;
-  /** Files that differ between two commits, or between one and the work tree. */
+  /** Files that differ between two commits, or that may differ between one and the work tree. */
   differing(commits: readonly string[], cwd: string, paths: readonly string[]): string[];
   /** What `git clean` would remove. A folder ends in a slash. */
   cleanable(cwd: string, flags: readonly string[], paths: readonly string[]): string[];
@@ -43,7 +43,9 @@ export interface Git {
 
 export function gitOf(worktree: Worktree, deadline: number): Git {
   const { root } = worktree;
-  const ask = (args: readonly string[], cwd: string) => askGit(cwd, args, { deadline }) ?? "";
+  // Without this setting, `git diff` would write the index.
+  const options = { deadline, settings: ["diff.autoRefreshIndex=false"] };
+  const ask = (args: readonly string[], cwd: string) => askGit(cwd, args, options) ?? "";
   const fields = (args: readonly string[], cwd = root) => ask(args, cwd).split("\0").filter(Boolean);
   const lines = (args: readonly string[], cwd = root) => ask(args, cwd).split("\n").filter(Boolean);
 

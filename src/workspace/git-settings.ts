@@ -24,6 +24,8 @@ export interface GitSettings {
   readonly objectFormat: "sha1" | "sha256";
   /** Filters and merge drivers, which are programs that git runs on files. By `filter.NAME` or `merge.NAME`, a digest. */
   readonly drivers: Readonly<Record<string, string>>;
+  /** The hooks that the config names, as `hook.NAME`. */
+  readonly hooks: readonly string[];
   /** Changes with the settings that decide what git makes of a file's bytes. */
   readonly conversion: string;
   /** The user's own attributes. */
@@ -88,22 +90,38 @@ function askForSettings(worktree: Worktree, deadline: number | undefined): Pick<
   const askedAt = Date.now();
   checkVersion(root, deadline);
 
-  const { status, stdout, stderr } = startGit({
-    args: ["config", "-z", "--list", "--show-origin"],
-    cwd: root,
-    deadline,
-  });
+  const active = readConfig(root, [], deadline);
+  const all = withConditionalFiles(root, active, deadline);
+  return { sources: stampedBefore(sourcesOf(worktree, all), askedAt), settings: settingsIn(active, all, root) };
+}
+
+function readConfig(root: string, flags: readonly string[], deadline: number | undefined): Setting[] {
+  const args = ["config", ...flags, "-z", "--list", "--show-origin"];
+  const { status, stdout, stderr } = startGit({ args, cwd: root, deadline });
   if (status !== 0) throw new Error(`git cannot read its config in ${root}: ${plain(lastLine(stderr), 300)}`);
 
-  // A key with no value means true.
   const entries = stdout.toString().matchAll(/(?:file:([^\0]*)|[^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g);
-  const all = [...entries].map(([, file, key = "", value = "true"]) => ({
-    file: file && resolve(root, file),
-    key,
-    value,
-  }));
+  // A key with no value means true.
+  return [...entries].map(([, file, key = "", value = "true"]) => ({ file: file && resolve(root, file), key, value }));
+}
 
-  return { sources: stampedBefore(sourcesOf(worktree, all), askedAt), settings: settingsIn(all, root) };
+/** Adds the files that are included only on another branch or in another worktree, to which a command of ours may go. */
+function withConditionalFiles(root: string, active: readonly Setting[], deadline: number | undefined): Setting[] {
+  const all = [...active];
+  const read = new Set(active.map(({ file }) => file));
+  // The loop goes on to the settings that it adds.
+  for (const setting of all) {
+    const file = includedBy(setting);
+    if (file === undefined || read.has(file) || !statOf(file)?.isFile()) continue;
+
+    read.add(file);
+    all.push(...readConfig(root, ["--file", file], deadline));
+  }
+  return all;
+}
+
+function includedBy({ file = "/", key, value }: Setting): string | undefined {
+  return /^include(if\..*)?\.path$/s.test(key) ? pathFrom(dirname(file), value) : undefined;
 }
 
 let checkedGit: string | undefined;
@@ -126,7 +144,6 @@ function checkVersion(cwd: string, deadline: number | undefined): void {
 function sourcesOf({ gitDir, commonDir }: Worktree, all: readonly Setting[]): string[] {
   const { GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM } = process.env;
   const program = findProgram("git");
-  const includes = all.filter(({ key }) => /^include(if\..*)?\.path$/s.test(key));
   const sources = [
     program,
     GIT_CONFIG_SYSTEM ?? "/etc/gitconfig",
@@ -135,18 +152,20 @@ function sourcesOf({ gitDir, commonDir }: Worktree, all: readonly Setting[]): st
     inUserConfig("config"),
     join(commonDir, "config"),
     join(gitDir, "config.worktree"),
-    includes.some(({ key }) => key.startsWith("includeif.onbranch:")) ? join(gitDir, "HEAD") : undefined,
+    all.some(({ key }) => key.startsWith("includeif.onbranch:")) ? join(gitDir, "HEAD") : undefined,
     ...all.map(({ file }) => file),
-    ...includes.map(({ file = "/", value }) => pathFrom(dirname(file), value)),
+    ...all.map(includedBy),
   ];
   return sources.filter((file) => file !== undefined);
 }
 
-function settingsIn(all: readonly Setting[], root: string): GitSettings {
-  const last = new Map(all.map(({ key, value }) => [key, value]));
+function settingsIn(active: readonly Setting[], all: readonly Setting[], root: string): GitSettings {
+  const last = new Map(active.map(({ key, value }) => [key, value]));
   const isOn = (key: string, otherwise: string) => !/^(false|no|off|0|)$/i.test(last.get(key) ?? otherwise);
-  const drivers = driversIn(last);
-  const conversion = [...last].filter(([key]) => /^core\.(autocrlf|eol|attributesfile)$|^attr\.tree$/.test(key));
+  const hooks = all.map(({ key }) => /^(hook\..*)\.(command|event)$/s.exec(key)?.[1]);
+  const conversion = [...last].filter(([key]) =>
+    /^core\.(autocrlf|eol|attributesfile)$|^attr\.tree$|^filter\./.test(key),
+  );
   return {
     excludesFile: pathFrom(root, last.get("core.excludesfile") ?? inUserConfig("ignore")),
     attributesFile: pathFrom(root, last.get("core.attributesfile") ?? inUserConfig("attributes")),
@@ -155,20 +174,23 @@ function settingsIn(all: readonly Setting[], root: string): GitSettings {
     fileMode: isOn("core.filemode", "true"),
     symlinks: isOn("core.symlinks", "true"),
     objectFormat: last.get("extensions.objectformat") === "sha256" ? "sha256" : "sha1",
-    drivers,
-    conversion: digest(JSON.stringify([conversion, drivers])),
+    drivers: driversIn(all),
+    hooks: [...new Set(hooks.filter((name) => name !== undefined))],
+    conversion: digest(JSON.stringify(conversion)),
   };
 }
 
 /** Only a digest is kept, since a command may hold a password. */
-function driversIn(settings: ReadonlyMap<string, string>): Record<string, string> {
+function driversIn(settings: readonly Setting[]): Record<string, string> {
   const commands = new Map<string, string[]>();
-  for (const [key, value] of settings) {
+  for (const { key, value } of settings) {
     const [, filter, mergeDriver] = DRIVER_KEY.exec(key) ?? [];
     const name = filter ?? mergeDriver;
     if (name !== undefined && value !== "") commands.set(name, [...(commands.get(name) ?? []), `${key}=${value}`]);
   }
-  return Object.fromEntries([...commands].map(([name, all]) => [name, oneWayDigest(JSON.stringify(all.sort()))]));
+  return Object.fromEntries(
+    [...commands].map(([name, all]) => [name, oneWayDigest(JSON.stringify([...new Set(all)].sort()))]),
+  );
 }
 
 function inUserConfig(name: string): string {

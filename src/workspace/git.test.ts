@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { repository } from "../../test/kit/repository.ts";
@@ -12,6 +13,7 @@ test("no hook, monitor, filter or merge driver that nobody has trusted is run", 
   repo.write(`${repo.home}/program`, "#!/bin/sh\necho >> ~/ran\n");
   repo.sh(`git checkout -qb other; echo 2 > a; git commit -qam other; git checkout -q main; echo 3 > a; git commit -qam main
     chmod +x ~/program; cp ~/program .git/hooks/post-checkout; cp ~/program .git/hooks/post-commit
+    git config hook.own.event post-checkout; git config hook.own.command ~/program
     git config core.fsmonitor ~/program; git config merge.own.driver ~/program
     git config filter.own.clean ~/program; echo 'b filter=own' >> .gitattributes; echo > b`);
 
@@ -30,6 +32,44 @@ test("work that needs a filter is refused until a person has trusted it", () => 
   trustFilters(findWorktree(repo.root));
   git(repo.root, ["add", "a.up"]);
   expect(repo.sh("git show :a.up")).toBe("ONE\n");
+});
+
+test("a filter that is included only on another branch needs trust too", () => {
+  const repo = repository({ a: "", ".gitattributes": "a filter=own\n" });
+  repo.sh(
+    `git config -f ~/more filter.own.smudge 'echo >> ~/ran; cat'; git config includeIf.onbranch:other.path ~/more`,
+  );
+  const addWorktree = () => git(repo.root, ["worktree", "add", "-B", "other", "../other"]);
+  expect(addWorktree).toThrow("nobody has trusted");
+  expect(existsSync(`${repo.home}/ran`)).toBe(false);
+
+  trustFilters(findWorktree(repo.root));
+  addWorktree();
+  expect(existsSync(`${repo.home}/ran`)).toBe(true);
+});
+
+test("trust covers a submodule's own filters", () => {
+  const repo = repository();
+  repo.sh(`git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add "$PWD/../lib" deep/lib
+    cd deep/lib; ${CAPITALS}; echo one > a.up`);
+  const add = () => git(repo.path("deep/lib"), ["add", "a.up"]);
+  expect(add).toThrow("nobody has trusted");
+
+  expect(trustFilters(findWorktree(repo.root))).toEqual(["filter.up"]);
+  expect(add()).toBe("");
+});
+
+test("a file in Git LFS is read from what the clone has fetched, and its filter is not run", () => {
+  const id = createHash("sha256").update("text\n").digest("hex");
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${id}\nsize 5\n`;
+  const repo = repository({ a: pointer, ".gitattributes": "a filter=lfs\n" });
+  repo.sh("git config filter.lfs.smudge 'echo >> ~/ran; cat'");
+  trustFilters(findWorktree(repo.root));
+  const read = () => readBlobs(findWorktree(repo.root), [{ name: "HEAD:a", path: "a" }]);
+  expect(read()).toMatchObject([{ status: "unfiltered" }]);
+
+  repo.write(`.git/lfs/objects/${id.slice(0, 2)}/${id.slice(2, 4)}/${id}`, "text\n");
+  expect([read(), existsSync(`${repo.home}/ran`)]).toEqual([[{ status: "read", bytes: Buffer.from("text\n") }], false]);
 });
 
 test("blobs come as a checkout would write them, or as they are stored", () => {

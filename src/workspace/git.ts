@@ -42,7 +42,8 @@ export function gitLater(cwd: string, args: readonly string[], options: GitOptio
 }
 
 function commandFor(cwd: string, args: readonly string[], options: GitOptions, mode: "skip" | "refuse"): GitCommand {
-  const settings = [...(options.settings ?? []), ...switchedOff(untrustedFor(cwd, options), mode)];
+  const worktree = findWorktree(options.filtersFrom ?? cwd);
+  const settings = [...(options.settings ?? []), ...(worktree ? switchedOff(worktree, mode, options.deadline) : [])];
   return { ...options, cwd, args, settings };
 }
 

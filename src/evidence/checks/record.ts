@@ -49,7 +49,8 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
   if (!changed) throw new Error("the list of files from before the run has gone");
 
   const previous = receiptsOf(evidenceStore, check.name).find(({ outcome }) => !/interrupted|blocked/.test(outcome));
-  const touched = [...writtenSince(runStart, present), ...movedSince(runStart, present, alone)];
+  const isMoveLikely = !alone && /\b(mv|rename)\b/.test(ending.command);
+  const touched = [...writtenSince(runStart, present), ...movedSince(runStart, present, isMoveLikely)];
   const writes = sortMoves(repo, check, present, { changed, touched, alone }, previous);
   const behind = check.inputs.length > 0 ? filesBehind(check, filesOnDisk(worktree.root)) : [];
   const covers = coveredBy(coverageOf(check, behind));

@@ -1,5 +1,6 @@
 /** Merges the integration branch into a task's files. All is worked out in git's objects, and logged, before a file is touched. */
 
+import { join } from "node:path";
 import { oneWayDigest } from "../../basis/digest.ts";
 import type { Conflict, Merge } from "../../tasks/events.ts";
 import type { Task } from "../../tasks/task.ts";
@@ -72,7 +73,9 @@ export function endMerge(run: Run, { from, tree, commit, base }: Merge): void {
     const displaced = files.apply(from, tree);
     moveBranch(run, commit, "the merge", tipOf(run));
     for (const path of [...submodulesOf(root).keys()].filter((each) => incoming.includes(each)))
-      orUndefined(() => git(root, ["submodule", "--quiet", "update", "--", `:(literal)${path}`]));
+      orUndefined(() =>
+        git(root, ["submodule", "--quiet", "update", "--", `:(literal)${path}`], { filtersFrom: join(root, path) }),
+      );
 
     // The others may ignore what is work here.
     const now = new TaskFiles(repo, base);
