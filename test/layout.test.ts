@@ -170,8 +170,6 @@ const DEFINED_TWICE = {
   Session: ["ledger/records/sessions.ts", "library/api.ts"],
   Stop: ["evidence/stop/guard.ts", "library/api.ts"],
   Verdict: ["ledger/govern.ts", "library/api.ts"],
-  // Each is the reply to its folder's one question: what holds of a subject, and what a host is to do at an event.
-  Answer: ["facts/query.ts", "session/event.ts"],
 };
 
 test("an exported type's name is defined once", () => {

@@ -1,7 +1,7 @@
 /** Facts as JSON. */
 
 import { iso } from "../text/time.ts";
-import type { Answer } from "./query.ts";
+import type { SubjectAnswer } from "./query.ts";
 import type { Judged } from "./state.ts";
 import { howToVerify, provenanceOf, referenceTo } from "./text.ts";
 
@@ -47,7 +47,7 @@ export function factData(judged: Judged) {
   };
 }
 
-export function answerData({ fact, stale, conflicts, unknown, refinements, context, withheld }: Answer): object {
+export function answerData({ fact, stale, conflicts, unknown, refinements, context, withheld }: SubjectAnswer): object {
   const lists = { stale, conflicts, unknown, refinements, context };
   return {
     fact: fact ? factData(fact) : null,

@@ -13,7 +13,7 @@ export interface Filter {
 }
 
 /** The smallest consistent answer about one subject. */
-export interface Answer {
+export interface SubjectAnswer {
   readonly subject: string;
   /** Undefined if no fact holds, or if those that do disagree. */
   readonly fact?: Judged;
@@ -27,7 +27,7 @@ export interface Answer {
   readonly unknown: readonly Judged[];
 }
 
-export async function query(factStore: FactStore, subject: string, filter: Filter = {}): Promise<Answer> {
+export async function query(factStore: FactStore, subject: string, filter: Filter = {}): Promise<SubjectAnswer> {
   const own = factsAbout(factStore.database, subject.trim());
   return answerFrom(subject.trim(), own, await judgeNow(factStore, withNeighbours(factStore.database, own)), filter);
 }
@@ -67,7 +67,7 @@ export function answerFrom(
   own: readonly Fact[],
   verdicts: Verdicts,
   { verified, since = 0, until = Infinity }: Filter = {},
-): Answer {
+): SubjectAnswer {
   const isInWindow = ({ fact }: Judged) => fact.createdAt >= since && fact.createdAt <= until;
   const isUsable = (judged: Judged) => isInWindow(judged) && (verified ? judged.state === "verified" : isLive(judged));
   const usable = (ids: readonly string[]) =>
@@ -149,7 +149,7 @@ export async function listFacts(
 export async function findConflicts(
   factStore: FactStore,
   limit: number,
-): Promise<{ answers: Answer[]; more: boolean }> {
+): Promise<{ answers: SubjectAnswer[]; more: boolean }> {
   const { database } = factStore;
   const subjects = contestedSubjects(database, limit + 1);
   const own = new Map(subjects.slice(0, limit).map((subject) => [subject, factsAbout(database, subject)]));

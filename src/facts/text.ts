@@ -3,7 +3,7 @@ import { listOf, plain, TAG, withoutControls } from "../text/plain.ts";
 import { iso } from "../text/time.ts";
 import type { Actor, Evidence } from "./fact.ts";
 import { placeOf } from "./lines.ts";
-import type { Answer } from "./query.ts";
+import type { SubjectAnswer } from "./query.ts";
 import { isLive, type Judged, type Tested } from "./state.ts";
 
 export function describeActor(actor: Actor): string {
@@ -102,7 +102,7 @@ export function describeAnswer({
   conflicts,
   stale,
   unknown,
-}: Answer): string[] {
+}: SubjectAnswer): string[] {
   const withProvenance = (judged: Judged) => [factLine(judged), `  ${provenanceOf(judged)}`];
   if (fact)
     return [

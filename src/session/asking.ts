@@ -4,7 +4,7 @@ import { type Brief, candidatesFor, composeBrief, surroundingsOf } from "../brie
 import type { Actor } from "../facts/fact.ts";
 import { judgeNow } from "../facts/graph.ts";
 import { noteShown } from "../facts/news.ts";
-import { type Answer, type Filter, query } from "../facts/query.ts";
+import { type Filter, query, type SubjectAnswer } from "../facts/query.ts";
 import { addFact, type Draft, validateFact } from "../facts/record.ts";
 import { isLive, type Judged } from "../facts/state.ts";
 import type { FactStore } from "../facts/store.ts";
@@ -16,7 +16,12 @@ export function show(factStore: FactStore, actor: Actor, facts: readonly Judged[
   if (actor.kind === "agent") noteShown(factStore, actor, facts.filter(isLive));
 }
 
-export async function answerTo(factStore: FactStore, actor: Actor, subject: string, filter: Filter): Promise<Answer> {
+export async function answerTo(
+  factStore: FactStore,
+  actor: Actor,
+  subject: string,
+  filter: Filter,
+): Promise<SubjectAnswer> {
   const answer = await query(factStore, subject, filter);
   show(factStore, actor, [
     ...(answer.fact ? [answer.fact] : []),
