@@ -8,7 +8,6 @@ import { loadTask } from "../../tasks/log.ts";
 import { headOf } from "../../tasks/signed.ts";
 import { messageOf } from "../../text/errors.ts";
 import { ForestProgress } from "../terminal/forest-progress.ts";
-import { interruption } from "../terminal/invocation.ts";
 import { say } from "../terminal/report.ts";
 import { describeExchange } from "./sync.ts";
 
@@ -24,9 +23,9 @@ export async function follow(
   clone: Clone,
   client: TemporalClient,
   id: string,
+  signal: AbortSignal,
 ): Promise<{ interrupted?: number; problem?: string }> {
   const { database } = clone;
-  const signal = interruption();
   const progress = new ForestProgress();
   // Only its lines are wanted, and no status.
   progress.finish();

@@ -17,6 +17,7 @@ import { EXIT_CODES, reportForestRun, reportTaskRun } from "../tasks/cards.ts";
 import { runRequestOf } from "../tasks/frontend.ts";
 import { openTasks } from "../tasks/open.ts";
 import type { RunCommandOptions } from "../tasks/run.ts";
+import { interruption } from "../terminal/invocation.ts";
 import { type Report, say } from "../terminal/report.ts";
 import { follow, logsOf } from "./follow.ts";
 import { cloneOf, describeExchange } from "./sync.ts";
@@ -60,8 +61,10 @@ export async function runOnTemporal(
 
     const heartbeatMs = Math.max(1, options.heartbeat ?? DEFAULT_HEARTBEAT_SECONDS) * 1000;
     const { queue, isServed } = await client.startWorkflow({ id, jobs: options.jobs ?? DEFAULT_JOBS, heartbeatMs });
+    // From the moment that it is said, Ctrl-C must be heard.
+    const signal = interruption();
     say(`${id} is on the queue ${queue}${isServed ? "" : ", which has no worker yet"}. Ctrl-C leaves it there.`);
-    const { interrupted, problem } = await follow(clone, client, id);
+    const { interrupted, problem } = await follow(clone, client, id, signal);
     const report = reportOn(opened, id);
     return { ...report, exitCode: interrupted ?? report.exitCode, problem };
   } finally {
