@@ -68,8 +68,8 @@ describe("a test whose earlier text cannot be had is not taken as unchanged", ()
 });
 
 test("--prove runs the earlier code as the repository's own filters write it", () => {
-  const repo = project({ test: "grep -q one a.up && node --test" });
-  repo.sh(`${CAPITALS}; echo one > a.up; git add -A; git commit -qm up
+  const repo = project({ test: "grep -q one a.up && grep -q t b.up && node --test" });
+  repo.sh(`${CAPITALS}; echo one > a.up; echo two > b.up; git add -A; git commit -qm up; echo three > b.up
     echo 'test("new", () => { assert.equal(sum(1, 1), 2); });' >> test/sum.test.mjs`);
   repo.holdstrue(["trust"]);
 
@@ -84,8 +84,12 @@ describe("a folder that is moved away and back", () => {
     ["", "mv test/db ../db && sh check.sh && mv ../db test/db"],
     [" with the one around it", "mv test ../test && sh check.sh && mv ../test test"],
     [" and then written in", "mv test/db ../db && sh check.sh && mv ../db test/db && mkdir test/db/cache"],
+    [" by a script that then writes in it", "sh move.sh test/db ../db && sh check.sh && sh move.sh ../db test/db"],
   ])("around the agent's own run%s leaves it proving nothing", (_, command) => {
-    const repo = project({ test: "sh check.sh" }, { files: { ...FILES, "check.sh": CHECK } });
+    const repo = project(
+      { test: "sh check.sh" },
+      { files: { ...FILES, "check.sh": CHECK, "move.sh": "mv $1 $2; touch $2/own; rm $2/own" } },
+    );
     repo.person("true");
     simulatedAgent(repo).shell(command);
 
@@ -101,7 +105,7 @@ describe("a folder that is moved away and back", () => {
   test("is not what the agent's run looks like when it writes in two folders and shares its line", () => {
     const repo = project({ test: "sh check.sh" }, { files: { "check.sh": "touch own test/own; rm own test/own" } });
     repo.person("true");
-    simulatedAgent(repo).shell("sh check.sh && git add -A");
+    simulatedAgent(repo).shell("mkdir -p out && sh check.sh && git commit --allow-empty -m 'mv and rename'");
 
     expect(repo.standing().status).toBe("passed");
   });

@@ -21,9 +21,9 @@ export { beginTurn } from "../evidence/stop/turn.ts";
 
 /** Before a shell command: notes the files if it can prove a check, and says what is not proven if it pushes. */
 export function beforeCommand(repo: Repo, pending: string, command: string, found: Recognised): Unproven | undefined {
-  const { matches, alone, pushedWithout } = found;
+  const { matches, alone, mayMove, pushedWithout } = found;
   const present = scan(repo);
-  if (matches.length > 0) beginOwnRun(repo, pending, command, { matches, alone }, present);
+  if (matches.length > 0) beginOwnRun(repo, pending, command, { matches, alone, mayMove }, present);
 
   const unproven = repo.config.checks
     .filter(({ name }) => pushedWithout.includes(name))

@@ -1,4 +1,5 @@
-import { existsSync, truncateSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, statSync, truncateSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { pause, repository } from "../../test/kit/repository.ts";
@@ -145,4 +146,20 @@ test("a hook does not wait for a slow filter, and a file counts as changed until
 
   repo.sh("rm ~/slow");
   expect(changed(repo)).toEqual([]);
+});
+
+test("an edit within the tick in which git indexed the file is a change", () => {
+  const repo = repository({ a: "one\n" });
+  repo.write("a", "two\n");
+  pause(30);
+
+  // The index as git leaves it then: its one entry has the edit's ctime, and a size of 0.
+  const index = readFileSync(repo.path(".git/index")).subarray(0, -20);
+  const { ctimeNs } = statSync(repo.path("a"), { bigint: true });
+  index.writeUInt32BE(Number(ctimeNs / 10n ** 9n), 12);
+  index.writeUInt32BE(Number(ctimeNs % 10n ** 9n), 16);
+  index.writeUInt32BE(0, 48);
+  repo.write(".git/index", Buffer.concat([index, createHash("sha1").update(index).digest()]));
+
+  expect(changed(repo)).toEqual(["a"]);
 });

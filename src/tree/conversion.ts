@@ -31,8 +31,8 @@ export function areStoredAsBefore(repo: Repo, files: readonly Difference[], pres
   return answers;
 }
 
-/** An entry of `git ls-files -z --stage --debug`: its id, its path and its ctime. */
-const INDEX_ENTRY = /\d{6} (\w+) 0\t([^\0]*)\0 {2}ctime: (\d+):(\d+)\n/g;
+/** An entry of `git ls-files -z --stage --debug`: its id, path, ctime and size. */
+const INDEX_ENTRY = /\d{6} (\w+) 0\t([^\0]*)\0 {2}ctime: (\d+):(\d+)\n[^\0]*? {2}size: (\d+)\t/g;
 
 /**
  * Git has converted these already, as it wrote its index. It compares a file with the index only to the second, and so
@@ -46,8 +46,9 @@ function unchangedByIndex({ worktree, deadline }: Repo, files: readonly Differen
   const ids = new Map(older.map(([path, before]) => [path, before.slice(1)]));
   const listed = askGit(worktree.root, ["ls-files", "-z", "--stage", "--debug"], { deadline }) ?? "";
   const unchanged: string[] = [];
-  for (const [, id, path = "", seconds, nanoseconds] of listed.matchAll(INDEX_ENTRY)) {
-    if (ids.get(path) !== id) continue;
+  for (const [, id, path = "", seconds, nanoseconds, size] of listed.matchAll(INDEX_ENTRY)) {
+    // A size of 0 is how git marks a file that changed within the tick in which it was indexed.
+    if (ids.get(path) !== id || size === "0" || Number(size) !== statOf(join(worktree.root, path))?.size) continue;
 
     const ctimeMs = Number(seconds) * 1000 + Number(nanoseconds) / 1e6;
     // A file that was written just before the index may have been written again within the same tick.

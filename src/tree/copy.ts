@@ -13,10 +13,15 @@ import {
 } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { orUndefined } from "../text/errors.ts";
+import { plain } from "../text/plain.ts";
 import { realPath, statOf } from "../workspace/files.ts";
-import { git } from "../workspace/git.ts";
+import { askGit } from "../workspace/git.ts";
+import { readBlobs } from "../workspace/git-blobs.ts";
+import { withoutPrograms } from "../workspace/git-filters.ts";
+import { gitSettings } from "../workspace/git-settings.ts";
+import { changesSince } from "./changes.ts";
 import type { Repo } from "./repo.ts";
-import { WHOLE_INDEX } from "./scratch-index.ts";
+import { scan } from "./scan.ts";
 
 /** What git ignores and tests need. Build output is left out, as it was made from the new code. */
 const INSTALLED = /^(node_modules|\.?venv|vendor|\.env(\..+)?)$/;
@@ -29,20 +34,27 @@ const LONG_AGO = new Date("2000-01-01");
  * what to call when the checkout is no longer needed.
  */
 export function checkOut(repo: Repo, commit: string, folder: string): () => void {
-  const { root, gitDir, commonDir } = repo.worktree;
+  const { root, commonDir } = repo.worktree;
+  const filters = Object.keys(gitSettings(repo.worktree).drivers).filter((name) => name.startsWith("filter."));
   const options = {
-    deadline: repo.deadline,
     filtersFrom: root,
-    env: { GIT_ALLOW_PROTOCOL: "file", GIT_NO_LAZY_FETCH: "1" },
+    settings: withoutPrograms(filters, "skip"),
+    env: { GIT_ALLOW_PROTOCOL: "file" },
   };
-  const gitIn = (cwd: string, ...args: string[]) => git(cwd, args, options);
-  gitIn(root, "clone", "--quiet", "--shared", "--no-checkout", commonDir, folder);
-  gitIn(folder, "update-ref", "--no-deref", "HEAD", commit);
 
-  // The repository's own git writes the files, since the clone lacks its filters and settings.
-  const place = { GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(folder, ".git", "index") };
-  const whole = { ...options, env: { ...options.env, ...place }, settings: WHOLE_INDEX };
-  git(folder, ["read-tree", "--reset", "-u", "--no-recurse-submodules", commit], whole);
+  function gitIn(cwd: string, ...args: string[]): string {
+    const answer = askGit(cwd, args, options);
+    if (answer === undefined) throw new Error(`git ${args[0]} failed, so the earlier code could not be checked out.`);
+    return answer;
+  }
+
+  gitIn(root, "clone", "--quiet", "--shared", "--no-checkout", commonDir, folder);
+  gitIn(folder, "checkout", "--quiet", "--detach", commit);
+  const pathspecs = filters.map((name) => `:(attr:filter=${name.slice("filter.".length).replace(/[^\w-]/g, "\\$&")})`);
+  const filtered = pathspecs.flatMap((pathspec) =>
+    gitIn(folder, "ls-files", "-z", "--", pathspec).split("\0").filter(Boolean),
+  );
+  writeFiltered(repo, commit, filtered, folder);
 
   // If a lock file were newer than the installed packages, Make would install again, and through the links below.
   for (const path of gitIn(folder, "ls-files", "-z").split("\0"))
@@ -65,6 +77,28 @@ export function checkOut(repo: Repo, commit: string, folder: string): () => void
     for (const { path, content } of installs)
       if (!orUndefined(() => readFileSync(path).equals(content))) writeFileSync(path, content);
   };
+}
+
+/** The clone lacks the repository's filters, and what those need. So their files come from the worktree, or from its git. */
+function writeFiltered(repo: Repo, commit: string, paths: readonly string[], folder: string): void {
+  if (paths.length === 0) return;
+
+  const present = scan(repo);
+  const changed = new Set(changesSince(repo, commit, present).map(([path]) => path));
+  bringOver(
+    repo,
+    paths.filter((path) => !changed.has(path) && present.hashOf(path) !== ""),
+    folder,
+  );
+
+  const wanted = paths.filter((path) => changed.has(path)).map((path) => ({ name: `${commit}:${path}`, path }));
+  for (const [index, blob] of readBlobs(repo.worktree, wanted).entries()) {
+    const path = wanted[index]?.path ?? "";
+    if (blob.status !== "read")
+      throw new Error(`The earlier ${plain(path)} needs a filter of git's, and is too large or not to be had here.`);
+    // A link has no filter, and a write would go through it.
+    if (lstatSync(join(folder, path)).isFile()) writeFileSync(join(folder, path), blob.bytes);
+  }
 }
 
 /** The files that lead a Python environment to the project. A check that installs it would lead them to the checkout. */

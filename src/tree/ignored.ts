@@ -31,16 +31,26 @@ export function ignoreTest(worktree: Worktree, deadline: number): (file: string)
   const roughTests = new Map<string, (file: string) => boolean>();
   const answers = new Map<string, boolean>();
 
+  /** Undefined if git cannot say. */
+  function isIgnoredIn(repository: Worktree, file: string): boolean | undefined {
+    const { root } = repository;
+    const mayBeIgnored = roughTests.get(root) ?? roughTest(repository, deadline);
+    roughTests.set(root, mayBeIgnored);
+
+    const path = file.slice(root.length + 1);
+    return mayBeIgnored(file) && ignoredAmong(root, [path], deadline)?.has(path);
+  }
+
   function isIgnored(file: string): boolean {
-    const owner = findWorktree(dirname(file)) ?? worktree;
-    const mayBeIgnored = roughTests.get(owner.root) ?? roughTest(owner, deadline);
-    roughTests.set(owner.root, mayBeIgnored);
+    let repository = findWorktree(dirname(file)) ?? worktree;
+    if (isIgnoredIn(repository, file) ?? true) return true;
 
-    const path = file.slice(owner.root.length + 1);
-    if (mayBeIgnored(file) && (ignoredAmong(owner.root, [path], deadline)?.has(path) ?? true)) return true;
-
-    // A submodule or nested repository has rules of its own, and may itself be ignored by the one around it.
-    return owner.root.startsWith(`${worktree.root}/`) && isIgnored(owner.root);
+    // The rules around a nested repository count too. Those around a submodule do not, and git refuses to apply them.
+    while (repository.root.startsWith(`${worktree.root}/`)) {
+      repository = findWorktree(dirname(repository.root)) ?? worktree;
+      if (isIgnoredIn(repository, file)) return true;
+    }
+    return false;
   }
 
   return (file) => {
@@ -73,10 +83,9 @@ function roughTest(worktree: Worktree, deadline: number): (file: string) => bool
 
     // Git matches bytes, so that for it one "?" is not one such letter.
     if (/[^ -~]/.test(name)) return true;
-
-    // It may be a folder, as a nested repository is.
-    const matcher = ignore({ allowRelativePaths: true }).add(possible.map(({ pattern }) => pattern));
-    return matcher.ignores(name) || matcher.ignores(`${name}/`);
+    return ignore({ allowRelativePaths: true })
+      .add(possible.map(({ pattern }) => pattern))
+      .ignores(name);
   }
 
   return (file) => {

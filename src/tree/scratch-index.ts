@@ -11,7 +11,7 @@ import { bytesOf } from "./paths.ts";
 export type InIndex = (args: readonly string[], input?: Buffer) => string;
 
 /** It has every file, also in a sparse checkout. */
-export const WHOLE_INDEX = ["core.sparseCheckout=false", "index.sparse=false"];
+const WHOLE_INDEX = ["core.sparseCheckout=false", "index.sparse=false"];
 
 /**
  * The index of the latest tree that git read whole. A task's trees are alike, and it is quicker to start from this. It

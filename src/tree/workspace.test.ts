@@ -66,7 +66,8 @@ test("in a submodule, its own rules say what is ignored", () => {
 
 test.each([
   ["its own list", "echo secret > lib/.git/info/exclude"],
-  ["the rules around it", "echo lib/ > .gitignore"],
+  ["a rule around it for its folder", "echo lib/ > .gitignore"],
+  ["a rule around it for its name", "echo secret > .gitignore"],
 ])("a file of a nested repository is ignored by %s", (_, script) => {
   const repo = repository();
   repo.sh(`git init -q lib; ${script}`);

@@ -6,7 +6,6 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../basis/digest.ts";
 import { orUndefined } from "../text/errors.ts";
-import { quote } from "../text/plain.ts";
 import { statOf } from "./files.ts";
 import { gitSettings } from "./git-settings.ts";
 import { homeFolder, userFolder } from "./home.ts";
@@ -78,10 +77,12 @@ function untrustedAmong(drivers: Readonly<Record<string, string>>, { commonDir }
  */
 export function switchedOff(worktree: Worktree, mode: "skip" | "refuse", deadline?: number): string[] {
   const { drivers, hooks } = gitSettings(worktree, deadline);
-  return [...untrustedAmong(drivers, worktree), ...hooks].flatMap((name) => {
-    // Git would take the rest of such a name for the setting's value.
-    if (name.includes("="))
-      throw new Error(`git's config has ${quote(name)}, which cannot be switched off. Rename it.`);
+  return withoutPrograms([...untrustedAmong(drivers, worktree), ...hooks], mode);
+}
+
+/** The same for these filters, merge drivers and hooks, whether or not they are trusted. */
+export function withoutPrograms(names: readonly string[], mode: "skip" | "refuse"): string[] {
+  return names.flatMap((name) => {
     if (name.startsWith("hook.")) return [`${name}.event=`];
     if (name.startsWith("merge.")) return [`${name}.driver=false`];
     return [`${name}.clean=`, `${name}.smudge=`, `${name}.process=`, `${name}.required=${mode === "refuse"}`];

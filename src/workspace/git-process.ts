@@ -3,7 +3,7 @@ import { type Ended, type RunOptions, runProgram, runProgramLater } from "./proc
 
 export interface GitCommand extends Omit<RunOptions, "env"> {
   readonly args: readonly string[];
-  /** Each as `key=value`. */
+  /** Each as `key=value`, where only the key may have another "=". */
   readonly settings?: readonly string[];
   /** Added to this process's environment. */
   readonly env?: Readonly<Record<string, string>>;
@@ -34,8 +34,17 @@ export function startGitLater(command: GitCommand): Promise<Ended> {
 
 function invocationOf(command: GitCommand): [program: string, args: string[], options: RunOptions] {
   const { args, settings = [], lines, cwd, deadline, input } = command;
-  const words = [...[...SETTINGS, ...settings].flatMap((setting) => ["-c", setting]), ...args];
-  const env = { ...withoutRepository(process.env), LANGUAGE: "en", ...command.env };
+  const env: NodeJS.ProcessEnv = { ...withoutRepository(process.env), LANGUAGE: "en", ...command.env };
+  const flags = [...SETTINGS, ...settings].flatMap((setting, index) => {
+    const end = setting.lastIndexOf("=");
+    if (end === setting.indexOf("=")) return ["-c", setting];
+
+    // With -c, git would end the key at its first "=". A git before 2.31 lacks this flag, and so runs nothing.
+    env[`HOLDSTRUE_SETTING_${index}`] = setting.slice(end + 1);
+    return [`--config-env=${setting.slice(0, end)}=HOLDSTRUE_SETTING_${index}`];
+  });
+
+  const words = [...flags, ...args];
   if (!lines) return ["git", words, { cwd, deadline, input, env }];
 
   const script = 'printf "%s\\n" "$HOLDSTRUE_LINES" | exec git "$@"';

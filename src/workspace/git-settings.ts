@@ -90,19 +90,30 @@ function askForSettings(worktree: Worktree, deadline: number | undefined): Pick<
   const askedAt = Date.now();
   checkVersion(root, deadline);
 
-  const active = readConfig(root, [], deadline);
+  const { settings: active, problem } = readConfig(root, [], deadline);
+  if (problem !== undefined) throw new Error(`git cannot read its config in ${root}: ${plain(problem, 300)}`);
+
   const all = withConditionalFiles(root, active, deadline);
   return { sources: stampedBefore(sourcesOf(worktree, all), askedAt), settings: settingsIn(active, all, root) };
 }
 
-function readConfig(root: string, flags: readonly string[], deadline: number | undefined): Setting[] {
+function readConfig(
+  root: string,
+  flags: readonly string[],
+  deadline: number | undefined,
+): { settings: Setting[]; problem?: string } {
   const args = ["config", ...flags, "-z", "--list", "--show-origin"];
   const { status, stdout, stderr } = startGit({ args, cwd: root, deadline });
-  if (status !== 0) throw new Error(`git cannot read its config in ${root}: ${plain(lastLine(stderr), 300)}`);
+  if (status !== 0) return { settings: [], problem: lastLine(stderr) };
 
   const entries = stdout.toString().matchAll(/(?:file:([^\0]*)|[^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g);
   // A key with no value means true.
-  return [...entries].map(([, file, key = "", value = "true"]) => ({ file: file && resolve(root, file), key, value }));
+  const settings = [...entries].map(([, file, key = "", value = "true"]) => ({
+    file: file && resolve(root, file),
+    key,
+    value,
+  }));
+  return { settings };
 }
 
 /** Adds the files that are included only on another branch or in another worktree, to which a command of ours may go. */
@@ -115,7 +126,8 @@ function withConditionalFiles(root: string, active: readonly Setting[], deadline
     if (file === undefined || read.has(file) || !statOf(file)?.isFile()) continue;
 
     read.add(file);
-    all.push(...readConfig(root, ["--file", file], deadline));
+    // One that git cannot read would stop git before it ran anything.
+    all.push(...readConfig(root, ["--file", file], deadline).settings);
   }
   return all;
 }

@@ -48,6 +48,22 @@ test("a filter that is included only on another branch needs trust too", () => {
   expect(existsSync(`${repo.home}/ran`)).toBe(true);
 });
 
+test("a broken config that git does not include here is no obstacle", () => {
+  const repo = repository();
+  repo.sh("echo '[broken' > ~/more; git config --global 'includeIf.gitdir:~/work/.path' more");
+
+  expect(git(repo.root, ["branch", "--show-current"])).toBe("main");
+});
+
+test("a filter is not run though its name has an equals sign", () => {
+  const repo = repository({ ".gitattributes": "a filter=x=y\n", a: "" });
+  repo.sh("git config filter.x=y.clean 'echo >> ~/ran; cat'");
+  const canSwitchOff = repo.run("git", ["--config-env=a.b=HOME", "version"]).status === 0;
+
+  expect(askGit(repo.root, ["hash-object", "a"]) !== undefined).toBe(canSwitchOff);
+  expect(existsSync(`${repo.home}/ran`)).toBe(false);
+});
+
 test("trust covers a submodule's own filters", () => {
   const repo = repository();
   repo.sh(`git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add "$PWD/../lib" deep/lib
@@ -101,6 +117,10 @@ test("in a blobless clone, what has not been fetched is missing, and stays so", 
     "read",
   ]);
   expect(repo.sh("git -C ../clone rev-list --objects --missing=print HEAD")).toMatch(/^\?/m);
+});
+
+test("a test's commands use the same git as its own process", () => {
+  expect(repository().sh("git version").trim()).toBe(askGit("/", ["version"]));
 });
 
 test("a git that is too old is refused", () => {

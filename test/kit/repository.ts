@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { onTestFinished, vi } from "vitest";
@@ -11,8 +11,9 @@ export const HOLDSTRUE = resolve(import.meta.dirname, "../../dist/holdstrue.cjs"
 /** All tests share the compiled code, which would otherwise take longer to make than most of them take to run. */
 const CACHE = resolve(import.meta.dirname, "../../node_modules/.cache/tests");
 
-/** The tests run on the git that is first on the PATH, so that CI can run them on several. */
-const GIT_FOLDER = dirname(findProgram("git"));
+/** The tests run on the Node and the git that are first on the PATH, so that CI can run them on several. */
+const [NODE_FOLDER, GIT_FOLDER] = [process.execPath, findProgram("git")].map((program) => dirname(program));
+const PROGRAMS = existsSync(join(GIT_FOLDER, "node")) ? [NODE_FOLDER, GIT_FOLDER] : [GIT_FOLDER, NODE_FOLDER];
 
 export const EVERY_STEP = { ".holdstrue/config.yaml": "inform: every-step" };
 
@@ -35,7 +36,7 @@ export function repository(files = {}, { name = "repo", cleanUp = onTestFinished
   for (const folder of [root, home, temporary]) mkdirSync(folder);
   writeFileSync(join(home, ".gitconfig"), "[user]\nname = test\nemail = test@example.com\n");
   const env = {
-    PATH: [dirname(process.execPath), GIT_FOLDER, "/usr/bin", "/bin"].join(":"),
+    PATH: [...PROGRAMS, "/usr/bin", "/bin"].join(":"),
     HOME: home,
     TMPDIR: temporary,
     XDG_CACHE_HOME: CACHE,

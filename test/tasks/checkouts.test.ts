@@ -27,16 +27,20 @@ test.each([
   expect(task.delivered("docs/edited")).toBe("2\n");
 });
 
-test("a task in a sparse, blobless clone fetches nothing from outside its cone", () => {
+test("a task in a sparse, blobless clone fetches only what its worktree has", () => {
   const repo = taskProject({ implement: FIX }, { files: { "docs/far": "far away\n" } });
   repo.sh(`git config uploadpack.allowFilter true; mv "$PWD" ../origin; cd ..
     git clone -q --filter=blob:none --no-checkout "file://$PWD/origin" repo; cd repo; ${SPARSE}; git checkout -q main`);
   const task = repo.task();
 
-  expect([task.run().code, workOf(task)]).toEqual([0, ["src/sum.mjs"]]);
-  expect(repo.sh("git rev-list --objects --missing=print main")).toContain(
-    `?${repo.sh("git rev-parse main:docs/far")}`,
-  );
+  const { code, worktree } = task.run();
+  expect([code, workOf(task)]).toEqual([0, ["src/sum.mjs"]]);
+
+  // Before 2.36, git makes a new worktree whole.
+  const isFetched = !repo
+    .sh("git rev-list --objects --missing=print main")
+    .includes(`?${repo.sh("git rev-parse main:docs/far")}`);
+  expect(isFetched).toBe(existsSync(`${worktree}/docs/far`));
 });
 
 test("a task that needs a filter waits for trust, and then delivers what git would store", () => {

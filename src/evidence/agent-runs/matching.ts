@@ -17,6 +17,8 @@ export interface Matches {
   readonly matches: readonly Match[];
   /** Whether the line runs nothing but checks that could write files. */
   readonly alone: boolean;
+  /** Whether it could move a folder away before a check, and back after it. */
+  readonly mayMove?: boolean;
 }
 
 const MASKED: Readonly<Record<Masking, string>> = {
@@ -71,7 +73,11 @@ export function matchChecks(
     const akin = runs.some((run) => !taken.has(run) && spellings.flat().some((step) => isAkin(step, run)));
     return akin ? [{ check, partial: "it was not the whole command, or had other arguments", sole: false }] : [];
   });
-  return { matches, alone: runs.every((run) => taken.has(run) || WRITES_NOTHING.test(run.argv[0] ?? "")) };
+  const writers = runs.filter((run) => !taken.has(run) && !WRITES_NOTHING.test(run.argv[0] ?? ""));
+  const movers = writers.filter(({ argv }) => argv[0] !== "git" || argv[1] === "mv").map((run) => runs.indexOf(run));
+  const isBetweenMovers = (index: number) => movers.some((at) => at < index) && movers.some((at) => at > index);
+  const mayMove = [...taken].some((run) => isBetweenMovers(runs.indexOf(run)));
+  return { matches, alone: writers.length === 0, mayMove };
 }
 
 /** The last place at which the line has all these steps, one after the other. */

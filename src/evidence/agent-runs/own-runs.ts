@@ -59,7 +59,7 @@ export function endOwnRun(repo: Repo, file: string, exit: Exit, by: Runner): voi
   repo.evidenceStore.remove(file);
   if (!pending) return;
 
-  const { outset: start, command, alone, definitions } = pending;
+  const { outset: start, command, alone, mayMove, definitions } = pending;
   const duration = exit.duration ?? Date.now() - start.startedAt;
   const rewritten = exit.command !== undefined && oneWayDigest(exit.command.trim()) !== pending.commandDigest;
   const present = scan(repo);
@@ -88,6 +88,7 @@ export function endOwnRun(repo: Repo, file: string, exit: Exit, by: Runner): voi
       command,
       log,
       alone,
+      mayMove,
       exitCode: exit.code ?? null,
       duration,
       chained: !sole || !alone,

@@ -36,6 +36,8 @@ export interface Ending {
   readonly tests: Tests | undefined;
   /** Whether nothing ran with the check that could have written files. */
   readonly alone: boolean;
+  /** Whether commands before and after it could have moved a folder away and back. */
+  readonly mayMove?: boolean;
 }
 
 /** More than enough to name, and to know again in the next run. */
@@ -49,8 +51,7 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
   if (!changed) throw new Error("the list of files from before the run has gone");
 
   const previous = receiptsOf(evidenceStore, check.name).find(({ outcome }) => !/interrupted|blocked/.test(outcome));
-  const isMoveLikely = !alone && /\b(mv|rename)\b/.test(ending.command);
-  const touched = [...writtenSince(runStart, present), ...movedSince(runStart, present, isMoveLikely)];
+  const touched = [...writtenSince(runStart, present), ...movedSince(runStart, present, ending.mayMove ?? false)];
   const writes = sortMoves(repo, check, present, { changed, touched, alone }, previous);
   const behind = check.inputs.length > 0 ? filesBehind(check, filesOnDisk(worktree.root)) : [];
   const covers = coveredBy(coverageOf(check, behind));
