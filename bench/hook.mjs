@@ -191,5 +191,8 @@ function report({ bare, rows }) {
 
 export function benchHooks() {
   recordCalls();
+  // Those ran in this process's environment. A session's start asks git for its settings in that of the hooks.
+  const start = payload("claude", "SessionStart", { session_id: "other", source: "startup" });
+  run(process.execPath, [join(dist, "holdstrue.cjs"), "hook", "claude"], JSON.stringify(start));
   report(measureAll());
 }

@@ -40,7 +40,7 @@ async function openShop(isLarge) {
   const server = await serve(["ui"], options);
   const pages = {
     Inbox: ["/inbox", ".gate"],
-    Tasks: ["/tasks", ".tile"],
+    Tasks: ["/tasks", ".summary-card"],
     "a task": [`/tasks/${task}`, ".graph li"],
     "a forest": [`/tasks/${forest}`, ".graph li"],
     Contexts: ["/contexts", ".observed"],
