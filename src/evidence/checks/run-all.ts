@@ -45,9 +45,11 @@ export async function runAll(
   wantedAt: number,
   running: RunningAll,
 ): Promise<Set<string>> {
+  const ran = new Set<string>();
+  if (checks.length === 0) return ran;
+
   let present = scan(repo);
   const standingOf = (check: NamedCheck) => judge(repo, present).standingOf(check);
-  const ran = new Set<string>();
   const passed: NamedCheck[] = [];
 
   async function run(check: NamedCheck): Promise<boolean> {
