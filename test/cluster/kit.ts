@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -30,7 +30,16 @@ export async function freePort() {
 }
 
 /** A real server on loopback, whose state outlives a restart. It asks for a new run after `history` events. */
-export async function temporalServer(history) {
+export function temporalServer(history) {
+  return withRetries(() => startServer(history));
+}
+
+/** A port that was free when we or the server chose it can be taken before the server listens on it. */
+function withRetries(start) {
+  return start().catch(start).catch(start);
+}
+
+async function startServer(history) {
   const folder = mkdtempSync(join(tmpdir(), "holdstrue-temporal-"));
   const port = await freePort();
   const address = `127.0.0.1:${port}`;
@@ -43,9 +52,13 @@ export async function temporalServer(history) {
   let child: ChildProcess;
 
   async function start() {
-    child = spawn(TEMPORAL, args, { env, stdio: "ignore" });
+    const log = join(folder, "log");
+    const errors = openSync(log, "w");
+    child = spawn(TEMPORAL, args, { env, stdio: ["ignore", "ignore", errors] });
+    closeSync(errors);
     await until(() => {
-      if (child.exitCode !== null) throw new Error(`The Temporal server exited with ${child.exitCode}.`);
+      if (child.exitCode !== null)
+        throw new Error(`The Temporal server exited with ${child.exitCode}: ${readFileSync(log, "utf8").slice(-1000)}`);
       const asked = ["operator", "namespace", "describe", "-n", "default", "--address", address];
       return spawnSync(TEMPORAL, asked, { env }).status === 0;
     });
@@ -59,7 +72,7 @@ export async function temporalServer(history) {
   return {
     address,
     client,
-    restart: () => kill().then(start),
+    restart: () => kill().then(() => withRetries(start)),
     async stop() {
       await connection.close();
       await kill();
