@@ -20,6 +20,8 @@ export interface Check {
   /** Other spellings of `run`. */
   readonly also: readonly string[];
   readonly when: "stop" | "push" | "manual";
+  /** A command that runs the test files which stand in the place of its `{files}`. */
+  readonly related?: string;
 }
 
 /** A command that prints the state of something outside the repository. */
@@ -67,6 +69,8 @@ export interface Config {
   readonly facts: FactSettings;
   /** A number is the stop guard's budget. */
   readonly stop: number | "strict" | "off";
+  /** Whether what a stop leaves goes on after it, as it does by default. With `wake`, a failure wakes the agent. */
+  readonly background?: false | "wake";
   readonly verify?: "run" | "ask";
   /** A command prefix for all that we run. */
   readonly sandbox?: string;

@@ -13,6 +13,7 @@ export const verdictsSchema = z.strictObject({
 });
 
 const INSIDE = 'a folder in the repository, such as "packages/api"';
+const RELATED = 'a shell command with {files} in it, such as "rspec {files}"';
 
 export const checkSchema = z.strictObject({
   run: text("a shell command").optional().describe("The shell command. It passes if it exits with 0."),
@@ -28,6 +29,10 @@ export const checkSchema = z.strictObject({
   report: text('a path such as "junit.xml"').optional().describe("The JUnit XML or TAP files that it writes."),
   also: texts("a shell command").optional().describe("Other spellings, which count when the agent runs them."),
   when: z.enum(["stop", "push", "manual"], must("stop, push or manual")).optional().describe("When it is needed."),
+  related: text(RELATED)
+    .regex(/\{files\}/, must(RELATED))
+    .optional()
+    .describe("For a test runner that holdstrue does not know: the command that runs the test files in {files}."),
 });
 
 const TTL = 'a time such as "10m", or 0 for every use';
@@ -116,6 +121,10 @@ export const configSchema = z.strictObject(
       .union([z.enum(["strict", "off"]), duration(BUDGET)], must(BUDGET))
       .optional()
       .describe("How long checks may take when an agent stops: a time, strict for all of them, or off."),
+    background: z
+      .union([z.boolean(), z.literal("wake")], must("true, false or wake"))
+      .optional()
+      .describe("Whether the checks that a stop leaves go on after it. With wake, a failure wakes an idle agent."),
     verify: z
       .enum(["run", "ask"], must("run or ask"))
       .optional()

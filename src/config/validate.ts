@@ -41,14 +41,23 @@ export function validateConfig(sources: readonly Source[]): Validated {
       return { problem: parsed.problemAt(["tasks", "environment"], cause) };
     }
 
-    const { stop, verify = config.verify, sandbox = config.sandbox } = file;
+    const { stop, verify = config.verify, sandbox = config.sandbox, background = config.background } = file;
     const budget = stop === "strict" || stop === "off" ? stop : (parseDuration(stop ?? "") ?? config.stop);
     const facts = {
       ...config.facts,
       ...file.facts,
       lapse: parseDuration(file.facts?.lapse ?? "", Number.MAX_SAFE_INTEGER) ?? config.facts.lapse,
     };
-    config = { ...config, policy: override(config.policy, file), facts, stop: budget, verify, sandbox, ...forTasks };
+    config = {
+      ...config,
+      policy: override(config.policy, file),
+      facts,
+      stop: budget,
+      background: background === true ? undefined : background,
+      verify,
+      sandbox,
+      ...forTasks,
+    };
   }
   return {
     config: {
@@ -114,7 +123,7 @@ function probeOf(name: string, { ttl = 0, timeout = "", ...entry }: ProbeEntry):
 }
 
 function checkOf(name: string, entry: CheckEntry): Check {
-  const { run = "", cwd = ".", inputs, outputs, timeout = "", report, also, when = "stop" } = entry;
+  const { run = "", cwd = ".", inputs, outputs, timeout = "", report, also, when = "stop", related } = entry;
   return {
     name,
     run: run.trim(),
@@ -125,5 +134,6 @@ function checkOf(name: string, entry: CheckEntry): Check {
     report: report?.trim(),
     also: listIn(also),
     when,
+    related: related?.trim(),
   };
 }

@@ -46,6 +46,10 @@ export type Happening =
       readonly waiting: boolean;
       /** Whether the host runs the agent's commands in a sandbox. */
       readonly sandboxed: (home: string) => boolean;
+      /** A command prefix for a sandbox as tight as the agent's own, if the host has one to lend. */
+      readonly lentSandbox?: (home: string) => string | undefined;
+      /** Whether the session may well end with this stop, as a headless one does, so that a later failure reaches nobody. */
+      readonly isLast?: () => boolean;
     }
   | { readonly kind: "end" };
 

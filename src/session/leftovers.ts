@@ -48,7 +48,7 @@ export function* leftoversOf(worktree: Worktree, home: string, age: number): Gen
   for (const evidenceStore of evidenceStoresOf(worktree, needs.open)) {
     yield* older("temporary", temporariesIn(evidenceStore, 3), ABANDONED_MS);
     yield* unusedIndex(evidenceStore, age);
-    const byName = ["receipts", "partial", "cases", "probes", "running"].flatMap((name) =>
+    const byName = ["receipts", "parts", "partial", "cases", "probes", "running"].flatMap((name) =>
       inside(join(evidenceStore, name)),
     );
     yield* older(

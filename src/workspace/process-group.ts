@@ -4,6 +4,8 @@ import { orUndefined } from "../text/errors.ts";
 
 export interface Launch {
   readonly script: string;
+  /** What the script has as `"$@"`. The shell never reads them as code. */
+  readonly args?: readonly string[];
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
   /** Ends the run when it aborts. */
@@ -24,7 +26,8 @@ export interface Launch {
 const wrapper = (merged: boolean) => `
 trap '' TERM INT
 (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 &
-if command -v bash >/dev/null; then set -- bash -o pipefail -c "$1"; else set -- sh -c "$1"; fi
+if command -v bash >/dev/null; then shell="bash -o pipefail"; else shell=sh; fi
+script=$1; shift; set -- $shell -c "$script" "\${shell%% *}" "$@"
 { (trap - TERM INT; exec "$@" ${merged ? "2>&1" : ""} 3>&-); echo $? >&3; } | cat 3>&-`;
 
 /** How long processes get to end by themselves. */
@@ -34,8 +37,9 @@ const GRACE_MS = 2000;
  * Runs a script in a process group of its own, and leaves nothing of that group behind. The exit code is null if the
  * script did not get to its end. Throws if it cannot be started.
  */
-export function runInGroup({ script, cwd, env, signal, endWith, onOutput, onErrors }: Launch): Promise<number | null> {
-  const child = spawn("/bin/sh", ["-c", wrapper(!onErrors), "sh", script], {
+export function runInGroup(launch: Launch): Promise<number | null> {
+  const { script, args = [], cwd, env, signal, endWith, onOutput, onErrors } = launch;
+  const child = spawn("/bin/sh", ["-c", wrapper(!onErrors), "sh", script, ...args], {
     cwd,
     env,
     detached: true,

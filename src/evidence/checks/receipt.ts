@@ -3,6 +3,7 @@ import { digest } from "../../basis/digest.ts";
 import type { Tree } from "../../basis/tree.ts";
 import type { Check } from "../../config/config.ts";
 import type { EvidenceStore } from "../../store/evidence-store.ts";
+import type { PartResult } from "../related/picks.ts";
 import type { Tests } from "../reports/read.ts";
 import type { RunWrites } from "./outputs.ts";
 
@@ -24,6 +25,8 @@ export interface Receipt extends RunWrites {
   readonly check: string;
   readonly definition: string;
   readonly command: string;
+  /** Set if only some of its tests ran. Their failure is the check's, and their pass proves nothing. */
+  readonly part?: PartResult;
   readonly by: Runner;
   readonly startedAt: number;
   readonly duration: number;
@@ -55,17 +58,20 @@ export function definitionOf({ run, cwd, inputs, outputs, report }: Check): stri
   return digest(JSON.stringify([run, cwd, inputs, outputs, report]));
 }
 
-const folderOf = (check: string) => `receipts/${digest(check)}`;
+/** Parts are kept apart, so that no reader of receipts can take one for a pass. */
+export type Extent = "receipts" | "parts";
+
+const folderOf = (check: string, extent: Extent) => `${extent}/${digest(check)}`;
 
 let count = 0;
 
 const TIME_DIGITS = 15;
 
 /** Ids sort by the time at which the run ended, or after the latest if the clock has been set back since that. */
-export function newReceiptId(evidenceStore: EvidenceStore, check: string): string {
-  const latest = Number.parseInt(basename(idsOf(evidenceStore, check)[0] ?? ""), 10) || 0;
+export function newReceiptId(evidenceStore: EvidenceStore, check: string, extent: Extent): string {
+  const latest = Number.parseInt(basename(idsOf(evidenceStore, check, extent)[0] ?? ""), 10) || 0;
   const time = String(Math.max(Date.now(), latest + 1)).padStart(TIME_DIGITS, "0");
-  return `${folderOf(check)}/${time}-${process.pid}-${++count}`;
+  return `${folderOf(check, extent)}/${time}-${process.pid}-${++count}`;
 }
 
 /** Returns whether it could be kept. */
@@ -73,19 +79,19 @@ export function saveReceipt(evidenceStore: EvidenceStore, receipt: Receipt, log:
   evidenceStore.write(`${receipt.id}.log`, log);
   const saved = evidenceStore.writeRecord(`${receipt.id}.json`, receipt);
 
-  const old = idsOf(evidenceStore, receipt.check).slice(KEPT);
+  const old = idsOf(evidenceStore, receipt.check, receipt.part ? "parts" : "receipts").slice(KEPT);
   evidenceStore.remove(...old.flatMap((id) => [`${id}.json`, `${id}.log`]));
   return saved;
 }
 
-function idsOf(evidenceStore: EvidenceStore, check: string): string[] {
-  const names = evidenceStore.list(folderOf(check)).filter((name) => name.endsWith(".json"));
+function idsOf(evidenceStore: EvidenceStore, check: string, extent: Extent): string[] {
+  const names = evidenceStore.list(folderOf(check, extent)).filter((name) => name.endsWith(".json"));
   return names.map((name) => name.slice(0, -".json".length)).reverse();
 }
 
 /** The latest first. */
-export function receiptsOf(evidenceStore: EvidenceStore, check: string): Receipt[] {
-  return idsOf(evidenceStore, check).flatMap((id) => evidenceStore.readRecord<Receipt>(`${id}.json`, 1) ?? []);
+export function receiptsOf(evidenceStore: EvidenceStore, check: string, extent: Extent = "receipts"): Receipt[] {
+  return idsOf(evidenceStore, check, extent).flatMap((id) => evidenceStore.readRecord<Receipt>(`${id}.json`, 1) ?? []);
 }
 
 export function logPathOf(evidenceStore: EvidenceStore, { id }: Receipt): string | undefined {

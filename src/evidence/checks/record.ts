@@ -8,6 +8,7 @@ import type { Scan } from "../../tree/scan.ts";
 import { movedSince, type RunStart, writtenSince } from "../../tree/touched.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
 import { filesBehind } from "../project/behind.ts";
+import type { PartResult } from "../related/picks.ts";
 import type { Tests } from "../reports/read.ts";
 import { safe } from "./capture.ts";
 import { errorsIn, excerptOf, gistOf, obstacleIn } from "./diagnosis.ts";
@@ -26,6 +27,7 @@ import { readReports } from "./report-files.ts";
 export interface Ending {
   readonly by: Runner;
   readonly command: string;
+  readonly part?: PartResult;
   readonly duration: number;
   readonly chained?: boolean;
   readonly exitCode: number | null;
@@ -46,17 +48,20 @@ const MAX_PATHS = 2000;
 /** Makes and keeps the receipt of a run that has ended, given the files as it left them. */
 export function recordRun(repo: Repo, check: Check, runStart: RunStart, present: Scan, ending: Ending): Receipt {
   const { evidenceStore, worktree } = repo;
-  const { by, duration, exitCode, log, alone } = ending;
+  const { by, duration, exitCode, log, alone, part } = ending;
+  const extent = part ? "parts" : "receipts";
   const changed = changesBetween(evidenceStore, runStart.tree, present.tree);
   if (!changed) throw new Error("the list of files from before the run has gone");
 
-  const previous = receiptsOf(evidenceStore, check.name).find(({ outcome }) => !/interrupted|blocked/.test(outcome));
+  const previous = receiptsOf(evidenceStore, check.name, extent).find(
+    ({ outcome }) => !/interrupted|blocked/.test(outcome),
+  );
   const touched = [...writtenSince(runStart, present), ...movedSince(runStart, present, ending.mayMove ?? false)];
   const writes = sortMoves(repo, check, present, { changed, touched, alone }, previous);
   const behind = check.inputs.length > 0 ? filesBehind(check, filesOnDisk(worktree.root)) : [];
   const covers = coveredBy(coverageOf(check, behind));
 
-  const report = ending.outcome ? {} : readReports(worktree.root, check, runStart.startedAt);
+  const report = ending.outcome || part ? {} : readReports(worktree.root, check, runStart.startedAt);
   const fromRoot = (text: string) =>
     text.replaceAll(`file://${worktree.root}/`, "").replaceAll(`${worktree.root}/`, "");
   const counts = report.tests ?? ending.tests;
@@ -66,10 +71,11 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
 
   const receipt: Receipt = {
     version: 1,
-    id: newReceiptId(evidenceStore, check.name),
+    id: newReceiptId(evidenceStore, check.name, extent),
     check: check.name,
     definition: definitionOf(check),
     command: safe(ending.command),
+    part,
     by,
     startedAt: runStart.startedAt,
     duration: Math.round(duration),

@@ -107,7 +107,7 @@ async function runOnce(
 export async function execute(
   { config, worktree }: Repo,
   root: string,
-  check: Pick<Check, "run" | "cwd" | "timeout">,
+  check: Pick<Check, "run" | "cwd" | "timeout"> & Pick<Launch, "args">,
   { signal, onOutput, onCase, env }: Execution,
 ): Promise<Omit<Ending, "by" | "command" | "alone">> {
   const cwd = join(root, check.cwd);
@@ -128,7 +128,8 @@ export async function execute(
   const startedAt = performance.now();
   try {
     const exitCode = await runInGroup({
-      script: config.sandbox ? `${config.sandbox} bash -o pipefail -c ${shellQuote(script)}` : script,
+      script: config.sandbox ? `${config.sandbox} bash -o pipefail -c ${shellQuote(script)} bash "$@"` : script,
+      args: check.args,
       cwd,
       env: { ...withoutRepository(process.env), ...env, PWD: cwd, [RUNNING_VARIABLE]: worktree.root },
       signal: ending.signal,

@@ -1,4 +1,5 @@
 import { compare, type Freshness } from "../../basis/compare.ts";
+import { memo } from "../../basis/memo.ts";
 import type { Difference, Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import { coveredBy } from "../../tree/coverage.ts";
@@ -6,6 +7,7 @@ import { filesAt } from "../../tree/listings.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
+import { isAmong, overlaps, type TestPick } from "../related/picks.ts";
 import { byproducts } from "./outputs.ts";
 import { partialSince } from "./partial.ts";
 import { definitionOf, hasVerdict, type Receipt, receiptsOf } from "./receipt.ts";
@@ -18,12 +20,14 @@ export interface Standing {
   readonly status: Status;
   /** Why it is stale or unknown, where that is not simply that files have changed. */
   readonly because?: "disturbed" | "redefined" | "uncovered";
-  /** The receipt that decides. For a stale check, the latest. */
+  /** The receipt that decides, which for a failure may be a part's. For a stale check, the latest. */
   readonly receipt?: Receipt;
   /** The files that make it stale. */
   readonly changed: readonly string[];
   /** Why the agent's latest run was partial, if that came after the latest receipt. */
   readonly partial?: string;
+  /** While it has no verdict on these files: how many of its tests are known to pass on them. */
+  readonly passingTests?: number;
 }
 
 export interface Judge {
@@ -32,6 +36,10 @@ export interface Judge {
   receiptsOf(check: NamedCheck): readonly Receipt[];
   /** The latest receipt that says how a check did on a tree. */
   receiptOn(check: NamedCheck, tree: Tree): Receipt | undefined;
+  /** The runs of some of a check's tests under its present definition, on any files, the latest first. */
+  partsOf(check: NamedCheck): readonly Receipt[];
+  /** Those of them that say how their tests did on a tree. */
+  partsOn(check: NamedCheck, tree: Tree): readonly Receipt[];
   /** Whether the files that a check rests on are the same in two trees. */
   compareFor(check: NamedCheck, behind: readonly string[], before: Tree, after: Tree): Freshness;
 }
@@ -39,15 +47,14 @@ export interface Judge {
 /** Compares receipts with the present. It reads each receipt once, so a new run needs a new judge. */
 export function judge(repo: Repo, present: Scan): Judge {
   const isByproduct = byproducts(repo, present);
-  const all = new Map<string, Receipt[]>();
-  const everyReceipt = ({ name }: NamedCheck) => {
-    all.set(name, all.get(name) ?? receiptsOf(repo.evidenceStore, name));
-    return all.get(name) ?? [];
-  };
-  const ownReceipts = (check: NamedCheck) => {
+  const everyReceipt = memo((name: string) => receiptsOf(repo.evidenceStore, name));
+  const everyPart = memo((name: string) => receiptsOf(repo.evidenceStore, name, "parts"));
+  const asDefined = (check: NamedCheck, receipts: readonly Receipt[]) => {
     const own = definitionOf(check);
-    return everyReceipt(check).filter(({ definition }) => definition === own);
+    return receipts.filter(({ definition }) => definition === own);
   };
+  const ownReceipts = (check: NamedCheck) => asDefined(check, everyReceipt(check.name));
+  const partsOf = (check: NamedCheck) => asDefined(check, everyPart(check.name));
 
   const compareFor: Judge["compareFor"] = (check, behind, before, after) => {
     let covers: ((path: string) => boolean) | undefined;
@@ -58,11 +65,24 @@ export function judge(repo: Repo, present: Scan): Judge {
     return compare({ kind: "files", tree: before, restsOn }, filesAt(repo.evidenceStore, after));
   };
   const holds = (check: NamedCheck, receipt: Receipt, tree: Tree) =>
+    hasVerdict(receipt) &&
+    receipt.disturbed.length === 0 &&
     compareFor(check, receipt.behind, receipt.tree, tree).status === "current";
-  const receiptOn: Judge["receiptOn"] = (check, tree) =>
-    ownReceipts(check).find((each) => hasVerdict(each) && each.disturbed.length === 0 && holds(check, each, tree));
+  const receiptOn: Judge["receiptOn"] = (check, tree) => ownReceipts(check).find((each) => holds(check, each, tree));
+  const partsOn: Judge["partsOn"] = (check, tree) => partsOf(check).filter((each) => holds(check, each, tree));
 
+  /** A whole run on these files outranks any part. */
   function standingOf(check: NamedCheck): Standing {
+    const whole = standingByWholeRuns(check);
+    if (whole.status !== "stale" && whole.status !== "missing") return whole;
+
+    const parts = partsOn(check, present.tree);
+    const failure = lastingFailure(parts);
+    if (failure) return { check, status: "failed", receipt: failure, changed: [] };
+    return parts.length > 0 ? { ...whole, passingTests: passingTestsIn(parts) } : whole;
+  }
+
+  function standingByWholeRuns(check: NamedCheck): Standing {
     if (check.doubt) return { check, status: "unknown", changed: [] };
     // With a mistyped pattern, a receipt would never go stale.
     if (check.inputs.length > 0 && !present.some(coveredBy(coverageOf(check, []))))
@@ -73,7 +93,7 @@ export function judge(repo: Repo, present: Scan): Judge {
     const current = receiptOn(check, present.tree);
     if (current) return { check, status: statusOf(current), receipt: current, changed: [], partial };
 
-    const receipt = latest ?? everyReceipt(check).find(hasVerdict);
+    const receipt = latest ?? everyReceipt(check.name).find(hasVerdict);
     if (!receipt) return { check, status: "missing", changed: [], partial };
     if (!latest) return { check, status: "stale", because: "redefined", receipt, changed: [], partial };
 
@@ -84,7 +104,32 @@ export function judge(repo: Repo, present: Scan): Judge {
     return { check, status: "stale", because: "disturbed", receipt, changed: receipt.disturbed, partial };
   }
 
-  return { standingOf, receiptsOf: ownReceipts, receiptOn, compareFor };
+  return { standingOf, receiptsOf: ownReceipts, receiptOn, partsOf, partsOn, compareFor };
+}
+
+/** The latest failure among parts on the same files, unless what failed in it has passed since. */
+function lastingFailure(parts: readonly Receipt[]): Receipt | undefined {
+  return parts.find(({ outcome, command, part }, index) => {
+    if (outcome !== "failed") return false;
+
+    const later = parts.slice(0, index);
+    const passed = later.flatMap((each) => each.part?.passed ?? []);
+    if (part?.failed.length) return !part.failed.every((pick) => isAmong(pick, passed));
+    return !later.some((each) => each.outcome === "passed" && each.command === command);
+  });
+}
+
+/** A part that may share a test with another is left out, so that none counts twice. */
+function passingTestsIn(parts: readonly Receipt[]): number {
+  const counted: TestPick[] = [];
+  let total = 0;
+  for (const { part, tests } of parts.toSorted((a, b) => (b.tests?.passed ?? 0) - (a.tests?.passed ?? 0))) {
+    if (!part?.passed.length || part.passed.some((pick) => overlaps(pick, counted))) continue;
+
+    counted.push(...part.passed);
+    total += tests?.passed ?? 0;
+  }
+  return total;
 }
 
 function statusOf({ outcome }: Receipt): Status {
