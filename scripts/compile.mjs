@@ -64,7 +64,12 @@ const CACHED = {
 const ON_DEMAND = {
   shell: ["src/shell/parse.ts", "src/evidence/agent-runs/recognise.ts"],
   looks: ["src/session/keeping/on-demand.ts"],
-  checks: ["src/session/checks.ts", "src/session/facts.ts"],
+  checks: [
+    "src/session/checks.ts",
+    "src/session/facts.ts",
+    "src/session/background-on-demand.ts",
+    "src/evidence/background/wake.ts",
+  ],
   view: ["src/ledger/view.ts", "src/ledger/prompt-text.ts", "src/session/forks.ts"],
   gemini: ["src/hosts/gemini/payloads.ts"],
 };

@@ -12,6 +12,7 @@ import { plain } from "../text/plain.ts";
 import { homeFolder } from "../workspace/home.ts";
 import { describeError } from "../workspace/user-files.ts";
 import { age, port, positive, price, repeated } from "./arguments.ts";
+import { addBackgroundCommand } from "./checks/background.ts";
 import { type CheckOptions, check } from "./checks/check.ts";
 import { arrangeHelp } from "./help.ts";
 import { addFactCommands } from "./knowledge/fact-commands.ts";
@@ -122,6 +123,7 @@ export function program(): Command {
     .action(async (names: string[], options: CheckOptions) =>
       print(await check(names, options), options.json === true),
     );
+  addBackgroundCommand(root);
   addLossCommands(root);
   addFactCommands(root);
   addTaskCommands(root);

@@ -90,6 +90,7 @@ export interface Look {
 export function sendBack(
   failures: readonly Look[],
   asked: readonly { standing: Standing; command?: string }[],
+  opening = "The work is not verified yet.",
 ): string {
   const failing = (excerpts: number) =>
     failures.flatMap(({ standing: { check, receipt }, earlier }, index) => {
@@ -119,7 +120,7 @@ export function sendBack(
       : [];
 
   for (let excerpts = failures.length; ; excerpts--) {
-    const text = [`${TAG} The work is not verified yet.`, ...failing(excerpts), ...requests, ...closing].join("\n");
+    const text = [`${TAG} ${opening}`, ...failing(excerpts), ...requests, ...closing].join("\n");
     if (text.length <= MAX_RETURN || excerpts === 0) return text;
   }
 }

@@ -53,6 +53,7 @@ async function read({ repo }: FactStore, probe: Probe): Promise<Reading> {
   const { exitCode, outcome, cause, log } = await execute(repo, repo.worktree.root, probe, {
     signal: new AbortController().signal,
     onOutput,
+    onlyReads: true,
   });
 
   const about = {

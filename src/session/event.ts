@@ -7,6 +7,8 @@ import type { Effect } from "../shell/effects.ts";
 /** Something that happened in a host, in a host-neutral form. */
 export type Event = Identity & {
   readonly cwd: string;
+  /** Set where the host would not show the answer's `tell`, so that what can wait does. */
+  readonly cannotTell?: boolean;
   /** Reads what the host's transcript has gained since `bookmark`. */
   readonly catchUp?: (bookmark: string | undefined) => History;
 } & Happening;
@@ -50,6 +52,8 @@ export type Happening =
       readonly lentSandbox?: (home: string) => string | undefined;
       /** Whether the session may well end with this stop, as a headless one does, so that a later failure reaches nobody. */
       readonly isLast?: () => boolean;
+      /** The id of the process with whose death the session is over. Without one, nothing runs after the stop. */
+      readonly hostProcess?: () => number | undefined;
     }
   | { readonly kind: "end" };
 

@@ -6,6 +6,7 @@
 import { dirname, join } from "node:path";
 import { loadWritten, type Source, type Validated } from "../config/cache.ts";
 import { inForce, trustedConfigs, trustPath } from "../config/trust.ts";
+import { type BackgroundState, readState } from "../evidence/background/state.ts";
 import { keepBounded } from "../ledger/bounds.ts";
 import { openLedger, type Place } from "../ledger/ledger.ts";
 import { EvidenceStore } from "../store/evidence-store.ts";
@@ -18,6 +19,7 @@ import { openWorkspace, type Workspace } from "../tree/workspace.ts";
 import { statOf } from "../workspace/files.ts";
 import { OutOfTime } from "../workspace/process.ts";
 import { findWorktree, mainCheckout, storeFolder, type Worktree, worktreeAt } from "../workspace/repository.ts";
+import { giveWay, withLateResults } from "./background.ts";
 import { followClock } from "./clock.ts";
 import { type Answer, type Event, SILENCE } from "./event.ts";
 import { noteOnFacts } from "./fact-notes.ts";
@@ -55,6 +57,8 @@ interface Live {
   readonly worktree: Worktree;
   readonly log: (error: unknown) => void;
   readonly guarded: Guarded;
+  /** The state of the background run when the event came, if there was any. */
+  readonly background?: BackgroundState;
 }
 
 /**
@@ -69,15 +73,23 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
     return guardedBy(log)(() => answerInRemains(event, runtime, log)) ?? SILENCE;
   }
 
-  const live: Live = { event, runtime, worktree, log, guarded: guardedBy(log) };
+  let live: Live = { event, runtime, worktree, log, guarded: guardedBy(log) };
   let repo: Repo | undefined;
   let guard: WorkGuard | undefined;
   try {
-    const workspace = openWorkspace(worktree, runtime.home, deadlineFor(event, runtime));
+    let workspace = openWorkspace(worktree, runtime.home, deadlineFor(event, runtime));
     repo = repoOfEvent(live, workspace);
+
+    const background = readState(repo.evidenceStore);
+    if (background) {
+      live = afterGivingWay(live, repo, workspace, background);
+      workspace = openWorkspace(worktree, runtime.home, deadlineFor(event, live.runtime));
+      repo = { ...repo, deadline: deadlineFor(event, live.runtime) };
+    }
+
     // Git's settings are kept only where there is a ledger, and the first look asks for them.
     if (event.kind === "start") orUndefined(() => openLedgerDatabase(storeFolder(worktree)));
-    guard = guardWork(event, runtime, repo, workspace, log);
+    guard = guardWork(event, live.runtime, repo, workspace, log);
     return answerIn(live, repo, workspace, guard);
   } catch (error) {
     noteFailure(live, error);
@@ -86,6 +98,14 @@ export function answerLive(event: Event, runtime: Runtime): Answer | Promise<Ans
     const answer = event.kind === "stop" && mayHaveChecks ? { ...SILENCE, tell: faultNotice(error) } : SILENCE;
     return guard?.finish(answer, undefined) ?? answer;
   }
+}
+
+/** The event's own time begins when the background run has gone. */
+function afterGivingWay(live: Live, repo: Repo, workspace: Workspace, background: BackgroundState): Live {
+  const { event, runtime, guarded } = live;
+  const before = Date.now();
+  guarded(() => giveWay(repo, workspace, event, background));
+  return { ...live, background, runtime: { ...runtime, startedAt: runtime.startedAt + Date.now() - before } };
 }
 
 function answerIn(live: Live, opened: Repo, first: Workspace, guard: WorkGuard): Answer | Promise<Answer> {
@@ -112,7 +132,10 @@ function answerIn(live: Live, opened: Repo, first: Workspace, guard: WorkGuard):
     const withLedger = ledgerLater(live, place);
     const stopRuntime = { startedAt: runtime.startedAt, withLedger, keepAround: guard.keepAround, log: live.log };
     const answer = answerStop(repo, event, handled.turn.writes, stopRuntime);
-    const finish = (settled: Answer) => {
+    const finish = (given: Answer) => {
+      // The run may have ended while the stop waited.
+      const late = { ...repo, deadline: Date.now() + TURN_BUDGET_MS };
+      const settled = guarded(() => withLateResults(late, event, readState(repo.evidenceStore), given)) ?? given;
       if (settled.sendBack) withLedger(reopenRequest);
       return guard.finish(outage.due ? tellOutage(settled, withLedger) : settled, handled);
     };
@@ -121,7 +144,8 @@ function answerIn(live: Live, opened: Repo, first: Workspace, guard: WorkGuard):
 
   const onFacts = guarded(() => noteOnFacts(repo, event, handled, notes));
   const note = [takeNotices(event), handled.answer.note, onFacts].filter(Boolean).join("\n");
-  return guard.finish({ ...handled.answer, note: note || undefined }, handled);
+  const answer = { ...handled.answer, note: note || undefined };
+  return guard.finish(guarded(() => withLateResults(repo, event, live.background, answer)) ?? answer, handled);
 }
 
 /** What was gathered for an event before the ledger was locked. */

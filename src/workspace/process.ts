@@ -60,10 +60,16 @@ export function runProgramLater(program: string, args: readonly string[], option
   });
 }
 
-/** Starts a program that goes on after this process has ended, and of which nothing more is heard. */
-export function startDetached(program: string, args: readonly string[], cwd: string): void {
-  const child = childProcess().spawn(program, args, { cwd, detached: true, stdio: "ignore" });
+/** Starts a program that goes on after this process has ended, and of which nothing more is heard. Returns its id. */
+export function startDetached(
+  program: string,
+  args: readonly string[],
+  cwd: string,
+  env = process.env,
+): number | undefined {
+  const child = childProcess().spawn(program, args, { cwd, env, detached: true, stdio: "ignore" });
   child.on("error", () => undefined).unref();
+  return child.pid;
 }
 
 function spawnOptionsFor(program: string, { cwd, deadline, env }: RunOptions) {

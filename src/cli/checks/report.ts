@@ -102,9 +102,13 @@ function runOf({ status, receipt }: Standing): string {
   if (!receipt || status === "stale" || receipt.outcome === "timeout") return "";
 
   const { kind, host } = receipt.by;
-  const who = { agent: `the agent (${host})`, person: "a person", "stop guard": "the stop guard", task: "its task" }[
-    kind
-  ];
+  const who = {
+    agent: `the agent (${host})`,
+    person: "a person",
+    "stop guard": "the stop guard",
+    background: "the background run",
+    task: "its task",
+  }[kind];
   return `${formatDuration(receipt.duration)}, run by ${who}`;
 }
 

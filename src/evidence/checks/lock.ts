@@ -2,18 +2,18 @@
  * One run of a check at a time in a worktree. It is a file that its holder renews, and not the system's lock of
  * store/lock.ts, since a check must also run where a sandbox keeps SQLite from the store.
  */
-import { readFileSync, readlinkSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { digest } from "../../basis/digest.ts";
 import type { EvidenceStore } from "../../store/evidence-store.ts";
 import { orUndefined } from "../../text/errors.ts";
+import { processNamespace } from "../../workspace/processes.ts";
 
 const BEAT_MS = 1000;
 const SILENT_MS = 15_000;
 const POLL_MS = 50;
 
-/** A process id means something only in its own namespace, and a sandbox or container has another. */
-const namespace = () => orUndefined(() => readlinkSync("/proc/self/ns/pid")) ?? "";
+const FOLDER = "running";
 
 /**
  * Waits until no other process is running a check in this worktree, and then marks it as running. Returns what takes
@@ -25,7 +25,7 @@ export async function lockCheck(
   signal: AbortSignal,
   onWait: () => void,
 ): Promise<(() => void) | undefined> {
-  const name = `running/${digest(check)}`;
+  const name = `${FOLDER}/${digest(check)}`;
   for (let waited = false; !signal.aborted; waited = true) {
     const release = isTaken(evidenceStore, name) ? undefined : mark(evidenceStore, name);
     if (release) return release;
@@ -36,12 +36,16 @@ export async function lockCheck(
   return undefined;
 }
 
+export function isAnyCheckRunning(evidenceStore: EvidenceStore): boolean {
+  return evidenceStore.list(FOLDER).some((name) => isTaken(evidenceStore, name));
+}
+
 function isTaken(evidenceStore: EvidenceStore, name: string): boolean {
   const found = evidenceStore.find(name);
   if (!found) return false;
 
   const [pid, where] = orUndefined(() => readFileSync(found.path, "utf8"))?.split(" ") ?? [];
-  const gone = where === namespace() && orUndefined(() => process.kill(Number(pid), 0)) === undefined;
+  const gone = where === processNamespace() && orUndefined(() => process.kill(Number(pid), 0)) === undefined;
   if (!gone && Math.abs(Date.now() - found.writtenAt) < SILENT_MS) return true;
 
   if (evidenceStore.find(name)?.writtenAt === found.writtenAt) evidenceStore.remove(name);
@@ -54,7 +58,7 @@ function mark(evidenceStore: EvidenceStore, name: string): (() => void) | undefi
   let beaten = false;
   evidenceStore.inFirst(name, (path) => {
     try {
-      writeFileSync(path, `${process.pid} ${namespace()}`, { flag: "wx" });
+      writeFileSync(path, `${process.pid} ${processNamespace()}`, { flag: "wx" });
       own = path;
     } catch (error) {
       // A full disk takes the file but not its text, and we would wait for our own mark.

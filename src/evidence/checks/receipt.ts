@@ -9,7 +9,7 @@ import type { RunWrites } from "./outputs.ts";
 
 /** Who ran a check. */
 export interface Runner {
-  readonly kind: "person" | "agent" | "stop guard" | "task";
+  readonly kind: "person" | "agent" | "stop guard" | "background" | "task";
   readonly host?: string;
   readonly session?: string;
 }

@@ -8,6 +8,7 @@ import { runStartOf } from "../../tree/touched.ts";
 import { statOf } from "../../workspace/files.ts";
 import { withoutRepository } from "../../workspace/git-process.ts";
 import { type Launch, runInGroup } from "../../workspace/process-group.ts";
+import { makeWay } from "../background/control.ts";
 import type { Case } from "../reports/read.ts";
 import { Capture } from "./capture.ts";
 import { lockCheck } from "./lock.ts";
@@ -27,6 +28,8 @@ export interface Execution {
   readonly onOutput?: Launch["onOutput"];
   readonly onCase?: (found: Case) => void;
   readonly env?: NodeJS.ProcessEnv;
+  /** Whether it only reads, so that the background run need not give way to it. */
+  readonly onlyReads?: boolean;
 }
 
 export interface CheckRunOptions extends Execution {
@@ -105,15 +108,17 @@ async function runOnce(
 
 /** Runs a check's or probe's command in a checkout. */
 export async function execute(
-  { config, worktree }: Repo,
+  { config, worktree, evidenceStore }: Repo,
   root: string,
   check: Pick<Check, "run" | "cwd" | "timeout"> & Pick<Launch, "args">,
-  { signal, onOutput, onCase, env }: Execution,
+  { signal, onOutput, onCase, env, onlyReads }: Execution,
 ): Promise<Omit<Ending, "by" | "command" | "alone">> {
   const cwd = join(root, check.cwd);
   const blocked = (cause: string) =>
     ({ outcome: "blocked", cause, exitCode: null, duration: 0, log: "", tests: undefined }) as const;
   if (!statOf(cwd)?.isDirectory()) return blocked(`its folder ${check.cwd} is missing`);
+
+  if (!onlyReads) makeWay({ evidenceStore });
 
   const capture = new Capture(onCase);
   const ending = new AbortController();

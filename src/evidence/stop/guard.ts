@@ -25,7 +25,7 @@ export type StopDecision =
   | { readonly kind: "return"; readonly text: string; readonly reasons: readonly string[] }
   | { readonly kind: "stop"; readonly text: string };
 
-const MAX_RETURNS = 3;
+export const MAX_RETURNS = 3;
 
 /** Sends the agent back for what is new to it, or lets it stop and says what the user should know. */
 export function decideStop({ looks, requests, tree, message, returns }: Stop): StopDecision {

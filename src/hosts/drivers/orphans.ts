@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readlinkSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isWithin } from "../../basis/paths.ts";
-import { decodeExactly } from "../../text/decode.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { realPath } from "../../workspace/files.ts";
+import { otherProcesses, variableOf } from "../../workspace/processes.ts";
 
 /** Every agent gets its attempt's id in this, and hands it down to what it starts. */
 export const ATTEMPT_VARIABLE = "HOLDSTRUE_ATTEMPT";
@@ -31,7 +31,7 @@ export function endAnywhere(id: string): Promise<number> {
 async function endAll(root: string, isWanted: (id: string) => boolean): Promise<number> {
   const found = new Set<number>();
   const isOrphan = (pid: number) => {
-    const id = found.has(pid) || worksIn(pid, root) ? attemptOf(pid) : undefined;
+    const id = found.has(pid) || worksIn(pid, root) ? variableOf(pid, ATTEMPT_VARIABLE) : undefined;
     return id !== undefined && isWanted(id);
   };
 
@@ -49,18 +49,7 @@ async function endAll(root: string, isWanted: (id: string) => boolean): Promise<
   return found.size;
 }
 
-function otherProcesses(): number[] {
-  const names = orUndefined(() => readdirSync("/proc")) ?? [];
-  return names.map(Number).filter((pid) => pid > 0 && pid !== process.pid);
-}
-
 function worksIn(pid: number, root: string): boolean {
   const cwd = orUndefined(() => readlinkSync(`/proc/${pid}/cwd`))?.replace(/ \(deleted\)$/, "");
   return cwd !== undefined && isWithin(cwd, root);
-}
-
-/** A process that has ended has no environment, even before its parent has waited for it. */
-function attemptOf(pid: number): string | undefined {
-  const variables = orUndefined(() => decodeExactly(readFileSync(`/proc/${pid}/environ`)))?.split("\0");
-  return variables?.find((each) => each.startsWith(`${ATTEMPT_VARIABLE}=`))?.slice(ATTEMPT_VARIABLE.length + 1);
 }

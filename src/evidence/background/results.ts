@@ -1,0 +1,121 @@
+/** Who is to hear of a background run's result, and what they hear. */
+import type { NamedCheck } from "../../config/trust.ts";
+import { orUndefined } from "../../text/errors.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { latestScan } from "../../tree/scan.ts";
+import { failedAlready } from "../checks/diagnosis.ts";
+import { definitionOf, type Receipt, receiptsOf } from "../checks/receipt.ts";
+import { judge } from "../checks/standing.ts";
+import { type Finding, findingsFor } from "../findings/findings.ts";
+import { startFor } from "../stop/start.ts";
+import type { SessionName } from "../stop/work.ts";
+import { changeState } from "./control.ts";
+import { type LateResult, type Listener, listenerIn, readState } from "./state.ts";
+import { type Late, lateFailures, lateLine } from "./text.ts";
+
+/** What a session is to hear of a receipt, if anything. */
+export function resultFor(repo: Repo, check: NamedCheck, receipt: Receipt, listener: Listener): LateResult | undefined {
+  const result = { check: check.name, receipt: receipt.id, forAgent: false, forPerson: true };
+  if (receipt.outcome === "passed") return findingsOn(repo, check, listener).length > 0 ? result : undefined;
+  if (receipt.outcome === "blocked" || receipt.outcome === "interrupted") return result;
+
+  const { failing = [], failed = 0 } = receipt.tests ?? {};
+  const areKnown = failed > 0 && failing.length >= failed && failing.every((name) => listener.known.includes(name));
+  const earlier = receiptsOf(repo.evidenceStore, check.name).find(({ id }) => listener.earlier.includes(id));
+  if (areKnown || (earlier && failedAlready(receipt, earlier))) return undefined;
+  return { ...result, forAgent: true, isNew: earlier !== undefined };
+}
+
+function findingsOn(repo: Repo, check: NamedCheck, name: SessionName): readonly Finding[] {
+  const present = latestScan(repo);
+  const judged = judge(repo, present);
+  return findingsFor(repo, present, judged, startFor(repo, undefined, name))(judged.standingOf(check));
+}
+
+/** Who can be told now, and what else each is being shown. */
+export interface Audience {
+  readonly agent: boolean;
+  readonly person: boolean;
+  readonly shownToAgent?: string;
+  readonly shownToPerson?: string;
+}
+
+export interface Heard {
+  readonly note?: string;
+  readonly tell?: string;
+}
+
+/** Each result is given once to the agent and once to the person, whichever processes ask. */
+export function takeResults(repo: Repo, name: SessionName, audience: Audience): Heard {
+  const { evidenceStore } = repo;
+  const lates = latesFor(repo, name);
+
+  const forAgent: Late[] = [];
+  const forPerson: Late[] = [];
+  changeState(evidenceStore, (state) => {
+    const listener = listenerIn(state, name);
+    if (!listener) return;
+
+    listener.results = listener.results.filter((result) => {
+      const late = lates.get(result.receipt);
+      if (!late) return !lates.has(result.receipt);
+
+      result.forAgent &&= !shows(audience.shownToAgent, late);
+      result.forPerson &&= !shows(audience.shownToPerson, late);
+      if (result.forAgent && audience.agent) forAgent.push(late);
+      if (result.forPerson && audience.person) forPerson.push(late);
+      result.forAgent &&= !audience.agent;
+      result.forPerson &&= !audience.person;
+      return result.forAgent || result.forPerson;
+    });
+  });
+
+  return {
+    note: forAgent.length > 0 ? lateFailures(forAgent) : undefined,
+    tell: forPerson.map(lateLine).join("\n") || undefined,
+  };
+}
+
+/** By receipt, the results that wait for a session. */
+export function latesFor(repo: Repo, name: SessionName): Map<string, Late | undefined> {
+  const waiting = listenerIn(readState(repo.evidenceStore), name)?.results ?? [];
+  return new Map(waiting.map((result) => [result.receipt, lateOf(repo, name, result)]));
+}
+
+/** Undefined if a later run, or a change of the check, has made it no news. */
+function lateOf(repo: Repo, name: SessionName, result: LateResult): Late | undefined {
+  const check = repo.config.checks.find((each) => each.name === result.check);
+  const receipts = receiptsOf(repo.evidenceStore, result.check);
+  const index = receipts.findIndex(({ id }) => id === result.receipt);
+  const receipt = receipts[index];
+  if (!check || receipt?.definition !== definitionOf(check)) return undefined;
+
+  const isOwnVerdict = ({ by, outcome }: Receipt) =>
+    outcome === "failed" && by.session === name.session && by.kind !== "background";
+  if (receipts.slice(0, index).some((later) => later.outcome === "passed" || isOwnVerdict(later))) return undefined;
+
+  const late = { check, receipt, earlier: result.isNew ? ("different" as const) : undefined, findings: [] };
+  // A tool hook may have no time to look at every file.
+  const present = orUndefined(() => latestScan(repo));
+  if (!present) return receipt.outcome === "passed" ? undefined : { ...late, changed: undefined };
+
+  const judged = judge(repo, present);
+  const hasPassed = judged.standingOf(check).status === "passed";
+  if (hasPassed !== (receipt.outcome === "passed")) return undefined;
+  if (hasPassed) {
+    const findings = findingsOn(repo, check, name);
+    return findings.length > 0 ? { ...late, findings, changed: [] } : undefined;
+  }
+
+  const freshness = judged.compareFor(check, receipt.behind, receipt.tree, present.tree);
+  return {
+    ...late,
+    changed: freshness.status === "current" ? [] : freshness.status === "stale" ? freshness.files : undefined,
+  };
+}
+
+/** Whether a text tells of this very failure, as that of a caller who has shared the run does. */
+function shows(text: string | undefined, { check, receipt }: Late): boolean {
+  const line = text?.split("\n").find((each) => each.includes(check.name) && /\bfailed\b/.test(each));
+  return line !== undefined && (receipt.tests?.failing ?? []).slice(0, 3).every((name) => text?.includes(name));
+}

@@ -1,0 +1,112 @@
+import { randomUUID } from "node:crypto";
+import { digest } from "../../basis/digest.ts";
+import type { NamedCheck } from "../../config/trust.ts";
+import { thisProgram } from "../../program.ts";
+import { orUndefined } from "../../text/errors.ts";
+import { filesOnDisk } from "../../tree/content.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { latestScan } from "../../tree/scan.ts";
+import { startDetached } from "../../workspace/process.ts";
+import { nameOfProcess } from "../../workspace/processes.ts";
+import { type Judge, judge } from "../checks/standing.ts";
+import { builds } from "../project/builds.ts";
+import { type SessionName, workOf } from "../stop/work.ts";
+import { BACKGROUND_VARIABLE, changeState, liveRun, makeWay } from "./control.ts";
+import { type BackgroundRun, type BackgroundState, type Listener, listenerIn, readState } from "./state.ts";
+import { keepWakeCommand } from "./wake.ts";
+
+/** The hidden command that is the background run. */
+export const BACKGROUND_COMMAND = "run-in-background";
+
+export interface BackgroundRequest extends SessionName {
+  /** The id of the process with whose death the session is over. Without one, nothing is started. */
+  readonly hostProcess: number | undefined;
+  /** In the order in which they are to run. What an earlier run has left for this session follows them. */
+  readonly checks: readonly NamedCheck[];
+  /** A command prefix that the host has lent. */
+  readonly sandbox?: string;
+  /** The tests whose failure is no news to the agent. */
+  readonly known: readonly string[];
+  /** When the person last spoke. Wakes are counted from then, and without it there are none. */
+  readonly promptAt?: number;
+  /** A program with its arguments that wakes the agent, on a host that needs one. */
+  readonly wakeCommand?: readonly string[];
+}
+
+/** The check of that name, if the trusted config lets it run after a stop. */
+export function backgroundCheck({ config, worktree }: Repo, name: string): NamedCheck | undefined {
+  const check = config.checks.find((each) => each.name === name);
+  if (!check || check.doubt || check.removed || check.when !== "stop") return undefined;
+  if (config.background === false || config.verify === "ask" || config.stop === "off") return undefined;
+  return builds(check, filesOnDisk(worktree.root)) ? undefined : check;
+}
+
+/** Starts the worktree's background run, or joins it. Returns whether it now has work for this session. Never throws. */
+export function startBackground(repo: Repo, request: BackgroundRequest): boolean {
+  return orUndefined(() => startOrJoin(repo, request)) ?? false;
+}
+
+function startOrJoin(repo: Repo, request: BackgroundRequest): boolean {
+  const { evidenceStore } = repo;
+  const { hostProcess, sandbox = "" } = request;
+  const before = listenerIn(readState(evidenceStore), request);
+  if (hostProcess === undefined || (request.checks.length === 0 && !before)) return false;
+
+  const judged = judge(repo, latestScan(repo));
+  const asked = request.checks.flatMap(({ name }) => backgroundCheck(repo, name) ?? []);
+  const left = (before?.checks ?? [])
+    .flatMap((name) => backgroundCheck(repo, name) ?? [])
+    .filter((check) => !hasWholeResult(judged, check));
+  const checks = [...new Set([...asked, ...left].map(({ name }) => name))];
+  const earlier = asked.flatMap((check) => earlierReceipt(repo, request, judged, check));
+
+  // One process has one sandbox.
+  if (checks.length > 0 && liveRun(evidenceStore)?.sandbox !== digest(sandbox)) makeWay(repo);
+
+  return changeState(evidenceStore, (state) => {
+    const listener = listenTo(state, request, hostProcess);
+    listener.checks = checks;
+    listener.idleAfter = request.promptAt;
+    if (asked.length > 0) Object.assign(listener, { known: [...request.known], earlier });
+    if (checks[0] === undefined) return false;
+
+    state.run ??= launch(repo, checks[0], sandbox);
+    if (state.run && request.wakeCommand && repo.config.background === "wake")
+      keepWakeCommand(repo.home, state.run.id, request, request.wakeCommand);
+    listener.askedAt = state.run?.sandbox === digest(sandbox) ? Date.now() : undefined;
+    return listener.askedAt !== undefined;
+  });
+}
+
+/** The session's entry, which is made if it has none. */
+function listenTo(state: BackgroundState, { host, session }: SessionName, hostProcess: number): Listener {
+  const before = listenerIn(state, { host, session });
+  const empty = { host, session, checks: [], known: [], earlier: [], results: [] };
+  const listener = { ...(before ?? empty), hostProcess: nameOfProcess(hostProcess) };
+  state.sessions = [...state.sessions.filter((each) => each !== before), listener];
+  return listener;
+}
+
+function hasWholeResult(judged: Judge, check: NamedCheck): boolean {
+  const { status, receipt } = judged.standingOf(check);
+  return status !== "stale" && status !== "missing" && !receipt?.part;
+}
+
+/** The id of the receipt that says how a check did before this work. A failure that the session brought in is part of that work. */
+function earlierReceipt(repo: Repo, name: SessionName, judged: Judge, check: NamedCheck): string[] {
+  const { turn, start } = workOf(repo.evidenceStore, name);
+  const [atTurn, atWork] = [turn?.tree, start?.tree].map((tree) => tree && judged.receiptOn(check, tree));
+  const isOwn = atTurn?.outcome !== "passed" && atTurn?.by.session === name.session;
+  const earlier = isOwn ? (atWork ?? atTurn) : (atTurn ?? atWork);
+  return earlier && earlier.outcome !== "blocked" ? [earlier.id] : [];
+}
+
+/** The sandbox goes as an argument, which no agent can change. */
+function launch({ worktree }: Repo, check: string, sandbox: string): BackgroundRun | undefined {
+  const id = randomUUID();
+  const [node, script] = thisProgram();
+  const env = { ...process.env, [BACKGROUND_VARIABLE]: id };
+  const pid = startDetached(node, [script, BACKGROUND_COMMAND, "--", sandbox], worktree.root, env);
+  if (pid === undefined) return undefined;
+  return { id, process: nameOfProcess(pid), sandbox: digest(sandbox), check, since: Date.now() };
+}
