@@ -1,9 +1,11 @@
+import { runningInBackground } from "../../evidence/background/control.ts";
 import { describeObserved } from "../../ledger/text.ts";
 import { type ContextStatus, liveContexts } from "../../session/status.ts";
+import { EvidenceStore } from "../../store/evidence-store.ts";
 import { withLedger } from "../../store/existing-ledger.ts";
 import { counted } from "../../text/numbers.ts";
 import { listOf, plain } from "../../text/plain.ts";
-import { ago } from "../../text/time.ts";
+import { ago, iso } from "../../text/time.ts";
 import { openWorkspace } from "../../tree/workspace.ts";
 import { homeFolder } from "../../workspace/home.ts";
 import { currentWorktree, type Report } from "../terminal/report.ts";
@@ -21,10 +23,25 @@ export function status({ all = false }: { all?: boolean }): Report {
   const none = all
     ? "No agent has run here yet. `holdstrue doctor` checks the hooks."
     : "No context is live. --all adds those that have ended.";
+  const ofContexts = contexts.length > 0 ? contexts.flatMap((context) => describe(context, all)).slice(1) : [none];
+  const running = runningInBackground({ evidenceStore: new EvidenceStore(worktree) });
   return {
-    data: { contexts },
-    lines: contexts.length > 0 ? contexts.flatMap((context) => describe(context, all)).slice(1) : [none],
+    data: { contexts, background: running.map((each) => ({ ...each, since: iso(each.since) })) },
+    lines: [...ofContexts, ...describeBackground(running)],
   };
+}
+
+function describeBackground([first, ...queued]: ReturnType<typeof runningInBackground>): string[] {
+  if (!first) return [];
+
+  const next =
+    queued.length > 0
+      ? `; then ${listOf(
+          queued.map(({ check }) => check),
+          8,
+        )}`
+      : "";
+  return ["", `In the background: ${plain(first.check)}, begun ${ago(first.since)}${next}`];
 }
 
 function describe(context: ContextStatus, all: boolean): string[] {
