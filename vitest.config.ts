@@ -7,6 +7,8 @@ const env = {
   XDG_DATA_HOME: "",
   CLAUDE_CONFIG_DIR: "",
   CLAUDE_PROJECT_DIR: "",
+  CLAUDE_CODE_SESSION_ATTENDED: "",
+  CLAUDE_CODE_ENTRYPOINT: "",
 };
 // Test files share a process, since importing the source anew for each would take a fifth of the time.
 const shared = {

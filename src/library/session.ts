@@ -35,7 +35,7 @@ export async function startSession(options: SessionOptions): Promise<Session> {
     },
     async stop(message) {
       reportsStops = true;
-      const stopping = { message, waiting: false, sandboxed: () => sandboxed };
+      const stopping = { message, waiting: false, sandboxed: () => sandboxed, isLast: () => true };
       const { sendBack, tell } = await client.send(() => ({ kind: "stop", ...stopping }));
       return { sendBack, tell };
     },

@@ -52,6 +52,8 @@ export type Happening =
       readonly lentSandbox?: (home: string) => string | undefined;
       /** Whether the session may well end with this stop, as a headless one does, so that a later failure reaches nobody. */
       readonly isLast?: () => boolean;
+      /** A program and its arguments that start a turn of the idle agent, on a host that watches no file for that. */
+      readonly wakeCommand?: () => readonly string[] | undefined;
       /** The id of the process with whose death the session is over. Without one, nothing runs after the stop. */
       readonly hostProcess?: () => number | undefined;
     }

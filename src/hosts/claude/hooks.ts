@@ -4,6 +4,7 @@ import { shellQuote } from "../../shell/quote.ts";
 import type { HostHooks } from "../hooks/host-hooks.ts";
 import { echoCommand, hookOutput, type Starting, startReason, withoutRepeats } from "../hooks/shared-format.ts";
 import { rowsAfter } from "../hooks/transcript.ts";
+import { findHostProcess } from "../host-process.ts";
 import { type Fields, fieldsAt, listAt, requiredFields, requiredList, requiredText, textAt } from "../payload.ts";
 import { outputKey, readShownResult, readToolResult } from "./live-results.ts";
 import { audit, missingServer, unpack } from "./resident.ts";
@@ -65,6 +66,8 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
           ({ type, status }) => type === "subagent" && status === "running",
         ),
         sandboxed: (home) => isSandboxed(claudeHooks.project() ?? cwd, home),
+        isLast: isUnattended,
+        hostProcess: () => findHostProcess("claude")?.pid,
       };
     case "SubagentStop":
       // The summariser of a compaction stops too, and has no type.
@@ -74,6 +77,12 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
     default:
       return undefined;
   }
+}
+
+/** No payload says so. Versions that lack the first variable have the second, which is `sdk-cli` under `-p`. */
+function isUnattended(): boolean {
+  const { CLAUDE_CODE_SESSION_ATTENDED: attended, CLAUDE_CODE_ENTRYPOINT: entry = "" } = process.env;
+  return attended ? attended === "0" : entry.startsWith("sdk-");
 }
 
 /** /branch copies the conversation under a new id, and each copied row names the session that it came from. */

@@ -1,8 +1,11 @@
 /** Codex's hooks: `read` makes an event of a payload, and `reply` puts our answer in the host's words. */
 import type { Answer, Event, Happening, Result, ToolCall } from "../../session/event.ts";
+import { WAKE_PROMPT } from "../alert.ts";
 import type { HostHooks } from "../hooks/host-hooks.ts";
 import { echoCommand, hookOutput, withoutRepeats } from "../hooks/shared-format.ts";
+import { findHostProcess } from "../host-process.ts";
 import { type Fields, requiredText, ShapeError, textAt, textsIn } from "../payload.ts";
+import { findCodex, isHeadless, wakeCommand } from "./process.ts";
 import { agentOf, audit, unpack } from "./resident.ts";
 import { isTruncated } from "./result-text.ts";
 import { followRollout, isSandboxed, timeSinceStart } from "./rollout.ts";
@@ -34,8 +37,10 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
   switch (requiredText(payload, "hook_event_name")) {
     case "SessionStart":
       return readStart(payload);
-    case "UserPromptSubmit":
-      return { kind: "prompt", text: requiredText(payload, "prompt"), interrupts: false };
+    case "UserPromptSubmit": {
+      const prompt = requiredText(payload, "prompt");
+      return { kind: "prompt", text: prompt === WAKE_PROMPT ? undefined : prompt, interrupts: false };
+    }
     case "PreToolUse":
       // A patch that is run through the shell has had its verdict as a shell call.
       if (payload.parent_tool_use_id) return undefined;
@@ -52,6 +57,9 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
         message: textAt(payload, "last_assistant_message") ?? "",
         waiting: false,
         sandboxed: () => isSandboxed(textAt(payload, "transcript_path")),
+        isLast: () => isHeadless(findCodex()?.words ?? []),
+        hostProcess: () => findHostProcess("codex")?.pid,
+        wakeCommand: () => wakeCommand(requiredText(payload, "session_id")),
       };
     case "SubagentStop":
     case "SessionEnd":

@@ -2,11 +2,13 @@ import { digest } from "../../basis/digest.ts";
 import type { Answer, Event, Happening, Result, ToolCall } from "../../session/event.ts";
 import { TAG } from "../../text/plain.ts";
 import { echoCommand, startReason } from "../hooks/shared-format.ts";
+import { findHostProcess } from "../host-process.ts";
 import { positive } from "../native-call.ts";
 import { type Fields, fieldsAt, requiredFields, requiredText, textAt, textsIn } from "../payload.ts";
 import { CUT } from "../recordings/recording.ts";
 import { type Chat, findCall, followChat } from "./chat.ts";
 import { dropAllPending, dropPending, leavePending, pendingFor } from "./pending.ts";
+import { isHeadless } from "./process.ts";
 import { exitCodeIn, unwrap } from "./results.ts";
 import { isSandboxed } from "./sandbox.ts";
 import { readCall } from "./tools.ts";
@@ -41,6 +43,8 @@ function readTurn(payload: Fields): Happening | undefined {
         message: textAt(payload, "prompt_response") ?? "",
         waiting: false,
         sandboxed: isSandboxed,
+        isLast: () => isHeadless(findHostProcess("gemini")),
+        hostProcess: () => findHostProcess("gemini")?.pid,
       };
     case "SessionEnd":
       return { kind: "end" };

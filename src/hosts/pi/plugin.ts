@@ -180,7 +180,7 @@ function guardStops({ on, send }: Session): void {
     const isGoingOn = event.continue === true || listAt(fieldsAt(event, "context"), "pendingMessages").length > 0;
     if (textAt(event, "outcome") !== "completed" || isGoingOn) return undefined;
 
-    const reply = await send("stop", context, { text: lastWords });
+    const reply = await send("stop", context, { text: lastWords, isLast: !context.hasUI });
     if (!reply.sendBack) return undefined;
 
     const entry = { type: "custom_message", customType: "holdstrue", content: reply.sendBack, display: true };

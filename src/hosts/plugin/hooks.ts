@@ -69,7 +69,15 @@ function readHappening(dialect: CallReader, payload: Fields, cwd: string): Happe
         canShowView: payload.canShowView === true,
       };
     case "stop":
-      return { kind: "stop", message: textAt(payload, "text") ?? "", waiting: false, sandboxed: () => false };
+      return {
+        kind: "stop",
+        message: textAt(payload, "text") ?? "",
+        waiting: false,
+        sandboxed: () => false,
+        isLast: () => payload.isLast === true,
+        // This is the plugin's server, which ends with its host.
+        hostProcess: () => process.pid,
+      };
     case "permission":
     case "compacting":
     case "end":
