@@ -30,6 +30,7 @@ export default defineConfig({
       { test: { ...shared, name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"], exclude: [COMMANDS] } },
       { test: { ...shared, name: "commands", include: [COMMANDS] } },
       { test: { ...shared, name: "tasks", include: ["test/tasks/*.test.ts"] } },
+      { test: { ...shared, name: "runners", include: ["test/runners/*.test.ts"] } },
       { test: { ...shared, name: "soak", include: ["test/soak/*.test.ts"] } },
       { test: { ...shared, name: "ui", include: ["test/ui/*.test.ts"] } },
       { test: { ...shared, name: "cluster", include: ["test/cluster/*.test.ts"], testTimeout: 300_000 } },

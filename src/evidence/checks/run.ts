@@ -67,8 +67,7 @@ export async function runCheck(
   if (!unlock) return undefined;
 
   try {
-    const isFresh = latest && !hasWaited && Date.now() - latest.endedAt < FRESH_SCAN_MS;
-    const before = isFresh ? latest : scan(repo);
+    const before = latest && !hasWaited && isFresh(latest) ? latest : scan(repo);
     const shared = othersReceipt(repo, check, before, wantedAt);
     if (shared) return { receipt: shared, shared: true, after: before };
 
@@ -80,6 +79,10 @@ export async function runCheck(
   } finally {
     unlock();
   }
+}
+
+export function isFresh({ endedAt }: Scan): boolean {
+  return Date.now() - endedAt < FRESH_SCAN_MS;
 }
 
 function othersReceipt(repo: Repo, check: Check, present: Scan, wantedAt: number): Receipt | undefined {
@@ -130,10 +133,12 @@ export async function execute(
 
   // As in a step of CI, any line of several can fail it.
   const script = check.run.includes("\n") ? `set -e; ${check.run}` : check.run;
+  // A sandbox may not pass variables on.
+  const marked = `export ${RUNNING_VARIABLE}=${shellQuote(worktree.root)}; ${script}`;
   const startedAt = performance.now();
   try {
     const exitCode = await runInGroup({
-      script: config.sandbox ? `${config.sandbox} bash -o pipefail -c ${shellQuote(script)} bash "$@"` : script,
+      script: config.sandbox ? `${config.sandbox} bash -o pipefail -c ${shellQuote(marked)} bash "$@"` : script,
       args: check.args,
       cwd,
       env: { ...withoutRepository(process.env), ...env, PWD: cwd, [RUNNING_VARIABLE]: worktree.root },

@@ -2,6 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Check } from "../../config/config.ts";
+import { asPattern } from "../../text/patterns.ts";
 import { bringOver, checkOut } from "../../tree/copy.ts";
 import { coveredBy } from "../../tree/coverage.ts";
 import { coverageOf } from "../../tree/patterns.ts";
@@ -176,7 +177,7 @@ function isPackageOf(name: string, file: string): boolean {
 
 /** A runner puts the file and suites before a test's name, and parameters or subtests after it. */
 function casesOf({ name, parametrised }: Declared, file: string, cases: readonly Case[]): Case[] {
-  const literal = name.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  const literal = asPattern(name);
   const pattern = parametrised ? literal.replace(/%[a-z#]|\\\$\\\{.*?\\\}|\\\$[\w\\.]+/g, ".*") : literal;
   const ending = new RegExp(String.raw`(^|[>›] |::|[./]|^\S+ )${pattern}($|\[|/)`);
 

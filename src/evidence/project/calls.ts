@@ -11,7 +11,11 @@ export interface ProgramCall {
   readonly cwd: string;
   /** Where it stands in the text that it was read from. */
   readonly span?: readonly [start: number, end: number];
+  /** That text, which the calls in it share. */
+  readonly source?: Command;
 }
+
+export type Variables = Readonly<Record<string, string>>;
 
 /** What a call leads to. */
 export interface Lead {
@@ -25,6 +29,8 @@ export interface Lead {
   readonly members?: readonly string[];
   /** Whether its task is declared to ask a question or keep running. */
   readonly attended?: boolean;
+  /** The variables that a task runner gives its task. Undefined unless they, and its commands, are known exactly. */
+  readonly env?: Variables;
 }
 
 const OWN_FOLDER =
@@ -40,7 +46,8 @@ export function callsOfScript(file: string, { run, cwd }: Command): ProgramCall[
 }
 
 /** Every call that a command line may make inside the project, on any branch. Never throws. */
-export function callsOf({ run, cwd }: Command): ProgramCall[] {
+export function callsOf(source: Command): ProgramCall[] {
+  const { run, cwd } = source;
   const calls: ProgramCall[] = [];
   const surroundings = { home: "~", list: () => undefined, typeOf: () => undefined, ownerOf: () => ROOT };
   try {
@@ -48,7 +55,7 @@ export function callsOf({ run, cwd }: Command): ProgramCall[] {
   } catch {
     // Nested too deeply to parse: the calls so far are still true.
   }
-  return calls;
+  return calls.map((call) => ({ ...call, source }));
 }
 
 function walkList(statements: readonly Statement[], scope: ShellScope, calls: ProgramCall[]): void {

@@ -6,6 +6,8 @@ import { folderOf, within } from "../../tree/paths.ts";
 export interface Command {
   readonly run: string;
   readonly cwd: string;
+  /** Whether what runs it goes on when it fails. */
+  readonly mayFail?: boolean;
 }
 
 /** Stands for the repository's root where a command spells out an absolute path. */

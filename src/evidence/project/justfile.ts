@@ -1,5 +1,6 @@
 import type { ProjectFiles } from "../../tree/content.ts";
 import { folderOf, within } from "../../tree/paths.ts";
+import type { Variables } from "./calls.ts";
 import { cached, locate, ROOT, search } from "./files.ts";
 import { linesMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
 import {
@@ -103,7 +104,10 @@ function readItem(
   const [, recipe, parameters = "", needs = ""] = HEADER.exec(head) ?? [];
   const folder = folderOf(file);
 
-  if (keyword === "alias") module.aliases.set(name, { definition: define(`alias "${name}"`), target: value });
+  const flag = /^set\s+([\w-]+)$/.exec(head)?.[1];
+
+  if (flag) module.settings.set(flag, { definition: define(`setting "${flag}"`), value: "true" });
+  else if (keyword === "alias") module.aliases.set(name, { definition: define(`alias "${name}"`), target: value });
   else if (keyword === "set") module.settings.set(name, { definition: define(`setting "${name}"`), value });
   else if (name) {
     const definition = define(`variable "${name}"`, variableMeaning(name, expressionMeaning));
@@ -127,7 +131,7 @@ function taskOf(path: string, modules: readonly Module[]): RunnerTask | undefine
 
   const name = path.slice(module.prefix.length);
   const alias = module.aliases.get(name);
-  if (alias) return { definitions: [alias.definition], needs: [module.prefix + alias.target], commands: [] };
+  if (alias) return { definitions: [alias.definition], needs: [module.prefix + alias.target], commands: [], env: {} };
 
   const recipes = module.recipes.get(name);
   if (!recipes) return undefined;
@@ -156,9 +160,25 @@ function taskOf(path: string, modules: readonly Module[]): RunnerTask | undefine
       )
       .map((need) => module.prefix + need),
     commands: recipes.flatMap((recipe) => commandsOf(recipe, module)),
+    env: exportsFor(recipes, module),
     attended: recipes.some(({ attributes }) => /\bconfirm\b/.test(attributes)),
     hidden: recipes.some(({ parameters }) => parametersOf(parameters).some(({ required }) => required)),
   };
+}
+
+function exportsFor(recipes: readonly Recipe[], { settings, variables }: Module): Variables | undefined {
+  const exported = [...variables].filter(([, each]) => each.exported || settings.has("export"));
+  const entries = exported.map(([name, { value }]) => [name, literalOf(value)]);
+  const isExact =
+    recipes.length === 1 &&
+    entries.every(([, value]) => value !== undefined) &&
+    ![...settings.keys()].some((name) => name.startsWith("dotenv")) &&
+    ![...variables.values()].some(({ value }) => (/env\w*\(["'](\w+)/.exec(value)?.[1] ?? "") in process.env) &&
+    recipes.every(
+      ({ attributes, parameters, needs }) =>
+        !/\b(env|no-cd)\b/.test(attributes) && !parameters.includes("$") && !/[(&]/.test(needs),
+    );
+  return isExact ? Object.fromEntries(entries) : undefined;
 }
 
 function commandsOf({ attributes, parameters, body }: Recipe, module: Module) {
@@ -175,7 +195,8 @@ function commandsOf({ attributes, parameters, body }: Recipe, module: Module) {
 
   const lines = body.map((line) => fill(line.trim(), INTERPOLATION, lookUp));
   const isScript = lines[0]?.startsWith("#!") || /\bscript\b/.test(attributes);
-  return (isScript ? [lines.join("\n")] : lines.map((line) => line.replace(/^[@-]+/, ""))).map((run) => ({ run, cwd }));
+  if (isScript) return [{ run: lines.join("\n"), cwd }];
+  return lines.map((line) => ({ run: line.replace(/^[@-]+/, ""), cwd, mayFail: /^@?-/.test(line) }));
 }
 
 function parametersOf(text: string) {

@@ -20,6 +20,8 @@ export interface MakeAssignment {
 export type MakeLine =
   | ({ readonly kind: "rule" } & MakeRule)
   | ({ readonly kind: "assignment" } & MakeAssignment)
+  /** With no names, it exports all variables. */
+  | { readonly kind: "export"; readonly names: readonly string[] }
   | { readonly kind: "include"; readonly paths: string };
 
 const ASSIGNMENT = /^((?:(?:export|override|private) )*)([^\s:=?+!#]+) ?(:{0,3}=|[?+!]=) ?(.*)$/;
@@ -80,6 +82,8 @@ function readStatement(line: string, conditions: readonly string[]): MakeLine | 
 
   const paths = /^[-s]?include (.+)/.exec(line)?.[1];
   if (paths) return { kind: "include", paths };
+
+  if (/^export( [^:]*)?$/.test(line)) return { kind: "export", names: line.split(" ").slice(1) };
 
   const colon = line.replace(/\$[({][^(){}]*[)}]/g, (reference) => "x".repeat(reference.length)).indexOf(":");
   if (colon <= 0) return undefined;

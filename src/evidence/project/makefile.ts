@@ -1,5 +1,6 @@
 import type { ProjectFiles } from "../../tree/content.ts";
-import { cached, exists, expandGlob, locate, ROOT, unique } from "./files.ts";
+import type { Variables } from "./calls.ts";
+import { type Command, cached, exists, expandGlob, locate, ROOT, unique } from "./files.ts";
 import { type MakeAssignment, type MakeLine, type MakeRule, parseMakefile } from "./make-syntax.ts";
 import { linesMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
 import {
@@ -18,6 +19,10 @@ interface Makefile {
   readonly rules: Map<string, MakeRule[]>;
   readonly values: Map<string, string>;
   readonly exported: Set<string>;
+  /** The variables whose value depends on a condition or a target. */
+  readonly varying: Set<string>;
+  /** Whether it gives commands variables that are not followed here. */
+  hasHiddenExports: boolean;
   /** By name, then by file. */
   readonly definitions: Map<string, Map<string, RunnerDefinition>>;
 }
@@ -32,7 +37,16 @@ export const readMakefile = cached((files, file: string, cwd: string): TaskBook 
     ["CURDIR", `${ROOT}/${cwd}`],
     ["PWD", `${ROOT}/${cwd}`],
   ]);
-  const makefile: Makefile = { cwd, values, places: [], rules: new Map(), exported: new Set(), definitions: new Map() };
+  const makefile: Makefile = {
+    cwd,
+    values,
+    places: [],
+    rules: new Map(),
+    exported: new Set(),
+    varying: new Set(),
+    hasHiddenExports: false,
+    definitions: new Map(),
+  };
   include(file, makefile, files);
 
   return {
@@ -50,8 +64,16 @@ function include(file: string, makefile: Makefile, files: ProjectFiles): void {
   for (const line of parseMakefile(files.read(file) ?? "")) {
     if (line.kind === "rule") addRule(line, file, makefile);
     else if (line.kind === "assignment") addAssignment(line, file, makefile);
+    else if (line.kind === "export") addExports(line.names, makefile);
     else for (const path of includedBy(line, makefile, files)) include(path, makefile, files);
+
+    if (line.kind === "include" && /\.env\b/.test(line.paths)) makefile.hasHiddenExports = true;
   }
+}
+
+function addExports(names: readonly string[], makefile: Makefile): void {
+  for (const name of names) makefile.exported.add(name);
+  if (names.length === 0 || names.some((name) => name.includes("$"))) makefile.hasHiddenExports = true;
 }
 
 function includedBy({ paths }: Extract<MakeLine, { kind: "include" }>, makefile: Makefile, files: ProjectFiles) {
@@ -92,6 +114,8 @@ function addAssignment(assignment: MakeAssignment, file: string, makefile: Makef
   const earlier = makefile.values.get(name);
   const keeps = earlier !== undefined && (operator === "?=" || targets !== undefined);
   if (!keeps) makefile.values.set(name, operator === "+=" && earlier ? `${earlier} ${value}` : value);
+  if (targets || conditions.length > 0 || operator === "!=") makefile.varying.add(name);
+  if (exported && targets) makefile.hasHiddenExports = true;
   if (targets) return;
 
   if (exported) makefile.exported.add(name);
@@ -121,15 +145,14 @@ function taskOf(target: string, makefile: Makefile, files: ProjectFiles): Runner
   );
 
   const needs: string[] = [];
-  const lines: string[] = [];
+  const lines: Command[] = [];
   for (const name of unique(matched)) {
     const stem = stemOf(name, target) ?? "";
     for (const { prerequisites, recipe } of rules.get(name) ?? []) {
       const words = wordsOf(prerequisites, makefile).map((word) => word.replace("%", () => stem));
       needs.push(...words.filter((word) => word !== "|" && !word.includes("$")));
-      lines.push(
-        ...recipe.filter((line) => line.startsWith("\t")).map((line) => shellOf(line, target, stem, makefile)),
-      );
+      for (const line of recipe.filter((each) => each.startsWith("\t")))
+        lines.push({ run: shellOf(line, target, stem, makefile), cwd, mayFail: /^[\s@+]*-/.test(line) });
     }
   }
 
@@ -138,8 +161,35 @@ function taskOf(target: string, makefile: Makefile, files: ProjectFiles): Runner
     // Without .PHONY, a target that is named like a file or folder counts as done.
     definitions: [...own, ...(onDisk ? phony : []), ...[...variables].flatMap((name) => named(`variable "${name}"`))],
     needs: needs.filter((need) => rules.has(need) || !(need.includes(".") || isOnDisk(need))),
-    commands: (oneShell ? [lines.join("\n")] : lines).map((run) => ({ run, cwd })),
+    commands: oneShell ? [{ run: lines.map(({ run }) => run).join("\n"), cwd }] : lines,
+    env: exportsFor(text, makefile),
   };
+}
+
+/** What make adds to the environment of the rules with this text, if neither that nor they can be other than we read. */
+function exportsFor(text: string, makefile: Makefile): Variables | undefined {
+  const { values, exported, varying, rules } = makefile;
+  const names = unique([...exported, ...[...values.keys()].filter((name) => name in process.env && name !== "PWD")]);
+  const references = [text, ...names.map((name) => `$(${name})`)].join(" ");
+  const used = [...mentioned(references, variablesIn, (name) => values.get(name) ?? "")];
+  const isDefault = (name: string) =>
+    [...(makefile.definitions.get(`variable "${name}"`)?.values() ?? [])].some((each) => /[?+]=/.test(each.text));
+  const isInherited = (name: string) => name in process.env && (!values.has(name) || isDefault(name));
+
+  const isExact =
+    !makefile.hasHiddenExports &&
+    !rules.has(".EXPORT_ALL_VARIABLES") &&
+    !rules.has(".IGNORE") &&
+    !/^(ifn?(eq|def)|else)\b|(?<!\$)\$[<^?]/m.test(text) &&
+    !used.some((name) => name !== "SHELL" && (varying.has(name) || isInherited(name)));
+  if (!isExact) return undefined;
+
+  // Only a variable that names itself, as `PATH := bin:$(PATH)` does, is left unexpanded.
+  const entries = names
+    .filter((name) => name !== "SHELL")
+    .map((name) => [name, expand(`$(${name})`, makefile).replace(REFERENCE, (_, a, b) => process.env[a ?? b] ?? "")])
+    .map(([name, value = ""]) => [name, value.replaceAll("$(shell pwd)", `${ROOT}/${makefile.cwd}`)]);
+  return entries.some(([, value]) => value?.includes("$")) ? undefined : Object.fromEntries(entries);
 }
 
 /** What `%` stands for when a rule's target matches. */
@@ -172,6 +222,7 @@ function shellOf(line: string, target: string, stem: string, makefile: Makefile)
     makefile,
   )
     .replace(/\$\(shell pwd\)/g, () => `${ROOT}/${makefile.cwd}`)
+    .replace(/\$\((info|warning) [^()]*\)/g, "")
     .replaceAll("$(shell ", "$(")
     .replace(/^[ \t@+-]+/gm, "");
 }

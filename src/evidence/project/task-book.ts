@@ -1,3 +1,4 @@
+import type { Variables } from "./calls.ts";
 import type { Command } from "./files.ts";
 import type { Meaning } from "./meaning.ts";
 
@@ -17,6 +18,8 @@ export interface RunnerTask {
   readonly needs: readonly string[];
   /** With variables filled in, as far as they are known. */
   readonly commands: readonly Command[];
+  /** The variables that its commands get. Undefined unless they, and the commands, are known exactly. */
+  readonly env?: Variables;
   /** Whether it asks a question or keeps running. */
   readonly attended?: boolean;
   /** Whether its name alone cannot start it: it is internal, or needs an argument. */

@@ -26,6 +26,8 @@ export interface TaskRunner {
 
 const MISE_COMMANDS = /^(install|i|use|u|trust|exec|x|ls|env|set|settings|activate|doctor|tasks|upgrade|watch|fmt)$/;
 
+const PLAIN_OPTION = /^(-[Cfsk]|-j\d*|--(silent|quiet|no-print-directory)|--(directory|file|justfile|jobs)=.*)$/;
+
 const isTask = (word: string) => !word.includes("=") && !/^\d+$/.test(word);
 
 /** Opens the named file, or else the first that a search finds. */
@@ -123,24 +125,29 @@ export function followTaskRunner(call: ProgramCall, files: ProjectFiles): Lead |
       runner.open(state, cwd, file).definitions.findLast((each) => each.file === own && each.name === name)?.text,
   });
 
+  // Any other word may set a variable, or be a task's argument.
+  const isUnderstood = (arg: string, index: number) =>
+    PLAIN_OPTION.test(arg) || /^-[Cf]$/.test(args[index - 1] ?? "") || book.task(arg) !== undefined;
+  const env = args.every(isUnderstood) ? {} : undefined;
+
   const [name] = request.tasks;
   if (name === undefined) {
     const own = places.find((place) => files.read(place) !== undefined);
     const read = (state: ProjectFiles) => runner.open(state, cwd, file).first;
     const parts = own === undefined ? [] : [{ file: own, name: "default task", read, meaning: (text: string) => text }];
-    return { places, parts, next: book.first === undefined ? [] : [callOf(book.first)] };
+    return { places, parts, env, next: book.first === undefined ? [] : [callOf(book.first)] };
   }
 
   const isPlain = cwd === call.cwd && callOf(name).argv.join("\0") === call.argv.join("\0");
   if (!isPlain) {
     // The other words are a task's arguments.
     const known = request.tasks.filter((each) => book.task(each));
-    return { places, next: (known.length > 0 ? known : [name]).map(callOf) };
+    return { places, env, next: (known.length > 0 ? known : [name]).map(callOf) };
   }
 
   const task = book.task(name);
   if (!task) return { places, task: name };
 
   const next = [...task.needs.map(callOf), ...task.commands.flatMap(callsOf)];
-  return { places, next, task: name, parts: task.definitions.map(partOf), attended: task.attended };
+  return { places, next, task: name, parts: task.definitions.map(partOf), attended: task.attended, env: task.env };
 }

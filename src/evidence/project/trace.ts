@@ -10,6 +10,8 @@ import { followCoverage } from "./tool-configs.ts";
 
 /** A call that a command leads to. Steps may lead to each other in a circle. */
 export interface TracedCall extends ProgramCall, Omit<Lead, "next"> {
+  /** Its words with the launchers, as they were first met. */
+  readonly written: readonly string[];
   readonly next: TracedCall[];
 }
 
@@ -38,7 +40,8 @@ export function traceCalls(calls: readonly ProgramCall[], files: ProjectFiles): 
   let complete = true;
 
   for (const { calls, into, depth } of queue) {
-    for (const call of calls.map(launched)) {
+    for (const written of calls) {
+      const call = launched(written);
       const key = [call.cwd, ...call.argv].join("\0");
       const known = steps.get(key);
       if (known) {
@@ -47,7 +50,7 @@ export function traceCalls(calls: readonly ProgramCall[], files: ProjectFiles): 
         complete = false;
       } else {
         const lead = follow(call, files);
-        const step: TracedCall = { ...lead, argv: call.argv, cwd: call.cwd, next: [] };
+        const step: TracedCall = { ...lead, argv: call.argv, cwd: call.cwd, written: written.argv, next: [] };
         steps.set(key, step);
         into.push(step);
         queue.push({ calls: lead.next ?? [], into: step.next, depth: depth + 1 });
@@ -57,7 +60,8 @@ export function traceCalls(calls: readonly ProgramCall[], files: ProjectFiles): 
   return { first, steps: [...steps.values()], complete };
 }
 
-function follow(call: ProgramCall, files: ProjectFiles): Lead {
+/** What one call leads to, once `launched` has taken its launchers off. */
+export function follow(call: ProgramCall, files: ProjectFiles): Lead {
   for (const follower of FOLLOWERS) {
     const lead = follower(call, files);
     if (lead) return lead;

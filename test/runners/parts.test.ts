@@ -1,0 +1,286 @@
+import { existsSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { lockCheck } from "../../src/evidence/checks/lock.ts";
+import { prepare } from "../../src/evidence/related/part.ts";
+import { picksOfFailures } from "../../src/evidence/related/suite.ts";
+import { scan } from "../../src/tree/scan.ts";
+import { running, withCheck } from "./kit.ts";
+
+const AWKWARD = ["app/[id]/(a)/page", "-dash", 'it\'s "a" $(touch ran) {b,c}', "größe"];
+const scripts = (table, more = {}) => ({ "package.json": JSON.stringify({ name: "app", scripts: table, ...more }) });
+const picked = (files) => files.map((file) => ({ file }));
+
+describe.each([
+  ["vitest", "vitest --globals --coverage --reporter=json --outputFile=report.json", "", "js"],
+  ["jest", "jest --coverage --json --outputFile=report.json", "", "js"],
+  [
+    "node",
+    "node --test --test-reporter=junit --test-reporter-destination=report.json",
+    'const { test } = require("node:test");',
+    "js",
+  ],
+])("%s", (runner, command, header, ending) => {
+  const testOf = (condition) => `${header}\ntest("holds", () => { if (!(${condition})) throw new Error("no"); });\n`;
+  const sound = AWKWARD.map((name) => `${name}.test.${ending}`);
+
+  test("runs files of any name with the script's variables, and tells which passed, failed or did not load", async () => {
+    const { repo, suites, part } = withCheck("npm test", {
+      ...scripts({ test: `STYLE=strict ${command}` }),
+      ...Object.fromEntries(
+        sound.map((file) => [file, testOf('process.env.STYLE + process.env.npm_package_name === "strictapp"')]),
+      ),
+      "app/i/a/page.test.js": testOf("false"),
+      "wrong.test.js": testOf("false"),
+      "broken.test.js": `${header} (`,
+    });
+    const { outcome, part: result, tests } = await part([...sound, "wrong.test.js", "broken.test.js"]);
+
+    expect(suites().map((suite) => suite.runner)).toEqual([runner]);
+    expect([outcome, tests.passed, tests.failed]).toEqual(["failed", sound.length, 2]);
+    expect(result.passed).toEqual(picked(sound));
+    expect(result.failed.map(({ file }) => file).sort()).toEqual(["broken.test.js", "wrong.test.js"]);
+    expect(repo.sh("git status --porcelain")).toBe("");
+  });
+});
+
+describe("a file that the config leaves out", () => {
+  const failing = 'test("fails", () => { throw new Error("no"); });';
+
+  test.each([
+    [
+      "vitest",
+      "npx vitest run",
+      { "vitest.config.mjs": 'export default { test: { globals: true, exclude: ["e2e/**"] } };' },
+    ],
+    [
+      "jest",
+      "npx jest",
+      scripts(
+        {},
+        {
+          jest: {
+            testPathIgnorePatterns: ["e2e"],
+            coverageThreshold: { global: { lines: 100 } },
+            collectCoverage: true,
+          },
+        },
+      ),
+    ],
+  ])("is not run by %s, and does not count as passed", async (_, run, config) => {
+    const { part } = withCheck(run, { ...config, "e2e/a.test.js": failing, "b.test.js": 'test("holds", () => {});' });
+
+    expect(await part(["e2e/a.test.js", "b.test.js"], { failFast: true })).toMatchObject({
+      outcome: "passed",
+      part: { passed: [{ file: "b.test.js" }], failed: [] },
+    });
+    expect(await part(["e2e/a.test.js"])).toMatchObject({ outcome: "blocked", part: { passed: [], failed: [] } });
+  });
+});
+
+test("node:test runs TypeScript through tsx", async () => {
+  const { part } = withCheck("npm test", {
+    ...scripts({ test: "tsx --test test/*.ts" }),
+    "test/a.ts": 'import test from "node:test";\ntest("fails", (): void => { throw new Error("no"); });',
+  });
+
+  expect(await part(["test/a.ts"])).toMatchObject({ outcome: "failed", part: { failed: [{ file: "test/a.ts" }] } });
+});
+
+describe("pytest", () => {
+  const FAILS = "def test_fails():\n    assert False\n";
+  const TESTS = `import os, pytest
+from lib import one
+def test_first():
+    assert os.environ["STYLE"] == "strict" and "plugins" not in os.environ.get("PYTHONPATH", "")
+@pytest.mark.parametrize("value", ["a - b", "c::d"])
+def test_cases(value):
+    assert one() == 1
+@pytest.mark.slow
+def test_slow():
+    assert False
+class TestGroup:
+    def test_holds(self):
+        pass
+    def test_fails(self):
+        assert one() == 2
+`;
+  const project = (command, files = {}) =>
+    withCheck("make test", {
+      Makefile: `export STYLE = strict\ntest:\n\t${command}\n`,
+      "pytest.ini":
+        "[pytest]\ntestpaths = tests\nmarkers = slow\naddopts = -qq --cov=lib --cov-fail-under=100 --junitxml=report.xml -n 2\n",
+      "lib.py": "def one():\n    return 1\ndef unused():\n    return 2\n",
+      "tests/conftest.py": 'import lib\ncollect_ignore = ["test_ignored.py"]\n',
+      "tests/test_ignored.py": FAILS,
+      "tests/test_lib.py": TESTS,
+      ...files,
+    });
+  const file = "tests/test_lib.py";
+
+  test("runs the picked tests that the whole check would, without coverage, reports or workers", async () => {
+    const awkward = AWKWARD.map((name, index) => `tests/${name}/test_${index}.py`);
+    const { repo, part } = project("python -m pytest -m 'not slow'", {
+      ...Object.fromEntries(awkward.map((each) => [each, "def test_holds():\n    pass\n"])),
+      "tests/test_unloadable.py": "(",
+    });
+    const tests = ["test_cases", "test_gone", "test_slow", "test_first", "TestGroup::test_holds"];
+    const receipt = await part([{ file, tests }, "tests/test_ignored.py", ...awkward]);
+
+    expect([receipt.outcome, receipt.tests.passed]).toEqual(["passed", 4 + awkward.length]);
+    expect(receipt.part.passed.map((pick) => pick.file)).toEqual([file, ...awkward]);
+    expect(repo.sh("git status --porcelain")).toBe("");
+  });
+
+  test("goes in the order given and stops at the first failure, or else goes on", async () => {
+    const { opened, suites, part } = project("coverage run -m pytest");
+    const picks = [{ file, tests: ["TestGroup::test_fails", "test_cases"] }];
+    const failed = [{ file, tests: ["TestGroup::test_fails"] }];
+    const first = await part(picks, { failFast: true });
+
+    expect(first).toMatchObject({ outcome: "failed", tests: { passed: 0, failed: 1 }, part: { passed: [], failed } });
+    expect((await part(picks)).part).toEqual({ passed: [{ file, tests: ["test_cases"] }], failed });
+    expect(picksOfFailures(suites()[0], [`${file}::test_cases[c::d]`], scan(opened))).toEqual([
+      { file, tests: ["test_cases"] },
+    ]);
+  });
+
+  test("fails if the code cannot be imported, and is blocked if nothing is left to run", async () => {
+    const { repo, part } = project("python -m pytest");
+    expect((await part([{ file, tests: ["test_gone"] }])).outcome).toBe("blocked");
+
+    repo.write("lib.py", "(");
+    expect(await part([file])).toMatchObject({ outcome: "failed", tests: { failing: ["tests/conftest.py"] } });
+  });
+
+  test("keeps its workers for many files", async () => {
+    const many = Array.from({ length: 20 }, (_, index) => `tests/test_${index}.py`);
+    const text = "def test_holds(worker_id):\n    assert worker_id != 'master'\n";
+    const { part } = project("python -m pytest", Object.fromEntries(many.map((each) => [each, text])));
+
+    expect(await part(many)).toMatchObject({ outcome: "passed", part: { passed: picked(many) } });
+  });
+});
+
+describe("go test", () => {
+  const testsOf = (bodies, header = "") =>
+    `${header}package lib\nimport "testing"\n${Object.entries(bodies)
+      .map(([name, body]) => `func ${name}(t *testing.T) { ${body} }\n`)
+      .join("")}`;
+  const project = () =>
+    withCheck("just test", {
+      justfile: "test:\n  go test -short -tags=fast -coverprofile=cover.out ./...\n",
+      "go.mod": "module example.com/app\ngo 1.22\n",
+      "lib/lib.go": "package lib\n",
+      "lib/a_test.go": testsOf({
+        TestShort: "if !testing.Short() { t.Fail() }",
+        TestShortFails: 't.Run("case", func(t *testing.T) { t.Fail() })',
+      }),
+      "lib/b_test.go": testsOf({ TestTagged: "" }, "//go:build fast\n\n"),
+      "slow/a_test.go": testsOf({ TestSlow: "t.Fail()" }, "//go:build !fast\n\n"),
+    });
+
+  test("runs the picked tests with the check's flags, and no package that it leaves out", async () => {
+    const { repo, part } = project();
+    const picks = [{ file: "lib/a_test.go", tests: ["TestShort", "TestGone"] }, { file: "lib/b_test.go" }];
+
+    expect(await part([...picks, "slow/a_test.go"])).toMatchObject({ outcome: "passed", part: { passed: picks } });
+    expect(repo.sh("git status --porcelain")).toBe("");
+  });
+
+  test("names the test that fails, or the files of a package that does not compile", async () => {
+    const { repo, part } = project();
+    expect((await part(["lib/a_test.go", "lib/b_test.go"], { failFast: true })).part).toEqual({
+      passed: [],
+      failed: [{ file: "lib/a_test.go", tests: ["TestShortFails"] }],
+    });
+
+    repo.write("lib/lib.go", "package lib\nvar one int = true\n");
+    expect(await part(["lib/b_test.go"])).toMatchObject({
+      outcome: "failed",
+      part: { failed: picked(["lib/a_test.go", "lib/b_test.go"]) },
+    });
+  });
+});
+
+test("cargo test runs a module's tests or a target's, and fails if the code does not compile", async () => {
+  const testOf = (condition) => `#[test]\nfn holds() { assert!(${condition}); }\n`;
+  const { repo, part } = withCheck("cargo test --offline --workspace --features app/fast", {
+    "Cargo.toml": '[workspace]\nmembers = ["crates/*"]\nresolver = "2"\n',
+    "crates/app/Cargo.toml": '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n[features]\nfast = []\n',
+    "crates/app/src/lib.rs": "mod sound;\nmod wrong;\n",
+    "crates/app/src/sound.rs": testOf('cfg!(feature = "fast")'),
+    "crates/app/src/wrong/mod.rs": testOf("false"),
+    "crates/app/tests/from-outside.rs": testOf("false"),
+  });
+  const [sound, ...wrong] = ["src/sound.rs", "src/wrong/mod.rs", "tests/from-outside.rs"].map(
+    (file) => `crates/app/${file}`,
+  );
+
+  expect(await part([sound])).toMatchObject({
+    outcome: "passed",
+    tests: { passed: 1 },
+    part: { passed: picked([sound]) },
+  });
+  expect(await part(wrong)).toMatchObject({ outcome: "failed", part: { passed: [], failed: picked(wrong) } });
+
+  repo.write("crates/app/src/lib.rs", "fn one() -> u8 { true }");
+  expect((await part(["crates/app/tests/from-outside.rs"])).outcome).toBe("failed");
+});
+
+describe("a `related` command", () => {
+  const files = AWKWARD.map((name) => `${name}_spec.rb`);
+  const project = (related, more = {}, config = {}) =>
+    withCheck({ run: "false", related, ...more }, Object.fromEntries(files.map((file) => [file, ""])), config);
+
+  test.each(["{files}", '"{files}"', "'{files}'"])(
+    "gets the files as arguments for %s, and its exit code decides",
+    async (place) => {
+      const { repo, part } = project(`ls ${place}`, {}, { sandbox: "env -i PATH=/usr/bin:/bin" });
+      expect(await part(files)).toMatchObject({ outcome: "passed", part: { passed: picked(files) } });
+      expect(await part([...files, "gone_spec.rb"])).toMatchObject({
+        outcome: "failed",
+        part: { passed: [], failed: [] },
+      });
+      expect(existsSync(repo.path("ran"))).toBe(false);
+    },
+  );
+
+  test("gets no more files than fit on a command line", async () => {
+    const many = Array.from({ length: 30_000 }, (_, index) => `spec/${"long".repeat(20)}${index}_spec.rb`);
+    const { outcome, part } = await project("true {files}").part(many);
+
+    expect(outcome).toBe("passed");
+    expect(part.passed.length).toBeGreaterThan(500);
+    expect(part.passed).toEqual(picked(many.slice(0, part.passed.length)));
+  });
+
+  test("obeys the check's timeout, and does not begin while the check runs", async () => {
+    const { repo, opened, part } = project("touch begun; sleep 600; : {files}", { timeout: "1s" });
+    const unlock = await lockCheck(opened.evidenceStore, "test", running().signal, () => {});
+    expect((await part(files, { signal: AbortSignal.timeout(100) })).outcome).toBe("interrupted");
+    expect(existsSync(repo.path("begun"))).toBe(false);
+
+    unlock();
+    expect(await part(files)).toMatchObject({ outcome: "blocked", cause: "it took longer than the check's timeout" });
+  });
+});
+
+test("a build before the tests runs to its end, without the lint, and only if it fits", async () => {
+  const { repo, opened, suites } = withCheck("npm test", {
+    ...scripts({
+      pretest: "eslint . && npm run build",
+      build: "echo begun && mkdir -p dist && touch dist/$npm_package_name",
+      test: "node --test",
+    }),
+  });
+  const [suite] = suites();
+  const ending = new AbortController();
+
+  expect(suite.needsBuild).toBe(true);
+  expect(await prepare(opened, suite, { ...running(ending.signal), onOutput: () => ending.abort() })).toBe(true);
+  expect(existsSync(repo.path("dist/app"))).toBe(true);
+
+  repo.sh("rm -r dist");
+  expect(await prepare(opened, suite, running(), Date.now())).toBe(false);
+  expect(existsSync(repo.path("dist"))).toBe(false);
+});
