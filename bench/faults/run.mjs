@@ -38,6 +38,10 @@ async function prepare(project, functions, { peerArgs, afterRun }) {
   }
   if (calls.length === 0) requirePass("The suite", await runChecks(project, suite));
 
+  // A check that fails already would send the agent back after any edit.
+  for (const check of checks.filter((each) => !suite.includes(each)))
+    requirePass(`The check ${check.name}`, await runChecks(project, [check]));
+
   let run = await runChecks(project, suite);
   if (run.output.includes("(cached)"))
     run = await runChecks(project, suite, { env: { ...env, GOFLAGS: `${env.GOFLAGS ?? ""} -count=1` } });
