@@ -1,0 +1,118 @@
+/** What a file defines, told by how its lines start and are indented. One rough reading serves every language. */
+import { posix } from "node:path";
+import { firstIndex } from "../../basis/ranges.ts";
+import type { SourceText } from "./words.ts";
+
+export interface Defined {
+  readonly source: SourceText;
+  readonly kind: "file" | "type" | "function" | "value";
+  /** A file's is the name by which others import or open it. */
+  readonly name: string;
+  /** What holds it, or the type of a Go method. Undefined for a file. */
+  readonly parent?: Defined;
+  /** Where it starts, with its decorators. It ends where the next one starts that is indented no further. */
+  readonly start: number;
+  end: number;
+  /** Where its name stands. */
+  readonly at: number;
+}
+
+export interface Outline {
+  readonly file: Defined;
+  /** In the order of the text. */
+  readonly definitions: readonly Defined[];
+}
+
+const NAME = String.raw`[\w$\u0080-\uffff]+`;
+const MODIFIERS = String.raw`(?:(?:export|default|declare|abstract|async|static|public|private|protected|override|readonly|final|unsafe|get|set|pub(?:\(\w+\))?) ){0,5}`;
+const STATEMENT = String.raw`(?:if|for|while|switch|catch|return|function|func|with|match|super|await|import)\b`;
+
+/** What comes before the name. */
+const STARTS = [
+  String.raw`(?<type>class|interface|struct|enum|trait|module|mod|namespace|type|impl(?:<[^\n]{1,80}?>)?(?: [^\n]{1,80}? for)?) `,
+  String.raw`(?:def|function\*?|(?:const )?fn|fun|func(?: \((?:\w+ )?\*?(?<receiver>\w+)[^)\n]{0,80}\))?) (?:self\.)?`,
+  // A method, or a function as a member's value.
+  String.raw`[#*]?(?!${STATEMENT})(?=${NAME}(?:(?:<[^\n]{0,200}>)?\((?:[^'"\`()\n]{0,300}\)(?::[^\n]{1,200})? \{\n|\n\s*${NAME}\??: )|(?::| =) (?:async )?(?:function\b|[(<][^\n]{0,300}=> \{\n)))`,
+  // At the left margin, a variable or what is assigned to.
+  String.raw`(?<value>(?<![ \t])(?=${NAME}(?:: [^\n=]{1,200})? = )|(?<=\n(?:export |pub )?)(?:const|let|var|static) |(?<![ \t])(?:${NAME}\.){1,3}(?=${NAME} = ))`,
+];
+
+const DEFINITION = new RegExp(
+  String.raw`\n(?<indent>[ \t]{0,12})${MODIFIERS}(?:${STARTS.join("|")})(?<name>${NAME})`,
+  "g",
+);
+
+/** Such a file goes by the name of its folder. */
+const ENTRY = /^(index|__init__|mod|lib|main)$/;
+
+export function outlineOf(source: SourceText): Outline {
+  const { path, text } = source;
+  const file: Defined = { source, kind: "file", name: moduleName(path), start: 0, end: text.length, at: -1 };
+  const definitions: Defined[] = [];
+  const open: { indent: number; definition: Defined }[] = [];
+
+  // With a line break in front, the index of a match is that of its line in the text.
+  for (const match of `\n${text}`.matchAll(DEFINITION)) {
+    const { indent = "", type, receiver, value, name = "" } = match.groups ?? {};
+    const start = withDecorators(text, match.index, indent, definitions.at(-1)?.at ?? 0);
+    for (let last = open.at(-1); last && last.indent >= indent.length; last = open.at(-1)) {
+      last.definition.end = start;
+      open.pop();
+    }
+
+    const holder = open.at(-1)?.definition ?? file;
+    const definition: Defined = {
+      source,
+      kind: type ? "type" : value === undefined ? "function" : "value",
+      name,
+      parent: receiver ? { ...file, kind: "type", name: receiver, parent: file, end: 0 } : holder,
+      start,
+      end: text.length,
+      at: match.index + match[0].length - name.length - 1,
+    };
+    definitions.push(definition);
+    open.push({ indent: indent.length, definition });
+  }
+  return { file, definitions };
+}
+
+/** Decorators may span lines, as a table of cases does, but hold no blank one. */
+function withDecorators(text: string, line: number, indent: string, floor: number): number {
+  const above = text.slice(floor, line);
+  const decorator = above.indexOf(`\n${indent}@`, above.lastIndexOf("\n\n"));
+  return decorator < 0 ? line : floor + decorator + 1;
+}
+
+export function moduleName(path: string): string {
+  const [stem = ""] = posix.basename(path).split(/(?<=.)\./);
+  return ENTRY.test(stem) || path.endsWith(".go") ? posix.basename(posix.dirname(path)) : stem;
+}
+
+/** The innermost that holds a place. */
+export function definitionAt({ file, definitions }: Outline, at: number): Defined {
+  return definitions[firstIndex(definitions, ({ start }) => start > at) - 1] ?? file;
+}
+
+/** A definition and all that hold it, from the inside out. */
+export function lineageOf(definition: Defined): Defined[] {
+  return definition.parent ? [definition, ...lineageOf(definition.parent)] : [definition];
+}
+
+/** The name by which pytest or `go test` would pick it, if it is a test or a class of tests. */
+export function testNameOf({ source, kind, name, parent, at }: Defined): string | undefined {
+  if (source.path.endsWith(".go"))
+    return parent?.kind === "file" && kind === "function" && /^(?!TestMain$)(Test|Fuzz|Example)(?![a-z])/.test(name)
+      ? name
+      : undefined;
+  if (!source.path.endsWith(".py") || !parent) return undefined;
+
+  const isTest =
+    kind === "type"
+      ? /^Test|^\w+\([\w.]*TestCase\)/.test(source.text.slice(at, at + 200))
+      : kind === "function" && name.startsWith("test");
+  if (!isTest) return undefined;
+  if (parent.kind === "file") return name;
+
+  const suite = parent.kind === "type" && testNameOf(parent);
+  return suite ? `${suite}::${name}` : undefined;
+}

@@ -1,0 +1,74 @@
+/** Gathers what is known of a change and of past runs, and ranks a check's tests by it. */
+import { memo } from "../../basis/memo.ts";
+import type { NamedCheck } from "../../config/trust.ts";
+import type { Repo } from "../../tree/repo.ts";
+import type { Scan } from "../../tree/scan.ts";
+import { hasVerdict, type Receipt } from "../checks/receipt.ts";
+import { judge } from "../checks/standing.ts";
+import { isProse } from "../project/prose.ts";
+import { withFailedFirst } from "./batches.ts";
+import { isAmong, type TestPick } from "./picks.ts";
+import { readCode } from "./reach.ts";
+import { type RankedTest, rankTests } from "./score.ts";
+import { type ChangedFiles, languageOf, readNearbyCode } from "./sources.ts";
+import { picksOfFailures, suitesOf, type TestSuite } from "./suite.ts";
+
+export interface Ranking {
+  /** The likeliest to fail first. */
+  readonly ranked: readonly RankedTest[];
+  /** What has passed on these files already. */
+  readonly passed: readonly TestPick[];
+  /** Whether the change has code in a language of the tests. Only then is it worth a long search. */
+  readonly hasCode: boolean;
+  suiteOf(file: string): TestSuite | undefined;
+}
+
+/** A weaker tie may well be a word that happens to be in both. */
+const LEAST_REACH = 0.05;
+
+/** Undefined if the check has no suite, or nothing is related. */
+export function rankingOf(repo: Repo, check: NamedCheck, files: ChangedFiles): Ranking | undefined {
+  const suites = suitesOf(repo, check);
+  if (suites.length === 0) return undefined;
+
+  const suiteOf = memo((file: string) => suites.find((suite) => suite.has(file)));
+  const { sources, edits } = readNearbyCode(repo, files, (path) => suiteOf(path) !== undefined);
+  const tests = new Map(
+    sources.flatMap(({ path }) => {
+      const suite = suiteOf(path);
+      return suite ? [[path, suite.picksTests] as const] : [];
+    }),
+  );
+  const ranked = rankTests(readCode(sources), tests, edits);
+
+  const past = judge(repo, files.present);
+  const failed = failedLast(suites, past.receiptsOf(check).find(hasVerdict), past.partsOf(check), files.present);
+  const languages = new Set([...tests.keys()].map(languageOf));
+  const hasCode = edits.some(({ path }) => languages.has(languageOf(path)));
+  // Any test may rest on a config or a lock file, though none names it.
+  const isRelated = edits.some(({ path }) => !isProse(path)) || ranked.some(({ reach }) => reach >= LEAST_REACH);
+  if (ranked.length === 0 || !isRelated) return undefined;
+
+  const passed = past.partsOn(check, files.present.tree).flatMap(({ part }) => part?.passed ?? []);
+  return { ranked: withFailedFirst(ranked, failed), passed, hasCode, suiteOf };
+}
+
+/** What has failed in the latest whole run or since, and has not passed after that. The latest first. */
+function failedLast(
+  suites: readonly TestSuite[],
+  whole: Receipt | undefined,
+  parts: readonly Receipt[],
+  present: Scan,
+): TestPick[] {
+  const since = parts.filter(({ startedAt }) => startedAt > (whole?.startedAt ?? 0)).flatMap(({ part }) => part ?? []);
+  const ofWhole = suites.flatMap((suite) => picksOfFailures(suite, whole?.tests?.failing ?? [], present));
+
+  const failed: TestPick[] = [];
+  const settled: TestPick[] = [];
+  for (const result of [...since, { failed: ofWhole, passed: [] }]) {
+    const fresh = result.failed.filter((pick) => !isAmong(pick, settled));
+    failed.push(...fresh);
+    settled.push(...fresh, ...result.passed);
+  }
+  return failed;
+}

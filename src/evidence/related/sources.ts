@@ -1,0 +1,96 @@
+/** Reads what the ranking goes by: the change, and as much of the code around it as is quick to read. */
+import { posix } from "node:path";
+import type { Tree } from "../../basis/tree.ts";
+import { earlierTexts, filesOnDisk } from "../../tree/content.ts";
+import { changesBetween } from "../../tree/listings.ts";
+import type { Repo } from "../../tree/repo.ts";
+import type { Scan } from "../../tree/scan.ts";
+import type { EditedFile } from "./change.ts";
+import { moduleName } from "./definitions.ts";
+import type { SourceText } from "./words.ts";
+
+export interface NearbyCode {
+  /** The tests, and the other files in their languages, the nearest to the change first. */
+  readonly sources: readonly SourceText[];
+  readonly edits: readonly EditedFile[];
+}
+
+export interface ChangedFiles {
+  readonly changed: readonly string[];
+  /** The files before the change. */
+  readonly before: Tree;
+  readonly present: Scan;
+}
+
+const MAX_PATHS = 20_000;
+const MAX_EDITS = 200;
+/** For the tests, and as much again for the other code. */
+const MAX_FILES = 1500;
+const MAX_LENGTH = 6_000_000;
+/** A longer file is generated, and counts by its path alone. */
+const MAX_FILE_LENGTH = 500_000;
+
+const JAVASCRIPT = /^\.([cm]?[jt]sx?|vue|svelte|astro)$/;
+
+/** Equal for files that can call each other. */
+export function languageOf(path: string): string {
+  const extension = posix.extname(path);
+  return JAVASCRIPT.test(extension) ? ".js" : extension;
+}
+
+export function readNearbyCode(repo: Repo, files: ChangedFiles, isTest: (path: string) => boolean): NearbyCode {
+  const { changed, present } = files;
+  const paths = nearestFirst(present.files.paths, changed)
+    .slice(0, MAX_PATHS)
+    .filter((path) => present.hashOf(path) !== "");
+  const tests = new Set<string>();
+  for (const path of paths) if (tests.size < MAX_FILES && isTest(path)) tests.add(path);
+
+  const languages = new Set([...tests].map(languageOf));
+  const isCode = (path: string) => languages.has(languageOf(path));
+  const code = paths.filter((path) => isCode(path) && !tests.has(path)).slice(0, MAX_FILES);
+  return { sources: [...read(repo, code), ...read(repo, [...tests])], edits: editsOf(repo, files, isCode) };
+}
+
+/** A tree of tests often repeats the names of the code's folders and files, so a shared name counts at any depth. */
+export function nearestFirst(paths: readonly string[], changed: readonly string[]): string[] {
+  const edited = new Set(changed);
+  const names = new Set(changed.flatMap((path) => [...path.split("/").slice(0, -1), moduleName(path)]));
+  const nearnessOf = (path: string) =>
+    path.split(/\/(?:test_)?|(?:_test)?\.[^/]*$/).filter((name) => names.has(name)).length;
+  return paths
+    .map((path) => ({ path, nearness: edited.has(path) ? Number.MAX_SAFE_INTEGER : nearnessOf(path) }))
+    .sort((a, b) => b.nearness - a.nearness)
+    .map(({ path }) => path);
+}
+
+/** A file that there is no room for has no text. */
+function read({ worktree }: Repo, paths: readonly string[]): SourceText[] {
+  const disk = filesOnDisk(worktree.root);
+  let room = MAX_LENGTH;
+  return paths.map((path) => {
+    const text = room > 0 ? (disk.read(path) ?? "") : "";
+    if (text.length > MAX_FILE_LENGTH) return { path, text: "" };
+
+    room -= text.length;
+    return { path, text };
+  });
+}
+
+/** Of a large change, the code comes first. Only its earlier text is of use. */
+function editsOf(
+  repo: Repo,
+  { changed, before, present }: ChangedFiles,
+  isCode: (path: string) => boolean,
+): EditedFile[] {
+  const code = changed.filter(isCode).slice(0, MAX_EDITS);
+  const differences = changesBetween(repo.evidenceStore, before, present.tree) ?? [];
+  const hashes = new Map(differences.map(([path, hash]) => [path, hash]));
+  const texts = earlierTexts(
+    repo,
+    code.map((path) => [path, hashes.get(path) ?? ""]),
+  );
+
+  const paths = [...code, ...changed.filter((path) => !isCode(path))].slice(0, MAX_EDITS);
+  return paths.map((path, index) => ({ path, before: texts[index] ?? "" }));
+}
