@@ -5,12 +5,14 @@ import { type CaseOutcome, joinName, record, type Tally } from "./tally.ts";
 const TARGET = /^ {5}Running .*[/\\]([\w-]+)-[0-9a-f]{16}(?:\.exe)?\)?$|^ {3}Doc-tests (\S+)$/;
 const START = /^running (\d{1,9}) tests?$/;
 const RESULT = /^test (.+?) \.\.\. (ok|FAILED|ignored)\b/;
+const SUMMARY = /^test result: (ok|FAILED)\. \d+ passed; /;
 const UNBUILT = /^error: could not compile `([^`]+)` (\((?:test "[^"]+"|[^)]* test)\))/;
 const OUTCOMES: Record<string, CaseOutcome> = { ok: "passed", FAILED: "failed", ignored: "skipped" };
 
 /** One test binary, from "running 5 tests" to its summary. */
 interface Run {
-  readonly size: number;
+  /** Undefined if its start was cut off. */
+  readonly size: number | undefined;
   readonly progress: Batch;
   /** The names under the latest "failures:". The last such list follows all that the tests printed. */
   listed?: Batch;
@@ -20,6 +22,9 @@ export function cargo(tally: Tally): RunnerReader {
   let target: string | undefined;
   let run: Run | undefined;
 
+  /** Other programs print "failures:" too, so only a run whose start was seen claims the lines after it. */
+  const isQuoting = () => run?.listed !== undefined && run.size !== undefined;
+
   function finish(): void {
     if (run && run.progress.cases.length > 0) pour(run.progress, tally, target);
     run = undefined;
@@ -27,7 +32,7 @@ export function cargo(tally: Tally): RunnerReader {
   }
 
   function summary(text: string, { size, progress, listed }: Run): void {
-    if (countOf(text, "passed", "failed", "ignored", "measured") !== size) return;
+    if (size !== undefined && countOf(text, "passed", "failed", "ignored", "measured") !== size) return;
 
     const failed = countOf(text, "failed");
     const others = progress.cases.filter(({ outcome }) => outcome !== "failed");
@@ -73,9 +78,10 @@ export function cargo(tally: Tally): RunnerReader {
 
   return {
     line(text) {
+      if (!run && (text === "failures:" || SUMMARY.test(text))) run = { size: undefined, progress: createBatch() };
       if (run) inRun(text, run);
-      if (!run?.listed && (text[0] === "r" || text[0] === "e" || text[5] === "R" || text[3] === "D")) between(text);
-      return run?.listed !== undefined;
+      if (!isQuoting() && (text[0] === "r" || text[0] === "e" || text[5] === "R" || text[3] === "D")) between(text);
+      return isQuoting();
     },
     end: finish,
   };

@@ -29,10 +29,12 @@ interface Run {
   readonly verbose: Batch;
   readonly titled: Batch;
   readonly listed: Batch;
+  /** Lines of the closing list whose heading was cut off. Only a summary after them shows that they are pytest's. */
+  readonly unheaded: Batch;
 }
 
 function createRun(): Run {
-  const batches = { verbose: createBatch(), titled: createBatch(), listed: createBatch() };
+  const batches = { verbose: createBatch(), titled: createBatch(), listed: createBatch(), unheaded: createBatch() };
   return { section: "unknown", quoted: 0, repeats: 0, ...batches };
 }
 
@@ -40,12 +42,13 @@ export function pytest(tally: Tally): RunnerReader {
   let run = createRun();
 
   function finish(summary?: string): void {
-    const { verbose, titled, listed, repeats } = run;
+    const { verbose, titled, listed, unheaded, repeats } = run;
     run = createRun();
     if (summary === undefined && verbose.cases.length + listed.cases.length === 0) return;
 
     // A title lacks the file, so it is the last resort.
-    const failures = [listed, verbose].find(({ counts }) => counts.failed > 0) ?? titled;
+    const lists = countsOf(summary ?? "").failed > 0 ? [listed, verbose, unheaded] : [listed, verbose];
+    const failures = lists.find(({ counts }) => counts.failed > 0) ?? titled;
     for (const found of verbose.cases) if (!isFailure(found.outcome)) tally.name(found);
     for (const found of failures.cases) if (isFailure(found.outcome)) tally.name(found);
 
@@ -88,6 +91,9 @@ export function pytest(tally: Tally): RunnerReader {
     } else if (run.section === "list") {
       const found = listedCase(text);
       if (found && !run.listed.addOnce(found)) run.repeats += 1;
+    } else if (run.section === "unknown" && (text[0] === "F" || text[0] === "E")) {
+      const found = listedCase(text);
+      if (found) run.unheaded.addOnce(found);
     }
   }
 

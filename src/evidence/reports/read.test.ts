@@ -51,12 +51,14 @@ const RUNS = [
   ["go.txt", 0, 2, 0, GO],
   ["go-broken.txt", 0, 1, 0, ["example.com/cart/sub"]],
   ["go-cached.txt", 0, 0, 0, []],
+  ["go-failfast.txt", 0, 1, 0, ["example.com/shop/cart > TestTotal/rounds"]],
   ["go-packages.txt", 0, 4, 0, GO_PACKAGES],
   ["go-packages-verbose.txt", 4, 4, 0, GO_PACKAGES],
   ["go-pass.txt", 0, 0, 0, []],
   ["go-verbose.txt", 2, 2, 1, GO],
   ["jest.txt", 2, 2, 1, under("jt/cart.test.js", ...CART)],
   ["jest.xml", 3, 2, 0, ["total deep rounds", "hooked waits"]],
+  ["jest-bail.txt", 2, 2, 0, under("jt/cart.test.js", "total > rounds", "parses")],
   ["jest-broken.txt", 2, 3, 1, [...under("jt/cart.test.js", ...CART), "jt/broken.test.js"]],
   ["jest-many.txt", 24, 2, 1, under("jt/cart.test.js", ...JEST_NOISY)],
   ["jest-pass.txt", 2, 0, 0, []],
@@ -85,6 +87,8 @@ const RUNS = [
     2,
     ["other.test_broken", ...under("tests.test_cart", "test_prints[a - b]", "test_twice")],
   ],
+  ["pytest-first.txt", 2, 1, 0, [PYTEST[0]]],
+  ["pytest-first-uncaptured.txt", 2, 1, 0, [PYTEST[0]]],
   ["pytest-noisy.txt", 3, 2, 2, PYTEST_NOISY],
   ["pytest-pass.txt", 2, 0, 0, []],
   ["pytest-quiet.txt", 2, 2, 1, PYTEST],
@@ -97,6 +101,7 @@ const RUNS = [
   ["vitest.tap", 2, 2, 1, under("vt/cart.test.js", ...CART)],
   ["vitest.txt", 2, 2, 1, under("vt/cart.test.js", ...CART)],
   ["vitest.xml", 2, 2, 1, under("vt/cart.test.js", ...CART)],
+  ["vitest-bail.txt", 1, 1, 0, ["vt/cart.test.mjs > total > rounds"]],
   ["vitest-broken.tap", 5, 5, 2, VITEST_NOISY],
   ["vitest-broken.txt", 2, 3, 1, ["vt/broken.test.js", ...under("vt/cart.test.js", ...CART)]],
   ["vitest-broken.xml", 5, 5, 2, VITEST_NOISY],
@@ -159,6 +164,28 @@ describe("a run's output", () => {
     expect(before("cargo.txt", "test total::is_empty")).toEqual(["cart > parses"]);
     expect(before("vitest.tap", "    not ok 3")).toEqual(["vt/cart.test.js > total > rounds"]);
   });
+
+  test.each([
+    ["pytest.txt", "FAILED tests/test_cart.py::test_parses", { passed: 2, failed: 2, failing: [PYTEST[1]] }],
+    ["pytest-broken.txt", "ERROR tests/", { failed: 1, failing: ["tests/test_broken.py"] }],
+    ["vitest.txt", " FAIL  vt/cart.test.js > parses", { failed: 2, failing: under("vt/cart.test.js", CART[1]) }],
+    ["vitest-broken.txt", " FAIL  vt/broken", { failed: 3, failing: expect.arrayContaining(["vt/broken.test.js"]) }],
+    ["cargo.txt", "failures:\n    parses", { passed: 2, failed: 2, failing: ["parses", "total::rounds"] }],
+  ])("the tail of %s from %j has the counts, and the failures that are left", (file, start, tests) => {
+    const text = stripVTControlCharacters(sample(file));
+
+    expect(output(text.slice(text.indexOf(start)))).toMatchObject(tests);
+  });
+
+  test.each(OUTPUTS.filter(([file]) => /^(vitest|jest|pytest)\b.*txt$/.test(file) && !/noisy/.test(file)))(
+    "no tail of %s names a failure that the whole does not",
+    (file, { failing }) => {
+      const lines = sample(file).split("\n");
+      const named = lines.flatMap((_, start) => output(lines.slice(start).join("\n"))?.failing ?? []);
+
+      expect(failing).toEqual(expect.arrayContaining(named));
+    },
+  );
 
   test("names are capped in number and length, and counts are not", () => {
     const failures = Array.from({ length: 20_000 }, (_, index) => `--- FAIL: Test${index}${"x".repeat(400)} (0.00s)`);

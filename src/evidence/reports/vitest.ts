@@ -4,19 +4,25 @@ import type { Case, Tally } from "./tally.ts";
 
 const START = /^ RUN {2}v\d+\.\d/;
 const SECTION = /^⎯+ Failed (Suites|Tests) (\d{1,9}) ⎯/;
+const FAILURE = /^ FAIL {2}.* [>[] /;
 const VERBOSE = /^ ([✓↓□]) (.+)/;
 const GAVE_UP = /^(npm error |npm ERR! |\sELIFECYCLE\s|No test files found)/;
 
 export function vitest(tally: Tally): RunnerReader {
   let failures = createBatch();
+  /** Failures whose heading was cut off. Only a summary after them shows that they are vitest's. */
+  let unheaded = createBatch();
   let section: string | undefined;
   let running = false;
   let failedSuites = 0;
   let afterFiles = false;
+  let hasFailedFiles = false;
 
   function finish(summary?: string): void {
     if (summary !== undefined) {
-      for (const found of failures.cases) tally.name(found);
+      const cutOff = hasFailedFiles ? unheaded.cases : [];
+      for (const found of [...cutOff, ...failures.cases]) tally.name(found);
+      failedSuites += cutOff.filter(({ outcome }) => outcome === "broken").length;
       tally.count({
         passed: countOf(summary, "passed", "expected fail"),
         failed: countOf(summary, "failed") + failedSuites,
@@ -26,6 +32,7 @@ export function vitest(tally: Tally): RunnerReader {
       pour(failures, tally);
     }
     failures = createBatch();
+    unheaded = createBatch();
     section = undefined;
     running = false;
     failedSuites = 0;
@@ -45,6 +52,8 @@ export function vitest(tally: Tally): RunnerReader {
       running = true;
     } else if (section && text.startsWith(" FAIL  ")) {
       failures.addOnce(failureOf(text.slice(" FAIL  ".length), section));
+    } else if (!running && FAILURE.test(text)) {
+      unheaded.addOnce(failureOf(text.slice(" FAIL  ".length), "Suites"));
     } else if (running && !section && text.includes(" > ")) {
       const [, mark, rest] = VERBOSE.exec(text) ?? [];
       if (rest)
@@ -59,6 +68,7 @@ export function vitest(tally: Tally): RunnerReader {
       else if (text[0] === " ") indented(text);
 
       afterFiles = text.startsWith(" Test Files  ");
+      if (afterFiles) hasFailedFiles = countOf(text, "failed") > 0;
       return running || section !== undefined;
     },
     end: () => finish(),
