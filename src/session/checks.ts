@@ -14,14 +14,16 @@ import type { Repo } from "../tree/repo.ts";
 import { latestScan, scan } from "../tree/scan.ts";
 import { programIn } from "./program-name.ts";
 
+export { runnerBehind } from "../evidence/agent-runs/agent-suites.ts";
 export { endOwnRun } from "../evidence/agent-runs/own-runs.ts";
 export { beginTurn } from "../evidence/stop/turn.ts";
 
-/** Before a shell command: notes the files if it can prove a check, and says what is not proven if it pushes. */
+/** Before a shell command: notes the files if it can prove a check or some tests, and says what is not proven if it pushes. */
 export function beforeCommand(repo: Repo, pending: string, command: string, found: Recognised): Unproven | undefined {
-  const { matches, alone, mayMove, pushedWithout } = found;
+  const { matches, alone, mayMove, pushedWithout, testLine } = found;
   const present = latestScan(repo);
-  if (matches.length > 0) beginOwnRun(repo, pending, command, { matches, alone, mayMove }, present);
+  if (testLine || matches.length > 0)
+    beginOwnRun(repo, pending, command, { matches, alone, mayMove, testLine }, present);
 
   const unproven = repo.config.checks
     .filter(({ name }) => pushedWithout.includes(name))

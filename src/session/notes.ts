@@ -6,7 +6,7 @@ import { pendingFile } from "../evidence/stop/work.ts";
 import { surroundingsOf } from "../evidence/surroundings.ts";
 import type { Unproven } from "../ledger/govern.ts";
 import type { Repo } from "../tree/repo.ts";
-import { beforeCommand, beginTurn, endOwnRun, introduction, statusList } from "./checks.ts";
+import { beforeCommand, beginTurn, endOwnRun, introduction, runnerBehind, statusList } from "./checks.ts";
 import type { Event } from "./event.ts";
 import type { CheckNotes, Handled } from "./handle.ts";
 
@@ -42,15 +42,18 @@ function lookAtCommand(
   background: boolean,
 ): Unproven | undefined {
   const { config, worktree, evidenceStore } = repo;
-  const found = recognise(config.checks, command, cwd, worktree.root, surroundingsOf(repo));
+  const found = recognise(config.checks, command, cwd, worktree.root, surroundingsOf(repo), (...asked) =>
+    runnerBehind(repo, ...asked),
+  );
   const matches = found.matches.filter(({ check, partial = background ? "it ran in the background" : undefined }) => {
     if (partial) notePartial(evidenceStore, check, partial);
     return !partial;
   });
 
   const pushedWithout = config.policy.nudge ? found.pushedWithout : [];
-  return matches.length + pushedWithout.length > 0
-    ? beforeCommand(repo, pending, command, { ...found, matches, pushedWithout })
+  const testLine = background ? undefined : found.testLine;
+  return testLine || matches.length + pushedWithout.length > 0
+    ? beforeCommand(repo, pending, command, { ...found, matches, pushedWithout, testLine })
     : undefined;
 }
 
@@ -64,8 +67,12 @@ export function noteForChecks(repo: Repo, event: Event, { exits, turn }: Handled
   if (turn?.kind === "begins") guarded(() => beginTurn(repo, event, turn.startedAt, turn.first));
 }
 
-/** A quick look that spares most commands the parsing: whether it may push, or starts a program that a check starts. */
+const MAY_RUN_TESTS = /\b(pytest|vitest|jest)(\s|$)|\b(go|cargo|npm|pnpm|yarn|make|just|run) test\b| --test\b/;
+
+/** A quick look that spares most commands the parsing: whether it may push, run tests, or start a check's program. */
 function mayConcern({ checks }: InForce, command: string): boolean {
+  if (MAY_RUN_TESTS.test(command)) return true;
+
   const words = new Set(command.split(/[\s;&|()'"]+/, 2000).map((word) => basename(word)));
   const isProgram = (word: string) => !/^(\w+=.*|cd|env|npx|time|timeout|\d+\w?|-.*|)$/.test(word);
   const programsOf = (spelling: string) =>

@@ -30,7 +30,7 @@ describe("the agent's own run", () => {
     expect(repo.standing().status).toBe("failed");
   });
 
-  test("in a chain proves each check if it passes, and none if it fails", () => {
+  test("in a chain proves each check if it passes, and if it fails only a test that it names", () => {
     const { repo, agent } = work({ lint: "node --check src/sum.mjs", test: "node --test" });
     const statuses = () =>
       repo.json("check", "--status").checks.map(({ status, receipt }) => [status, receipt.tests?.passed]);
@@ -42,7 +42,7 @@ describe("the agent's own run", () => {
 
     agent.write("src/sum.mjs", BROKEN_SUM);
     agent.shell("node --check src/sum.mjs && node --test");
-    expect(statuses().map(([status]) => status)).toEqual(["stale", "stale"]);
+    expect(statuses().map(([status]) => status)).toEqual(["stale", "failed"]);
   });
 
   test("between a stash and its pop proves nothing, however often it is made", () => {
@@ -51,6 +51,13 @@ describe("the agent's own run", () => {
     for (let round = 0; round < 2; round++) agent.shell("git stash && node --test && git stash pop");
 
     expect(repo.standing()).toMatchObject({ status: "stale", changed: ["src/sum.mjs"] });
+  });
+
+  test("between two writes by redirect proves nothing, however often it is made", () => {
+    const { repo, agent } = work({ test: "test -s flag" }, { files: { flag: "" } });
+    for (let round = 0; round < 2; round++) agent.shell("echo on > flag && test -s flag && : > flag");
+
+    expect(repo.standing()).toMatchObject({ status: "stale", changed: ["flag"] });
   });
 
   test.each([
@@ -116,6 +123,7 @@ describe("a push", () => {
     ["git push; holdstrue check", true],
     ["git push && node --test", true],
     ["holdstrue check lint && git push", true],
+    ["holdstrue check --related && git push", true],
     ["holdstrue check && git push", false],
     ["git -C ../remote.git push", false],
     ["cd ../remote.git && git push", false],

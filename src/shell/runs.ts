@@ -1,7 +1,8 @@
-import { type AndOr, type Command, type PipelineNode, parse, type Statement } from "unbash";
+import { type AndOr, type Command, type PipelineNode, parse, type Redirection, type Statement } from "unbash";
 import { changeFolder } from "./folders.ts";
 import { UNKNOWN_STREAM } from "./program.ts";
 import { scriptOf, unwrap } from "./programs.ts";
+import { readRedirects } from "./redirects.ts";
 import { assignmentsOf, branchesOf, changesFolder, type StatementList, statementsOf, wordsOf } from "./syntax.ts";
 import { asWritten, expand, type ShellScope, type ShellSurroundings } from "./words.ts";
 
@@ -17,6 +18,8 @@ export interface ProgramRun {
   readonly variables: readonly string[];
   /** If there is none, the line exits with 0 only if this ran and exited with 0. */
   readonly masking?: Masking;
+  /** Whether what it prints goes to a file. */
+  readonly isRedirected?: boolean;
 }
 
 interface Walk {
@@ -79,9 +82,13 @@ function walkNode(node: PipelineNode | AndOr, walk: Walk, masking: Masking | und
     case "BraceGroup":
       walkList(node.body.commands, walk, masking);
       break;
-    case "Redirected":
+    case "Redirected": {
+      const first = walk.runs.length;
+      const isRedirected = sendsToFile(node.redirects, walk.scope);
       walkNode(node.command, walk, masking);
+      if (isRedirected) walk.runs.push(...walk.runs.splice(first).map((run) => ({ ...run, isRedirected })));
       break;
+    }
     case "If":
     case "While":
       walkBranches(branchesOf(node), walk);
@@ -137,8 +144,13 @@ function walkCommand(node: Command, walk: Walk, masking: Masking | undefined): v
       cwd: scope.cwd,
       variables: [...walk.exported, ...variables],
       masking: masking ?? (walk.diverted ? "conditional" : undefined),
+      isRedirected: sendsToFile(node.redirects, scope),
     });
     // Neither `|| exit 1` nor `exec 2>&1` can turn a failure into a pass.
     walk.diverted ||= DIVERTS.test(name) && !/^(exit [1-9]\d?|exec)$/.test(argv.join(" "));
   }
+}
+
+function sendsToFile(redirects: readonly Redirection[], scope: ShellScope): boolean {
+  return readRedirects(redirects, scope).targets.some(({ path }) => !path?.startsWith("/dev/"));
 }

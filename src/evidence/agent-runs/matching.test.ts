@@ -11,13 +11,19 @@ const { checks } = validateConfig([
       test: { run: npm test, also: vitest run }
       api: { run: pytest -q, cwd: api }
       go: go vet ./... && go test ./...
+      fresh: { run: go test -race -count=1 ./..., cwd: svc }
+      rust: cargo test --workspace
       strict: STRICT=1 make verify
       piped: ./audit | tee audit.log`),
   },
 ]).config;
 
+function matchesOf(command) {
+  return matchChecks(checks, runsIn(command, "/repo", surroundings), "/repo", surroundings, () => "vitest").matches;
+}
+
 function matched(command) {
-  const { matches } = matchChecks(checks, runsIn(command, "/repo", surroundings), "/repo", surroundings);
+  const matches = matchesOf(command);
   return matches.map(({ check, partial }) => (partial ? `${check}: ${partial}` : check)).join(", ");
 }
 
@@ -38,6 +44,45 @@ test.each([
   ["export STRICT=1; make verify", "strict"],
 ])("%s proves %s", (command, check) => {
   expect(matched(command)).toBe(check);
+});
+
+test.each([
+  ["npm test -q", undefined],
+  ["npm test -- --reporter dot --no-color", "looks"],
+  ["npm test -- --bail=1", "hides"],
+  ["npx vitest run --silent", "looks"],
+  ["cd api; pytest", "looks"],
+  ["cd api; pytest -vv --tb short --no-header -ra --color=no", "looks"],
+  ["cd api; pytest -xq", "hides"],
+  ["cd api; pytest -q -rs", "hides"],
+  ["go vet ./... && go test -v ./... -count 1", "looks"],
+  ["cd svc; go test -count=1 -failfast -race ./...", "hides"],
+  ["cargo test -q --workspace -- --show-output", "hides"],
+])("%s is a whole run, whose options differ in %s", (command, options) => {
+  expect(matchesOf(command).filter(({ partial }) => !partial)).toMatchObject([{ options }]);
+});
+
+test.each([
+  "npm test -- -v",
+  "npm test -- --reporter=dot sum",
+  "npm test -- --reporter=./mine.js",
+  "npm test -- -u",
+  "npm test -- --retry=3",
+  "npm test -- --coverage=false",
+  "cd api; pytest -qs",
+  "cd api; pytest -q -k v",
+  "cd api; pytest -q --co",
+  "cd api; pytest -q --no-cov",
+  "cd api; pytest -q -W ignore",
+  "go vet -v ./... && go test ./...",
+  "go vet ./... && go test -count=0 ./...",
+  "go vet ./... && go test -short ./...",
+  "go vet ./... && go test -timeout 1h ./...",
+  "cd svc; go test -race ./...",
+  "cd svc; go test -count=1 ./...",
+  "cargo test --workspace -- --ignored",
+])("%s has options that could change what passes", (command) => {
+  expect(matchesOf(command).filter(({ partial }) => !partial)).toEqual([]);
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import type { Check } from "../../config/config.ts";
 import { type Masking, type ProgramRun, runsIn } from "../../shell/runs.ts";
+import { harmlessDifference, isHarmlessToSome, runnerIn } from "../../shell/test-options.ts";
 import type { ShellSurroundings } from "../../shell/words.ts";
 import { realPath } from "../../workspace/files.ts";
 
@@ -11,7 +12,15 @@ interface Match {
   readonly partial?: string;
   /** Whether a failure of the line is this check's. */
   readonly sole: boolean;
+  /** Set if the runner was given other options than the check's, with which a pass is as good. */
+  readonly options?: Likeness;
 }
+
+/** `hides`: a failure may be told otherwise than by the check itself. */
+type Likeness = "looks" | "hides";
+
+/** The test runner that gets these last arguments of a script's run, if one does. */
+export type RunnerBehind = (check: Check, run: ProgramRun, args: readonly string[]) => string | undefined;
 
 export interface Matches {
   readonly matches: readonly Match[];
@@ -19,6 +28,11 @@ export interface Matches {
   readonly alone: boolean;
   /** Whether it could move a folder away before a check, and back after it. */
   readonly mayMove?: boolean;
+}
+
+interface Matched extends Matches {
+  /** For each check, the line's commands that are its own, or are like them. */
+  readonly runsOf: ReadonlyMap<string, readonly ProgramRun[]>;
 }
 
 const MASKED: Readonly<Record<Masking, string>> = {
@@ -38,6 +52,7 @@ const NARROWING = [
   /^\w*(TEST|SPEC|SUITE|CASE|FILE|DIR|FLAGS|OPTS|ARGS|SKIP|ONLY|FILTER|GREP|MATCH|PATTERN|SHARD|UPDATE|DRY|EXCLUDE|IGNORE)\w*=/i,
   /=(?!--(max-old-space-size=\d+|no-warnings|enable-source-maps)$)(-|.*(\/|::|\*|\$|\.[a-z]+$))/,
 ];
+const LIKENESSES: readonly Likeness[] = ["hides", "looks"];
 const CANNOT_FAIL = /^(echo|printf|true|:|set|unset)$/;
 const WRITES_NOTHING = /^(echo|printf|true|:|set|unset|source|\.|pwd|sleep|test|\[|tail|head|grep)$/;
 const MANY_TOOLS = /^(npm|pnpm|yarn|bun|make|just|task|mise|go|cargo|git|uv|poetry|docker|gradlew?|mvnw?|dotnet)$/;
@@ -54,60 +69,86 @@ export function matchChecks(
   runs: readonly ProgramRun[],
   root: string,
   surroundings: ShellSurroundings,
-): Matches {
+  runnerBehind: RunnerBehind = () => undefined,
+): Matched {
   const candidates = checks.map((check) => {
     const spellings = [check.run, ...check.also].map((each) => stepsOf(each, join(root, check.cwd), surroundings));
-    const whole = spellings.flatMap((steps) => findSteps(steps, runs) ?? []);
-    return { check: check.name, spellings, whole: whole.find(({ partial }) => !partial) ?? whole[0] };
+    const compare = (step: ProgramRun, run: ProgramRun | undefined) =>
+      run && likenessOf(step, run, (args) => runnerBehind(check, run, args));
+    const whole = spellings.flatMap((steps) => findSteps(steps, runs, compare) ?? []);
+    const akin = runs.filter((run) => spellings.flat().some((step) => isAkin(step, run)));
+    return { check: check.name, akin, whole: whole.find(({ partial }) => !partial) ?? whole[0] };
   });
   const taken = new Set(candidates.flatMap(({ whole }) => whole?.runs ?? []));
 
-  const matches = candidates.flatMap(({ check, spellings, whole }): Match[] => {
+  const matches = candidates.flatMap(({ check, akin, whole }): Match[] => {
     if (whole) {
       const rivals = runs.filter(
         (run) => !run.masking && !whole.runs.includes(run) && !CANNOT_FAIL.test(run.argv[0] ?? ""),
       );
-      return [{ check, partial: whole.partial, sole: rivals.length === 0 }];
+      return [{ check, partial: whole.partial, sole: rivals.length === 0, options: whole.options }];
     }
 
-    const akin = runs.some((run) => !taken.has(run) && spellings.flat().some((step) => isAkin(step, run)));
-    return akin ? [{ check, partial: "it was not the whole command, or had other arguments", sole: false }] : [];
+    const isTried = akin.some((run) => !taken.has(run));
+    return isTried ? [{ check, partial: "it was not the whole command, or had other arguments", sole: false }] : [];
   });
-  const writers = runs.filter((run) => !taken.has(run) && !WRITES_NOTHING.test(run.argv[0] ?? ""));
+  const writers = runs.filter(
+    (run) => !taken.has(run) && (run.isRedirected || !WRITES_NOTHING.test(run.argv[0] ?? "")),
+  );
   const movers = writers.filter(({ argv }) => argv[0] !== "git" || argv[1] === "mv").map((run) => runs.indexOf(run));
   const isBetweenMovers = (index: number) => movers.some((at) => at < index) && movers.some((at) => at > index);
   const mayMove = [...taken].some((run) => isBetweenMovers(runs.indexOf(run)));
-  return { matches, alone: writers.length === 0, mayMove };
+  const runsOf = new Map(candidates.map(({ check, akin, whole }) => [check, whole?.runs ?? akin]));
+  return { matches, alone: writers.length === 0, mayMove, runsOf };
 }
 
 /** The last place at which the line has all these steps, one after the other. */
 function findSteps(
   steps: readonly ProgramRun[],
   runs: readonly ProgramRun[],
-): { runs: ProgramRun[]; partial?: string } | undefined {
-  const start = runs.findLastIndex((_, first) => steps.every((step, index) => isSame(step, runs[first + index])));
+  compare: (step: ProgramRun, run: ProgramRun | undefined) => ReturnType<typeof likenessOf>,
+): { runs: ProgramRun[]; partial?: string; options?: Likeness } | undefined {
+  const likenesses = runs.map((_, first) => steps.map((step, index) => compare(step, runs[first + index])));
+  const start = likenesses.findLastIndex((each) => each.every(Boolean));
   if (start < 0 || steps.length === 0) return undefined;
 
   const found = runs.slice(start, start + steps.length);
   const masking = found.find((run) => run.masking)?.masking;
   const added = found.flatMap((run, index) => run.variables.filter((each) => !steps[index]?.variables.includes(each)));
   const narrowing = added.find(mayNarrow)?.replace(/=.*/s, "");
-  return { runs: found, partial: masking ? MASKED[masking] : narrowing && `${narrowing} may have narrowed it` };
+  return {
+    runs: found,
+    partial: masking ? MASKED[masking] : narrowing && `${narrowing} may have narrowed it`,
+    options: LIKENESSES.find((each) => likenesses[start]?.includes(each)),
+  };
 }
 
 function mayNarrow(variable: string): boolean {
   return !HARMLESS_VARIABLE.test(variable) && NARROWING.some((sign) => sign.test(variable));
 }
 
-function isSame(step: ProgramRun, run: ProgramRun | undefined): boolean {
-  if (!run || !inSameFolder(step, run)) return false;
+function likenessOf(
+  step: ProgramRun,
+  run: ProgramRun,
+  runnerGiven: (args: readonly string[]) => string | undefined,
+): Likeness | "same" | undefined {
+  if (!inSameFolder(step, run)) return undefined;
 
   const settingOf = ({ variables }: ProgramRun, name: string) => variables.findLast((each) => each.startsWith(name));
   const names = step.variables.map((variable) => variable.slice(0, variable.indexOf("=") + 1));
-  return (
-    normalised(step.argv).join("\0") === normalised(run.argv).join("\0") &&
-    names.every((name) => settingOf(step, name) === settingOf(run, name))
-  );
+  if (names.some((name) => settingOf(step, name) !== settingOf(run, name))) return undefined;
+
+  const wanted = normalised(step.argv);
+  const given = normalised(run.argv);
+  const direct = runnerIn(wanted);
+  const start = direct?.start ?? wanted.length;
+  if (wanted.join("\0") === given.join("\0")) return "same";
+  if (wanted.slice(0, start).some((word, index) => word !== given[index])) return undefined;
+  if (direct) return harmlessDifference(direct.runner, wanted.slice(start), given.slice(start));
+
+  const added = given.slice(given[start] === "--" ? start + 1 : start);
+  const runner = isHarmlessToSome(added) ? runnerGiven(added) : undefined;
+  return runner === undefined ? undefined : harmlessDifference(runner, [], added);
 }
 
 function isAkin(step: ProgramRun, run: ProgramRun): boolean {
@@ -135,9 +176,11 @@ function normalised(argv: readonly string[]): readonly string[] {
   if (program === "npx" && args[0]?.startsWith("-") === false) return args;
   if (!/^(npm|pnpm|yarn)$/.test(program)) return [program.replace(/^(\.\/)?node_modules\/\.bin\//, ""), ...args];
 
+  // The other managers hand what follows a script's name to the script.
+  const ownLooks = program === "npm" ? /^(-[sq]|--(silent|quiet|verbose))$/ : /^(-s|--silent)$/;
   const own = args.includes("--") ? args.indexOf("--") : args.length;
   const words = args.filter((word, index) =>
-    index < own ? !/^(-s|--silent)$/.test(word) : index > own || own < args.length - 1,
+    index < own ? !ownLooks.test(word) : index > own || own < args.length - 1,
   );
   const [command = "", ...rest] = /^run(-script)?$/.test(words[0] ?? "") ? words.slice(1) : words;
   const isScript = program !== "npm" || command !== words[0] || /^(t|test)$/.test(command);

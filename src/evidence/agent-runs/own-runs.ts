@@ -1,4 +1,5 @@
 import { oneWayDigest } from "../../basis/digest.ts";
+import type { Check } from "../../config/config.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan, type Scan } from "../../tree/scan.ts";
 import { type RunStart, runStartOf } from "../../tree/touched.ts";
@@ -8,6 +9,8 @@ import { definitionOf, type Runner } from "../checks/receipt.ts";
 import { recordRun } from "../checks/record.ts";
 import { runsTests } from "../findings/findings.ts";
 import type { Matches } from "./matching.ts";
+import { creditParts } from "./parts.ts";
+import type { TestLine } from "./test-line.ts";
 
 /** How an agent's shell command ended, as its host tells it. */
 export interface Exit {
@@ -20,7 +23,12 @@ export interface Exit {
   output(): { readonly text: string; readonly whole: boolean };
 }
 
-interface Pending extends Matches {
+/** What an agent's command line may prove. */
+interface Expected extends Matches {
+  readonly testLine?: TestLine;
+}
+
+interface Pending extends Expected {
   readonly version: 1;
   /** The start of the run, under the key that the stored record has. */
   readonly outset: RunStart;
@@ -36,14 +44,16 @@ const TIMED_OUT = 124;
 const SIGNALLED = 128;
 
 /** Notes the files as they are before an agent's command runs checks. */
-export function beginOwnRun(repo: Repo, file: string, command: string, found: Matches, present: Scan): void {
+export function beginOwnRun(repo: Repo, file: string, command: string, found: Expected, present: Scan): void {
   const { evidenceStore, config } = repo;
+  const { testLine } = found;
   const definitions = found.matches.flatMap(({ check }) =>
     config.checks.filter(({ name }) => name === check).map(definitionOf),
   );
   const pending: Pending = {
     version: 1,
     ...found,
+    testLine: testLine && { ...testLine, command: safe(testLine.command) },
     outset: runStartOf(present),
     command: safe(command).slice(0, 2000),
     commandDigest: oneWayDigest(command.trim()),
@@ -53,18 +63,19 @@ export function beginOwnRun(repo: Repo, file: string, command: string, found: Ma
   evidenceStore.remove(...evidenceStore.latest("pending").slice(KEPT_PENDING));
 }
 
-/** Makes a receipt for each check that the command ran. */
+/** Makes a receipt for each check that the command ran, and a part for each of which it ran some tests. */
 export function endOwnRun(repo: Repo, file: string, exit: Exit, by: Runner): void {
   const pending = repo.evidenceStore.readRecord<Pending>(file, 1);
   repo.evidenceStore.remove(file);
   if (!pending) return;
 
-  const { outset: start, command, alone, mayMove, definitions } = pending;
+  const { outset: start, command, alone, mayMove, definitions, testLine } = pending;
   const duration = exit.duration ?? Date.now() - start.startedAt;
   const rewritten = exit.command !== undefined && oneWayDigest(exit.command.trim()) !== pending.commandDigest;
   const present = latestScan(repo);
   const { text, whole } = exit.output();
-  const capture = new Capture();
+  const passing: string[] = [];
+  const capture = new Capture(({ name, outcome }) => outcome === "passed" && passing.push(name));
   capture.add(Buffer.from(text));
   const { log, tests } = capture.finish();
 
@@ -76,13 +87,16 @@ export function endOwnRun(repo: Repo, file: string, exit: Exit, by: Runner): voi
   });
   const testers = ran.length > 1 ? ran.filter(({ check }) => runsTests(check)) : ran;
 
-  for (const { check, sole } of ran) {
-    const doubt = rewritten ? "another hook rewrote it" : doubtIn(exit.code, sole);
+  const proven = new Set<Check>();
+  for (const { check, sole, options } of ran) {
+    const isToldAlike = options === undefined || (options === "looks" && Boolean(tests?.failing.length));
+    const doubt = rewritten ? "another hook rewrote it" : doubtIn(exit.code, sole, isToldAlike);
     if (doubt !== undefined) {
       notePartial(repo.evidenceStore, check.name, doubt, rewritten ? 0 : duration);
       continue;
     }
 
+    proven.add(check);
     recordRun(repo, check, start, present, {
       by,
       command,
@@ -95,11 +109,27 @@ export function endOwnRun(repo: Repo, file: string, exit: Exit, by: Runner): voi
       tests: whole && testers.length === 1 && testers[0]?.check === check && (alone || sole) ? tests : undefined,
     });
   }
+
+  if (!testLine || rewritten || exit.code === undefined) return;
+  const unproven = repo.config.checks.filter((check) => !check.doubt && !proven.has(check) && runsTests(check));
+  creditParts(repo, unproven, testLine, {
+    start,
+    present,
+    by,
+    command,
+    duration,
+    code: exit.code,
+    log,
+    tests,
+    passing,
+  });
 }
 
-function doubtIn(code: number | undefined, sole: boolean): string | undefined {
+function doubtIn(code: number | undefined, sole: boolean, isToldAlike: boolean): string | undefined {
   if (code === undefined) return "it was interrupted, timed out or left in the background";
   if (code === TIMED_OUT || code < 0 || (code > SIGNALLED && code < SIGNALLED + 32))
     return "it timed out or was killed";
-  return code === 0 || sole ? undefined : "another command on its line may have failed";
+  if (code === 0) return undefined;
+  if (!sole) return "another command on its line may have failed";
+  return isToldAlike ? undefined : "it failed with other options";
 }

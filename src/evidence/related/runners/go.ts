@@ -73,6 +73,7 @@ export const go: ReadCall = ({ launcher, program, name, args, cwd, env }, files)
     runner: "go",
     picksTests,
     settings: given.kept,
+    testsIn,
     has: (path) => path.endsWith("_test.go") && isTested(folderOf(path)) && isCompiled(path),
     command: (picks, { failFast }) => ({
       argv: [

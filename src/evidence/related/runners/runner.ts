@@ -18,6 +18,8 @@ export interface RunnerModel {
   command(picks: readonly TestPick[], request: PartRequest): PartCommand;
   /** The tests, among those of these files, that a name in the runner's output stands for. */
   picksNamed(name: string, paths: readonly string[]): TestPick[];
+  /** The outermost tests of a file, where they can be read from it. */
+  testsIn?(path: string): string[];
   /** Whether its output names every file that it runs, and so tells which it did not. */
   readonly namesFiles?: boolean;
   /** Finds, in its group, the name of what did not compile or load, where the runner names no test for that. */
