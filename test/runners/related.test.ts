@@ -14,7 +14,7 @@ function project(command, files) {
   async function after(edits, { known = [], soon = 60_000, until = 60_000, signal = undefined } = {}) {
     for (const [path, text] of Object.entries(edits))
       if (text === null) repo.sh(`rm ${path}`);
-      else repo.write({ [path]: text });
+      else repo.write(path, text);
 
     const present = scan(opened);
     const changed = changesBetween(opened.evidenceStore, before, present.tree).map(([path]) => path);

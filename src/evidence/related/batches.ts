@@ -23,13 +23,7 @@ const MAX_BATCH = 400;
 
 /** The first of `waiting` that should be over in `timeLeft`. None if the runner could hardly start in that time. */
 export function nextBatch(waiting: readonly RankedTest[], done: readonly Timed[], timeLeft: number): RankedTest[] {
-  if (done.length === 0) {
-    const least = (waiting[0]?.score ?? 0) * FIRST_SHARE;
-    return takeWork(
-      waiting.filter(({ score }) => score >= least),
-      FIRST_WORK,
-    );
-  }
+  if (done.length === 0) return firstBatch(waiting);
 
   const start = START_SHARE * Math.min(...done.map(({ duration }) => duration));
   const spent = total(done.map(({ duration }) => duration - start));
@@ -39,6 +33,17 @@ export function nextBatch(waiting: readonly RankedTest[], done: readonly Timed[]
   return fitting > 0
     ? takeWork(waiting, Math.max(FIRST_WORK, Math.min(fitting, Math.max(work, FIRST_WORK) * GROWTH)))
     : [];
+}
+
+/** A whole file would run in its own order, so it waits until its likeliest tests have run. */
+function firstBatch(waiting: readonly RankedTest[]): RankedTest[] {
+  const least = (waiting[0]?.score ?? 0) * FIRST_SHARE;
+  const likely = waiting.filter(({ score }) => score >= least);
+  const begun = new Set(likely.flatMap(({ file, tests }) => (tests ? file : [])));
+  return takeWork(
+    likely.filter(({ file, tests }) => tests || !begun.has(file)),
+    FIRST_WORK,
+  );
 }
 
 function workOf(batch: readonly RankedTest[]): number {
