@@ -34,7 +34,7 @@ function readWord(written: string, bare: boolean, path: readonly string[]): unkn
   const off = SWITCH_WORDS.get(word) === false;
 
   if (top === "version" || (top === "agents" && field === "turns")) return Number(word);
-  if (top === "inform") return SWITCH_WORDS.get(word) ?? word;
+  if (top === "inform" || top === "background") return SWITCH_WORDS.get(word) ?? word;
   if (top === "govern" || top === "collect") return SWITCH_WORDS.get(word);
   if (top === "stop" && off) return "off";
   if (top === "tasks") return readLimit(key, word) ?? written;

@@ -17,6 +17,8 @@ export interface Cause {
   readonly maker?: string;
   /** Whether it only takes the session's own work back, as when the person rewinds the conversation. */
   readonly rewinds?: true;
+  /** Whether a check made it in the background, so that it is nobody's work. */
+  readonly byCheck?: true;
 }
 
 export interface RunningWriter {
@@ -71,8 +73,8 @@ export function isProtected(cause: Cause, viewer: Context): boolean {
   return !mayBeOwn(cause, viewer) && !cause.rewinds;
 }
 
-function mayBeOwn({ by, suspects = [] }: Cause, viewer: Context): boolean {
-  return (by === undefined ? suspects : [by]).some((id) => mayBelong(id, viewer));
+function mayBeOwn({ by, suspects = [], byCheck }: Cause, viewer: Context): boolean {
+  return byCheck || (by === undefined ? suspects : [by]).some((id) => mayBelong(id, viewer));
 }
 
 /** Hosts do not say who started a subagent, so for a subagent that starts others, any later one may be its own. */

@@ -103,13 +103,15 @@ function recordChange(ledger: Ledger, { file, hash: before }: Watch, { version, 
 
   const elsewhere = lastChangeTo(database, file);
   const byOtherSession = elsewhere?.before === before && elsewhere.after === after && elsewhere.cause.by !== undefined;
-  const cause = writer
-    ? { by: writer.context, label: writer.plan.label }
-    : byOtherSession
-      ? {}
-      : { ...unforeseen(ledger, file, changedAt), rewinds: isRewind(ledger, file, after) || undefined };
 
-  const id = addChange(database, session.id, { file, before, after, original: false, cause });
+  function causeOf(): Cause {
+    if (writer) return { by: writer.context, label: writer.plan.label };
+    if (byOtherSession) return {};
+    if (ledger.workspace.isBackgroundWrite?.(file, changedAt)) return { byCheck: true };
+    return { ...unforeseen(ledger, file, changedAt), rewinds: isRewind(ledger, file, after) || undefined };
+  }
+
+  const id = addChange(database, session.id, { file, before, after, original: false, cause: causeOf() });
   if (writer) noteOwnWrite(ledger, writer, { id, file, before: versionBy(ledger, before), after: version });
 }
 

@@ -1,18 +1,22 @@
 /** What a live event has to do with the background run. With none, that is one `stat`, and nothing more is loaded. */
+
 import { type BackgroundState, listenerIn } from "../evidence/background/state.ts";
+import type { SessionName } from "../evidence/stop/work.ts";
 import { isOneOf } from "../shell/effects.ts";
 import type { Repo } from "../tree/repo.ts";
 import type { Workspace } from "../tree/workspace.ts";
-import { endForSession, makeWayFor, noteAwake, takeResults } from "./background-on-demand.ts";
+import { endSessions, makeWayFor, noteAwake, takeResults } from "./background-on-demand.ts";
 import { toCall } from "./calls.ts";
 import type { Answer, Event } from "./event.ts";
 import { joined } from "./keeping/kept.ts";
 
 /** Ends the run where the event calls for that. It comes before the snapshots' look, which then finds what the run left. */
 export function giveWay(repo: Repo, workspace: Workspace, event: Event, state: BackgroundState): void {
-  if (event.kind === "end" && event.agent === "") endForSession(repo, event);
-  else if (event.kind === "start") endForSession(repo, undefined);
-  else if (event.kind === "prompt" && listenerIn(state, event)?.idleAfter !== undefined) noteAwake(repo, event);
+  const isOwn = ({ host, session }: SessionName) => host === event.host && session === event.session;
+  if (event.kind === "end" && event.agent === "") endSessions(repo, isOwn);
+  // A host that was killed has reported no end.
+  if (event.kind === "start") endSessions(repo, () => false);
+  if (event.kind === "prompt" && listenerIn(state, event)?.idleAfter !== undefined) noteAwake(repo, event);
   if (event.kind !== "before" || !state.run || !("command" in event.call)) return;
 
   const { effects } = toCall(workspace, event.call);

@@ -12,6 +12,7 @@ import { type Git, gitOf } from "../workspace/git-queries.ts";
 import { runProgram } from "../workspace/process.ts";
 import { findWorktree, type Worktree, worktreeAt } from "../workspace/repository.ts";
 import { isSettled, MISSING_STAMP, stampOf } from "../workspace/stamps.ts";
+import { backgroundWritesIn } from "./background-writes.ts";
 import { MAX_TEXT_BYTES } from "./content.ts";
 import { listedByGit } from "./git-files.ts";
 import { ignoreTest } from "./ignored.ts";
@@ -54,6 +55,8 @@ export interface Workspace {
   isIgnored(file: string): boolean;
   /** Whether none of its content may be kept. */
   isSecret(file: string): boolean;
+  /** Whether a check in the background gave a file the content that it got at a time. */
+  isBackgroundWrite?(file: string, at: number): boolean;
   /** A workspace that keeps its files' earlier versions itself gives them here, and the store keeps none. */
   recall?(hash: string): Version;
   git(root: string): Git;
@@ -113,6 +116,10 @@ export function openWorkspace({ commonDir }: Worktree, home: string, deadline: n
     home,
     isIgnored,
     isSecret,
+    isBackgroundWrite(file, at) {
+      const root = worktreeOf(dirname(file))?.root;
+      return root !== undefined && backgroundWritesIn(root)(file, at);
+    },
     rootOf: (path) => worktreeOf(path)?.root,
     ownerOf: (path) => {
       const worktree = findWorktree(path);

@@ -72,6 +72,19 @@ export function startDetached(
   return child.pid;
 }
 
+/** Has a command started when this process ends, even by SIGKILL. Returns the function that calls that off. */
+export function startAtExit(argv: readonly string[], cwd: string, env: NodeJS.ProcessEnv): () => void {
+  const args = ["-c", 'read -r _; exec "$@"', "sh", ...argv];
+  const child = childProcess().spawn("/bin/sh", args, {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  child.on("error", () => undefined).unref();
+  return () => void child.kill("SIGKILL");
+}
+
 function spawnOptionsFor(program: string, { cwd, deadline, env }: RunOptions) {
   if (isPast(deadline)) throw new OutOfTime(`no time was left to run ${program}`);
 

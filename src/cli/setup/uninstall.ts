@@ -1,10 +1,13 @@
+import { endSessions } from "../../evidence/background/control.ts";
 import { assertPerson, callerIn } from "../../hosts/caller.ts";
 import { deleteSnapshots, snapshotsFolderOf, unrestoredLosses } from "../../setup/snapshots.ts";
 import { removeInstallation } from "../../setup/uninstall/uninstall.ts";
+import { EvidenceStore } from "../../store/evidence-store.ts";
 import { bytesIn } from "../../store/litter.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { counted, formatBytes } from "../../text/numbers.ts";
 import { statOf } from "../../workspace/files.ts";
+import { worktreesOf } from "../../workspace/repository.ts";
 import { shown } from "../../workspace/user-files.ts";
 import { ask, isAtTerminal } from "../terminal/ask.ts";
 import { currentWorktree, type Report, say } from "../terminal/report.ts";
@@ -18,6 +21,9 @@ export async function uninstall(options: UninstallOptions): Promise<Report> {
   const worktree = currentWorktree();
   const caller = callerIn(worktree);
   if (options.deleteSnapshots) assertPerson(caller, "delete the snapshots");
+
+  for (const each of worktreesOf(worktree))
+    orUndefined(() => endSessions({ evidenceStore: new EvidenceStore(each) }, () => true));
 
   const { files, store: folder } = removeInstallation(worktree);
   const store = folder && shown(folder);

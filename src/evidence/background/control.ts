@@ -90,6 +90,17 @@ export function makeWay({ evidenceStore }: Place): void {
   if (readState(evidenceStore)?.run?.id === run.id) orUndefined(() => changeState(evidenceStore, () => undefined));
 }
 
+/** Forgets the sessions that are over, and any whose host has died. The run ends if nobody else waits for it. */
+export function endSessions(place: Place, isOver: (listener: Listener) => boolean): void {
+  if (!readState(place.evidenceStore)) return;
+
+  const isWanted = changeState(place.evidenceStore, (state) => {
+    state.sessions = state.sessions.filter((listener) => !isOver(listener));
+    return state.sessions.some(({ askedAt, checks }) => askedAt !== undefined && checks.length > 0);
+  });
+  if (!isWanted) makeWay(place);
+}
+
 export function mustGiveWay(evidenceStore: EvidenceStore, id: string): boolean {
   return evidenceStore.read(REQUEST)?.toString() === id;
 }

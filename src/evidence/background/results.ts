@@ -14,7 +14,10 @@ import { type LateResult, type Listener, listenerIn, readState } from "./state.t
 import { type Late, lateFailures, lateLine } from "./text.ts";
 
 /** What a session is to hear of a receipt, if anything. */
-export function resultFor(repo: Repo, check: NamedCheck, receipt: Receipt, listener: Listener): LateResult | undefined {
+export function resultFor(repo: Repo, receipt: Receipt, listener: Listener): LateResult | undefined {
+  const check = repo.config.checks.find(({ name }) => name === receipt.check);
+  if (!check) return undefined;
+
   const result = { check: check.name, receipt: receipt.id, forAgent: false, forPerson: true };
   if (receipt.outcome === "passed") return findingsOn(repo, check, listener).length > 0 ? result : undefined;
   if (receipt.outcome === "blocked" || receipt.outcome === "interrupted") return result;

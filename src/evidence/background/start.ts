@@ -48,7 +48,8 @@ export function startBackground(repo: Repo, request: BackgroundRequest): boolean
 
 function startOrJoin(repo: Repo, request: BackgroundRequest): boolean {
   const { evidenceStore } = repo;
-  const { hostProcess, sandbox = "" } = request;
+  // The run keeps this sandbox even if the files go back to a trusted config that has none.
+  const { hostProcess, sandbox = repo.config.sandbox ?? "" } = request;
   const before = listenerIn(readState(evidenceStore), request);
   if (hostProcess === undefined || (request.checks.length === 0 && !before)) return false;
 
@@ -58,7 +59,7 @@ function startOrJoin(repo: Repo, request: BackgroundRequest): boolean {
     .flatMap((name) => backgroundCheck(repo, name) ?? [])
     .filter((check) => !hasWholeResult(judged, check));
   const checks = [...new Set([...asked, ...left].map(({ name }) => name))];
-  const earlier = asked.flatMap((check) => earlierReceipt(repo, request, judged, check));
+  const earlier = [...asked, ...left].flatMap((check) => earlierReceipt(repo, request, judged, check));
 
   // One process has one sandbox.
   if (checks.length > 0 && liveRun(evidenceStore)?.sandbox !== digest(sandbox)) makeWay(repo);
@@ -67,13 +68,17 @@ function startOrJoin(repo: Repo, request: BackgroundRequest): boolean {
     const listener = listenTo(state, request, hostProcess);
     listener.checks = checks;
     listener.idleAfter = request.promptAt;
-    if (asked.length > 0) Object.assign(listener, { known: [...request.known], earlier });
+    if (asked.length > 0) {
+      listener.known = [...request.known];
+      listener.earlier = earlier;
+    }
     if (checks[0] === undefined) return false;
 
     state.run ??= launch(repo, checks[0], sandbox);
     if (state.run && request.wakeCommand && repo.config.background === "wake")
       keepWakeCommand(repo.home, state.run.id, request, request.wakeCommand);
-    listener.askedAt = state.run?.sandbox === digest(sandbox) ? Date.now() : undefined;
+    if (state.run?.sandbox !== digest(sandbox)) listener.askedAt = undefined;
+    else if (asked.length > 0 || listener.askedAt === undefined) listener.askedAt = Date.now();
     return listener.askedAt !== undefined;
   });
 }

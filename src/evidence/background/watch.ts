@@ -21,7 +21,13 @@ const LOOK_FACTOR = 50;
 const LASTING_MS = { changed: 300, added: 3000 };
 
 /** Resolves once someone has edited what the check rests on. Rejects when `signal` aborts. */
-export async function editOfInputs(repo: Repo, check: NamedCheck, start: Scan, signal: AbortSignal): Promise<void> {
+export async function editOfInputs(
+  repo: Repo,
+  check: NamedCheck,
+  start: Scan,
+  signal: AbortSignal,
+  onLook: (present: Scan) => void,
+): Promise<void> {
   const editsIn = editFinder(repo, check, start);
   let seenAt = new Map<string, number>();
 
@@ -30,7 +36,9 @@ export async function editOfInputs(repo: Repo, check: NamedCheck, start: Scan, s
 
     const now = performance.now();
     const usage = process.cpuUsage();
-    const edits = editsIn(scan(repo));
+    const present = scan(repo);
+    onLook(present);
+    const edits = editsIn(present);
     seenAt = new Map(edits.map(([path]) => [path, seenAt.get(path) ?? now]));
     const waits = edits.map(
       ([path, before]) => (seenAt.get(path) ?? now) + LASTING_MS[before ? "changed" : "added"] - now,

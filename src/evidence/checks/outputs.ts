@@ -114,6 +114,11 @@ export function areOutputs(repo: Repo, paths: readonly string[]): boolean {
   return paths.length > 0 && paths.every((path) => known.has(path));
 }
 
+/** The files that checks are taken to have written. */
+export function outputPaths(repo: Repo): Set<string> {
+  return new Set(readOutputs(repo).keys());
+}
+
 function disposable({ config }: Repo, present: Scan): (path: string) => boolean {
   const reports = config.checks.flatMap(({ report, cwd, doubt }) => (report && !doubt ? matcherOf([report], cwd) : []));
   return (path) =>

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import type { Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
+import { backgroundWritesIn } from "../../tree/background-writes.ts";
 import { changesSince } from "../../tree/changes.ts";
 import { filesOnDisk, keepTexts } from "../../tree/content.ts";
 import { coverageOf } from "../../tree/patterns.ts";
@@ -73,6 +74,7 @@ export function changedInTurn(
 ): (check: NamedCheck) => string[] {
   const { writes, before } = turn;
   const named = new Set(writes.files);
+  const isByCheck = backgroundWritesIn(root);
   const isDuringCall = (time: number) =>
     writes.spans.some(([from, to]) => time + lagOf(time) >= from && time <= to + 1);
 
@@ -81,6 +83,7 @@ export function changedInTurn(
     if (named.has(file) || writes.folders.some((folder) => file.startsWith(`${folder}/`))) return true;
 
     const time = present.timeOf(path);
+    if (time !== undefined && isByCheck(file, time)) return false;
     if (time !== undefined) return isDuringCall(time) || isDuringCall(statOf(file)?.mtimeMs ?? 0);
 
     // A deletion leaves only its folder's time, which the turn's own new files move too.

@@ -2,13 +2,16 @@
  * A look copies what has changed while it holds no lock, and then records that in a short transaction. This file has
  * the recording, and the look at single files. The look at a whole worktree is in look-at-all.ts.
  */
+
 import type { Stats } from "node:fs";
 import { basename, dirname } from "node:path";
+import { memo } from "../../basis/memo.ts";
 import { statOf } from "../../workspace/files.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
 import { findWorktree } from "../../workspace/repository.ts";
 import { isSettled, lagOf } from "../../workspace/stamps.ts";
-import { commandsAt, openCalls, suspectsOf, type WritingCall } from "./calls.ts";
+import { backgroundWritesIn } from "../background-writes.ts";
+import { commandsAt, names, openCalls, suspectsOf, type WritingCall } from "./calls.ts";
 import { type Content, fileStamp, fileStats, isSameContent, keepFile, NO_CONTENT } from "./copies.ts";
 import { isRebuilt } from "./rebuilt.ts";
 import {
@@ -151,6 +154,7 @@ function recordLook(
   if (whole && latest !== undefined && latest > whole.at && latest <= Date.now()) return [];
 
   const isUnseen = found[0] !== undefined && isMadeByCall(snapshots, found[0].root);
+  const writesIn = memo(backgroundWritesIn);
   const changes: KeptChange[] = [];
   for (const each of found) {
     const {
@@ -172,7 +176,13 @@ function recordLook(
     else saveKeptFile(database, isSame && !isUnchanged ? { ...present, content: before } : present);
     if (isSame || isUnchanged) continue;
 
-    const suspects = suspectsOf(open, ending, { file, root, at });
+    // A call that merely ran beside the background run has not written that run's files.
+    const isByCheck = after.kind === "kept" && writesIn(root)(file, at);
+    const suspects = suspectsOf(isByCheck ? open.filter((call) => names(call, file)) : open, ending, {
+      file,
+      root,
+      at,
+    });
     const during = isUnseen && suspects.length === 0 ? commandsAt(database, at) : suspects;
     // A person's checkout would fill the record with changes that nobody asks about.
     if (during.length === 0 && !kept && after.kind === "committed") continue;

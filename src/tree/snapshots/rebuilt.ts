@@ -32,7 +32,8 @@ const isProduct = named(`*.o *.obj *.a *.so *.so.* *.dylib *.dll *.exe *.lib *.l
   *.gcda *.gcno *.log *.log.* *.js.map *.css.map *.ts.map .coverage .coverage.* .pnp.* .idea/workspace.xml`);
 
 /** What people leave even among a tool's files. */
-const isPersonal = named(`.env .env.* *.env *.pem *.key *.local *.local.* notes*.md notes*.txt NOTES* todo*.md todo*.txt
+export const isPersonal =
+  named(`.env .env.* *.env *.pem *.key *.local *.local.* notes*.md notes*.txt NOTES* todo*.md todo*.txt
   TODO* plan*.md PLAN*`);
 const isText = named("*.md *.txt *.org *.rst");
 const inPersonalFolder = inFolder("uploads media storage notes private");

@@ -1,5 +1,7 @@
 /** Who brought a file to its present content. The looks before and after each call have seen every step. */
+
 import { join } from "node:path";
+import { backgroundWritesIn } from "../background-writes.ts";
 import { entriesIn } from "../folders.ts";
 import { names, type WritingCall, writingCall } from "./calls.ts";
 import { type Content, isSameContent } from "./copies.ts";
@@ -26,7 +28,7 @@ const MAX_MOVES = 10;
 
 /**
  * The oldest first, with those of one author in a row as one. `upTo` picks the changes that count. A tool's ignored
- * output has no steps, and nor has its untracked report.
+ * output has no steps, and nor has its untracked report. What a check wrote in the background is no step.
  */
 export function stepsOf(
   snapshots: Snapshots,
@@ -56,7 +58,11 @@ export function stepsOf(
   // What a script wrote into an ignored file or one that is named as output, that script can write again.
   const mayBeOutput = latest.isIgnored || (isUntracked && isOutputFile(path));
   const isRebuilt = ({ calls, isSure }: FileStep) => mayBeOutput && calls.length > 0 && !isSure;
-  return joined(isWrittenByHand(path) ? steps : steps.filter((step) => !isRebuilt(step)));
+  const work = isWrittenByHand(path) ? steps : steps.filter((step) => !isRebuilt(step));
+  if (work.length === 0) return [];
+
+  const isByCheck = backgroundWritesIn(latest.root);
+  return joined(work.filter((step) => step.isSure || step.place !== "tree" || !isByCheck(step.file, step.at)));
 }
 
 function namesIn(folder: string): string[] {
