@@ -91,7 +91,7 @@ def test_slow():
       "python3 -m pytest",
       `${PYTEST} -W error`,
       `${PYTEST} -c other.ini`,
-      `TZ=Asia/Tokyo ${PYTEST}`,
+      `NO_COLOR=1 ${PYTEST}`,
       `uv run ${PYTEST}`,
       PYTEST.replace("python3", "python3.9"),
     ];
@@ -133,6 +133,21 @@ def test_slow():
     expect(run(`${PYTEST} -v | head -9`, `${file}::test_cases[1] PASSED`)).toEqual(NOTHING);
     expect(run(`${PYTEST} -k cases`, "2 passed, 3 deselected in 0.01s")).toEqual(NOTHING);
     expect(run(`${PYTEST} tests/test_o*.py`, "1 passed in 0.01s")).toEqual(NOTHING);
+  });
+
+  test("of the tests that a pattern picked, those pass that are listed and have no other cases", () => {
+    const { run } = atWork(PYTEST, FILES);
+
+    expect(run(`${PYTEST} -v -k 'one or 1'`).passed).toEqual([{ file, tests: ["test_one"] }]);
+  });
+
+  test("a failure whose name is cut off says to run its file first", () => {
+    const { run } = atWork(PYTEST, FILES);
+
+    expect(run(`${PYTEST} ${file} | tail -1`, "1 failed in 0.01s")).toMatchObject({
+      outcome: "blocked",
+      failed: [{ file }],
+    });
   });
 
   test("a run says nothing if a file was written on its line or beside it", () => {

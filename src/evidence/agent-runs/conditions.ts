@@ -7,9 +7,9 @@ import type { TestSuite } from "../related/suite.ts";
 /** `respelt`: the same, except that `python -m` may have put the folder on the path of only one of them. */
 export type Conditions = "same" | "respelt" | "other";
 
-/** Variables that no test's result is taken to depend on. */
+/** Variables that no test's result is taken to depend on. Tests of a program's output do depend on `NO_COLOR`. */
 const IDLE_VARIABLE =
-  /^(CI|TERM|COLUMNS|TMPDIR|\w*COLOR|GOCACHE|\w+_CACHE_(DIR|HOME)|PYTHON(UNBUFFERED|DONTWRITEBYTECODE)|CARGO_TARGET_DIR|RUST_BACKTRACE)$/;
+  /^(CI|TMPDIR|GOCACHE|\w+_CACHE_(DIR|HOME)|PYTHON(UNBUFFERED|DONTWRITEBYTECODE)|CARGO_TARGET_DIR|RUST_BACKTRACE)$/;
 const PYTEST = /^(?<before>.*?)(?:(?<python>python3?) -m )?pytest$/;
 
 export function compareConditions(own: TestSuite, ran: TestSuite): Conditions {

@@ -29,6 +29,7 @@ interface Failure {
   readonly picks: readonly TestPick[];
 }
 
+const MAX_SUSPECTS = 5;
 const IMPORT_FAILED = /ModuleNotFound|ImportErr|No module named/;
 const SKIPS_FILES = /collect_ignore|pytest_ignore_collect/;
 
@@ -67,9 +68,11 @@ function findingFor(repo: Repo, own: TestSuite, ran: TestSuite, shown: Shown, pr
     const counts = { ...tests, failed, failing: sure.map(({ name }) => name) };
     return { outcome: "failed", part: { passed, failed: picksOf(sure) }, tests: counts };
   }
-  if (failures.length > 0) {
+
+  const suspects = tests?.failed && failures.length === 0 ? fewFilesOf(own, ran, present) : picksOf(failures);
+  if (suspects.length > 0) {
     const cause = "its failure may not be the check's";
-    return { outcome: "blocked", cause, part: { passed: [], failed: picksOf(failures) }, tests: undefined };
+    return { outcome: "blocked", cause, part: { passed: [], failed: suspects }, tests: undefined };
   }
   if (passed.length === 0) return undefined;
 
@@ -86,6 +89,12 @@ function failuresOf(own: TestSuite, ran: TestSuite, { tests }: Shown, present: S
   return tests.failing
     .map((name) => ({ name, picks: ran.picksNamed(name, files).filter(({ file }) => own.has(file)) }))
     .filter(({ picks }) => picks.length > 0);
+}
+
+/** Where the names of the failing tests are cut off: the files that ran, if they are few and all the check's. */
+function fewFilesOf(own: TestSuite, ran: TestSuite, present: Scan): TestPick[] {
+  const files = present.files.paths.filter((path) => ran.has(path));
+  return files.length <= MAX_SUSPECTS && files.every((file) => own.has(file)) ? files.map((file) => ({ file })) : [];
 }
 
 function isOwnFailure(

@@ -27,7 +27,8 @@ export function passedPicks(own: TestSuite, ran: TestSuite, shown: Shown, presen
   const { log, tests, hasPassed, passing } = shown;
   const { passed = 0, failed = 0, skipped = 0 } = tests ?? {};
   const isClean = failed === 0 && (passed > 0 || skipped === 0) && (hasPassed || endsCleanly(ran.runner, log));
-  if (!isClean || names.length > 0) return [];
+  if (!isClean) return [];
+  if (names.length > 0) return ran.runner === "pytest" ? picksOfFailures(ran, passing.filter(hasOneCase), present) : [];
   if (ran.runner === "cargo")
     return operandsOf(ran).length > 0 ? [] : picksOfFailures(ran, modulesOf(passing), present);
 
@@ -50,13 +51,17 @@ function nodeIdsOf(ran: TestSuite) {
 }
 
 /** One case of a test with parameters says nothing of the others. */
+function hasOneCase(test: string): boolean {
+  return !test.includes("[");
+}
+
 function chosenByPytest(ran: TestSuite): (file: string) => TestPick[] {
   const nodeIds = nodeIdsOf(ran);
   return (file) => {
     const named = nodeIds.filter(({ path }) => path === file);
     if (named.length === 0 || named.some(({ test }) => test === undefined)) return [{ file }];
 
-    const tests = named.flatMap(({ test }) => (test && !test.includes("[") ? test : []));
+    const tests = named.flatMap(({ test }) => (test && hasOneCase(test) ? test : []));
     return tests.length > 0 ? [{ file, tests }] : [];
   };
 }

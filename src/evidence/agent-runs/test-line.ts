@@ -25,7 +25,7 @@ export interface TestLine extends LoneCommand {
 const BYSTANDER = /^(echo|printf|true|:|set|exit|pwd|ls|sleep|test|\[|git (status|diff|log|add))( |$)/;
 /** The same, but they may write files, which a look afterwards shows. */
 const TOOL =
-  /^((npx|uv run) )?(tee|tsc|eslint|prettier|biome|ruff|black|mypy|gofmt|go (build|vet|fmt)|cargo (build|check|clippy|fmt))( |$)/;
+  /^((npx|uv run) )?(tee|tsc|eslint|prettier|biome|ruff|black|mypy|gofmt|golangci-lint|go (build|vet|fmt|tool cover)|cargo (build|check|clippy|fmt))( |$)/;
 const UNEXPANDED = /\$[\w({@*]|`/;
 
 /** `tests` are the line's runs that may run tests, and `checks` those of checks that run none. */
