@@ -17,6 +17,7 @@ export function configTemplate(checks: Readonly<Record<string, CheckEntry>>, set
 version: 1
 
 # The commands that prove work. Each can have inputs, outputs, cwd, timeout, report, also and when.
+# For a test runner that holdstrue does not know, add a line such as \`related: rspec {files}\`.
 ${Object.keys(checks).length > 0 ? checksText(checks) : example}
 # What makes a task's new worktree ready. That has none of your ignored files.
 ${setup === undefined ? "# setup: npm ci\n" : new Document({ setup }).toString({ lineWidth: 0 })}
@@ -25,6 +26,7 @@ probes:
   # deployed: { run: ./scripts/deployed-version.sh, ttl: 10m }
 
 stop: 30s # how long checks may take when an agent stops; or strict, or off
+background: true # checks that do not fit a stop go on after it; or false, or wake to wake the agent at a failure
 
 inform: true # tell the agent when lines that it has read change
 govern:

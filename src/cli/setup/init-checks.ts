@@ -1,5 +1,6 @@
 /** The part of `init`'s report that says what will run, and what is left out. */
 
+import type { Config } from "../../config/config.ts";
 import { checksText } from "../../config/template.ts";
 import { proposalFor, uncoveredIn } from "../../setup/init/checks.ts";
 import type { TrustOutcome } from "../../setup/trust.ts";
@@ -16,6 +17,8 @@ import {
 } from "./trust.ts";
 
 const MAX_UNCOVERED = 15;
+const IN_THE_BACKGROUND =
+  "What does not fit a stop goes on in the background. To turn that off, set `background: false` in the config.";
 
 export function reportTrust({ root }: Worktree, outcome: TrustOutcome | { problem: string }): Report {
   if ("problem" in outcome)
@@ -32,6 +35,7 @@ export function reportTrust({ root }: Worktree, outcome: TrustOutcome | { proble
     data: { checks: checksData(config), trusted, uncovered, filters },
     lines: [
       ...checks,
+      ...(goesOnInBackground(config) ? [IN_THE_BACKGROUND] : []),
       ...(others.length > 0 ? ["Probes and agents, which facts and tasks may run:", ...others] : []),
       ...describeSettings(config),
       ...describeUncovered(uncovered),
@@ -39,6 +43,11 @@ export function reportTrust({ root }: Worktree, outcome: TrustOutcome | { proble
       ...(trusted ? [] : [`${NOT_FROM_AN_AGENT} No check that is new or changed runs until then.`]),
     ],
   };
+}
+
+function goesOnInBackground({ checks, stop, background, verify }: Config): boolean {
+  const runsAtStop = typeof stop === "number" && verify !== "ask" && checks.some(({ when }) => when === "stop");
+  return runsAtStop && background !== false;
 }
 
 function describeProposal(root: string): string[] {

@@ -3,13 +3,12 @@ import { digest } from "../../basis/digest.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import { thisProgram } from "../../program.ts";
 import { orUndefined } from "../../text/errors.ts";
-import { filesOnDisk } from "../../tree/content.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan } from "../../tree/scan.ts";
 import { startDetached } from "../../workspace/process.ts";
 import { nameOfProcess } from "../../workspace/processes.ts";
+import { isBuild } from "../checks/built.ts";
 import { type Judge, judge } from "../checks/standing.ts";
-import { builds } from "../project/builds.ts";
 import { type SessionName, workOf } from "../stop/work.ts";
 import { BACKGROUND_VARIABLE, changeState, liveRun, makeWay } from "./control.ts";
 import { type BackgroundRun, type BackgroundState, type Listener, listenerIn, readState } from "./state.ts";
@@ -34,11 +33,12 @@ export interface BackgroundRequest extends SessionName {
 }
 
 /** The check of that name, if the trusted config lets it run after a stop. */
-export function backgroundCheck({ config, worktree }: Repo, name: string): NamedCheck | undefined {
+export function backgroundCheck(repo: Repo, name: string): NamedCheck | undefined {
+  const { config } = repo;
   const check = config.checks.find((each) => each.name === name);
   if (!check || check.doubt || check.removed || check.when !== "stop") return undefined;
   if (config.background === false || config.verify === "ask" || config.stop === "off") return undefined;
-  return builds(check, filesOnDisk(worktree.root)) ? undefined : check;
+  return isBuild(repo, check) ? undefined : check;
 }
 
 /** Starts the worktree's background run, or joins it. Returns whether it now has work for this session. Never throws. */

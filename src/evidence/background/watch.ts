@@ -2,17 +2,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Difference } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
-import { filesOnDisk } from "../../tree/content.ts";
 import { coveredBy } from "../../tree/coverage.ts";
 import { changesBetween } from "../../tree/listings.ts";
 import { folderOf } from "../../tree/paths.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { type Scan, scan } from "../../tree/scan.ts";
+import { behindNow } from "../checks/behind.ts";
 import { byproducts } from "../checks/outputs.ts";
 import { originOf } from "../checks/own-files.ts";
 import { hasVerdict, receiptsOf } from "../checks/receipt.ts";
-import { filesBehind } from "../project/behind.ts";
 
 const SHORTEST_PAUSE_MS = 500;
 /** The pause is at least this many times what a look costs, so that looking takes 2% of one core. */
@@ -53,8 +52,8 @@ export async function editOfInputs(
 
 /** A file in a new folder is more likely a test's fixture than anyone's work. */
 function editFinder(repo: Repo, check: NamedCheck, start: Scan): (present: Scan) => Difference[] {
-  const { evidenceStore, worktree } = repo;
-  const behind = check.inputs.length > 0 ? filesBehind(check, filesOnDisk(worktree.root)) : [];
+  const { evidenceStore } = repo;
+  const behind = check.inputs.length > 0 ? behindNow(repo, check) : [];
   const covers = coveredBy(coverageOf(check, behind));
   const rewritten = new Set(receiptsOf(evidenceStore, check.name).find(hasVerdict)?.rewritten);
   const folders = new Set(["", ...start.files.folders.map(({ path }) => path)]);

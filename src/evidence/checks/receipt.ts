@@ -32,6 +32,8 @@ export interface Receipt extends RunWrites {
   readonly duration: number;
   /** Whether the duration includes other commands on the same line. */
   readonly chained?: boolean;
+  /** Whether it was seen to make a folder of build output anew. */
+  readonly built?: true;
   readonly exitCode: number | null;
   readonly outcome: Outcome;
   /** What blocked it. */

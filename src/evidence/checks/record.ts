@@ -1,5 +1,4 @@
 import type { Check } from "../../config/config.ts";
-import { filesOnDisk } from "../../tree/content.ts";
 import { coveredBy } from "../../tree/coverage.ts";
 import { changesBetween } from "../../tree/listings.ts";
 import { coverageOf } from "../../tree/patterns.ts";
@@ -7,9 +6,10 @@ import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { movedSince, type RunStart, writtenSince } from "../../tree/touched.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
-import { filesBehind } from "../project/behind.ts";
 import type { PartResult } from "../related/picks.ts";
 import type { Tests } from "../reports/read.ts";
+import { behindRun } from "./behind.ts";
+import { remadeOutput } from "./built.ts";
 import { safe } from "./capture.ts";
 import { errorsIn, excerptOf, gistOf, obstacleIn } from "./diagnosis.ts";
 import { sortMoves } from "./outputs.ts";
@@ -58,7 +58,7 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
   );
   const touched = [...writtenSince(runStart, present), ...movedSince(runStart, present, ending.mayMove ?? false)];
   const writes = sortMoves(repo, check, present, { changed, touched, alone }, previous);
-  const behind = check.inputs.length > 0 ? filesBehind(check, filesOnDisk(worktree.root)) : [];
+  const behind = behindRun(repo, check, present);
   const covers = coveredBy(coverageOf(check, behind));
 
   const report = ending.outcome || part ? {} : readReports(worktree.root, check, runStart.startedAt);
@@ -80,6 +80,7 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
     startedAt: runStart.startedAt,
     duration: Math.round(duration),
     chained: ending.chained,
+    built: (alone && !part && remadeOutput(repo, check, present, runStart.startedAt)) || undefined,
     exitCode,
     outcome,
     cause: ending.cause ?? obstacle,

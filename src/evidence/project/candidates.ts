@@ -1,6 +1,8 @@
 import type { ProjectFiles } from "../../tree/content.ts";
 import type { Command } from "./files.ts";
 import { isHazard, watchesOutsideCi } from "./hazards.ts";
+import { fetches } from "./propose-fetches.ts";
+import { works } from "./steps.ts";
 import { trace } from "./trace.ts";
 
 export const KINDS = ["lint", "types", "build", "test"] as const;
@@ -19,13 +21,11 @@ export const TASK_NAMES: Record<CheckKind, readonly string[]> = {
   test: "test tests test:run test:ci test:unit test-unit unit-test".split(" "),
 };
 
-const IDLE = /^(echo|printf|true|false|exit|:)$/;
-
-/** The candidate in a form that is safe to run unattended, if it has one and does some work. */
+/** The candidate in a form that is safe to run unattended, if it has one, does some work and fetches nothing. */
 export function vetted(candidate: Candidate, files: ProjectFiles): Candidate | undefined {
   const { steps, complete } = trace(candidate, files);
-  const works = steps.some(({ argv, next, places }) => next.length === 0 && !places && !IDLE.test(argv[0] ?? ""));
-  if (!complete || !works || steps.some((step) => isHazard(step, files))) return undefined;
+  if (!complete || !steps.some(works) || steps.some((step) => isHazard(step, files))) return undefined;
+  if (fetches(candidate, steps, files)) return undefined;
   if (!steps.some(watchesOutsideCi)) return candidate;
 
   return { ...candidate, run: `CI=true ${candidate.run}`, also: [candidate.run, ...(candidate.also ?? [])] };

@@ -4,6 +4,7 @@ import { callsOf, type ProgramCall } from "./calls.ts";
 import { covers } from "./coverage.ts";
 import { type Command, snapshot } from "./files.ts";
 import { ships } from "./hazards.ts";
+import { reachable } from "./steps.ts";
 import { toolOf } from "./tools.ts";
 import { type TracedCall, trace, traceCalls } from "./trace.ts";
 import { type CiStep, ciSteps } from "./workflows.ts";
@@ -79,10 +80,4 @@ function hasGap(first: readonly TracedCall[], isCovered: (step: TracedCall) => b
 
 function verifies({ argv, task = "" }: TracedCall): boolean {
   return toolOf(argv) !== undefined || VERIFYING.test(task);
-}
-
-function reachable(first: readonly TracedCall[], enters: (step: TracedCall) => boolean): TracedCall[] {
-  const reached = new Set(first.filter(enters));
-  for (const step of reached) for (const next of step.next.filter(enters)) reached.add(next);
-  return [...reached];
 }

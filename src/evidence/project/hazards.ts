@@ -38,10 +38,18 @@ const REWRITES = [
   /^(black|isort|rustfmt|ruff format|go mod tidy|(cargo|deno|dprint|terraform|golangci-lint|taplo) fmt)(?!.* --?(check|diff|c\b))( |$)/,
 ];
 
+const INSTALLS = [
+  /^(npm|pnpm|yarn|bun) (-\S+ )*(install|i|ci|add|up|update|upgrade|dedupe|rebuild)( |$)/,
+  /^yarn( --(frozen-lockfile|immutable))?$/,
+  /^(pip[\d.]*|uv (pip|tool)|pipx|pipenv|poetry|pdm|uv|conda|gem|bundle) (-\S+ )*(install|sync|add|lock|update)( |$)/,
+  /^(go (get|install|mod (download|vendor))|cargo (install|binstall|fetch|update)|rustup \S+ (add|install))( |$)/,
+  /^(playwright|cypress|apt(-get)?|brew|mise) (-\S+ )*install( |$)/,
+];
+
 const ONLY_TALKS = /^(echo|printf|grep|test|\[|:)$/;
 const SHIPPING_SCRIPT = /^(deploy|publish|release)\b/;
 
-function matchesAny(patterns: readonly RegExp[], { argv }: TracedCall): boolean {
+export function matchesAny(patterns: readonly RegExp[], { argv }: TracedCall): boolean {
   const line = argv.join(" ");
   return !ONLY_TALKS.test(argv[0] ?? "") && patterns.some((pattern) => pattern.test(line));
 }
@@ -50,7 +58,11 @@ export function ships(step: TracedCall): boolean {
   return SHIPPING_SCRIPT.test(step.task ?? "") || (!step.argv.includes("--dry-run") && matchesAny(SHIPS, step));
 }
 
-function rewrites(step: TracedCall): boolean {
+export function installs(step: TracedCall): boolean {
+  return matchesAny(INSTALLS, step);
+}
+
+export function rewrites(step: TracedCall): boolean {
   return matchesAny(REWRITES, step);
 }
 

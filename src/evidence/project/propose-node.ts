@@ -1,17 +1,25 @@
+import { shellQuote } from "../../shell/quote.ts";
 import type { ProjectFiles } from "../../tree/content.ts";
 import { within } from "../../tree/paths.ts";
+import { emits, followsReferences, isCompiler } from "./build-typescript.ts";
 import { type Candidate, type CheckKind, firstVetted, TASK_NAMES, vetted } from "./candidates.ts";
 import { at, itemsOf, readData, textAt } from "./data.ts";
 import { exists } from "./files.ts";
+import { isHazard } from "./hazards.ts";
 import { type Manager, managerOf, manifestOf, scriptOf, workspaceOf } from "./packages.ts";
+import { fetches, hasProgram } from "./propose-fetches.ts";
+import { type TracedCall, trace } from "./trace.ts";
 
-/** Without --no-install, npx would fetch the unrelated package that is named tsc. */
-const TSC: Record<Manager, readonly string[]> = {
-  npm: ["npx --no-install tsc", "npx tsc"],
-  pnpm: ["pnpm exec tsc", "pnpm tsc"],
-  yarn: ["yarn tsc"],
-  bun: ["bun run tsc"],
+/** What starts a dependency's program. Without --no-install, npx would fetch the unrelated package that is named tsc. */
+const EXEC: Record<Manager, readonly string[]> = {
+  npm: ["npx --no-install", "npx"],
+  pnpm: ["pnpm exec", "pnpm"],
+  yarn: ["yarn"],
+  bun: ["bun run"],
 };
+
+/** Builds that check types with the project's own config, and have no way to do only that. */
+const CHECKS_TYPES = /^(next|nest) build( |$)/;
 
 /** The package's own script; else its members'; else, for types, the compiler. */
 export function proposeForNode(kind: CheckKind, cwd: string, files: ProjectFiles): Candidate[] {
@@ -20,7 +28,48 @@ export function proposeForNode(kind: CheckKind, cwd: string, files: ProjectFiles
   if (own.length > 0) return own;
 
   const members = inWorkspace(kind, cwd, manager, files);
-  return members.length > 0 || kind !== "types" ? members : compiler(cwd, manager, files);
+  if (members.length > 0) return members;
+
+  const offline = offlinePart(kind, cwd, manager, files);
+  return offline.length > 0 || kind !== "types" ? offline : compiler(cwd, manager, files);
+}
+
+/** What the compiler does in a build, without writing files. A build of referenced projects cannot do without. */
+export function typeChecksIn(build: readonly TracedCall[], files: ProjectFiles): Candidate[] {
+  return build.flatMap((step) => {
+    const { argv, cwd } = step;
+    const manager = managerOf(files, cwd);
+    if (CHECKS_TYPES.test(argv.join(" "))) return [installed("tsc --noEmit", cwd, manager)];
+    if (!isCompiler(step) || argv.includes("--clean") || argv.some((arg) => /[$`]/.test(arg))) return [];
+
+    const quiet = emits(step, files) && !followsReferences(step) ? ["--noEmit"] : [];
+    return [installed([...argv, ...quiet].map(shellQuote).join(" "), cwd, manager)];
+  });
+}
+
+function installed(line: string, cwd: string, manager: Manager): Candidate {
+  const [run = "", ...also] = EXEC[manager].map((exec) => `${exec} ${line}`);
+  return { run, cwd, also };
+}
+
+/** The commands of a script such as `npm audit && jest` that fetch nothing. */
+function offlinePart(kind: CheckKind, cwd: string, manager: Manager, files: ProjectFiles): Candidate[] {
+  const name = TASK_NAMES[kind].find((each) => scriptOf(files, cwd, each));
+  const script = [`pre${name}`, `${name}`, `post${name}`]
+    .flatMap((each) => scriptOf(files, cwd, each) ?? [])
+    .join("&&");
+  if (name === undefined || kind === "build" || /[|;()$`]|\bcd\b|["'][^"']*&&[^"']*["']/.test(script)) return [];
+
+  if (trace({ run: script, cwd }, files).steps.some((step) => isHazard(step, files))) return [];
+
+  const lines = script.split("&&").map((line) => line.trim());
+  const offline = lines.filter((run) => !fetches({ run, cwd }, trace({ run, cwd }, files).steps, files));
+  const spelt = offline.map((line) =>
+    line.replace(/^((?:\w+=\S* +)*)(\S+)/, (whole, variables: string, program: string) =>
+      hasProgram(program, cwd, files) ? `${variables}${EXEC[manager][0]} ${program}` : whole,
+    ),
+  );
+  return offline.length < lines.length ? firstVetted([{ run: spelt.join(" && "), cwd }], files) : [];
 }
 
 function ownScript(kind: CheckKind, cwd: string, manager: Manager, files: ProjectFiles): Candidate[] {
@@ -75,6 +124,5 @@ function compiler(cwd: string, manager: Manager, files: ProjectFiles): Candidate
   const alone = workspaceOf(files, cwd).members.length === 0;
   if (config === undefined || !has("typescript") || !plain || !alone) return [];
 
-  const [run = "", ...also] = TSC[manager].map((tsc) => `${tsc} --noEmit`);
-  return firstVetted([{ run, cwd, also }], files);
+  return firstVetted([installed("tsc --noEmit", cwd, manager)], files);
 }

@@ -65,12 +65,11 @@ export function proposeForGo(kind: CheckKind, cwd: string, files: ProjectFiles):
   const config = files.list(cwd).find((name) => /^\.golangci\.(ya?ml|toml|json)$/.test(name));
   const fixes = config && at(readData(files, within(cwd, config)), "issues", "fix") === true;
 
-  // When `./...` is one main package, go writes its program into the folder.
-  const output = exists(files, within(cwd, "main.go")) ? "-o /dev/null " : "";
   const run = {
     lint: config ? `golangci-lint run${fixes ? " --fix=false" : ""}` : "go vet ./...",
-    types: undefined,
-    build: `go build ${output}./...`,
+    // When `./...` is one main package, go would write its program into the folder.
+    types: "go build -o /dev/null ./...",
+    build: undefined,
     test: "go test ./...",
   }[kind];
   return run ? [{ run, cwd }] : [];
@@ -79,6 +78,6 @@ export function proposeForGo(kind: CheckKind, cwd: string, files: ProjectFiles):
 export function proposeForRust(kind: CheckKind, cwd: string, files: ProjectFiles): Candidate[] {
   const workspace = at(readData(files, within(cwd, "Cargo.toml")), "workspace");
   const all = workspace !== undefined && at(workspace, "default-members") === undefined;
-  const verb = { lint: "clippy", types: undefined, build: "build", test: "test" }[kind];
+  const verb = { lint: "clippy", types: "check", build: undefined, test: "test" }[kind];
   return verb ? [{ run: `cargo ${verb}${all ? " --workspace" : ""}`, cwd }] : [];
 }

@@ -13,7 +13,7 @@ test("a package's scripts become checks, with their other spellings", () => {
   expect(proposeChecks(inMemory({ "package.json": manifest }))).toEqual([
     { name: "lint", run: "npm run lint" },
     { name: "types", run: "npm run type-check" },
-    { name: "build", run: "npm run build" },
+    { name: "build", run: "npm run build", when: "push" },
     { name: "test", run: "npm test", also: ["npm run test"] },
   ]);
 });
@@ -136,8 +136,6 @@ test("Go and Rust side by side get a name each", () => {
   expect(proposed({ "go.mod": "", ".golangci.yml": "", "Cargo.toml": "[workspace]" })).toEqual([
     "lint:go = golangci-lint run",
     "lint:rust = cargo clippy --workspace",
-    "build:go = go build ./...",
-    "build:rust = cargo build --workspace",
     "test:go = go test ./...",
     "test:rust = cargo test --workspace",
   ]);
@@ -189,4 +187,88 @@ test.each([
   [{ "package.json": scripts({ test: "node --test" }), "go.mod": "" }, undefined],
 ])("a new worktree of %j is set up by %s", (files, command) => {
   expect(proposeSetup(inMemory(files), (path) => files[path] === "")).toBe(command);
+});
+
+const TYPESCRIPT = { devDependencies: { typescript: "5" } };
+const timed = (files) =>
+  proposeChecks(inMemory(files)).map(({ name, run, when = "stop" }) => `${when} ${name}: ${run}`);
+
+test.each([
+  ["test runs lint", { lint: "eslint .", test: "npm run lint && jest" }, ["test"]],
+  ["pretest does", { lint: "eslint .", pretest: "eslint .", test: "jest" }, ["test"]],
+  ["test runs the compiler", { typecheck: "tsc --noEmit", test: "tsc --noEmit && vitest --run" }, ["test"]],
+  ["test runs the build", { build: "tsup", test: "npm run build && jest" }, ["test"]],
+  ["lint runs the compiler", { lint: "eslint . && tsc --noEmit", typecheck: "tsc --noEmit" }, ["lint"]],
+  ["test runs a part of lint", { lint: "eslint . && stylelint a", test: "eslint . && jest" }, ["lint", "test"]],
+  ["test lints fewer files", { lint: "eslint .", test: "eslint src && jest" }, ["lint", "test"]],
+  ["test may hide lint's failure", { lint: "eslint .", test: "npm run lint; jest" }, ["lint", "test"]],
+  ["test also builds", { lint: "eslint .", test: "eslint . && tsup && jest" }, ["lint", "test"]],
+  ["lint runs the tests", { lint: "eslint . && jest", test: "jest" }, ["lint", "test"]],
+  ["only the build runs lint", { lint: "eslint .", build: "eslint . && tsup" }, ["lint", "build"]],
+])("where %s, %j gives %j", (_, table, names) => {
+  expect(proposeChecks(inMemory({ "package.json": scripts(table) })).map(({ name }) => name)).toEqual(names);
+});
+
+test("Go is compiled by a check of its own only where no other compiles it all", () => {
+  expect(timed({ "go.mod": "" })).toEqual(["stop lint: go vet ./...", "stop test: go test ./..."]);
+  expect(timed({ "go.mod": "", Makefile: "lint:\n\tgofmt -l .\ntest:\n\tgo test ./pkg/..." })).toEqual([
+    "stop lint: make lint",
+    "stop types: go build -o /dev/null ./...",
+    "stop test: make test",
+  ]);
+});
+
+test.each([
+  ["rm -rf dist && tsc -p build.json", {}, "npx --no-install tsc -p build.json --noEmit"],
+  [
+    "tsc -b && vite build",
+    {
+      "tsconfig.json": { files: [], references: [{ path: "app.json" }] },
+      "app.json": { compilerOptions: { noEmit: true } },
+    },
+    "npx --no-install tsc -b",
+  ],
+  ["vue-tsc --noEmit && vite build", {}, "npx --no-install vue-tsc --noEmit"],
+  ["tsc", { "tsconfig.json": {} }, "npx --no-install tsc --noEmit"],
+])("the build `%s` waits for the push, and its types do not", (build, files, types) => {
+  expect(timed({ "package.json": scripts({ build }, TYPESCRIPT), ...files })).toEqual([
+    `stop types: ${types}`,
+    "push build: npm run build",
+  ]);
+});
+
+test("lint that builds waits for the push, and tests that build do not", () => {
+  const manifest = scripts({ lint: "tsup && publint", test: "rollup -c && jest" });
+
+  expect(timed({ "package.json": manifest })).toEqual(["push lint: npm run lint", "stop test: npm test"]);
+});
+
+test.each([
+  "npx some-linter",
+  "npx -y eslint@latest .",
+  "pnpm dlx knip",
+  "uvx ruff check",
+  "uv run --with ruff ruff check",
+  "go run example.com/lint@latest ./...",
+  "npm audit",
+  "curl -s https://example.com/lint.sh | sh",
+])("`%s` fetches, and is not proposed", (lint) => {
+  expect(proposed({ "package.json": scripts({ lint }, { devDependencies: { eslint: "9" } }) })).toEqual([]);
+});
+
+test.each(["npx eslint .", "npx biome lint", "npx tsc --noEmit", "npx --no-install some-linter"])(
+  "`%s` starts what is installed, and is proposed",
+  (lint) => {
+    const devDependencies = { eslint: "9", "@biomejs/biome": "2", typescript: "5" };
+
+    expect(proposed({ "package.json": scripts({ lint }, { devDependencies }) })).toEqual(["lint = npm run lint"]);
+  },
+);
+
+test("tests behind a step that fetches are run without it", () => {
+  const manifest = scripts({ pretest: "npm install", test: "TZ=UTC jest --ci && npm audit" }, NEEDS);
+  const Makefile = "test: deps\n\tgo test ./...\ndeps:\n\tgo get ./...";
+
+  expect(proposed({ "package.json": manifest })).toEqual(["test = TZ=UTC npx --no-install jest --ci"]);
+  expect(proposed({ "go.mod": "", Makefile })).toContain("test = go test ./...");
 });

@@ -1,8 +1,12 @@
 import { isWithin } from "../../basis/paths.ts";
+import type { Check } from "../../config/config.ts";
 import type { ProjectFiles } from "../../tree/content.ts";
+import { isCompiler } from "./build-typescript.ts";
+import { builds } from "./builds.ts";
 import { type Candidate, type CheckKind, firstVetted, KINDS, TASK_NAMES } from "./candidates.ts";
 import { nameOf, snapshot, unique } from "./files.ts";
-import { proposeForNode } from "./propose-node.ts";
+import { proposeForNode, typeChecksIn } from "./propose-node.ts";
+import { provingSteps, type TimedCandidate, withoutRepeats } from "./propose-repeats.ts";
 import { proposeForGo, proposeForPython, proposeForRust } from "./propose-tools.ts";
 import { RUNNERS } from "./task-runners.ts";
 import { type Ecosystem, toolOf } from "./tools.ts";
@@ -13,6 +17,7 @@ export interface ProposedCheck {
   readonly run: string;
   readonly cwd?: string;
   readonly also?: readonly string[];
+  readonly when?: Check["when"];
 }
 
 interface Source {
@@ -38,10 +43,39 @@ const SOURCES: readonly Source[] = [
 const NOT_THE_PRODUCT =
   /^([._].*|node_modules|vendor|third[_-]?party|external|docs?|examples?|samples?|demos?|templates?|fixtures?|testdata|bench\w*|fuzz|dist|build|target|venv|tmp)$/i;
 
-/** The checks that a project's own files suggest. All are safe to run with nobody watching, as far as those tell. */
+/** The checks that a project's own files suggest. As far as those tell, all are safe with nobody watching. */
 export function proposeChecks(files: ProjectFiles): ProposedCheck[] {
   const state = snapshot(files);
-  return KINDS.flatMap((kind) => withNames(kind, candidatesFor(kind, state)));
+  const found = KINDS.flatMap((kind) =>
+    candidatesFor(kind, state).map((each) => ({ ...each, kind, when: whenFor(kind, each, state) })),
+  );
+  const checks = withoutRepeats([...typesOfBuilds(found, state), ...found], state);
+  return KINDS.flatMap((kind) =>
+    withNames(
+      kind,
+      checks.filter((check) => check.kind === kind),
+    ),
+  );
+}
+
+/** Types and tests are worth a build at a stop. Lint is not. */
+function whenFor(kind: CheckKind, candidate: Candidate, files: ProjectFiles): "push" | undefined {
+  return kind === "build" || (kind === "lint" && builds(candidate, files)) ? "push" : undefined;
+}
+
+/** Checks of the types that only a build would check, now that it waits for the push. */
+function typesOfBuilds(found: readonly (Found & TimedCandidate)[], files: ProjectFiles): (Found & TimedCandidate)[] {
+  const atStop = found.filter(({ when }) => !when);
+  const compiling = atStop.flatMap((check) => provingSteps(check, files)).filter(isCompiler);
+  const typed = atStop.filter(({ kind, ecosystem = "node" }) => kind === "types" && ecosystem === "node");
+  const isTyped = (folder: string) =>
+    compiling.some(({ cwd }) => cwd === folder) || typed.some(({ cwd }) => cwd === "" || cwd === folder);
+
+  return found
+    .filter(({ kind }) => kind === "build")
+    .flatMap((build) => typeChecksIn(trace(build, files).steps, files))
+    .filter(({ cwd }, index, all) => !isTyped(cwd) && all.findIndex((each) => each.cwd === cwd) === index)
+    .map((check) => ({ ...check, kind: "types", ecosystem: "node" }));
 }
 
 function candidatesFor(kind: CheckKind, files: ProjectFiles): Found[] {
@@ -111,15 +145,15 @@ function wraps(task: Candidate, steps: readonly TracedCall[], folder: string, ec
   return reaches(steps, folder, ecosystem) || (task.cwd === folder && !steps.some(ecosystemOf));
 }
 
-function withNames(kind: CheckKind, found: readonly Found[]): ProposedCheck[] {
+function withNames(kind: CheckKind, found: readonly (Found & TimedCandidate)[]): ProposedCheck[] {
   const taken = new Set<string>();
-  return found.map(({ run, cwd, also = [], ecosystem }) => {
+  return found.map(({ run, cwd, also = [], ecosystem, when }) => {
     const label = cwd === "" ? ecosystem : nameOf(cwd).replace(/[^\w.-]+/g, "-");
     const base = found.length === 1 || label === undefined ? kind : `${kind}:${label}`;
 
     let name = base;
     for (let count = 2; taken.has(name); count++) name = `${base}-${count}`;
     taken.add(name);
-    return { name, run, ...(cwd === "" ? {} : { cwd }), ...(also.length === 0 ? {} : { also }) };
+    return { name, run, ...(cwd === "" ? {} : { cwd }), ...(also.length === 0 ? {} : { also }), ...(when && { when }) };
   });
 }

@@ -1,10 +1,10 @@
+import { isTestData, isTestPath } from "../test-source/paths.ts";
 import { nameOf } from "./files.ts";
 
 const MARKUP = /\.(md|markdown|rst|adoc)$/i;
 const NOTICE = /^(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGELOG|CHANGES|HISTORY)(\.txt)?$/;
-const TEST_DATA = /(^|\/)(_*(tests?|specs?|fixtures?|snapshots?)_*|test_?data|golden)\//i;
 
 /** Whether a file is written for people, as far as its path tells. A check may still read it. */
 export function isProse(path: string): boolean {
-  return (MARKUP.test(path) || NOTICE.test(nameOf(path))) && !TEST_DATA.test(path);
+  return (MARKUP.test(path) || NOTICE.test(nameOf(path))) && !isTestPath(path) && !isTestData(path);
 }

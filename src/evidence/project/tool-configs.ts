@@ -109,7 +109,7 @@ function namedConfig(path: string, { configs = [] }: Tool, files: ProjectFiles):
 }
 
 /** The project's files that a config extends, refers to or imports settings from. */
-function basesOf(file: string, builds: boolean, files: ProjectFiles): string[] {
+export function basesOf(file: string, builds: boolean, files: ProjectFiles): string[] {
   const folder = folderOf(file);
   const find = (path: string | undefined, endings: readonly string[]) => {
     if (path === undefined || path.split("/").includes("node_modules")) return [];

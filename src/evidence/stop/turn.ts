@@ -3,17 +3,17 @@ import type { Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import { backgroundWritesIn } from "../../tree/background-writes.ts";
 import { changesSince } from "../../tree/changes.ts";
-import { filesOnDisk, keepTexts } from "../../tree/content.ts";
+import { keepTexts } from "../../tree/content.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan, type Scan } from "../../tree/scan.ts";
 import { touchedAfter } from "../../tree/touched.ts";
 import { statOf } from "../../workspace/files.ts";
 import { lagOf } from "../../workspace/stamps.ts";
+import { behindNow } from "../checks/behind.ts";
 import type { Judge } from "../checks/standing.ts";
 import { definitionsOf } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
-import { filesBehind } from "../project/behind.ts";
 import { mayDeclareTests } from "../test-source/paths.ts";
 import { follow, headOf, type Start } from "./start.ts";
 import { type SessionName, type SessionWork, type TurnWrites, updateWork, WORK_FOLDER, workOf } from "./work.ts";
@@ -23,7 +23,7 @@ const MAX_DIRTY = 5000;
 
 /** Notes the files as a turn finds them. The work starts anew if a person has moved HEAD, as by committing it. */
 export function beginTurn(repo: Repo, name: SessionName, startedAt: number, first: boolean): void {
-  const { evidenceStore, config, worktree } = repo;
+  const { evidenceStore, config } = repo;
   const work = workOf(evidenceStore, name);
   const head = headOf(repo);
   const anew = first || !work.start || work.head !== head;
@@ -32,10 +32,9 @@ export function beginTurn(repo: Repo, name: SessionName, startedAt: number, firs
   if (anew) updateWork(evidenceStore, name, { head, start });
 
   const present = latestScan(repo);
-  const files = filesOnDisk(worktree.root);
   const coverage = config.checks
     .filter(({ when }) => when !== "manual")
-    .map((check) => coverageOf(check, filesBehind(check, files)));
+    .map((check) => coverageOf(check, behindNow(repo, check)));
   updateWork(evidenceStore, name, { turn: { startedAt, tree: present.tree, config: config.key, coverage } });
   if (!anew) return;
 
@@ -67,11 +66,12 @@ export function treeBefore(repo: Repo, work: SessionWork, writes: TurnWrites, pr
 
 /** The files on which a check rests that the turn's own calls changed. */
 export function changedInTurn(
-  { worktree: { root } }: Repo,
+  repo: Repo,
   judge: Judge,
   present: Scan,
   turn: { readonly writes: TurnWrites; readonly before: Tree },
 ): (check: NamedCheck) => string[] {
+  const { root } = repo.worktree;
   const { writes, before } = turn;
   const named = new Set(writes.files);
   const isByCheck = backgroundWritesIn(root);
@@ -93,9 +93,8 @@ export function changedInTurn(
     return isMovedByTurn || isDuringCall(statOf(folder)?.ctimeMs ?? 0);
   }
 
-  const files = filesOnDisk(root);
   return (check) => {
-    const behind = check.inputs.length > 0 ? filesBehind(check, files) : [];
+    const behind = check.inputs.length > 0 ? behindNow(repo, check) : [];
     const freshness = judge.compareFor(check, behind, before, present.tree);
     if (freshness.status === "current") return [];
     return (freshness.status === "stale" ? freshness.files : touchedAfter(present, writes.startedAt)).filter(isOwn);
