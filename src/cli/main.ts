@@ -116,8 +116,16 @@ export function program(): Command {
     .argument("[name...]", "the checks to run (default: all but the manual ones)")
     .option("--force", "run them even if they have one")
     .addOption(new Option("--status", "run nothing").conflicts(["force", "prove"]))
+    .addOption(
+      new Option("--related", "run only the tests near the change, up to the first failure").conflicts([
+        "status",
+        "force",
+        "prove",
+        "markdown",
+      ]),
+    )
     .option("--prove", "also run the changed tests on the code as it was before")
-    .option("--base <commit>", "where the work began, for findings and --prove")
+    .option("--base <commit>", "where the work began, for findings, --related and --prove")
     .addOption(new Option("--markdown", "print a table for a pull request").conflicts("json"))
     .option("--json", "print JSON")
     .action(async (names: string[], options: CheckOptions) =>

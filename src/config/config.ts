@@ -82,12 +82,14 @@ export interface Config {
   readonly tasks?: TaskSettings;
 }
 
+export const DEFAULT_BUDGET_MS = 30_000;
+
 export const DEFAULT_CONFIG: Config = {
   policy: DEFAULT_POLICY,
   checks: [],
   probes: [],
   facts: { threshold: 0.8, lapse: 24 * 60 * 60 * 1000, brief: 1000 },
-  stop: 30_000,
+  stop: DEFAULT_BUDGET_MS,
 };
 
 export const DEFAULT_TIMEOUT_MS = 30 * 60 * 1000;

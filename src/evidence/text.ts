@@ -20,10 +20,22 @@ const UNTRUSTED = {
 
 /** A check's state, in words that follow its name. With `named`, the files that make it stale are listed. */
 export function describe(standing: Standing, named = false): string {
-  const { partial, status } = standing;
-  return (
-    describeStatus(standing, named) + (partial && status !== "passed" ? `; the latest run was partial: ${partial}` : "")
-  );
+  const { partial, status, passingTests } = standing;
+  const state = describeStatus(standing, named);
+  if (passingTests) return `${state}; ${testsThatPass(passingTests, "of its ")}`;
+  return partial && status !== "passed" ? `${state}; the latest run was partial: ${partial}` : state;
+}
+
+const testsThatPass = (count: number, whose = "", which = "") =>
+  count === 1 && !whose ? `1 test ${which}passes` : `${count} ${whose}tests ${which}${count === 1 ? "passes" : "pass"}`;
+
+/** As `describe`, just after the tests near a change have had their turn. */
+export function describeNear(standing: Standing, isRunning: boolean): string {
+  const { status, passingTests } = standing;
+  if (passingTests)
+    return `${testsThatPass(passingTests, "", "near the change ")}; the whole suite ${isRunning ? "is running" : "has not run"}`;
+  if (!isRunning) return describe(standing);
+  return status === "failed" ? describe(standing) : "running in the background";
 }
 
 function describeStatus({ check, status, because, receipt, changed }: Standing, named: boolean): string {
@@ -104,6 +116,7 @@ export function sendBack(
         ...names.slice(0, 8),
         ...(names.length > 8 ? [`  and ${names.length - 8} more`] : []),
         ...(index < excerpts && receipt.excerpt ? excerpt : []),
+        ...(receipt.part ? ["Only some of its tests have run, so more may fail."] : []),
         ...(earlier ? [] : ["This failure may predate this work."]),
       ];
     });
@@ -125,22 +138,28 @@ export function sendBack(
   }
 }
 
-/** For the user, when the agent stops. */
-export function verdictOn(looks: readonly Look[]): string {
+/** For the user, when the agent stops. `running` names the checks that go on in the background. */
+export function verdictOn(looks: readonly Look[], running: readonly string[]): string {
   const passed = looks.every(({ standing }) => standing.status === "passed");
   const clean = looks.every(({ findings }) => findings.length === 0);
   const lines = looks.map(({ standing, earlier, findings }) => {
-    const state = standing.status === "passed" && findings.length > 0 ? "passed with findings" : describe(standing);
+    const isRunning = running.includes(standing.check.name);
+    const state =
+      standing.status === "passed" && findings.length > 0 ? "passed with findings" : describeNear(standing, isRunning);
     const age =
       earlier === "same" ? "; it failed so before this turn too" : earlier ? "" : "; this may predate this work";
-    return `${plain(standing.check.name)}: ${state}${standing.status === "failed" ? age : ""}`;
+    const rest = isRunning ? "; the whole suite is running" : "";
+    return `${plain(standing.check.name)}: ${state}${standing.status === "failed" ? age + rest : ""}`;
   });
   if (passed && clean) return `${TAG} Verified. ${lines.join("; ")}`;
 
+  const isOpen = ({ standing: { check, status } }: Look) =>
+    status === "passed" || (status !== "failed" && running.includes(check.name));
+  const unverified = looks.every(isOpen) ? "This work is not verified yet." : "This work is unverified.";
   const findings = [...new Set(looks.flatMap((look) => look.findings.map(({ message }) => message)))];
   const more = findings.length - MAX_FINDINGS;
   return [
-    `${TAG} ${passed ? "The checks pass, but with findings." : "This work is unverified."}`,
+    `${TAG} ${passed ? "The checks pass, but with findings." : unverified}`,
     ...lines,
     ...findings.slice(0, MAX_FINDINGS).map((message) => `Finding: ${message}`),
     ...(more > 0 ? [`\`holdstrue check --status\` lists ${more} more.`] : []),

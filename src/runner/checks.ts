@@ -20,6 +20,7 @@ import { plain } from "../text/plain.ts";
 import type { Scan } from "../tree/scan.ts";
 import { keepCases } from "./cases.ts";
 import { type Run, record } from "./context.ts";
+import { failFast } from "./fail-fast.ts";
 import { adviceOnSetup } from "./setup.ts";
 
 /** Undefined if they all pass on the files as they are. `isWanting` picks those to run though they have passed. */
@@ -57,6 +58,16 @@ export async function runChecks(
     present = ran?.after;
   }
 
+  // A loop over features needs every test's result.
+  const early = running.onCase ? undefined : await failFast(run, unproven, running);
+  if (signal.aborted) return undefined;
+  if (early?.failure) {
+    const work = files.look(early.after);
+    record(run, { type: "checked", tree: work.tree, receipts: cited(run, early.failure) });
+    return (await outageBehind(run, [early.failure])) ?? faultOf([early.failure]);
+  }
+
+  present = early?.after ?? present;
   for (const check of unproven) await runOne(check);
   // Their outputs may have made one another stale, or the others.
   const stale = checks

@@ -191,8 +191,8 @@ describe("what is looked at", () => {
     expect((await agent.stop()).back).toContain("sum.test.mjs");
   });
 
-  test("the edits of five subagents, once, at the stop of their compacted parent", async () => {
-    const { repo, agent } = work(COUNTED);
+  test("the edits of five subagents, at the stop of their compacted parent", async () => {
+    const { repo, agent } = work();
     for (const name of ["a", "b", "c", "d", "sum"]) {
       await agent.subagent((sub) => {
         sub.write(`src/${name}.mjs`, BROKEN_SUM);
@@ -202,10 +202,9 @@ describe("what is looked at", () => {
     expect(await agent.stop("Waiting.", { background_tasks: [{ type: "subagent", status: "running" }] })).toEqual(FREE);
     agent.prompt("<task-notification></task-notification>");
     expect(agent.compact().said).toContain("Checks: test missing");
-    expect(repo.runs()).toEqual([]);
 
     expect((await agent.stop()).back).toContain("adds two numbers");
-    expect(repo.runs()).toEqual(["test"]);
+    expect(repo.standing().receipt.by.kind).toBe("stop guard");
   });
 
   test("nothing, for a file that someone else deletes", async () => {
@@ -232,7 +231,9 @@ describe("what is looked at", () => {
   });
 
   test("the edits of a turn whose stop was killed while the checks ran", async () => {
-    const { repo, agent } = work({ test: `${counting("test")}; test -e .git/again || sleep 600; node --test` });
+    const { repo, agent } = work({
+      test: `${counting("test")}; test -e .git/again || sleep 600; ! grep -- - src/sum.mjs`,
+    });
     agent.write("src/sum.mjs", BROKEN_SUM);
     const hook = repo.start(["hook", "claude"]);
     hook.child.stdin.end(JSON.stringify({ hook_event_name: "Stop", session_id: agent.session, cwd: repo.root }));
@@ -242,7 +243,7 @@ describe("what is looked at", () => {
 
     repo.write(".git/again", "");
     agent.prompt("Commit it");
-    expect((await agent.stop()).back).toContain("adds two numbers");
+    expect((await agent.stop()).back).toContain("a - b");
   });
 
   test("a check that is still failing keeps another's pass from being called verified", async () => {
@@ -288,7 +289,7 @@ describe("the budget", () => {
     for (const name of ["a", "b", "c"]) agent.write(`src/${name}.mjs`, "");
 
     expect(await agent.stop()).toEqual({
-      told: "[holdstrue] This work is unverified.\ntest: not run since 3 files changed\nlint: passed",
+      told: "[holdstrue] This work is unverified.\ntest: 2 tests near the change pass; the whole suite has not run\nlint: passed",
     });
     expect(repo.runs()).toEqual(["lint"]);
   });
@@ -369,7 +370,7 @@ describe("who runs the checks", () => {
     });
     touch(agent);
 
-    expect(await agent.stop()).toEqual({ told: expect.stringContaining("test: not run") });
+    expect((await agent.stop()).back).toMatch(/Run "[^"]* check --related test"\.$/);
   });
 
   test("a command whose own exit code would not count is asked for through holdstrue", async () => {
@@ -499,7 +500,7 @@ describe("trust", () => {
     const repo = project({ test: "exit 0" });
     repo.write(CONFIG_FILE, "checks:\n  other: exit 0\n");
     repo.holdstrue(["trust"]);
-    repo.write(CONFIG_FILE, "# as it was\nchecks:\n  test:\n    run: exit 0\n");
+    repo.write(CONFIG_FILE, "# as it was\nbackground: off\nchecks:\n  test:\n    run: exit 0\n");
 
     expect(repo.json("check")).toMatchObject({ ok: true, trusted: true, checks: [{ name: "test" }] });
   });

@@ -1,5 +1,6 @@
 import { CONFIG_FILE, verifyMode } from "../config/config.ts";
 import type { InForce } from "../config/trust.ts";
+import { hasChecksLeft } from "../evidence/background/state.ts";
 import { mayConcernChecks, type TurnWrites, updateWork, withForgotten, workOf } from "../evidence/stop/work.ts";
 import { closeLedger, type Ledger } from "../ledger/ledger.ts";
 import { planCall } from "../ledger/plan.ts";
@@ -49,10 +50,14 @@ export function answerStop(
   };
 
   const isGuarded = config.stop !== "off" && config.checks.length > 0;
-  if (!isGuarded || !mayConcernChecks(work, writes, worktree.root, config.key)) return telling();
+  const hasWork = () =>
+    mayConcernChecks(work, writes, worktree.root, config.key) || hasChecksLeft(evidenceStore, event);
+  if (!isGuarded || !hasWork()) return telling();
 
   const deadline = startedAt + STOP_TIMEOUT_SECONDS * 1000 - MARGIN_MS / 2;
-  const verify = verifyMode(config, () => event.sandboxed(repo.home));
+  const lent = config.sandbox === undefined && config.verify === undefined ? event.lentSandbox?.(repo.home) : undefined;
+  const sandbox = config.sandbox ?? lent;
+  const verify = verifyMode({ ...config, sandbox }, () => event.sandboxed(repo.home));
   const asCall = async (run: () => Promise<void>) => {
     const end = keepAround(GUARD_LABEL);
     withLedger(beginGuardCall);
@@ -63,8 +68,18 @@ export function answerStop(
   };
 
   const { host, session, message } = event;
-  const stopping = { host, session, message, writes, verify, asCall, runUntil: deadline - MARGIN_MS / 2 };
-  return lookAtStop({ ...repo, deadline }, stopping).then(
+  const isLast = event.isLast?.() ?? false;
+  const runUntil = deadline - MARGIN_MS / 2;
+  const followUp = {
+    host,
+    session,
+    hostProcess: event.hostProcess?.(),
+    sandbox: lent,
+    promptAt: writes.promptAt,
+    wakeCommand: event.wakeCommand?.(),
+  };
+  const stopping = { host, session, message, writes, verify, asCall, isLast, followUp, startedAt, runUntil };
+  return lookAtStop({ ...repo, config: { ...config, sandbox }, deadline }, stopping).then(
     (decision) => (decision?.kind === "return" ? { ...SILENCE, sendBack: decision.text } : telling(decision?.text)),
     (error) => {
       log(error);

@@ -33,9 +33,13 @@ export const CONFIG_FILE = ".holdstrue/config.yaml";
 /** A shell command that notes each of its runs outside the repository, for `repo.runs`. */
 export const counting = (name) => `echo ${name} >> "$(git rev-parse --absolute-git-dir)/runs"`;
 
-/** The project with these checks, committed and trusted. */
+/** The project with these checks, committed and trusted. Unless told, its stops wait, however busy the machine is. */
 export function project(checks = { test: "node --test" }, { files = {}, ...config } = {}) {
-  const repo = repository({ ...PROJECT, ...files, [CONFIG_FILE]: JSON.stringify({ checks, ...config }) });
+  const repo = repository({
+    ...PROJECT,
+    ...files,
+    [CONFIG_FILE]: JSON.stringify({ checks, background: false, ...config }),
+  });
   const runs = join(repo.root, ".git", "runs");
   const gitDir = join(repo.root, ".git");
   grantTrust(trustPath(gitDir, repo.home), gitDir, validateConfig(readSources([repo.root])).config);

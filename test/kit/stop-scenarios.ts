@@ -13,7 +13,7 @@ const CLI = `${process.execPath} ${HOLDSTRUE}`;
  */
 export function stopScenarios(start, test) {
   async function working(checks = { test: "node --test" }, { before = undefined, ...config } = {}) {
-    const files = { ...PROJECT, [CONFIG_FILE]: JSON.stringify({ checks, ...config }) };
+    const files = { ...PROJECT, [CONFIG_FILE]: JSON.stringify({ checks, background: false, ...config }) };
     const world = await start(files, { stops: true, sandbox: false, before });
     const { repo } = world;
     return {

@@ -1,4 +1,5 @@
 import { CONFIG_FILE } from "../../config/config.ts";
+import { runningInBackground } from "../../evidence/background/control.ts";
 import type { Runner } from "../../evidence/checks/receipt.ts";
 import { type Execution, RUNNING_VARIABLE } from "../../evidence/checks/run.ts";
 import { chooseChecks, type RunningAll, runAll } from "../../evidence/checks/run-all.ts";
@@ -15,11 +16,13 @@ import { scan } from "../../tree/scan.ts";
 import { interruption, invocation } from "../terminal/invocation.ts";
 import { currentWorktree, type Report } from "../terminal/report.ts";
 import { CheckOutput } from "./output.ts";
+import { runRelatedOf, withSuites } from "./related.ts";
 import { type CheckRow, reportChecks } from "./report.ts";
 
 export interface CheckOptions {
   readonly force?: boolean;
   readonly status?: boolean;
+  readonly related?: boolean;
   readonly prove?: boolean;
   readonly base?: string;
   readonly markdown?: boolean;
@@ -35,7 +38,9 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
       `A check has started \`holdstrue check\`, which would never end. In ${CONFIG_FILE}, name the tool itself.`,
     );
 
-  const { listed, wanted } = chooseChecks(config, names);
+  const chosen = chooseChecks(config, names);
+  const wanted = options.related ? withSuites(repo, chosen.wanted, names.length > 0) : chosen.wanted;
+  const listed = options.related ? wanted : chosen.listed;
   const agent = agentOf(process.env);
   const start = startFor(repo, options.base, agent);
   if (options.prove && start.commit === undefined)
@@ -48,7 +53,9 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
 
   const by: Runner = agent ? { kind: "agent", ...agent } : { kind: "person" };
   const running = { ...execution, ...announcements(repo, output), by, force: options.force };
-  const ran = await runAll(repo, options.status ? [] : wanted, startedAt, running);
+  const ran = options.related
+    ? await runRelatedOf(repo, wanted, start, running)
+    : await runAll(repo, options.status ? [] : wanted, startedAt, running);
 
   let proofs: TestProof[] | undefined;
   if (options.prove && start.commit !== undefined && !signal.aborted) {
@@ -63,6 +70,7 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
   const present = scan(repo);
   const judged = judge(repo, present);
   const findingsOf = findingsFor(repo, present, judged, start);
+  const inBackground = runningInBackground(repo).map(({ check }) => check);
   const outcomes = listed.map((each): CheckRow => {
     const standing = judged.standingOf(each);
     const unmatched = each.inputs.filter(
@@ -74,6 +82,8 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
       findings: findingsOf(standing),
       ran: ran.has(each.name),
       wanted: wanted.includes(each),
+      running: inBackground.includes(each.name),
+      part: options.related ? (judged.partsOn(each, present.tree)[0] ?? null) : undefined,
     };
   });
   const report = reportChecks(repo, { outcomes, proofs, base: start.commit }, options.markdown === true);

@@ -3,7 +3,7 @@ import { logPathOf, type Receipt } from "../../evidence/checks/receipt.ts";
 import type { Standing } from "../../evidence/checks/standing.ts";
 import type { Finding } from "../../evidence/findings/findings.ts";
 import type { TestProof } from "../../evidence/findings/prove.ts";
-import { describe } from "../../evidence/text.ts";
+import { describe, describeNear } from "../../evidence/text.ts";
 import { counted } from "../../text/numbers.ts";
 import { listOf, plain } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
@@ -21,6 +21,10 @@ export interface CheckRow {
   readonly ran: boolean;
   /** False for a manual check that was not named. */
   readonly wanted: boolean;
+  /** Whether the background run has it. */
+  readonly running: boolean;
+  /** With `--related`: its latest part on these files, or null if it has none. */
+  readonly part?: Receipt | null;
 }
 
 interface CheckTable {
@@ -35,7 +39,7 @@ const MAX_FINDINGS = 30;
 export function reportChecks(repo: Repo, results: CheckTable, markdown: boolean): Report {
   const { outcomes, proofs, base = null } = results;
   const { problem, trusted } = repo.config;
-  const pass = outcomes.every(({ standing, wanted }) => !wanted || standing.status === "passed");
+  const pass = outcomes.every((row) => !row.wanted || row.standing.status === "passed" || hasNoFailureNear(row));
   const ok = pass && (proofs === undefined || proofs.some(({ before }) => before === "failed"));
   const distrust = `${CONFIG_FILE} is not trusted as it stands. A person must read it and run \`holdstrue trust\`.`;
 
@@ -53,8 +57,14 @@ export function reportChecks(repo: Repo, results: CheckTable, markdown: boolean)
   };
 }
 
-function dataOf(repo: Repo, { standing, findings, ran, unmatched }: CheckRow): object {
-  const { check, status, receipt, changed, partial = null } = standing;
+/** Tests that were picked and gave no result are no reason for a yes. */
+function hasNoFailureNear({ standing, part, ran }: CheckRow): boolean {
+  if (part === undefined || !/stale|missing/.test(standing.status)) return false;
+  return standing.passingTests !== undefined || (part ? part.outcome !== "blocked" : !ran);
+}
+
+function dataOf(repo: Repo, { standing, findings, ran, unmatched, running }: CheckRow): object {
+  const { check, status, receipt, changed, partial = null, passingTests = null } = standing;
   return {
     name: check.name,
     status,
@@ -65,6 +75,8 @@ function dataOf(repo: Repo, { standing, findings, ran, unmatched }: CheckRow): o
     changed,
     unmatched,
     partial,
+    passingTests,
+    running,
     receipt: receipt ? receiptData(repo, receipt) : null,
   };
 }
@@ -76,6 +88,7 @@ function receiptData({ evidenceStore }: Repo, receipt: Receipt): object {
     command,
     exitCode,
     outcome,
+    part: receipt.part !== undefined,
     duration,
     startedAt: iso(startedAt),
     by,
@@ -91,11 +104,21 @@ function stateOf({ standing, findings }: CheckRow): string {
 }
 
 /** What `describe` says, without the status that stands before it. */
-function detailOf({ standing, wanted }: CheckRow): string {
+function detailOf(row: CheckRow): string {
+  const { standing, wanted, running, part } = row;
+  if (part !== undefined && /stale|missing/.test(standing.status)) return describeRelated(row);
+
   const detail = describe(standing, true)
     .replace(/^(passed|blocked|failed(?!,))(: | with | )?/, "")
     .replace(/^\((.*)\)$/, "$1");
-  return [detail, ...(wanted ? [] : ["it runs only by name"])].filter(Boolean).join("; ");
+  return [detail, running && "running in the background", !wanted && "it runs only by name"].filter(Boolean).join("; ");
+}
+
+function describeRelated({ standing, running, part, ran }: CheckRow): string {
+  if (standing.passingTests) return describeNear(standing, running);
+  if (part?.outcome === "blocked") return `the tests near the change could not run: ${plain(part.cause ?? "", 200)}`;
+  if (part) return "nothing failed near the change; the whole suite has not run";
+  return ran ? "the tests near the change gave no result" : "no test is near a change; the whole suite has not run";
 }
 
 function runOf({ status, receipt }: Standing): string {

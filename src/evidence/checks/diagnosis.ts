@@ -84,6 +84,12 @@ export function failureOf({ check, outcome, tests, excerpt }: Receipt): string {
   return digest(JSON.stringify([check, outcome === "timeout" ? outcome : how]));
 }
 
+/** The names of the tests that failed in a run, or one name for its failure if it gives none. */
+export function failuresIn(receipt: Receipt): readonly string[] {
+  if (receipt.outcome !== "failed") return [];
+  return receipt.tests?.failing.length ? receipt.tests.failing : [failureOf(receipt)];
+}
+
 /** Whether all that fails in `now` failed in `earlier` too. */
 export function failedAlready(now: Receipt, earlier: Receipt): boolean {
   if (earlier.outcome !== now.outcome) return false;
@@ -92,7 +98,7 @@ export function failedAlready(now: Receipt, earlier: Receipt): boolean {
   if (failing.length === 0) return now.gist === earlier.gist;
 
   // Beside the old failing test there may be a new error that belongs to no test.
-  if (!now.errors.every((error) => earlier.errors.includes(error))) return false;
+  if (!now.part && !now.errors.every((error) => earlier.errors.includes(error))) return false;
   return failed <= (earlier.tests?.failed ?? 0) && failing.every((name) => earlier.tests?.failing.includes(name));
 }
 

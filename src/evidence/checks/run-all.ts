@@ -3,6 +3,7 @@ import type { InForce, NamedCheck } from "../../config/trust.ts";
 import { listOf, plain } from "../../text/plain.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { scan } from "../../tree/scan.ts";
+import { runningInBackground } from "../background/control.ts";
 import { areOutputs } from "./outputs.ts";
 import type { Receipt } from "./receipt.ts";
 import { type CheckRunOptions, runCheck } from "./run.ts";
@@ -60,7 +61,9 @@ export async function runAll(
     return result?.receipt.outcome === "passed" && result.receipt.disturbed.length === 0;
   }
 
-  for (const check of checks) {
+  // Any other run would make that one give way.
+  const shared = runningInBackground(repo)[0]?.check;
+  for (const check of checks.toSorted((a, b) => Number(b.name === shared) - Number(a.name === shared))) {
     const { status } = standingOf(check);
     if (status === "unknown") continue;
     if ((status === "passed" && !running.force) || (await run(check))) passed.push(check);

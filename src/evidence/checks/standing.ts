@@ -8,6 +8,7 @@ import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { isAmong, overlaps, type TestPick } from "../related/picks.ts";
+import { failuresIn } from "./diagnosis.ts";
 import { byproducts } from "./outputs.ts";
 import { partialSince } from "./partial.ts";
 import { definitionOf, hasVerdict, type Receipt, receiptsOf } from "./receipt.ts";
@@ -40,6 +41,10 @@ export interface Judge {
   partsOf(check: NamedCheck): readonly Receipt[];
   /** Those of them that say how their tests did on a tree. */
   partsOn(check: NamedCheck, tree: Tree): readonly Receipt[];
+  /** The latest of those that failed, unless what failed in it has passed since, or only fails alone. */
+  failingPartOn(check: NamedCheck, tree: Tree): Receipt | undefined;
+  /** The tests that have failed in a part on files on which the whole check passed. They may need others before them. */
+  failingAlone(check: NamedCheck): readonly string[];
   /** Whether the files that a check rests on are the same in two trees. */
   compareFor(check: NamedCheck, behind: readonly string[], before: Tree, after: Tree): Freshness;
 }
@@ -71,15 +76,28 @@ export function judge(repo: Repo, present: Scan): Judge {
   const receiptOn: Judge["receiptOn"] = (check, tree) => ownReceipts(check).find((each) => holds(check, each, tree));
   const partsOn: Judge["partsOn"] = (check, tree) => partsOf(check).filter((each) => holds(check, each, tree));
 
+  const failingAlone = memo((check: NamedCheck) =>
+    partsOf(check)
+      .filter(({ outcome, tree }) => outcome === "failed" && receiptOn(check, tree)?.outcome === "passed")
+      .flatMap(failuresIn),
+  );
+
+  function failingPartOn(check: NamedCheck, tree: Tree): Receipt | undefined {
+    const parts = partsOn(check, tree);
+    const failsOnlyAlone = (part: Receipt) => failuresIn(part).every((name) => failingAlone(check).includes(name));
+    return parts.find(
+      (each, index) => each.outcome === "failed" && !hasPassedIn(parts.slice(0, index), each) && !failsOnlyAlone(each),
+    );
+  }
+
   /** A whole run on these files outranks any part. */
   function standingOf(check: NamedCheck): Standing {
     const whole = standingByWholeRuns(check);
     if (whole.status !== "stale" && whole.status !== "missing") return whole;
 
-    const parts = partsOn(check, present.tree);
-    const failure = lastingFailure(parts);
+    const failure = failingPartOn(check, present.tree);
     if (failure) return { check, status: "failed", receipt: failure, changed: [] };
-    return parts.length > 0 ? { ...whole, passingTests: passingTestsIn(parts) } : whole;
+    return { ...whole, passingTests: passingTestsIn(partsOn(check, present.tree)) || undefined };
   }
 
   function standingByWholeRuns(check: NamedCheck): Standing {
@@ -104,19 +122,13 @@ export function judge(repo: Repo, present: Scan): Judge {
     return { check, status: "stale", because: "disturbed", receipt, changed: receipt.disturbed, partial };
   }
 
-  return { standingOf, receiptsOf: ownReceipts, receiptOn, partsOf, partsOn, compareFor };
+  return { standingOf, receiptsOf: ownReceipts, receiptOn, partsOf, partsOn, failingPartOn, failingAlone, compareFor };
 }
 
-/** The latest failure among parts on the same files, unless what failed in it has passed since. */
-function lastingFailure(parts: readonly Receipt[]): Receipt | undefined {
-  return parts.find(({ outcome, command, part }, index) => {
-    if (outcome !== "failed") return false;
-
-    const later = parts.slice(0, index);
-    const passed = later.flatMap((each) => each.part?.passed ?? []);
-    if (part?.failed.length) return !part.failed.every((pick) => isAmong(pick, passed));
-    return !later.some((each) => each.outcome === "passed" && each.command === command);
-  });
+function hasPassedIn(later: readonly Receipt[], { command, part }: Receipt): boolean {
+  const passed = later.flatMap((each) => each.part?.passed ?? []);
+  if (part?.failed.length) return part.failed.every((pick) => isAmong(pick, passed));
+  return later.some((each) => each.outcome === "passed" && each.command === command);
 }
 
 /** A part that may share a test with another is left out, so that none counts twice. */

@@ -21,14 +21,17 @@ export interface Stop {
   readonly returns: readonly (readonly string[])[];
 }
 
-export type StopDecision =
-  | { readonly kind: "return"; readonly text: string; readonly reasons: readonly string[] }
-  | { readonly kind: "stop"; readonly text: string };
+export interface SendBack {
+  readonly text: string;
+  readonly reasons: readonly string[];
+  /** The failing tests that it is about. */
+  readonly tests: readonly string[];
+}
 
 export const MAX_RETURNS = 3;
 
-/** Sends the agent back for what is new to it, or lets it stop and says what the user should know. */
-export function decideStop({ looks, requests, tree, message, returns }: Stop): StopDecision {
+/** Sends the agent back for what is new to it. Undefined if it may stop. */
+export function decideStop({ looks, requests, tree, message, returns }: Stop): SendBack | undefined {
   const failures = looks.filter(isOwnFailure);
   const reasons = [
     ...failures.flatMap(({ standing }) => (standing.receipt ? failureOf(standing.receipt) : [])),
@@ -36,9 +39,10 @@ export function decideStop({ looks, requests, tree, message, returns }: Stop): S
   ];
   const fresh = reasons.filter((reason) => !returns.flat().includes(reason));
 
-  if (fresh.length === 0 || returns.length >= MAX_RETURNS || isQuestion(message))
-    return { kind: "stop", text: text.verdictOn(looks) };
-  return { kind: "return", text: text.sendBack(failures, requests), reasons: fresh };
+  if (fresh.length === 0 || returns.length >= MAX_RETURNS || isQuestion(message)) return undefined;
+
+  const tests = failures.flatMap(({ standing }) => standing.receipt?.tests?.failing ?? []);
+  return { text: text.sendBack(failures, requests), reasons: fresh, tests };
 }
 
 function isOwnFailure({ standing: { check, status }, earlier, findings }: text.Look): boolean {

@@ -23,7 +23,11 @@ export interface SessionWork {
     readonly coverage: readonly Coverage[];
   };
   /** What the agent has been sent back for since the user last spoke. */
-  readonly returns?: { readonly promptAt: number; readonly reasons: readonly (readonly string[])[] };
+  readonly returns?: {
+    readonly promptAt: number;
+    readonly reasons: readonly (readonly string[])[];
+    readonly tests?: readonly string[];
+  };
   /** The key of the latest config of which the user was told that it is untrusted or broken. */
   readonly toldOf?: string;
 }

@@ -1,0 +1,48 @@
+/** Whether a failure was there before the work. */
+import type { Tree } from "../../basis/tree.ts";
+import type { NamedCheck } from "../../config/trust.ts";
+import { failedAlready } from "../checks/diagnosis.ts";
+import type { Receipt } from "../checks/receipt.ts";
+import type { Judge, Standing } from "../checks/standing.ts";
+import { isAmong } from "../related/picks.ts";
+import type { Look } from "../text.ts";
+
+/** Where a session's work and its latest turn began. */
+export interface Starts {
+  readonly session: string;
+  readonly turn: Tree;
+  readonly work: () => Tree;
+}
+
+/**
+ * The runs in which a failure must have been, to be old. One that the turn began with is old, unless this very session
+ * is known to have brought it in.
+ */
+function runsAtStart(judged: Judge, check: NamedCheck, { session, turn, work }: Starts): Receipt[] {
+  const runOn = (tree: Tree) => {
+    const whole = judged.receiptOn(check, tree);
+    return whole && whole.outcome !== "blocked" ? whole : judged.failingPartOn(check, tree);
+  };
+  if (judged.receiptsOf(check).length + judged.partsOf(check).length === 0) return [];
+
+  const atTurn = runOn(turn);
+  if (atTurn && atTurn.by.session !== session) return [atTurn];
+  return [atTurn, runOn(work())].filter((run) => run !== undefined);
+}
+
+export function oldFailures(judged: Judge, check: NamedCheck, starts: Starts): string[] {
+  const [first = [], ...others] = runsAtStart(judged, check, starts).map(({ tests }) => tests?.failing ?? []);
+  return first.filter((name) => others.every((failing) => failing.includes(name)));
+}
+
+export function compareWithStart(judged: Judge, { check, status, receipt }: Standing, starts: Starts): Look["earlier"] {
+  if (!receipt || (status !== "failed" && status !== "blocked")) return undefined;
+
+  const runs = runsAtStart(judged, check, starts);
+  const differing = runs.filter((earlier) => !failedAlready(receipt, earlier));
+  if (runs.length > 0 && differing.length === 0) return "same";
+  if (differing.some(({ part }) => !part)) return "different";
+
+  const passed = judged.partsOn(check, starts.turn).flatMap(({ part }) => part?.passed ?? []);
+  return receipt.part?.failed.some((pick) => isAmong(pick, passed)) ? "different" : undefined;
+}

@@ -1,0 +1,152 @@
+import { existsSync } from "node:fs";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { BROKEN_SUM, counting, project, SUM, work } from "../kit/project.ts";
+import { FIX, taskProject } from "../kit/tasks.ts";
+
+const testFile = (name, body, imports = "") =>
+  `import assert from "node:assert";\nimport test from "node:test";\n${imports}\ntest("${name}", () => { ${body} });\n`;
+
+/** The whole suite does not end until `.git/go` is there, and no part has that step. */
+const SLOW = `${counting("whole")}; node --test && until test -e .git/go; do sleep 0.1; done`;
+const CHECKS = { test: { run: SLOW, related: "node --test {files}" } };
+const FILES = {
+  "src/text.mjs": "export const shout = (text) => text.toUpperCase();\n",
+  "test/text.test.mjs": testFile(
+    "shouts",
+    'assert.equal(shout("a"), "A");',
+    'import { shout } from "../src/text.mjs";',
+  ),
+};
+
+function atWork(checks = CHECKS, options = {}) {
+  const world = work(checks, { background: true, ...options, files: { ...FILES, ...options.files } });
+  onTestFinished(() => world.agent.hook("SessionEnd"));
+  return world;
+}
+
+describe("at a stop", () => {
+  test("a failure near the change sends the agent back before any whole run, and the rest follows its fix", async () => {
+    const { repo, agent } = atWork({ ...CHECKS, lint: counting("lint") });
+    agent.write("src/sum.mjs", BROKEN_SUM);
+    expect((await agent.stop()).back).toMatch(/adds two numbers[\s\S]*Only some of its tests have run/);
+    expect(repo.runs()).toEqual([]);
+
+    agent.write("src/sum.mjs", SUM.replace("a + b", "b + a"));
+    expect((await agent.stop()).told).toMatch(
+      /not verified yet.\ntest: \d tests near the change pass; the whole suite is running\n/,
+    );
+    expect(repo.standing("test")).toMatchObject({ code: 1, status: "missing", running: true });
+
+    repo.write(".git/go", "");
+    await expect.poll(() => repo.standing("test").status, { timeout: 30_000 }).toBe("passed");
+  });
+
+  test("an old failure does not hide a new one", async () => {
+    const before = (repo) => {
+      repo.write("src/sum.mjs", BROKEN_SUM);
+      repo.check("--related");
+    };
+    const { agent } = atWork(CHECKS, { before });
+    agent.write("src/text.mjs", "export const shout = (text) => text;\n");
+
+    expect((await agent.stop()).back).toContain("shouts");
+  });
+
+  test("a test that fails only alone sends the agent back once, and never again", async () => {
+    const files = {
+      "test/sum.test.mjs": testFile("needs a server", "assert.ok(process.env.UP);", 'import "../src/sum.mjs";'),
+    };
+    const checks = { test: { run: "UP=1 node --test", related: "node --test {files}" } };
+    const { repo, agent } = atWork(checks, { files });
+    agent.write("src/sum.mjs", `${SUM}// one\n`);
+    expect((await agent.stop()).back).toContain("needs a server");
+    expect(repo.check().status).toBe("passed");
+
+    agent.prompt("More");
+    agent.write("src/sum.mjs", `${SUM}// two\n`);
+    repo.check("--related");
+    expect(repo.standing().status).toBe("stale");
+    expect((await agent.stop()).back).toBeUndefined();
+  });
+
+  test("a change to prose waits for nothing but a check that asks for it", async () => {
+    const { repo, agent } = atWork({ ...CHECKS, docs: { run: "exit 0", inputs: "*.md" } });
+    repo.check("docs");
+    agent.write("README.md", "# More\n");
+
+    expect((await agent.stop()).told).toContain("test: running in the background\ndocs: passed");
+    expect(existsSync(`${repo.store}/evidence/parts`)).toBe(false);
+  });
+
+  test("a build outlasts the budget, and never goes to the background", async () => {
+    const build = `${counting("build")}; rm -rf dist; if test -e .git/slow; then sleep 3; fi; mkdir dist`;
+    const { repo, agent } = atWork({ build }, { stop: "2s", files: { ".gitignore": "dist\n" } });
+    agent.write("src/sum.mjs", `${SUM}// one\n`);
+    expect((await agent.stop()).told).toContain("build: not run");
+    expect([repo.runs(), repo.standing().running]).toEqual([[], false]);
+
+    repo.check();
+    repo.write(".git/slow", "");
+    agent.write("src/sum.mjs", `${SUM}// two\n`);
+    expect((await agent.stop()).told).toContain("Verified");
+    expect(existsSync(repo.path("dist"))).toBe(true);
+  });
+
+  test("an agent in a sandbox is asked for the related tests of a suite that does not fit", async () => {
+    const { repo, agent } = atWork({ test: "node --test" }, { verify: "ask" });
+    const call = { tool_name: "Bash", tool_input: { command: "node --test" }, tool_use_id: "slow" };
+    agent.hook("PreToolUse", call);
+    agent.hook("PostToolUse", { ...call, tool_response: { stdout: "" }, duration_ms: 60_000 });
+    agent.write("src/sum.mjs", `${SUM}// one\n`);
+    expect((await agent.stop()).back).toMatch(/Run ".* check --related test"/);
+
+    repo.check("--related");
+    expect((await agent.stop()).told).toContain("near the change pass; the whole suite has not run");
+  });
+});
+
+describe("check --related", () => {
+  test("says what is known, and never that the check passed", () => {
+    const repo = project({ ...CHECKS, lint: counting("lint") }, { files: FILES });
+    expect(repo.check("--related")).toMatchObject({ code: 0, detail: "never run", passingTests: null });
+
+    repo.write("src/sum.mjs", BROKEN_SUM);
+    expect(repo.check("--related")).toMatchObject({ code: 1, status: "failed", receipt: { part: true } });
+
+    repo.write("src/sum.mjs", `${SUM}// mended\n`);
+    const { status, stdout } = repo.holdstrue(["check", "--related"]);
+    expect(stdout).toMatch(/test {2}missing {2}\d tests near the change pass; the whole suite has not run\n$/);
+    expect([status, repo.standing("test").code, repo.runs()]).toEqual([0, 1, []]);
+  });
+
+  test("names a check that has no known runner", () => {
+    expect(project({ test: "./run-all" }).holdstrue(["check", "--related"])).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/No test runner is known behind test\..*"related"/),
+    });
+  });
+});
+
+describe("a task", () => {
+  const checks = { test: { run: `${counting("whole")}; node --test`, related: "node --test {files}" } };
+
+  test("fails fast, and is proved by a whole run", () => {
+    const repo = taskProject(
+      { implement: ["sed -i 's/a - b/a * b/' src/sum.mjs", FIX.replace("a - b", "a \\* b")] },
+      { checks },
+    );
+    const task = repo.task();
+
+    expect(task.run().code).toBe(0);
+    expect(task.failures()).toMatchObject([{ type: "test", cause: expect.stringContaining("adds two numbers") }]);
+    expect(repo.sh("cat .git/worktrees/*/runs")).toBe("whole\n");
+  });
+
+  test("is not held by a test that fails only alone", () => {
+    const alone = { test: { run: "node --test", related: "cd src && node --test {files}" } };
+    const task = taskProject({ implement: FIX }, { checks: alone }).task();
+
+    expect(task.run().code).toBe(0);
+    expect(task.failures()).toHaveLength(1);
+  });
+});
