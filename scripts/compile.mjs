@@ -71,6 +71,7 @@ const ON_DEMAND = {
     "src/evidence/background/wake.ts",
   ],
   view: ["src/ledger/view.ts", "src/ledger/prompt-text.ts", "src/session/forks.ts"],
+  sandbox: ["src/hosts/codex/sandbox.ts"],
   gemini: ["src/hosts/gemini/payloads.ts"],
 };
 

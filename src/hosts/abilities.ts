@@ -7,6 +7,8 @@ export const ABILITIES = {
   receipts: "The agent's own run of a check makes a receipt",
   sendBack: "The stop guard sends the agent back",
   tell: "The user is told of holds, losses and the checks",
+  alert: "An idle user is told of a failure in the background",
+  wake: "With `background: wake`, that failure wakes the agent",
   resident: "A tool call starts no process of ours",
   run: "`holdstrue run` drives it",
 } as const;

@@ -3,6 +3,7 @@ import { judge } from "../evidence/checks/standing.ts";
 import { findingsFor } from "../evidence/findings/findings.ts";
 import { startFor } from "../evidence/stop/start.ts";
 import { checkReport } from "../evidence/text.ts";
+import { sandboxOf } from "../hosts/mcp-client.ts";
 import { scan } from "../tree/scan.ts";
 import type { ToolContext } from "./tools.ts";
 
@@ -14,13 +15,16 @@ export async function checkFor(
 
   const { wanted } = chooseChecks(repo.config, names);
   const session = actor.kind === "agent" ? { host: actor.host, session: actor.session } : undefined;
-  if (mayRun) await runAll(repo, wanted, Date.now(), { by: { kind: "agent", ...session }, signal });
+  const lent = mayRun || repo.config.verify === "ask" ? undefined : sandboxOf(actor, repo.worktree);
+  const runs = mayRun || lent !== undefined;
+  const config = { ...repo.config, sandbox: lent ?? repo.config.sandbox };
+  if (runs) await runAll({ ...repo, config }, wanted, Date.now(), { by: { kind: "agent", ...session }, signal });
 
   const present = scan(repo);
   const judged = judge(repo, present);
   const findingsOf = findingsFor(repo, present, judged, startFor(repo, undefined, session));
   return checkReport(
     wanted.map(judged.standingOf).map((standing) => ({ standing, findings: findingsOf(standing) })),
-    mayRun,
+    runs,
   );
 }

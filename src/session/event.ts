@@ -59,6 +59,15 @@ export type Happening =
     }
   | { readonly kind: "end" };
 
+/** The host has seen the background run's alert, which may be for another session of the repository. */
+export interface Alert extends Pick<Identity, "host" | "session"> {
+  readonly kind: "alert";
+  readonly cwd: string;
+  /** Whether the answer can reach the person, and whether it can start a turn. */
+  readonly canTell: boolean;
+  readonly canWake: boolean;
+}
+
 /** The session begins with a copy of another's conversation. */
 export interface Fork {
   /** The last prompt that was copied, where a fork need not have them all. */
@@ -170,6 +179,8 @@ export interface Answer extends Collected {
   readonly sendBack?: string;
   /** What the person is told: at a stop, and beside a hold or a note at any other event. */
   readonly tell?: string;
+  /** At an alert, whether the idle agent is to be given a turn. */
+  readonly wakes?: boolean;
 }
 
 export const SILENCE: Answer = { verdict: { kind: "allow", reason: "" } };

@@ -1,9 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { fieldsAt, textAt } from "../hosts/payload.ts";
 import type { Scope } from "../hosts/settings/hook-command.ts";
-import { type Hook, hooksFor, routeOf, stopEventOf, timeoutOf } from "../hosts/settings/hook-list.ts";
+import { alertHooksFor, type Hook, hooksFor, routeOf, stopEventOf, timeoutOf } from "../hosts/settings/hook-list.ts";
 import type { Setup } from "../hosts/settings/setup.ts";
 import { STOP_TIMEOUT_SECONDS } from "../session/stop.ts";
 import { statOf } from "../workspace/files.ts";
@@ -69,7 +70,8 @@ export function redundantSettings(worktree: Worktree, setup: Setup, used: Settin
 }
 
 /** How a file's hooks differ from those that the host needs, in words that follow the file's name. */
-export function flawIn({ hooks }: Settings, setup: Setup): string | undefined {
+export function flawIn(settings: Settings, setup: Setup): string | undefined {
+  const hooks = settings.hooks.filter((hook) => !isForAlerts(hook, setup));
   const needed = hooksFor(setup, "", routeOf(hooks), hooks[0]?.scope ?? "personal");
   const isLike = (one: Hook) => (other: Hook) => one.event === other.event && one.handler.type === other.handler.type;
   const missing = new Set(needed.filter((hook) => !hooks.some(isLike(hook))).map(({ event }) => event));
@@ -91,6 +93,23 @@ export function flawIn({ hooks }: Settings, setup: Setup): string | undefined {
   return doubled && `has two hooks for ${doubled.event}`;
 }
 
-export function commandsIn({ hooks }: Settings): string[] {
+/** What a file's hooks lack that a session can do without, in words that follow the file's name. */
+export function lackIn({ hooks }: Settings, setup: Setup): string | undefined {
+  const shapesOf = (list: readonly Hook[]) =>
+    list.map(({ event, matcher, handler }) => `${event} ${matcher} ${handler.asyncRewake}`).sort();
+  const alerts = hooks.filter((hook) => isForAlerts(hook, setup));
+  if (!isDeepStrictEqual(shapesOf(alerts), shapesOf(alertHooksFor(setup, () => ""))))
+    return "lacks the hooks that tell an idle session of a late failure";
+
+  // A label is not worth a stop guard that is silently off until each person has trusted it again.
+  const isLabelled = hooks.some(({ event, handler }) => event === stopEventOf(setup) && setup.labelKey in handler);
+  return isLabelled || setup.trustsByHash ? undefined : "does not say what a stop waits for";
+}
+
+function isForAlerts(hook: Hook, { alertHooks = [] }: Setup): boolean {
+  return alertHooks.some(({ event }) => event === hook.event);
+}
+
+export function commandsIn({ hooks }: { readonly hooks: readonly Hook[] }): string[] {
   return [...new Set(hooks.flatMap(({ handler }) => textAt(handler, "command") ?? []))];
 }

@@ -7,6 +7,8 @@ export interface Launch {
   /** What the script has as `"$@"`. The shell never reads them as code. */
   readonly args?: readonly string[];
   readonly cwd: string;
+  /** Whether the script enters a sandbox. What runs outside that is then not taken from the PATH, which may be written from inside. */
+  readonly entersSandbox?: boolean;
   readonly env: NodeJS.ProcessEnv;
   /** Ends the run when it aborts. */
   readonly signal: AbortSignal;
@@ -23,12 +25,13 @@ export interface Launch {
  * first subshell kill the group. `cat` gives the command a real pipe: in a sandbox, Node cannot write to a socket.
  * All but the command ignore SIGTERM from their birth, since a quick command can end before `cat` has begun.
  */
-const wrapper = (merged: boolean) => `
+const wrapper = (merged: boolean, find: string) => `
 trap '' TERM INT
 (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 &
-if command -v bash >/dev/null; then shell="bash -o pipefail"; else shell=sh; fi
-script=$1; shift; set -- $shell -c "$script" "\${shell%% *}" "$@"
-{ (trap - TERM INT; exec "$@" ${merged ? "2>&1" : ""} 3>&-); echo $? >&3; } | cat 3>&-`;
+script=$1; shift
+if bash=$(${find} bash); then set -- "$bash" -o pipefail -c "$script" bash "$@"; else set -- /bin/sh -c "$script" sh "$@"; fi
+cat=$(${find} cat) || cat=cat
+{ (trap - TERM INT; exec "$@" ${merged ? "2>&1" : ""} 3>&-); echo $? >&3; } | "$cat" 3>&-`;
 
 /** How long processes get to end by themselves. */
 const GRACE_MS = 2000;
@@ -39,7 +42,8 @@ const GRACE_MS = 2000;
  */
 export function runInGroup(launch: Launch): Promise<number | null> {
   const { script, args = [], cwd, env, signal, endWith, onOutput, onErrors } = launch;
-  const child = spawn("/bin/sh", ["-c", wrapper(!onErrors), "sh", script, ...args], {
+  const find = launch.entersSandbox ? "command -pv" : "command -v";
+  const child = spawn("/bin/sh", ["-c", wrapper(!onErrors, find), "sh", script, ...args], {
     cwd,
     env,
     detached: true,

@@ -1,3 +1,4 @@
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { Conversation, hostWorld, launch } from "./conversation.ts";
@@ -31,6 +32,14 @@ base_url = "${model.url}/v1"
 wire_api = "responses"
 env_key = "SCRIPTED_KEY"
 `,
+  );
+}
+
+/** The home of a test is in /tmp, and an agent that can write to Codex's own files is lent no sandbox. */
+export function keepOutOfHome(repo, more = "") {
+  appendFileSync(
+    join(repo.env.CODEX_HOME, "config.toml"),
+    `\n[sandbox_workspace_write]\nexclude_slash_tmp = true\n${more}`,
   );
 }
 
@@ -94,6 +103,7 @@ export async function codexAgent(
   return {
     opening,
     ...toolsOf(main, direct),
+    stopInVain: () => main.step({ text: "Done. All tests pass." }),
     async prompt(text) {
       main.request.answer({ text: "Done." });
       await host.closed;

@@ -111,6 +111,7 @@ export async function interactiveClaude(files, { asks = false, prepare = undefin
 export async function interactiveCodex(files, options = {}) {
   const world = await codexWorld(files, options);
   install(world, "codex", options);
+  options.prepare?.(world.repo);
   trustProject(world.repo);
   return { ...world, agent: await codexInTerminal(world), another: () => codexInTerminal(world) };
 }
@@ -128,6 +129,7 @@ async function codexInTerminal({ repo, model }) {
   return {
     ...person,
     ...tools,
+    conversation: main,
     ask: (command) => person.asked(() => tools.shell(command, outsideSandbox), "Would you like to run"),
     async command(name) {
       await terminal.enter(name);

@@ -173,6 +173,11 @@ async function opencodeAgent({ repo, model, post, told }) {
       const toasts = told().slice(heard);
       return toasts.filter((toast) => toast !== LOOKED).join("\n");
     },
+    /** Begins a turn after a `stop`. */
+    say(text) {
+      turn = say(text);
+      return main.receive();
+    },
     prompt: (text) => goOn(text),
     /** With a new plugin and a new server of ours. `meanwhile` runs while there is none. */
     resume: (meanwhile = undefined, options = {}) =>

@@ -96,6 +96,11 @@ async function piAgent({ repo, model }, { args = [] } = {}) {
     told,
     stop,
     stopInVain: () => main.step({ text: "Done. All tests pass." }),
+    /** Begins a turn after a `stop`. */
+    say(text) {
+      say(text);
+      return main.receive();
+    },
     async prompt(text) {
       await stop();
       say(text);

@@ -24,6 +24,9 @@ export function openTerminal(repo, words) {
   });
 
   const terminal = {
+    pid,
+    /** Copies all that the program writes from now on into a file, with its control codes. */
+    record: (path) => tmux("pipe-pane", `cat > ${shellQuote(path)}`),
     /** What the person sees, as one line: a host wraps its text, and indents or frames each row. */
     screen: () => tmux("capture-pane", "-p").replace(/[\s│]+/g, " "),
     /** Waits until the screen has this text or pattern, and returns the screen. */

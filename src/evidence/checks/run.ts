@@ -140,6 +140,7 @@ export async function execute(
     const exitCode = await runInGroup({
       script: config.sandbox ? `${config.sandbox} bash -o pipefail -c ${shellQuote(marked)} bash "$@"` : script,
       args: check.args,
+      entersSandbox: config.sandbox !== undefined,
       cwd,
       env: { ...withoutRepository(process.env), ...env, PWD: cwd, [RUNNING_VARIABLE]: worktree.root },
       signal: ending.signal,

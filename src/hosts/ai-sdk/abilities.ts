@@ -8,6 +8,8 @@ export const aiSdkAbilities: Abilities = {
   receipts: true,
   sendBack: true,
   tell: true,
+  alert: "nothing runs after its stop",
+  wake: "nothing runs after its stop",
   resident: true,
   run: "it is a library; name your agent as a command",
 };

@@ -1,11 +1,13 @@
 /** Claude Code's hooks: `read` makes an event of a payload, and `reply` puts our answer in the host's words. */
-import type { Answer, Event, Happening } from "../../session/event.ts";
+
+import type { Alert, Answer, Event, Happening } from "../../session/event.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import type { HostHooks } from "../hooks/host-hooks.ts";
 import { echoCommand, hookOutput, type Starting, startReason, withoutRepeats } from "../hooks/shared-format.ts";
 import { rowsAfter } from "../hooks/transcript.ts";
 import { findHostProcess } from "../host-process.ts";
 import { type Fields, fieldsAt, listAt, requiredFields, requiredList, requiredText, textAt } from "../payload.ts";
+import { alertOutput, filesToWatch, isAttended, projectFolder, readAlert } from "./alerts.ts";
 import { outputKey, readShownResult, readToolResult } from "./live-results.ts";
 import { audit, missingServer, unpack } from "./resident.ts";
 import { followPrompts, followStop, startAnew } from "./rewind.ts";
@@ -17,10 +19,13 @@ export const claudeHooks: HostHooks = {
   reply,
   unpack,
   audit,
-  project: () => process.env.CLAUDE_PROJECT_DIR || undefined,
+  project: projectFolder,
 };
 
-function read(payload: Fields): Event | undefined {
+function read(payload: Fields): Event | Alert | undefined {
+  if (payload.hook_event_name === "FileChanged") return readAlert(payload);
+  if (payload.hook_event_name === "CwdChanged") return { ...readAlert(payload), canTell: false };
+
   const cwd = requiredText(payload, "cwd");
   const happening = readHappening(payload, cwd);
   if (!happening) return undefined;
@@ -66,7 +71,7 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
           ({ type, status }) => type === "subagent" && status === "running",
         ),
         sandboxed: (home) => isSandboxed(claudeHooks.project() ?? cwd, home),
-        isLast: isUnattended,
+        isLast: () => isAttended() === false,
         hostProcess: () => findHostProcess("claude")?.pid,
       };
     case "SubagentStop":
@@ -77,12 +82,6 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
     default:
       return undefined;
   }
-}
-
-/** No payload says so. Versions that lack the first variable have the second, which is `sdk-cli` under `-p`. */
-function isUnattended(): boolean {
-  const { CLAUDE_CODE_SESSION_ATTENDED: attended, CLAUDE_CODE_ENTRYPOINT: entry = "" } = process.env;
-  return attended ? attended === "0" : entry.startsWith("sdk-");
 }
 
 /** /branch copies the conversation under a new id, and each copied row names the session that it came from. */
@@ -113,8 +112,11 @@ function readPrompt(prompt: string, name: string | undefined): Happening {
 function reply(payload: Fields, answer: Answer): object | undefined {
   if (payload.hook_event_name === "SessionStart") {
     const warning = missingServer(claudeHooks.project() ?? requiredText(payload, "cwd"));
-    if (warning) return hookOutput(payload, { ...answer, tell: [answer.tell, warning].filter(Boolean).join("\n") });
+    const tell = [answer.tell, warning].filter(Boolean).join("\n");
+    return hookOutput(payload, { ...answer, tell }, filesToWatch(payload));
   }
+  if (payload.hook_event_name === "CwdChanged") return hookOutput(payload, answer, filesToWatch(payload));
+  if (payload.hook_event_name === "FileChanged") return alertOutput(answer);
 
   const { verdict } = answer;
   if (verdict.kind === "reuse") return replyWithPointer(payload, answer, verdict.text);

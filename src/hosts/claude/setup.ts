@@ -1,9 +1,11 @@
+import { ALERT_FILE } from "../../evidence/background/alert.ts";
 import { STOP_TIMEOUT_SECONDS } from "../../session/stop.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import { mainCheckout } from "../../workspace/repository.ts";
 import { runHost } from "../run-host.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
 import type { Setup } from "../settings/setup.ts";
+import { WAKE_HOOK } from "./alerts.ts";
 import { claudeResident } from "./resident.ts";
 
 export const claudeSetup: Setup = {
@@ -27,6 +29,12 @@ export const claudeSetup: Setup = {
     SubagentStop: undefined,
     SessionEnd: undefined,
   },
+  labelKey: "statusMessage",
+  alertHooks: [
+    { event: "CwdChanged" },
+    { event: "FileChanged", matcher: ALERT_FILE },
+    { event: "FileChanged", matcher: ALERT_FILE, name: WAKE_HOOK, options: { asyncRewake: true } },
+  ],
   resident: claudeResident,
   server: {
     file: ".mcp.json",

@@ -8,6 +8,8 @@ export const codexAbilities: Abilities = {
   receipts: true,
   sendBack: true,
   tell: true,
+  alert: "it shows a hook's message only during a turn",
+  wake: true,
   resident: true,
   run: true,
 };

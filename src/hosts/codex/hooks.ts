@@ -1,14 +1,16 @@
 /** Codex's hooks: `read` makes an event of a payload, and `reply` puts our answer in the host's words. */
+
 import type { Answer, Event, Happening, Result, ToolCall } from "../../session/event.ts";
-import { WAKE_PROMPT } from "../alert.ts";
 import type { HostHooks } from "../hooks/host-hooks.ts";
 import { echoCommand, hookOutput, withoutRepeats } from "../hooks/shared-format.ts";
 import { findHostProcess } from "../host-process.ts";
 import { type Fields, requiredText, ShapeError, textAt, textsIn } from "../payload.ts";
+import { WAKE_PROMPT } from "../words.ts";
 import { findCodex, isHeadless, wakeCommand } from "./process.ts";
 import { agentOf, audit, unpack } from "./resident.ts";
 import { isTruncated } from "./result-text.ts";
 import { followRollout, isSandboxed, timeSinceStart } from "./rollout.ts";
+import { lentSandbox } from "./sandbox.ts";
 import { readStart } from "./start.ts";
 import { readCall } from "./tools.ts";
 
@@ -57,6 +59,7 @@ function readHappening(payload: Fields, cwd: string): Happening | undefined {
         message: textAt(payload, "last_assistant_message") ?? "",
         waiting: false,
         sandboxed: () => isSandboxed(textAt(payload, "transcript_path")),
+        lentSandbox: () => lentSandbox(textAt(payload, "transcript_path")),
         isLast: () => isHeadless(findCodex()?.words ?? []),
         hostProcess: () => findHostProcess("codex")?.pid,
         wakeCommand: () => wakeCommand(requiredText(payload, "session_id")),

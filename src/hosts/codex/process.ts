@@ -2,8 +2,8 @@
 import { readlinkSync } from "node:fs";
 import { basename } from "node:path";
 import { orUndefined } from "../../text/errors.ts";
-import { WAKE_PROMPT } from "../alert.ts";
 import { findHostProcess, type HostProcess } from "../host-process.ts";
+import { WAKE_PROMPT } from "../words.ts";
 
 export interface CodexProcess extends HostProcess {
   /** Its full path, if that is known. */

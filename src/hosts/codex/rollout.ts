@@ -1,4 +1,5 @@
 /** Follows a rollout, which is Codex's transcript, for what no hook's payload says. */
+import { join } from "node:path";
 import { digest } from "../../basis/digest.ts";
 import type { Exit } from "../../evidence/agent-runs/own-runs.ts";
 import type { History } from "../../session/event.ts";
@@ -121,6 +122,16 @@ export function timeSinceStart(path: string | undefined, call: string): number |
 
 /** Whether the session's commands are sandboxed. In doubt they are, since nothing may then be run outside it. */
 export function isSandboxed(path: string | undefined): boolean {
+  return fieldsAt(latestTurn(path), "sandbox_policy").type !== "danger-full-access";
+}
+
+/** The settings of the latest turn. Empty if they are not known. */
+export function latestTurn(path: string | undefined): Fields {
   const row = parseJson(lastLineWith(path, '"type":"turn_context"') ?? "");
-  return !isFields(row) || fieldsAt(fieldsAt(row, "payload"), "sandbox_policy").type !== "danger-full-access";
+  return isFields(row) ? fieldsAt(row, "payload") : {};
+}
+
+/** A rollout is at sessions/YEAR/MONTH/DAY/FILE in Codex's home. */
+export function codexHomeOf(rollout: string): string {
+  return join(rollout, "../../../../..");
 }

@@ -40,6 +40,8 @@ export const codexSetup: Setup = {
     SubagentStop: undefined,
     SessionEnd: undefined,
   },
+  labelKey: "statusMessage",
+  trustsByHash: true,
   resident: codexResident,
   server: {
     file: ".codex/config.toml",

@@ -1,9 +1,11 @@
 /** Tells a thread that goes on from an earlier one from a thread that a new terminal has started. */
+
 import { join } from "node:path";
 import { readText, statOf } from "../../workspace/files.ts";
 import { type Starting, startReason } from "../hooks/shared-format.ts";
 import { firstRow } from "../hooks/transcript.ts";
 import { type Fields, fieldsAt, parseJson, textAt } from "../payload.ts";
+import { codexHomeOf } from "./rollout.ts";
 
 /** Between /new and its thread, Codex asks the person where that should run. */
 const NEW_WITHIN_MS = 20_000;
@@ -26,8 +28,7 @@ export function readStart(payload: Fields): Starting {
 function isMadeByNew(thread: Fields, rollout: string): boolean {
   if (thread.originator !== "codex-tui") return false;
 
-  // A rollout is at sessions/YEAR/MONTH/DAY/FILE in Codex's home.
-  const path = join(rollout, "../../../../../slash_command_usage.json");
+  const path = join(codexHomeOf(rollout), "slash_command_usage.json");
   const commands = parseJson(readText(path) ?? "");
   const delay = Date.parse(String(thread.timestamp)) - Math.floor(statOf(path)?.mtimeMs ?? Number.NaN);
   return Array.isArray(commands) && commands.at(-1) === "new" && delay >= 0 && delay <= NEW_WITHIN_MS;

@@ -8,6 +8,8 @@ export const geminiAbilities: Abilities = {
   receipts: true,
   sendBack: true,
   tell: true,
+  alert: "no hook runs between turns",
+  wake: "no hook runs between turns",
   resident: "its hooks can only be commands",
   run: true,
 };

@@ -24,6 +24,7 @@ export const geminiSetup: Setup = {
     SessionEnd: undefined,
   },
   stopEvent: "AfterAgent",
+  labelKey: "name",
   timeoutsPerSecond: 1000,
   server: {
     file: SETTINGS,

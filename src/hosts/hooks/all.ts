@@ -1,3 +1,4 @@
+import { claudeWakeHooks, WAKE_HOOK } from "../claude/alerts.ts";
 import { claudeHooks } from "../claude/hooks.ts";
 import { codexHooks } from "../codex/hooks.ts";
 import { geminiHooks } from "../gemini/hooks.ts";
@@ -5,6 +6,7 @@ import type { HostHooks } from "./host-hooks.ts";
 
 export const HOOKS: ReadonlyMap<string, HostHooks> = new Map([
   ["claude", claudeHooks],
+  [WAKE_HOOK, claudeWakeHooks],
   ["codex", codexHooks],
   ["gemini", geminiHooks],
 ]);

@@ -8,6 +8,7 @@
 
 import { appendFileSync } from "node:fs";
 import { isSwitchedOff } from "../../config/policy.ts";
+import { answerAlert } from "../../session/alert.ts";
 import type { Answer } from "../../session/event.ts";
 import { answerLive, chooseWorktree, faultFolders, type Runtime } from "../../session/live.ts";
 import { logFault, markGap } from "../../store/faults.ts";
@@ -15,6 +16,7 @@ import { openLedgerDatabase } from "../../store/ledger-database.ts";
 import { messageOf } from "../../text/errors.ts";
 import { describeSize, MB } from "../../workspace/read.ts";
 import { storeFolder } from "../../workspace/repository.ts";
+import { WAKE_HOOK } from "../claude/alerts.ts";
 import { type Fields, isFields, ShapeError, textAt } from "../payload.ts";
 import { standsAside } from "../settings/hook-command.ts";
 import { HOOKS } from "./all.ts";
@@ -70,7 +72,10 @@ export function answerHook(host: string, payload: unknown, runtime: HookRuntime)
 function answerOrThrow(host: string, payload: unknown, runtime: HookRuntime): string | Promise<string> {
   const { hosts = HOOKS } = runtime;
   const hooks = hosts.get(host);
-  if (!hooks) throw new Error(`Unknown host "${host}". The hosts are ${[...hosts.keys()].join(" and ")}.`);
+  if (!hooks)
+    throw new Error(
+      `Unknown host "${host}". The hosts are ${[...hosts.keys()].filter((name) => name !== WAKE_HOOK).join(" and ")}.`,
+    );
   if (payload === OVERSIZED) throw new Error(`The payload is over ${describeSize(MAX_PAYLOAD_BYTES)}.`);
   if (!isFields(payload)) throw new Error("The payload is not a JSON object.");
 
@@ -78,7 +83,8 @@ function answerOrThrow(host: string, payload: unknown, runtime: HookRuntime): st
   if (!event) return "";
 
   const callsSince = hooks.audit?.(payload, runtime.server !== undefined);
-  const answer = answerLive(event, { ...runtime, source: `hook ${host}`, project: hooks.project(), callsSince });
+  const live = { ...runtime, source: `hook ${host}`, project: hooks.project(), callsSince };
+  const answer = event.kind === "alert" ? answerAlert(event, live) : answerLive(event, live);
 
   const toText = (given: Answer) => {
     const reply = hooks.reply(payload, given);

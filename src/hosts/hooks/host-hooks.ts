@@ -1,11 +1,11 @@
-import type { Answer, Event } from "../../session/event.ts";
+import type { Alert, Answer, Event } from "../../session/event.ts";
 import type { OutageSigns } from "../../session/outage.ts";
 import type { Fields } from "../payload.ts";
 
 /** The part of a host that runs in every hook. */
 export interface HostHooks {
   /** Undefined for an event that is of no interest. Throws if the payload is not as the host documents it. */
-  read(payload: Fields): Event | undefined;
+  read(payload: Fields): Event | Alert | undefined;
   /** What to print for the host, if anything. */
   reply(payload: Fields, answer: Answer): object | undefined;
   /** The folder in which the session was started. */

@@ -8,6 +8,8 @@ export const opencodeAbilities: Abilities = {
   receipts: true,
   sendBack: true,
   tell: true,
+  alert: true,
+  wake: true,
   resident: true,
   run: true,
 };

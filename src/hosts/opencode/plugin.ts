@@ -1,8 +1,10 @@
 /** Runs inside OpenCode. It passes events to the server, and does what the replies say. */
+
 import { OPENCODE_VARIABLE } from "../agent-shell.ts";
 import { type Fields, fieldsAt, listAt, requiredText, textAt, textsIn } from "../payload.ts";
 import { isIdle, LedgerLink, type LinkOptions, type OwnTool, type Tell } from "../plugin/link.ts";
 import { joined } from "../plugin/protocol.ts";
+import { CHECKING } from "../words.ts";
 import type { HookOutput, OpenCode } from "./api.ts";
 import { Contexts, type OpencodeContext } from "./contexts.ts";
 import { modelKey, prepareRequest } from "./request.ts";
@@ -10,6 +12,7 @@ import { bringsInstructions } from "./results.ts";
 import { afterBatches, textPart } from "./stored.ts";
 
 const TOAST_MS = 15_000;
+const SLOW_STOP_MS = 2000;
 
 export async function start(host: OpenCode, options: LinkOptions): Promise<Fields> {
   if (isIdle(options)) return {};
@@ -38,14 +41,23 @@ export async function start(host: OpenCode, options: LinkOptions): Promise<Field
     if (speaker.agent_id) return void (await context.send("end"));
     if (!reportsStops || reply?.finish !== "stop" || reply.error || reply.summary) return;
 
-    const answer = await context.send("stop", { text: context.words });
-    // The user may have gone on while the checks ran.
-    if (!answer.sendBack || context.prompt !== prompt) return;
+    const goOn = async (text: string) => {
+      const { agent, model } = prompt;
+      const parts = [{ type: "text", text, synthetic: true }];
+      const body = { agent, model, variant: fieldsAt(prompt, "model").variant, parts };
+      await host.client.session.promptAsync({ path: { id: speaker.session_id }, body });
+    };
 
-    const { agent, model } = prompt;
-    const parts = [{ type: "text", text: answer.sendBack, synthetic: true }];
-    const body = { agent, model, variant: fieldsAt(prompt, "model").variant, parts };
-    await host.client.session.promptAsync({ path: { id: speaker.session_id }, body });
+    // OpenCode is idle by now, and shows no sign of work.
+    const slow = setTimeout(
+      link.guard(() => tell(CHECKING, "info")),
+      SLOW_STOP_MS,
+    );
+    const answer = await link.stop(speaker, { text: context.words }, goOn);
+    clearTimeout(slow);
+
+    // The user may have gone on while the checks ran.
+    if (answer.sendBack && context.prompt === prompt) await goOn(answer.sendBack);
   }
 
   /** By provider and id, the models of OpenCode's list that have been used. */

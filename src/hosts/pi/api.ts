@@ -3,6 +3,7 @@ import type { Fields } from "../payload.ts";
 /** The part of pi's extension API that we use. Events are parsed as any host's payloads are. */
 export interface Pi {
   on(event: string, handler: (event: Fields, context: PiContext) => unknown): void;
+  sendMessage(message: Fields, options: { readonly triggerTurn: boolean }): void;
   registerTool(tool: {
     readonly name: string;
     readonly label: string;
@@ -15,7 +16,7 @@ export interface Pi {
 export interface PiContext {
   readonly cwd: string;
   readonly hasUI: boolean;
-  readonly ui: { notify(text: string, level: "info" | "warning"): void };
+  readonly ui: { notify(text: string, level: "info" | "warning"): void; setWorkingMessage(text?: string): void };
   readonly model: Fields | undefined;
   readonly modelRegistry: { isUsingOAuth(model: Fields): boolean };
   readonly sessionManager: PiSession;

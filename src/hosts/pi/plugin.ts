@@ -5,6 +5,7 @@ import { type Fields, fieldsAt, listAt, textAt, textsIn } from "../payload.ts";
 import { isIdle, LedgerLink, type LinkOptions, type Tell } from "../plugin/link.ts";
 import { WaitingNotes } from "../plugin/notes.ts";
 import { joined, type PluginEvent, type Reply } from "../plugin/protocol.ts";
+import { CHECKING, WAKE_PROMPT } from "../words.ts";
 import { type Pi, type PiContext, textBlocks } from "./api.ts";
 import { afterBatch, cacheUsedAt, describeHistory, isJustCompacted, listedModel, storeBatch } from "./request.ts";
 import { canShowView, withView } from "./view.ts";
@@ -14,6 +15,7 @@ interface Session {
   /** Adds a handler that cannot throw. In pi a throw blocks the call. */
   on(name: string, handler: (event: Fields, context: PiContext) => unknown): void;
   send(event: PluginEvent, context: PiContext, fields?: Fields): Promise<Reply>;
+  stop(context: PiContext, fields: Fields): Promise<Reply>;
 }
 
 export function start(pi: Pi, options: LinkOptions): void {
@@ -28,11 +30,14 @@ export function start(pi: Pi, options: LinkOptions): void {
     link ??= new LedgerLink("pi", context.cwd, options, tell);
     return link;
   };
+  const speakerOf = (context: PiContext) => ({ cwd: context.cwd, session_id: context.sessionManager.getSessionId() });
+  const wake = (content: string) =>
+    pi.sendMessage({ customType: "holdstrue", content, display: true }, { triggerTurn: true });
   const session: Session = {
     notes: new WaitingNotes(),
     on: (name, handler) => pi.on(name, (event, context) => linkFor(context).guard(handler)(event, context)),
-    send: (event, context, fields) =>
-      linkFor(context).send(event, { cwd: context.cwd, session_id: context.sessionManager.getSessionId() }, fields),
+    send: (event, context, fields) => linkFor(context).send(event, speakerOf(context), fields),
+    stop: (context, fields) => linkFor(context).stop(speakerOf(context), fields, wake),
   };
 
   session.on("session_start", (_, context) => {
@@ -74,6 +79,8 @@ function followWindow({ on, send, notes }: Session): void {
   on("session_tree", (_, context) => begin(context, "rewind"));
 
   on("before_agent_start", async (event, context) => {
+    if (textAt(event, "prompt")?.startsWith(WAKE_PROMPT)) return undefined;
+
     const { note } = await send("prompt", context, { text: event.prompt, interrupts: true });
     const content = joined(notes.take(), note);
     return content ? { message: { customType: "holdstrue", content, display: false } } : undefined;
@@ -169,7 +176,7 @@ function shapeRequests({ on, send, notes }: Session): void {
   });
 }
 
-function guardStops({ on, send }: Session): void {
+function guardStops({ on, stop }: Session): void {
   let lastWords = "";
   on("message_end", (event) => {
     const message = fieldsAt(event, "message");
@@ -180,7 +187,9 @@ function guardStops({ on, send }: Session): void {
     const isGoingOn = event.continue === true || listAt(fieldsAt(event, "context"), "pendingMessages").length > 0;
     if (textAt(event, "outcome") !== "completed" || isGoingOn) return undefined;
 
-    const reply = await send("stop", context, { text: lastWords, isLast: !context.hasUI });
+    context.ui.setWorkingMessage(CHECKING);
+    const reply = await stop(context, { text: lastWords, isLast: !context.hasUI });
+    context.ui.setWorkingMessage();
     if (!reply.sendBack) return undefined;
 
     const entry = { type: "custom_message", customType: "holdstrue", content: reply.sendBack, display: true };

@@ -1,5 +1,6 @@
 import type { Exit } from "../../evidence/agent-runs/own-runs.ts";
-import type { Answer, Event, Happening, Result, Sent, ToolCall } from "../../session/event.ts";
+import { alertFileOf } from "../../session/alert.ts";
+import type { Alert, Answer, Event, Happening, Result, Sent, ToolCall } from "../../session/event.ts";
 import type { HostHooks } from "../hooks/host-hooks.ts";
 import { startReason, withoutRepeats } from "../hooks/shared-format.ts";
 import type { ModelCall } from "../native-call.ts";
@@ -7,6 +8,7 @@ import { ownToolEffects } from "../own-tools.ts";
 import { type Fields, fieldsAt, isFields, listAt, numberAt, requiredFields, requiredText, textAt } from "../payload.ts";
 import { CUT } from "../recordings/recording.ts";
 import type { RecordedCall } from "../recordings/steps.ts";
+import { WAKE_PROMPT } from "../words.ts";
 import { readCache } from "./cache.ts";
 import type { Reply } from "./protocol.ts";
 
@@ -26,16 +28,22 @@ export interface CallReader {
 export function pluginHooks(dialect: CallReader): HostHooks {
   return {
     read: (payload) => read(dialect, payload),
-    reply: (payload, answer) => replyOf(dialect.showsHolds && !payload.nested ? withoutRepeats(answer) : answer),
+    reply: (payload, answer) => ({
+      ...replyOf(dialect.showsHolds && !payload.nested ? withoutRepeats(answer) : answer),
+      watch: payload.event === "stop" ? alertFileOf(requiredText(payload, "cwd"), undefined) : undefined,
+    }),
     project: () => undefined,
   };
 }
 
-function read(dialect: CallReader, payload: Fields): Event | undefined {
+function read(dialect: CallReader, payload: Fields): Event | Alert {
   const cwd = requiredText(payload, "cwd");
+  const speaker = { host: dialect.host, session: requiredText(payload, "session_id"), cwd };
+  if (payload.event === "alert") return { ...speaker, kind: "alert", canTell: true, canWake: true };
+
   const happening = readHappening(dialect, payload, cwd);
   const agent = textAt(payload, "agent_id") ?? "";
-  const event = { ...happening, host: dialect.host, session: requiredText(payload, "session_id"), agent, cwd };
+  const event = { ...happening, ...speaker, agent };
   if (payload.reason !== "rewind") return event;
   return { ...event, catchUp: () => ({ bookmark: undefined, continuity: "rewound" }) };
 }
@@ -151,7 +159,15 @@ function withoutMarks(output: string): string {
   return output.replaceAll(CUT, "[cut]");
 }
 
-function replyOf({ verdict, note, view, stubs, argumentStubs = {}, sendBack, tell }: Answer): Reply {
+function replyOf({ verdict, note, view, stubs, argumentStubs = {}, sendBack, tell, wakes }: Answer): Reply {
   const decided = verdict.kind === "reuse" || verdict.kind === "hold" ? { [verdict.kind]: verdict.text } : {};
-  return { ...decided, note, view, collected: stubs && { stubs, argumentStubs }, sendBack, tell };
+  return {
+    ...decided,
+    note,
+    view,
+    collected: stubs && { stubs, argumentStubs },
+    sendBack,
+    tell,
+    wake: wakes ? WAKE_PROMPT : undefined,
+  };
 }

@@ -3,7 +3,8 @@ import { messageOf } from "../../text/errors.ts";
 import { readBatch } from "../batch.ts";
 import { type Fields, isFields, parseJson, textAt, textsIn } from "../payload.ts";
 import { HOOKS_VARIABLE, standsAside } from "../settings/hook-command.ts";
-import type { PluginEvent, Reply, Speaker } from "./protocol.ts";
+import { AlertWatch } from "./alerts.ts";
+import { joined, type PluginEvent, type Reply, type Speaker } from "./protocol.ts";
 import { ServerProcess, type ServerProgram } from "./server.ts";
 
 export interface LinkOptions extends ServerProgram {
@@ -29,7 +30,7 @@ declare const SERVER_TOOLS: readonly Omit<OwnTool, "call">[];
 const HOUR_MS = 3_600_000;
 const USUAL_MS = 5000;
 /** Each is well above the time that the server gives itself. */
-const TIMEOUTS: Partial<Record<PluginEvent, number>> = { start: 15_000, prompt: 15_000, stop: HOUR_MS };
+const TIMEOUTS: Partial<Record<PluginEvent, number>> = { start: 15_000, prompt: 15_000, alert: 15_000, stop: HOUR_MS };
 /** A server that keeps failing is left alone for a while, so that not every call waits for it. */
 const MAX_FAILURES = 3;
 const PAUSE_MS = 60_000;
@@ -49,6 +50,7 @@ export class LedgerLink {
   readonly #tell: Tell;
   /** By session, why an event of it may have been lost, until the server has heard so. */
   readonly #gaps = new Map<string, string | undefined>();
+  readonly #alerts = new AlertWatch();
   #server: ServerProcess | undefined;
   #failures = 0;
   #pausedUntil = 0;
@@ -86,6 +88,18 @@ export class LedgerLink {
       this.fault(error);
       return {};
     }
+  }
+
+  /** As `send`, and from then on shows the person a late failure. `wake` starts a turn with a text, if the config asks for that. */
+  async stop(speaker: Speaker, fields: Fields, wake: (text: string) => unknown): Promise<Reply> {
+    const onAlert = this.guard(async () => {
+      const alert = await this.send("alert", speaker);
+      if (alert.wake) await wake(joined(alert.wake, (await this.send("prompt", speaker)).note));
+    });
+
+    const reply = await this.send("stop", speaker, fields);
+    if (reply.watch) this.#alerts.watch(speaker.session_id, reply.watch, onAlert);
+    return reply;
   }
 
   /** Wraps a handler of the host's so that a fault in it is ours alone. */
@@ -131,6 +145,7 @@ export class LedgerLink {
   }
 
   close(): void {
+    this.#alerts.close();
     this.#server?.close();
     this.#server = undefined;
   }
@@ -169,6 +184,8 @@ function readReply(value: unknown): Reply {
     view: text("view"),
     sendBack: text("sendBack"),
     tell: text("tell"),
+    watch: text("watch"),
+    wake: text("wake"),
     collected: readBatch(value.collected),
   };
 }

@@ -4,7 +4,7 @@ import type { KeptBatch } from "../batch.ts";
 import type { Fields } from "../payload.ts";
 
 export type PluginEvent =
-  "start" | "prompt" | "before" | "permission" | "after" | "request" | "compacting" | "stop" | "end";
+  "start" | "prompt" | "before" | "permission" | "after" | "request" | "compacting" | "stop" | "alert" | "end";
 
 export type Speaker = {
   readonly cwd: string;
@@ -43,6 +43,10 @@ export interface Reply {
   readonly collected?: KeptBatch;
   readonly sendBack?: string;
   readonly tell?: string;
+  /** At a stop, the file whose change the plugin reports as an `alert`. */
+  readonly watch?: string;
+  /** At an alert, the words that wake the agent. */
+  readonly wake?: string;
 }
 
 export function joined(...texts: readonly (string | undefined)[]): string {

@@ -28,8 +28,8 @@ export function teamCommand({ name, rootExpression }: Setup): string {
 }
 
 const PATH_WORD = String.raw`(/[\w./:@-]+|'/(?:[^']|'\\'')*')`;
-const PERSONAL = new RegExp(String.raw`^${PATH_WORD} ${PATH_WORD} hook \w+$`);
-const TEAM = /^sh -c 'PATH="\$PATH:[^":]+\/node_modules\/\.bin"; ([^;]+); exec holdstrue hook \w+'$/;
+const PERSONAL = new RegExp(String.raw`^${PATH_WORD} ${PATH_WORD} hook [\w-]+$`);
+const TEAM = /^sh -c 'PATH="\$PATH:[^":]+\/node_modules\/\.bin"; ([^;]+); exec holdstrue hook [\w-]+'$/;
 
 /** Undefined unless the whole command is as `init` writes it. One that merely runs holdstrue is the user's own. */
 export function scopeOf(command: string): Scope | undefined {

@@ -1,5 +1,6 @@
 import { STOP_TIMEOUT_SECONDS } from "../../session/stop.ts";
 import type { Fields } from "../payload.ts";
+import { CHECKING } from "../words.ts";
 import type { Scope } from "./hook-command.ts";
 import { SERVER_NAME } from "./server-command.ts";
 import type { Setup } from "./setup.ts";
@@ -23,12 +24,22 @@ export function hooksFor(setup: Setup, command: string, route: Route, scope: Sco
   return Object.entries(events).map(([event, matcher]) => {
     const timeout = timeoutOf(setup, event);
     const fields = route === "mcp" ? resident?.fields[event] : undefined;
-    if (!fields) return { event, matcher, handler: { type: "command", command, timeout } };
+    const label = event === stopEventOf(setup) ? { [setup.labelKey]: CHECKING } : {};
+    if (!fields) return { event, matcher, handler: { type: "command", command, timeout, ...label } };
 
     const placeholders = Object.fromEntries(fields.map((field) => [field, `\${${field}}`]));
     const input = { host: name, scope, hook_event_name: event, ...resident?.marks, ...placeholders };
     return { event, matcher, handler: { type: "mcp_tool", server: SERVER_NAME, tool: HOOK_TOOL, input, timeout } };
   });
+}
+
+/** What `init` writes beside those. `commandFor` gives the command that runs `holdstrue hook NAME`. */
+export function alertHooksFor(setup: Setup, commandFor: (name: string) => string): Hook[] {
+  return (setup.alertHooks ?? []).map(({ event, matcher, name = setup.name, options }) => ({
+    event,
+    matcher,
+    handler: { type: "command", command: commandFor(name), timeout: timeoutOf(setup, event), ...options },
+  }));
 }
 
 export function routeOf(hooks: readonly Hook[]): Route {

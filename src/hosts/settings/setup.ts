@@ -33,6 +33,14 @@ export interface Resident {
   readonly refusal?: SettingsApproval;
 }
 
+interface AlertHook {
+  readonly event: string;
+  readonly matcher?: string;
+  /** The name that it gives `holdstrue hook`, if that is not the host's. */
+  readonly name?: string;
+  readonly options?: Fields;
+}
+
 /** The part of a host that `init`, `uninstall` and `doctor` use. */
 export interface Setup {
   readonly name: string;
@@ -49,6 +57,12 @@ export interface Setup {
   readonly sharesFolder?: boolean;
   /** The event at which the stop guard looks, if it is not `Stop`. */
   readonly stopEvent?: string;
+  /** The key of a hook whose text the host shows while that hook runs. */
+  readonly labelKey: string;
+  /** Whether the host skips a hook that has changed, until the person trusts it again. */
+  readonly trustsByHash?: boolean;
+  /** The hooks by which an idle session hears of a late failure. Without them it hears at its next event. */
+  readonly alertHooks?: readonly AlertHook[];
   /** What a second is in a hook's time-out, if it is not 1. */
   readonly timeoutsPerSecond?: number;
   readonly resident?: Resident;

@@ -35,6 +35,25 @@ test.each([
   expect(repo.read(file).split("\n").toSorted()).toEqual(settings.split("\n").toSorted());
 });
 
+test("init adds the hooks for an idle session to earlier settings, but changes no hook that Codex trusts", () => {
+  const repo = repository();
+  const init = () => repo.holdstrue(["init", "--host", "claude", "--host", "codex"]);
+  const settingsIn = (file) => JSON.parse(repo.read(file));
+  const files = [".claude/settings.local.json", ".codex/hooks.json"];
+  init();
+  const present = files.map(settingsIn);
+
+  const isNew = (key) => ["FileChanged", "CwdChanged", "statusMessage"].includes(key);
+  const earlier = present.map((settings) => JSON.stringify(settings, (key, value) => (isNew(key) ? undefined : value)));
+  for (const [index, file] of files.entries()) repo.write(file, earlier[index]);
+  expect(finding(repo, "claude").detail).toMatch(/^The hook works/);
+
+  init();
+  expect(present.map(({ hooks }) => hooks.Stop[0].hooks[0].statusMessage)).not.toContain(undefined);
+  expect(settingsIn(files[0])).toEqual(present[0]);
+  expect(repo.read(files[1])).toBe(earlier[1]);
+});
+
 test("doctor fails on a ledger that can be read but not written", () => {
   const repo = repository();
   repo.holdstrue(["exec", "--session", "one", "--", "true"]);

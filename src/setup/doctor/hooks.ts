@@ -12,6 +12,7 @@ import {
   flawIn,
   hasTeamHooks,
   holds,
+  lackIn,
   loadedSettings,
   redundantSettings,
   type Settings,
@@ -51,12 +52,18 @@ async function examineHooks(worktree: Worktree, setup: Setup): Promise<Examinati
 
   const others = installed.filter((settings) => settings !== used).map(({ path }) => shown(path));
   const twice = others.length > 0 ? `. It also loads those in ${others.join(" and ")}; each call counts once` : "";
-  return [{ name, ok: true, detail: `${title} ran the hook in ${shown(used.path)} just now${twice}` }];
+  const lack = lackIn(used, setup);
+  const outdated = lack ? `. That file ${lack}: run \`${initFor(used)}\` again` : "";
+  return [{ name, ok: true, detail: `${title} ran the hook in ${shown(used.path)} just now${outdated}${twice}` }];
+}
+
+function initFor(used: Settings): string {
+  return holds(used, "team") ? "holdstrue init --team" : "holdstrue init";
 }
 
 function problemInSettings(worktree: Worktree, setup: Setup, used: Settings): string | undefined {
   const flaw = flawIn(used, setup);
-  if (flaw) return `${shown(used.path)} ${flaw}. Run \`holdstrue init${holds(used, "team") ? " --team" : ""}\` again.`;
+  if (flaw) return `${shown(used.path)} ${flaw}. Run \`${initFor(used)}\` again.`;
 
   const [redundant] = redundantSettings(worktree, setup, used);
   if (redundant)
@@ -92,8 +99,9 @@ async function problemInServer({ root }: Worktree, setup: Setup, used: Settings)
   };
 
   const problem = program === "" ? "it is not registered here" : await problemInProbe("it did not answer", send);
-  const init = `holdstrue init${holds(used, "team") ? " --team" : ""}`;
-  return problem && `The hooks in ${shown(used.path)} need the MCP server, and ${problem}. Run \`${init}\` here.`;
+  return (
+    problem && `The hooks in ${shown(used.path)} need the MCP server, and ${problem}. Run \`${initFor(used)}\` here.`
+  );
 }
 
 /** Starts the host in the current folder, since what it loads depends on where it starts. */

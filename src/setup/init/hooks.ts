@@ -1,5 +1,5 @@
 import { personalCommand, type Scope, teamCommand } from "../../hosts/settings/hook-command.ts";
-import { hooksFor, type Route, routeOf } from "../../hosts/settings/hook-list.ts";
+import { alertHooksFor, hooksFor, type Route, routeOf } from "../../hosts/settings/hook-list.ts";
 import type { Setup } from "../../hosts/settings/setup.ts";
 import { thisProgram } from "../../program.ts";
 import type { Worktree } from "../../workspace/repository.ts";
@@ -10,6 +10,7 @@ import {
   flawIn,
   hasTeamHooks,
   holds,
+  lackIn,
   loadedSettings,
   readSettings,
   redundantSettings,
@@ -58,12 +59,17 @@ export function planHost(
 
   const route = chooseRoute(worktree, setup, team, target, wanted);
   const plan = { setup, target, shared: team, route, edits };
-  const command = team ? teamCommand(setup) : personalCommand(setup, ...thisProgram());
-  const isAsWanted = routeOf(target.hooks) === route && commandsIn(target).every((each) => each === command);
-  if (isAsWanted && !flawIn(target, setup)) return plan;
+  const commandFor = (name: string) =>
+    team ? teamCommand({ ...setup, name }) : personalCommand({ ...setup, name }, ...thisProgram());
+  const hooks = [
+    ...hooksFor(setup, commandFor(setup.name), route, team ? "team" : "personal"),
+    ...alertHooksFor(setup, commandFor),
+  ];
+  const commands = commandsIn({ hooks });
+  const isAsWanted = routeOf(target.hooks) === route && commandsIn(target).every((each) => commands.includes(each));
+  if (isAsWanted && !flawIn(target, setup) && !lackIn(target, setup)) return plan;
 
   try {
-    const hooks = hooksFor(setup, command, route, team ? "team" : "personal");
     const text = formatOf(target.path).add(without(target, "personal", "team"), hooks);
     return { ...plan, edits: [...edits, { settings: target, text }] };
   } catch (error) {

@@ -5,3 +5,6 @@ import { TAG } from "../text/plain.ts";
  * The failure itself comes as a note beside it.
  */
 export const WAKE_PROMPT = `${TAG} A check has failed in the background since you stopped.`;
+
+/** What the person sees while a stop waits. */
+export const CHECKING = "holdstrue is running the checks";
