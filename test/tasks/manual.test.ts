@@ -145,7 +145,7 @@ const SHOWN = PAGES.map((page) => [
 ]);
 
 test.each(SHOWN.filter(([, commands]) => commands.length > 0))("%s", (_, commands) => {
-  const repo = taskProject(SCRIPTS, { checks: { test: "true" }, files: FILES });
+  const repo = taskProject(SCRIPTS, { checks: { test: { run: "true", related: "true {files}" } }, files: FILES });
   for (const [name, script] of Object.entries(PROGRAMS)) repo.write(`../bin/${name}`, `#!/bin/sh\n${script}\n`);
   repo.sh("chmod +x ../bin/*");
   repo.env.PATH += `:${repo.base}/bin`;

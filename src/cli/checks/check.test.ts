@@ -329,7 +329,7 @@ describe("init", () => {
     const repo = repository(files);
 
     expect(repo.holdstrue(["init", "--host", "claude"]).stdout).toMatch(
-      /lint +npm run lint\n +test +npm test\n.*no check covers:\n +npx playwright test/,
+      /lint +npm run lint\n +test +npm test\n.*in the background.*\n.*no check covers:\n +npx playwright test/,
     );
     expect(repo.holdstrue(["check"]).status).toBe(0);
     expect(repo.sh("git status --porcelain")).toBe("");

@@ -2,13 +2,12 @@
 import { memo } from "../../basis/memo.ts";
 import type { Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
-import { filesOnDisk } from "../../tree/content.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { type Scan, scan } from "../../tree/scan.ts";
+import { isBuild } from "../checks/built.ts";
 import type { Runner } from "../checks/receipt.ts";
 import { runCheck } from "../checks/run.ts";
 import { type Judge, judge, type Standing } from "../checks/standing.ts";
-import { builds } from "../project/builds.ts";
 import { isProse } from "../project/prose.ts";
 import { runRelated } from "../related/run.ts";
 import { suitesOf } from "../related/suite.ts";
@@ -37,9 +36,8 @@ export interface StopRuns {
 
 /** Those that a stop wants run, the fastest first. */
 export function dueAmong(repo: Repo, touched: readonly Touched[], lastCallAt: number): (judged: Judge) => Due[] {
-  const files = filesOnDisk(repo.worktree.root);
   const natureOf = memo((check: NamedCheck) => ({
-    isBuild: builds(check, files),
+    isBuild: isBuild(repo, check),
     hasSuite: suitesOf(repo, check).length > 0,
   }));
 
