@@ -77,6 +77,33 @@ describe("a file that the config leaves out", () => {
   });
 });
 
+test.each([
+  ["vitest", "npx vitest run --globals --no-file-parallelism"],
+  ["jest", "npx jest --runInBand"],
+])("%s goes in the order given, and stops at the first failure", async (_, run) => {
+  const failing = 'test("fails", () => { throw new Error("no"); });';
+  const { part } = withCheck(run, { ...scripts({}), "a.test.js": `${failing} // the longer`, "b.test.js": failing });
+
+  expect((await part(["b.test.js", "a.test.js"], { failFast: true })).tests.failing).toEqual(["b.test.js > fails"]);
+});
+
+test("a failure in a workspace has the name that the whole check gives it", async () => {
+  const member = (name) => ({
+    [`packages/${name}/package.json`]: JSON.stringify({ name, scripts: { test: "node --test" } }),
+    [`packages/${name}/x.test.js`]: 'require("node:test")("fails", () => { throw new Error("no"); });',
+  });
+  const { part } = withCheck("pnpm -r test", {
+    ...scripts({}, { workspaces: ["packages/*"] }),
+    ...member("a"),
+    ...member("b"),
+  });
+
+  expect(await part(["packages/a/x.test.js"])).toMatchObject({
+    tests: { failing: ["packages/a > x.test.js > fails"] },
+    part: { failed: [{ file: "packages/a/x.test.js" }] },
+  });
+});
+
 test("node:test runs TypeScript through tsx", async () => {
   const { part } = withCheck("npm test", {
     ...scripts({ test: "tsx --test test/*.ts" }),
@@ -150,6 +177,17 @@ class TestGroup:
 
     repo.write("lib.py", "(");
     expect(await part([file])).toMatchObject({ outcome: "failed", tests: { failing: ["tests/conftest.py"] } });
+  });
+
+  test("does not fail for want of what another test file imports", async () => {
+    const { part } = project("python -m pytest", {
+      "package/__init__.py": "",
+      "package/inner.py": "",
+      "tests/test_imports.py": "import package.inner\n",
+      "tests/test_relies.py": "import package\ndef test_holds():\n    assert package.inner\n",
+    });
+
+    expect(await part(["tests/test_relies.py"])).toMatchObject({ outcome: "passed", tests: { passed: 1 } });
   });
 
   test("keeps its workers for many files", async () => {
@@ -277,10 +315,18 @@ test("a build before the tests runs to its end, without the lint, and only if it
   const ending = new AbortController();
 
   expect(suite.needsBuild).toBe(true);
-  expect(await prepare(opened, suite, { ...running(ending.signal), onOutput: () => ending.abort() })).toBe(true);
+  expect(await prepare(opened, suite, { ...running(ending.signal), onOutput: () => ending.abort() })).toMatchObject({
+    isReady: true,
+  });
   expect(existsSync(repo.path("dist/app"))).toBe(true);
 
   repo.sh("rm -r dist");
-  expect(await prepare(opened, suite, running(), Date.now())).toBe(false);
+  expect(await prepare(opened, suite, running(), Date.now())).toEqual({ isReady: false });
   expect(existsSync(repo.path("dist"))).toBe(false);
+
+  repo.write("dist", "in the way");
+  expect(await prepare(opened, suite, running())).toMatchObject({
+    isReady: false,
+    ran: { receipt: { outcome: "failed" } },
+  });
 });

@@ -143,6 +143,7 @@ function taskOf(path: string, modules: readonly Module[]): RunnerTask | undefine
     ...[...module.variables].filter(([each, { exported }]) => exported && steers(each, "")).map(([each]) => each),
   ];
   const used = mentioned(expressions.join(" "), namesIn, (each) => module.variables.get(each)?.definition.text ?? "");
+  const commands = recipes.flatMap((recipe) => commandsOf(recipe, module));
 
   return {
     definitions: [
@@ -159,8 +160,8 @@ function taskOf(path: string, modules: readonly Module[]): RunnerTask | undefine
             .match(/[\w:-]+/g) ?? [],
       )
       .map((need) => module.prefix + need),
-    commands: recipes.flatMap((recipe) => commandsOf(recipe, module)),
-    env: exportsFor(recipes, module),
+    commands,
+    env: commands.some(({ run }) => run.includes("{{")) ? undefined : exportsFor(recipes, module),
     attended: recipes.some(({ attributes }) => /\bconfirm\b/.test(attributes)),
     hidden: recipes.some(({ parameters }) => parametersOf(parameters).some(({ required }) => required)),
   };

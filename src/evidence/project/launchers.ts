@@ -12,6 +12,7 @@ const LAUNCHERS: [words: RegExp, valued?: string][] = [
   [/^(uvx|uv run|uv tool run)$/, UV_VALUED],
   [/^((poetry|pipenv|pipx|rye) run|bundle exec|exec|corepack|xvfb-run|cross-env|env|time)$/],
   [/^(dotenv|dotenvx run|env-cmd)$/, "-e -f -v -c"],
+  [/^(conda|mamba|micromamba) run$/, "-n --name -p --prefix"],
   [/^xargs$/, "-n -P -I -L"],
 ];
 

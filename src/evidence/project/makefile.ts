@@ -156,13 +156,15 @@ function taskOf(target: string, makefile: Makefile, files: ProjectFiles): Runner
     }
   }
 
+  const isMadeByPattern = (need: string) =>
+    !rules.has(need) && [...rules.keys()].some((each) => each !== "%" && stemOf(each, need) !== undefined);
   const oneShell = rules.has(".ONESHELL");
   return {
     // Without .PHONY, a target that is named like a file or folder counts as done.
     definitions: [...own, ...(onDisk ? phony : []), ...[...variables].flatMap((name) => named(`variable "${name}"`))],
     needs: needs.filter((need) => rules.has(need) || !(need.includes(".") || isOnDisk(need))),
     commands: oneShell ? [{ run: lines.map(({ run }) => run).join("\n"), cwd }] : lines,
-    env: exportsFor(text, makefile),
+    env: (onDisk && phony.length === 0) || needs.some(isMadeByPattern) ? undefined : exportsFor(text, makefile),
   };
 }
 

@@ -83,7 +83,7 @@ function variablesOf(config: unknown, file: string, root: string): Entry[] {
 function taskOf(wanted: string, tasks: readonly Entry[], variables: readonly Entry[]): RunnerTask | undefined {
   if (wanted.includes("*")) {
     const needs = tasks.map(({ name }) => name).filter((name) => !name.includes("*") && matches(name, wanted));
-    return { definitions: [], needs, commands: [] };
+    return { definitions: [], needs, commands: [], env: {} };
   }
 
   const found = tasks.find(({ name, body }) => [name, ...textsOf(at(body, "alias"))].includes(wanted));
@@ -106,13 +106,23 @@ function taskOf(wanted: string, tasks: readonly Entry[], variables: readonly Ent
     ...steps.map((step) => at(step, "task") ?? at(step, "tasks")),
   ];
 
+  const lines = [...textsOf(steps).map(expand), ...script.map((path) => shellQuote(`${ROOT}/${path}`))];
+  const env = entriesOf(at(body, "env")).map(([name, value]) => [
+    name,
+    typeof value === "object" ? "{{" : expand(String(value)),
+  ]);
+  const isExact =
+    ![...lines, ...env.flat()].some((text) => /\{[{%]/.test(text)) &&
+    !["tools", "usage", "shell", "depends_post"].some((key) => at(body, key)) &&
+    !env.some(([, value]) => value?.includes("$")) &&
+    steps.every((step) => typeof step === "string") &&
+    itemsOf(at(body, "depends")).every((need) => typeof need === "string" && !need.includes(" "));
+
   return {
     definitions: [definition, ...variables.filter(matters).map((each) => each.definition)],
     needs: textsOf(needs).flatMap((need) => need.split(" ").find((word) => !word.includes("=")) ?? []),
-    commands: [...textsOf(steps).map(expand), ...script.map((path) => shellQuote(`${ROOT}/${path}`))].map((run) => ({
-      run,
-      cwd,
-    })),
+    commands: lines.map((run) => ({ run, cwd })),
+    env: isExact ? Object.fromEntries(env) : undefined,
     attended: at(body, "confirm") !== undefined,
   };
 }

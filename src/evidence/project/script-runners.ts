@@ -84,7 +84,7 @@ function followPythonTask(runner: string, args: readonly string[], cwd: string, 
   const keys = runner === "pdm" ? ["tool", "pdm", "scripts", name] : ["tool", "poe", "tasks", name];
   const parts = file === undefined ? [] : [keyOf(file, keys, ["help"])];
   const task = file === undefined ? undefined : at(readData(files, file), ...keys);
-  if (task === undefined) return { parts, next: runner === "pdm" ? [{ argv: rest, cwd }] : [] };
+  if (task === undefined) return { parts, env: {}, next: runner === "pdm" ? [{ argv: rest, cwd }] : [] };
 
   const line = typeof task === "string" ? task : (textAt(task, "shell") ?? textsOf(at(task, "cmd")).join(" "));
   const others = textsOf(Array.isArray(task) ? task : (at(task, "composite") ?? at(task, "sequence")));
@@ -92,5 +92,13 @@ function followPythonTask(runner: string, args: readonly string[], cwd: string, 
     ...(line ? [[line, ...extra.map(shellQuote)].join(" ")] : []),
     ...others.map((other) => `${runner === "pdm" ? "pdm run" : "poe"} ${other}`),
   ];
-  return { task: name, parts, next: lines.flatMap((run) => callsOf({ run, cwd: folder })) };
+  const scripts = runner === "pdm" ? at(readData(files, file ?? ""), "tool", "pdm", "scripts") : undefined;
+  const isPlain =
+    scripts && typeof task === "string" && !task.includes("{") && !at(scripts, "_") && !at(scripts, `pre_${name}`);
+  return {
+    task: name,
+    parts,
+    env: isPlain ? {} : undefined,
+    next: lines.flatMap((run) => callsOf({ run, cwd: folder })),
+  };
 }

@@ -1,6 +1,13 @@
 /** Reads shell text as it would run here and now. calls.ts lists all that may run; this says what surely does, and how. */
 import { posix } from "node:path";
-import { type AndOr, type Command as CommandNode, type PipelineNode, parse, type Statement } from "unbash";
+import {
+  type AndOr,
+  type Command as CommandNode,
+  type PipelineNode,
+  parse,
+  type Redirection,
+  type Statement,
+} from "unbash";
 import { assignmentsOf, branchesOf, changesFolder, statementsOf, wordsOf } from "../../shell/syntax.ts";
 import { isKnown } from "../../shell/words.ts";
 import { orUndefined } from "../../text/errors.ts";
@@ -19,6 +26,8 @@ export interface ScriptStep {
   readonly isSure: boolean;
   /** Whether the script can pass though it fails. */
   readonly mayFail: boolean;
+  /** Whether its output goes to a file that is no log. */
+  readonly writesFile?: boolean;
 }
 
 export interface ScriptStart {
@@ -26,6 +35,8 @@ export interface ScriptStart {
   readonly args: readonly string[];
   /** Which of `e` and `pipefail` are set from the start. */
   readonly options: readonly string[];
+  /** Whether a launcher, such as `dotenv`, may have set more variables. */
+  readonly hasHiddenVariables?: boolean;
 }
 
 interface Shell extends WordScope {
@@ -39,10 +50,12 @@ interface Shell extends WordScope {
 }
 
 /** Where a command stands: under a condition or not, and whether its exit code matters. */
-type Position = Pick<ScriptStep, "isSure" | "mayFail">;
+type Position = Pick<ScriptStep, "isSure" | "mayFail" | "writesFile">;
 
 const UNSURE: Position = { isSure: false, mayFail: true };
 const DECLARES = /^(export|declare|readonly|local)$/;
+const NOT_FOLLOWED = /^(\.|source|eval|shift|read|ulimit|umask)( |$)|^exit( 0)?$/;
+const LOG = /^\/dev\/|cover|\.log$/;
 const ACTIVATES = /^(.*)\/bin\/activate$/;
 
 export function readScript(
@@ -54,6 +67,7 @@ export function readScript(
     cwd,
     files,
     args: start.args,
+    hasHiddenVariables: start.hasHiddenVariables ?? false,
     isLost: false,
     variables: new Map(Object.entries(start.env)),
     exported: new Set(Object.keys(start.env)),
@@ -67,10 +81,11 @@ export function readScript(
   return orUndefined(read) ?? [{ argv: [UNKNOWN_TEXT], cwd, env: {}, isSure: false, mayFail }];
 }
 
-function walkList(statements: readonly Statement[], shell: Shell, { isSure, mayFail }: Position): void {
+function walkList(statements: readonly Statement[], shell: Shell, position: Position): void {
+  const { isSure, mayFail } = position;
   for (const [index, { command, background }] of statements.entries()) {
     const decides = index === statements.length - 1 || shell.options.has("e");
-    walk(command, shell, { isSure: isSure && !background, mayFail: mayFail || !decides });
+    walk(command, shell, { ...position, isSure: isSure && !background, mayFail: mayFail || !decides });
   }
 }
 
@@ -90,7 +105,7 @@ function walk(node: PipelineNode | AndOr, shell: Shell, position: Position): voi
       }
       break;
     case "Redirected":
-      walk(node.command, shell, position);
+      walk(node.command, shell, { ...position, writesFile: position.writesFile || node.redirects.some(writesFile) });
       break;
     case "BraceGroup":
       walkList(node.body.commands, shell, position);
@@ -129,7 +144,8 @@ function branchTaken(node: Extract<PipelineNode, { type: "If" }>, shell: Shell):
   return isMet === undefined ? undefined : ((isMet ? node.then : node.else)?.commands ?? []);
 }
 
-function walkAndOr({ commands, operators }: AndOr, shell: Shell, { isSure, mayFail }: Position): void {
+function walkAndOr({ commands, operators }: AndOr, shell: Shell, position: Position): void {
+  const { isSure, mayFail } = position;
   const last = commands.at(-1);
   const endsInExit =
     last?.type === "Command" &&
@@ -143,7 +159,7 @@ function walkAndOr({ commands, operators }: AndOr, shell: Shell, { isSure, mayFa
 
   let isReached = isSure;
   for (const [index, each] of (givesUp ? commands.slice(0, -1) : commands).entries()) {
-    walk(each, shell, { isSure: isReached, mayFail: forgives || (mayFail && !givesUp) });
+    walk(each, shell, { ...position, isSure: isReached, mayFail: forgives || (mayFail && !givesUp) });
     // What follows a test is under a condition.
     const isTest =
       each.type === "TestCommand" || (each.type === "Command" && /^(\[|test)$/.test(each.name?.text ?? ""));
@@ -164,44 +180,62 @@ function meets(clause: readonly Statement[], shell: Shell): boolean | undefined 
   return path ? exists(shell.files, path) : undefined;
 }
 
-function walkCommand(node: CommandNode, shell: Shell, { isSure, mayFail }: Position): void {
+function walkCommand(node: CommandNode, shell: Shell, position: Position): void {
   const argv = wordsOf(node).flatMap((word) => argumentsOf(word, shell));
   const [name = "", ...args] = argv;
   const lasts = argv.length === 0 || DECLARES.test(name);
   const own = lasts ? shell : copyOf(shell);
-  const set = (variable: string, value: string, exports: boolean) => {
-    own.variables.set(variable, isSure ? value : UNKNOWN_TEXT);
-    if (exports || variable in process.env) own.exported.add(variable);
-  };
 
   const exports = !lasts || name === "export" || args.includes("-x") || shell.options.has("a");
-  for (const { name: variable, value, append } of assignmentsOf(node))
-    set(variable, value.type === "Word" && !append ? textOf(value, own) : UNKNOWN_TEXT, exports);
+  for (const { name: variable, value, append } of assignmentsOf(node)) {
+    const isPlain = position.isSure && value.type === "Word" && !append;
+    own.variables.set(variable, isPlain ? textOf(value, own) : UNKNOWN_TEXT);
+    if (exports || variable in process.env) own.exported.add(variable);
+  }
+  if (changeShell(argv, shell, position) || lasts) return;
 
+  const env = Object.fromEntries([...own.variables].filter(([variable]) => own.exported.has(variable)));
+  shell.steps.push({
+    argv,
+    cwd: shell.cwd,
+    env,
+    isSure: position.isSure && !shell.isLost && [...argv, ...Object.values(env)].every(isKnown),
+    mayFail: position.mayFail,
+    writesFile: position.writesFile || node.redirects.some(writesFile),
+  });
+}
+
+/** Does what a command does to the shell itself. False for any other command. */
+function changeShell([name = "", ...args]: readonly string[], shell: Shell, { isSure }: Position): boolean {
   const environment = /^(\.|source)$/.test(name) ? ACTIVATES.exec(args[0] ?? "")?.[1] : undefined;
-  if (name === "export") {
-    for (const variable of args) shell.exported.add(variable);
-    if (!args.every(isKnown)) shell.isLost = true;
-  } else if (environment !== undefined) {
+  if (environment !== undefined) {
     const folder = posix.resolve(ROOT, shell.cwd, environment);
-    const path = `${folder}/bin:${shell.variables.get("PATH") ?? process.env.PATH}`;
-    for (const [variable, value] of Object.entries({ VIRTUAL_ENV: folder, PATH: path })) {
-      shell.variables.set(variable, isSure ? value : UNKNOWN_TEXT);
-      shell.exported.add(variable);
-    }
+    shell.variables.set("PATH", `${folder}/bin:${shell.variables.get("PATH") ?? process.env.PATH}`);
+    shell.variables.set("VIRTUAL_ENV", folder);
+    shell.exported.add("PATH").add("VIRTUAL_ENV");
+    shell.isLost ||= !isSure;
+  } else if (name === "export") {
+    for (const variable of args) shell.exported.add(variable);
+    shell.isLost ||= !args.every(isKnown);
+  } else if (name === "unset") {
+    shell.isLost ||= args.some((variable) => variable in process.env || shell.variables.has(variable));
   } else if (name === "set") {
     setOptions(args, shell);
   } else if (changesFolder(name)) {
-    const folder = name === "cd" && args.length === 1 && args[0] !== "-" ? locate(shell.cwd, args[0] ?? "") : undefined;
+    const [target = "-", ...rest] = args;
+    const folder = name === "cd" && target !== "-" && rest.length === 0 ? locate(shell.cwd, target) : undefined;
     shell.cwd = folder ?? shell.cwd;
     shell.isLost ||= folder === undefined || !isSure;
-  } else if (/^(\.|source|eval|unset|shift|read|ulimit|umask)$/.test(name) || /^exit( 0)?$/.test(argv.join(" "))) {
-    shell.isLost ||= name !== "unset" || args.some((each) => each in process.env || shell.variables.has(each));
-  } else if (!lasts) {
-    const env = Object.fromEntries([...own.variables].filter(([variable]) => own.exported.has(variable)));
-    const isAllKnown = [...argv, ...Object.values(env)].every(isKnown);
-    shell.steps.push({ argv, cwd: shell.cwd, env, isSure: isSure && isAllKnown && !shell.isLost, mayFail });
+  } else if (NOT_FOLLOWED.test([name, ...args].join(" "))) {
+    shell.isLost = true;
+  } else {
+    return false;
   }
+  return true;
+}
+
+function writesFile(redirect: Redirection): boolean {
+  return redirect.type === "Redirect" && />(?!&)/.test(redirect.operator) && !LOG.test(redirect.target?.value ?? "");
 }
 
 function setOptions(args: readonly string[], shell: Shell): void {

@@ -10,6 +10,8 @@ export interface WordScope {
   readonly args: readonly string[];
   /** Those that differ from this process's. */
   readonly variables: ReadonlyMap<string, string>;
+  /** Whether a variable that we do not know may be set all the same. */
+  readonly hasHiddenVariables: boolean;
   readonly files: ProjectFiles;
 }
 
@@ -66,11 +68,14 @@ function textOfPart(part: WordPart, scope: WordScope): string {
   }
 }
 
-function variableOf(name: string, { cwd, args, variables }: WordScope): string | undefined {
+function variableOf(name: string, { cwd, args, variables, hasHiddenVariables }: WordScope): string | undefined {
   if (name === "PWD") return posix.join(ROOT, cwd);
   if (name === "@" || name === "*") return args.length > 1 ? UNKNOWN_TEXT : args[0];
   if (SET_BY_SHELL.test(name)) return UNKNOWN_TEXT;
-  return /^\d+$/.test(name) ? args[Number(name) - 1] : (variables.get(name) ?? process.env[name]);
+  if (/^\d+$/.test(name)) return args[Number(name) - 1];
+
+  const mayBeSet = hasHiddenVariables || name.startsWith("npm_");
+  return variables.get(name) ?? process.env[name] ?? (mayBeSet ? UNKNOWN_TEXT : undefined);
 }
 
 /** What a command prints, or a word that serves as well. */

@@ -26,7 +26,7 @@ export interface TaskRunner {
 
 const MISE_COMMANDS = /^(install|i|use|u|trust|exec|x|ls|env|set|settings|activate|doctor|tasks|upgrade|watch|fmt)$/;
 
-const PLAIN_OPTION = /^(-[Cfsk]|-j\d*|--(silent|quiet|no-print-directory)|--(directory|file|justfile|jobs)=.*)$/;
+const PLAIN_OPTION = /^(run|-[Cfsk]|-j\d*|--(silent|quiet|no-print-directory)|--(directory|file|justfile|jobs)=.*)$/;
 
 const isTask = (word: string) => !word.includes("=") && !/^\d+$/.test(word);
 

@@ -1,3 +1,5 @@
+import { groupBy } from "../../basis/memo.ts";
+
 /** Some tests of one file. */
 export interface TestPick {
   /** From the worktree's root. */
@@ -21,5 +23,12 @@ export function isAmong({ file, tests }: TestPick, picks: readonly TestPick[]): 
 export function overlaps({ file, tests }: TestPick, picks: readonly TestPick[]): boolean {
   return picks.some(
     (pick) => pick.file === file && (!tests || !pick.tests || tests.some((name) => pick.tests?.includes(name))),
+  );
+}
+
+/** One pick for each file, in the order in which the files first come. */
+export function mergePicks(picks: readonly TestPick[]): TestPick[] {
+  return [...groupBy(picks, ({ file }) => file)].map(([file, own]) =>
+    own.every(({ tests }) => tests) ? { file, tests: [...new Set(own.flatMap(({ tests = [] }) => tests))] } : { file },
   );
 }

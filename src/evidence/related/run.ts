@@ -1,13 +1,12 @@
 /** Runs the related tests of a change in growing batches, until one fails or the time is up. */
 import type { NamedCheck } from "../../config/trust.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { type Scan, scan } from "../../tree/scan.ts";
+import type { Scan } from "../../tree/scan.ts";
 import type { Receipt } from "../checks/receipt.ts";
 import type { CheckRunOptions } from "../checks/run.ts";
 import { isWellTested, nextBatch, type Timed, without } from "./batches.ts";
 import { prepare, runPart } from "./part.ts";
-import { mergePicks } from "./part-result.ts";
-import { overlaps, type TestPick } from "./picks.ts";
+import { mergePicks, overlaps, type TestPick } from "./picks.ts";
 import { rankingOf } from "./ranking.ts";
 import type { ChangedFiles } from "./sources.ts";
 import { picksOfFailures, type TestSuite } from "./suite.ts";
@@ -65,8 +64,10 @@ export async function runRelated(
     const batch = nextBatch(own, done, end - Date.now());
     let isReady = batch.length > 0 && done.filter(({ isBlocked }) => isBlocked).length < MAX_BLOCKED;
     if (isReady && suite.needsBuild && done.length === 0) {
-      isReady = await prepare(repo, suite, running, end);
-      present = scan(repo);
+      const prepared = await prepare(repo, suite, running, end);
+      isReady = prepared.isReady;
+      present = prepared.ran?.after ?? present;
+      if (prepared.ran && isNews(prepared.ran.receipt, known)) return { after: present, failure: prepared.ran.receipt };
     }
     if (!isReady) {
       waiting = without(waiting, own);

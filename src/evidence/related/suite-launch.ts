@@ -33,14 +33,22 @@ export interface Surroundings {
   /** The launchers of the calls that led here, and where they were started. */
   readonly wrapper: readonly string[];
   readonly wrappedIn?: string;
-  readonly packageEnv: Variables;
+  /** What a workspace's tool puts before each line of a package. */
+  readonly label?: string;
   readonly depth: number;
 }
+
+/** How these task runners give any command the tools and variables that they give their tasks. */
+const OWN_LAUNCHERS = new Map([
+  ["pdm", ["run"]],
+  ["mise", ["exec", "--"]],
+]);
 
 const ASSIGNMENT = /^(\w+)=(.*)$/s;
 const ADDS_NOTHING = /^(exec|time|command|corepack|env|cross-env)$/;
 const FETCHES = /^(npx|bunx)$/;
 const MANAGER = /^(npm|pnpm|yarn|bun)$/;
+const SET_BY_MANAGER = /^(npm_(?!config_(?!user_agent))\w+|INIT_CWD|NODE)$/;
 const SHELL = /^(ba|da|z|k)?sh$/;
 
 /** `inner` is the step without its launchers. Undefined if one of them cannot be kept or left out. */
@@ -66,7 +74,10 @@ export function exactCallOf(
   const hasMoved = around.wrapper.length > 0 && around.wrappedIn !== step.cwd;
   if (hasMoved || words.some((word) => /^(xargs|sudo)$/.test(word))) return undefined;
 
-  const own = Object.entries(env).filter(([variable, value]) => around.packageEnv[variable] !== value);
+  const isManagers = ([variable, value]: [string, string]) =>
+    variable === "PATH"
+      ? withoutPrograms(value) === withoutPrograms(process.env.PATH ?? "")
+      : SET_BY_MANAGER.test(variable);
   return {
     launcher: [...around.wrapper, ...words],
     program,
@@ -74,8 +85,8 @@ export function exactCallOf(
     args,
     cwd: inner.cwd,
     startIn: step.cwd,
-    env: Object.fromEntries(own.filter(([variable]) => variable !== "PATH" || env.PATH === step.env.PATH)),
-    packageEnv: { ...around.packageEnv, ...(env.PATH !== step.env.PATH && { PATH: env.PATH ?? "" }) },
+    env: Object.fromEntries(Object.entries(env).filter((entry) => !isManagers(entry))),
+    packageEnv: Object.fromEntries(Object.entries(env).filter(isManagers)),
   };
 }
 
@@ -83,30 +94,34 @@ export function exactCallOf(
 export function enter(
   call: ExactCall,
   lead: Lead,
-  { depth }: Surroundings,
+  { depth, label }: Surroundings,
   files: ProjectFiles,
 ): { around: Surroundings; start: ScriptStart } | undefined {
-  const { name, args, cwd, launcher } = call;
-  const packageEnv = { ...call.packageEnv };
-  const env = { ...packageEnv, ...call.env };
-  const start = { env, args: [], options: [] };
-  const around = { wrapper: launcher, wrappedIn: call.startIn, packageEnv, depth: depth + 1 };
+  const { name, args, cwd } = call;
+  const own = [call.program, ...(OWN_LAUNCHERS.get(name) ?? [])];
+  const wraps = own.length > 1 && !call.launcher.join(" ").endsWith(own.join(" "));
+  const wrapper = wraps ? [...call.launcher, ...own] : call.launcher;
+  const env = { ...call.packageEnv, ...call.env };
+  const start = { env, args: [], options: [], hasHiddenVariables: wrapper.length > 0 };
+  const around = { wrapper, wrappedIn: call.startIn, label, depth: depth + 1 };
 
   if (MANAGER.test(name) || (name === "node" && args[0] === "--run")) {
     const folder = lead.next?.at(-1)?.source?.cwd ?? lead.next?.[0]?.cwd ?? cwd;
-    if (choosesByGraph(args) || !runsPlainly(folder, files)) return undefined;
+    if (choosesByGraph(args) || args.includes("--bun") || !runsPlainly(folder, files)) return undefined;
 
-    if (lead.task !== undefined) Object.assign(packageEnv, variablesOfScript(lead.task, folder, call, files));
+    if (lead.task !== undefined) Object.assign(env, variablesOfScript(lead.task, folder, call, files));
     if (!lead.members) addPrograms(env, folder);
-    if (env.PATH !== undefined && !call.env.PATH) packageEnv.PATH = env.PATH;
-    return { around, start: { ...start, env: { ...env, ...packageEnv, ...(env.PATH && { PATH: env.PATH }) } } };
+    return { around, start };
   }
 
-  if (/^(run-s|run-p|npm-run-all2?|turbo|lerna)$/.test(name))
-    return choosesByGraph(args) || args.includes("--") ? undefined : { around, start };
+  if (/^(run-s|run-p|npm-run-all2?|turbo|lerna)$/.test(name)) {
+    const hasOwnNeeds = lead.members?.some((folder) => files.read(within(folder, "turbo.json"))?.includes("dependsOn"));
+    return choosesByGraph(args) || args.includes("--") || hasOwnNeeds ? undefined : { around, start };
+  }
   if (/^(c8|nyc)$/.test(name)) return loadsCode(args, cwd, files) ? undefined : { around, start };
   if (name === "coverage") return enterCoverage(call, around, start);
-  if (lead.env) return { around, start: { ...start, env: { ...env, ...lead.env } } };
+  if (lead.env)
+    return { around, start: { ...start, env: { ...env, ...lead.env }, options: name === "mise" ? ["e"] : [] } };
 
   if (SHELL.test(name)) {
     const { options, rest } = leadingOptions(args, "-o -eo -euo -euxo -exo");
@@ -114,6 +129,12 @@ export function enter(
     return { around, start: { env, args: rest.slice(flags.includes("c") ? 2 : 1), options: flags } };
   }
   return name.includes("/") ? { around, start: { ...start, args } } : undefined;
+}
+
+/** The label of a package's lines, as reports/read.ts finds it in the output of the whole call. */
+export function labelOf({ name, cwd }: ExactCall, { members = [] }: Lead, folder: string, files: ProjectFiles) {
+  if (name === "turbo") return textAt(manifestOf(files, folder), "name");
+  return name === "pnpm" && members.length > 1 ? posix.relative(`/${cwd}`, `/${folder}`) : undefined;
 }
 
 /** `coverage run -m pytest` becomes `pytest` of the same environment, with the folder on its path as `-m` has it. */
@@ -141,7 +162,7 @@ function loadsCode(args: readonly string[], cwd: string, files: ProjectFiles): b
   return Boolean(isConfigured) || args.some((arg) => /^(-i|--require)(=|$)/.test(arg));
 }
 
-/** Whether scripts get no more than the usual: not another shell, Node options or Plug'n'Play. */
+/** Whether scripts get no more than the usual: no Node options, and no Plug'n'Play. */
 function runsPlainly(folder: string, files: ProjectFiles): boolean {
   return upFrom(folder).every(
     (each) =>
@@ -161,6 +182,10 @@ function addPrograms(env: Record<string, string>, cwd: string): void {
   const folders = upFrom(cwd).map((folder) => `${ROOT}/${programsIn(folder)}`);
   const rest = (env.PATH ?? process.env.PATH ?? "").split(":").filter((folder) => !folders.includes(folder));
   env.PATH = [...folders, ...rest].join(":");
+}
+
+function withoutPrograms(path: string): string {
+  return path.replace(/[^:]*\/node_modules\/\.bin(:|$)/g, "");
 }
 
 function variablesOfScript(script: string, folder: string, call: ExactCall, files: ProjectFiles): Variables {

@@ -5,7 +5,7 @@ import { type Case, type CaseOutcome, type Counts, isFailure, type Tally } from 
 const HEADING = /^=+ (.+) =+$/;
 const SUMMARY = /^(no tests ran|\d+ [a-z]+( [a-z]+)?(, \d+ [a-z]+( [a-z]+)?)*) in \d+\.\d\ds( \([^)]+\))?$/;
 const KNOWN_COUNT = /^no|\d (passed|failed|skipped|deselected|xfailed|xpassed|errors?)\b/;
-const VERBOSE = /^(?<name>[^\s:]+::.+?) (?<word>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: |$)/;
+const VERBOSE = /^(?<name>(?:[^\s:]+|[\w.][^:]*\.py)::.+?) (?<word>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: |$)/;
 const WORKER = /^\[gw\d+\] (?:\[[ \d%/]+\] )?(?<word>[A-Z]+) (?<name>[^\s:]+::.+)/;
 const LISTED = /^(?:FAILED|ERROR|SUBFAILED(?:\(.*?\)|\[.*?\])) (\S.*)/;
 const TITLE = /^_+ (?:ERROR (collecting|at setup of|at teardown of) )?([^_ ].*) _+$/;

@@ -1,4 +1,4 @@
-/** A runner's options. Each pattern is tried on an option's name, without its dashes and its value. */
+/** A runner's options. Each pattern is tried on an option's name, without its dashes and its value, and with `fooBar` as `foo-bar`. */
 export interface OptionTable {
   /** Those that take the next word. */
   readonly valued: RegExp;
@@ -20,10 +20,9 @@ export interface RunnerArguments {
   values(names: string): string[];
 }
 
-/** A pattern for any of these names, which are themselves patterns. `foo-bar` also stands for `fooBar`. */
+/** A pattern for any of these names, which are themselves patterns. */
 export function named(names: string): RegExp {
-  const spellings = names.replace(/(?<=[a-z])-([a-z])/g, (_, letter: string) => `(-${letter}|${letter.toUpperCase()})`);
-  return new RegExp(`^(${spellings.trim().split(/\s+/).join("|")})$`);
+  return new RegExp(`^(${names.trim().split(/\s+/).join("|")})$`);
 }
 
 /** Undefined if an option is refused, or if it is not clear which words are operands. */
@@ -35,12 +34,13 @@ export function readArguments(args: readonly string[], table: OptionTable): Runn
   const isWordNext = () => rest[0] !== undefined && !rest[0].startsWith("-");
 
   for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
-    const [, name, attached] = /^--?([^=]+)(?:=(.*))?$/s.exec(arg) ?? [];
-    if (name === undefined) {
+    const [, written, attached] = /^--?([^=]+)(?:=(.*))?$/s.exec(arg) ?? [];
+    if (written === undefined) {
       operands.push(arg);
       continue;
     }
 
+    const name = arg.startsWith("--") ? written.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`) : written;
     const isList = table.listed?.test(name);
     const isBare = attached === undefined && !isList;
     const takesOne = isBare && (table.valued.test(name) || /^(true|false)$/.test(rest[0] ?? ""));

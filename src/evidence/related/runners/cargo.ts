@@ -37,9 +37,11 @@ export const cargo: ReadCall = ({ launcher, program, args, cwd }, files) => {
   if (!given || !harness || !packages) return undefined;
 
   // A target that is named runs even if it is declared to have no tests.
-  const isOff = (target: unknown) => at(target, "test") === false;
-  const hasOff = (table: string) =>
-    packages.some((folder) => itemsOf(at(manifestIn(folder, files), table)).some(isOff));
+  const isOff = (option: string) => {
+    const [, table = "", name] = /^--(lib|bin|test)s?(?:=(.*))?/.exec(option) ?? [];
+    const targets = packages.flatMap((folder) => itemsOf(at(manifestIn(folder, files), table)));
+    return targets.some((each) => at(each, "test") === false && (name === undefined || at(each, "name") === name));
+  };
   const isAllowed = (option: string) =>
     given.values("lib bins").length === 0 ||
     given.values("tests all-targets").length > 0 ||
@@ -48,7 +50,7 @@ export const cargo: ReadCall = ({ launcher, program, args, cwd }, files) => {
   function targetOf(path: string): Target | undefined {
     const { folder } = search(files, upFrom(folderOf(path)), ["Cargo.toml"]);
     const target = folder !== undefined && packages?.includes(folder) ? targetIn(folder, path, files) : undefined;
-    const options = target?.options.filter((option) => isAllowed(option) && !hasOff(option.replace(/^--|s$|=.*/g, "")));
+    const options = target?.options.filter((option) => isAllowed(option) && !isOff(option));
     return target && options?.length ? { ...target, options } : undefined;
   }
 

@@ -4,9 +4,11 @@ import { orUndefined } from "../../../text/errors.ts";
 import { asPattern } from "../../../text/patterns.ts";
 import type { ProjectFiles } from "../../../tree/content.ts";
 import { locate, matches, ROOT } from "../../project/files.ts";
+import { configsOf } from "../../project/tool-configs.ts";
 import { hasTestName, isTestData, isTestPath } from "../../test-source/paths.ts";
 import { named, type OptionTable, readArguments } from "./arguments.ts";
-import { fileNamed, isBelow, pathFrom, type ReadCall, type RunnerModel } from "./runner.ts";
+import { JEST_SEQUENCER, VITEST_REPORTER } from "./javascript-plugins.ts";
+import { fileNamed, isBelow, keptFile, pathFrom, type ReadCall, type RunnerModel } from "./runner.ts";
 
 const VITEST: OptionTable = {
   valued:
@@ -62,12 +64,13 @@ export const vitest: ReadCall = ({ launcher, program, args, cwd }, files) => {
       holdsTests(path, files) &&
       (filters.length === 0 || filters.some((filter) => passes(path, filter))) &&
       !given.values("exclude").some((glob) => matches(pathFrom(root, path).slice("./".length), glob)),
-    command: (picks, { failFast }) => ({
+    command: (picks, { failFast, evidenceStore }) => ({
       argv: [
         ...[...launcher, program, "run"],
         ...picks.map(({ file }) => pathFrom(cwd, file)),
         ...given.kept,
         ...["--coverage.enabled=false", "--reporter=verbose", `--bail=${Number(failFast)}`],
+        `--reporter=${keptFile(evidenceStore, "vitest-order.mjs", VITEST_REPORTER)}`,
       ],
     }),
   };
@@ -78,6 +81,8 @@ export const jest: ReadCall = ({ launcher, program, name, args, cwd }, files) =>
   const given = readArguments(args.slice(verb.length), JEST);
   if (!given) return undefined;
 
+  const configs = configsOf({ argv: ["jest", ...args], cwd }, files).map((config) => config.read(files));
+  const hasOwnOrder = [...args, ...configs].some((text) => /sequencer/i.test(text ?? ""));
   const patterns = [...given.operands, ...given.values("test-path-patterns?")];
   const passes = (path: string, pattern: string) => {
     const anchored = pattern.replace(/^\.\//, "^");
@@ -96,12 +101,19 @@ export const jest: ReadCall = ({ launcher, program, name, args, cwd }, files) =>
       holdsTests(path, files) &&
       (patterns.length === 0 || patterns.some((pattern) => passes(path, pattern))),
     // The files come first, since an option that takes a list would take them too.
-    command: (picks, { failFast }) => ({
+    command: (picks, { failFast, evidenceStore }) => ({
       argv: [
         ...[...launcher, program, ...verb],
         ...picks.map(({ file }) => `${asPattern(pathFrom(cwd, file).slice(1))}$`),
         ...given.kept,
-        ...["--coverage=false", "--watchAll=false", "--reporters=default", `--bail=${Number(failFast)}`, "--verbose"],
+        ...[
+          "--coverage=false",
+          "--watchAll=false",
+          "--reporters=default",
+          "--verbose",
+          failFast ? "--bail" : "--no-bail",
+        ],
+        ...(hasOwnOrder ? [] : [`--testSequencer=${keptFile(evidenceStore, "jest-order.cjs", JEST_SEQUENCER)}`]),
       ],
     }),
   };

@@ -15,6 +15,7 @@ picks = {}
 
 def pytest_addoption(parser):
     parser.addoption("--holdstrue-pick", action="append", default=[], help="FILE or FILE::TEST")
+    parser.addoption("--holdstrue-load-all", action="store_true", help="import the other test files too")
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -47,7 +48,9 @@ def hide_from_children():
         os.environ["PYTHONPATH"] = os.pathsep.join(rest)
 
 
-def is_beside_picks(path):
+def is_beside_picks(path, config):
+    if config.option.holdstrue_load_all:
+        return None
     path = os.path.realpath(str(path))
     is_on_the_way = path in picks or any(file.startswith(path + os.sep) for file in picks)
     return None if is_on_the_way or os.path.basename(path) == "__init__.py" else True
@@ -56,14 +59,14 @@ def is_beside_picks(path):
 if int(pytest.__version__.split(".")[0]) >= 7:
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_ignore_collect(collection_path):
-        return is_beside_picks(collection_path)
+    def pytest_ignore_collect(collection_path, config):
+        return is_beside_picks(collection_path, config)
 
 else:
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_ignore_collect(path):
-        return is_beside_picks(path)
+    def pytest_ignore_collect(path, config):
+        return is_beside_picks(path, config)
 
 
 def place_of(item):

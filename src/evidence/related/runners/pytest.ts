@@ -1,13 +1,12 @@
 import { dirname } from "node:path";
-import type { EvidenceStore } from "../../../store/evidence-store.ts";
 import type { ProjectFiles } from "../../../tree/content.ts";
 import { within } from "../../../tree/paths.ts";
 import { at, readData, textsOf } from "../../project/data.ts";
 import { locate, matches, nameOf, upFrom } from "../../project/files.ts";
 import { toolOf } from "../../project/tools.ts";
-import { named, type OptionTable, readArguments } from "./arguments.ts";
+import { named, type OptionTable, type RunnerArguments, readArguments } from "./arguments.ts";
 import { PLUGIN, PLUGIN_NAME } from "./pytest-plugin.ts";
-import { fileNamed, isBelow, pathFrom, type ReadCall } from "./runner.ts";
+import { fileNamed, keptFile, pathFrom, type ReadCall } from "./runner.ts";
 
 /** A part keeps all the words of the call, so a mistake in this table costs at most a guess of `has`. */
 const OPTIONS: OptionTable = {
@@ -23,34 +22,13 @@ const OPTIONS: OptionTable = {
     last-failed sw stepwise testmon picked splits shard-id pdb h help V version`),
 };
 
-const DEFAULT_FILES = ["test_*.py", "*_test.py"];
+/** Importing a test file may import a submodule, extend `sys.path`, or register a model, and other tests may rely on that. */
+const MISSES_OTHERS =
+  /^E +(AttributeError: (?!'\w+' object)|ModuleNotFoundError|LookupError|sqlalchemy\.exc\.(InvalidRequest|NoReferenced))/m;
 
 export const pytest: ReadCall = ({ launcher, program, args, cwd, env }, files) => {
   const given = readArguments(args, OPTIONS);
   if (!given || args.includes("--")) return undefined;
-
-  const { folder, setting } = configOf(cwd, files);
-  const placesOf = (paths: readonly string[], from: string) =>
-    paths.flatMap((path) => locate(from, path.split("::")[0] ?? "") ?? []);
-  const isThere = (path: string) => files.read(path) !== undefined || files.list(path).length > 0;
-  const operands = placesOf(given.operands, cwd).filter(isThere);
-  const configured = folder === cwd && given.operands.length === 0 ? placesOf(setting("testpaths"), folder) : [];
-  const starts =
-    [operands, configured.filter((path) => isThere(path) || path.includes("*")), [cwd]].find(
-      (each) => each.length > 0,
-    ) ?? [];
-
-  const ignored = placesOf(
-    [given, readArguments(setting("addopts"), OPTIONS)].flatMap((each) => each?.values("ignore") ?? []),
-    cwd,
-  );
-  const patterns = setting("python_files").length > 0 ? setting("python_files") : DEFAULT_FILES;
-  const isTestFile = (path: string) =>
-    patterns.some((glob) => (glob.includes("/") ? matches(path, `**/${glob}`) : matches(nameOf(path), glob)));
-  const isFound = (path: string) =>
-    isTestFile(path) &&
-    starts.some((start) => isBelow(path, start) || matches(path, `${start}/**`)) &&
-    !ignored.some((each) => isBelow(path, each));
 
   return {
     runner: "pytest",
@@ -58,17 +36,24 @@ export const pytest: ReadCall = ({ launcher, program, args, cwd, env }, files) =
     namesFiles: true,
     settings: given.kept,
     broken: /^ImportError while loading conftest '(.+)'/m,
-    has: (path) => path.endsWith(".py") && (operands.includes(path) || isFound(path)),
-    command: (picks, { failFast, evidenceStore }) => ({
+    missesOthers: MISSES_OTHERS,
+    has: collectedBy(given, cwd, files),
+    command: (picks, { failFast, loadsAll, evidenceStore }) => ({
       argv: [
         ...[...launcher, program, "-p", PLUGIN_NAME, ...args],
         ...(failFast ? ["--maxfail=1"] : ["--maxfail=0", "--continue-on-collection-errors"]),
+        ...(loadsAll ? ["--holdstrue-load-all"] : []),
         ...picks.flatMap(({ file, tests }) =>
           (tests?.map((test) => `::${test}`) ?? [""]).map((test) => `--holdstrue-pick=${pathFrom(cwd, file)}${test}`),
         ),
       ],
       env: {
-        PYTHONPATH: [env.PYTHONPATH ?? process.env.PYTHONPATH, pluginFolder(evidenceStore)].filter(Boolean).join(":"),
+        PYTHONPATH: [
+          env.PYTHONPATH ?? process.env.PYTHONPATH,
+          dirname(keptFile(evidenceStore, `${PLUGIN_NAME}.py`, PLUGIN)),
+        ]
+          .filter(Boolean)
+          .join(":"),
       },
     }),
     picksNamed(name, paths) {
@@ -79,6 +64,45 @@ export const pytest: ReadCall = ({ launcher, program, args, cwd, env }, files) =
   };
 };
 
+/** Whether pytest would collect a file, as far as its options and its config say. A conftest.py may leave out more. */
+function collectedBy(given: RunnerArguments, cwd: string, files: ProjectFiles): (path: string) => boolean {
+  const { folder, setting } = configOf(cwd, files);
+  const settingOr = (key: string, usual: string) => (setting(key).length > 0 ? setting(key) : usual.split(" "));
+  const values = (option: string) =>
+    [given, readArguments(setting("addopts"), OPTIONS)].flatMap((each) => each?.values(option) ?? []);
+  const placesOf = (paths: readonly string[]) => paths.flatMap((path) => locate(cwd, path.split("::")[0] ?? "") ?? []);
+  const isThere = (path: string) => path.includes("*") || files.read(path) !== undefined || files.list(path).length > 0;
+
+  const operands = placesOf(given.operands).filter(isThere);
+  const configured = folder === cwd ? placesOf(setting("testpaths")).filter(isThere) : [];
+  const starts = [operands, configured].find((each) => each.length > 0) ?? [cwd];
+  const ignored = placesOf(values("ignore"));
+  const ignoredGlobs = placesOf(values("ignore-glob"));
+  const names = settingOr("python_files", "test_*.py *_test.py");
+  const skipped = settingOr("norecursedirs", "*.egg .* _darcs build CVS dist node_modules venv {arch}");
+
+  const isLike = (path: string, glob: string) =>
+    fits(glob.includes("/") ? `/${path}` : nameOf(path), glob.includes("/") ? `*/${glob}` : glob);
+  const isReachedFrom = (start: string, path: string) => {
+    const way = upFrom(path);
+    const end = way.findIndex((each) => each === start || matches(each, start));
+    const isLeftOut = (each: string) =>
+      ignored.includes(each) ||
+      ignoredGlobs.some((glob) => fits(each, glob)) ||
+      (each !== path && skipped.some((glob) => isLike(each, glob)));
+    return end >= 0 && !way.slice(0, end).some(isLeftOut);
+  };
+  return (path) =>
+    path.endsWith(".py") &&
+    (starts.includes(path) ||
+      (names.some((glob) => isLike(path, glob)) && starts.some((start) => isReachedFrom(start, path))));
+}
+
+/** As Python's `fnmatch`, in which `*` also stands for slashes. */
+function fits(text: string, glob: string): boolean {
+  return matches(text.replaceAll("/", ":"), glob.replaceAll("/", ":"));
+}
+
 function configOf(cwd: string, files: ProjectFiles) {
   const tables = upFrom(cwd).flatMap((folder) =>
     (toolOf(["pytest"])?.configs ?? []).map((config) => {
@@ -88,12 +112,4 @@ function configOf(cwd: string, files: ProjectFiles) {
   );
   const { folder = cwd, read } = tables.find((table) => table.read() !== undefined) ?? {};
   return { folder, setting: (key: string) => textsOf(at(read?.(), key)).flatMap((text) => text.match(/\S+/g) ?? []) };
-}
-
-function pluginFolder(evidenceStore: EvidenceStore): string | undefined {
-  const name = `plugins/${PLUGIN_NAME}.py`;
-  if (evidenceStore.read(name)?.toString() !== PLUGIN) evidenceStore.write(name, PLUGIN);
-
-  const found = evidenceStore.find(name);
-  return found && dirname(found.path);
 }

@@ -24,10 +24,14 @@ export interface RunnerModel {
   readonly namesFiles?: boolean;
   /** Finds, in its group, the name of what did not compile or load, where the runner names no test for that. */
   readonly broken?: RegExp;
+  /** A sign that a test failed only because the other test files were not loaded. It is then run again with them. */
+  readonly missesOthers?: RegExp;
 }
 
 export interface PartRequest {
   readonly failFast: boolean;
+  /** Whether to load every test file of the whole call, though only the picks run. */
+  readonly loadsAll?: boolean;
   readonly evidenceStore: EvidenceStore;
 }
 
@@ -39,6 +43,13 @@ export interface PartCommand {
 
 /** Undefined if some of this call's tests cannot be run just as it runs them. */
 export type ReadCall = (call: ExactCall, files: ProjectFiles) => RunnerModel | undefined;
+
+/** The path of a file of ours that a runner is to load. */
+export function keptFile(evidenceStore: EvidenceStore, name: string, text: string): string {
+  const place = `plugins/${name}`;
+  if (evidenceStore.read(place)?.toString() !== text) evidenceStore.write(place, text);
+  return evidenceStore.find(place)?.path ?? place;
+}
 
 /** A path as it is written in a folder. It never looks like an option. */
 export function pathFrom(cwd: string, path: string): string {

@@ -1,0 +1,58 @@
+/** What an earlier step of a check leaves for its tests. */
+import { isTestRun } from "../../shell/test-runners.ts";
+import type { ProjectFiles } from "../../tree/content.ts";
+import { stepBuilds } from "../project/builds.ts";
+import { ships } from "../project/hazards.ts";
+import { toolOf } from "../project/tools.ts";
+import type { TracedCall } from "../project/trace.ts";
+import { named } from "./runners/arguments.ts";
+
+/** A part goes without the first kind of step, runs the second before it, and cannot follow the third. */
+type StepEffect = "nothing" | "files" | "unknown";
+
+const HARMLESS =
+  named(`echo printf true false : test \\[ exit pwd ls cat grep head tail wc sort sleep date clear which type
+  trap set export cd`);
+const ONLY_READS = [
+  /^(command -v|git (diff|status|rev-parse|ls-files)|go (version|env|list|mod (download|verify)))( |$)/,
+  /^coverage (erase|report|combine|xml|html)( |$)/,
+  /^(rm|rimraf|mkdir|tee) (-\S+ )*\S*(coverage|cache|\.log)\S*$/,
+  /^\S+ (--version|-V)$/,
+];
+const CHECKS_BY_NAME = /^(test[:_-])?(lint|check|vet|type-?check|types)([:_.-](?!db|env|deps|services)|$)/;
+const MAKES_FILES = /^(mkdir|touch|cp|ln)$/;
+const SERVES = /^(docker|podman|docker-compose|sudo|systemctl|service|pg_ctl|nohup)$/;
+
+/** `known` holds the steps met so far, since one may be reached in many ways, or from itself. */
+export function effectOf(step: TracedCall, files: ProjectFiles, known = new Map<TracedCall, StepEffect>()): StepEffect {
+  if (!known.has(step)) known.set(step, "unknown").set(step, judge(step, files, known));
+  return known.get(step) ?? "unknown";
+}
+
+function judge(step: TracedCall, files: ProjectFiles, known: Map<TracedCall, StepEffect>): StepEffect {
+  const { argv, next, task = "" } = step;
+  const [program = ""] = argv;
+  if (ships(step) || SERVES.test(program)) return "unknown";
+
+  if (next.length === 0) {
+    if (HARMLESS.test(program) || ONLY_READS.some((pattern) => pattern.test(argv.join(" ")))) return "nothing";
+    if (stepBuilds(step, files) || MAKES_FILES.test(program)) return "files";
+    return toolOf(argv) || isTestRun(argv) || CHECKS_BY_NAME.test(task) ? "nothing" : "unknown";
+  }
+
+  const effects = next.map((each) => effectOf(each, files, known));
+  const unknown = next.filter((_, index) => effects[index] === "unknown");
+  if (unknown.length === 0) return effects.includes("files") ? "files" : "nothing";
+  if (reachedFrom(unknown).some((each) => ships(each) || SERVES.test(each.argv[0] ?? ""))) return "unknown";
+
+  // A task's name tells what the programs that we do not know are for.
+  if (stepBuilds({ ...step, next: unknown.map((each) => ({ ...each, next: [] })) }, files)) return "files";
+  if (CHECKS_BY_NAME.test(task)) return effects.includes("files") ? "files" : "nothing";
+  return "unknown";
+}
+
+function reachedFrom(steps: readonly TracedCall[]): TracedCall[] {
+  const reached = new Set(steps);
+  for (const each of reached) for (const next of each.next) reached.add(next);
+  return [...reached];
+}
