@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 
+const OUTCOMES = { 0: "passed", 127: "not found" };
 const KEPT_OUTPUT = 1_000_000;
 /** The lines that say why a test failed come just after the one that says that it did. */
 const DRAIN_MS = 200;
@@ -40,7 +41,7 @@ export function timed(argv, { cwd, env, limit, failure }) {
 
   const timer = limit && setTimeout(() => end("hung"), limit);
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", read);
-  child.on("exit", (code) => end(code === 0 ? "passed" : "failed"));
+  child.on("exit", (code) => end(OUTCOMES[code] ?? "failed"));
 
   return new Promise((resolve, reject) => {
     child.on("error", reject).on("close", () => {

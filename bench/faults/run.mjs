@@ -21,6 +21,19 @@ function requirePass(name, { outcome, output }) {
   if (outcome !== "passed") throw new Error(`${name} fails with no fault seeded:\n${output.slice(-3000)}`);
 }
 
+/** A check that fails already would send the agent back after any edit. One whose tool is missing would not. */
+async function usableAmong(project, checks) {
+  const usable = [];
+  for (const check of checks) {
+    const run = await runChecks(project, [check]);
+    if (run.outcome === "not found") continue;
+
+    requirePass(`The check ${check.name}`, run);
+    usable.push(check);
+  }
+  return usable;
+}
+
 /** Warms every cache on the sound code, proves that it passes, and times the suite. */
 async function prepare(project, functions, { peerArgs, afterRun }) {
   const { root, env, checks } = project;
@@ -38,10 +51,10 @@ async function prepare(project, functions, { peerArgs, afterRun }) {
   }
   if (calls.length === 0) requirePass("The suite", await runChecks(project, suite));
 
-  // A check that fails already would send the agent back after any edit.
-  for (const check of checks.filter((each) => !suite.includes(each)))
-    requirePass(`The check ${check.name}`, await runChecks(project, [check]));
-
+  const others = await usableAmong(
+    project,
+    checks.filter((check) => !suite.includes(check)),
+  );
   let run = await runChecks(project, suite);
   if (run.output.includes("(cached)"))
     run = await runChecks(project, suite, { env: { ...env, GOFLAGS: `${env.GOFLAGS ?? ""} -count=1` } });
@@ -50,7 +63,16 @@ async function prepare(project, functions, { peerArgs, afterRun }) {
 
   await clearProcesses(project);
   const suiteTime = run.milliseconds;
-  return { project, suite, suiteTime, limit: 2 * suiteTime + 15_000, noisy, peerArgs, restore: keepState(project) };
+  return {
+    project,
+    suite,
+    others,
+    suiteTime,
+    limit: 2 * suiteTime + 15_000,
+    noisy,
+    peerArgs,
+    restore: keepState(project),
+  };
 }
 
 /** In a project of several languages, only those that a peer can test get faults. */

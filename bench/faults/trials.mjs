@@ -104,11 +104,13 @@ export async function tryFault(bench, fault) {
 
 /** An edit that sends the agent back is `unsound` if the checks fail on it without holdstrue too. */
 export async function trySoundEdit(bench, edit) {
-  const { project, limit } = bench;
+  const { project, suite, others, limit } = bench;
   const turn = await playTurn(bench, edit);
   if (!turn.isSentBack) return { verdict: "sound", turn };
 
-  const { outcome } = await withEdit(bench, edit, () => runChecks(project, project.checks, { limit: 3 * limit }));
+  const { outcome } = await withEdit(bench, edit, () =>
+    runChecks(project, [...others, ...suite], { limit: 3 * limit }),
+  );
   return { verdict: outcome === "passed" ? "sound" : "unsound", turn };
 }
 
