@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { readSources } from "../../src/config/cache.ts";
 import { grantTrust, trustPath } from "../../src/config/trust.ts";
@@ -208,6 +209,28 @@ describe("a package script", () => {
 
     expect(standing()).toMatchObject({ status: "missing", passingTests: 1 });
   });
+});
+
+test("in a workspace, a failure has its package's label, whether that package ran alone or with the others", () => {
+  const members = ["a", "b", "c"].flatMap((name) => [
+    [`packages/${name}/package.json`, JSON.stringify({ name, scripts: { test: "node --test" } })],
+    [`packages/${name}/x.test.js`, ""],
+  ]);
+  const { run } = atWork("pnpm -r test", {
+    "package.json": "{}",
+    "pnpm-workspace.yaml": "packages: [packages/*]\n",
+    ...Object.fromEntries(members),
+  });
+  const together = readFileSync(new URL("../reports/pnpm.txt", import.meta.url), "utf8");
+  const alone = together.match(/(?<=^packages\/b test: ).*/gm).join("\n");
+  const failureIn = (name) => ({
+    outcome: "failed",
+    failed: [{ file: `packages/${name}/x.test.js` }],
+    tests: { failing: [`packages/${name} > x.test.js > rounds`] },
+  });
+
+  expect(run("cd packages/b && pnpm test | tail", alone)).toMatchObject(failureIn("b"));
+  expect(run("pnpm -r test 2>&1 | tail -100", together)).toMatchObject(failureIn("c"));
 });
 
 test("go test counts package by package, from any folder of the module", () => {

@@ -7,7 +7,7 @@ import { Capture, safe } from "../checks/capture.ts";
 import { notePartial } from "../checks/partial.ts";
 import { definitionOf, type Runner } from "../checks/receipt.ts";
 import { recordRun } from "../checks/record.ts";
-import { runsTests } from "../findings/findings.ts";
+import { runsTests } from "../checks/runs-tests.ts";
 import type { Matches } from "./matching.ts";
 import { creditParts } from "./parts.ts";
 import type { TestLine } from "./test-line.ts";

@@ -10,6 +10,7 @@ import { upFrom } from "../project/files.ts";
 import type { TestPick } from "../related/picks.ts";
 import { mergePicks } from "../related/picks.ts";
 import { suitesOf, type TestSuite } from "../related/suite.ts";
+import { clip, joinName } from "../reports/tally.ts";
 import { suitesBehind } from "./agent-suites.ts";
 import { type Conditions, compareConditions } from "./conditions.ts";
 import { passedPicks, type Shown, staysInProject } from "./passes.ts";
@@ -34,11 +35,30 @@ const IMPORT_FAILED = /ModuleNotFound|ImportErr|No module named/;
 const SKIPS_FILES = /collect_ignore|pytest_ignore_collect/;
 
 export function creditParts(repo: Repo, checks: readonly Check[], line: TestLine, run: AgentRun): void {
-  const { start, present, by, command, duration, code, log } = run;
-  // The results of two runners in one output could not be told apart.
-  const [ran, ...others] = checks[0] ? suitesBehind(repo, checks[0], line) : [];
-  if (!ran || others.length > 0 || !staysInProject(ran, present)) return;
+  const suites = checks[0] ? suitesBehind(repo, checks[0], line) : [];
+  for (const ran of suites.filter((each) => staysInProject(each, run.present))) {
+    const own = suites.length === 1 ? run : labelledFailuresOf(ran, run);
+    if (own) creditSuite(repo, checks, line, ran, own);
+  }
+}
 
+/** In the output of several suites, only a failure with its package's label is known to be one suite's. */
+function labelledFailuresOf({ label }: TestSuite, run: AgentRun): AgentRun | undefined {
+  const failing = run.tests?.failing.filter((name) => label !== undefined && hasLabel(name, label)) ?? [];
+  return failing.length > 0 ? { ...run, tests: { passed: 0, skipped: 0, failed: failing.length, failing } } : undefined;
+}
+
+function hasLabel(name: string, label: string): boolean {
+  return name.startsWith(`${label} > `);
+}
+
+/** A failure's name as the whole check would give it. */
+function nameIn({ label }: TestSuite, name: string): string {
+  return label === undefined || hasLabel(name, label) ? name : clip(joinName(label, name));
+}
+
+function creditSuite(repo: Repo, checks: readonly Check[], line: TestLine, ran: TestSuite, run: AgentRun): void {
+  const { start, present, by, command, duration, code, log } = run;
   const shown = { ...run, hasPassed: line.showsExit && code === 0 };
   const ending = { by, command, duration, log, alone: line.alone, exitCode: line.showsExit ? code : null };
   for (const check of checks) {
@@ -65,7 +85,7 @@ function findingFor(repo: Repo, own: TestSuite, ran: TestSuite, shown: Shown, pr
 
   if (tests && sure.length > 0) {
     const failed = Math.max(sure.length, tests.failed - (tests.failing.length - sure.length));
-    const counts = { ...tests, failed, failing: sure.map(({ name }) => name) };
+    const counts = { ...tests, failed, failing: sure.map(({ name }) => nameIn(own, name)) };
     return { outcome: "failed", part: { passed, failed: picksOf(sure) }, tests: counts };
   }
 

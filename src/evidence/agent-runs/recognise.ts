@@ -3,7 +3,7 @@ import type { NamedCheck } from "../../config/trust.ts";
 import { type ProgramRun, runsIn } from "../../shell/runs.ts";
 import { isTestRun } from "../../shell/test-runners.ts";
 import type { ShellSurroundings } from "../../shell/words.ts";
-import { runsTests } from "../findings/findings.ts";
+import { runsTests } from "../checks/runs-tests.ts";
 import { type Matches, matchChecks, type RunnerBehind } from "./matching.ts";
 import { type TestLine, testLineOf } from "./test-line.ts";
 

@@ -1,7 +1,6 @@
 import { digest } from "../../basis/digest.ts";
 import type { Tree } from "../../basis/tree.ts";
 import { type Check, CONFIG_FILE } from "../../config/config.ts";
-import { isTestRun } from "../../shell/test-runners.ts";
 import { messageOf } from "../../text/errors.ts";
 import { counted } from "../../text/numbers.ts";
 import { listOf, plain, quote } from "../../text/plain.ts";
@@ -11,6 +10,7 @@ import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { definitionOf } from "../checks/receipt.ts";
+import { runsTests } from "../checks/runs-tests.ts";
 import type { Judge, Standing } from "../checks/standing.ts";
 import { editsBehind } from "../project/behind.ts";
 import type { Start } from "../stop/start.ts";
@@ -59,12 +59,6 @@ export function findingsFor(repo: Repo, present: Scan, judge: Judge, start: Star
     const cause = messageOf(error);
     return () => [{ kind: "unexamined", message: `not compared with the start of the work: ${plain(cause, 200)}` }];
   }
-}
-
-export function runsTests(check: Check, judge?: Judge): boolean {
-  const commands = check.run.split(/&&|;|\n/).map((command) => command.trim().split(/\s+/));
-  if (/test|spec|e2e|unit/i.test(check.name) || commands.some(isTestRun)) return true;
-  return judge?.receiptsOf(check).some(({ tests }) => tests) ?? false;
 }
 
 /** What decides how much a check proves, and when it is asked to. */

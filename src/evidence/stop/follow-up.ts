@@ -3,8 +3,8 @@ import type { Repo } from "../../tree/repo.ts";
 import { runningInBackground } from "../background/control.ts";
 import { type BackgroundRequest, startBackground } from "../background/start.ts";
 import { expectedDuration } from "../checks/receipt.ts";
+import { runsTests } from "../checks/runs-tests.ts";
 import type { Judge } from "../checks/standing.ts";
-import { runsTests } from "../findings/findings.ts";
 import type { Touched } from "./runs.ts";
 
 /** A longer check is left for the push. */
