@@ -141,7 +141,11 @@ test("what the check builds before its tests is built first", async () => {
   const { result, parts } = await after({ "src/two.js": "exports.two = 1 + 1;\n" });
 
   expect(repo.sh("cat dist/two.js")).toContain("1 + 1");
-  expect([result.failure, parts.map(({ outcome }) => outcome)]).toEqual([undefined, ["passed"]]);
+  expect(result.failure).toBeUndefined();
+  expect(parts.map(({ outcome, part }) => [outcome, part.passed])).toEqual([
+    ["passed", []],
+    ["passed", [{ file: "test/two.test.js" }]],
+  ]);
 });
 
 test("a `related` command gets the tests of any language, and its exit code decides", async () => {

@@ -1,5 +1,4 @@
-/** Which of the ranked tests run next, and when enough have run. */
-import { isAmong, type TestPick } from "./picks.ts";
+/** How many of the ranked tests make a batch. Each start of a runner costs time, so batches begin small and grow. */
 import type { RankedTest } from "./score.ts";
 
 /** A batch that has run, or was cut off. */
@@ -23,6 +22,7 @@ const MAX_BATCH = 400;
 
 /** The first of `waiting` that should be over in `timeLeft`. None if the runner could hardly start in that time. */
 export function nextBatch(waiting: readonly RankedTest[], done: readonly Timed[], timeLeft: number): RankedTest[] {
+  if (timeLeft <= 0) return [];
   if (done.length === 0) return firstBatch(waiting);
 
   const start = START_SHARE * Math.min(...done.map(({ duration }) => duration));
@@ -37,8 +37,8 @@ export function nextBatch(waiting: readonly RankedTest[], done: readonly Timed[]
 
 /** A whole file would run in its own order, so it waits until its likeliest tests have run. */
 function firstBatch(waiting: readonly RankedTest[]): RankedTest[] {
-  const least = (waiting[0]?.score ?? 0) * FIRST_SHARE;
-  const likely = waiting.filter(({ score }) => score >= least);
+  const least = (waiting.find(({ hasFailed }) => !hasFailed)?.score ?? 0) * FIRST_SHARE;
+  const likely = waiting.filter(({ score, hasFailed }) => hasFailed || score >= least);
   const begun = new Set(likely.flatMap(({ file, tests }) => (tests ? file : [])));
   return takeWork(
     likely.filter(({ file, tests }) => tests || !begun.has(file)),
@@ -56,27 +56,6 @@ function takeWork(waiting: readonly RankedTest[], most: number): RankedTest[] {
   return tooMany < 0 ? batch : batch.slice(0, tooMany);
 }
 
-function total(numbers: readonly number[]): number {
+export function total(numbers: readonly number[]): number {
   return numbers.reduce((sum, each) => sum + each, 0);
-}
-
-const MAX_FAILED = 20;
-
-/** The ranking with tests that failed last at its head. */
-export function withFailedFirst(ranked: readonly RankedTest[], failed: readonly TestPick[]): RankedTest[] {
-  const score = ranked[0]?.score ?? 0;
-  const first = failed.flatMap((pick) => {
-    const whole = ranked.find(({ file, tests }) => file === pick.file && !tests);
-    return whole ? { ...pick, score, reach: 0, size: pick.tests ? 0 : whole.size } : [];
-  });
-  return [...first.slice(0, MAX_FAILED), ...ranked];
-}
-
-export function without(candidates: readonly RankedTest[], picks: readonly TestPick[]): RankedTest[] {
-  return candidates.filter((candidate) => !isAmong(candidate, picks));
-}
-
-/** Whether more tests are unlikely to find what those that have passed did not. */
-export function isWellTested(ranked: readonly RankedTest[], passed: readonly TestPick[]): boolean {
-  return ranked.some((each) => each.reach > 0.15 && isAmong(each, passed));
 }

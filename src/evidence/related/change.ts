@@ -3,7 +3,7 @@ import { addedBy, hunksBetween, removedBy } from "../../basis/hunks.ts";
 import { groupBy } from "../../basis/memo.ts";
 import type { Range } from "../../basis/ranges.ts";
 import { versionOf } from "../../basis/version.ts";
-import { type Defined, definitionAt, lineageOf, type Outline, outlineOf } from "./definitions.ts";
+import { type CodeDefinition, definitionAt, lineageOf, type Outline, outlineOf } from "./definitions.ts";
 
 export interface EditedFile {
   readonly path: string;
@@ -13,7 +13,7 @@ export interface EditedFile {
 
 export interface ChangedCode {
   /** Those that were added, altered or removed, or else the file. */
-  readonly definitions: readonly Defined[];
+  readonly definitions: readonly CodeDefinition[];
   /** The lines that were added or removed. */
   readonly lines: readonly string[];
 }
@@ -36,7 +36,7 @@ export function changeOf(present: Outline, before: string): ChangedCode {
 }
 
 /** Those that are not blank. */
-function linesIn(outline: Outline, ranges: readonly Range[]): { text: string; definition: Defined }[] {
+function linesIn(outline: Outline, ranges: readonly Range[]): { text: string; definition: CodeDefinition }[] {
   const lines = [...outline.file.source.text.matchAll(/[^\n]*\n?/g)];
   return ranges
     .flatMap(({ from, to }) => lines.slice(from - 1, to))
@@ -44,7 +44,7 @@ function linesIn(outline: Outline, ranges: readonly Range[]): { text: string; de
     .map((line) => ({ text: line[0], definition: definitionAt(outline, line.index) }));
 }
 
-function addressOf(definition: Defined): string {
+function addressOf(definition: CodeDefinition): string {
   return lineageOf(definition)
     .map(({ name }) => name)
     .join();

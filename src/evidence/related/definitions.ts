@@ -3,13 +3,13 @@ import { posix } from "node:path";
 import { firstIndex } from "../../basis/ranges.ts";
 import type { SourceText } from "./words.ts";
 
-export interface Defined {
+export interface CodeDefinition {
   readonly source: SourceText;
   readonly kind: "file" | "type" | "function" | "value";
   /** A file's is the name by which others import or open it. */
   readonly name: string;
   /** What holds it, or the type of a Go method. Undefined for a file. */
-  readonly parent?: Defined;
+  readonly parent?: CodeDefinition;
   /** Where it starts, with its decorators. It ends where the next one starts that is indented no further. */
   readonly start: number;
   end: number;
@@ -18,9 +18,9 @@ export interface Defined {
 }
 
 export interface Outline {
-  readonly file: Defined;
+  readonly file: CodeDefinition;
   /** In the order of the text. */
-  readonly definitions: readonly Defined[];
+  readonly definitions: readonly CodeDefinition[];
 }
 
 const NAME = String.raw`[\w$\u0080-\uffff]+`;
@@ -47,9 +47,9 @@ const ENTRY = /^(index|__init__|mod|lib|main)$/;
 
 export function outlineOf(source: SourceText): Outline {
   const { path, text } = source;
-  const file: Defined = { source, kind: "file", name: moduleName(path), start: 0, end: text.length, at: -1 };
-  const definitions: Defined[] = [];
-  const open: { indent: number; definition: Defined }[] = [];
+  const file: CodeDefinition = { source, kind: "file", name: moduleName(path), start: 0, end: text.length, at: -1 };
+  const definitions: CodeDefinition[] = [];
+  const open: { indent: number; definition: CodeDefinition }[] = [];
 
   // With a line break in front, the index of a match is that of its line in the text.
   for (const match of `\n${text}`.matchAll(DEFINITION)) {
@@ -61,7 +61,7 @@ export function outlineOf(source: SourceText): Outline {
     }
 
     const holder = open.at(-1)?.definition ?? file;
-    const definition: Defined = {
+    const definition: CodeDefinition = {
       source,
       kind: type ? "type" : value === undefined ? "function" : "value",
       name,
@@ -89,17 +89,17 @@ export function moduleName(path: string): string {
 }
 
 /** The innermost that holds a place. */
-export function definitionAt({ file, definitions }: Outline, at: number): Defined {
+export function definitionAt({ file, definitions }: Outline, at: number): CodeDefinition {
   return definitions[firstIndex(definitions, ({ start }) => start > at) - 1] ?? file;
 }
 
 /** A definition and all that hold it, from the inside out. */
-export function lineageOf(definition: Defined): Defined[] {
+export function lineageOf(definition: CodeDefinition): CodeDefinition[] {
   return definition.parent ? [definition, ...lineageOf(definition.parent)] : [definition];
 }
 
 /** The name by which pytest or `go test` would pick it, if it is a test or a class of tests. */
-export function testNameOf({ source, kind, name, parent, at }: Defined): string | undefined {
+export function testNameOf({ source, kind, name, parent, at }: CodeDefinition): string | undefined {
   if (source.path.endsWith(".go"))
     return parent?.kind === "file" && kind === "function" && /^(?!TestMain$)(Test|Fuzz|Example)(?![a-z])/.test(name)
       ? name

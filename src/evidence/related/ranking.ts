@@ -6,7 +6,6 @@ import type { Scan } from "../../tree/scan.ts";
 import { hasVerdict, type Receipt } from "../checks/receipt.ts";
 import { judge } from "../checks/standing.ts";
 import { isProse } from "../project/prose.ts";
-import { withFailedFirst } from "./batches.ts";
 import { isAmong, type TestPick } from "./picks.ts";
 import { readCode } from "./reach.ts";
 import { type RankedTest, rankTests } from "./score.ts";
@@ -25,6 +24,8 @@ export interface Ranking {
 
 /** A weaker tie may well be a word that happens to be in both. */
 const LEAST_REACH = 0.05;
+/** More would crowd the change's own tests out of the first batch. */
+const MAX_FAILED = 4;
 
 /** Undefined if the check has no suite, or nothing is related. */
 export function rankingOf(repo: Repo, check: NamedCheck, files: ChangedFiles): Ranking | undefined {
@@ -49,8 +50,12 @@ export function rankingOf(repo: Repo, check: NamedCheck, files: ChangedFiles): R
   const isRelated = edits.some(({ path }) => !isProse(path)) || ranked.some(({ reach }) => reach >= LEAST_REACH);
   if (ranked.length === 0 || !isRelated) return undefined;
 
+  const first = failed
+    .filter(({ file }) => tests.has(file))
+    .slice(0, MAX_FAILED)
+    .map((pick): RankedTest => ({ ...pick, score: 0, reach: 0, size: 0, hasFailed: true }));
   const passed = past.partsOn(check, files.present.tree).flatMap(({ part }) => part?.passed ?? []);
-  return { ranked: withFailedFirst(ranked, failed), passed, hasCode, suiteOf };
+  return { ranked: [...first, ...ranked], passed, hasCode, suiteOf };
 }
 
 /** What has failed in the latest whole run or since, and has not passed after that. The latest first. */

@@ -1,7 +1,7 @@
 /** Follows names outward from a change, to the definitions that are likely to run it. */
 import { posix } from "node:path";
 import { groupBy, memo } from "../../basis/memo.ts";
-import { type Defined, definitionAt, type Outline, outlineOf } from "./definitions.ts";
+import { type CodeDefinition, definitionAt, type Outline, outlineOf } from "./definitions.ts";
 import { type Importers, importersAmong } from "./imports.ts";
 import { type FindWord, indexWords, type Mention, type SourceText, wordsOf } from "./words.ts";
 
@@ -39,12 +39,12 @@ export function readCode(sources: readonly SourceText[]): Code {
 }
 
 /** How strongly each definition is tied to the changed ones, which have 1. */
-export function reachOf(code: Code, changed: readonly Defined[]): Map<Defined, number> {
+export function reachOf(code: Code, changed: readonly CodeDefinition[]): Map<CodeDefinition, number> {
   const reach = new Map(changed.map((definition) => [definition, 1]));
   const waiting = new Map(reach);
   let mentionsLeft = MAX_ALL_MENTIONS;
 
-  function raise(definition: Defined, strength: number): void {
+  function raise(definition: CodeDefinition, strength: number): void {
     if (strength <= (reach.get(definition) ?? 0)) return;
     reach.set(definition, strength);
     waiting.set(definition, strength);
@@ -65,8 +65,8 @@ export function reachOf(code: Code, changed: readonly Defined[]): Map<Defined, n
   return reach;
 }
 
-function strongestOf(waiting: ReadonlyMap<Defined, number>): Defined | undefined {
-  let strongest: Defined | undefined;
+function strongestOf(waiting: ReadonlyMap<CodeDefinition, number>): CodeDefinition | undefined {
+  let strongest: CodeDefinition | undefined;
   let most = 0;
   waiting.forEach((strength, definition) => {
     if (strength > most) [strongest, most] = [definition, strength];
@@ -75,17 +75,17 @@ function strongestOf(waiting: ReadonlyMap<Defined, number>): Defined | undefined
 }
 
 /** How much of the use of a parent is use of this part of it. */
-function shareOfParent({ name, parent }: Defined): number {
+function shareOfParent({ name, parent }: CodeDefinition): number {
   if (parent?.kind === "file") return FILE;
   return parent?.kind === "type" && !UNNAMED.test(name) ? TYPE : CALLER;
 }
 
 /** Code is found by its imports. A file that was not read is data, or has gone, and is found by its name. */
-function isNamed({ kind, name, source }: Defined): boolean {
+function isNamed({ kind, name, source }: CodeDefinition): boolean {
   return kind === "file" ? source.text === "" || !IMPORTED.test(source.path) : !UNNAMED.test(name);
 }
 
-function mentionsOf({ find }: Code, { name, source: home, parent, kind }: Defined): Mention[] {
+function mentionsOf({ find }: Code, { name, source: home, parent, kind }: CodeDefinition): Mention[] {
   const [word = ""] = wordsOf(name);
   const isLocal = parent?.kind === "function" && /\.(py|go|rs)$/.test(home.path);
   const isInPackage = kind !== "file" && home.path.endsWith(".go") && /^[a-z_]/.test(name);
@@ -97,7 +97,7 @@ function mentionsOf({ find }: Code, { name, source: home, parent, kind }: Define
 }
 
 /** Those that name a definition, each with how likely it is to mean this one and to depend on it. */
-function usersOf(code: Code, definition: Defined, mentions: readonly Mention[]): [Defined, number][] {
+function usersOf(code: Code, definition: CodeDefinition, mentions: readonly Mention[]): [CodeDefinition, number][] {
   const { source: home, name, kind } = definition;
   const importers = code.importersOf(home);
   const users = new Set(kind === "file" ? [...importers].map((source) => code.outline(source).file) : []);

@@ -1,14 +1,17 @@
 /** Runs the related tests of a change in growing batches, until one fails or the time is up. */
+
+import { digest } from "../../basis/digest.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import type { Receipt } from "../checks/receipt.ts";
 import type { CheckRunOptions } from "../checks/run.ts";
-import { isWellTested, nextBatch, type Timed, without } from "./batches.ts";
 import { prepare, runPart } from "./part.ts";
-import { mergePicks, overlaps, type TestPick } from "./picks.ts";
+import { isAmong, mergePicks, overlaps, type TestPick } from "./picks.ts";
 import { rankingOf } from "./ranking.ts";
+import type { RankedTest } from "./score.ts";
 import type { ChangedFiles } from "./sources.ts";
+import { type Done, enoughAfter, limitOf, nextStep, shareRun } from "./steps.ts";
 import { picksOfFailures, type TestSuite } from "./suite.ts";
 
 export interface RelatedRequest extends ChangedFiles {
@@ -27,10 +30,15 @@ export interface RelatedResult {
   readonly failure?: Receipt;
 }
 
+/** How much of each of a check's latest rankings had run by `soon`, the latest first. */
+interface Shares {
+  readonly version: 1;
+  readonly shares: readonly number[];
+}
+
+const KEPT_SHARES = 12;
 /** A suite of which this many parts could not run is given up. */
 const MAX_BLOCKED = 2;
-/** A batch may take half of the time that is left, so that one slow test leaves some for the others, or this long. */
-const LEAST_LIMIT_MS = 8000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Undefined if the check has no suite, or nothing is related. */
@@ -45,57 +53,61 @@ export async function runRelated(
 
   const { ranked, suiteOf, hasCode } = ranking;
   const { known, soon, until } = request;
-  const passed = [...ranking.passed];
-  const history = new Map<TestSuite, (Timed & { isBlocked: boolean })[]>();
-  let waiting = without(ranked, passed);
+  const record = `related/${digest(check.name)}.json`;
+  const earlier = repo.evidenceStore.readRecord<Shares>(record, 1)?.shares ?? [];
+  const aims = { soon: Math.min(soon, until), until, enough: hasCode ? enoughAfter(earlier) : 0 };
+
+  const done: (Done<TestSuite> & { isBlocked: boolean })[] = [];
+  let waiting = without(ranked, ranking.passed);
   let present = request.present;
+  let shareBySoon = 0;
 
-  for (
-    let suite = suiteOf(waiting[0]?.file ?? "");
-    suite && !running.signal.aborted;
-    suite = suiteOf(waiting[0]?.file ?? "")
-  ) {
-    const hasBegun = history.size > 0 || passed.length > 0;
-    const end = hasBegun && (!hasCode || isWellTested(ranked, passed)) ? Math.min(soon, until) : until;
-    if (Date.now() >= end) break;
+  while (!running.signal.aborted) {
+    if (!done.some(({ isLate }) => isLate)) shareBySoon = shareRun(ranked, waiting);
+    const step = nextStep({ ranked, waiting, done, suiteOf }, aims, Date.now());
+    if (!step) break;
 
-    const done = history.get(suite) ?? [];
-    const own = waiting.filter(({ file }) => suiteOf(file) === suite);
-    const batch = nextBatch(own, done, end - Date.now());
-    let isReady = batch.length > 0 && done.filter(({ isBlocked }) => isBlocked).length < MAX_BLOCKED;
-    if (isReady && suite.needsBuild && done.length === 0) {
+    const { suite, batch, end } = step;
+    const own = done.filter((each) => each.suite === suite);
+    let isReady = own.filter(({ isBlocked }) => isBlocked).length < MAX_BLOCKED;
+    if (suite.needsBuild && own.length === 0) {
       const prepared = await prepare(repo, suite, running, end);
       isReady = prepared.isReady;
       present = prepared.ran?.after ?? present;
       if (prepared.ran && isNews(prepared.ran.receipt, known)) return { after: present, failure: prepared.ran.receipt };
     }
     if (!isReady) {
-      waiting = without(waiting, own);
+      waiting = waiting.filter(({ file }) => suiteOf(file) !== suite);
       continue;
     }
 
     const picks = mergePicks(batch);
-    const { receipt, after } = await endingBy(end, running, (limited) =>
+    const { receipt, after } = await within(limitOf(end - Date.now()), running, (limited) =>
       runPastKnown(repo, check, suite, picks, known, limited, present),
     );
-    present = after;
     if (isNews(receipt, known)) return { after, failure: receipt };
 
-    history.set(suite, [...done, { batch, duration: receipt.duration, isBlocked: receipt.outcome === "blocked" }]);
-    passed.push(...(receipt.part?.passed ?? []));
+    done.push({ ...step, duration: receipt.duration, isBlocked: receipt.outcome === "blocked" });
     waiting = without(waiting, picks);
+    present = after;
   }
+
+  const shares: Shares = { version: 1, shares: [shareBySoon, ...earlier].slice(0, KEPT_SHARES) };
+  if (hasCode && soon < until && done.length > 0) repo.evidenceStore.writeRecord(record, shares);
   return { after: present };
 }
 
-async function endingBy<Result>(
-  end: number,
+function without(tests: readonly RankedTest[], picks: readonly TestPick[]): RankedTest[] {
+  return tests.filter((test) => !isAmong(test, picks));
+}
+
+async function within<Result>(
+  time: number,
   running: CheckRunOptions,
   run: (limited: CheckRunOptions) => Promise<Result>,
 ): Promise<Result> {
-  const left = end - Date.now();
   const limit = new AbortController();
-  const timer = setTimeout(() => limit.abort(), Math.min(left, Math.max(left / 2, LEAST_LIMIT_MS), MAX_TIMER_MS));
+  const timer = setTimeout(() => limit.abort(), Math.min(Math.max(0, time), MAX_TIMER_MS));
   try {
     return await run({ ...running, signal: AbortSignal.any([running.signal, limit.signal]) });
   } finally {

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { groupBy } from "../../basis/memo.ts";
 import { type ChangedCode, changeOf, type EditedFile } from "./change.ts";
-import { type Defined, definitionAt, lineageOf, moduleName, testNameOf } from "./definitions.ts";
+import { type CodeDefinition, definitionAt, lineageOf, moduleName, testNameOf } from "./definitions.ts";
 import { dependantsOf } from "./imports.ts";
 import { likenessTo, termsOf } from "./likeness.ts";
 import type { TestPick } from "./picks.ts";
@@ -16,13 +16,15 @@ export interface RankedTest extends TestPick {
   readonly reach: number;
   /** The length of its source, which stands for its time. */
   readonly size: number;
+  /** Set if it comes first for having failed last, whatever the change. */
+  readonly hasFailed?: true;
 }
 
 /** By path, each test file and whether single tests of it can be run. */
 export type TestFiles = ReadonlyMap<string, boolean>;
 
 /** By the definition of a test, or of its file. */
-type Scores = ReadonlyMap<Defined, number>;
+type Scores = ReadonlyMap<CodeDefinition, number>;
 
 /** What each signal adds to a score at most. Reach adds up to 1. */
 const WEIGHTS = { title: 0.5, fileTitle: 0.3, fileName: 0.2, folder: 0.05, words: 0.1, any: 0.03 };
@@ -73,20 +75,20 @@ export function rankTests(code: Code, files: TestFiles, edits: readonly EditedFi
 }
 
 function sum(signals: readonly (readonly [weight: number, scores: Scores])[]): Scores {
-  const total = new Map<Defined, number>();
+  const total = new Map<CodeDefinition, number>();
   for (const [weight, scores] of signals)
     for (const [test, score] of scores) total.set(test, (total.get(test) ?? 0) + weight * score);
   return total;
 }
 
 /** The test or file that would be run for a definition in a test file. */
-function testOf(definition: Defined, files: TestFiles): Defined {
+function testOf(definition: CodeDefinition, files: TestFiles): CodeDefinition {
   const { parent, source } = definition;
   return !parent || (files.get(source.path) && testNameOf(definition)) ? definition : testOf(parent, files);
 }
 
-function byReach(code: Code, files: TestFiles, changed: readonly Defined[]): Scores {
-  const scores = new Map<Defined, number>();
+function byReach(code: Code, files: TestFiles, changed: readonly CodeDefinition[]): Scores {
+  const scores = new Map<CodeDefinition, number>();
   for (const [definition, strength] of reachOf(code, changed)) {
     if (!files.has(definition.source.path)) continue;
 
@@ -144,7 +146,7 @@ function byWords(code: Code, files: TestFiles, words: readonly string[]): Scores
 
 function candidatesIn(
   { path: file, text }: SourceText,
-  scored: readonly Defined[],
+  scored: readonly CodeDefinition[],
   scores: Scores,
   reach: Scores,
   isConnected: boolean,

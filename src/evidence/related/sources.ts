@@ -53,7 +53,7 @@ export function readNearbyCode(repo: Repo, files: ChangedFiles, isTest: (path: s
 }
 
 /** A tree of tests often repeats the names of the code's folders and files, so a shared name counts at any depth. */
-export function nearestFirst(paths: readonly string[], changed: readonly string[]): string[] {
+function nearestFirst(paths: readonly string[], changed: readonly string[]): string[] {
   const edited = new Set(changed);
   const names = new Set(changed.flatMap((path) => [...path.split("/").slice(0, -1), moduleName(path)]));
   const nearnessOf = (path: string) =>
