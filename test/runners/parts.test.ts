@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { lockCheck } from "../../src/evidence/checks/lock.ts";
 import { prepare } from "../../src/evidence/related/part.ts";
 import { picksOfFailures } from "../../src/evidence/related/suite.ts";
@@ -50,7 +50,10 @@ describe("a file that the config leaves out", () => {
     [
       "vitest",
       "npx vitest run",
-      { "vitest.config.mjs": 'export default { test: { globals: true, exclude: ["e2e/**"] } };' },
+      {
+        "vitest.config.mjs":
+          'export default { test: { globals: true, typecheck: { enabled: true, include: ["b.test.js"] }, exclude: ["e2e/**"] } };',
+      },
     ],
     [
       "jest",
@@ -190,6 +193,27 @@ class TestGroup:
     expect(await part(["tests/test_relies.py"])).toMatchObject({ outcome: "passed", tests: { passed: 1 } });
   });
 
+  test("tears its fixtures down when it is ended", async () => {
+    const { repo, part } = project("python -m pytest", {
+      "tests/test_waits.py": `import pathlib, pytest, time
+@pytest.fixture
+def service():
+    yield
+    pathlib.Path("ended").touch()
+def test_waits(service):
+    pathlib.Path("begun").touch()
+    time.sleep(600)
+`,
+    });
+    const ending = new AbortController();
+    const receipt = part(["tests/test_waits.py"], { signal: ending.signal });
+    await vi.waitFor(() => repo.read("begun"), { timeout: 30_000 });
+    ending.abort();
+
+    expect(await receipt).toMatchObject({ outcome: "interrupted", part: { passed: [], failed: [] } });
+    expect(existsSync(repo.path("ended"))).toBe(true);
+  });
+
   test("keeps its workers for many files", async () => {
     const many = Array.from({ length: 20 }, (_, index) => `tests/test_${index}.py`);
     const text = "def test_holds(worker_id):\n    assert worker_id != 'master'\n";
@@ -223,6 +247,16 @@ describe("go test", () => {
 
     expect(await part([...picks, "slow/a_test.go"])).toMatchObject({ outcome: "passed", part: { passed: picks } });
     expect(repo.sh("git status --porcelain")).toBe("");
+  });
+
+  test("does not wait for another package once one has failed", async () => {
+    const { repo, part } = project();
+    repo.write("endless/a_test.go", testsOf({ TestEndless: "select {}" }));
+
+    expect(await part(["lib/a_test.go", "endless/a_test.go"], { failFast: true })).toMatchObject({
+      outcome: "failed",
+      tests: { failing: ["example.com/app/lib > TestShortFails/case"] },
+    });
   });
 
   test("names the test that fails, or the files of a package that does not compile", async () => {
@@ -303,7 +337,7 @@ describe("a `related` command", () => {
   });
 });
 
-test("a build before the tests runs to its end, without the lint, and only if it fits", async () => {
+test("a build before the tests runs once and to its end, without the lint, and only if it fits", async () => {
   const { repo, opened, suites } = withCheck("npm test", {
     ...scripts({
       pretest: "eslint . && npm run build",
@@ -321,11 +355,12 @@ test("a build before the tests runs to its end, without the lint, and only if it
   expect(existsSync(repo.path("dist/app"))).toBe(true);
 
   repo.sh("rm -r dist");
-  expect(await prepare(opened, suite, running(), Date.now())).toEqual({ isReady: false });
+  expect(await prepare(opened, suite, running())).toEqual({ isReady: true });
+  expect(await prepare(opened, suites()[0], running(), Date.now())).toEqual({ isReady: false });
   expect(existsSync(repo.path("dist"))).toBe(false);
 
   repo.write("dist", "in the way");
-  expect(await prepare(opened, suite, running())).toMatchObject({
+  expect(await prepare(opened, suites()[0], running())).toMatchObject({
     isReady: false,
     ran: { receipt: { outcome: "failed" } },
   });

@@ -28,6 +28,7 @@ export interface Execution {
   readonly onOutput?: Launch["onOutput"];
   readonly onCase?: (found: Case) => void;
   readonly env?: NodeJS.ProcessEnv;
+  readonly endWith?: Launch["endWith"];
   /** Whether it only reads, so that the background run need not give way to it. */
   readonly onlyReads?: boolean;
 }
@@ -114,7 +115,7 @@ export async function execute(
   { config, worktree, evidenceStore }: Repo,
   root: string,
   check: Pick<Check, "run" | "cwd" | "timeout"> & Pick<Launch, "args">,
-  { signal, onOutput, onCase, env, onlyReads }: Execution,
+  { signal, onOutput, onCase, env, endWith, onlyReads }: Execution,
 ): Promise<Omit<Ending, "by" | "command" | "alone">> {
   const cwd = join(root, check.cwd);
   const blocked = (cause: string) =>
@@ -144,6 +145,7 @@ export async function execute(
       cwd,
       env: { ...withoutRepository(process.env), ...env, PWD: cwd, [RUNNING_VARIABLE]: worktree.root },
       signal: ending.signal,
+      endWith,
       onOutput(chunk) {
         capture.add(chunk);
         return onOutput?.(chunk);

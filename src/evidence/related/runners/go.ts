@@ -71,6 +71,7 @@ export const go: ReadCall = ({ launcher, program, name, args, cwd, env }, files)
   const start = isWrapped ? [...launcher.slice(0, isBuiltByGo ? -2 : undefined), "go"] : [...launcher, program];
   return {
     runner: "go",
+    endWith: "SIGINT",
     picksTests,
     settings: given.kept,
     testsIn,

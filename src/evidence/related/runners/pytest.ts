@@ -32,6 +32,7 @@ export const pytest: ReadCall = ({ launcher, program, args, cwd, env }, files) =
 
   return {
     runner: "pytest",
+    endWith: "SIGINT",
     picksTests: true,
     namesFiles: true,
     settings: given.kept,

@@ -24,6 +24,8 @@ export interface RunnerModel {
   readonly namesFiles?: boolean;
   /** Finds, in its group, the name of what did not compile or load, where the runner names no test for that. */
   readonly broken?: RegExp;
+  /** The signal on which it cleans up before it ends, if that is not SIGTERM. */
+  readonly endWith?: "SIGINT";
   /** A sign that a test failed only because the other test files were not loaded. It is then run again with them. */
   readonly missesOthers?: RegExp;
 }
