@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync } from "node:fs";
 import { afterAll, expect, onTestFinished } from "vitest";
+import { CHECKING } from "../../src/hosts/words.ts";
 import { repository } from "../kit/repository.ts";
 import { hostWorld } from "./conversation.ts";
 import { CLAUDE, PluginConversation } from "./plugin-conversation.ts";
@@ -171,7 +172,7 @@ async function opencodeAgent({ repo, model, post, told }) {
       main.request.answer({ text });
       await expect.poll(() => told().slice(heard), { timeout: 30_000, interval: 10 }).toContain(LOOKED);
       const toasts = told().slice(heard);
-      return toasts.filter((toast) => toast !== LOOKED).join("\n");
+      return toasts.filter((toast) => toast !== LOOKED && toast !== CHECKING).join("\n");
     },
     /** Begins a turn after a `stop`. */
     say(text) {
