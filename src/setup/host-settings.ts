@@ -102,7 +102,8 @@ export function lackIn({ hooks }: Settings, setup: Setup): string | undefined {
     return "lacks the hooks that tell an idle session of a late failure";
 
   // A label is not worth a stop guard that is silently off until each person has trusted it again.
-  const isLabelled = hooks.some(({ event, handler }) => event === stopEventOf(setup) && setup.labelKey in handler);
+  const stop = hooks.find(({ event }) => event === stopEventOf(setup));
+  const isLabelled = Object.keys(setup.stopLabel).every((key) => stop?.handler[key] !== undefined);
   return isLabelled || setup.trustsByHash ? undefined : "does not say what a stop waits for";
 }
 

@@ -5,6 +5,7 @@ import { mainCheckout } from "../../workspace/repository.ts";
 import { runHost } from "../run-host.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
 import type { Setup } from "../settings/setup.ts";
+import { CHECKING } from "../words.ts";
 import { WAKE_HOOK } from "./alerts.ts";
 import { claudeResident } from "./resident.ts";
 
@@ -29,7 +30,7 @@ export const claudeSetup: Setup = {
     SubagentStop: undefined,
     SessionEnd: undefined,
   },
-  labelKey: "statusMessage",
+  stopLabel: { statusMessage: CHECKING },
   alertHooks: [
     { event: "CwdChanged" },
     { event: "FileChanged", matcher: ALERT_FILE },

@@ -11,6 +11,7 @@ import { HOOKS_VARIABLE, scopeOf } from "../settings/hook-command.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
 import { serverTable } from "../settings/server-table.ts";
 import type { Setup } from "../settings/setup.ts";
+import { CHECKING } from "../words.ts";
 import { callsServer, listHooks } from "./list-hooks.ts";
 import { codexResident } from "./resident.ts";
 
@@ -40,7 +41,7 @@ export const codexSetup: Setup = {
     SubagentStop: undefined,
     SessionEnd: undefined,
   },
-  labelKey: "statusMessage",
+  stopLabel: { statusMessage: CHECKING },
   trustsByHash: true,
   resident: codexResident,
   server: {

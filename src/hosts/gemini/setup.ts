@@ -24,7 +24,8 @@ export const geminiSetup: Setup = {
     SessionEnd: undefined,
   },
   stopEvent: "AfterAgent",
-  labelKey: "name",
+  // The host also puts the name after each message of that hook.
+  stopLabel: { name: "holdstrue checks" },
   timeoutsPerSecond: 1000,
   server: {
     file: SETTINGS,

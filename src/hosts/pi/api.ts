@@ -16,7 +16,10 @@ export interface Pi {
 export interface PiContext {
   readonly cwd: string;
   readonly hasUI: boolean;
-  readonly ui: { notify(text: string, level: "info" | "warning"): void; setWorkingMessage(text?: string): void };
+  readonly ui: {
+    notify(text: string, level: "info" | "warning"): void;
+    setStatus(key: string, text: string | undefined): void;
+  };
   readonly model: Fields | undefined;
   readonly modelRegistry: { isUsingOAuth(model: Fields): boolean };
   readonly sessionManager: PiSession;

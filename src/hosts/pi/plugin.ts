@@ -187,9 +187,9 @@ function guardStops({ on, stop }: Session): void {
     const isGoingOn = event.continue === true || listAt(fieldsAt(event, "context"), "pendingMessages").length > 0;
     if (textAt(event, "outcome") !== "completed" || isGoingOn) return undefined;
 
-    context.ui.setWorkingMessage(CHECKING);
+    context.ui.setStatus("holdstrue", CHECKING);
     const reply = await stop(context, { text: lastWords, isLast: !context.hasUI });
-    context.ui.setWorkingMessage();
+    context.ui.setStatus("holdstrue", undefined);
     if (!reply.sendBack) return undefined;
 
     const entry = { type: "custom_message", customType: "holdstrue", content: reply.sendBack, display: true };

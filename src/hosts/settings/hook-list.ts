@@ -1,6 +1,5 @@
 import { STOP_TIMEOUT_SECONDS } from "../../session/stop.ts";
 import type { Fields } from "../payload.ts";
-import { CHECKING } from "../words.ts";
 import type { Scope } from "./hook-command.ts";
 import { SERVER_NAME } from "./server-command.ts";
 import type { Setup } from "./setup.ts";
@@ -24,7 +23,7 @@ export function hooksFor(setup: Setup, command: string, route: Route, scope: Sco
   return Object.entries(events).map(([event, matcher]) => {
     const timeout = timeoutOf(setup, event);
     const fields = route === "mcp" ? resident?.fields[event] : undefined;
-    const label = event === stopEventOf(setup) ? { [setup.labelKey]: CHECKING } : {};
+    const label = event === stopEventOf(setup) ? setup.stopLabel : {};
     if (!fields) return { event, matcher, handler: { type: "command", command, timeout, ...label } };
 
     const placeholders = Object.fromEntries(fields.map((field) => [field, `\${${field}}`]));

@@ -57,8 +57,8 @@ export interface Setup {
   readonly sharesFolder?: boolean;
   /** The event at which the stop guard looks, if it is not `Stop`. */
   readonly stopEvent?: string;
-  /** The key of a hook whose text the host shows while that hook runs. */
-  readonly labelKey: string;
+  /** What the stop's hook needs for the host to show what the person is waiting for. */
+  readonly stopLabel: Fields;
   /** Whether the host skips a hook that has changed, until the person trusts it again. */
   readonly trustsByHash?: boolean;
   /** The hooks by which an idle session hears of a late failure. Without them it hears at its next event. */
