@@ -263,7 +263,7 @@ describe("work in files that the agent never opened", () => {
 
   test("one new file of a person's is found among a generator's hundreds", () => {
     const { repo, agent } = scene({});
-    agent.shell("seq 300 | xargs -I% sh -c 'echo % > generated%'");
+    agent.shell("seq 300 | awk '{ name = \"generated\" $0; print > name; close(name) }'");
     expect(agent.shell("git clean -n").held).toBe(false);
     repo.person("echo idea > zz.md");
 

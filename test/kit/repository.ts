@@ -94,6 +94,6 @@ export function repository(files = {}, { name = "repo", cleanUp = onTestFinished
   };
 
   for (const [file, content] of Object.entries(files)) repo.write(file, content);
-  repo.sh("git init -qb main && git add -A && git commit -qm start --allow-empty");
+  repo.sh("git init -qb main && git add -A && git -c maintenance.auto=false commit -qm start --allow-empty");
   return repo;
 }
