@@ -190,6 +190,19 @@ describe.each([
   });
 });
 
+test("the stop sends the agent back for a failure that it has seen, and runs no test for that", async () => {
+  const { repo, agent, run } = atWork("node --test", {
+    "one.js": "module.exports = 1;\n",
+    "one.test.js": `require("node:fs").appendFileSync(".git/runs", "x");
+require("node:test")("is one", () => require("node:assert").equal(require("./one.js"), 1));`,
+  });
+  agent.write("one.js", "module.exports = 2;\n");
+  run("node --test one.test.js 2>&1 | tail -60");
+
+  expect((await agent.stop()).back).toContain("is one");
+  expect(repo.read(".git/runs")).toBe("x");
+});
+
 describe("a package script", () => {
   const PASSED = " Test Files  1 passed (1)\n      Tests  1 passed (1)\n   Start at  10:00:00";
   const withScripts = (scripts) => atWork("npm test", { "package.json": JSON.stringify({ scripts }), "a.test.js": "" });
