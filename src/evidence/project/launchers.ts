@@ -17,6 +17,7 @@ const LAUNCHERS: [words: RegExp, valued?: string][] = [
 ];
 
 const INSTALLED = /(^|\/)(node_modules\/\.bin|\.?v?env\/bin)\/[^/]+$|^\/(usr|bin|opt)\/|^[$~].*\/bin\/[^/]+$/;
+const IN_ENVIRONMENT = /\w\/bin\/(python[\d.]*|pytest|coverage)$/;
 const BUILT_TOOL = /\/(golangci-lint|staticcheck|gotestsum|goimports|gofumpt)$/;
 const MAX_LAUNCHERS = 16;
 
@@ -33,7 +34,9 @@ export function launched(call: ProgramCall): ProgramCall {
 
 function peel({ argv, cwd }: ProgramCall): ProgramCall | undefined {
   const [name = "", ...args] = argv;
-  const bare = INSTALLED.test(name) || BUILT_TOOL.test(name) ? nameOf(name) : name.replace(/(?<=.)@[^/]+$/, "");
+  const bare = [INSTALLED, IN_ENVIRONMENT, BUILT_TOOL].some((path) => path.test(name))
+    ? nameOf(name)
+    : name.replace(/(?<=.)@[^/]+$/, "");
   if (bare !== name) return { argv: [bare, ...args], cwd };
   if (/^\w+=/.test(name)) return { argv: args, cwd };
   if (name === "@biomejs/biome") return { argv: ["biome", ...args], cwd };

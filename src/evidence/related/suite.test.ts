@@ -54,6 +54,7 @@ describe("the call behind a check", () => {
     ],
     ["uv run --extra dev python -X dev -m pytest", {}, ["uv run --extra dev python -X dev -m pytest"]],
     ["uv run --directory api pytest", {}, ["[api] uv run --directory api pytest"]],
+    [".tox/py312/bin/python -m pytest", {}, [".tox/py312/bin/python -m pytest"]],
     ["pdm run pytest", {}, ["pdm run pytest"]],
     ["python -m coverage run -m pytest && coverage report", {}, ["python -m pytest"]],
     ["poetry run coverage run -m pytest", {}, ["PYTHONPATH=/.repository poetry run pytest"]],

@@ -1,7 +1,7 @@
 /** node:test, which runs any file that it is given. So which files the whole call runs is worked out here. */
 import { once } from "../../../basis/memo.ts";
 import { runProgram } from "../../../workspace/process.ts";
-import { locate, matches } from "../../project/files.ts";
+import { locate, matches, ROOT } from "../../project/files.ts";
 import { named, type OptionTable, readArguments } from "./arguments.ts";
 import { fileInName } from "./javascript.ts";
 import { isBelow, pathFrom, type ReadCall } from "./runner.ts";
@@ -64,14 +64,16 @@ export const node: ReadCall = ({ launcher, program, name, args, cwd }) => {
     command: (picks) => ({
       argv: [
         ...[...launcher, program, ...given.kept, "--test-reporter=spec"],
-        ...picks.map(({ file }) => (takesGlobs ? asGlob(pathFrom(cwd, file)) : pathFrom(cwd, file))),
+        ...picks.map(({ file }) => (takesGlobs ? asGlob(cwd, file) : pathFrom(cwd, file))),
       ],
     }),
     picksNamed: (test, paths) => fileInName(test, cwd, paths),
   };
 };
 
-/** Braces are expanded before a set of characters is read, and so cannot stand in one. */
-function asGlob(path: string): string {
+function asGlob(cwd: string, file: string): string {
+  // Node takes the `./` off before it hands a path to its child.
+  const path = pathFrom(cwd, file).startsWith("./-") ? `${ROOT}/${file}` : pathFrom(cwd, file);
+  // Braces are expanded before a set of characters is read, and so cannot stand in one.
   return path.replace(/[*?[({}\\]/g, (character) => (/[{}\\]/.test(character) ? "?" : `[${character}]`));
 }
