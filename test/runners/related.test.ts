@@ -78,7 +78,7 @@ test("what failed last runs first, however far it is from the next change", asyn
   expect(parts).toHaveLength(1);
 });
 
-test("past `soon` it goes on only while no test has reached the change", async () => {
+test("past `soon` it goes on only while no tests that stand out have run", async () => {
   const hidden = "import prices\n\n\ndef test_z():\n    assert getattr(prices, 'la' + 'bel')() == 'pri' + 'ce'\n";
   const files = { ...SHOP, "tests/test_z.py": hidden };
   const reached = await project(PYTEST, files).after({ "cart.py": `${SHOP["cart.py"].trim()} + 0\n` }, { soon: 0 });
@@ -96,11 +96,12 @@ test("a test that never ends is cut off, which is no failure", async () => {
   expect(parts.filter(({ outcome }) => outcome === "failed")).toEqual([]);
 });
 
-test("prose is related only to a test that names it, and a check with no runner to nothing", async () => {
+test("prose or code in another language is related only to a test that names it, and nothing to a check with no runner", async () => {
   const reading = "def test_guide():\n    assert 'x' in open('GUIDE.md').read()\n";
   const { after } = project(PYTEST, { ...SHOP, "GUIDE.md": "x", "tests/test_c.py": reading });
 
   expect((await after({ "README.md": "y" })).result).toBeUndefined();
+  expect((await after({ "web/menu.ts": "y" })).result).toBeUndefined();
   expect((await after({ "GUIDE.md": "y" })).failing).toEqual(["tests/test_c.py::test_guide"]);
   expect((await project("true", SHOP).after({ "prices.py": "" })).result).toBeUndefined();
 });

@@ -25,7 +25,7 @@ export interface Outline {
 
 const NAME = String.raw`[\w$\u0080-\uffff]+`;
 const MODIFIERS = String.raw`(?:(?:export|default|declare|abstract|async|static|public|private|protected|override|readonly|final|unsafe|get|set|pub(?:\(\w+\))?) ){0,5}`;
-const STATEMENT = String.raw`(?:if|for|while|switch|catch|return|function|func|with|match|super|await|import)\b`;
+const STATEMENT = String.raw`(?:if|for|while|switch|catch|return|function|func|with|match|super|await|import|new|else|go|defer)\b`;
 
 /** What comes before the name. */
 const STARTS = [
@@ -33,6 +33,8 @@ const STARTS = [
   String.raw`(?:def|function\*?|(?:const )?fn|fun|func(?: \((?:\w+ )?\*?(?<receiver>\w+)[^)\n]{0,80}\))?) (?:self\.)?`,
   // A method, or a function as a member's value.
   String.raw`[#*]?(?!${STATEMENT})(?=${NAME}(?:(?:<[^\n]{0,200}>)?\((?:[^'"\`()\n]{0,300}\)(?::[^\n]{1,200})? \{\n|\n\s*${NAME}\??: )|(?::| =) (?:async )?(?:function\b|[(<][^\n]{0,300}=> \{\n)))`,
+  // A method after the type of its result.
+  String.raw`(?!${STATEMENT})[\w<>[\],.?]{1,80} (?=${NAME}\([^()\n]{0,300}\)[\w ,]{0,100}\s{1,13}\{\n)`,
   // At the left margin, a variable or what is assigned to.
   String.raw`(?<value>(?<![ \t])(?=${NAME}(?:: [^\n=]{1,200})? = )|(?<=\n(?:export |pub )?)(?:const|let|var|static) |(?<![ \t])(?:${NAME}\.){1,3}(?=${NAME} = ))`,
 ];
@@ -41,9 +43,6 @@ const DEFINITION = new RegExp(
   String.raw`\n(?<indent>[ \t]{0,12})${MODIFIERS}(?:${STARTS.join("|")})(?<name>${NAME})`,
   "g",
 );
-
-/** Such a file goes by the name of its folder. */
-const ENTRY = /^(index|__init__|mod|lib|main)$/;
 
 export function outlineOf(source: SourceText): Outline {
   const { path, text } = source;
@@ -84,8 +83,13 @@ function withDecorators(text: string, line: number, indent: string, floor: numbe
 }
 
 export function moduleName(path: string): string {
-  const [stem = ""] = posix.basename(path).split(/(?<=.)\./);
-  return ENTRY.test(stem) || path.endsWith(".go") ? posix.basename(posix.dirname(path)) : stem;
+  if (isEntry(path) || path.endsWith(".go")) return posix.basename(posix.dirname(path));
+  return posix.basename(path).replace(/(?<=.)\..*/, "");
+}
+
+/** Whether a file goes by the name of its folder. */
+export function isEntry(path: string): boolean {
+  return /(^|\/)(index|__init__|mod|lib|main)\.[^/]*$/.test(path);
 }
 
 /** The innermost that holds a place. */

@@ -9,7 +9,7 @@ import { isProse } from "../project/prose.ts";
 import { isAmong, type TestPick } from "./picks.ts";
 import { readCode } from "./reach.ts";
 import { type RankedTest, rankTests } from "./score.ts";
-import { type ChangedFiles, languageOf, readNearbyCode } from "./sources.ts";
+import { type ChangedFiles, readNearbyCode } from "./sources.ts";
 import { picksOfFailures, suitesOf, type TestSuite } from "./suite.ts";
 
 export interface Ranking {
@@ -22,6 +22,8 @@ export interface Ranking {
   suiteOf(file: string): TestSuite | undefined;
 }
 
+/** Code in these languages concerns tests in another only if they name it. */
+const CODE = /\.([cm]?[jt]sx?|py|go|rs)$/;
 /** A weaker tie may well be a word that happens to be in both. */
 const LEAST_REACH = 0.05;
 /** More would crowd the change's own tests out of the first batch. */
@@ -33,25 +35,18 @@ export function rankingOf(repo: Repo, check: NamedCheck, files: ChangedFiles): R
   if (suites.length === 0) return undefined;
 
   const suiteOf = memo((file: string) => suites.find((suite) => suite.has(file)));
-  const { sources, edits } = readNearbyCode(repo, files, (path) => suiteOf(path) !== undefined);
-  const tests = new Map(
-    sources.flatMap(({ path }) => {
-      const suite = suiteOf(path);
-      return suite ? [[path, suite.picksTests] as const] : [];
-    }),
-  );
-  const ranked = rankTests(readCode(sources), tests, edits);
+  const { sources, tests, edits, hasCode } = readNearbyCode(repo, files, (path) => suiteOf(path) !== undefined);
+  const picksTests = new Map(tests.map((path) => [path, suiteOf(path)?.picksTests ?? false]));
+  const ranked = rankTests(readCode(sources), picksTests, edits);
+
+  // Any test may rest on a config or a lock file, though none names it.
+  const mayConcernAny = hasCode || files.changed.some((path) => !isProse(path) && !CODE.test(path));
+  if (!ranked.some(({ reach }) => mayConcernAny || reach >= LEAST_REACH)) return undefined;
 
   const past = judge(repo, files.present);
   const failed = failedLast(suites, past.receiptsOf(check).find(hasVerdict), past.partsOf(check), files.present);
-  const languages = new Set([...tests.keys()].map(languageOf));
-  const hasCode = edits.some(({ path }) => languages.has(languageOf(path)));
-  // Any test may rest on a config or a lock file, though none names it.
-  const isRelated = edits.some(({ path }) => !isProse(path)) || ranked.some(({ reach }) => reach >= LEAST_REACH);
-  if (ranked.length === 0 || !isRelated) return undefined;
-
   const first = failed
-    .filter(({ file }) => tests.has(file))
+    .filter(({ file }) => picksTests.has(file))
     .slice(0, MAX_FAILED)
     .map((pick): RankedTest => ({ ...pick, score: 0, reach: 0, size: 0, hasFailed: true }));
   const passed = past.partsOn(check, files.present.tree).flatMap(({ part }) => part?.passed ?? []);

@@ -1,7 +1,7 @@
 /** Follows names outward from a change, to the definitions that are likely to run it. */
 import { posix } from "node:path";
 import { groupBy, memo } from "../../basis/memo.ts";
-import { type CodeDefinition, definitionAt, type Outline, outlineOf } from "./definitions.ts";
+import { type CodeDefinition, definitionAt, isEntry, type Outline, outlineOf } from "./definitions.ts";
 import { type Importers, importersAmong } from "./imports.ts";
 import { type FindWord, indexWords, type Mention, type SourceText, wordsOf } from "./words.ts";
 
@@ -21,17 +21,18 @@ const FILE = 0.1;
 /** How likely a name is to mean a definition, in a file that does not import it or has its own of that name. */
 const NOT_IMPORTED = 0.5;
 const SHADOWED = 0.1;
-/** A name says less by this power of the number of files that use it, or that define it. */
+/** A name says less by this power of the number of files that use it or define it, and more for each use by one user. */
 const RARITY = -0.3;
 
 /** They bound the time on any project. The strongest leads are followed first, and the nearest files. */
-const MAX_STEPS = 300;
+const MAX_STEPS = 150;
 const MAX_MENTIONS = 500;
 const MAX_ALL_MENTIONS = 20_000;
 
 /** A type's own use calls these, so nobody names them. */
 const UNNAMED = /^(constructor|initialize|__\w+__)$/;
 
+/** The languages whose imports are read. */
 const IMPORTED = /\.([cm]?[jt]sx?|py|go)$/;
 
 export function readCode(sources: readonly SourceText[]): Code {
@@ -50,7 +51,8 @@ export function reachOf(code: Code, changed: readonly CodeDefinition[]): Map<Cod
     waiting.set(definition, strength);
   }
 
-  for (let step = 0; step < MAX_STEPS + changed.length && mentionsLeft > 0; step++) {
+  const steps = MAX_STEPS + Math.min(changed.length, MAX_STEPS);
+  for (let step = 0; step < steps && mentionsLeft > 0; step++) {
     const definition = strongestOf(waiting);
     if (!definition) break;
 
@@ -87,33 +89,39 @@ function isNamed({ kind, name, source }: CodeDefinition): boolean {
 
 function mentionsOf({ find }: Code, { name, source: home, parent, kind }: CodeDefinition): Mention[] {
   const [word = ""] = wordsOf(name);
+  // In JavaScript an inner function is often handed out under its name.
   const isLocal = parent?.kind === "function" && /\.(py|go|rs)$/.test(home.path);
   const isInPackage = kind !== "file" && home.path.endsWith(".go") && /^[a-z_]/.test(name);
   const canSee = ({ path }: SourceText) =>
     isLocal ? path === home.path : !isInPackage || posix.dirname(path) === posix.dirname(home.path);
 
   const all = find(word).filter(({ source, at }) => source.text.startsWith(name, at - name.indexOf(word)));
-  return all.slice(0, MAX_MENTIONS).filter(({ source }) => canSee(source));
+  return all.filter(({ source }) => canSee(source)).slice(0, MAX_MENTIONS);
 }
 
 /** Those that name a definition, each with how likely it is to mean this one and to depend on it. */
 function usersOf(code: Code, definition: CodeDefinition, mentions: readonly Mention[]): [CodeDefinition, number][] {
   const { source: home, name, kind } = definition;
-  const importers = code.importersOf(home);
-  const users = new Set(kind === "file" ? [...importers].map((source) => code.outline(source).file) : []);
+  const direct = [...code.importersOf(home)];
+  const uses = kind === "file" ? direct.map((source) => code.outline(source).file) : [];
   const definers = new Set([home.path]);
   for (const { source, at } of mentions) {
     const user = definitionAt(code.outline(source), at);
     if (user.at === at && user.name === name) definers.add(source.path);
-    else users.add(user);
+    else uses.push(user);
   }
 
+  // A package's entry hands on what it imports.
+  const importers = [home, ...direct.filter(({ path }) => isEntry(path))].map(code.importersOf);
   function certaintyIn(source: SourceText): number {
     if (source.path === home.path) return 1;
     if (definers.has(source.path)) return SHADOWED;
-    return importers.has(source) ? definers.size ** RARITY : NOT_IMPORTED / definers.size;
+    return importers.some((some) => some.has(source)) ? definers.size ** RARITY : NOT_IMPORTED / definers.size;
   }
 
-  const rarity = groupBy(users, ({ source }) => source).size ** RARITY;
-  return [...users].map((user) => [user, CALLER * rarity * certaintyIn(user.source)]);
+  const files = new Set(uses.map(({ source }) => source)).size;
+  return [...groupBy(uses, (user) => user)].map(([user, own]) => {
+    const rarity = Math.max(1, files / own.length) ** RARITY;
+    return [user, CALLER * rarity * certaintyIn(user.source)];
+  });
 }

@@ -26,8 +26,8 @@ export type TestFiles = ReadonlyMap<string, boolean>;
 /** By the definition of a test, or of its file. */
 type Scores = ReadonlyMap<CodeDefinition, number>;
 
-/** What each signal adds to a score at most. Reach adds up to 1. */
-const WEIGHTS = { title: 0.5, fileTitle: 0.3, fileName: 0.2, folder: 0.05, words: 0.1, any: 0.03 };
+/** What each signal adds to a score at most. */
+const WEIGHTS = { reach: 1.5, title: 0.5, fileTitle: 0.3, fileName: 0.2, folder: 0.1, words: 0.1, any: 0.03 };
 /** What is left of the score of a file whose imports do not lead to the change. They may do so in a way that we miss. */
 const UNCONNECTED = 0.25;
 /** The share of its best test's score that the rest of a file has. */
@@ -35,6 +35,7 @@ const REST = 0.2;
 /** Each test of a file that has passed makes the next less likely to fail, by this power of their number. */
 const FADING = -0.3;
 
+const UNREAD_SIZE = 20_000;
 const MAX_WORDS = 200;
 const MAX_MENTIONS = 300;
 const MAX_TITLED_FILES = 200;
@@ -51,7 +52,7 @@ export function rankTests(code: Code, files: TestFiles, edits: readonly EditedFi
 
   const reach = byReach(code, files, changed);
   const scores = sum([
-    [1, reach],
+    [WEIGHTS.reach, reach],
     [
       WEIGHTS.title,
       byTitle(
@@ -117,7 +118,12 @@ function byPath(
   return [
     [WEIGHTS.fileTitle, likenessTo(names, files, ({ source }) => stemOf(source.path))],
     [WEIGHTS.fileName, likenessTo(paths.map(stemOf), files, ({ source }) => stemOf(source.path))],
-    [WEIGHTS.folder, likenessTo(paths.map(posix.dirname), files, ({ source }) => posix.dirname(source.path))],
+    [
+      WEIGHTS.folder,
+      likenessTo([...paths.map(posix.dirname), ...paths.map(stemOf)], files, ({ source }) =>
+        posix.dirname(source.path),
+      ),
+    ],
   ];
 }
 
@@ -167,5 +173,8 @@ function candidatesIn(
 
   const score = (trust * base + REST * (tests[0]?.score ?? 0)) * (tests.length + 1) ** FADING;
   const strongest = scored.reduce((most, test) => Math.max(most, reach.get(test) ?? 0), 0);
-  return [...tests.filter((test) => test.score > score), { file, score, reach: strongest, size: text.length }];
+  return [
+    ...tests.filter((test) => test.score > score),
+    { file, score, reach: strongest, size: text.length || UNREAD_SIZE },
+  ];
 }

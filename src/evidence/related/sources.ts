@@ -10,9 +10,12 @@ import { moduleName } from "./definitions.ts";
 import type { SourceText } from "./words.ts";
 
 export interface NearbyCode {
-  /** The tests, and the other files in their languages, the nearest to the change first. */
+  /** The edited files, the tests, and the other files in their languages, the nearest to the change first. */
   readonly sources: readonly SourceText[];
+  readonly tests: readonly string[];
   readonly edits: readonly EditedFile[];
+  /** Whether the change has code in a language of the tests. */
+  readonly hasCode: boolean;
 }
 
 export interface ChangedFiles {
@@ -33,7 +36,7 @@ const MAX_FILE_LENGTH = 500_000;
 const JAVASCRIPT = /^\.([cm]?[jt]sx?|vue|svelte|astro)$/;
 
 /** Equal for files that can call each other. */
-export function languageOf(path: string): string {
+function languageOf(path: string): string {
   const extension = posix.extname(path);
   return JAVASCRIPT.test(extension) ? ".js" : extension;
 }
@@ -49,7 +52,19 @@ export function readNearbyCode(repo: Repo, files: ChangedFiles, isTest: (path: s
   const languages = new Set([...tests].map(languageOf));
   const isCode = (path: string) => languages.has(languageOf(path));
   const code = paths.filter((path) => isCode(path) && !tests.has(path)).slice(0, MAX_FILES);
-  return { sources: [...read(repo, code), ...read(repo, [...tests])], edits: editsOf(repo, files, isCode) };
+  const edits = editsOf(repo, files, isCode);
+
+  // A file that has gone, or holds data, is there for those that import it.
+  const texts = new Map([
+    ...edits.map(({ path }) => [path, ""] as const),
+    ...read(repo, code),
+    ...read(repo, [...tests]),
+  ]);
+  const sources = [...new Set([...edits.map(({ path }) => path), ...paths])].flatMap((path) => {
+    const text = texts.get(path);
+    return text === undefined ? [] : { path, text };
+  });
+  return { sources, tests: [...tests], edits, hasCode: changed.some(isCode) };
 }
 
 /** A tree of tests often repeats the names of the code's folders and files, so a shared name counts at any depth. */
@@ -65,15 +80,15 @@ function nearestFirst(paths: readonly string[], changed: readonly string[]): str
 }
 
 /** A file that there is no room for has no text. */
-function read({ worktree }: Repo, paths: readonly string[]): SourceText[] {
+function read({ worktree }: Repo, paths: readonly string[]): [path: string, text: string][] {
   const disk = filesOnDisk(worktree.root);
   let room = MAX_LENGTH;
   return paths.map((path) => {
     const text = room > 0 ? (disk.read(path) ?? "") : "";
-    if (text.length > MAX_FILE_LENGTH) return { path, text: "" };
+    if (text.length > MAX_FILE_LENGTH) return [path, ""];
 
     room -= text.length;
-    return { path, text };
+    return [path, text];
   });
 }
 
