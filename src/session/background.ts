@@ -31,13 +31,16 @@ export function withLateResults(repo: Repo, event: Event, state: BackgroundState
   if (!results.some(({ forAgent, forPerson }) => (forAgent && (agent || answer.sendBack)) || (forPerson && person)))
     return answer;
 
-  const outputs =
-    event.kind === "after"
-      ? event.results.filter(({ call }) => "command" in call && call.command.includes("holdstrue"))
-      : [];
-  const shownToAgent = answer.sendBack ?? outputs.map(({ output }) => output).join("\n");
-  return {
-    ...answer,
-    ...joined(answer, takeResults(repo, event, { agent, person, shownToAgent, shownToPerson: answer.tell })),
-  };
+  const shownToAgent = answer.sendBack ?? ownOutputIn(event);
+  const heard = takeResults(repo, event, { agent, person, shownToAgent, shownToPerson: answer.tell });
+  return { ...answer, ...joined(answer, heard) };
+}
+
+/** What the agent has just got from our own command or tool, which may have shared the run. */
+function ownOutputIn(event: Event): string {
+  const results = event.kind === "after" ? event.results : [];
+  return results
+    .filter(({ call }) => ("command" in call ? call.command : call.label).includes("holdstrue"))
+    .map(({ output }) => output)
+    .join("\n");
 }

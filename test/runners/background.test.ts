@@ -126,6 +126,18 @@ describe("it gives way", () => {
     expect(run.running()).toEqual(["test"]);
   });
 
+  test.each([
+    ["a new file of code", "echo 1 > src/other.mjs"],
+    ["an edit of a draft that git does not have", "echo two >> draft.yaml"],
+  ])("to %s", async (_, act) => {
+    const { repo, run } = backgroundWork(undefined, { before: (repo) => repo.write("draft.yaml", "one\n") });
+    const pids = await run.start();
+
+    repo.person(act);
+    await run.gone(pids);
+    expect(run.outcomes()).toEqual(["interrupted"]);
+  });
+
   test("before the agent's tests, and is gone with all that it started, even what ignores SIGTERM", async () => {
     const { repo, agent, run } = backgroundWork({ test: gated("true", `${DETACHES}; trap '' TERM`) });
     const pids = [...(await run.start()), Number(repo.read(".git/server"))];
@@ -166,6 +178,9 @@ describe("it gives way", () => {
     const harmless = ["git commit -m 'build it'", "ls build", "python -c 1", "npx holdstrue check", "curl localhost"];
     expect(clashing.filter((command) => !clashes(command))).toEqual([]);
     expect(harmless.filter(clashes)).toEqual([]);
+
+    repo.write(".git/hooks/pre-push", "npm test\n");
+    expect(["git commit -m it", "git push"].filter(clashes)).toEqual(["git push"]);
   });
 
   test("to another check, but a caller who wants the same one shares it", async () => {
@@ -254,6 +269,20 @@ describe("a late failure", () => {
     const { said, told } = asker.prompt("Go on");
     expect(said).toContain("That was before src/sum.mjs changed, and may no longer be so.");
     expect(told).toBe("");
+  });
+
+  test("is not told to an agent that has just read it in the output of `check`", async () => {
+    const { repo, agent, run } = brokenWork();
+    const call = { tool_name: "Bash", tool_input: { command: "holdstrue check" }, tool_use_id: "own" };
+    const pids = await run.start();
+    agent.hook("PreToolUse", call);
+    run.release();
+    await run.gone(pids);
+
+    const { all, told } = agent.endBatch({ ...call, tool_response: repo.holdstrue(["check", "--status"]).stdout });
+    expect(run.outcomes()).toEqual(["failed"]);
+    expect(all + agent.shell("true").said).not.toContain("After you stopped");
+    expect(told).toContain("In the background, test failed");
   });
 
   test("is not told once the check has passed", async () => {

@@ -5,7 +5,7 @@ import { runsIn } from "../../shell/runs.ts";
 import { isTestRun } from "../../shell/test-runners.ts";
 import { filesOnDisk } from "../../tree/content.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { realPath } from "../../workspace/files.ts";
+import { realPath, statOf } from "../../workspace/files.ts";
 import { matchChecks } from "../agent-runs/matching.ts";
 import { builds } from "../project/builds.ts";
 import { trace } from "../project/trace.ts";
@@ -21,7 +21,10 @@ const HARMLESS = /^(git|gh|ls|cat|head|tail|grep|rg|find|wc|du|tree|echo|printf|
 export function mayClash(repo: Repo, command: string, cwd: string): boolean {
   const { root } = repo.worktree;
   const surroundings = surroundingsOf(repo);
-  const runs = runsIn(command, cwd, surroundings).filter(
+  const all = runsIn(command, cwd, surroundings);
+  if (all.some(({ argv }) => runsGitHook(repo, argv))) return true;
+
+  const runs = all.filter(
     ({ argv }) =>
       !HARMLESS.test(argv[0] ?? "") && !argv.slice(0, 3).some((word) => /(^|\/)holdstrue(\.cjs)?$/.test(word)),
   );
@@ -36,4 +39,11 @@ export function mayClash(repo: Repo, command: string, cwd: string): boolean {
       isTestRun(run.argv) || steps.some(({ argv, task }) => task !== undefined || isTestRun(argv)) || builds(own, files)
     );
   });
+}
+
+/** Git's hooks often run the tests. */
+function runsGitHook({ worktree: { root, commonDir } }: Repo, [program, ...args]: readonly string[]): boolean {
+  const verb = program === "git" ? args.find((arg) => arg === "commit" || arg === "push") : undefined;
+  const folders = [`${commonDir}/hooks`, `${root}/.husky`, `${root}/.githooks`];
+  return verb !== undefined && folders.some((folder) => statOf(`${folder}/pre-${verb}`));
 }

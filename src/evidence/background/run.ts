@@ -31,7 +31,8 @@ export interface BackgroundProcess {
 interface Job {
   readonly check: string;
   readonly listener: Listener;
-  readonly startedAt: number;
+  /** The state as it was when the job was taken. */
+  readonly state: BackgroundState;
 }
 
 export async function runInBackground(own: BackgroundProcess): Promise<void> {
@@ -44,7 +45,7 @@ export async function runInBackground(own: BackgroundProcess): Promise<void> {
     if (state.run?.id !== id) return undefined;
 
     const job = signal.aborted || mustGiveWay(evidenceStore, id) ? undefined : nextJob(state);
-    if (job) state.run = { ...state.run, check: job.check, since: job.startedAt };
+    if (job) state.run = { ...state.run, check: job.check, since: Date.now() };
     else dropRun(state);
     return job;
   }
@@ -59,11 +60,11 @@ export async function runInBackground(own: BackgroundProcess): Promise<void> {
   }
 }
 
-function nextJob({ sessions }: BackgroundState): Job | undefined {
-  const waiting = sessions.filter(({ askedAt, checks }) => askedAt !== undefined && checks.length > 0);
+function nextJob(state: BackgroundState): Job | undefined {
+  const waiting = state.sessions.filter(({ askedAt, checks }) => askedAt !== undefined && checks.length > 0);
   const [listener] = waiting.toSorted((a, b) => (a.askedAt ?? 0) - (b.askedAt ?? 0));
   const check = listener?.checks[0];
-  return listener && check !== undefined ? { check, listener, startedAt: Date.now() } : undefined;
+  return listener && check !== undefined ? { check, listener, state } : undefined;
 }
 
 async function work({ id, open, signal, limit, quit }: BackgroundProcess, job: Job): Promise<void> {
@@ -98,7 +99,8 @@ function settle(repo: Repo, id: string, job: Job, { receipt, cut }: EndedCheck):
     for (const { name, result } of results) {
       const listener = listenerIn(state, name);
       // A session that asked while the check ran may have done so for newer files. The next round finds out.
-      if (!listener || ((listener.askedAt ?? 0) > job.startedAt && cut !== "too long")) continue;
+      const hasAskedAnew = listener?.askedAt !== undefined && listener.askedAt !== listenerIn(job.state, name)?.askedAt;
+      if (!listener || (hasAskedAnew && cut !== "too long")) continue;
 
       if (isSpoilt) {
         listener.askedAt = undefined;

@@ -1,4 +1,5 @@
 /** Notices that a running check's inputs have changed. The receipt does not rest on this: it only saves the machine's time. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Difference } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
@@ -8,10 +9,11 @@ import { folderOf } from "../../tree/paths.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { type Scan, scan } from "../../tree/scan.ts";
-import { behindNow } from "../checks/behind.ts";
-import { byproducts } from "../checks/outputs.ts";
+import { isWrittenByHand } from "../../tree/snapshots/rebuilt.ts";
+import { byproducts, outputPaths } from "../checks/outputs.ts";
 import { originOf } from "../checks/own-files.ts";
-import { hasVerdict, receiptsOf } from "../checks/receipt.ts";
+import { receiptsOf } from "../checks/receipt.ts";
+import { behindNow } from "../checks/behind.ts";
 
 const SHORTEST_PAUSE_MS = 500;
 /** The pause is at least this many times what a look costs, so that looking takes 2% of one core. */
@@ -50,21 +52,31 @@ export async function editOfInputs(
   }
 }
 
-/** A file in a new folder is more likely a test's fixture than anyone's work. */
 function editFinder(repo: Repo, check: NamedCheck, start: Scan): (present: Scan) => Difference[] {
   const { evidenceStore } = repo;
   const behind = check.inputs.length > 0 ? behindNow(repo, check) : [];
   const covers = coveredBy(coverageOf(check, behind));
-  const rewritten = new Set(receiptsOf(evidenceStore, check.name).find(hasVerdict)?.rewritten);
   const folders = new Set(["", ...start.files.folders.map(({ path }) => path)]);
+  const receipts = receiptsOf(evidenceStore, check.name);
+  const own = new Set([
+    ...outputPaths(repo),
+    ...receipts.flatMap(({ rewritten, created = [] }) => [...rewritten, ...created]),
+  ]);
+
+  function isEdit([path, before]: Difference, present: Scan): boolean {
+    // A file in a new folder is more likely a test's fixture than anyone's work.
+    if (!covers(path) || own.has(path) || !folders.has(folderOf(path))) return false;
+
+    const tracked = (present.trackingOf(path) ?? start.trackingOf(path)) === "tracked";
+    const origin = originOf({ path, tracked, again: false });
+    // A person who saved a draft during two runs in a row would make it pass for the check's own file.
+    const isDraft = origin === "perhaps" && before !== "" && (isWrittenByHand(path) || path.endsWith(".json"));
+    return origin === "edit" || isDraft;
+  }
 
   return (present) => {
-    const changes = changesBetween(evidenceStore, start.tree, present.tree) ?? [];
-    const edits = changes.filter(([path]) => {
-      const tracked = (present.trackingOf(path) ?? start.trackingOf(path)) === "tracked";
-      const isEdit = originOf({ path, tracked, again: false }) === "edit";
-      return isEdit && covers(path) && folders.has(folderOf(path)) && !rewritten.has(path);
-    });
+    const edits =
+      changesBetween(evidenceStore, start.tree, present.tree)?.filter((each) => isEdit(each, present)) ?? [];
     if (edits.length === 0) return [];
 
     const isByproduct = byproducts(repo, present);
