@@ -27,7 +27,7 @@ export function giveWay(repo: Repo, workspace: Workspace, event: Event, state: B
 export function withLateResults(repo: Repo, event: Event, state: BackgroundState | undefined, answer: Answer): Answer {
   const results = event.agent === "" ? (listenerIn(state, event)?.results ?? []) : [];
   const agent = event.kind === "start" || event.kind === "prompt" || event.kind === "before" || event.kind === "after";
-  const person = (agent || (event.kind === "stop" && !answer.sendBack)) && !event.cannotTell;
+  const person = agent || (event.kind === "stop" && !answer.sendBack);
   if (!results.some(({ forAgent, forPerson }) => (forAgent && (agent || answer.sendBack)) || (forPerson && person)))
     return answer;
 

@@ -7,8 +7,6 @@ import type { Effect } from "../shell/effects.ts";
 /** Something that happened in a host, in a host-neutral form. */
 export type Event = Identity & {
   readonly cwd: string;
-  /** Set where the host would not show the answer's `tell`, so that what can wait does. */
-  readonly cannotTell?: boolean;
   /** Reads what the host's transcript has gained since `bookmark`. */
   readonly catchUp?: (bookmark: string | undefined) => History;
 } & Happening;

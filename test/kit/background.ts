@@ -13,11 +13,11 @@ export const until = (isTrue) => vi.waitUntil(isTrue, { timeout: 30_000, interva
 
 /** A check that does `first`, says that it has begun, waits for `release`, and then does `then`. */
 export const gated = (then = "node --test", first = "true") =>
-  `${first}; ${counting("test")}; echo $$ > .git/pid.new; mv .git/pid.new .git/pid; until [ -e .git/go ]; do sleep 0.02; done; ${then}`;
+  `${first}; ${counting("test")}; echo $$ > .git/pid; until [ -e .git/go ]; do sleep 0.02; done; ${then}`;
 
 /** A project with an agent at work, and the means to follow a background run in it. */
 export function backgroundWork(checks = { test: gated() }, options = {}) {
-  const { repo, agent } = work(checks, options);
+  const { repo, agent } = work(checks, { background: true, ...options });
   vi.stubEnv("XDG_CACHE_HOME", repo.env.XDG_CACHE_HOME);
   const open = () => openRepo(worktreeAt(repo.root), { home: repo.home, validateConfig }, Date.now() + 3_600_000);
   const { evidenceStore } = open();
@@ -37,8 +37,9 @@ export function backgroundWork(checks = { test: gated() }, options = {}) {
     },
     /** Waits for a gated check to begin, and gives the ids of the background process and of the check's shell. */
     async begun() {
-      await until(() => existsSync(repo.path(".git/pid")));
-      const pids = [run.state().run.process.pid, Number(repo.read(".git/pid"))];
+      const shell = () => existsSync(repo.path(".git/pid")) && Number(repo.read(".git/pid"));
+      await until(() => isRunning(shell()));
+      const pids = [run.state().run.process.pid, shell()];
       rmSync(repo.path(".git/pid"));
       return pids;
     },

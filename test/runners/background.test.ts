@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
 import { getPriority } from "node:os";
 import { describe, expect, test, vi } from "vitest";
-import { validateConfig } from "../../src/config/validate.ts";
 import { alertPath } from "../../src/evidence/background/alert.ts";
 import { mayClash } from "../../src/evidence/background/clash.ts";
 import { BACKGROUND_VARIABLE, changeState } from "../../src/evidence/background/control.ts";
@@ -10,7 +9,6 @@ import { hasChecksLeft } from "../../src/evidence/background/state.ts";
 import { takeAlert, takeWake } from "../../src/evidence/background/wake.ts";
 import { expectedDuration, receiptsOf } from "../../src/evidence/checks/receipt.ts";
 import { updateWork } from "../../src/evidence/stop/work.ts";
-import { answerLive } from "../../src/session/live.ts";
 import * as priority from "../../src/workspace/priority.ts";
 import { nameOfProcess } from "../../src/workspace/processes.ts";
 import { simulatedAgent } from "../kit/agent.ts";
@@ -47,6 +45,23 @@ describe("the run", () => {
     expect(repo.standing("test")).toMatchObject({ status: "passed", receipt: { by: { kind: "background" } } });
     expect(run.state()).toBeUndefined();
     expect(agent.prompt("Go on")).toMatchObject({ said: "", told: "" });
+  });
+
+  test("is started by a stop, and taken up by the next if it gave way in a turn that changed nothing", async () => {
+    vi.stubEnv("CLAUDE_CODE_SESSION_ATTENDED", "1");
+    const { agent, run } = brokenWork({ test: gated("false") }, { stop: "1s" });
+    expect((await agent.stop()).back).toBeUndefined();
+    const first = await run.begun();
+
+    agent.prompt("Which tests are there?");
+    agent.shell("npm test -- --list", { shows: "" });
+    await run.gone(first);
+    expect((await agent.stop()).back).toBeUndefined();
+
+    const second = await run.begun();
+    run.release();
+    await run.gone(second);
+    expect(agent.prompt("Go on").said).toContain("After you stopped, test failed");
   });
 
   test.each([
@@ -171,6 +186,7 @@ describe("it gives way", () => {
       "cd src && uv run pytest -x",
       "ruff check src",
       "go build ./...",
+      "cargo clippy",
       "pip install -e .",
       "npm run dev",
       "make serve",
@@ -251,18 +267,11 @@ describe("a late failure", () => {
     expect(run.state()).toBeUndefined();
   });
 
-  test("waits for an event that can show it, reaches the person at a stop, and says if the files have changed", async () => {
+  test("reaches the person at a stop, and says if the files have changed", async () => {
     const { repo, agent, run } = brokenWork();
     const asker = simulatedAgent(repo);
     await run.toEnd({ by: asker });
-    const send = (event) =>
-      answerLive(
-        { ...nameOf(asker), agent: "", cwd: repo.root, ...event },
-        { source: "test", home: repo.home, startedAt: Date.now(), validateConfig },
-      );
 
-    const stop = { kind: "stop", message: "", waiting: false, sandboxed: () => false };
-    expect((await send({ ...stop, cannotTell: true })).tell).toBeUndefined();
     expect(await asker.stop()).toEqual({ told: expect.stringContaining("In the background, test failed") });
 
     agent.write("src/sum.mjs", SUM);

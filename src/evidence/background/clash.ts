@@ -13,6 +13,8 @@ import { surroundingsOf } from "../surroundings.ts";
 
 /** These take no port, database or lock, whatever their arguments are called. */
 const HARMLESS = /^(git|gh|ls|cat|head|tail|grep|rg|find|wc|du|tree|echo|printf|mkdir|test|which)$/;
+/** These write only to a cache, and so are no builds to `builds`. A running check compiles into the same cache. */
+const COMPILES = /^(cargo (check|clippy|run|doc|bench)|go build)( |$)/;
 
 /**
  * Whether an agent's command could want a port, a database or a lock that a running check has: it runs tests, a check,
@@ -36,7 +38,10 @@ export function mayClash(repo: Repo, command: string, cwd: string): boolean {
     const own = { run: run.argv.map(shellQuote).join(" "), cwd: isWithin(folder, root) ? relative(root, folder) : "" };
     const { steps } = trace(own, files);
     return (
-      isTestRun(run.argv) || steps.some(({ argv, task }) => task !== undefined || isTestRun(argv)) || builds(own, files)
+      isTestRun(run.argv) ||
+      COMPILES.test(run.argv.join(" ")) ||
+      steps.some(({ argv, task }) => task !== undefined || isTestRun(argv)) ||
+      builds(own, files)
     );
   });
 }

@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import { digest } from "../../basis/digest.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import { thisProgram } from "../../program.ts";
-import { orUndefined } from "../../text/errors.ts";
+import { logFault, userStateFolder } from "../../store/faults.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan } from "../../tree/scan.ts";
 import { startDetached } from "../../workspace/process.ts";
 import { nameOfProcess } from "../../workspace/processes.ts";
+import { storeFolder } from "../../workspace/repository.ts";
 import { isBuild } from "../checks/built.ts";
 import { type Judge, judge } from "../checks/standing.ts";
 import { type SessionName, workOf } from "../stop/work.ts";
@@ -43,7 +44,12 @@ export function backgroundCheck(repo: Repo, name: string): NamedCheck | undefine
 
 /** Starts the worktree's background run, or joins it. Returns whether it now has work for this session. Never throws. */
 export function startBackground(repo: Repo, request: BackgroundRequest): boolean {
-  return orUndefined(() => startOrJoin(repo, request)) ?? false;
+  try {
+    return startOrJoin(repo, request);
+  } catch (error) {
+    logFault([storeFolder(repo.worktree), userStateFolder(repo.home)], "the background run", repo.worktree.root, error);
+    return false;
+  }
 }
 
 function startOrJoin(repo: Repo, request: BackgroundRequest): boolean {

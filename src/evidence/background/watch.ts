@@ -10,10 +10,10 @@ import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { type Scan, scan } from "../../tree/scan.ts";
 import { isWrittenByHand } from "../../tree/snapshots/rebuilt.ts";
+import { behindNow } from "../checks/behind.ts";
 import { byproducts, outputPaths } from "../checks/outputs.ts";
 import { originOf } from "../checks/own-files.ts";
 import { receiptsOf } from "../checks/receipt.ts";
-import { behindNow } from "../checks/behind.ts";
 
 const SHORTEST_PAUSE_MS = 500;
 /** The pause is at least this many times what a look costs, so that looking takes 2% of one core. */
