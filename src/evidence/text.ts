@@ -138,6 +138,9 @@ export function sendBack(
   }
 }
 
+export const IN_OWN_SANDBOX =
+  "The checks ran in your sandbox. If that is the cause, run the whole check yourself with the access that it needs.";
+
 /** For the user, when the agent stops. `running` names the checks that go on in the background. */
 export function verdictOn(looks: readonly Look[], running: readonly string[]): string {
   const passed = looks.every(({ standing }) => standing.status === "passed");

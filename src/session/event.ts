@@ -1,4 +1,5 @@
 import type { Exit } from "../evidence/agent-runs/own-runs.ts";
+import type { StoppingHost } from "../evidence/stop/stop.ts";
 import type { Prices } from "../ledger/collect.ts";
 import type { Identity } from "../ledger/ledger.ts";
 import type { Verdict } from "../ledger/verdict.ts";
@@ -40,21 +41,7 @@ export type Happening =
   | { readonly kind: "after"; readonly results: readonly Result[] }
   | ModelRequest
   /** `waiting`: its subagents are still at work, and it will go on when they end. */
-  | {
-      readonly kind: "stop";
-      readonly message: string;
-      readonly waiting: boolean;
-      /** Whether the host runs the agent's commands in a sandbox. */
-      readonly sandboxed: (home: string) => boolean;
-      /** A command prefix for a sandbox as tight as the agent's own, if the host has one to lend. */
-      readonly lentSandbox?: (home: string) => string | undefined;
-      /** Whether the session may well end with this stop, as a headless one does, so that a later failure reaches nobody. */
-      readonly isLast?: () => boolean;
-      /** A program and its arguments that start a turn of the idle agent, on a host that watches no file for that. */
-      readonly wakeCommand?: () => readonly string[] | undefined;
-      /** The id of the process with whose death the session is over. Without one, nothing runs after the stop. */
-      readonly hostProcess?: () => number | undefined;
-    }
+  | ({ readonly kind: "stop"; readonly message: string; readonly waiting: boolean } & StoppingHost)
   | { readonly kind: "end" };
 
 /** The host has seen the background run's alert, which may be for another session of the repository. */

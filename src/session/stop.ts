@@ -1,4 +1,4 @@
-import { CONFIG_FILE, verifyMode } from "../config/config.ts";
+import { CONFIG_FILE } from "../config/config.ts";
 import type { InForce } from "../config/trust.ts";
 import { hasChecksLeft } from "../evidence/background/state.ts";
 import { mayConcernChecks, type TurnWrites, updateWork, withForgotten, workOf } from "../evidence/stop/work.ts";
@@ -55,9 +55,6 @@ export function answerStop(
   if (!isGuarded || !hasWork()) return telling();
 
   const deadline = startedAt + STOP_TIMEOUT_SECONDS * 1000 - MARGIN_MS / 2;
-  const lent = config.sandbox === undefined && config.verify === undefined ? event.lentSandbox?.(repo.home) : undefined;
-  const sandbox = config.sandbox ?? lent;
-  const verify = verifyMode({ ...config, sandbox }, () => event.sandboxed(repo.home));
   const asCall = async (run: () => Promise<void>) => {
     const end = keepAround(GUARD_LABEL);
     withLedger(beginGuardCall);
@@ -67,19 +64,8 @@ export function answerStop(
     });
   };
 
-  const { host, session, message } = event;
-  const isLast = event.isLast?.() ?? false;
-  const runUntil = deadline - MARGIN_MS / 2;
-  const followUp = {
-    host,
-    session,
-    hostProcess: event.hostProcess?.(),
-    sandbox: lent,
-    promptAt: writes.promptAt,
-    wakeCommand: event.wakeCommand?.(),
-  };
-  const stopping = { host, session, message, writes, verify, asCall, isLast, followUp, startedAt, runUntil };
-  return lookAtStop({ ...repo, config: { ...config, sandbox }, deadline }, stopping).then(
+  const stopping = { ...event, writes, asCall, startedAt, runUntil: deadline - MARGIN_MS / 2 };
+  return lookAtStop({ ...repo, deadline }, stopping).then(
     (decision) => (decision?.kind === "return" ? { ...SILENCE, sendBack: decision.text } : telling(decision?.text)),
     (error) => {
       log(error);

@@ -1,35 +1,42 @@
-import { join } from "node:path";
 import { once } from "../../basis/memo.ts";
-import { shellQuote } from "../../shell/quote.ts";
+import { verifyMode } from "../../config/config.ts";
 import { idOf } from "../../tree/listings.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { latestScan } from "../../tree/scan.ts";
-import { stepsOf } from "../agent-runs/matching.ts";
-import { longestPartial } from "../checks/partial.ts";
+import { latestScan, type Scan } from "../../tree/scan.ts";
+import { hasChecksLeft } from "../background/state.ts";
 import { type Judge, judge } from "../checks/standing.ts";
 import { findingsFor } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
-import { isProse } from "../project/prose.ts";
-import { surroundingsOf } from "../surroundings.ts";
-import { type Look, verdictOn } from "../text.ts";
-import { allowanceOf, type StopAllowance } from "./allowance.ts";
-import { compareWithStart, oldFailures } from "./earlier.ts";
-import { type FollowUp, followUp } from "./follow-up.ts";
-import { decideStop, type RequestedCheck } from "./guard.ts";
-import { canFollow, type Due, dueAmong, runAtStop } from "./runs.ts";
-import { headOf } from "./start.ts";
+import { IN_OWN_SANDBOX, type Look, verdictOn } from "../text.ts";
+import { allowanceOf } from "./allowance.ts";
+import { compareWithStart, oldFailures, type Starts } from "./earlier.ts";
+import { followUp } from "./follow-up.ts";
+import { decideStop, type SendBack } from "./guard.ts";
+import { requestsFor } from "./requests.ts";
+import { canFollow, dueAmong, runAtStop, type Touched } from "./runs.ts";
+import { headOf, type Start } from "./start.ts";
 import { changedInTurn, startOf, treeBefore } from "./turn.ts";
-import { type SessionName, type TurnWrites, updateWork, workOf } from "./work.ts";
+import { type SessionName, type SessionWork, type TurnWrites, updateWork, workOf } from "./work.ts";
 
-export interface Stopping extends SessionName {
+/** What a host can tell of the session that stops. Each is asked only if a check may run, since some take time. */
+export interface StoppingHost {
+  /** Whether the host runs the agent's commands in a sandbox. */
+  readonly sandboxed: (home: string) => boolean;
+  /** A command prefix for a sandbox as tight as the agent's own, if the host has one to lend. */
+  readonly lentSandbox?: (home: string) => string | undefined;
+  /** Whether the session may well end with this stop, as a headless one does, so that a later failure reaches nobody. */
+  readonly isLast?: () => boolean;
+  /** A program and its arguments that start a turn of the idle agent, on a host that watches no file for that. */
+  readonly wakeCommand?: () => readonly string[] | undefined;
+  /** The id of the process with whose death the session is over. Without one, nothing runs after the stop. */
+  readonly hostProcess?: () => number | undefined;
+}
+
+export interface Stopping extends SessionName, StoppingHost {
   readonly writes: TurnWrites;
   readonly message: string;
-  readonly verify: "run" | "ask";
   /** How the agent can start holdstrue. */
   readonly program: string;
-  /** Whether a later failure would reach nobody. */
-  readonly isLast: boolean;
-  readonly followUp: FollowUp;
   readonly startedAt: number;
   /** No check runs past this time, whatever the config says. */
   readonly runUntil: number;
@@ -43,13 +50,58 @@ export interface StopDecision {
   readonly text: string;
 }
 
+/** The turn that ends, and the checks whose inputs it has changed. */
+interface EndingTurn {
+  readonly start: Start;
+  readonly starts: Starts;
+  readonly returns: SessionWork["returns"];
+  readonly touched: readonly Touched[];
+}
+
 /** Looks at the checks whose inputs a turn changed, and runs what fits. Undefined if there are none. */
-export async function guardStop(repo: Repo, stopping: Stopping): Promise<StopDecision | undefined> {
-  const { evidenceStore, config } = repo;
+export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopDecision | undefined> {
   const { host, session, writes, startedAt, runUntil } = stopping;
+  let present = latestScan(opened);
+  let judged = judge(opened, present);
+  const turn = turnOf(opened, stopping, present, judged);
+  const { touched } = turn;
+  if (touched.length === 0 && !hasChecksLeft(opened.evidenceStore, stopping)) return undefined;
+
+  const { repo, lent, mayRun } = confined(opened, stopping);
+  const allowance = allowanceOf(repo.config, stopping.isLast?.() ?? false);
+  const awaited = touched.filter((each) => !mayRun || !canFollow(each, allowance));
+  const due = dueAmong(repo, awaited, writes.lastCallAt);
+  if (mayRun && due(judged).length > 0) {
+    await stopping.asCall(async () => {
+      const by = { kind: "stop guard", host, session } as const;
+      present = await runAtStop(repo, due, present, { by, allowance, startedAt, runUntil, before: turn.starts.turn });
+      judged = judge(repo, present);
+    });
+  }
+
+  const looks = touched.length > 0 ? looksAt(repo, turn, present, judged) : [];
+  const requests = mayRun ? [] : requestsFor(repo, stopping.program, allowance, judged, due(judged), looks);
+  const returns = turn.returns?.reasons ?? [];
+  const sendBack = decideStop({ looks, requests, returns, tree: idOf(present.tree), message: stopping.message });
+  // A return that is not counted could be made for ever.
+  if (sendBack && countReturn(repo, stopping, turn, sendBack))
+    return { kind: "return", text: lent ? `${sendBack.text}\n${IN_OWN_SANDBOX}` : sendBack.text };
+
+  const later = { host, session, sandbox: lent, promptAt: writes.promptAt };
+  const running = mayRun
+    ? followUp(repo, judged, touched, {
+        ...later,
+        hostProcess: stopping.hostProcess?.(),
+        wakeCommand: stopping.wakeCommand?.(),
+      })
+    : [];
+  return looks.length > 0 ? { kind: "stop", text: verdictOn(looks, running) } : undefined;
+}
+
+function turnOf(repo: Repo, stopping: Stopping, present: Scan, judged: Judge): EndingTurn {
+  const { evidenceStore, config } = repo;
+  const { session, writes } = stopping;
   const work = workOf(evidenceStore, stopping);
-  let present = latestScan(repo);
-  let judged = judge(repo, present);
   // In a worktree that the session has only now come to, later turns must keep to this start.
   const start = startOf(repo, work, writes);
   updateWork(evidenceStore, stopping, { head: headOf(repo), start: work.start ?? start });
@@ -65,84 +117,40 @@ export async function guardStop(repo: Repo, stopping: Stopping): Promise<StopDec
     const known = [...oldFailures(judged, check, starts), ...judged.failingAlone(check), ...(returns?.tests ?? [])];
     return { check, changed, known };
   });
-  const runLater = () => (stopping.verify === "run" ? followUp(repo, judged, touched, stopping.followUp) : []);
-  if (touched.length === 0) {
-    runLater();
-    return undefined;
-  }
+  return { start, starts, returns, touched };
+}
 
-  const allowance = allowanceOf(config, stopping.isLast);
-  const awaited = touched.filter((each) => stopping.verify === "ask" || !canFollow(each, allowance));
-  const due = dueAmong(repo, awaited, writes.lastCallAt);
-  if (stopping.verify === "run" && due(judged).length > 0) {
-    await stopping.asCall(async () => {
-      const by = { kind: "stop guard", host, session } as const;
-      present = await runAtStop(repo, due, present, { by, allowance, startedAt, runUntil, before });
-      judged = judge(repo, present);
-    });
-  }
+/** Unless the config says who runs the checks, they run in the sandbox that the host lends, if it has one to lend. */
+function confined(repo: Repo, { sandboxed, lentSandbox }: StoppingHost) {
+  const { verify, sandbox } = repo.config;
+  const lent = verify === undefined && sandbox === undefined ? lentSandbox?.(repo.home) : undefined;
+  const config = { ...repo.config, sandbox: sandbox ?? lent };
+  return { repo: { ...repo, config }, lent, mayRun: verifyMode(config, () => sandboxed(repo.home)) === "run" };
+}
 
+/** A check that the turn did not touch is among them only if it still fails. */
+function looksAt(repo: Repo, { start, starts, touched }: EndingTurn, present: Scan, judged: Judge): Look[] {
   const findingsOf = findingsFor(repo, present, judged, start);
   const looks = touched.map(({ check, changed }): Look => {
     const found = judged.standingOf(check);
     const standing = found.status === "missing" ? { ...found, changed } : found;
     return { standing, earlier: compareWithStart(judged, standing, starts), findings: findingsOf(standing) };
   });
-  const failing = config.checks
+  const failing = repo.config.checks
     .filter((check) => check.when !== "manual" && !touched.some((each) => each.check === check))
-    .map(judged.standingOf);
-  for (const standing of failing.filter(({ status }) => status === "failed"))
-    looks.push({ standing, earlier: "same", findings: [] });
-
-  const requests = stopping.verify === "ask" ? requestsFor(repo, stopping, allowance, judged, due(judged), looks) : [];
-  const { reasons = [], tests = [] } = returns ?? {};
-  const sendBack = decideStop({
-    looks,
-    requests,
-    returns: reasons,
-    tree: idOf(present.tree),
-    message: stopping.message,
-  });
-  // A return that is not counted could be made for ever.
-  const isCounted =
-    sendBack &&
-    updateWork(evidenceStore, stopping, {
-      returns: {
-        promptAt: writes.promptAt,
-        reasons: [...reasons, sendBack.reasons],
-        tests: [...tests, ...sendBack.tests],
-      },
-    });
-  if (isCounted) return { kind: "return", text: sendBack.text };
-
-  return { kind: "stop", text: verdictOn(looks, runLater()) };
+    .map(judged.standingOf)
+    .filter(({ status }) => status === "failed");
+  return [...looks, ...failing.map((standing): Look => ({ standing, earlier: "same", findings: [] }))];
 }
 
-/** Each check whole if that is expected to fit, and otherwise its tests near the change, unless some have been run. */
-function requestsFor(
-  repo: Repo,
-  { program }: Stopping,
-  { budget }: StopAllowance,
-  judged: Judge,
-  due: readonly Due[],
-  looks: readonly Look[],
-): RequestedCheck[] {
-  let left = budget;
-  return due.flatMap(({ check, changed, hasSuite, expected: measured }) => {
-    const standing = looks.find((look) => look.standing.check === check)?.standing;
-    if (!standing || !/stale|missing/.test(standing.status)) return [];
-
-    // We cannot end the agent's run, so a run that timed out or shared its line is a better guess than none.
-    const expected =
-      measured || judged.receiptsOf(check)[0]?.duration || longestPartial(repo.evidenceStore, check.name);
-    const name = shellQuote(check.name);
-    if (expected >= left) {
-      const isWanted = hasSuite && !standing.passingTests && !changed.every(isProse);
-      return isWanted ? [{ standing, command: `${program} check --related ${name}` }] : [];
-    }
-
-    left -= expected;
-    const recognised = stepsOf(check.run, join(repo.worktree.root, check.cwd), surroundingsOf(repo)).length > 0;
-    return [{ standing, command: recognised ? undefined : `${program} check ${name}` }];
-  });
+/** Returns whether it could be kept. */
+function countReturn(
+  { evidenceStore }: Repo,
+  stopping: Stopping,
+  { returns }: EndingTurn,
+  sendBack: SendBack,
+): boolean {
+  const reasons = [...(returns?.reasons ?? []), sendBack.reasons];
+  const tests = [...(returns?.tests ?? []), ...sendBack.tests];
+  return updateWork(evidenceStore, stopping, { returns: { promptAt: stopping.writes.promptAt, reasons, tests } });
 }
