@@ -88,7 +88,7 @@ function environmentOf(original, base, root) {
   const env = {
     ...Object.fromEntries([...toolchains, ...inherited.map(([name, value]) => [name, moved(value)])]),
     ...(virtual && { VIRTUAL_ENV: virtual }),
-    PATH: [...(virtual ? [`${virtual}/bin`] : []), dirname(process.execPath), ...path.map(moved)].join(delimiter),
+    PATH: [...(virtual ? [`${virtual}/bin`] : []), ...path.map(moved), dirname(process.execPath)].join(delimiter),
     HOME: join(base, "home"),
     TMPDIR: join(base, "tmp"),
     GIT_CONFIG_NOSYSTEM: "1",
