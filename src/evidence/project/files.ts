@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { memo } from "../../basis/memo.ts";
 import type { ProjectFiles } from "../../tree/content.ts";
 import { folderOf, within } from "../../tree/paths.ts";
 
@@ -49,9 +50,11 @@ export function search(files: ProjectFiles, folders: readonly string[], names: r
   return { places };
 }
 
+const matcherOf = memo((glob: string) => picomatch(glob, { dot: true }));
+
 export function matches(text: string, glob: string): boolean {
   try {
-    return text === glob || picomatch.isMatch(text, glob, { dot: true });
+    return text === glob || matcherOf(glob)(text);
   } catch {
     return false;
   }

@@ -10,14 +10,14 @@ export interface Timed {
 /** Work is measured in characters of test source. Loading a file is worth this many. */
 const FILE_WORK = 6000;
 const FIRST_WORK = 40_000;
-/** The first batch has only tests with this share of the best score, since a runner may run it in any order. */
+/** The first batch has only tests with this share of the best score, since each file that it loads delays them. */
 const FIRST_SHARE = 0.3;
 /** A later batch has at most this many times the work of all before it. */
 const GROWTH = 2;
 /** The share of the quickest batch's time that is taken for the runner's start. */
-const START_SHARE = 0.7;
+const START_SHARE = 0.6;
 /** The share of the time left that a batch is meant to take. */
-const FILL = 0.8;
+const FILL = 0.9;
 const MAX_BATCH = 400;
 
 /** The first of `waiting` that should be over in `timeLeft`. None if the runner could hardly start in that time. */

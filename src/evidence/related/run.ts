@@ -82,7 +82,7 @@ export async function runRelated(
     }
 
     const picks = mergePicks(batch);
-    const { receipt, after } = await within(limitOf(end - Date.now()), running, (limited) =>
+    const { receipt, after } = await within(limitOf(step, Date.now()), running, (limited) =>
       runPastKnown(repo, check, suite, picks, known, limited, present),
     );
     if (isNews(receipt, known)) return { after, failure: receipt };

@@ -5,6 +5,7 @@ import { earlierTexts, filesOnDisk } from "../../tree/content.ts";
 import { changesBetween } from "../../tree/listings.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
+import { isTestPath } from "../test-source/paths.ts";
 import type { EditedFile } from "./change.ts";
 import { moduleName } from "./definitions.ts";
 import type { SourceText } from "./words.ts";
@@ -25,6 +26,7 @@ export interface ChangedFiles {
   readonly present: Scan;
 }
 
+/** Past these, only a file that looks like a test is asked about. */
 const MAX_PATHS = 20_000;
 const MAX_EDITS = 200;
 /** For the tests, and as much again for the other code. */
@@ -44,7 +46,7 @@ function languageOf(path: string): string {
 export function readNearbyCode(repo: Repo, files: ChangedFiles, isTest: (path: string) => boolean): NearbyCode {
   const { changed, present } = files;
   const paths = nearestFirst(present.files.paths, changed)
-    .slice(0, MAX_PATHS)
+    .filter((path, index) => index < MAX_PATHS || isTestPath(path))
     .filter((path) => present.hashOf(path) !== "");
   const tests = new Set<string>();
   for (const path of paths) if (tests.size < MAX_FILES && isTest(path)) tests.add(path);

@@ -19,7 +19,7 @@ function play(ranked, aims = {}, timeOf = (batch) => 500 + 100 * batch.length) {
     );
     if (!step) return { now, waiting, batches: done.map(({ batch }) => batch.map(({ file }) => file)) };
 
-    const duration = Math.min(timeOf(step.batch), limitOf(step.end - now));
+    const duration = Math.min(timeOf(step.batch), limitOf(step, now));
     done.push({ ...step, duration });
     waiting = waiting.filter((each) => !step.batch.includes(each));
     now += duration;

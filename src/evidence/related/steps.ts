@@ -30,7 +30,7 @@ interface Aims {
 }
 
 /** The share of a ranking that lets a run end at `soon`, and the share that ends one that has gone on past that. */
-const ENOUGH = 0.85;
+const ENOUGH = 0.82;
 const THOROUGH = 0.98;
 const LEAST_LIMIT_MS = 8000;
 /** At most this share of a check's earlier runs would have gone on past `soon`, once this many are known. */
@@ -77,7 +77,11 @@ export function enoughAfter(earlierShares: readonly number[]): number {
   return earlierShares.length < LEAST_KNOWN ? ENOUGH : Math.min(ENOUGH, usual);
 }
 
-/** A batch may take half of the time that is left, so that one slow test leaves some for the others. */
-export function limitOf(timeLeft: number): number {
-  return Math.min(timeLeft, Math.max(timeLeft / 2, LEAST_LIMIT_MS));
+/**
+ * How long a step may take. A late one was sized for all the time that is left. Any other should be quick, so it gets
+ * half, and one slow test in it leaves some time for the rest.
+ */
+export function limitOf({ end, isLate }: Step<unknown>, now: number): number {
+  const left = end - now;
+  return isLate ? left : Math.min(left, Math.max(left / 2, LEAST_LIMIT_MS));
 }
