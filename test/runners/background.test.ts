@@ -396,22 +396,20 @@ describe("what it writes", () => {
   });
 
   test("is no change of the turn and no loss, though a command of the agent's ran beside it", async () => {
-    const { repo, agent, run } = backgroundWork({ test: gated(WRITES), lint: counting("lint") });
+    const writesAndWaits = `${WRITES}; touch .git/wrote; while [ -e .git/hold ]; do sleep 0.02; done`;
+    const { repo, agent, run } = backgroundWork({ test: gated(writesAndWaits), lint: counting("lint") });
     await run.toEnd({ names: ["test"] });
     expect(repo.runs()).toEqual(["test", "test"]);
-    repo.person("echo mine > run.log; echo more >> README.md");
-    rmSync(repo.path(".git/pid"));
+    repo.person("echo mine > run.log; echo more >> README.md; rm .git/pid .git/wrote; touch .git/hold");
 
-    await run.start({ names: ["test"] });
+    const pids = await run.start({ names: ["test"] });
     agent.prompt("Look around");
-    expect(
-      agent.shell(
-        `node -e 1; touch .git/go; until [ ! -e .git/holdstrue/evidence/background.json ]; do sleep 0.02; done`,
-      ),
-    ).toMatchObject({ said: "", told: "" });
+    const beside = agent.shell("node -e 1; touch .git/go; until [ -e .git/wrote ]; do sleep 0.02; done");
+    expect(beside).toMatchObject({ said: "", told: "" });
 
     expect(await agent.stop()).toEqual({});
     expect(repo.runs()).not.toContain("lint");
+    expect(pids.filter(isRunning)).toEqual(pids);
     expect(agent.shell("rm seen.txt")).toMatchObject({ said: "", told: "" });
   });
 });
