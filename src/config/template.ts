@@ -17,6 +17,7 @@ export function configTemplate(checks: Readonly<Record<string, CheckEntry>>, set
 version: 1
 
 # The commands that prove work. Each can have inputs, outputs, cwd, timeout, report, also and when.
+# If no test reads prose, add \`inputs: ["!/*.md", "!/docs/**/*.md"]\` to their check, and such an edit keeps it passed.
 # For a test runner that holdstrue does not know, add a line such as \`related: rspec {files}\`.
 ${Object.keys(checks).length > 0 ? checksText(checks) : example}
 # What makes a task's new worktree ready. That has none of your ignored files.

@@ -3,8 +3,6 @@ export interface Coverage {
   /** Sources of regular expressions. With no `included`, every file is. */
   readonly included?: string;
   readonly excluded?: string;
-  /** The prose that counts although it is excluded, since the check may read it. */
-  readonly read?: string;
   /** The scripts and tool configs behind its command, which count whatever its inputs are. */
   readonly behind: readonly string[];
 }
@@ -13,15 +11,13 @@ export interface Coverage {
 const OURS = /^\.holdstrue\/(plans\/|inbox\/|config\.(local\.yaml|yaml|schema\.json)$|\.gitignore$)/;
 
 /** In doubt a file is covered: `included` matches in any case of its letters, which a Mac does not tell apart. */
-export function coveredBy({ included, excluded, read, behind }: Coverage): (path: string) => boolean {
+export function coveredBy({ included, excluded, behind }: Coverage): (path: string) => boolean {
   const inside = included ? new RegExp(included, "si") : undefined;
   const outside = excluded ? new RegExp(excluded, "s") : undefined;
-  const named = read ? new RegExp(read, "si") : undefined;
-  const isLeftOut = (name: string) => outside?.test(name) && !(/\.(md|rst)$/.test(name) && named?.test(name));
   return (path) => {
     if (behind.includes(path)) return true;
 
     const name = path.normalize();
-    return !OURS.test(name) && (!inside || inside.test(name)) && !isLeftOut(name);
+    return !OURS.test(name) && (!inside || inside.test(name)) && !outside?.test(name);
   };
 }

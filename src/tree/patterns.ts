@@ -3,10 +3,7 @@ import picomatch from "picomatch";
 import type { Check } from "../config/config.ts";
 import type { Coverage } from "./coverage.ts";
 
-/** An entry of `behind` that starts with this is no path, but a pattern for prose that the check may read. */
-export const AT_ANY_DEPTH = "**/";
-
-export function coverageOf({ inputs, cwd }: Pick<Check, "inputs" | "cwd">, behind: readonly string[]): Coverage {
+export function coverageOf({ inputs, cwd }: Check, behind: readonly string[]): Coverage {
   const negated = inputs.filter((pattern) => pattern.startsWith("!"));
   return {
     included: sourceOf(
@@ -16,10 +13,6 @@ export function coverageOf({ inputs, cwd }: Pick<Check, "inputs" | "cwd">, behin
     excluded: sourceOf(
       negated.map((pattern) => pattern.slice(1)),
       cwd,
-    ),
-    read: sourceOf(
-      behind.filter((entry) => entry.startsWith(AT_ANY_DEPTH)),
-      "",
     ),
     behind,
   };

@@ -10,7 +10,7 @@ import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { type Scan, scan } from "../../tree/scan.ts";
 import { isWrittenByHand } from "../../tree/snapshots/rebuilt.ts";
-import { behindNow } from "../checks/behind.ts";
+import { besidesInputs } from "../checks/behind.ts";
 import { byproducts, outputPaths } from "../checks/outputs.ts";
 import { originOf } from "../checks/own-files.ts";
 import { receiptsOf } from "../checks/receipt.ts";
@@ -54,8 +54,7 @@ export async function editOfInputs(
 
 function editFinder(repo: Repo, check: NamedCheck, start: Scan): (present: Scan) => Difference[] {
   const { evidenceStore } = repo;
-  const behind = check.inputs.length > 0 ? behindNow(repo, check) : [];
-  const covers = coveredBy(coverageOf(check, behind));
+  const covers = coveredBy(coverageOf(check, besidesInputs(repo, check)));
   const folders = new Set(["", ...start.files.folders.map(({ path }) => path)]);
   const receipts = receiptsOf(evidenceStore, check.name);
   const own = new Set([

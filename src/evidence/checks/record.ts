@@ -8,7 +8,7 @@ import { movedSince, type RunStart, writtenSince } from "../../tree/touched.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
 import type { PartResult } from "../related/picks.ts";
 import type { Tests } from "../reports/read.ts";
-import { behindRun } from "./behind.ts";
+import { besidesInputs } from "./behind.ts";
 import { remadeOutput } from "./built.ts";
 import { safe } from "./capture.ts";
 import { errorsIn, excerptOf, gistOf, obstacleIn } from "./diagnosis.ts";
@@ -58,7 +58,7 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
   );
   const touched = [...writtenSince(runStart, present), ...movedSince(runStart, present, ending.mayMove ?? false)];
   const writes = sortMoves(repo, check, present, { changed, touched, alone }, previous);
-  const behind = behindRun(repo, check, present);
+  const behind = besidesInputs(repo, check);
   const covers = coveredBy(coverageOf(check, behind));
 
   const report = ending.outcome || part ? {} : readReports(worktree.root, check, runStart.startedAt);

@@ -3,17 +3,18 @@ import type { Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import { backgroundWritesIn } from "../../tree/background-writes.ts";
 import { changesSince } from "../../tree/changes.ts";
-import { keepTexts } from "../../tree/content.ts";
+import { filesOnDisk, keepTexts } from "../../tree/content.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan, type Scan } from "../../tree/scan.ts";
 import { touchedAfter } from "../../tree/touched.ts";
 import { statOf } from "../../workspace/files.ts";
 import { lagOf } from "../../workspace/stamps.ts";
-import { behindNow } from "../checks/behind.ts";
+import { besidesInputs } from "../checks/behind.ts";
 import type { Judge } from "../checks/standing.ts";
 import { definitionsOf } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
+import { filesBehind } from "../project/behind.ts";
 import { mayDeclareTests } from "../test-source/paths.ts";
 import { follow, headOf, type Start } from "./start.ts";
 import { type SessionName, type SessionWork, type TurnWrites, updateWork, WORK_FOLDER, workOf } from "./work.ts";
@@ -32,9 +33,10 @@ export function beginTurn(repo: Repo, name: SessionName, startedAt: number, firs
   if (anew) updateWork(evidenceStore, name, { head, start });
 
   const present = latestScan(repo);
+  const files = filesOnDisk(repo.worktree.root);
   const coverage = config.checks
     .filter(({ when }) => when !== "manual")
-    .map((check) => coverageOf(check, behindNow(repo, check)));
+    .map((check) => coverageOf(check, filesBehind(check, files)));
   updateWork(evidenceStore, name, { turn: { startedAt, tree: present.tree, config: config.key, coverage } });
   if (!anew) return;
 
@@ -94,8 +96,7 @@ export function changedInTurn(
   }
 
   return (check) => {
-    const behind = check.inputs.length > 0 ? behindNow(repo, check) : [];
-    const freshness = judge.compareFor(check, behind, before, present.tree);
+    const freshness = judge.compareFor(check, besidesInputs(repo, check), before, present.tree);
     if (freshness.status === "current") return [];
     return (freshness.status === "stale" ? freshness.files : touchedAfter(present, writes.startedAt)).filter(isOwn);
   };

@@ -2,20 +2,16 @@ import type { Config } from "../../config/config.ts";
 import type { CheckEntry } from "../../config/schema.ts";
 import { uncoveredByChecks } from "../../evidence/project/ci.ts";
 import { proposeChecks } from "../../evidence/project/propose.ts";
-import { proseInputsIn } from "../../evidence/project/prose-inputs.ts";
+import { inputsWithoutProse } from "../../evidence/project/prose.ts";
 import { filesOnDisk } from "../../tree/content.ts";
 
 /** The checks that would suit a project, by its files. */
 export function proposalFor(root: string): Record<string, CheckEntry> {
-  const proposals = proposeChecks(filesOnDisk(root));
-  if (proposals.length === 0) return {};
-
-  const inputsOf = proseInputsIn(root);
-  const orNone = (items: readonly string[] = []) => (items.length > 0 ? [...items] : undefined);
+  const files = filesOnDisk(root);
   return Object.fromEntries(
-    proposals.map(({ name, run, cwd = "", also, when }) => [
+    proposeChecks(files).map(({ name, run, cwd, also, when }) => [
       name,
-      { run, cwd: cwd || undefined, also: orNone(also), inputs: orNone(inputsOf({ run, cwd })), when },
+      { run, cwd, also: also && [...also], inputs: inputsWithoutProse({ run, cwd: cwd ?? "" }, files), when },
     ]),
   );
 }
