@@ -11,20 +11,32 @@ export function isCompiler({ argv }: ProgramCall): boolean {
   return /^(tsc|tsgo|vue-tsc)$/.test(argv[0] ?? "") && !argv.some((arg) => /^(-v|--version|--showConfig)$/.test(arg));
 }
 
-export function followsReferences({ argv }: ProgramCall): boolean {
-  return argv.includes("-b") || argv.includes("--build");
-}
-
 /** A config that cannot be found or read is taken to emit, as the compiler does by default. */
 export function emits(call: ProgramCall, files: ProjectFiles): boolean {
-  const { argv, cwd } = call;
-  const option = / --noEmit(?: (true|false))?(?: |$)/i.exec(argv.join(" "));
-  if (option) return option[1] === "false";
+  const given = givenFlag(call, "noEmit");
+  if (given !== undefined) return !given;
 
+  const projects = projectsOf(call, files);
+  if (projects.length === 0 || call.argv.includes("--clean")) return true;
+  return projects.some((config) => !onlyRefers(config, files) && !configuredFlag(config, "noEmit", files));
+}
+
+/** The call with options that keep it from writing. A build of referenced projects cannot do without. */
+export function withoutEmit(call: ProgramCall, files: ProjectFiles): readonly string[] {
+  if (givenFlag(call, "noEmit") || followsReferences(call)) return call.argv;
+
+  // Older compilers refuse `--noEmit` beside this flag.
+  const flag = "emitDeclarationOnly";
+  const isSet = givenFlag(call, flag) ?? projectsOf(call, files).some((config) => configuredFlag(config, flag, files));
+  return [...call.argv, "--noEmit", ...(isSet ? [`--${flag}`, "false"] : [])];
+}
+
+/** The configs that a call compiles by. None if it names its sources. */
+export function projectsOf(call: ProgramCall, files: ProjectFiles): string[] {
+  const { argv, cwd } = call;
   const options = parseOptions(argv.slice(1), "-p --project --pretty");
   const isBuild = followsReferences(call);
-  const namesSources = !isBuild && options.operands.some((operand) => /\.[cm]?[jt]sx?$/.test(operand));
-  if (namesSources || options.has("--clean")) return true;
+  if (!isBuild && options.operands.some((operand) => /\.[cm]?[jt]sx?$/.test(operand))) return [];
 
   const named = isBuild ? options.operands : options.values("-p", "--project");
   const nearest = search(files, upFrom(cwd), ["tsconfig.json"]).file ?? "";
@@ -33,7 +45,16 @@ export function emits(call: ProgramCall, files: ProjectFiles): boolean {
     const bases = basesOf(config, false, files);
     for (const other of basesOf(config, isBuild, files)) if (!bases.includes(other)) configs.add(other);
   }
-  return [...configs].some((config) => !onlyRefers(config, files) && !saysNoEmit(config, files, []));
+  return [...configs];
+}
+
+function followsReferences({ argv }: ProgramCall): boolean {
+  return argv.includes("-b") || argv.includes("--build");
+}
+
+function givenFlag({ argv }: ProgramCall, flag: string): boolean | undefined {
+  const index = argv.findLastIndex((arg) => arg.toLowerCase() === `--${flag.toLowerCase()}`);
+  return index < 0 ? undefined : argv[index + 1] !== "false";
 }
 
 function configAt(cwd: string, written: string, files: ProjectFiles): string {
@@ -49,13 +70,18 @@ function onlyRefers(config: string, files: ProjectFiles): boolean {
   );
 }
 
-/** Undefined if neither the config nor any that it extends has the key. */
-function saysNoEmit(config: string, files: ProjectFiles, open: readonly string[]): boolean | undefined {
-  const own = at(readData(files, config), "compilerOptions", "noEmit");
+/** Undefined if neither the config nor any that it extends sets it. */
+function configuredFlag(
+  config: string,
+  flag: string,
+  files: ProjectFiles,
+  open: readonly string[] = [],
+): boolean | undefined {
+  const own = at(readData(files, config), "compilerOptions", flag);
   if (typeof own === "boolean") return own;
 
   return basesOf(config, false, files)
     .filter((base) => !open.includes(base))
-    .map((base) => saysNoEmit(base, files, [...open, config]))
+    .map((base) => configuredFlag(base, flag, files, [...open, config]))
     .findLast((value) => value !== undefined);
 }

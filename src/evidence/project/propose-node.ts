@@ -1,12 +1,12 @@
 import { shellQuote } from "../../shell/quote.ts";
 import type { ProjectFiles } from "../../tree/content.ts";
 import { within } from "../../tree/paths.ts";
-import { emits, followsReferences, isCompiler } from "./build-typescript.ts";
+import { isCompiler, projectsOf, withoutEmit } from "./build-typescript.ts";
 import { type Candidate, type CheckKind, firstVetted, TASK_NAMES, vetted } from "./candidates.ts";
 import { at, itemsOf, readData, textAt } from "./data.ts";
 import { exists } from "./files.ts";
 import { isHazard } from "./hazards.ts";
-import { type Manager, managerOf, manifestOf, scriptOf, workspaceOf } from "./packages.ts";
+import { type Manager, managerOf, manifestOf, scriptNames, scriptOf, workspaceOf } from "./packages.ts";
 import { fetches, hasProgram } from "./propose-fetches.ts";
 import { type TracedCall, trace } from "./trace.ts";
 
@@ -34,17 +34,20 @@ export function proposeForNode(kind: CheckKind, cwd: string, files: ProjectFiles
   return offline.length > 0 || kind !== "types" ? offline : compiler(cwd, manager, files);
 }
 
-/** What the compiler does in a build, without writing files. A build of referenced projects cannot do without. */
+/** What the compiler does in a build, without writing files. */
 export function typeChecksIn(build: readonly TracedCall[], files: ProjectFiles): Candidate[] {
   return build.flatMap((step) => {
     const { argv, cwd } = step;
     const manager = managerOf(files, cwd);
-    if (CHECKS_TYPES.test(argv.join(" "))) return [installed("tsc --noEmit", cwd, manager)];
+    if (CHECKS_TYPES.test(argv.join(" "))) return [plainCompiler(cwd, manager, files)];
     if (!isCompiler(step) || argv.includes("--clean") || argv.some((arg) => /[$`]/.test(arg))) return [];
 
-    const quiet = emits(step, files) && !followsReferences(step) ? ["--noEmit"] : [];
-    return [installed([...argv, ...quiet].map(shellQuote).join(" "), cwd, manager)];
+    return [installed(withoutEmit(step, files).map(shellQuote).join(" "), cwd, manager)];
   });
+}
+
+function plainCompiler(cwd: string, manager: Manager, files: ProjectFiles): Candidate {
+  return installed(withoutEmit({ argv: ["tsc"], cwd }, files).join(" "), cwd, manager);
 }
 
 function installed(line: string, cwd: string, manager: Manager): Candidate {
@@ -122,7 +125,16 @@ function compiler(cwd: string, manager: Manager, files: ProjectFiles): Candidate
   // Plain tsc does not check referenced projects, nor understand these frameworks' files.
   const plain = itemsOf(at(config, "references")).length === 0 && !["vue", "svelte", "astro"].some(has);
   const alone = workspaceOf(files, cwd).members.length === 0;
-  if (config === undefined || !has("typescript") || !plain || !alone) return [];
+  if (config === undefined || !has("typescript") || !plain || !alone || usesOtherConfigs(cwd, files)) return [];
 
-  return firstVetted([installed("tsc --noEmit", cwd, manager)], files);
+  return firstVetted([plainCompiler(cwd, manager, files)], files);
+}
+
+/** Where scripts compile by other configs alone, tsconfig.json is their base or an editor's, and the code need not pass it. */
+function usesOtherConfigs(cwd: string, files: ProjectFiles): boolean {
+  const projects = scriptNames(files, cwd)
+    .flatMap((name) => trace({ run: scriptOf(files, cwd, name) ?? "", cwd }, files).steps)
+    .filter(isCompiler)
+    .flatMap((step) => projectsOf(step, files));
+  return projects.length > 0 && !projects.includes(within(cwd, "tsconfig.json"));
 }

@@ -230,6 +230,17 @@ test.each([
   ],
   ["vue-tsc --noEmit && vite build", {}, "npx --no-install vue-tsc --noEmit"],
   ["tsc", { "tsconfig.json": {} }, "npx --no-install tsc --noEmit"],
+  ["tsc -p build.json", { "tsconfig.json": {}, "build.json": {} }, "npx --no-install tsc -p build.json --noEmit"],
+  [
+    "tsup && tsc -p types.json",
+    { "types.json": { extends: "./base.json" }, "base.json": { compilerOptions: { emitDeclarationOnly: true } } },
+    "npx --no-install tsc -p types.json --noEmit --emitDeclarationOnly false",
+  ],
+  [
+    "tsc",
+    { "tsconfig.json": { compilerOptions: { emitDeclarationOnly: true } } },
+    "npx --no-install tsc --noEmit --emitDeclarationOnly false",
+  ],
 ])("the build `%s` waits for the push, and its types do not", (build, files, types) => {
   expect(timed({ "package.json": scripts({ build }, TYPESCRIPT), ...files })).toEqual([
     `stop types: ${types}`,
