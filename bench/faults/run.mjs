@@ -49,15 +49,15 @@ async function prepare(project, functions, { peerArgs, afterRun }) {
     requirePass(name, run);
     if (failure.test(run.output)) noisy.add(name);
   }
-  if (calls.length === 0) requirePass("The suite", await runChecks(project, suite));
 
   const others = await usableAmong(
     project,
     checks.filter((check) => !suite.includes(check)),
   );
-  let run = await runChecks(project, suite);
-  if (run.output.includes("(cached)"))
-    run = await runChecks(project, suite, { env: { ...env, GOFLAGS: `${env.GOFLAGS ?? ""} -count=1` } });
+
+  // The suite may compile with other flags than a peer, as for coverage or `-race`. That must not count as its time.
+  requirePass("The suite", await runChecks(project, suite));
+  const run = await runChecks(project, suite, { env: { ...env, GOFLAGS: `${env.GOFLAGS ?? ""} -count=1` } });
   requirePass("The suite", run);
   if (afterRun && !project.holdstrue("check").ok) throw new Error("`holdstrue check` fails with no fault seeded.");
 
