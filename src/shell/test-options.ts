@@ -11,6 +11,8 @@ export type OptionKind =
   | "fresh"
   /** Changes how tests are run, which few of them can tell. */
   | "manner"
+  /** Says how many tests run side by side. */
+  | "workers"
   | "timeLimit"
   /** Picks tests by name. */
   | "names";
@@ -23,7 +25,8 @@ const OPTIONS: Readonly<Record<string, Partial<Record<OptionKind, string>>>> = {
       --disable(-pytest)?-warnings --show-capture=(no|stdout|stderr|log|all) -r=?[fEsxXpPw]*[aA][fEsxXpPw]*`,
     hides: String.raw`-x --exitfirst --maxfail=\d+ --no-summary -r=?[fEsxXpPwN]+`,
     manner: String.raw`-s --capture=\S+ --no-cov --cov(=[^-].*)? --cov-(report|config|fail-under)=.* --cov-branch
-      -p=no:cacheprovider -n=?(\d+|auto|logical) --junit-?xml=.+`,
+      -p=no:cacheprovider --junit-?xml=.+`,
+    workers: String.raw`-n=?(\d+|auto|logical)`,
     timeLimit: String.raw`--timeout=\d+`,
     names: "-k=.*",
   },
@@ -38,8 +41,8 @@ const OPTIONS: Readonly<Record<string, Partial<Record<OptionKind, string>>>> = {
     looks: "--verbose(=(true|false))? --silent --colors? --no-colors? --noStackTrace --expand",
     hides: String.raw`-b --bail(=\d+)?`,
     fresh: "--no-cache",
-    manner: String.raw`-i --runInBand --maxWorkers=\d+%? --watchAll=false --(no-)?coverage --coverage=(true|false)
-      --ci --forceExit --passWithNoTests`,
+    manner: "--watchAll=false --(no-)?coverage --coverage=(true|false) --ci --forceExit --passWithNoTests",
+    workers: String.raw`-i --runInBand --maxWorkers=\d+%?`,
     names: "-t=.* --testNamePattern=.*",
   },
   node: {
@@ -57,12 +60,13 @@ const OPTIONS: Readonly<Record<string, Partial<Record<OptionKind, string>>>> = {
   cargo: {
     looks: "-vv? --verbose --color=(auto|always|never) --show-output --",
     hides: "-q --quiet --no-fail-fast --format=(pretty|terse)",
-    manner: String.raw`--no-?capture --test-threads=\d+ --offline --locked`,
+    manner: "--no-?capture --offline --locked",
+    workers: String.raw`--test-threads=\d+`,
     names: "--exact",
   },
 };
 
-const KINDS: readonly OptionKind[] = ["looks", "hides", "fresh", "manner", "timeLimit", "names"];
+const KINDS: readonly OptionKind[] = ["looks", "hides", "fresh", "manner", "workers", "timeLimit", "names"];
 
 export interface TestArguments {
   /** The listed options of some kinds, each with "=" before its value. */
@@ -112,7 +116,8 @@ export function harmlessDifference(
 ): "looks" | "hides" | undefined {
   const before = readTestArguments(runner, wanted);
   const after = readTestArguments(runner, given);
-  const deciding = ({ of, rest }: TestArguments) => [...of("manner", "timeLimit", "names"), ...rest].join("\0");
+  const deciding = ({ of, rest }: TestArguments) =>
+    [...of("manner", "workers", "timeLimit", "names"), ...rest].join("\0");
   if (deciding(before) !== deciding(after) || after.of("fresh").length < before.of("fresh").length) return undefined;
 
   return before.of("hides").join() === after.of("hides").join() ? "looks" : "hides";

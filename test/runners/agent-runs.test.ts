@@ -105,6 +105,15 @@ def test_slow():
     expect(standing().status).toBe("missing");
   });
 
+  test("a failure with a time limit or workers of the agent's own only says what to run first", () => {
+    const { run } = atWork(PYTEST, FILES);
+
+    for (const added of ["--timeout 1", "-n 4"]) {
+      expect(run(`${PYTEST} ${added} | tail`, FAILED).outcome, added).toBe("blocked");
+      expect(run(`${PYTEST} ${added} | tail`, "4 passed in 0.01s").outcome, added).toBe("passed");
+    }
+  });
+
   test("a module that is missing only without `python -m` is no failure of the check", () => {
     const { run } = atWork(PYTEST, FILES);
 
@@ -216,12 +225,33 @@ describe("a package script", () => {
     expect(withScripts(scripts).run("npx vitest run", PASSED).outcome).toBe(outcome);
   });
 
+  test("that runs its tests one by one is not failed by a run of them side by side", () => {
+    const failure = "FAIL ./a.test.js\n  ● saves\n\nTest Suites: 1 failed, 1 total\nTests:       1 failed, 1 total";
+    const { run } = withScripts({ test: "jest --runInBand" });
+
+    expect(run("npx jest | tail", failure).outcome).toBe("blocked");
+    expect(run("npx jest --runInBand | tail", failure).outcome).toBe("failed");
+  });
+
   test("that hands an option to another program is not run whole", () => {
     const { run, standing } = withScripts({ test: "vitest run && eslint ." });
     run("npm test -- --silent", PASSED);
 
     expect(standing()).toMatchObject({ status: "missing", passingTests: 1 });
   });
+});
+
+test.each([
+  ["make test", "-v", { Makefile: "test:\n\tpytest -v\n" }],
+  ["npm test", "-v", { "package.json": '{ "scripts": { "test": "pytest -v" } }' }],
+  ["sh test.sh", "-q", { "test.sh": 'if [ -z "$1" ]; then pytest slow; fi\npytest fast -q\n' }],
+  ["sh test.sh", "-q", { "test.sh": 'if [ -z "$1" ]; then pytest slow; fi\npytest fast "$@"\n' }],
+  ["sh test.sh", "-q", { "test.sh": 'set -e\n[ "$1" = -q ] || mypy\npytest "$@"\n' }],
+])("`%s %s` is not the whole check where the option is not just handed on: %j", (command, option, files) => {
+  const { run, standing } = atWork(command, files);
+  run(`${command} ${option}`, "4.3");
+
+  expect(standing().status).toBe("missing");
 });
 
 test("in a workspace, a failure has its package's label, whether that package ran alone or with the others", () => {

@@ -22,6 +22,17 @@ export function compareConditions(own: TestSuite, ran: TestSuite): Conditions {
   return wanted !== undefined && wanted === given ? "respelt" : "other";
 }
 
+/** Whether a test may have failed only for a time limit, or for tests beside it, that the check does not give it. */
+export function isStrained(own: TestSuite, ran: TestSuite): boolean {
+  const optionsOf = ({ runner, call }: TestSuite, kind: OptionKind) =>
+    readTestArguments(runner, call?.args ?? [])
+      .of(kind)
+      .join();
+  const differs = (kind: OptionKind) => optionsOf(own, kind) !== optionsOf(ran, kind);
+  const runsOneByOne = ran.runner === "pytest" && optionsOf(ran, "workers") === "";
+  return differs("timeLimit") || (differs("workers") && !runsOneByOne);
+}
+
 /** The words of a call that are neither its options nor their values. */
 export function operandsOf({ runner, call, settings }: TestSuite): string[] {
   const args = call?.args.slice(runner === "cargo" ? 1 : 0) ?? [];

@@ -7,12 +7,11 @@ import type { Scan } from "../../tree/scan.ts";
 import type { RunStart } from "../../tree/touched.ts";
 import { type Ending, recordRun } from "../checks/record.ts";
 import { upFrom } from "../project/files.ts";
-import type { TestPick } from "../related/picks.ts";
-import { mergePicks } from "../related/picks.ts";
+import { mergePicks, type TestPick } from "../related/picks.ts";
 import { suitesOf, type TestSuite } from "../related/suite.ts";
 import { clip, joinName } from "../reports/tally.ts";
 import { suitesBehind } from "./agent-suites.ts";
-import { type Conditions, compareConditions } from "./conditions.ts";
+import { type Conditions, compareConditions, isStrained } from "./conditions.ts";
 import { passedPicks, type Shown, staysInProject } from "./passes.ts";
 import type { TestLine } from "./test-line.ts";
 
@@ -80,7 +79,9 @@ function findingFor(repo: Repo, own: TestSuite, ran: TestSuite, shown: Shown, pr
   const passed = chosen.filter(({ file }) => own.has(file));
 
   const failures = failuresOf(own, ran, shown, present);
-  const sure = failures.filter((failure) => isOwnFailure(repo, own, conditions, failure, shown.log));
+  const sure = isStrained(own, ran)
+    ? []
+    : failures.filter((failure) => isOwnFailure(repo, own, conditions, failure, shown.log));
   const picksOf = (some: readonly Failure[]) => mergePicks(some.flatMap(({ picks }) => picks));
 
   if (tests && sure.length > 0) {
