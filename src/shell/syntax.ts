@@ -1,6 +1,7 @@
 /**
- * What every walk of a parsed command line needs. There are three, and they differ in what they do when in doubt:
- * parse.ts gives up to `opaque`, runs.ts distrusts the exit code, and evidence/project/calls.ts assumes that it runs.
+ * What every walk of a parsed command line needs. There are four, and they differ in what they do when in doubt:
+ * parse.ts gives up to `opaque`, runs.ts distrusts the exit code, evidence/project/calls.ts assumes that it runs, and
+ * script-steps.ts beside it marks the step as not sure.
  */
 import type { Command, ParsedScript, PipelineNode, Statement, Word } from "unbash";
 import { expandText, isKnown, type ShellScope } from "./words.ts";

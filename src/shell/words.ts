@@ -22,7 +22,7 @@ export interface ShellScope {
 }
 
 /** No real argument holds a NUL, so it marks one whose value only the running shell knows. */
-const UNKNOWN = "\0";
+export const UNKNOWN = "\0";
 const MAX_MATCHES = 200;
 const MAX_BRACES = 2;
 

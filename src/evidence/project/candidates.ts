@@ -25,7 +25,7 @@ export const TASK_NAMES: Record<CheckKind, readonly string[]> = {
 export function vetted(candidate: Candidate, files: ProjectFiles): Candidate | undefined {
   const { steps, complete } = trace(candidate, files);
   if (!complete || !steps.some(works) || steps.some((step) => isHazard(step, files))) return undefined;
-  if (fetches(candidate, steps, files)) return undefined;
+  if (steps.some((step) => fetches(step, files))) return undefined;
   if (!steps.some(watchesOutsideCi)) return candidate;
 
   return { ...candidate, run: `CI=true ${candidate.run}`, also: [candidate.run, ...(candidate.also ?? [])] };

@@ -2,10 +2,9 @@
 import type { ProjectFiles } from "../../tree/content.ts";
 import { within } from "../../tree/paths.ts";
 import { at, entriesOf } from "./data.ts";
-import { type Command, exists, upFrom } from "./files.ts";
+import { exists, upFrom } from "./files.ts";
 import { installs, matchesAny } from "./hazards.ts";
 import { manifestOf } from "./packages.ts";
-import { scriptsOf } from "./steps.ts";
 import type { TracedCall } from "./trace.ts";
 
 const FETCHERS = [
@@ -15,10 +14,9 @@ const FETCHERS = [
   /^(git (clone|fetch|pull|submodule update)|(docker|podman) pull)( |$)/,
 ];
 
-/** A trace leaves out what only starts a program, so these are looked for in the text. */
-const FETCHING_LAUNCHER =
-  /^[^#\n]*?\b((pnpm|yarn) dlx|pnpx|uvx|uv tool run|pipx run|uv run [^\n&|;]*--with|go run [^\n&|;]*\w@[\w$])/m;
-const NPX = /\b(?:npx|bunx|bun x|npm exec)((?: +-\S*)*) +([@\w][^\s"']*)/g;
+/** Launchers, which only a step's `written` words still have. */
+const FETCHING_LAUNCHER = /(^| )((pnpm|yarn) dlx|pnpx|uvx|uv tool run|pipx run|uv run .*--with|go run .*\w@[\w$])/;
+const NPX = /(?:^| )(?:npx|bunx|bun x|npm exec)((?: -\S*)*) ([@\w]\S*)/;
 
 /** The packages whose program has a name that theirs does not end with. */
 const PACKAGE_OF = new Map([
@@ -29,18 +27,13 @@ const PACKAGE_OF = new Map([
   ["run-p", "npm-run-all"],
 ]);
 
-export function fetches(command: Command, steps: readonly TracedCall[], files: ProjectFiles): boolean {
-  if (steps.some((step) => installs(step) || matchesAny(FETCHERS, step))) return true;
+export function fetches(step: TracedCall, files: ProjectFiles): boolean {
+  const whole = { ...step, argv: step.written };
+  if (installs(step) || matchesAny(FETCHERS, step) || matchesAny([FETCHING_LAUNCHER], whole)) return true;
+  if (!matchesAny([NPX], whole)) return false;
 
-  const texts = steps.flatMap((step) => scriptsOf(step, files).map((run) => ({ run, cwd: step.cwd })));
-  return [command, ...texts].some(
-    ({ run, cwd }) =>
-      FETCHING_LAUNCHER.test(run) ||
-      [...run.matchAll(NPX)].some(
-        ([, options = "", program = ""]) =>
-          !/--(no|no-install|offline)\b/.test(options) && !hasProgram(program, cwd, files),
-      ),
-  );
+  const [, options = "", program = ""] = NPX.exec(step.written.join(" ")) ?? [];
+  return !/--(no|no-install|offline)\b/.test(options) && !hasProgram(program, step.cwd, files);
 }
 
 /** Whether a dependency brings a program, so that it is there once the project is installed. */

@@ -66,7 +66,7 @@ function offlinePart(kind: CheckKind, cwd: string, manager: Manager, files: Proj
   if (trace({ run: script, cwd }, files).steps.some((step) => isHazard(step, files))) return [];
 
   const lines = script.split("&&").map((line) => line.trim());
-  const offline = lines.filter((run) => !fetches({ run, cwd }, trace({ run, cwd }, files).steps, files));
+  const offline = lines.filter((run) => !trace({ run, cwd }, files).steps.some((step) => fetches(step, files)));
   const spelt = offline.map((line) =>
     line.replace(/^((?:\w+=\S* +)*)(\S+)/, (whole, variables: string, program: string) =>
       hasProgram(program, cwd, files) ? `${variables}${EXEC[manager][0]} ${program}` : whole,

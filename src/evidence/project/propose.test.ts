@@ -267,14 +267,17 @@ test.each([
   expect(proposed({ "package.json": scripts({ lint }, { devDependencies: { eslint: "9" } }) })).toEqual([]);
 });
 
-test.each(["npx eslint .", "npx biome lint", "npx tsc --noEmit", "npx --no-install some-linter"])(
-  "`%s` starts what is installed, and is proposed",
-  (lint) => {
-    const devDependencies = { eslint: "9", "@biomejs/biome": "2", typescript: "5" };
+test.each([
+  "npx eslint .",
+  "npx biome lint",
+  "npx tsc --noEmit",
+  "npx --no-install some-linter",
+  "echo Or try npx knip && eslint .",
+])("`%s` starts what is installed, and is proposed", (lint) => {
+  const devDependencies = { eslint: "9", "@biomejs/biome": "2", typescript: "5" };
 
-    expect(proposed({ "package.json": scripts({ lint }, { devDependencies }) })).toEqual(["lint = npm run lint"]);
-  },
-);
+  expect(proposed({ "package.json": scripts({ lint }, { devDependencies }) })).toEqual(["lint = npm run lint"]);
+});
 
 test("tests behind a step that fetches are run without it", () => {
   const manifest = scripts({ pretest: "npm install", test: "TZ=UTC jest --ci && npm audit" }, NEEDS);

@@ -9,12 +9,12 @@ import {
   type Statement,
 } from "unbash";
 import { assignmentsOf, branchesOf, changesFolder, statementsOf, wordsOf } from "../../shell/syntax.ts";
-import { isKnown } from "../../shell/words.ts";
+import { isKnown, UNKNOWN } from "../../shell/words.ts";
 import { orUndefined } from "../../text/errors.ts";
 import type { ProjectFiles } from "../../tree/content.ts";
 import type { Variables } from "./calls.ts";
 import { type Command, exists, locate, ROOT } from "./files.ts";
-import { argumentsOf, textOf, UNKNOWN_TEXT, type WordScope } from "./script-words.ts";
+import { argumentsOf, textOf, type WordScope } from "./script-words.ts";
 
 export interface ScriptStep {
   /** A word that only the running shell could tell is not `isKnown`. */
@@ -78,7 +78,7 @@ export function readScript(
     walkList(statementsOf(parse(run)), shell, { isSure: true, mayFail });
     return shell.steps;
   };
-  return orUndefined(read) ?? [{ argv: [UNKNOWN_TEXT], cwd, env: {}, isSure: false, mayFail }];
+  return orUndefined(read) ?? [{ argv: [UNKNOWN], cwd, env: {}, isSure: false, mayFail }];
 }
 
 function walkList(statements: readonly Statement[], shell: Shell, position: Position): void {
@@ -127,7 +127,7 @@ function walk(node: PipelineNode | AndOr, shell: Shell, position: Position): voi
     case "ArithmeticCommand":
       break;
     default:
-      if (node.type === "For") shell.variables.set(node.name.value, UNKNOWN_TEXT);
+      if (node.type === "For") shell.variables.set(node.name.value, UNKNOWN);
       if (node.body.type === "CompoundList") walkList(node.body.commands, shell, UNSURE);
       else walk(node.body, shell, UNSURE);
   }
@@ -189,7 +189,7 @@ function walkCommand(node: CommandNode, shell: Shell, position: Position): void 
   const exports = !lasts || name === "export" || args.includes("-x") || shell.options.has("a");
   for (const { name: variable, value, append } of assignmentsOf(node)) {
     const isPlain = position.isSure && value.type === "Word" && !append;
-    own.variables.set(variable, isPlain ? textOf(value, own) : UNKNOWN_TEXT);
+    own.variables.set(variable, isPlain ? textOf(value, own) : UNKNOWN);
     if (exports || variable in process.env) own.exported.add(variable);
   }
   if (changeShell(argv, shell, position) || lasts) return;

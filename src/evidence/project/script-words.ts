@@ -1,7 +1,7 @@
 /** Expands the words of a script with this process's variables and the project's files. */
 import { posix } from "node:path";
 import type { Word, WordPart } from "unbash";
-import { isKnown } from "../../shell/words.ts";
+import { isKnown, UNKNOWN } from "../../shell/words.ts";
 import type { ProjectFiles } from "../../tree/content.ts";
 import { exists, expandGlob, locate, ROOT } from "./files.ts";
 
@@ -14,9 +14,6 @@ export interface WordScope {
   readonly hasHiddenVariables: boolean;
   readonly files: ProjectFiles;
 }
-
-/** What `isKnown` refuses. */
-export const UNKNOWN_TEXT = "\0";
 
 const ALL_ARGUMENTS = /^"\$(@|\{@\})"$|^\$([@*]|\{[@*]\})$/;
 const SET_BY_SHELL = /^([?$!#0_-]|RANDOM|UID|EUID|PPID|OSTYPE|HOSTNAME|SECONDS|OLDPWD|BASH.*)$/;
@@ -31,7 +28,7 @@ export function argumentsOf(word: Word, scope: WordScope): string[] {
 
   const isExpansion = ({ type }: WordPart) => type.endsWith("Expansion");
   if (!parts.some((part) => isExpansion(part) && /^$|[\s*?]/.test(textOfPart(part, scope)))) return [text];
-  if (/[*?]/.test(text) || parts.some(({ type }) => type.endsWith("Quoted"))) return [UNKNOWN_TEXT];
+  if (/[*?]/.test(text) || parts.some(({ type }) => type.endsWith("Quoted"))) return [UNKNOWN];
   return text.split(/\s+/).filter(Boolean);
 }
 
@@ -54,9 +51,9 @@ function textOfPart(part: WordPart, scope: WordScope): string {
       return variableOf(part.text.slice(1), scope) ?? "";
     case "ParameterExpansion": {
       const { parameter, prefix, index, operation } = part;
-      const value = prefix || index ? UNKNOWN_TEXT : variableOf(parameter, scope);
+      const value = prefix || index ? UNKNOWN : variableOf(parameter, scope);
       if (!operation || (value && !isKnown(value))) return value ?? "";
-      if (operation.type !== "Default" || !/[-+]$/.test(operation.operator)) return UNKNOWN_TEXT;
+      if (operation.type !== "Default" || !/[-+]$/.test(operation.operator)) return UNKNOWN;
 
       const isSet = operation.operator.startsWith(":") ? Boolean(value) : value !== undefined;
       return isSet === operation.operator.endsWith("+") ? textOf(operation.operand, scope) : (value ?? "");
@@ -64,25 +61,25 @@ function textOfPart(part: WordPart, scope: WordScope): string {
     case "CommandExpansion":
       return outputOf(part.text.replace(/^\$\(|^`|[)`]$/g, "").trim(), scope);
     default:
-      return UNKNOWN_TEXT;
+      return UNKNOWN;
   }
 }
 
 function variableOf(name: string, { cwd, args, variables, hasHiddenVariables }: WordScope): string | undefined {
   if (name === "PWD") return posix.join(ROOT, cwd);
-  if (name === "@" || name === "*") return args.length > 1 ? UNKNOWN_TEXT : args[0];
-  if (SET_BY_SHELL.test(name)) return UNKNOWN_TEXT;
+  if (name === "@" || name === "*") return args.length > 1 ? UNKNOWN : args[0];
+  if (SET_BY_SHELL.test(name)) return UNKNOWN;
   if (/^\d+$/.test(name)) return args[Number(name) - 1];
 
   const mayBeSet = hasHiddenVariables || name.startsWith("npm_");
-  return variables.get(name) ?? process.env[name] ?? (mayBeSet ? UNKNOWN_TEXT : undefined);
+  return variables.get(name) ?? process.env[name] ?? (mayBeSet ? UNKNOWN : undefined);
 }
 
 /** What a command prints, or a word that serves as well. */
 function outputOf(command: string, { cwd }: WordScope): string {
   if (command === "pwd") return posix.join(ROOT, cwd);
   if (command === "git rev-parse --show-toplevel") return ROOT;
-  return /^go list \.\/\.\.\.( ?\| ?grep -v ["']?\/?vendor\/?["']?)?$/.test(command) ? "./..." : UNKNOWN_TEXT;
+  return /^go list \.\/\.\.\.( ?\| ?grep -v ["']?\/?vendor\/?["']?)?$/.test(command) ? "./..." : UNKNOWN;
 }
 
 /** To a shell that is not told otherwise, `**` is `*`. A pattern that matches nothing stays. */
