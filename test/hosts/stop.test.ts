@@ -60,7 +60,7 @@ describe("Codex with no sandbox", () => {
   loopScenarios(start, testFor(codexAbilities));
 });
 
-describe.each([true, false])("Codex in its sandbox (direct mode: %s)", (direct) => {
+describe.each([true, false])("Codex in a sandbox that it cannot lend (direct mode: %s)", (direct) => {
   const start = (check) => onCodex(filesWith(check), { direct, sandbox: "workspace-write" });
   // The sandbox's shell has another PATH, and keeps `node --test` from reading the output of its own children.
   const TEST = `${process.execPath} test/sum.test.mjs`;

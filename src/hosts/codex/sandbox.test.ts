@@ -41,6 +41,8 @@ test.for([
   ["codex -s workspace-write -c model=gpt", false],
   ["codex -p strict", true],
   ["codex -c shell_environment_policy.inherit=core", true],
+  ["codex -c default_permissions=mine", true],
+  ["codex mend the permissions", false],
   ["codex --enable network_proxy", true],
   ["codex exec --ignore-user-config", true],
 ])("`%s` has a setting that `codex sandbox` would miss: %s", ([command, expected]) => {

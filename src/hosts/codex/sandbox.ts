@@ -15,7 +15,7 @@ import { codexHomeOf, latestTurn } from "./rollout.ts";
 /** The first version on which both sandboxes were compared. */
 const EARLIEST_VERSION = "0.177";
 /** `codex sandbox` takes the environment's policy and the proxy from the config files, and would miss these. */
-const UNSEEN_SETTING = /^(-p|--profile|--ignore-user-config)|^\S*(shell_environment_policy|network_proxy|permissions)/;
+const UNSEEN_SETTING = /^(-p|--profile|--ignore-user-config)|shell_environment_policy|network_proxy|permissions.*=/s;
 /** Another client of Codex's server may give a thread settings of its own, which no rollout has. */
 const OWN_CLIENT = /^codex[-_ ]/i;
 
