@@ -395,11 +395,36 @@ describe("what it writes", () => {
       expect(agent.shell(command).held, command).toBe(true);
   });
 
+  test.each(["survey.json", "results.json"])("is not %s, which a person saves during every run", async (name) => {
+    const { repo, agent, run } = backgroundWork({ test: gated("unlink .git/go") });
+    let pids = await run.start();
+    for (const draft of ["one", "two"]) {
+      if (draft === "two") pids = await run.begun();
+      repo.person(`echo ${draft} > ${name}`);
+      run.release();
+    }
+    await run.gone(pids);
+
+    expect(repo.standing().status).toBe("stale");
+    expect(agent.prompt("Tidy up").told).toContain(`test gave no proof, as ${name} changed while it ran`);
+    expect(agent.shell(`rm ${name}`).held).toBe(true);
+  });
+
+  test("keeps no failure from being told, nor a pass from counting if it is the same each time", async () => {
+    const failing = backgroundWork({ test: gated(`${WRITES}; false`) });
+    await failing.run.toEnd();
+    expect(failing.agent.prompt("Go on").said).toContain("After you stopped, test failed");
+
+    const { repo, run } = backgroundWork({ test: gated("echo same > seen.txt") });
+    await run.toEnd();
+    expect(repo.standing().status).toBe("passed");
+  });
+
   test("is no change of the turn and no loss, though a command of the agent's ran beside it", async () => {
     const writesAndWaits = `${WRITES}; touch .git/wrote; while [ -e .git/hold ]; do sleep 0.02; done`;
     const { repo, agent, run } = backgroundWork({ test: gated(writesAndWaits), lint: counting("lint") });
-    await run.toEnd({ names: ["test"] });
-    expect(repo.runs()).toEqual(["test", "test"]);
+    repo.write(".git/go", "");
+    expect(repo.check("test").status).toBe("passed");
     repo.person("echo mine > run.log; echo more >> README.md; rm .git/pid .git/wrote; touch .git/hold");
 
     const pids = await run.start({ names: ["test"] });

@@ -19,7 +19,10 @@ export function resultFor(repo: Repo, receipt: Receipt, listener: Listener): Lat
   if (!check) return undefined;
 
   const result = { check: check.name, receipt: receipt.id, forAgent: false, forPerson: true };
-  if (receipt.outcome === "passed") return findingsOn(repo, check, listener).length > 0 ? result : undefined;
+  if (receipt.outcome === "passed") {
+    const isWorthTelling = receipt.disturbed.length > 0 || findingsOn(repo, check, listener).length > 0;
+    return isWorthTelling && !receipt.part ? result : undefined;
+  }
   if (receipt.outcome === "blocked" || receipt.outcome === "interrupted") return result;
 
   const { failing = [], failed = 0 } = receipt.tests ?? {};
@@ -104,7 +107,7 @@ function lateOf(repo: Repo, name: SessionName, result: LateResult): Late | undef
 
   const judged = judge(repo, present);
   const hasPassed = judged.standingOf(check).status === "passed";
-  if (hasPassed !== (receipt.outcome === "passed")) return undefined;
+  if (hasPassed !== (receipt.outcome === "passed" && receipt.disturbed.length === 0)) return undefined;
   if (hasPassed) {
     const findings = findingsOn(repo, check, name);
     return findings.length > 0 ? { ...late, findings, changed: [] } : undefined;

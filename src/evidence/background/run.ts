@@ -88,7 +88,9 @@ async function work({ id, open, signal, limit, quit }: BackgroundProcess, job: J
 
 /** Gives each session that waits for the check its result, or leaves the check for its next stop. */
 function settle(repo: Repo, id: string, job: Job, { receipt, cut }: EndedCheck): void {
-  const isSpoilt = cut === "edited" || (cut === undefined && Boolean(receipt?.disturbed.length));
+  // A file that is only suspected may be written by every run, so to try again would never give a result.
+  const wasEdited = receipt !== undefined && receipt.disturbed.length > receipt.suspected.length;
+  const isSpoilt = cut === "edited" || (cut === undefined && wasEdited);
   const waiting = readState(repo.evidenceStore)?.sessions.filter(({ checks }) => checks.includes(job.check)) ?? [];
   const results = waiting.map((name) => ({
     name,

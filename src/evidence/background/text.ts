@@ -35,6 +35,8 @@ export function lateLine(late: Late): string {
   const opening = `${TAG} In the background, ${plain(check.name)}`;
   if (receipt.outcome === "interrupted")
     return `${opening} was ended after ${formatDuration(receipt.duration)}. Run \`holdstrue check\` before you push.`;
+  if (receipt.outcome === "passed" && receipt.disturbed.length > 0)
+    return `${opening} gave no proof, as ${listOf(receipt.disturbed)} changed while it ran. If the check writes that, have git ignore it, or run \`holdstrue check\` once.`;
   if (receipt.outcome === "passed")
     return `${opening} passed with findings: ${plain(findings[0]?.message ?? "", 200)}${findings.length > 1 ? ` \`holdstrue check --status\` lists ${findings.length - 1} more.` : ""}`;
 

@@ -68,7 +68,6 @@ function editFinder(repo: Repo, check: NamedCheck, start: Scan): (present: Scan)
 
     const tracked = (present.trackingOf(path) ?? start.trackingOf(path)) === "tracked";
     const origin = originOf({ path, tracked, again: false });
-    // A person who saved a draft during two runs in a row would make it pass for the check's own file.
     const isDraft = origin === "perhaps" && before !== "" && (isWrittenByHand(path) || path.endsWith(".json"));
     return origin === "edit" || isDraft;
   }

@@ -3,7 +3,8 @@ import type { Check } from "../../config/config.ts";
 import { matcherOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
-import { isCache, isCode, isInToolFolder, isReport, originOf, type WriteOrigin } from "./own-files.ts";
+import { isCache, isCode, isInToolFolder, isReport, isToolsByName, originOf, type WriteOrigin } from "./own-files.ts";
+import type { Receipt } from "./receipt.ts";
 
 /** The files that checks have written and git does not ignore. */
 interface Outputs {
@@ -35,6 +36,8 @@ export interface Moves {
   readonly touched: readonly string[];
   /** Whether nothing ran with the check that could have written files. */
   readonly alone: boolean;
+  /** A person is at work beside such a run, and may save a file during any number of them. */
+  readonly inBackground: boolean;
 }
 
 /** Tells a check's own files from edits that were made while it ran, and remembers its own. */
@@ -43,7 +46,7 @@ export function sortMoves(
   check: Check,
   present: Scan,
   moves: Moves,
-  previous: RunWrites | undefined,
+  previous: Receipt | undefined,
 ): RunWrites {
   const known = readOutputs(repo);
   const isDeclared = matcherOf(check.outputs, check.cwd);
@@ -57,9 +60,12 @@ export function sortMoves(
     if (owner === null || owner === check.name) return owner === null ? "report" : "product";
     if (!moves.alone) return "edit";
 
-    const again = lastTime.has(path);
+    const again = lastTime.has(path) && !moves.inBackground && previous?.by.kind !== "background";
     const origin = originOf({ path, again, tracked: present.trackingOf(path) === "tracked" });
-    return origin === "edit" && again && !changed.has(path) ? "rewritten" : origin;
+    const isOwn = origin === "report" || origin === "product";
+    if (isOwn && (!moves.inBackground || isToolsByName(path))) return origin;
+    if (lastTime.has(path) && !changed.has(path)) return "rewritten";
+    return isOwn ? "perhaps" : origin;
   }
 
   const paths = [...new Set([...changed, ...moves.touched])].filter((path) => !isDisposable(path));

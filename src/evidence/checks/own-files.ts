@@ -1,4 +1,5 @@
 /** What a file's name and state say of whether a check, and not a person, wrote it. Nothing else does. */
+import { isReport as isKnownReport, isRebuilt } from "../../tree/snapshots/rebuilt.ts";
 import { isTestPath } from "../test-source/paths.ts";
 
 /** A file that was written while a check ran. */
@@ -49,6 +50,11 @@ export function isInToolFolder(path: string): boolean {
 export function isReport(path: string): boolean {
   if (isInToolFolder(path)) return true;
   return !isCode(path) && (isIn(REPORT_FOLDER, path) || (REPORT_NAME.test(path) && !SOURCE_FOLDER.test(path)));
+}
+
+/** Whether nobody would give their own file this name, as they might `results.json` or `build/release.js`. */
+export function isToolsByName(path: string): boolean {
+  return isInToolFolder(path) || isKnownReport(path) || isRebuilt(path, false) || /\.(log|tap)$/.test(path);
 }
 
 export function originOf({ path, tracked, again }: WrittenFile): WriteOrigin {

@@ -57,7 +57,8 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
     ({ outcome }) => !/interrupted|blocked/.test(outcome),
   );
   const touched = [...writtenSince(runStart, present), ...movedSince(runStart, present, ending.mayMove ?? false)];
-  const writes = sortMoves(repo, check, present, { changed, touched, alone }, previous);
+  const moves = { changed, touched, alone, inBackground: by.kind === "background" };
+  const writes = sortMoves(repo, check, present, moves, previous);
   const behind = besidesInputs(repo, check);
   const covers = coveredBy(coverageOf(check, behind));
 

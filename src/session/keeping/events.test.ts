@@ -288,7 +288,7 @@ test("a file that the agent has only added to is named, and none of it shown", (
 });
 
 test("what the checks at a stop lose is told above their verdict", async () => {
-  const config = "checks: { tidy: 'rm -f notes.md' }\n";
+  const config = "checks: { tidy: 'rm -f notes.md' }\nstop: strict\n";
   const repo = repository({ "a.ts": CONFIG, ".gitignore": "notes.md\n", ".holdstrue/config.yaml": config });
   repo.holdstrue(["trust"]);
   repo.person("echo idea > notes.md");
