@@ -1,6 +1,7 @@
 /** All that a model or a person reads about checks. */
 
 import type { Check } from "../config/config.ts";
+import { shellQuote } from "../shell/quote.ts";
 import { counted } from "../text/numbers.ts";
 import { listOf, plain, quote, TAG } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
@@ -34,8 +35,7 @@ export function describeNear(standing: Standing, isRunning: boolean): string {
   const { status, passingTests } = standing;
   if (passingTests)
     return `${testsThatPass(passingTests, "", "near the change ")}; the whole suite ${isRunning ? "is running" : "has not run"}`;
-  if (!isRunning) return describe(standing);
-  return status === "failed" ? describe(standing) : "running in the background";
+  return isRunning && status !== "failed" ? "running in the background" : describe(standing);
 }
 
 function describeStatus({ check, status, because, receipt, changed }: Standing, named: boolean): string {
@@ -96,6 +96,21 @@ export interface Look {
   readonly standing: Standing;
   readonly earlier?: "same" | "different";
   readonly findings: readonly Finding[];
+  readonly hindrance?: keyof typeof HINDRANCES;
+}
+
+/** Why neither a stop nor the background run proves a check, and when a person should. */
+const HINDRANCES = {
+  "untimed build": ["It builds, and a stop starts no build that has never been timed.", "once"],
+  build: ["It builds, so it cannot run whole in the background.", "to prove it"],
+  "too long": ["It takes over 15 minutes.", "before you push"],
+} as const;
+
+function adviceOn({ standing, hindrance }: Look): string {
+  if (!hindrance) return "";
+
+  const [why, when] = HINDRANCES[hindrance];
+  return `. ${why} Run \`holdstrue check ${plain(shellQuote(standing.check.name))}\` ${when}.`;
 }
 
 /** For the agent, when it is sent back. `asked` pairs each check that it must run with the command for it. */
@@ -145,14 +160,15 @@ export const IN_OWN_SANDBOX =
 export function verdictOn(looks: readonly Look[], running: readonly string[]): string {
   const passed = looks.every(({ standing }) => standing.status === "passed");
   const clean = looks.every(({ findings }) => findings.length === 0);
-  const lines = looks.map(({ standing, earlier, findings }) => {
+  const lines = looks.map((look) => {
+    const { standing, earlier, findings } = look;
     const isRunning = running.includes(standing.check.name);
     const state =
       standing.status === "passed" && findings.length > 0 ? "passed with findings" : describeNear(standing, isRunning);
     const age =
       earlier === "same" ? "; it failed so before this turn too" : earlier ? "" : "; this may predate this work";
     const rest = isRunning ? "; the whole suite is running" : "";
-    return `${plain(standing.check.name)}: ${state}${standing.status === "failed" ? age + rest : ""}`;
+    return `${plain(standing.check.name)}: ${state}${standing.status === "failed" ? age + rest : adviceOn(look)}`;
   });
   if (passed && clean) return `${TAG} Verified. ${lines.join("; ")}`;
 

@@ -28,11 +28,14 @@ export function withLateResults(repo: Repo, event: Event, state: BackgroundState
   const results = event.agent === "" ? (listenerIn(state, event)?.results ?? []) : [];
   const agent = event.kind === "start" || event.kind === "prompt" || event.kind === "before" || event.kind === "after";
   const person = agent || (event.kind === "stop" && !answer.sendBack);
-  if (!results.some(({ forAgent, forPerson }) => (forAgent && (agent || answer.sendBack)) || (forPerson && person)))
-    return answer;
+  if (!results.some(({ forAgent, forPerson }) => (forAgent && agent) || (forPerson && person))) return answer;
 
-  const shownToAgent = answer.sendBack ?? ownOutputIn(event);
-  const heard = takeResults(repo, event, { agent, person, shownToAgent, shownToPerson: answer.tell });
+  const heard = takeResults(repo, event, {
+    agent,
+    person,
+    shownToAgent: ownOutputIn(event),
+    shownToPerson: answer.tell,
+  });
   return { ...answer, ...joined(answer, heard) };
 }
 

@@ -5,7 +5,7 @@ import { alertPath } from "../../src/evidence/background/alert.ts";
 import { mayClash } from "../../src/evidence/background/clash.ts";
 import { BACKGROUND_VARIABLE, changeState } from "../../src/evidence/background/control.ts";
 import { runInBackground } from "../../src/evidence/background/run.ts";
-import { hasChecksLeft } from "../../src/evidence/background/state.ts";
+import { checksLeft } from "../../src/evidence/background/state.ts";
 import { takeAlert, takeWake } from "../../src/evidence/background/wake.ts";
 import { expectedDuration, receiptsOf } from "../../src/evidence/checks/receipt.ts";
 import { updateWork } from "../../src/evidence/stop/work.ts";
@@ -117,7 +117,7 @@ describe("the run", () => {
 
     await runInBackground({ id: "limited", open: run.open, signal: new AbortController().signal, limit: 400 });
     expect(expectedDuration(receiptsOf(evidenceStore, "test"))).toBeGreaterThan(400);
-    expect(hasChecksLeft(evidenceStore, nameOf(agent))).toBe(false);
+    expect(checksLeft(evidenceStore, nameOf(agent))).toEqual([]);
     expect(agent.prompt("Go on")).toMatchObject({ said: "", told: expect.stringContaining("test was ended after") });
   });
 });
@@ -135,7 +135,7 @@ describe("it gives way", () => {
     repo.write("src/sum.mjs", BROKEN_SUM);
     await run.gone(pids);
     expect(run.outcomes()).toEqual(["interrupted"]);
-    expect(hasChecksLeft(run.open().evidenceStore, nameOf(agent))).toBe(true);
+    expect(checksLeft(run.open().evidenceStore, nameOf(agent))).toEqual(["test"]);
 
     await run.start({ names: [] });
     expect(run.running()).toEqual(["test"]);
@@ -292,6 +292,18 @@ describe("a late failure", () => {
     expect(run.outcomes()).toEqual(["failed"]);
     expect(all + agent.shell("true").said).not.toContain("After you stopped");
     expect(told).toContain("In the background, test failed");
+  });
+
+  test("is not told to an agent that a stop has sent back for it before the result was stored", async () => {
+    const { agent, run } = brokenWork();
+    await run.toEnd();
+    const { evidenceStore } = run.open();
+    const { sessions } = run.state();
+    changeState(evidenceStore, (state) => state.sessions.splice(0));
+    expect((await agent.stop()).back).toContain("adds two numbers");
+
+    changeState(evidenceStore, (state) => state.sessions.push(...sessions));
+    expect(agent.shell("true").said).toBe("");
   });
 
   test("is not told once the check has passed", async () => {

@@ -82,7 +82,7 @@ describe("at a stop", () => {
     const build = `${counting("build")}; rm -rf dist; if test -e .git/slow; then sleep 3; fi; mkdir dist`;
     const { repo, agent } = atWork({ build }, { stop: "2s", files: { ".gitignore": "dist\n" } });
     agent.write("src/sum.mjs", `${SUM}// one\n`);
-    expect((await agent.stop()).told).toContain("build: not run");
+    expect((await agent.stop()).told).toMatch(/build: not run.*never been timed. Run `holdstrue check build` once.$/);
     expect([repo.runs(), repo.standing().running]).toEqual([[], false]);
 
     repo.check();
@@ -90,6 +90,93 @@ describe("at a stop", () => {
     agent.write("src/sum.mjs", `${SUM}// two\n`);
     expect((await agent.stop()).told).toContain("Verified");
     expect(existsSync(repo.path("dist"))).toBe(true);
+  });
+
+  test("a check of over 15 minutes is left for the push, and the person is told so", async () => {
+    const { repo, agent } = atWork({ test: "./run-all" });
+    const call = { tool_name: "Bash", tool_input: { command: "./run-all" }, tool_use_id: "slow" };
+    agent.hook("PreToolUse", call);
+    agent.hook("PostToolUse", { ...call, tool_response: { stdout: "" }, duration_ms: 1_000_000 });
+    agent.write("src/sum.mjs", `${SUM}// one\n`);
+
+    expect((await agent.stop()).told).toContain("over 15 minutes. Run `holdstrue check test` before you push.");
+    expect(repo.standing().running).toBe(false);
+  });
+
+  test("nothing is verified while earlier work waits for a check", async () => {
+    const slow = { run: "until test -e .git/go; do sleep 0.1; done; ./absent", inputs: "src" };
+    const { repo, agent } = atWork({ slow, docs: { run: "exit 0", inputs: "*.md" } }, { stop: "1s" });
+    const stopAfterProse = async (text) => {
+      agent.prompt("Now the docs");
+      agent.write("README.md", text);
+      repo.check("docs");
+      return (await agent.stop()).told;
+    };
+    agent.write("src/sum.mjs", `${SUM}// one\n`);
+    await agent.stop();
+    expect(await stopAfterProse("# One\n")).toMatch(/not verified yet.\ndocs: passed\nslow: running in the background/);
+
+    repo.write(".git/go", "");
+    await expect.poll(() => repo.standing().running, { timeout: 30_000 }).toBe(false);
+    expect(await stopAfterProse("# Two\n")).toMatch(/is unverified.\ndocs: passed\nslow: blocked/);
+  });
+
+  test("a test that failed only alone is news when it fails in the background", async () => {
+    const files = {
+      "test/sum.test.mjs": testFile("needs a server", "assert.ok(process.env.UP);", 'import "../src/sum.mjs";'),
+    };
+    const run = "UP=$(cat .git/up) node --test";
+    const { repo, agent } = atWork({ test: { run, related: "node --test {files}" } }, { files });
+    repo.write(".git/up", "1");
+    agent.write("src/sum.mjs", `${SUM}// one\n`);
+    repo.check("--related");
+    expect(repo.check().status).toBe("passed");
+    await agent.stop();
+
+    repo.write(".git/up", "");
+    agent.prompt("More");
+    agent.write("README.md", "# More\n");
+    await agent.stop();
+    await expect.poll(() => repo.standing().running, { timeout: 30_000 }).toBe(false);
+    expect(agent.prompt("Go on").said).toContain("needs a server");
+  });
+
+  describe("the tests behind a build", () => {
+    const FAR = `import { existsSync, writeFileSync } from "node:fs";
+if (process.env.HOLDSTRUE_BACKGROUND) writeFileSync(".git/begun", "");
+while (process.env.HOLDSTRUE_BACKGROUND && !existsSync(".git/go")) await new Promise((go) => setTimeout(go, 20));`;
+
+    /** The far test is too big for the first batch, and the build takes the time that a second would need. */
+    async function afterStop() {
+      const scripts = { pretest: "node build.mjs", test: "node --test" };
+      const build = `import fs from "node:fs"; fs.appendFileSync(".git/runs", "build\\n");
+if (!fs.existsSync(".git/begun")) await new Promise((go) => setTimeout(go, 4000));`;
+      const files = {
+        "package.json": JSON.stringify({ scripts }),
+        "build.mjs": build,
+        "test/far.test.mjs": testFile("is far", "assert.fail();", FAR),
+      };
+      const world = atWork({ test: "npm test" }, { files });
+      world.agent.write("src/sum.mjs", SUM.replace("a + b", "b + a"));
+      expect((await world.agent.stop()).told).toContain("the whole suite is running. It builds");
+      await expect.poll(() => existsSync(world.repo.path(".git/begun")), { timeout: 30_000 }).toBe(true);
+      return world;
+    }
+
+    test("go on in the background without it, and their failure is told", async () => {
+      const { repo, agent } = await afterStop();
+      repo.write(".git/go", "");
+      await expect.poll(() => repo.standing().running, { timeout: 30_000 }).toBe(false);
+
+      expect(agent.prompt("Go on").said).toMatch(/failed in the background[\s\S]*is far/);
+      expect(repo.runs()).toEqual(["build"]);
+    });
+
+    test("give way to a whole run, which does not wait for them", async () => {
+      const { repo } = await afterStop();
+
+      expect(repo.check()).toMatchObject({ status: "failed", running: false, receipt: { part: false } });
+    });
   });
 
   test("an agent in a sandbox is asked for the related tests of a suite that does not fit", async () => {

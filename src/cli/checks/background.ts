@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { BACKGROUND_VARIABLE } from "../../evidence/background/control.ts";
-import { BACKGROUND_LIMIT_MS, runInBackground } from "../../evidence/background/run.ts";
-import { BACKGROUND_COMMAND } from "../../evidence/background/start.ts";
+import { runInBackground } from "../../evidence/background/run.ts";
+import { BACKGROUND_COMMAND, BACKGROUND_LIMIT_MS } from "../../evidence/background/start.ts";
 import { forgetWakeCommands } from "../../evidence/background/wake.ts";
 import { thisProgram } from "../../program.ts";
 import { faultFolders } from "../../session/live.ts";

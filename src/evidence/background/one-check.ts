@@ -4,10 +4,12 @@ import type { Repo } from "../../tree/repo.ts";
 import { scan } from "../../tree/scan.ts";
 import { lowerChildSessions } from "../../workspace/priority.ts";
 import { endMarked } from "../../workspace/processes.ts";
+import { isBuild } from "../checks/built.ts";
 import { isAnyCheckRunning } from "../checks/lock.ts";
 import type { Receipt, Runner } from "../checks/receipt.ts";
 import { runCheck } from "../checks/run.ts";
 import { judge } from "../checks/standing.ts";
+import { runOtherTests } from "./behind-build.ts";
 import { BACKGROUND_VARIABLE } from "./control.ts";
 import { editOfInputs } from "./watch.ts";
 import { followWrites, type WriteFollower } from "./writes.ts";
@@ -32,7 +34,7 @@ interface Terms {
   readonly isWanted: () => boolean;
 }
 
-/** Runs a check whole once no other is running, and leaves none of its processes. */
+/** Runs a check once no other is running, whole unless it builds, and leaves none of its processes. */
 export async function runUntilCut(repo: Repo, check: NamedCheck, terms: Terms): Promise<EndedCheck> {
   const { id, by, askedAt, limit, isWanted } = terms;
   const ending = new AbortController();
@@ -58,7 +60,10 @@ export async function runUntilCut(repo: Repo, check: NamedCheck, terms: Terms): 
     );
 
     const onStart = () => void setImmediate(lowerChildSessions);
-    const ran = await runCheck(repo, check, askedAt, { by, signal, onStart }, present);
+    const running = { by, signal, onStart };
+    const ran = isBuild(repo, check)
+      ? await runOtherTests(repo, check, running, present)
+      : await runCheck(repo, check, askedAt, running, present);
     return { receipt: ran?.receipt, cut: !ran || ran.receipt.outcome === "interrupted" ? signal.reason : undefined };
   } finally {
     clearTimeout(tooLong);

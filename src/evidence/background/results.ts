@@ -1,14 +1,15 @@
 /** Who is to hear of a background run's result, and what they hear. */
+import { basename } from "node:path";
 import type { NamedCheck } from "../../config/trust.ts";
 import { orUndefined } from "../../text/errors.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan } from "../../tree/scan.ts";
-import { failedAlready } from "../checks/diagnosis.ts";
-import { definitionOf, type Receipt, receiptsOf } from "../checks/receipt.ts";
+import { failedAlready, failuresIn } from "../checks/diagnosis.ts";
+import { definitionOf, type Extent, type Receipt, receiptsOf } from "../checks/receipt.ts";
 import { judge } from "../checks/standing.ts";
 import { type Finding, findingsFor } from "../findings/findings.ts";
 import { startFor } from "../stop/start.ts";
-import type { SessionName } from "../stop/work.ts";
+import { type SessionName, workOf } from "../stop/work.ts";
 import { changeState } from "./control.ts";
 import { type LateResult, type Listener, listenerIn, readState } from "./state.ts";
 import { type Late, lateFailures, lateLine } from "./text.ts";
@@ -20,13 +21,13 @@ export function resultFor(repo: Repo, receipt: Receipt, listener: Listener): Lat
 
   const result = { check: check.name, receipt: receipt.id, forAgent: false, forPerson: true };
   if (receipt.outcome === "passed") {
-    const isWorthTelling = receipt.disturbed.length > 0 || findingsOn(repo, check, listener).length > 0;
-    return isWorthTelling && !receipt.part ? result : undefined;
+    return receipt.disturbed.length > 0 || findingsOn(repo, check, listener).length > 0 ? result : undefined;
   }
   if (receipt.outcome === "blocked" || receipt.outcome === "interrupted") return result;
 
   const { failing = [], failed = 0 } = receipt.tests ?? {};
-  const areKnown = failed > 0 && failing.length >= failed && failing.every((name) => listener.known.includes(name));
+  const known = [...listener.known, ...(receipt.part ? judge(repo, latestScan(repo)).failingAlone(check) : [])];
+  const areKnown = failed > 0 && failing.length >= failed && failing.every((name) => known.includes(name));
   const earlier = receiptsOf(repo.evidenceStore, check.name).find(({ id }) => listener.earlier.includes(id));
   if (areKnown || (earlier && failedAlready(receipt, earlier))) return undefined;
   return { ...result, forAgent: true, isNew: earlier !== undefined };
@@ -55,6 +56,8 @@ export interface Heard {
 export function takeResults(repo: Repo, name: SessionName, audience: Audience): Heard {
   const { evidenceStore } = repo;
   const lates = latesFor(repo, name);
+  // A stop that shared the run may have sent the agent back before the result was stored.
+  const sentBackFor = workOf(evidenceStore, name).returns?.receipts ?? [];
 
   const forAgent: Late[] = [];
   const forPerson: Late[] = [];
@@ -66,7 +69,7 @@ export function takeResults(repo: Repo, name: SessionName, audience: Audience): 
       const late = lates.get(result.receipt);
       if (!late) return !lates.has(result.receipt);
 
-      result.forAgent &&= !shows(audience.shownToAgent, late);
+      result.forAgent &&= !sentBackFor.includes(result.receipt) && !shows(audience.shownToAgent, late);
       result.forPerson &&= !shows(audience.shownToPerson, late);
       if (result.forAgent && audience.agent) forAgent.push(late);
       if (result.forPerson && audience.person) forPerson.push(late);
@@ -91,14 +94,9 @@ export function latesFor(repo: Repo, name: SessionName): Map<string, Late | unde
 /** Undefined if a later run, or a change of the check, has made it no news. */
 function lateOf(repo: Repo, name: SessionName, result: LateResult): Late | undefined {
   const check = repo.config.checks.find((each) => each.name === result.check);
-  const receipts = receiptsOf(repo.evidenceStore, result.check);
-  const index = receipts.findIndex(({ id }) => id === result.receipt);
-  const receipt = receipts[index];
+  const receipt = repo.evidenceStore.readRecord<Receipt>(`${result.receipt}.json`, 1);
   if (!check || receipt?.definition !== definitionOf(check)) return undefined;
-
-  const isOwnVerdict = ({ by, outcome }: Receipt) =>
-    outcome === "failed" && by.session === name.session && by.kind !== "background";
-  if (receipts.slice(0, index).some((later) => later.outcome === "passed" || isOwnVerdict(later))) return undefined;
+  if (isOvertaken(repo, name, receipt)) return undefined;
 
   const late = { check, receipt, earlier: result.isNew ? ("different" as const) : undefined, findings: [] };
   // A tool hook may have no time to look at every file.
@@ -118,6 +116,20 @@ function lateOf(repo: Repo, name: SessionName, result: LateResult): Late | undef
     ...late,
     changed: freshness.status === "current" ? [] : freshness.status === "stale" ? freshness.files : undefined,
   };
+}
+
+/** Whether the check has passed since, or the session has seen it fail for itself. */
+function isOvertaken({ evidenceStore }: Repo, { session }: SessionName, receipt: Receipt): boolean {
+  const later = (extent: Extent) =>
+    receiptsOf(evidenceStore, receipt.check, extent).filter(({ id }) => basename(id) > basename(receipt.id));
+  const isOwnFailure = ({ by, outcome }: Receipt) =>
+    outcome === "failed" && by.session === session && by.kind !== "background";
+  const hasSameFailures = (part: Receipt) =>
+    receipt.outcome === "failed" && failuresIn(receipt).every((name) => failuresIn(part).includes(name));
+  return (
+    later("receipts").some((each) => each.outcome === "passed" || isOwnFailure(each)) ||
+    later("parts").some((each) => isOwnFailure(each) && hasSameFailures(each))
+  );
 }
 
 /** Whether a text tells of this very failure, as that of a caller who has shared the run does. */

@@ -11,9 +11,6 @@ import { backgroundCheck } from "./start.ts";
 import { type BackgroundState, type Listener, listenerIn, readState, statePath } from "./state.ts";
 import { raiseAlert } from "./wake.ts";
 
-/** A check that takes longer is left for the push. */
-export const BACKGROUND_LIMIT_MS = 15 * 60 * 1000;
-
 const BEAT_MS = 1000;
 
 export interface BackgroundProcess {

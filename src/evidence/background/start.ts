@@ -9,14 +9,18 @@ import { startDetached } from "../../workspace/process.ts";
 import { nameOfProcess } from "../../workspace/processes.ts";
 import { storeFolder } from "../../workspace/repository.ts";
 import { isBuild } from "../checks/built.ts";
-import { type Judge, judge } from "../checks/standing.ts";
+import { isOpen, type Judge, judge } from "../checks/standing.ts";
 import { type SessionName, workOf } from "../stop/work.ts";
+import { builtSuites } from "./behind-build.ts";
 import { BACKGROUND_VARIABLE, changeState, liveRun, makeWay } from "./control.ts";
 import { type BackgroundRun, type BackgroundState, type Listener, listenerIn, readState } from "./state.ts";
 import { keepWakeCommand } from "./wake.ts";
 
 /** The hidden command that is the background run. */
 export const BACKGROUND_COMMAND = "run-in-background";
+
+/** A check that takes longer is left for the push. */
+export const BACKGROUND_LIMIT_MS = 15 * 60 * 1000;
 
 export interface BackgroundRequest extends SessionName {
   /** The id of the process with whose death the session is over. Without one, nothing is started. */
@@ -33,13 +37,13 @@ export interface BackgroundRequest extends SessionName {
   readonly wakeCommand?: readonly string[];
 }
 
-/** The check of that name, if the trusted config lets it run after a stop. */
+/** The check of that name, if the trusted config lets it run after a stop. Of a build, only the tests can. */
 export function backgroundCheck(repo: Repo, name: string): NamedCheck | undefined {
   const { config } = repo;
   const check = config.checks.find((each) => each.name === name);
   if (!check || check.doubt || check.removed || check.when !== "stop") return undefined;
   if (config.background === false || config.verify === "ask" || config.stop === "off") return undefined;
-  return isBuild(repo, check) ? undefined : check;
+  return !isBuild(repo, check) || builtSuites(repo, check, latestScan(repo)).length > 0 ? check : undefined;
 }
 
 /** Starts the worktree's background run, or joins it. Returns whether it now has work for this session. Never throws. */
@@ -63,7 +67,9 @@ function startOrJoin(repo: Repo, request: BackgroundRequest): boolean {
   const asked = request.checks.flatMap(({ name }) => backgroundCheck(repo, name) ?? []);
   const left = (before?.checks ?? [])
     .flatMap((name) => backgroundCheck(repo, name) ?? [])
-    .filter((check) => !hasWholeResult(judged, check));
+    .filter((check) => isOpen(judged.standingOf(check)))
+    // What the run gave way to may have removed what was built.
+    .filter((check) => !isBuild(repo, check) || (before?.askedAt !== undefined && liveRun(evidenceStore)));
   const checks = [...new Set([...asked, ...left].map(({ name }) => name))];
   const earlier = [...asked, ...left].flatMap((check) => earlierReceipt(repo, request, judged, check));
 
@@ -96,11 +102,6 @@ function listenTo(state: BackgroundState, { host, session }: SessionName, hostPr
   const listener = { ...(before ?? empty), hostProcess: nameOfProcess(hostProcess) };
   state.sessions = [...state.sessions.filter((each) => each !== before), listener];
   return listener;
-}
-
-function hasWholeResult(judged: Judge, check: NamedCheck): boolean {
-  const { status, receipt } = judged.standingOf(check);
-  return status !== "stale" && status !== "missing" && !receipt?.part;
 }
 
 /** The id of the receipt that says how a check did before this work. A failure that the session brought in is part of that work. */

@@ -72,7 +72,7 @@ export function listenerIn(state: BackgroundState | undefined, name: SessionName
   return state?.sessions.find(({ host, session }) => host === name.host && session === name.session);
 }
 
-/** Whether the background run gave way before it had done what this session asked for. */
-export function hasChecksLeft(evidenceStore: EvidenceStore, name: SessionName): boolean {
-  return (listenerIn(readState(evidenceStore), name)?.checks.length ?? 0) > 0;
+/** What this session has asked for, and the background run has not done. */
+export function checksLeft(evidenceStore: EvidenceStore, name: SessionName): readonly string[] {
+  return listenerIn(readState(evidenceStore), name)?.checks ?? [];
 }

@@ -29,14 +29,16 @@ export function takeWake(repo: Repo, name: SessionName): boolean {
   if (config.background !== "wake" || promptAt === undefined) return false;
 
   const { returns } = workOf(evidenceStore, name);
-  const reasons = returns?.promptAt === promptAt ? returns.reasons : [];
+  const sincePrompt = returns?.promptAt === promptAt ? returns : undefined;
+  const reasons = sincePrompt?.reasons ?? [];
   if (reasons.length >= MAX_RETURNS) return false;
 
   const fresh = takeOnce(repo, name, "hasWoken", ({ forAgent }) => forAgent)
     .filter(({ changed }) => changed?.length === 0)
     .map(({ receipt }) => failureOf(receipt))
     .filter((reason) => !reasons.flat().includes(reason));
-  return fresh.length > 0 && updateWork(evidenceStore, name, { returns: { promptAt, reasons: [...reasons, fresh] } });
+  const counted = { ...sincePrompt, promptAt, reasons: [...reasons, fresh] };
+  return fresh.length > 0 && updateWork(evidenceStore, name, { returns: counted });
 }
 
 function takeOnce(

@@ -10,6 +10,7 @@ import { withoutRepository } from "../../workspace/git-process.ts";
 import { type Launch, runInGroup } from "../../workspace/process-group.ts";
 import { makeWay } from "../background/control.ts";
 import type { Case } from "../reports/read.ts";
+import { isBuild } from "./built.ts";
 import { Capture } from "./capture.ts";
 import { lockCheck } from "./lock.ts";
 import { hasVerdict, type Receipt, type Runner, receiptsOf } from "./receipt.ts";
@@ -63,6 +64,8 @@ export async function runCheck(
   let hasWaited = false;
   const unlock = await lockCheck(repo.evidenceStore, check.name, running.signal, () => {
     hasWaited = true;
+    // The background run has only some of a build's tests, so there is no result to share.
+    if (isBuild(repo, check)) makeWay(repo);
     running.onWait?.(check);
   });
   if (!unlock) return undefined;

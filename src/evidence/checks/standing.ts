@@ -125,6 +125,11 @@ export function judge(repo: Repo, present: Scan): Judge {
   return { standingOf, receiptsOf: ownReceipts, receiptOn, partsOf, partsOn, failingPartOn, failingAlone, compareFor };
 }
 
+/** Whether a check that could run has no whole run on these files. */
+export function isOpen({ status, receipt }: Standing): boolean {
+  return status === "stale" || status === "missing" || receipt?.part !== undefined;
+}
+
 function hasPassedIn(later: readonly Receipt[], { command, part }: Receipt): boolean {
   const passed = later.flatMap((each) => each.part?.passed ?? []);
   if (part?.failed.length) return part.failed.every((pick) => isAmong(pick, passed));

@@ -32,6 +32,7 @@ test.each([
   ["a build that fits is never ended", timed(2000, { isBuild: true }), PERSON, 0, Infinity],
   ["a build that does not is not begun", timed(10_000, { isBuild: true }), PERSON, 0, undefined],
   ["tests behind a build get the budget", timed(10_000, { isBuild: true, hasSuite: true }), PERSON, 0, Infinity],
+  ["unless they can follow it", timed(10_000, { isBuild: true, hasSuite: true, isBuilt: true }), PERSON, 0, undefined],
   ["no person waits for an untimed build", untimed({ isBuild: true }), PERSON, 0, undefined],
   ["a headless session does", untimed({ isBuild: true }), HEADLESS, 0, Infinity],
   ["but not for untimed tests behind it", untimed({ isBuild: true, hasSuite: true }), HEADLESS, 0, undefined],

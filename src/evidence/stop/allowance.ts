@@ -23,6 +23,8 @@ export interface Cost extends Timing {
   /** A build is never ended halfway, and never runs in the background. */
   readonly isBuild: boolean;
   readonly hasSuite: boolean;
+  /** Whether this stop has run the build before its tests, which can then go on in the background. */
+  readonly isBuilt?: boolean;
 }
 
 /** With the hook's own start and end, this keeps a stop under 5 s. */
@@ -78,10 +80,10 @@ export function timeForWhole(
   { budget, patience, isHurried }: StopAllowance,
   elapsed: number,
 ): number | undefined {
-  const { expected, isTimed, isBuild, hasSuite } = cost;
+  const { expected, isTimed, isBuild, hasSuite, isBuilt } = cost;
   const left = budget - elapsed;
-  // Tests behind a build can run at no other time, so they are worth the whole budget.
-  const spare = isBuild && hasSuite ? left : patience - elapsed;
+  // Tests that can run at no other time are worth the whole budget.
+  const spare = isBuild && hasSuite && !isBuilt ? left : patience - elapsed;
 
   if (isTimed) {
     if (expected >= Math.min(left, Math.max(spare, INSTANT_MS))) return undefined;

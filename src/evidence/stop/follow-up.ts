@@ -1,29 +1,55 @@
-/** Hands the checks that a stop has left without a verdict to the background run. */
+/** Hands the checks that a stop has left without a verdict to the background run, and knows which it cannot. */
+import type { NamedCheck } from "../../config/trust.ts";
 import type { Repo } from "../../tree/repo.ts";
+import type { Scan } from "../../tree/scan.ts";
+import { builtSuites } from "../background/behind-build.ts";
 import { runningInBackground } from "../background/control.ts";
-import { type BackgroundRequest, startBackground } from "../background/start.ts";
+import { BACKGROUND_LIMIT_MS, type BackgroundRequest, startBackground } from "../background/start.ts";
+import { isBuild } from "../checks/built.ts";
+import { failuresIn } from "../checks/diagnosis.ts";
 import { expectedDuration } from "../checks/receipt.ts";
 import { runsTests } from "../checks/runs-tests.ts";
-import type { Judge } from "../checks/standing.ts";
+import { isOpen, type Judge, type Standing } from "../checks/standing.ts";
+import type { Look } from "../text.ts";
+import { timingOf } from "./allowance.ts";
 import type { Touched } from "./runs.ts";
 
-/** A longer check is left for the push. */
-const MAX_EXPECTED_MS = 15 * 60 * 1000;
-
-export type FollowUp = Omit<BackgroundRequest, "checks" | "known">;
+interface FollowUp extends Omit<BackgroundRequest, "checks" | "known"> {
+  /** When the stop began. */
+  readonly startedAt: number;
+  readonly present: Scan;
+}
 
 /** Returns the names of the checks that are running. The tests go first, so that no linter keeps them waiting. */
-export function followUp(repo: Repo, judged: Judge, touched: readonly Touched[], request: FollowUp): string[] {
+export function followUp(repo: Repo, judged: Judge, touched: readonly Touched[], follow: FollowUp): string[] {
+  const { startedAt, present, ...request } = follow;
+  const canRun = (check: NamedCheck) =>
+    !isTooLong(judged, check) && (!isBuild(repo, check) || builtSuites(repo, check, present, startedAt).length > 0);
   const left = touched.filter(({ check }) => {
-    const { status, receipt, because } = judged.standingOf(check);
-    const isOpen =
-      (status === "stale" && because !== "disturbed") || status === "missing" || receipt?.part !== undefined;
-    return isOpen && (expectedDuration(judged.receiptsOf(check)) ?? 0) <= MAX_EXPECTED_MS;
+    const standing = judged.standingOf(check);
+    return isOpen(standing) && standing.because !== "disturbed" && canRun(check);
   });
   const checks = left
     .map(({ check }) => check)
     .sort((a, b) => Number(runsTests(b, judged)) - Number(runsTests(a, judged)));
 
-  const isRunning = startBackground(repo, { ...request, checks, known: left.flatMap(({ known }) => known) });
+  // A test that the agent has mended, or that has failed only alone, is news if it fails in the whole run.
+  const known = left.flatMap(({ check, old }) => {
+    const { status, receipt } = judged.standingOf(check);
+    return status === "failed" && receipt ? [...old, ...failuresIn(receipt)] : old;
+  });
+  const isRunning = startBackground(repo, { ...request, checks, known });
   return isRunning ? runningInBackground(repo).map(({ check }) => check) : [];
+}
+
+/** Why neither a stop nor the background run will prove a check. */
+export function hindranceOf(repo: Repo, judged: Judge, { check, status }: Standing): Look["hindrance"] {
+  if (check.when !== "stop" || (status !== "stale" && status !== "missing")) return undefined;
+  if (isTooLong(judged, check)) return "too long";
+  if (!isBuild(repo, check)) return undefined;
+  return timingOf(judged.receiptsOf(check), false).isTimed ? "build" : "untimed build";
+}
+
+function isTooLong(judged: Judge, check: NamedCheck): boolean {
+  return (expectedDuration(judged.receiptsOf(check)) ?? 0) > BACKGROUND_LIMIT_MS;
 }

@@ -1,4 +1,5 @@
 import { failureOf } from "../checks/diagnosis.ts";
+import type { Receipt } from "../checks/receipt.ts";
 import type { Standing } from "../checks/standing.ts";
 import * as text from "../text.ts";
 
@@ -24,8 +25,8 @@ export interface Stop {
 export interface SendBack {
   readonly text: string;
   readonly reasons: readonly string[];
-  /** The failing tests that it is about. */
-  readonly tests: readonly string[];
+  /** The failed runs that it is about. */
+  readonly receipts: readonly Receipt[];
 }
 
 export const MAX_RETURNS = 3;
@@ -33,16 +34,13 @@ export const MAX_RETURNS = 3;
 /** Sends the agent back for what is new to it. Undefined if it may stop. */
 export function decideStop({ looks, requests, tree, message, returns }: Stop): SendBack | undefined {
   const failures = looks.filter(isOwnFailure);
-  const reasons = [
-    ...failures.flatMap(({ standing }) => (standing.receipt ? failureOf(standing.receipt) : [])),
-    ...requests.map(({ standing }) => `${standing.check.name} ${tree}`),
-  ];
+  const receipts = failures.flatMap(({ standing }) => standing.receipt ?? []);
+  const reasons = [...receipts.map(failureOf), ...requests.map(({ standing }) => `${standing.check.name} ${tree}`)];
   const fresh = reasons.filter((reason) => !returns.flat().includes(reason));
 
   if (fresh.length === 0 || returns.length >= MAX_RETURNS || isQuestion(message)) return undefined;
 
-  const tests = failures.flatMap(({ standing }) => standing.receipt?.tests?.failing ?? []);
-  return { text: text.sendBack(failures, requests), reasons: fresh, tests };
+  return { text: text.sendBack(failures, requests), reasons: fresh, receipts };
 }
 
 function isOwnFailure({ standing: { check, status }, earlier, findings }: text.Look): boolean {

@@ -4,6 +4,7 @@ import type { Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { type Scan, scan } from "../../tree/scan.ts";
+import { builtSuites } from "../background/behind-build.ts";
 import { isBuild } from "../checks/built.ts";
 import type { Runner } from "../checks/receipt.ts";
 import { runCheck } from "../checks/run.ts";
@@ -17,7 +18,9 @@ import { type Cost, isSlow, type StopAllowance, timeForRelated, timeForWhole, ti
 export interface Touched {
   readonly check: NamedCheck;
   readonly changed: readonly string[];
-  /** The names of tests whose failure would be no news. */
+  /** The names of the tests that failed before the work. */
+  readonly old: readonly string[];
+  /** Those, and the others whose failure in a part would be no news. */
   readonly known: readonly string[];
 }
 
@@ -87,9 +90,11 @@ export async function runAtStop(repo: Repo, due: (judged: Judge) => Due[], first
     const ran = await runRelated(repo, check, change, endingAt(until));
     present = ran?.after ?? present;
     if (ran?.failure) return present;
+    if (!ran || !each.isBuild) continue;
+
     // Such a check cannot be tried and ended, so its part must say whether it would fit.
-    if (ran && each.isBuild && !each.isTimed)
-      estimates.set(check, { isTimed: true, expected: (Date.now() - begunAt) / shareRun(repo, check, present) });
+    const expected = each.isTimed ? each.expected : (Date.now() - begunAt) / shareRun(repo, check, present);
+    estimates.set(check, { isTimed: true, expected, isBuilt: builtSuites(repo, check, present, startedAt).length > 0 });
   }
 
   // A check that has passed runs once more if another's output then makes it stale.

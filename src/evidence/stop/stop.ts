@@ -3,19 +3,20 @@ import { verifyMode } from "../../config/config.ts";
 import { idOf } from "../../tree/listings.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan, type Scan } from "../../tree/scan.ts";
-import { hasChecksLeft } from "../background/state.ts";
-import { type Judge, judge } from "../checks/standing.ts";
+import { checksLeft } from "../background/state.ts";
+import { isOpen, type Judge, judge } from "../checks/standing.ts";
 import { findingsFor } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
 import { IN_OWN_SANDBOX, type Look, verdictOn } from "../text.ts";
 import { allowanceOf } from "./allowance.ts";
 import { compareWithStart, oldFailures, type Starts } from "./earlier.ts";
-import { followUp } from "./follow-up.ts";
+import { followUp, hindranceOf } from "./follow-up.ts";
 import { decideStop, type SendBack } from "./guard.ts";
 import { requestsFor } from "./requests.ts";
 import { canFollow, dueAmong, runAtStop, type Touched } from "./runs.ts";
 import { headOf, type Start } from "./start.ts";
 import { changedInTurn, startOf, treeBefore } from "./turn.ts";
+import { noteUnproven, unprovenIn } from "./unproven.ts";
 import { type SessionName, type SessionWork, type TurnWrites, updateWork, workOf } from "./work.ts";
 
 /** What a host can tell of the session that stops. Each is asked only if a check may run, since some take time. */
@@ -56,6 +57,8 @@ interface EndingTurn {
   readonly starts: Starts;
   readonly returns: SessionWork["returns"];
   readonly touched: readonly Touched[];
+  /** The names of the checks that the session's earlier turns changed, and that have not passed since. */
+  readonly unproven: readonly string[];
 }
 
 /** Looks at the checks whose inputs a turn changed, and runs what fits. Undefined if there are none. */
@@ -65,10 +68,12 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
   let judged = judge(opened, present);
   const turn = turnOf(opened, stopping, present, judged);
   const { touched } = turn;
-  if (touched.length === 0 && !hasChecksLeft(opened.evidenceStore, stopping)) return undefined;
+  const left = checksLeft(opened.evidenceStore, stopping);
+  if (touched.length + left.length === 0) return undefined;
 
   const { repo, lent, mayRun } = confined(opened, stopping);
-  const allowance = allowanceOf(repo.config, stopping.isLast?.() ?? false);
+  const hostProcess = stopping.hostProcess?.();
+  const allowance = allowanceOf(repo.config, hostProcess === undefined || (stopping.isLast?.() ?? false));
   const awaited = touched.filter((each) => !mayRun || !canFollow(each, allowance));
   const due = dueAmong(repo, awaited, writes.lastCallAt);
   if (mayRun && due(judged).length > 0) {
@@ -79,7 +84,8 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
     });
   }
 
-  const looks = touched.length > 0 ? looksAt(repo, turn, present, judged) : [];
+  const looks = looksAt(repo, turn, present, judged);
+  noteUnproven(repo, stopping, looks);
   const requests = mayRun ? [] : requestsFor(repo, stopping.program, allowance, judged, due(judged), looks);
   const returns = turn.returns?.reasons ?? [];
   const sendBack = decideStop({ looks, requests, returns, tree: idOf(present.tree), message: stopping.message });
@@ -87,15 +93,14 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
   if (sendBack && countReturn(repo, stopping, turn, sendBack))
     return { kind: "return", text: lent ? `${sendBack.text}\n${IN_OWN_SANDBOX}` : sendBack.text };
 
-  const later = { host, session, sandbox: lent, promptAt: writes.promptAt };
-  const running = mayRun
-    ? followUp(repo, judged, touched, {
-        ...later,
-        hostProcess: stopping.hostProcess?.(),
-        wakeCommand: stopping.wakeCommand?.(),
-      })
-    : [];
-  return looks.length > 0 ? { kind: "stop", text: verdictOn(looks, running) } : undefined;
+  const later = { host, session, hostProcess, sandbox: lent, promptAt: writes.promptAt, startedAt, present };
+  const running = mayRun ? followUp(repo, judged, touched, { ...later, wakeCommand: stopping.wakeCommand?.() }) : [];
+  const isGivenUp = ({ standing }: Look) =>
+    isOpen(standing) && left.includes(standing.check.name) && !running.includes(standing.check.name);
+  if (touched.length === 0 && !looks.some(isGivenUp)) return undefined;
+
+  const explained = looks.map((look) => ({ ...look, hindrance: hindranceOf(repo, judged, look.standing) }));
+  return { kind: "stop", text: verdictOn(mayRun ? explained : looks, running) };
 }
 
 function turnOf(repo: Repo, stopping: Stopping, present: Scan, judged: Judge): EndingTurn {
@@ -114,10 +119,10 @@ function turnOf(repo: Repo, stopping: Stopping, present: Scan, judged: Judge): E
     const changed = check.when === "manual" ? [] : changedFor(check);
     if (changed.length === 0) return [];
 
-    const known = [...oldFailures(judged, check, starts), ...judged.failingAlone(check), ...(returns?.tests ?? [])];
-    return { check, changed, known };
+    const old = oldFailures(judged, check, starts);
+    return { check, changed, old, known: [...old, ...judged.failingAlone(check), ...(returns?.tests ?? [])] };
   });
-  return { start, starts, returns, touched };
+  return { start, starts, returns, touched, unproven: unprovenIn(repo, judged, work) };
 }
 
 /** Unless the config says who runs the checks, they run in the sandbox that the host lends, if it has one to lend. */
@@ -128,19 +133,19 @@ function confined(repo: Repo, { sandboxed, lentSandbox }: StoppingHost) {
   return { repo: { ...repo, config }, lent, mayRun: verifyMode(config, () => sandboxed(repo.home)) === "run" };
 }
 
-/** A check that the turn did not touch is among them only if it still fails. */
-function looksAt(repo: Repo, { start, starts, touched }: EndingTurn, present: Scan, judged: Judge): Look[] {
+/** A check that the turn did not touch is among them only if it still fails, or earlier work still waits for it. */
+function looksAt(repo: Repo, { start, starts, touched, unproven }: EndingTurn, present: Scan, judged: Judge): Look[] {
   const findingsOf = findingsFor(repo, present, judged, start);
   const looks = touched.map(({ check, changed }): Look => {
     const found = judged.standingOf(check);
     const standing = found.status === "missing" ? { ...found, changed } : found;
     return { standing, earlier: compareWithStart(judged, standing, starts), findings: findingsOf(standing) };
   });
-  const failing = repo.config.checks
+  const others = repo.config.checks
     .filter((check) => check.when !== "manual" && !touched.some((each) => each.check === check))
     .map(judged.standingOf)
-    .filter(({ status }) => status === "failed");
-  return [...looks, ...failing.map((standing): Look => ({ standing, earlier: "same", findings: [] }))];
+    .filter(({ check, status }) => status === "failed" || (status !== "passed" && unproven.includes(check.name)));
+  return [...looks, ...others.map((standing): Look => ({ standing, earlier: "same", findings: [] }))];
 }
 
 /** Returns whether it could be kept. */
@@ -151,6 +156,8 @@ function countReturn(
   sendBack: SendBack,
 ): boolean {
   const reasons = [...(returns?.reasons ?? []), sendBack.reasons];
-  const tests = [...(returns?.tests ?? []), ...sendBack.tests];
-  return updateWork(evidenceStore, stopping, { returns: { promptAt: stopping.writes.promptAt, reasons, tests } });
+  const tests = [...(returns?.tests ?? []), ...sendBack.receipts.flatMap((receipt) => receipt.tests?.failing ?? [])];
+  const receipts = [...(returns?.receipts ?? []), ...sendBack.receipts.map(({ id }) => id)];
+  const { promptAt } = stopping.writes;
+  return updateWork(evidenceStore, stopping, { returns: { promptAt, reasons, tests, receipts } });
 }

@@ -27,7 +27,10 @@ export interface SessionWork {
     readonly promptAt: number;
     readonly reasons: readonly (readonly string[])[];
     readonly tests?: readonly string[];
+    readonly receipts?: readonly string[];
   };
+  /** The checks that its work has touched and that had not passed at its latest stop, with the time of that. */
+  readonly unproven?: { readonly at: number; readonly checks: readonly string[] };
   /** The key of the latest config of which the user was told that it is untrusted or broken. */
   readonly toldOf?: string;
 }
