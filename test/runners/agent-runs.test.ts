@@ -114,6 +114,14 @@ def test_slow():
     }
   });
 
+  test("a test that may need another file's imports does not fail the check", () => {
+    const { repo, run } = atWork(PYTEST, FILES);
+    repo.write("tests/test_a.py", "import xml.dom\ndef test_a():\n    pass\n");
+    repo.write("tests/test_b.py", "import xml\ndef test_b():\n    assert xml.dom\n");
+
+    expect(run(`${PYTEST} tests/test_b.py`).outcome).toBe("blocked");
+  });
+
   test("a module that is missing only without `python -m` is no failure of the check", () => {
     const { run } = atWork(PYTEST, FILES);
 

@@ -126,7 +126,7 @@ function isOwnFailure(
   log: string,
 ): boolean {
   const namesTest = failure.picks.every(({ tests }) => tests);
-  if (conditions === "other") return false;
+  if (conditions === "other" || own.missesOthers?.test(log)) return false;
   if (conditions === "respelt" && (!namesTest || IMPORT_FAILED.test(log))) return false;
   // A package alone is also what is left when the name of its failing test is cut off.
   if (own.runner === "go") return namesTest;

@@ -58,7 +58,11 @@ export function dueAmong(repo: Repo, touched: readonly Touched[], lastCallAt: nu
 /** A failure is tried again only if the agent has since done something, which may have mended the environment. */
 function needsRun({ check, status, receipt }: Standing, known: readonly string[], lastCallAt: number): boolean {
   if (check.when !== "stop" || status === "passed" || status === "unknown") return false;
-  if (status === "stale" || !receipt || receipt.startedAt < lastCallAt) return true;
+  if (status === "stale" || !receipt) return true;
+
+  // The agent's own run is noted just before its call is, and that call is nothing new.
+  const ranAt = receipt.startedAt + (receipt.by.kind === "agent" ? receipt.duration : 0);
+  if (ranAt < lastCallAt) return true;
 
   // A part with only known failures says nothing of the other tests.
   const failing = receipt.part ? (receipt.tests?.failing ?? []) : [];
