@@ -97,12 +97,14 @@ export interface Look {
   readonly earlier?: "same" | "different";
   readonly findings: readonly Finding[];
   readonly hindrance?: keyof typeof HINDRANCES;
+  /** For how long the tests nearest the change ran, if they were ended and none has passed. The code may hang. */
+  readonly stalledFor?: number;
 }
 
 /** Why neither a stop nor the background run proves a check, and when a person should. */
 const HINDRANCES = {
   "untimed build": ["It builds, and a stop starts no build that has never been timed.", "once"],
-  build: ["It builds, so it cannot run whole in the background.", "to prove it"],
+  build: ["It builds, so the background run cannot prove it.", "for that"],
   "too long": ["It takes over 15 minutes.", "before you push"],
 } as const;
 
@@ -161,14 +163,16 @@ export function verdictOn(looks: readonly Look[], running: readonly string[]): s
   const passed = looks.every(({ standing }) => standing.status === "passed");
   const clean = looks.every(({ findings }) => findings.length === 0);
   const lines = looks.map((look) => {
-    const { standing, earlier, findings } = look;
+    const { standing, earlier, findings, stalledFor } = look;
     const isRunning = running.includes(standing.check.name);
     const state =
       standing.status === "passed" && findings.length > 0 ? "passed with findings" : describeNear(standing, isRunning);
     const age =
       earlier === "same" ? "; it failed so before this turn too" : earlier ? "" : "; this may predate this work";
     const rest = isRunning ? "; the whole suite is running" : "";
-    return `${plain(standing.check.name)}: ${state}${standing.status === "failed" ? age + rest : adviceOn(look)}`;
+    const stall = stalledFor ? `; the tests near the change did not end in ${formatDuration(stalledFor)}` : "";
+    const more = standing.status === "failed" ? age + rest : stall + adviceOn(look);
+    return `${plain(standing.check.name)}: ${state}${more}`;
   });
   if (passed && clean) return `${TAG} Verified. ${lines.join("; ")}`;
 

@@ -365,6 +365,17 @@ describe("a late failure", () => {
     expect(wakesAfter([["a"], ["b"]])).toBe(true);
   });
 
+  test("wakes no agent, and names the files, if a person's edit came before the run", async () => {
+    const { repo, agent, run } = backgroundWork(undefined, { background: "wake" });
+    const pids = await run.start();
+    repo.person(() => repo.write("src/sum.mjs", BROKEN_SUM));
+    await run.gone(pids);
+    await run.toEnd({ names: [] });
+
+    expect(takeWake(run.open(), nameOf(agent))).toBe(false);
+    expect(agent.prompt("Go on").said).toContain("It may not be yours: someone else had changed src/sum.mjs.");
+  });
+
   test("wakes no agent by default", async () => {
     const { agent, run } = brokenWork({ test: gated("false") });
     await run.toEnd();

@@ -41,6 +41,13 @@ describe("at a stop", () => {
     await expect.poll(() => repo.standing("test").status, { timeout: 30_000 }).toBe("passed");
   });
 
+  test("related tests that hang are ended, and the person is told so", async () => {
+    const { agent } = atWork(CHECKS, { stop: "2s" });
+    agent.write("src/sum.mjs", `${SUM}await new Promise(() => setInterval(() => {}, 1000));\n`);
+
+    expect((await agent.stop()).told).toContain("running in the background; the tests near the change did not end in");
+  });
+
   test("an old failure does not hide a new one", async () => {
     const before = (repo) => {
       repo.write("src/sum.mjs", BROKEN_SUM);

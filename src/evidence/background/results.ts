@@ -26,11 +26,15 @@ export function resultFor(repo: Repo, receipt: Receipt, listener: Listener): Lat
   if (receipt.outcome === "blocked" || receipt.outcome === "interrupted") return result;
 
   const { failing = [], failed = 0 } = receipt.tests ?? {};
-  const known = [...listener.known, ...(receipt.part ? judge(repo, latestScan(repo)).failingAlone(check) : [])];
+  const judged = judge(repo, latestScan(repo));
+  const known = [...listener.known, ...(receipt.part ? judged.failingAlone(check) : [])];
   const areKnown = failed > 0 && failing.length >= failed && failing.every((name) => known.includes(name));
   const earlier = receiptsOf(repo.evidenceStore, check.name).find(({ id }) => listener.earlier.includes(id));
   if (areKnown || (earlier && failedAlready(receipt, earlier))) return undefined;
-  return { ...result, forAgent: true, isNew: earlier !== undefined };
+
+  const sinceWork = judged.compareFor(check, receipt.behind, listener.tree ?? receipt.tree, receipt.tree);
+  const othersEdits = sinceWork.status === "stale" ? sinceWork.files : undefined;
+  return { ...result, forAgent: true, isNew: earlier !== undefined, othersEdits };
 }
 
 function findingsOn(repo: Repo, check: NamedCheck, name: SessionName): readonly Finding[] {
@@ -98,7 +102,8 @@ function lateOf(repo: Repo, name: SessionName, result: LateResult): Late | undef
   if (!check || receipt?.definition !== definitionOf(check)) return undefined;
   if (isOvertaken(repo, name, receipt)) return undefined;
 
-  const late = { check, receipt, earlier: result.isNew ? ("different" as const) : undefined, findings: [] };
+  const earlier = result.isNew ? ("different" as const) : undefined;
+  const late = { check, receipt, earlier, othersEdits: result.othersEdits, findings: [] };
   // A tool hook may have no time to look at every file.
   const present = orUndefined(() => latestScan(repo));
   if (!present) return receipt.outcome === "passed" ? undefined : { ...late, changed: undefined };

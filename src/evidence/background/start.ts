@@ -63,7 +63,8 @@ function startOrJoin(repo: Repo, request: BackgroundRequest): boolean {
   const before = listenerIn(readState(evidenceStore), request);
   if (hostProcess === undefined || (request.checks.length === 0 && !before)) return false;
 
-  const judged = judge(repo, latestScan(repo));
+  const present = latestScan(repo);
+  const judged = judge(repo, present);
   const asked = request.checks.flatMap(({ name }) => backgroundCheck(repo, name) ?? []);
   const left = (before?.checks ?? [])
     .flatMap((name) => backgroundCheck(repo, name) ?? [])
@@ -83,6 +84,7 @@ function startOrJoin(repo: Repo, request: BackgroundRequest): boolean {
     if (asked.length > 0) {
       listener.known = [...request.known];
       listener.earlier = earlier;
+      listener.tree = present.tree;
     }
     if (checks[0] === undefined) return false;
 

@@ -4,6 +4,7 @@
  */
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import type { Tree } from "../../basis/tree.ts";
 import type { EvidenceStore } from "../../store/evidence-store.ts";
 import { statOf } from "../../workspace/files.ts";
 import type { ProcessName } from "../../workspace/processes.ts";
@@ -36,6 +37,8 @@ export interface Listener extends SessionName {
   /** The tests whose failure is no news to it, and the receipts from before its work. */
   known: string[];
   earlier: string[];
+  /** The files as its work left them. */
+  tree?: Tree;
   results: LateResult[];
   /** While its agent is idle: when the person gave the prompt that it has answered. */
   idleAfter?: number;
@@ -47,6 +50,8 @@ export interface LateResult {
   readonly receipt: string;
   /** Whether a receipt from before the session's work shows that it did not fail so then. */
   readonly isNew?: boolean;
+  /** The check's inputs that someone else changed between the session's work and the run. */
+  readonly othersEdits?: readonly string[];
   forAgent: boolean;
   forPerson: boolean;
   hasAlerted?: boolean;

@@ -11,6 +11,8 @@ export interface Late extends Omit<Look, "standing"> {
   readonly receipt: Receipt;
   /** The check's inputs that have changed since it ran. Undefined if that is not known. */
   readonly changed: readonly string[] | undefined;
+  /** Those that someone else changed between the session's work and the run. */
+  readonly othersEdits?: readonly string[];
 }
 
 function lookOf({ check, receipt, earlier, findings }: Late): Look {
@@ -26,7 +28,10 @@ function sinceThen(lates: readonly Late[]): string {
 
 export function lateFailures(lates: readonly Late[]): string {
   const names = listOf(lates.map(({ check }) => check.name));
-  return sendBack(lates.map(lookOf), [], `After you stopped, ${names} failed in the background.${sinceThen(lates)}`);
+  const edits = [...new Set(lates.flatMap(({ othersEdits = [] }) => othersEdits))];
+  const doubt = edits.length > 0 ? ` It may not be yours: someone else had changed ${listOf(edits)}.` : "";
+  const opening = `After you stopped, ${names} failed in the background.${doubt}${sinceThen(lates)}`;
+  return sendBack(lates.map(lookOf), [], opening);
 }
 
 /** One line for the person. */

@@ -34,7 +34,7 @@ export function takeWake(repo: Repo, name: SessionName): boolean {
   if (reasons.length >= MAX_RETURNS) return false;
 
   const fresh = takeOnce(repo, name, "hasWoken", ({ forAgent }) => forAgent)
-    .filter(({ changed }) => changed?.length === 0)
+    .filter(({ changed, othersEdits }) => changed?.length === 0 && !othersEdits)
     .map(({ receipt }) => failureOf(receipt))
     .filter((reason) => !reasons.flat().includes(reason));
   const counted = { ...sincePrompt, promptAt, reasons: [...reasons, fresh] };

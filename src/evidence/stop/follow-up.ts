@@ -43,11 +43,19 @@ export function followUp(repo: Repo, judged: Judge, touched: readonly Touched[],
 }
 
 /** Why neither a stop nor the background run will prove a check. */
-export function hindranceOf(repo: Repo, judged: Judge, { check, status }: Standing): Look["hindrance"] {
+export function hindranceOf(repo: Repo, judged: Judge, { check, status, passingTests }: Standing): Look["hindrance"] {
   if (check.when !== "stop" || (status !== "stale" && status !== "missing")) return undefined;
   if (isTooLong(judged, check)) return "too long";
   if (!isBuild(repo, check)) return undefined;
-  return timingOf(judged.receiptsOf(check), false).isTimed ? "build" : "untimed build";
+  return passingTests || timingOf(judged.receiptsOf(check), false).isTimed ? "build" : "untimed build";
+}
+
+export function stallOf(judged: Judge, { check, status }: Standing, since: number): Look["stalledFor"] {
+  if (status !== "stale" && status !== "missing") return undefined;
+
+  const parts = judged.partsOf(check).filter(({ startedAt }) => startedAt >= since);
+  const hasPassed = parts.some(({ part }) => part?.passed.length);
+  return hasPassed ? undefined : parts.findLast(({ outcome }) => outcome === "interrupted")?.duration;
 }
 
 function isTooLong(judged: Judge, check: NamedCheck): boolean {

@@ -10,7 +10,7 @@ import { pastOf } from "../findings/past.ts";
 import { IN_OWN_SANDBOX, type Look, verdictOn } from "../text.ts";
 import { allowanceOf } from "./allowance.ts";
 import { compareWithStart, oldFailures, type Starts } from "./earlier.ts";
-import { followUp, hindranceOf } from "./follow-up.ts";
+import { followUp, hindranceOf, stallOf } from "./follow-up.ts";
 import { decideStop, type SendBack } from "./guard.ts";
 import { requestsFor } from "./requests.ts";
 import { canFollow, dueAmong, runAtStop, type Touched } from "./runs.ts";
@@ -99,7 +99,11 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
     isOpen(standing) && left.includes(standing.check.name) && !running.includes(standing.check.name);
   if (touched.length === 0 && !looks.some(isGivenUp)) return undefined;
 
-  const explained = looks.map((look) => ({ ...look, hindrance: hindranceOf(repo, judged, look.standing) }));
+  const explained = looks.map((look) => ({
+    ...look,
+    hindrance: hindranceOf(repo, judged, look.standing),
+    stalledFor: stallOf(judged, look.standing, startedAt),
+  }));
   return { kind: "stop", text: verdictOn(mayRun ? explained : looks, running) };
 }
 
