@@ -20,7 +20,7 @@ export interface Check {
   /** Other spellings of `run`. */
   readonly also: readonly string[];
   readonly when: "stop" | "push" | "manual";
-  /** A command that runs the test files which stand in the place of its `{files}`. */
+  /** A command that runs the test files which stand in the place of its `{files}` or, with none, leads to a known runner. */
   readonly related?: string;
 }
 

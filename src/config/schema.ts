@@ -13,7 +13,8 @@ export const verdictsSchema = z.strictObject({
 });
 
 const INSIDE = 'a folder in the repository, such as "packages/api"';
-const RELATED = 'a shell command with {files} in it, such as "rspec {files}"';
+const RELATED =
+  'a shell command with {files} in it, such as "rspec {files}", or a test runner\'s call, such as "go test ./..."';
 
 export const checkSchema = z.strictObject({
   run: text("a shell command").optional().describe("The shell command. It passes if it exits with 0."),
@@ -30,9 +31,11 @@ export const checkSchema = z.strictObject({
   also: texts("a shell command").optional().describe("Other spellings, which count when the agent runs them."),
   when: z.enum(["stop", "push", "manual"], must("stop, push or manual")).optional().describe("When it is needed."),
   related: text(RELATED)
-    .regex(/\{files\}/, must(RELATED))
+    .regex(/\{files\}|test|jest/, must(RELATED))
     .optional()
-    .describe("For a test runner that holdstrue does not know: the command that runs the test files in {files}."),
+    .describe(
+      "Where no test runner is found: a command that runs the test files in {files}, or a plain call of a known runner.",
+    ),
 });
 
 const TTL = 'a time such as "10m", or 0 for every use';

@@ -2,6 +2,8 @@ import { mkdirSync, realpathSync, symlinkSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join, resolve } from "node:path";
 import { vi } from "vitest";
+import { readSources } from "../../src/config/cache.ts";
+import { grantTrust, trustPath } from "../../src/config/trust.ts";
 import { validateConfig } from "../../src/config/validate.ts";
 import { runPart } from "../../src/evidence/related/part.ts";
 import { suitesOf } from "../../src/evidence/related/suite.ts";
@@ -49,7 +51,11 @@ export function withCheck(test, files, config = {}) {
   });
   linkRunners(repo.root);
 
-  const opened = openRepo(findWorktree(repo.root), { home: repo.home, validateConfig }, Date.now() + 600_000);
+  // An untrusted config has no sandbox.
+  const worktree = findWorktree(repo.root);
+  grantTrust(trustPath(worktree.commonDir, repo.home), repo.root, validateConfig(readSources([repo.root])).config);
+
+  const opened = openRepo(worktree, { home: repo.home, validateConfig }, Date.now() + 600_000);
   const [check] = opened.config.checks;
   const suites = () => suitesOf(opened, check);
   const part = async (picks, { failFast = false, signal = undefined } = {}) => {

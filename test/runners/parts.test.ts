@@ -90,6 +90,37 @@ test.each([
   expect((await part(["b.test.js", "a.test.js"], { failFast: true })).tests.failing).toEqual(["b.test.js > fails"]);
 });
 
+test("jest runs no file whose path only ends like a pick's", async () => {
+  const { part } = withCheck("npx jest ./unit", {
+    ...scripts({}),
+    "unit/a.test.js": 'test("holds", () => {});',
+    "live/unit/a.test.js": 'test("fails", () => { throw new Error("no"); });',
+  });
+
+  expect(await part(["unit/a.test.js"])).toMatchObject({ outcome: "passed", tests: { passed: 1 } });
+});
+
+test("a variable that make takes away does not reach a part", async () => {
+  vi.stubEnv("API_KEY", "set");
+  const { part } = withCheck("make", {
+    Makefile: "unexport API_KEY\ntest:\n\tnode --test\n",
+    "a.test.js": 'require("node:test")("holds", () => { if ("API_KEY" in process.env) throw new Error("no"); });',
+  });
+
+  expect((await part(["a.test.js"])).outcome).toBe("passed");
+});
+
+test.each([
+  ["npx vitest run --globals", "a.test.js", 'test("holds", () => {});'],
+  ["npx jest", "a.test.js", 'test("holds", () => {});'],
+  ["pytest", "test_a.py", "def test_holds():\n    pass\n"],
+])("%s is blocked in a sandbox that has no plugin", async (run, file, text) => {
+  const sandbox = `sh -c 'rm -r .git/holdstrue/evidence/plugins; exec "$@"' sh`;
+  const { part } = withCheck(run, { ...scripts({}), [file]: text }, { sandbox });
+
+  expect(await part([file])).toMatchObject({ outcome: "blocked", part: { passed: [], failed: [] } });
+});
+
 test("a failure in a workspace has the name that the whole check gives it", async () => {
   const member = (name) => ({
     [`packages/${name}/package.json`]: JSON.stringify({ name, scripts: { test: "node --test" } }),
@@ -193,6 +224,29 @@ class TestGroup:
     expect(await part(["tests/test_relies.py"])).toMatchObject({ outcome: "passed", tests: { passed: 1 } });
   });
 
+  test("does not fail for want of an earlier test of the file", async () => {
+    const testsFor = (value) =>
+      `made = []\ndef test_make():\n    made.append(1)\ndef test_use():\n    assert made == [${value}]\n`;
+    const { repo, part } = project("python -m pytest", { [file]: testsFor(1) });
+    const use = () => part([{ file, tests: ["test_use"] }], { failFast: true });
+    expect(await use()).toMatchObject({ outcome: "passed", part: { passed: [{ file }] } });
+
+    repo.write(file, testsFor("1, 2"));
+    expect(await use()).toMatchObject({ outcome: "failed", part: { failed: [{ file, tests: ["test_use"] }] } });
+  });
+
+  test("has the path that a launcher reads from a file", async () => {
+    vi.stubEnv("PYTHONPATH", undefined);
+    const { repo, part } = project("PATH=bin:$$PATH dotenv python -m pytest", {
+      "bin/dotenv": '#!/bin/sh\n[ -n "$PYTHONPATH" ] || export PYTHONPATH=src\nexec "$@"\n',
+      "src/inner.py": "",
+      [file]: "import inner\ndef test_holds():\n    pass\n",
+    });
+    repo.sh("chmod +x bin/dotenv");
+
+    expect((await part([file])).outcome).toBe("passed");
+  });
+
   test("tears its fixtures down when it is ended", async () => {
     const { repo, part } = project("python -m pytest", {
       "tests/test_waits.py": `import pathlib, pytest, time
@@ -245,8 +299,25 @@ describe("go test", () => {
     const { repo, part } = project();
     const picks = [{ file: "lib/a_test.go", tests: ["TestShort", "TestGone"] }, { file: "lib/b_test.go" }];
 
-    expect(await part([...picks, "slow/a_test.go"])).toMatchObject({ outcome: "passed", part: { passed: picks } });
+    expect(await part([...picks, "slow/a_test.go"])).toMatchObject({
+      outcome: "passed",
+      tests: { passed: 2 },
+      part: { passed: picks },
+    });
     expect(repo.sh("git status --porcelain")).toBe("");
+  });
+
+  test("does not fail for want of an earlier test of the file", async () => {
+    const { repo, part } = project();
+    const tests = testsOf({ TestMake: "made = true", TestUse: "if !made { t.Fail() }" });
+    repo.write("lib/a_test.go", `${tests}var made bool\n`);
+
+    expect((await part([{ file: "lib/a_test.go", tests: ["TestUse"] }])).outcome).toBe("passed");
+  });
+
+  test("keeps to a choice of tests in GOFLAGS", async () => {
+    vi.stubEnv("GOFLAGS", "-run=Short$");
+    expect(await project().part(["lib/a_test.go"])).toMatchObject({ outcome: "passed", tests: { passed: 1 } });
   });
 
   test("does not wait for another package once one has failed", async () => {

@@ -17,7 +17,7 @@ export function withSuites(repo: Repo, checks: readonly NamedCheck[], areNamed: 
 
   const names = listOf(checks.flatMap((check) => (able.includes(check) ? [] : check.name)));
   throw new Error(
-    `No test runner is known behind ${names}. In ${CONFIG_FILE}, give a check a "related" command with {files}.`,
+    `No test runner is known behind ${names}. In ${CONFIG_FILE}, give a check a "related" command, such as "go test ./..." or "rspec {files}".`,
   );
 }
 

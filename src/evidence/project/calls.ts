@@ -17,6 +17,9 @@ export interface ProgramCall {
 
 export type Variables = Readonly<Record<string, string>>;
 
+/** The value of a variable that a program is started without, though this process may have it. */
+export const UNSET = "\x02";
+
 /** What a call leads to. */
 export interface Lead {
   readonly next?: readonly ProgramCall[];

@@ -21,8 +21,8 @@ export type MakeLine =
   | ({ readonly kind: "rule" } & MakeRule)
   | ({ readonly kind: "assignment" } & MakeAssignment)
   /** With no names, it exports all variables. */
-  | { readonly kind: "export"; readonly names: readonly string[] }
-  | { readonly kind: "include"; readonly paths: string };
+  | { readonly kind: "export" | "unexport"; readonly names: readonly string[]; readonly conditions: readonly string[] }
+  | { readonly kind: "include"; readonly paths: string; readonly conditions: readonly string[] };
 
 const ASSIGNMENT = /^((?:(?:export|override|private) )*)([^\s:=?+!#]+) ?(:{0,3}=|[?+!]=) ?(.*)$/;
 const DEFINE = /^((?:(?:export|override) )*)define ([^\s=:+?]+)/;
@@ -81,9 +81,10 @@ function readStatement(line: string, conditions: readonly string[]): MakeLine | 
   if (assignment) return { kind: "assignment", ...assignment };
 
   const paths = /^[-s]?include (.+)/.exec(line)?.[1];
-  if (paths) return { kind: "include", paths };
+  if (paths) return { kind: "include", paths, conditions };
 
-  if (/^export( [^:]*)?$/.test(line)) return { kind: "export", names: line.split(" ").slice(1) };
+  const [kind, ...names] = line.split(" ");
+  if ((kind === "export" || kind === "unexport") && !line.includes(":")) return { kind, names, conditions };
 
   const colon = line.replace(/\$[({][^(){}]*[)}]/g, (reference) => "x".repeat(reference.length)).indexOf(":");
   if (colon <= 0) return undefined;

@@ -1,8 +1,9 @@
 import type { ProjectFiles } from "../../tree/content.ts";
-import type { Variables } from "./calls.ts";
+import { UNSET, type Variables } from "./calls.ts";
 import { type Command, cached, exists, expandGlob, locate, ROOT, unique } from "./files.ts";
 import { type MakeAssignment, type MakeLine, type MakeRule, parseMakefile } from "./make-syntax.ts";
 import { linesMeaning, shellMeaning, variableMeaning } from "./meaning.ts";
+import { LOCATES } from "./script-words.ts";
 import {
   fill,
   MAX_INCLUDES,
@@ -19,8 +20,11 @@ interface Makefile {
   readonly rules: Map<string, MakeRule[]>;
   readonly values: Map<string, string>;
   readonly exported: Set<string>;
-  /** The variables whose value depends on a condition or a target. */
+  readonly unexported: Set<string>;
+  /** The variables whose value depends on a condition, a target, or the line that reads them. */
   readonly varying: Set<string>;
+  /** Those that a `:=` has read, and so taken with the value that they had then. */
+  readonly taken: Set<string>;
   /** Whether it gives commands variables that are not followed here. */
   hasHiddenExports: boolean;
   /** By name, then by file. */
@@ -28,6 +32,8 @@ interface Makefile {
 }
 
 const REFERENCE = /\$\((?:call )?([\w.-]+)(?:,[^()]*)?\)|\$\{([\w.-]+)\}/g;
+/** A function whose words are files that are there, with up to two levels of functions inside it. */
+const LISTS_FILES = /\$\((wildcard|realpath|shell (find|git ls-files)) ([^()]|\(([^()]|\([^()]*\))*\))*\)/g;
 const SETTINGS = "$(SHELL) $(.SHELLFLAGS) $(.RECIPEPREFIX)";
 
 /** `cwd` is where make runs, and so where included files are looked for. */
@@ -43,7 +49,9 @@ export const readMakefile = cached((files, file: string, cwd: string): TaskBook 
     places: [],
     rules: new Map(),
     exported: new Set(),
+    unexported: new Set(),
     varying: new Set(),
+    taken: new Set(),
     hasHiddenExports: false,
     definitions: new Map(),
   };
@@ -64,23 +72,28 @@ function include(file: string, makefile: Makefile, files: ProjectFiles): void {
   for (const line of parseMakefile(files.read(file) ?? "")) {
     if (line.kind === "rule") addRule(line, file, makefile);
     else if (line.kind === "assignment") addAssignment(line, file, makefile);
-    else if (line.kind === "export") addExports(line.names, makefile);
-    else for (const path of includedBy(line, makefile, files)) include(path, makefile, files);
-
-    if (line.kind === "include" && /\.env\b/.test(line.paths)) makefile.hasHiddenExports = true;
+    else if (line.kind === "include") addIncludes(line, makefile, files);
+    else addExports(line, makefile);
   }
 }
 
-function addExports(names: readonly string[], makefile: Makefile): void {
-  for (const name of names) makefile.exported.add(name);
-  if (names.length === 0 || names.some((name) => name.includes("$"))) makefile.hasHiddenExports = true;
+function addExports({ kind, names, conditions }: Extract<MakeLine, { names: unknown }>, makefile: Makefile): void {
+  for (const name of names) (kind === "export" ? makefile.exported : makefile.unexported).add(name);
+  const isPlain = names.length > 0 && conditions.length === 0 && !names.some((name) => name.includes("$"));
+  if (!isPlain) makefile.hasHiddenExports = true;
 }
 
-function includedBy({ paths }: Extract<MakeLine, { kind: "include" }>, makefile: Makefile, files: ProjectFiles) {
-  return wordsOf(paths.replace(/\$\(wildcard ([^()]*)\)/g, "$1"), makefile)
-    .flatMap((word) => locate(makefile.cwd, word) || [])
-    .flatMap((glob) => expandGlob(files, glob))
-    .filter((path) => !/(^|\/)\.env[^/]*$|\.d$/.test(path));
+function addIncludes(line: Extract<MakeLine, { kind: "include" }>, makefile: Makefile, files: ProjectFiles): void {
+  const words = wordsOf(line.paths.replace(/\$\(wildcard ([^()]*)\)/g, "$1"), makefile);
+  const globs = words.flatMap((word) => locate(makefile.cwd, word) || []);
+  const paths = globs.flatMap((glob) => expandGlob(files, glob)).filter((path) => !/(^|\/)\.env[^/]*$|\.d$/.test(path));
+
+  const isUnread = globs.length < words.length || words.some((word) => /\.env\b|[$~]/.test(word));
+  const mayVary = variablesIn(line.paths).some((name) => makefile.varying.has(name) || name in process.env);
+  const isConditional = line.conditions.length > 0 && paths.some((path) => exists(files, path));
+  if (isUnread || mayVary || isConditional) makefile.hasHiddenExports = true;
+
+  for (const path of paths) include(path, makefile, files);
 }
 
 function define({ definitions }: Makefile, definition: RunnerDefinition & { name: string }): void {
@@ -115,6 +128,8 @@ function addAssignment(assignment: MakeAssignment, file: string, makefile: Makef
   const keeps = earlier !== undefined && (operator === "?=" || targets !== undefined);
   if (!keeps) makefile.values.set(name, operator === "+=" && earlier ? `${earlier} ${value}` : value);
   if (targets || conditions.length > 0 || operator === "!=") makefile.varying.add(name);
+  if (!keeps && makefile.taken.has(name)) makefile.varying.add(name);
+  for (const read of operator.startsWith(":") ? variablesIn(value) : []) makefile.taken.add(read);
   if (exported && targets) makefile.hasHiddenExports = true;
   if (targets) return;
 
@@ -149,8 +164,11 @@ function taskOf(target: string, makefile: Makefile, files: ProjectFiles): Runner
   for (const name of unique(matched)) {
     const stem = stemOf(name, target) ?? "";
     for (const { prerequisites, recipe } of rules.get(name) ?? []) {
-      const words = wordsOf(prerequisites, makefile).map((word) => word.replace("%", () => stem));
-      needs.push(...words.filter((word) => word !== "|" && !word.includes("$")));
+      const words =
+        expand(prerequisites, makefile)
+          .replace(LISTS_FILES, "")
+          .match(/[^\s|]+/g) ?? [];
+      needs.push(...words.map((word) => word.replace("%", () => stem)));
       for (const line of recipe.filter((each) => each.startsWith("\t")))
         lines.push({ run: shellOf(line, target, stem, makefile), cwd, mayFail: /^[\s@+]*-/.test(line) });
     }
@@ -158,19 +176,21 @@ function taskOf(target: string, makefile: Makefile, files: ProjectFiles): Runner
 
   const isMadeByPattern = (need: string) =>
     !rules.has(need) && [...rules.keys()].some((each) => each !== "%" && stemOf(each, need) !== undefined);
+  const isComputed = (need: string) => need.includes("$");
+  const mayDiffer = (onDisk && phony.length === 0) || needs.some((need) => isComputed(need) || isMadeByPattern(need));
   const oneShell = rules.has(".ONESHELL");
   return {
     // Without .PHONY, a target that is named like a file or folder counts as done.
     definitions: [...own, ...(onDisk ? phony : []), ...[...variables].flatMap((name) => named(`variable "${name}"`))],
-    needs: needs.filter((need) => rules.has(need) || !(need.includes(".") || isOnDisk(need))),
+    needs: needs.filter((need) => !isComputed(need) && (rules.has(need) || !(need.includes(".") || isOnDisk(need)))),
     commands: oneShell ? [{ run: lines.map(({ run }) => run).join("\n"), cwd }] : lines,
-    env: (onDisk && phony.length === 0) || needs.some(isMadeByPattern) ? undefined : exportsFor(text, makefile),
+    env: mayDiffer ? undefined : exportsFor(text, makefile),
   };
 }
 
 /** What make adds to the environment of the rules with this text, if neither that nor they can be other than we read. */
 function exportsFor(text: string, makefile: Makefile): Variables | undefined {
-  const { values, exported, varying, rules } = makefile;
+  const { values, exported, unexported, varying, rules } = makefile;
   const names = unique([...exported, ...[...values.keys()].filter((name) => name in process.env && name !== "PWD")]);
   const references = [text, ...names.map((name) => `$(${name})`)].join(" ");
   const used = [...mentioned(references, variablesIn, (name) => values.get(name) ?? "")];
@@ -187,11 +207,14 @@ function exportsFor(text: string, makefile: Makefile): Variables | undefined {
   if (!isExact) return undefined;
 
   // Only a variable that names itself, as `PATH := bin:$(PATH)` does, is left unexpanded.
+  const inherited = (whole: string, name = "", braced = "") =>
+    LOCATES.test(name || braced) ? (process.env[name || braced] ?? "") : whole;
   const entries = names
     .filter((name) => name !== "SHELL")
-    .map((name) => [name, expand(`$(${name})`, makefile).replace(REFERENCE, (_, a, b) => process.env[a ?? b] ?? "")])
+    .map((name) => [name, expand(`$(${name})`, makefile).replace(REFERENCE, inherited)])
     .map(([name, value = ""]) => [name, value.replaceAll("$(shell pwd)", `${ROOT}/${makefile.cwd}`)]);
-  return entries.some(([, value]) => value?.includes("$")) ? undefined : Object.fromEntries(entries);
+  if (entries.some(([, value]) => value?.includes("$"))) return undefined;
+  return Object.fromEntries([...entries, ...[...unexported].map((name) => [name, UNSET])]);
 }
 
 /** What `%` stands for when a rule's target matches. */

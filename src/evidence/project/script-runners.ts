@@ -6,7 +6,7 @@ import { callsOf, type Lead, leadingOptions, type ProgramCall } from "./calls.ts
 import { at, readData, textAt, textsOf } from "./data.ts";
 import { matches, search, upFrom } from "./files.ts";
 import { inMembers, scriptCall } from "./package-managers.ts";
-import { packageAround, scriptNames, workspaceOf } from "./packages.ts";
+import { manifestOf, packageAround, scriptNames, workspaceOf } from "./packages.ts";
 import { keyOf } from "./parts.ts";
 
 const TURBO_COMMANDS = /^(watch|prune|login|link|gen|daemon|ls)$/;
@@ -64,13 +64,16 @@ function followTurbo(args: readonly string[], cwd: string, files: ProjectFiles):
 
   const { file = within(root, "turbo.json") } = search(files, [root], ["turbo.json", "turbo.jsonc"]);
   const keys = ["tasks", "pipeline"].map((table) => [table, task]);
-  const needs = keys
-    .flatMap((path) => textsOf(at(readData(files, file), ...path, "dependsOn")))
-    .map((need) => (need.startsWith("^") ? turbo(need.slice(1), []) : turbo(need)));
-
   const [, owner, script = task] = /^(.+)#(.+)$/.exec(task) ?? [];
   const alone = owner === "//" || workspaceOf(files, cwd).members.length === 0;
-  const lead = alone ? { next: [scriptCall(root, script)] } : inMembers(files, cwd, owner ? [owner] : filters, script);
+  const lead: Lead = alone
+    ? { next: [scriptCall(root, script)] }
+    : inMembers(files, cwd, owner ? [owner] : filters, script);
+
+  const dependencies = (lead.members ?? []).map((folder) => `${textAt(manifestOf(files, folder), "name") ?? "*"}^...`);
+  const needs = keys
+    .flatMap((path) => textsOf(at(readData(files, file), ...path, "dependsOn")))
+    .map((need) => (need.startsWith("^") ? turbo(need.slice(1), dependencies) : turbo(need)));
   const parts = keys.map((path) => keyOf(file, path, TURBO_BOOKKEEPING));
   return { ...lead, parts: [...(lead.parts ?? []), ...parts], next: [...needs, ...(lead.next ?? [])] };
 }

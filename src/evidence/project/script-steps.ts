@@ -35,7 +35,7 @@ export interface ScriptStart {
   readonly args: readonly string[];
   /** Which of `e` and `pipefail` are set from the start. */
   readonly options: readonly string[];
-  /** Whether a launcher, such as `dotenv`, may have set more variables. */
+  /** Whether a sandbox, or a launcher such as `dotenv`, may have changed the variables. */
   readonly hasHiddenVariables?: boolean;
 }
 
@@ -125,6 +125,7 @@ function walk(node: PipelineNode | AndOr, shell: Shell, position: Position): voi
       break;
     case "TestCommand":
     case "ArithmeticCommand":
+      shell.steps.push({ argv: ["test"], cwd: shell.cwd, env: {}, isSure: false, mayFail: position.mayFail });
       break;
     default:
       if (node.type === "For") shell.variables.set(node.name.value, UNKNOWN);

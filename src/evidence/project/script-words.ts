@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import type { Word, WordPart } from "unbash";
 import { isKnown, UNKNOWN } from "../../shell/words.ts";
 import type { ProjectFiles } from "../../tree/content.ts";
+import { UNSET } from "./calls.ts";
 import { exists, expandGlob, locate, ROOT } from "./files.ts";
 
 export interface WordScope {
@@ -10,12 +11,14 @@ export interface WordScope {
   readonly args: readonly string[];
   /** Those that differ from this process's. */
   readonly variables: ReadonlyMap<string, string>;
-  /** Whether a variable that we do not know may be set all the same. */
+  /** Whether it may have other variables than this process, whose values it is then not given. */
   readonly hasHiddenVariables: boolean;
   readonly files: ProjectFiles;
 }
 
 const ALL_ARGUMENTS = /^"\$(@|\{@\})"$|^\$([@*]|\{[@*]\})$/;
+/** Those that say where things are, and hold no secret. */
+export const LOCATES = /^(HOME|(PYTHON|GO|NODE_|LD_LIBRARY_)?PATH)$/;
 const SET_BY_SHELL = /^([?$!#0_-]|RANDOM|UID|EUID|PPID|OSTYPE|HOSTNAME|SECONDS|OLDPWD|BASH.*)$/;
 
 export function argumentsOf(word: Word, scope: WordScope): string[] {
@@ -71,8 +74,10 @@ function variableOf(name: string, { cwd, args, variables, hasHiddenVariables }: 
   if (SET_BY_SHELL.test(name)) return UNKNOWN;
   if (/^\d+$/.test(name)) return args[Number(name) - 1];
 
-  const mayBeSet = hasHiddenVariables || name.startsWith("npm_");
-  return variables.get(name) ?? process.env[name] ?? (mayBeSet ? UNKNOWN : undefined);
+  const own = variables.get(name);
+  if (own !== undefined) return own === UNSET ? undefined : own;
+  if (hasHiddenVariables && !LOCATES.test(name)) return UNKNOWN;
+  return process.env[name] ?? (name.startsWith("npm_") ? UNKNOWN : undefined);
 }
 
 /** What a command prints, or a word that serves as well. */

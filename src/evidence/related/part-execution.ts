@@ -11,7 +11,7 @@ import { scriptFor } from "./runners/configured.ts";
 import type { PartCommand, PartRequest } from "./runners/runner.ts";
 import type { TestSuite } from "./suite.ts";
 import type { BuildStep } from "./suite-calls.ts";
-import type { ExactCall } from "./suite-launch.ts";
+import { type ExactCall, settersOf } from "./suite-launch.ts";
 
 export type Executed = Omit<Ending, "by" | "command" | "alone">;
 
@@ -108,8 +108,7 @@ function executePart(
 /** The variables go in as arguments of `env`, so that they are set inside a sandbox, as the check's own would be. */
 function executeCall(repo: Repo, { timeout }: Check, call: ExactCall, command: PartCommand, execution: Execution) {
   const { root } = repo.worktree;
-  const variables = Object.entries({ ...call.packageEnv, ...call.env, ...command.env });
-  const words = [...variables.map(([name, value]) => `${name}=${value}`), ...command.argv];
+  const words = [...settersOf({ ...call.packageEnv, ...call.env, ...command.env }), ...command.argv];
   const args = words.map((word) => word.replaceAll(ROOT, () => root));
   return execute(repo, root, { run: 'env "$@"', args, cwd: call.startIn, timeout }, execution);
 }

@@ -13,8 +13,8 @@ import { unique } from "../project/files.ts";
 import type { Case } from "../reports/read.ts";
 import { argvOf, blocked, type Executed, executeBuilds, executePicks } from "./part-execution.ts";
 import { resultOf } from "./part-result.ts";
-import type { PartResult, TestPick } from "./picks.ts";
-import type { PartCommand } from "./runners/runner.ts";
+import { mergePicks, type PartResult, type TestPick } from "./picks.ts";
+import type { PartCommand, PartRequest } from "./runners/runner.ts";
 import type { TestSuite } from "./suite.ts";
 import type { BuildStep } from "./suite-calls.ts";
 
@@ -96,28 +96,46 @@ export async function runPart(
   while (chosen.length > 1 && Buffer.byteLength(suite.command(chosen, request).argv.join(" ")) > MAX_ARGUMENT_BYTES)
     chosen = chosen.slice(0, Math.floor(chosen.length * 0.8));
 
-  const files = unique(chosen.map(({ file }) => file));
+  const unlock = await takeTurn(repo, check, running);
+  try {
+    const start = runStartOf(isFresh(present) ? present : scan(repo));
+    const skipped = unlock ? blocked(NOT_BEGUN, "it has none of these tests") : NOT_BEGUN;
+    const canRun = unlock && chosen.length > 0;
+    const { after, ...ended } = canRun
+      ? await runPicks(repo, suite, chosen, request, running)
+      : { ...skipped, part: NOTHING, command: shown(suite, suite.command(chosen, request)), after: scan(repo) };
+    const ending = { ...ended, by: running.by, alone: true };
+    return { receipt: recordRun(repo, check, start, after, ending), shared: false, after };
+  } finally {
+    unlock?.();
+  }
+}
+
+async function runPicks(
+  repo: Repo,
+  suite: TestSuite,
+  picks: readonly TestPick[],
+  request: PartRequest,
+  running: CheckRunOptions,
+): Promise<Executed & { part: PartResult; command: string; after: Scan }> {
+  const files = unique(picks.map(({ file }) => file));
   const named = new Set<string>();
   const onCase = (found: Case) => {
     for (const { file } of suite.namesFiles ? suite.picksNamed(found.name, files) : []) named.add(file);
     running.onCase?.(found);
   };
 
-  const unlock = await takeTurn(repo, check, running);
-  try {
-    const start = runStartOf(isFresh(present) ? present : scan(repo));
-    const skipped = unlock ? blocked(NOT_BEGUN, "it has none of these tests") : NOT_BEGUN;
-    const canRun = unlock && chosen.length > 0;
-    const executed = canRun ? await executePicks(repo, suite, chosen, request, { ...running, onCase }) : skipped;
+  const executed = await executePicks(repo, suite, picks, request, { ...running, onCase });
+  const after = scan(repo);
+  const part = executed.outcome ? NOTHING : resultOf(suite, picks, { ...executed, ...request, named }, after);
 
-    const after = scan(repo);
-    const part = executed.outcome ? NOTHING : resultOf(suite, chosen, { ...executed, named, failFast }, after);
-    const command = shown(suite, suite.command(chosen, request));
-    const ending = { ...executed, part, by: running.by, command, alone: true };
-    return { receipt: recordRun(repo, check, start, after, ending), shared: false, after };
-  } finally {
-    unlock?.();
-  }
+  const mayLackOthers = ({ file, tests }: TestPick) =>
+    tests && part.failed.some((failed) => failed.file === file && failed.tests) && suite.sharesState?.(file);
+  const whole = suite.picksTests ? picks.filter(mayLackOthers).map(({ file }) => ({ file })) : [];
+  if (whole.length === 0) return { ...executed, part, command: shown(suite, suite.command(picks, request)), after };
+
+  const again = await runPicks(repo, suite, mergePicks([...whole, ...picks]), request, running);
+  return { ...again, duration: executed.duration + again.duration };
 }
 
 function takeTurn(repo: Repo, check: Check, running: CheckRunOptions) {

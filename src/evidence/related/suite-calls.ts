@@ -7,8 +7,10 @@ import { launched } from "../project/launchers.ts";
 import { readScript, type ScriptStart, type ScriptStep } from "../project/script-steps.ts";
 import { toolOf } from "../project/tools.ts";
 import { follow, traceCalls } from "../project/trace.ts";
-import { effectOf } from "./suite-effects.ts";
+import { isBelow } from "./runners/runner.ts";
+import { ASKS, effectOf, tidies } from "./suite-effects.ts";
 import { type ExactCall, enter, exactCallOf, labelOf, type Surroundings } from "./suite-launch.ts";
+import { withheldByTurbo } from "./suite-turbo.ts";
 
 export interface BuildStep {
   readonly call: ExactCall;
@@ -31,7 +33,7 @@ interface Past {
 
 interface Search {
   readonly files: ProjectFiles;
-  readonly found: FoundCall[];
+  found: FoundCall[];
   /** How many more calls may be followed, since scripts may call each other in a circle. */
   budget: number;
   isRunner(argv: readonly string[]): boolean;
@@ -40,22 +42,33 @@ interface Search {
 const MAX_CALLS = 2000;
 const MAX_DEPTH = 20;
 
-export function runnerCallsOf(check: Command, files: ProjectFiles, isRunner: Search["isRunner"]): FoundCall[] {
+/** For a check in a sandbox, no word is filled in from this process's variables, which that may be there to hide. */
+export function runnerCallsOf(
+  check: Command,
+  files: ProjectFiles,
+  isRunner: Search["isRunner"],
+  isSandboxed: boolean,
+): FoundCall[] {
   const search: Search = { files, isRunner, found: [], budget: MAX_CALLS };
   const options = check.run.includes("\n") ? ["pipefail", "e"] : ["pipefail"];
-  const steps = readScript({ run: check.run, cwd: check.cwd }, { env: {}, args: [], options }, files);
+  const start = { env: {}, args: [], options, hasHiddenVariables: isSandboxed };
+  const steps = readScript({ run: check.run, cwd: check.cwd }, start, files);
 
   let past: Past = { builds: [], isObscure: false };
-  for (const step of steps) past = visit(step, { wrapper: [], depth: 0 }, past, search);
+  for (const step of steps) past = visit(step, { wrapper: [], isSandboxed, depth: 0 }, past, search);
   return search.found;
 }
 
 function visit(step: ScriptStep, around: Surroundings, past: Past, search: Search): Past {
   const { files } = search;
   const obscure = { ...past, isObscure: true };
-  if (past.isObscure || search.budget-- <= 0 || around.depth > MAX_DEPTH) return obscure;
+  if (search.budget-- <= 0 || around.depth > MAX_DEPTH) return obscure;
 
   const inner = launched(step);
+  dropTidied(inner, search);
+  if (past.isObscure) return past;
+  if (step.mayFail && !step.writesFile && ASKS.test(inner.argv[0] ?? "")) return past;
+
   const call = step.isSure ? exactCallOf(step, inner, around, files) : undefined;
   if (search.isRunner(inner.argv)) {
     if (call && !step.mayFail) search.found.push({ call, builds: past.builds, label: around.label });
@@ -76,6 +89,15 @@ function visit(step: ScriptStep, around: Surroundings, past: Past, search: Searc
   return { ...past, builds: [...past.builds, { call, mayFail: step.mayFail }] };
 }
 
+/** A part runs no later steps, so it must not run earlier ones that those undo, as with a config that is swapped in. */
+function dropTidied(later: ProgramCall, search: Search): void {
+  const { files, found } = search;
+  const isAffected = ({ call, builds }: FoundCall) => builds.length > 0 && isBelow(call.cwd, later.cwd);
+  const steps = found.some(isAffected) ? traceCalls([later], files).steps : [];
+  if (steps.some((step) => tidies(step, files)) && !steps.some(({ argv }) => search.isRunner(argv)))
+    search.found = found.filter((each) => !isAffected(each));
+}
+
 /** Undefined if what a call leads to cannot be followed exactly. */
 function visitInside(
   call: ExactCall,
@@ -88,8 +110,13 @@ function visitInside(
   const entered = enter(call, lead, around, search.files);
   if (!entered) return undefined;
 
-  const visitNext = (before: Past, next: ScriptStep, label = around.label) =>
-    visit({ ...next, mayFail: next.mayFail || mayFail }, { ...entered.around, label }, before, search);
+  const visitNext = (before: Past, next: ScriptStep, label = around.label): Past => {
+    const withheld = call.name === "turbo" && next.argv[0] === "npm" ? withheldByTurbo(call, next, search.files) : {};
+    if (!withheld) return { ...before, isObscure: true };
+
+    const step = { ...next, env: { ...next.env, ...withheld }, mayFail: next.mayFail || mayFail };
+    return visit(step, { ...entered.around, label }, before, search);
+  };
   // With `dependsOn: ["^test"]`, turbo's task needs only itself in other packages.
   const isItself = ({ argv }: ScriptStep) => lead.members && argv[0] === "turbo" && call.args.includes(argv[2] ?? "");
   const steps = stepsOf(lead, entered.start, search.files).filter((next) => !isItself(next));

@@ -10,9 +10,10 @@ import { named } from "./runners/arguments.ts";
 /** A part goes without the first kind of step, runs the second before it, and cannot follow the third. */
 type StepEffect = "nothing" | "files" | "unknown";
 
-const HARMLESS =
-  named(`echo printf true false : test \\[ exit pwd ls cat grep head tail wc sort sleep date clear which type
-  trap set export cd`);
+const HARMLESS = named(`echo printf true : pwd ls cat head tail wc sort sleep date clear which type set export cd`);
+/** Where their failure ends the check, they may be what keeps its tests from the wrong database. */
+export const ASKS = named("test \\[ grep false");
+const TIDIES = /^(rm|rimraf|mv|cp|sed|git (checkout|restore|reset|stash|clean))( |$)/;
 const ONLY_READS = [
   /^(command -v|git (diff|status|rev-parse|ls-files)|go (version|env|list|mod (download|verify)))( |$)/,
   /^coverage (erase|report|combine|xml|html)( |$)/,
@@ -27,6 +28,11 @@ const SERVES = /^(docker|podman|docker-compose|sudo|systemctl|service|pg_ctl|noh
 export function effectOf(step: TracedCall, files: ProjectFiles, known = new Map<TracedCall, StepEffect>()): StepEffect {
   if (!known.has(step)) known.set(step, "unknown").set(step, judge(step, files, known));
   return known.get(step) ?? "unknown";
+}
+
+/** Whether a step may put back what an earlier one has changed. */
+export function tidies(step: TracedCall, files: ProjectFiles): boolean {
+  return TIDIES.test(step.argv.join(" ")) && effectOf(step, files) !== "nothing";
 }
 
 function judge(step: TracedCall, files: ProjectFiles, known: Map<TracedCall, StepEffect>): StepEffect {

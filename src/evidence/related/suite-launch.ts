@@ -4,11 +4,12 @@ import { posix } from "node:path";
 import { orUndefined } from "../../text/errors.ts";
 import type { ProjectFiles } from "../../tree/content.ts";
 import { within } from "../../tree/paths.ts";
-import { type Lead, leadingOptions, type ProgramCall, type Variables } from "../project/calls.ts";
+import { type Lead, leadingOptions, type ProgramCall, UNSET, type Variables } from "../project/calls.ts";
 import { at, entriesOf, readData, textAt } from "../project/data.ts";
 import { exists, nameOf, ROOT, upFrom } from "../project/files.ts";
-import { managerOf, manifestOf } from "../project/packages.ts";
+import { managerOf, manifestOf, scriptOf } from "../project/packages.ts";
 import type { ScriptStart, ScriptStep } from "../project/script-steps.ts";
+import { LOCATES } from "../project/script-words.ts";
 
 /** A call with all that is needed to make it again. A path in it may begin with `ROOT`. */
 export interface ExactCall {
@@ -23,7 +24,7 @@ export interface ExactCall {
   readonly cwd: string;
   /** Where the launcher is started. */
   readonly startIn: string;
-  /** What the project's commands set on the way. */
+  /** What the project's commands set on the way, or make `UNSET`. */
   readonly env: Variables;
   /** What a package manager sets. */
   readonly packageEnv: Variables;
@@ -33,6 +34,9 @@ export interface Surroundings {
   /** The launchers of the calls that led here, and where they were started. */
   readonly wrapper: readonly string[];
   readonly wrappedIn?: string;
+  /** The variables that were set before those launchers. */
+  readonly outerEnv?: Variables;
+  readonly isSandboxed: boolean;
   /** What a workspace's tool puts before each line of a package. */
   readonly label?: string;
   readonly depth: number;
@@ -78,8 +82,16 @@ export function exactCallOf(
     variable === "PATH"
       ? withoutPrograms(value) === withoutPrograms(process.env.PATH ?? "")
       : SET_BY_MANAGER.test(variable);
+  // A launcher may replace a variable, as `mise exec` does, so one that was set behind it is set there again.
+  const isInner = ([variable, value]: [string, string]) =>
+    !LOCATES.test(variable) && !SET_BY_MANAGER.test(variable) && around.outerEnv?.[variable] !== value;
+  const innerEnv = around.wrapper.length > 0 ? Object.entries(env).filter(isInner) : [];
   return {
-    launcher: [...around.wrapper, ...words],
+    launcher: [
+      ...around.wrapper,
+      ...(innerEnv.length > 0 ? ["env", ...settersOf(Object.fromEntries(innerEnv))] : []),
+      ...words,
+    ],
     program,
     name,
     args,
@@ -90,34 +102,42 @@ export function exactCallOf(
   };
 }
 
+/** The arguments with which `env` sets these. */
+export function settersOf(env: Variables): string[] {
+  const entries = Object.entries(env);
+  return [
+    ...entries.flatMap(([name, value]) => (value === UNSET ? ["-u", name] : [])),
+    ...entries.flatMap(([name, value]) => (value === UNSET ? [] : `${name}=${value}`)),
+  ];
+}
+
 /** How the calls that `call` leads to begin. Undefined if it gives them something that we do not know. */
 export function enter(
   call: ExactCall,
   lead: Lead,
-  { depth, label }: Surroundings,
+  { depth, label, isSandboxed }: Surroundings,
   files: ProjectFiles,
 ): { around: Surroundings; start: ScriptStart } | undefined {
   const { name, args, cwd } = call;
   const own = [call.program, ...(OWN_LAUNCHERS.get(name) ?? [])];
-  const wraps = own.length > 1 && !call.launcher.join(" ").endsWith(own.join(" "));
+  const wraps = own.length > 1 && !call.launcher.join(" ").includes(own.join(" "));
   const wrapper = wraps ? [...call.launcher, ...own] : call.launcher;
   const env = { ...call.packageEnv, ...call.env };
-  const start = { env, args: [], options: [], hasHiddenVariables: wrapper.length > 0 };
-  const around = { wrapper, wrappedIn: call.startIn, label, depth: depth + 1 };
+  const start = { env, args: [], options: [], hasHiddenVariables: isSandboxed || wrapper.length > 0 };
+  const around = { wrapper, wrappedIn: call.startIn, outerEnv: { ...env }, isSandboxed, label, depth: depth + 1 };
 
   if (MANAGER.test(name) || (name === "node" && args[0] === "--run")) {
     const folder = lead.next?.at(-1)?.source?.cwd ?? lead.next?.[0]?.cwd ?? cwd;
-    if (choosesByGraph(args) || args.includes("--bun") || !runsPlainly(folder, files)) return undefined;
+    const isOwnWay = args.some((arg) => /^--(bun|ignore-scripts|env-file.*)$/.test(arg));
+    if (choosesOtherwise(args) || isOwnWay || !runsPlainly(folder, lead.task, files)) return undefined;
 
     if (lead.task !== undefined) Object.assign(env, variablesOfScript(lead.task, folder, call, files));
     if (!lead.members) addPrograms(env, folder);
     return { around, start };
   }
 
-  if (/^(run-s|run-p|npm-run-all2?|turbo|lerna)$/.test(name)) {
-    const hasOwnNeeds = lead.members?.some((folder) => files.read(within(folder, "turbo.json"))?.includes("dependsOn"));
-    return choosesByGraph(args) || args.includes("--") || hasOwnNeeds ? undefined : { around, start };
-  }
+  if (/^(run-s|run-p|npm-run-all2?|turbo|lerna)$/.test(name))
+    return choosesOtherwise(args) || args.includes("--") ? undefined : { around, start };
   if (/^(c8|nyc)$/.test(name)) return loadsCode(args, cwd, files) ? undefined : { around, start };
   if (name === "coverage") return enterCoverage(call, around, start);
   if (lead.env)
@@ -126,7 +146,7 @@ export function enter(
   if (SHELL.test(name)) {
     const { options, rest } = leadingOptions(args, "-o -eo -euo -euxo -exo");
     const flags = options.flatMap((option) => (option.startsWith("-") ? [...option] : option));
-    return { around, start: { env, args: rest.slice(flags.includes("c") ? 2 : 1), options: flags } };
+    return { around, start: { ...start, args: rest.slice(flags.includes("c") ? 2 : 1), options: flags } };
   }
   return name.includes("/") ? { around, start: { ...start, args } } : undefined;
 }
@@ -149,10 +169,10 @@ function enterCoverage({ launcher, program, args, cwd }: ExactCall, around: Surr
   return { around, start: { ...start, env: { ...env, ...programs, PYTHONPATH: first("PYTHONPATH", ".") } } };
 }
 
-/** Whether packages are chosen by history or by what depends on what, which `selectMembers` does not follow. */
-function choosesByGraph(args: readonly string[]): boolean {
+/** Whether packages are chosen in a way that `selectMembers` does not follow, as by history or by what depends on what. */
+function choosesOtherwise(args: readonly string[]): boolean {
   const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-  return own.some((arg) => /\.\.\.|\[|^--(affected|since|changed)/.test(arg));
+  return own.some((arg) => /\.\.\.|\[|^--(affected|since|changed|no-private|filter-prod|resume-from|only)/.test(arg));
 }
 
 function loadsCode(args: readonly string[], cwd: string, files: ProjectFiles): boolean {
@@ -162,14 +182,21 @@ function loadsCode(args: readonly string[], cwd: string, files: ProjectFiles): b
   return Boolean(isConfigured) || args.some((arg) => /^(-i|--require)(=|$)/.test(arg));
 }
 
-/** Whether scripts get no more than the usual: no Node options, and no Plug'n'Play. */
-function runsPlainly(folder: string, files: ProjectFiles): boolean {
-  return upFrom(folder).every(
-    (each) =>
-      !exists(files, within(each, ".pnp.cjs")) &&
-      at(readData(files, within(each, ".npmrc")), "node-options") === undefined &&
-      at(readData(files, within(each, "pnpm-workspace.yaml")), "nodeOptions") === undefined,
-  );
+/** Whether scripts get no more than the usual: no Node options, variables or Plug'n'Play, and no pre-script is skipped. */
+function runsPlainly(folder: string, script: string | undefined, files: ProjectFiles): boolean {
+  const isSet = (file: string, ...keys: string[]) =>
+    upFrom(folder).some((each) => at(readData(files, within(each, file)), ...keys) !== undefined);
+  const isThere = (file: string) => upFrom(folder).some((each) => exists(files, within(each, file)));
+
+  const addsMore =
+    isThere(".pnp.cjs") ||
+    isThere(".env.yarn") ||
+    isSet(".npmrc", "node-options") ||
+    isSet("pnpm-workspace.yaml", "nodeOptions") ||
+    isSet(".yarnrc.yml", "injectEnvironmentFiles") ||
+    isSet("bunfig.toml", "run", "bun");
+  const hasPreScript = script !== undefined && scriptOf(files, folder, `pre${script}`) !== undefined;
+  return !addsMore && !(hasPreScript && (isThere(".yarnrc.yml") || isSet(".npmrc", "ignore-scripts")));
 }
 
 const programsIn = (folder: string) => within(folder, "node_modules/.bin");

@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
+import { UNSET } from "../project/calls.ts";
 import { inMemory } from "../project/in-memory.ts";
 import { suitesIn } from "./suite.ts";
 
@@ -13,7 +14,7 @@ function calls(run, files) {
     [
       ...builds.map((step) => `${wordsOf(step.call)} &&`),
       ...(call.cwd ? [`[${call.cwd}]`] : []),
-      ...Object.entries(call.env).map(([name, value]) => `${name}=${value}`),
+      ...Object.entries(call.env).flatMap(([name, value]) => (value === UNSET ? [] : `${name}=${value}`)),
       wordsOf(call),
     ].join(" "),
   );
@@ -50,11 +51,15 @@ describe("the call behind a check", () => {
     [
       "turbo test --filter=b",
       { ...WORKSPACE, "turbo.json": '{ "tasks": { "test": { "dependsOn": ["^build", "^test"] } } }' },
-      ["turbo run build && [packages/b] vitest"],
+      ["turbo run build --filter=b^... && [packages/b] vitest"],
     ],
     ["uv run --extra dev python -X dev -m pytest", {}, ["uv run --extra dev python -X dev -m pytest"]],
     ["uv run --directory api pytest", {}, ["[api] uv run --directory api pytest"]],
     [".tox/py312/bin/python -m pytest", {}, [".tox/py312/bin/python -m pytest"]],
+    ["pipenv run make", { Makefile: "test:\n\tDB=x pytest" }, ["DB=x pipenv run env DB=x pytest"]],
+    ["make", { Makefile: "test: $(wildcard a/* $(dir $(B)))\n\tgo test" }, ["go test"]],
+    ["tsup && jest && rm -r coverage", {}, ["tsup && jest"]],
+    ["if grep -q a b; then echo a; fi; pytest", {}, ["pytest"]],
     ["pdm run pytest", {}, ["pdm run pytest"]],
     ["python -m coverage run -m pytest && coverage report", {}, ["python -m pytest"]],
     ["poetry run coverage run -m pytest", {}, ["PYTHONPATH=/.repository poetry run pytest"]],
@@ -72,7 +77,7 @@ describe("the call behind a check", () => {
     [
       "mise run test",
       { "mise.toml": '[tasks.test]\nenv = { DB = "x" }\nrun = "go test"' },
-      ["DB=x mise exec -- go test"],
+      ["DB=x mise exec -- env DB=x go test"],
     ],
     [
       "scripts/test -m fast",
@@ -95,7 +100,54 @@ describe("the call behind a check", () => {
     expect(suites(". .venv/bin/activate && pytest")[0].call.env.PATH).toMatch(/^\/.repository\/.venv\/bin:/);
   });
 
+  test("goes without the variables that turbo or make take away", () => {
+    for (const name of ["API_KEY", "DB_URL", "DB_ADMIN"]) vi.stubEnv(name, "set");
+    const unset = (run, files) => {
+      const { env } = suites(run, { ...WORKSPACE, ...files })[0].call;
+      return ["API_KEY", "DB_URL", "DB_ADMIN", "HOME"].filter((name) => env[name] === UNSET);
+    };
+    const turbo = { "turbo.json": '{ "tasks": { "test": { "env": ["DB_*", "!DB_ADMIN"] } } }' };
+
+    expect(unset("turbo test", turbo)).toEqual(["API_KEY", "DB_ADMIN"]);
+    expect(unset("turbo test --env-mode=loose", turbo)).toEqual([]);
+    expect(unset("make", { Makefile: "unexport API_KEY\ntest:\n\tpytest" })).toEqual(["API_KEY"]);
+  });
+
   test.each([
+    ["npm test", scripts({ test: "COPY=$SECRET jest" })],
+    ["sh -c 'jest -t \"$SECRET\"'", {}],
+    ["make", { Makefile: "export SECRET := $(SECRET)\ntest:\n\tpytest" }],
+  ])("carries no variable of ours into a sandbox with %s", (run, files) => {
+    vi.stubEnv("SECRET", "hidden");
+    expect(suitesIn({ run, cwd: "" }, inMemory(files), true)).toEqual([]);
+  });
+
+  test("is looked for in a `related` command that has no {files}", () => {
+    const [suite] = suitesIn({ run: "tox", related: "pytest -m fast", cwd: "" }, inMemory({}));
+    expect([suite.runner, ...suite.call.args]).toEqual(["pytest", "-m", "fast"]);
+  });
+
+  test.each([
+    ["a file that is swapped and put back", "cp a a.old && cp b a && jest && mv a.old a"],
+    [
+      "a post-script that does so",
+      "npm test",
+      scripts({ pretest: "cp b a", test: "jest", posttest: "git checkout a" }),
+    ],
+    ["a trap that does so", "trap 'git checkout a' EXIT; cp b a; jest"],
+    ["a guard before it", "make", { Makefile: "test:\n\tgrep -q _test db.conf\n\tpytest" }],
+    ["a guard in the shell's syntax", "[[ -f test.db ]] || exit 1; pytest"],
+    ["a guard that exits", "if grep -q live db.conf; then exit 1; fi; pytest"],
+    ["a pre-script that is skipped", "npm test --ignore-scripts", scripts({ pretest: "tsup", test: "jest" })],
+    ["one that Yarn skips", "yarn test", { ...scripts({ pretest: "tsup", test: "jest" }), ".yarnrc.yml": "" }],
+    ["only the public packages", "lerna run test --no-private", WORKSPACE],
+    ["a package's own task", "turbo test -F b", { ...WORKSPACE, "turbo.json": '{ "tasks": { "b#test": {} } }' }],
+    ["an include from outside", "make", { Makefile: "-include ../local.mk\ntest:\n\tpytest $(M)" }],
+    ["a .env included by a variable", "make", { Makefile: "E = .env\ninclude $(E)\ntest:\n\tpytest $(M)" }],
+    ["an include under a condition", "make", { Makefile: "ifdef A\ninclude a\nendif\nt:\n\tpytest $(M)", a: "M = x" }],
+    ["an export under a condition", "make", { Makefile: "DB = live\nifdef A\nexport DB\nendif\nt:\n\tpytest" }],
+    ["a value that was read before it changed", "make", { Makefile: "A = 1\nB := $(A)\nA = 2\nt:\n\tpytest $(B)" }],
+    ["a computed prerequisite", "make", { Makefile: "t: $(ALL:%=up-%)\n\tpytest" }],
     ["a wrapper that we do not know", "docker compose run app pytest"],
     ["a service before it", "docker compose up -d && pytest"],
     ["a program that we do not know before it", "./bin/seed && pytest"],

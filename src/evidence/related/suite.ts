@@ -20,7 +20,7 @@ import type { ExactCall } from "./suite-launch.ts";
 export interface TestSuite extends RunnerModel {
   readonly check: Check;
   readonly cwd: string;
-  /** Undefined for the check's `related` command. */
+  /** Undefined for a `related` command with `{files}`. */
   readonly call?: ExactCall;
   /** The earlier steps of the check that write what these tests may use. */
   readonly builds: readonly BuildStep[];
@@ -41,20 +41,22 @@ const RUNNERS: readonly [command: RegExp, read: ReadCall][] = [
 
 const readerOf = (argv: readonly string[]) => RUNNERS.find(([command]) => command.test(argv.join(" ")))?.[1];
 
-export function suitesOf({ worktree }: Pick<Repo, "worktree">, check: Check): TestSuite[] {
-  return suitesIn(check, filesOnDisk(worktree.root));
+export function suitesOf({ config, worktree }: Pick<Repo, "config" | "worktree">, check: Check): TestSuite[] {
+  return suitesIn(check, filesOnDisk(worktree.root), config.sandbox !== undefined);
 }
 
 /** The suites of a check, in its order. A call that a part could not repeat faithfully is none. */
-export function suitesIn(check: Check, project: ProjectFiles): TestSuite[] {
+export function suitesIn(check: Check, project: ProjectFiles, isSandboxed = false): TestSuite[] {
   const suiteOf = (model: RunnerModel, cwd: string, builds: readonly BuildStep[], call?: ExactCall): TestSuite => {
     const has = memo((path: string) => isUnicode(path) && model.has(path));
     return { ...model, has, check, cwd, call, builds, needsBuild: builds.length > 0 };
   };
-  if (check.related !== undefined) return [suiteOf(configured(check.cwd), check.cwd, [])];
+  if (check.related?.includes("{files}")) return [suiteOf(configured(check.cwd), check.cwd, [])];
 
   const files = snapshot(project);
-  return runnerCallsOf(check, files, (argv) => readerOf(argv) !== undefined).flatMap(({ call, builds, label }) => {
+  const command = { run: check.related ?? check.run, cwd: check.cwd };
+  const isRunner = (argv: readonly string[]) => readerOf(argv) !== undefined;
+  return runnerCallsOf(command, files, isRunner, isSandboxed).flatMap(({ call, builds, label }) => {
     const read = readerOf([call.name, ...call.args]);
     const own = call.name === "node" && read !== node ? withoutNode(call) : call;
     const model = read?.(own, files);

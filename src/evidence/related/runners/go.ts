@@ -9,7 +9,7 @@ import { isBelow, pathFrom, type ReadCall } from "./runner.ts";
 
 const OPTIONS: OptionTable = {
   valued:
-    named(`run skip tags timeout count cpu parallel p shuffle vet exec toolexec mod modfile overlay pgo (gc|ld|asm)flags
+    named(`(test\\.)?run skip tags timeout count cpu parallel p shuffle vet exec toolexec mod modfile overlay pgo (gc|ld|asm)flags
     cover(mode|pkg|profile) (cpu|mem|block|mutex)profile trace outputdir bench benchtime`),
   plain: named("v race msan asan short failfast cover json benchmem trimpath fullpath a x buildvcs"),
   dropped: named("v json failfast vet cover.* (cpu|mem|block|mutex)profile trace outputdir bench.*"),
@@ -26,6 +26,9 @@ const GOTESTSUM: OptionTable = {
 
 const TEST_FUNCTION = /^func ((?!TestMain\b)(?:Test|Example|Fuzz)(?!\p{Ll})[\p{L}\d_]*)\(/gmu;
 
+/** A variable of the package that has no value until some test gives it one. */
+const SHARES_STATE = /^var [a-zA-Z][^=\n]*$|^var \(\n(\t.*\n)*\t\w+ [^=\n]*$/m;
+
 export const go: ReadCall = ({ launcher, program, name, args, cwd, env }, files) => {
   const isWrapped = name === "gotestsum";
   const own = isWrapped ? argumentsBehind(args) : args.slice(1);
@@ -34,12 +37,11 @@ export const go: ReadCall = ({ launcher, program, name, args, cwd, env }, files)
   if (!given || given.operands.some((operand) => operand.endsWith(".go"))) return undefined;
 
   const variables = { ...process.env, ...env };
-  const tags = [
-    ...(readArguments(variables.GOFLAGS?.split(" ") ?? [], OPTIONS)?.values("tags") ?? []),
-    ...given.values("tags"),
-  ];
+  const standing = readArguments(variables.GOFLAGS?.split(" ") ?? [], OPTIONS);
+  const values = (names: string) => [standing, given].flatMap((each) => each?.values(names) ?? []);
+  const tags = values("tags");
   const build = {
-    tags: [...(tags.at(-1)?.split(/[ ,]+/) ?? []), ...given.values("race").map(() => "race")],
+    tags: [...(tags.at(-1)?.split(/[ ,]+/) ?? []), ...values("race").map(() => "race")],
     variables,
   };
   const isCompiled = (path: string) =>
@@ -53,7 +55,7 @@ export const go: ReadCall = ({ launcher, program, name, args, cwd, env }, files)
   const isTested = (folder: string) => patterns.some((pattern) => isMatch(folder, pattern, files));
 
   // Only one `-run` counts, so the call's own stays, and then whole packages run.
-  const picksTests = given.values("run").length === 0;
+  const picksTests = values("(test\\.)?run").length === 0;
   const testsIn = (path: string) => [...(files.read(path) ?? "").matchAll(TEST_FUNCTION)].map(([, test = ""]) => test);
   const testsOfPackage = (folder: string) =>
     files.list(folder).flatMap((each) => (each.endsWith("_test.go") ? testsIn(within(folder, each)) : []));
@@ -75,10 +77,11 @@ export const go: ReadCall = ({ launcher, program, name, args, cwd, env }, files)
     picksTests,
     settings: given.kept,
     testsIn,
+    sharesState: (path) => SHARES_STATE.test(files.read(path) ?? ""),
     has: (path) => path.endsWith("_test.go") && isTested(folderOf(path)) && isCompiled(path),
     command: (picks, { failFast }) => ({
       argv: [
-        ...[...start, "test", "-vet=off", ...(failFast ? ["-failfast"] : [])],
+        ...[...start, "test", "-v", "-vet=off", ...(failFast ? ["-failfast"] : [])],
         ...(picksTests ? [`-run=^(${unique(picks.flatMap(testsOf)).join("|")})$`] : []),
         // The packages must come before any option that only the tests know.
         ...unique(picks.map(({ file }) => pathFrom(cwd, folderOf(file)))),

@@ -28,12 +28,13 @@ export default class {
 }
 `;
 
-export const JEST_SEQUENCER = `const patterns = process.argv.filter((arg) => /^\\/.*[$]$/.test(arg)).map((arg) => new RegExp(arg, "i"));
-const placeOf = ({ path }) => patterns.findIndex((pattern) => pattern.test(path));
+/** It also leaves out the files whose paths only end like those given. */
+export const JEST_SEQUENCER = `const patterns = process.argv.filter((arg) => /^\\/.*[$]$/.test(arg)).map((arg) => new RegExp("^" + arg));
+const placeOf = ({ path }) => patterns.findIndex((pattern) => pattern.test(path.slice(process.cwd().length)));
 
 module.exports = class {
   sort(tests) {
-    return [...tests].sort((a, b) => placeOf(a) - placeOf(b));
+    return tests.filter((test) => placeOf(test) >= 0).sort((a, b) => placeOf(a) - placeOf(b));
   }
 
   cacheResults() {}

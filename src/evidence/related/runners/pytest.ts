@@ -1,9 +1,11 @@
 import { dirname } from "node:path";
 import type { ProjectFiles } from "../../../tree/content.ts";
 import { within } from "../../../tree/paths.ts";
+import { UNSET } from "../../project/calls.ts";
 import { at, readData, textsOf } from "../../project/data.ts";
 import { locate, matches, nameOf, upFrom } from "../../project/files.ts";
 import { toolOf } from "../../project/tools.ts";
+import type { ExactCall } from "../suite-launch.ts";
 import { named, type OptionTable, type RunnerArguments, readArguments } from "./arguments.ts";
 import { PLUGIN, PLUGIN_NAME } from "./pytest-plugin.ts";
 import { fileNamed, keptFile, pathFrom, type ReadCall } from "./runner.ts";
@@ -26,7 +28,15 @@ const OPTIONS: OptionTable = {
 const MISSES_OTHERS =
   /^E +(AttributeError: (?!'\w+' object)|ModuleNotFoundError|LookupError|sqlalchemy\.exc\.(InvalidRequest|NoReferenced))/m;
 
-export const pytest: ReadCall = ({ launcher, program, args, cwd, env }, files) => {
+/** A fixture, a client or a variable that outlives one test, or a declared order. */
+const SHARES_STATE =
+  /^\s+global \w|scope=["'](class|module|package|session)|def (setup_(class|module)|setUp(Class|Module))\b|^\w+(: .*)? = (\[\]|\{\}|None|\w*Client\(.*)$|mark\.(incremental|dependency|order)\b/m;
+
+/** These read variables from a file, and either keep one that is set or replace it. */
+const LOADS_VARIABLES = /(^|\/)(dotenvx?|pipenv|env-cmd|mise)$|^--env-file/;
+
+export const pytest: ReadCall = (call, files) => {
+  const { program, args, cwd } = call;
   const given = readArguments(args, OPTIONS);
   if (!given || args.includes("--")) return undefined;
 
@@ -38,25 +48,20 @@ export const pytest: ReadCall = ({ launcher, program, args, cwd, env }, files) =
     settings: given.kept,
     broken: /^ImportError while loading conftest '(.+)'/m,
     missesOthers: MISSES_OTHERS,
+    sharesState: (path) => SHARES_STATE.test(files.read(path) ?? ""),
     has: collectedBy(given, cwd, files),
-    command: (picks, { failFast, loadsAll, evidenceStore }) => ({
-      argv: [
+    command: (picks, { failFast, loadsAll, evidenceStore }) => {
+      const { launcher, env } = withOnPath(call, dirname(keptFile(evidenceStore, `${PLUGIN_NAME}.py`, PLUGIN)));
+      const argv = [
         ...[...launcher, program, "-p", PLUGIN_NAME, ...args],
         ...(failFast ? ["--maxfail=1"] : ["--maxfail=0", "--continue-on-collection-errors"]),
         ...(loadsAll ? ["--holdstrue-load-all"] : []),
         ...picks.flatMap(({ file, tests }) =>
           (tests?.map((test) => `::${test}`) ?? [""]).map((test) => `--holdstrue-pick=${pathFrom(cwd, file)}${test}`),
         ),
-      ],
-      env: {
-        PYTHONPATH: [
-          env.PYTHONPATH ?? process.env.PYTHONPATH,
-          dirname(keptFile(evidenceStore, `${PLUGIN_NAME}.py`, PLUGIN)),
-        ]
-          .filter(Boolean)
-          .join(":"),
-      },
-    }),
+      ];
+      return { argv, env };
+    },
     picksNamed(name, paths) {
       const [path = "", ...names] = name.replace(/(?<=::.*)\[.*/s, "").split("::");
       const file = fileNamed(path.split(" > "), cwd, paths);
@@ -64,6 +69,18 @@ export const pytest: ReadCall = ({ launcher, program, args, cwd, env }, files) =
     },
   };
 };
+
+/** Adds a folder to Python's path, behind any launcher that may have a path of its own to give. */
+function withOnPath({ launcher, env }: ExactCall, folder: string) {
+  if (!launcher.some((word) => LOADS_VARIABLES.test(word))) {
+    const own = env.PYTHONPATH ?? process.env.PYTHONPATH;
+    return { launcher, env: { PYTHONPATH: own && own !== UNSET ? `${own}:${folder}` : folder } };
+  }
+
+  const python = launcher.at(-1) === "-m" ? launcher.findLastIndex((word) => /python[\d.]*$/.test(word)) : -1;
+  const script = '[ -n "$PYTHONPATH" ] && PYTHONPATH=$PYTHONPATH:; export PYTHONPATH="$PYTHONPATH$0"; exec "$@"';
+  return { launcher: launcher.toSpliced(python < 0 ? launcher.length : python, 0, "sh", "-c", script, folder) };
+}
 
 /** Whether pytest would collect a file, as far as its options and its config say. A conftest.py may leave out more. */
 function collectedBy(given: RunnerArguments, cwd: string, files: ProjectFiles): (path: string) => boolean {

@@ -28,6 +28,8 @@ export interface RunnerModel {
   readonly endWith?: "SIGINT";
   /** A sign that a test failed only because the other test files were not loaded. It is then run again with them. */
   readonly missesOthers?: RegExp;
+  /** Whether a file's tests may rely on those before them. A failure there then counts only if the whole file fails too. */
+  sharesState?(path: string): boolean;
 }
 
 export interface PartRequest {
