@@ -315,6 +315,19 @@ describe("go test", () => {
     expect((await part([{ file: "lib/a_test.go", tests: ["TestUse"] }])).outcome).toBe("passed");
   });
 
+  test("shows what the failing test has logged, and not what the others have", async () => {
+    const { repo, part } = project();
+    const tests = {
+      TestWrong: 't.Run("case", func(t *testing.T) { t.Error("not one") })',
+      TestSound: 't.Log("noise")',
+    };
+    repo.write("lib/a_test.go", testsOf(tests));
+    const { excerpt } = await part(["lib/a_test.go"]);
+
+    expect(excerpt).toMatch(/^--- FAIL: TestWrong .*\n +--- FAIL: TestWrong\/case .*\n +a_test.go:3: not one\nFAIL\n/);
+    expect(excerpt).not.toContain("noise");
+  });
+
   test("keeps to a choice of tests in GOFLAGS", async () => {
     vi.stubEnv("GOFLAGS", "-run=Short$");
     expect(await project().part(["lib/a_test.go"])).toMatchObject({ outcome: "passed", tests: { passed: 1 } });

@@ -1,5 +1,6 @@
 import { digest } from "../../basis/digest.ts";
 import { plain } from "../../text/plain.ts";
+import { withoutGoProgress } from "../reports/go-log.ts";
 import type { Tests } from "../reports/read.ts";
 import type { Receipt } from "./receipt.ts";
 
@@ -60,7 +61,7 @@ const EXCERPT_CHARACTERS = 700;
 
 /** The lines from the first sign of a failure on, or else the last ones. */
 export function excerptOf(log: string): string {
-  const lines = log.split("\n").filter((line) => !NOISE.test(line));
+  const lines = withoutGoProgress(log.split("\n")).filter((line) => !NOISE.test(line));
   const found = TELLING.map((sign) => lines.findIndex((line) => sign.test(line))).find((index) => index >= 0);
   // A linter names the file on the line before its error.
   const start =
