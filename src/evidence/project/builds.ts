@@ -70,9 +70,9 @@ export function stepBuilds(step: TracedCall, files: ProjectFiles): boolean {
 
 /** A task's name decides only for the programs behind it that we do not know: `compile` may be `tsc --noEmit`. */
 function someBuilds(first: readonly TracedCall[], files: ProjectFiles): boolean {
-  const steps = reachable(first, () => true);
+  const steps = reachable(first);
   const named = steps.filter(({ task = "" }) => BUILD_NAME.test(task));
-  const suspected = new Set(reachable(named, () => true));
+  const suspected = new Set(reachable(named));
   return steps.some((step) => redirects(step, files) || (writes(step, files) ?? suspected.has(step)));
 }
 

@@ -14,7 +14,7 @@ export function works({ argv, next, places, task, parts }: TracedCall): boolean 
 }
 
 /** The steps from `first` on that can be reached through those which `enters` accepts. */
-export function reachable(first: readonly TracedCall[], enters: (step: TracedCall) => boolean): TracedCall[] {
+export function reachable(first: readonly TracedCall[], enters = (_step: TracedCall) => true): TracedCall[] {
   const reached = new Set(first.filter(enters));
   for (const step of reached) for (const next of step.next.filter(enters)) reached.add(next);
   return [...reached];

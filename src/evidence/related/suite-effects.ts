@@ -3,6 +3,7 @@ import { isTestRun } from "../../shell/test-runners.ts";
 import type { ProjectFiles } from "../../tree/content.ts";
 import { stepBuilds } from "../project/builds.ts";
 import { ships } from "../project/hazards.ts";
+import { reachable } from "../project/steps.ts";
 import { toolOf } from "../project/tools.ts";
 import type { TracedCall } from "../project/trace.ts";
 import { named } from "./runners/arguments.ts";
@@ -49,16 +50,10 @@ function judge(step: TracedCall, files: ProjectFiles, known: Map<TracedCall, Ste
   const effects = next.map((each) => effectOf(each, files, known));
   const unknown = next.filter((_, index) => effects[index] === "unknown");
   if (unknown.length === 0) return effects.includes("files") ? "files" : "nothing";
-  if (reachedFrom(unknown).some((each) => ships(each) || SERVES.test(each.argv[0] ?? ""))) return "unknown";
+  if (reachable(unknown).some((each) => ships(each) || SERVES.test(each.argv[0] ?? ""))) return "unknown";
 
   // A task's name tells what the programs that we do not know are for.
   if (stepBuilds({ ...step, next: unknown.map((each) => ({ ...each, next: [] })) }, files)) return "files";
   if (CHECKS_BY_NAME.test(task)) return effects.includes("files") ? "files" : "nothing";
   return "unknown";
-}
-
-function reachedFrom(steps: readonly TracedCall[]): TracedCall[] {
-  const reached = new Set(steps);
-  for (const each of reached) for (const next of each.next) reached.add(next);
-  return [...reached];
 }
