@@ -23,19 +23,19 @@ const UNTRUSTED = {
 export function describe(standing: Standing, named = false): string {
   const { partial, status, passingTests } = standing;
   const state = describeStatus(standing, named);
-  if (passingTests) return `${state}; ${testsThatPass(passingTests, "of its ")}`;
+  if (passingTests) return `${state}; ${passingTests} of its tests ${passVerb(passingTests)}`;
   return partial && status !== "passed" ? `${state}; the latest run was partial: ${partial}` : state;
 }
 
-const testsThatPass = (count: number, whose = "", which = "") =>
-  count === 1 && !whose ? `1 test ${which}passes` : `${count} ${whose}tests ${which}${count === 1 ? "passes" : "pass"}`;
+const passVerb = (count: number) => (count === 1 ? "passes" : "pass");
 
 /** As `describe`, just after the tests near a change have had their turn. */
 export function describeNear(standing: Standing, isRunning: boolean): string {
   const { status, passingTests } = standing;
-  if (passingTests)
-    return `${testsThatPass(passingTests, "", "near the change ")}; the whole suite ${isRunning ? "is running" : "has not run"}`;
-  return isRunning && status !== "failed" ? "running in the background" : describe(standing);
+  if (!passingTests) return isRunning && status !== "failed" ? "running in the background" : describe(standing);
+
+  const near = `${counted(passingTests, "test")} near the change ${passVerb(passingTests)}`;
+  return `${near}; the whole suite ${isRunning ? "is running" : "has not run"}`;
 }
 
 function describeStatus({ check, status, because, receipt, changed }: Standing, named: boolean): string {
@@ -176,9 +176,9 @@ export function verdictOn(looks: readonly Look[], running: readonly string[]): s
   });
   if (passed && clean) return `${TAG} Verified. ${lines.join("; ")}`;
 
-  const isOpen = ({ standing: { check, status } }: Look) =>
+  const mayYetPass = ({ standing: { check, status } }: Look) =>
     status === "passed" || (status !== "failed" && running.includes(check.name));
-  const unverified = looks.every(isOpen) ? "This work is not verified yet." : "This work is unverified.";
+  const unverified = looks.every(mayYetPass) ? "This work is not verified yet." : "This work is unverified.";
   const findings = [...new Set(looks.flatMap((look) => look.findings.map(({ message }) => message)))];
   const more = findings.length - MAX_FINDINGS;
   return [

@@ -29,12 +29,12 @@ export function resultFor(repo: Repo, receipt: Receipt, listener: Listener): Lat
   const judged = judge(repo, latestScan(repo));
   const known = [...listener.known, ...(receipt.part ? judged.failingAlone(check) : [])];
   const areKnown = failed > 0 && failing.length >= failed && failing.every((name) => known.includes(name));
-  const earlier = receiptsOf(repo.evidenceStore, check.name).find(({ id }) => listener.earlier.includes(id));
-  if (areKnown || (earlier && failedAlready(receipt, earlier))) return undefined;
+  const earlier = receiptsOf(repo.evidenceStore, check.name).filter(({ id }) => listener.earlier.includes(id));
+  if (areKnown || (earlier.length > 0 && earlier.every((run) => failedAlready(receipt, run)))) return undefined;
 
   const sinceWork = judged.compareFor(check, receipt.behind, listener.tree ?? receipt.tree, receipt.tree);
   const othersEdits = sinceWork.status === "stale" ? sinceWork.files : undefined;
-  return { ...result, forAgent: true, isNew: earlier !== undefined, othersEdits };
+  return { ...result, forAgent: true, isNew: earlier.length > 0, othersEdits };
 }
 
 function findingsOn(repo: Repo, check: NamedCheck, name: SessionName): readonly Finding[] {

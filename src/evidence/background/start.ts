@@ -10,6 +10,7 @@ import { nameOfProcess } from "../../workspace/processes.ts";
 import { storeFolder } from "../../workspace/repository.ts";
 import { isBuild } from "../checks/built.ts";
 import { isOpen, type Judge, judge } from "../checks/standing.ts";
+import { runsAtStart } from "../stop/earlier.ts";
 import { type SessionName, workOf } from "../stop/work.ts";
 import { builtSuites } from "./behind-build.ts";
 import { BACKGROUND_VARIABLE, changeState, liveRun, makeWay } from "./control.ts";
@@ -72,7 +73,7 @@ function startOrJoin(repo: Repo, request: BackgroundRequest): boolean {
     // What the run gave way to may have removed what was built.
     .filter((check) => !isBuild(repo, check) || (before?.askedAt !== undefined && liveRun(evidenceStore)));
   const checks = [...new Set([...asked, ...left].map(({ name }) => name))];
-  const earlier = [...asked, ...left].flatMap((check) => earlierReceipt(repo, request, judged, check));
+  const earlier = [...asked, ...left].flatMap((check) => earlierRuns(repo, request, judged, check));
 
   // One process has one sandbox.
   if (checks.length > 0 && liveRun(evidenceStore)?.sandbox !== digest(sandbox)) makeWay(repo);
@@ -106,13 +107,13 @@ function listenTo(state: BackgroundState, { host, session }: SessionName, hostPr
   return listener;
 }
 
-/** The id of the receipt that says how a check did before this work. A failure that the session brought in is part of that work. */
-function earlierReceipt(repo: Repo, name: SessionName, judged: Judge, check: NamedCheck): string[] {
+/** The ids of the runs in which a failure must have been, to be from before this work. */
+function earlierRuns(repo: Repo, name: SessionName, judged: Judge, check: NamedCheck): string[] {
   const { turn, start } = workOf(repo.evidenceStore, name);
-  const [atTurn, atWork] = [turn?.tree, start?.tree].map((tree) => tree && judged.receiptOn(check, tree));
-  const isOwn = atTurn?.outcome !== "passed" && atTurn?.by.session === name.session;
-  const earlier = isOwn ? (atWork ?? atTurn) : (atTurn ?? atWork);
-  return earlier && earlier.outcome !== "blocked" ? [earlier.id] : [];
+  if (!turn) return [];
+
+  const starts = { session: name.session, turn: turn.tree, work: () => start?.tree ?? turn.tree };
+  return runsAtStart(judged, check, starts).map(({ id }) => id);
 }
 
 /** The sandbox goes as an argument, which no agent can change. */

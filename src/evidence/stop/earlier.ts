@@ -18,7 +18,7 @@ export interface Starts {
  * The runs in which a failure must have been, to be old. One that the turn began with is old, unless this very session
  * is known to have brought it in.
  */
-function runsAtStart(judged: Judge, check: NamedCheck, { session, turn, work }: Starts): Receipt[] {
+export function runsAtStart(judged: Judge, check: NamedCheck, { session, turn, work }: Starts): Receipt[] {
   const runOn = (tree: Tree) => {
     const whole = judged.receiptOn(check, tree);
     return whole && whole.outcome !== "blocked" ? whole : judged.failingPartOn(check, tree);

@@ -97,7 +97,7 @@ export async function runAtStop(repo: Repo, due: (judged: Judge) => Due[], first
     if (!ran || !each.isBuild) continue;
 
     // Such a check cannot be tried and ended, so its part must say whether it would fit.
-    const expected = each.isTimed ? each.expected : (Date.now() - begunAt) / shareRun(repo, check, present);
+    const expected = each.isTimed ? each.expected : (Date.now() - begunAt) / shareOfFiles(repo, check, present);
     estimates.set(check, { isTimed: true, expected, isBuilt: builtSuites(repo, check, present, startedAt).length > 0 });
   }
 
@@ -120,7 +120,7 @@ export async function runAtStop(repo: Repo, due: (judged: Judge) => Due[], first
 }
 
 /** The share of a check's test files that have passed whole on these files. */
-function shareRun(repo: Repo, check: NamedCheck, present: Scan): number {
+function shareOfFiles(repo: Repo, check: NamedCheck, present: Scan): number {
   const suites = suitesOf(repo, check);
   const all = [...present.listing().keys()].filter((path) => suites.some((suite) => suite.has(path)));
   const picks = judge(repo, present)
