@@ -1,5 +1,4 @@
 /** Claude Code's hooks: `read` makes an event of a payload, and `reply` puts our answer in the host's words. */
-
 import type { Alert, Answer, Event, Happening } from "../../session/event.ts";
 import { shellQuote } from "../../shell/quote.ts";
 import type { HostHooks } from "../hooks/host-hooks.ts";

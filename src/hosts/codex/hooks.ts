@@ -1,5 +1,4 @@
 /** Codex's hooks: `read` makes an event of a payload, and `reply` puts our answer in the host's words. */
-
 import type { Answer, Event, Happening, Result, ToolCall } from "../../session/event.ts";
 import type { HostHooks } from "../hooks/host-hooks.ts";
 import { echoCommand, hookOutput, withoutRepeats } from "../hooks/shared-format.ts";

@@ -44,6 +44,10 @@ test.for([
   ["codex -c default_permissions=mine", true],
   ["codex mend the permissions", false],
   ["codex --enable network_proxy", true],
+  ['codex -c projects={"/work"={trust_level="trusted"}}', true],
+  ['codex --config=project_root_markers=[".hg"]', true],
+  ["codex -c profile=strict", true],
+  ["codex -C /projects/a=b", false],
   ["codex exec --ignore-user-config", true],
 ])("`%s` has a setting that `codex sandbox` would miss: %s", ([command, expected]) => {
   expect(hasUnseenSetting(command.split(" "))).toBe(expected);

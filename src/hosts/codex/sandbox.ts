@@ -16,6 +16,8 @@ import { codexHomeOf, latestTurn } from "./rollout.ts";
 const EARLIEST_VERSION = "0.177";
 /** `codex sandbox` takes the environment's policy and the proxy from the config files, and would miss these. */
 const UNSEEN_SETTING = /^(-p|--profile|--ignore-user-config)|shell_environment_policy|network_proxy|permissions.*=/s;
+/** These decide which config files the session reads, so `codex sandbox` might read fewer. */
+const CHOOSES_FILES = /^(-c=?|--config=)?[\s"']*(projects|project_root_markers|profile)\b.*=/s;
 /** Another client of Codex's server may give a thread settings of its own, which no rollout has. */
 const OWN_CLIENT = /^codex[-_ ]/i;
 
@@ -49,7 +51,7 @@ export function lentSandbox(rollout: string | undefined): string | undefined {
 }
 
 export function hasUnseenSetting(words: readonly string[]): boolean {
-  return words.some((word) => UNSEEN_SETTING.test(word));
+  return words.some((word) => UNSEEN_SETTING.test(word) || CHOOSES_FILES.test(word));
 }
 
 function isOfKnownClient(thread: Fields): boolean {

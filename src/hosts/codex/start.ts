@@ -1,5 +1,4 @@
 /** Tells a thread that goes on from an earlier one from a thread that a new terminal has started. */
-
 import { join } from "node:path";
 import { readText, statOf } from "../../workspace/files.ts";
 import { type Starting, startReason } from "../hooks/shared-format.ts";

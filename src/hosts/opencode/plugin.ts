@@ -1,5 +1,4 @@
 /** Runs inside OpenCode. It passes events to the server, and does what the replies say. */
-
 import { OPENCODE_VARIABLE } from "../agent-shell.ts";
 import { type Fields, fieldsAt, listAt, requiredText, textAt, textsIn } from "../payload.ts";
 import { isIdle, LedgerLink, type LinkOptions, type OwnTool, type Tell } from "../plugin/link.ts";
