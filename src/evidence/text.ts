@@ -13,6 +13,9 @@ import type { Finding } from "./findings/findings.ts";
 const MAX_RETURN = 2500;
 const MAX_FINDINGS = 5;
 
+const IN_OWN_SANDBOX =
+  "The checks ran in your sandbox. If that is the cause, run the whole check yourself with the access that it needs.";
+
 const UNTRUSTED = {
   new: "not trusted yet, so it does not run",
   changed: "changed since it was trusted, so it does not run",
@@ -148,15 +151,18 @@ export function sendBack(
           "Fix the cause. Do not weaken a test or a check. If the failure is not yours or you cannot fix it, tell the user so.",
         ]
       : [];
+  const advice = sandboxAdvice([...failures, ...asked].map(({ standing }) => standing));
 
   for (let excerpts = failures.length; ; excerpts--) {
-    const text = [`${TAG} ${opening}`, ...failing(excerpts), ...requests, ...closing].join("\n");
+    const text = [`${TAG} ${opening}`, ...failing(excerpts), ...requests, ...closing, ...advice].join("\n");
     if (text.length <= MAX_RETURN || excerpts === 0) return text;
   }
 }
 
-export const IN_OWN_SANDBOX =
-  "The checks ran in your sandbox. If that is the cause, run the whole check yourself with the access that it needs.";
+function sandboxAdvice(standings: readonly Standing[]): string[] {
+  const mayBeCause = standings.some(({ status, receipt }) => /failed|blocked/.test(status) && receipt?.inLentSandbox);
+  return mayBeCause ? [IN_OWN_SANDBOX] : [];
+}
 
 /** For the user, when the agent stops. `running` names the checks that go on in the background. */
 export function verdictOn(looks: readonly Look[], running: readonly string[]): string {
@@ -189,8 +195,8 @@ export function verdictOn(looks: readonly Look[], running: readonly string[]): s
   ].join("\n");
 }
 
-/** For an agent that has asked for the checks. Unless `ran`, it must run them itself. */
-export function checkReport(looks: readonly Look[], ran: boolean): string {
+/** For an agent that has asked for the checks. Those that are not among `run`, it must run itself. */
+export function checkReport(looks: readonly Look[], run: readonly Check[]): string {
   const lines = looks.flatMap(({ standing, findings }) => {
     const { check, status, receipt } = standing;
     const excerpt = /failed|blocked/.test(status) && receipt?.excerpt ? receipt.excerpt.split("\n") : [];
@@ -198,10 +204,10 @@ export function checkReport(looks: readonly Look[], ran: boolean): string {
       `${plain(check.name)}: ${describe(standing, true)}${status === "passed" && findings.length > 0 ? ", with findings" : ""}`,
       ...excerpt.map((line) => `  | ${line}`),
       ...findings.slice(0, MAX_FINDINGS).map(({ message }) => `  Finding: ${message}`),
-      ...(ran || /passed|unknown/.test(status)
+      ...(run.includes(check) || /passed|unknown/.test(status)
         ? []
         : [`  It may run only in your shell. Run ${commandOf(check)} as it stands, with no pipe or filter.`]),
     ];
   });
-  return lines.join("\n");
+  return [...lines, ...sandboxAdvice(looks.map(({ standing }) => standing))].join("\n");
 }

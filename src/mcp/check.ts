@@ -1,10 +1,12 @@
+import { once } from "../basis/memo.ts";
+import { inLentSandbox, needsMoreAccess } from "../evidence/checks/lent-sandbox.ts";
 import { chooseChecks, runAll } from "../evidence/checks/run-all.ts";
 import { judge } from "../evidence/checks/standing.ts";
 import { findingsFor } from "../evidence/findings/findings.ts";
 import { startFor } from "../evidence/stop/start.ts";
 import { checkReport } from "../evidence/text.ts";
 import { sandboxOf } from "../hosts/mcp-client.ts";
-import { scan } from "../tree/scan.ts";
+import { latestScan, scan } from "../tree/scan.ts";
 import type { ToolContext } from "./tools.ts";
 
 export async function checkFor(
@@ -16,15 +18,16 @@ export async function checkFor(
   const { wanted } = chooseChecks(repo.config, names);
   const session = actor.kind === "agent" ? { host: actor.host, session: actor.session } : undefined;
   const lent = mayRun || repo.config.verify === "ask" ? undefined : sandboxOf(actor, repo.worktree);
-  const runs = mayRun || lent !== undefined;
-  const config = { ...repo.config, sandbox: lent ?? repo.config.sandbox };
-  if (runs) await runAll({ ...repo, config }, wanted, Date.now(), { by: { kind: "agent", ...session }, signal });
+  const before = once(() => judge(repo, latestScan(repo)));
+  const ours = wanted.filter((check) => mayRun || (lent && !needsMoreAccess(before(), check, session?.session)));
+  const by = { kind: "agent", ...session } as const;
+  await runAll(inLentSandbox(repo, lent), ours, Date.now(), { by, signal });
 
   const present = scan(repo);
   const judged = judge(repo, present);
   const findingsOf = findingsFor(repo, present, judged, startFor(repo, undefined, session));
   return checkReport(
     wanted.map(judged.standingOf).map((standing) => ({ standing, findings: findingsOf(standing) })),
-    runs,
+    ours,
   );
 }

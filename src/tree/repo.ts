@@ -8,6 +8,8 @@ export interface Repo {
   readonly worktree: Worktree;
   readonly evidenceStore: EvidenceStore;
   readonly config: InForce;
+  /** Whether `config.sandbox` is one that the host has lent. */
+  readonly isSandboxLent?: true;
   readonly home: string;
   /** Looking at files and git throws after this time. */
   readonly deadline: number;

@@ -2,6 +2,7 @@ import { chmodSync, existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CONFIG_FILE } from "../kit/project.ts";
 import { codexAgent, codexWorld, keepOutOfHome } from "./codex.ts";
+import { interactiveCodex } from "./interactive.ts";
 
 /** Prints what it can reach. Its only server is the scripted model. */
 const REACH = `
@@ -81,4 +82,31 @@ test.for([
 
   expect((await agent.stopInVain()).all).toContain("as it stands");
   expect(existsSync(repo.path("../tmp/reached"))).toBe(false);
+});
+
+const LISTENS = `import { createServer } from "node:net";
+const server = createServer().listen(0, "127.0.0.1", () => server.close());
+`;
+
+test.for([
+  ["is blocked", "", /test: blocked: .*EPERM.* as it stands/],
+  ["fails", 'server.on("error", () => process.exit(1));', /failed with exit code 1/],
+])("a check that %s in the sandbox and passes outside it is the agent's to run", async ([, handler, first]) => {
+  const check = "node listens.mjs";
+  const files = { "listens.mjs": LISTENS + handler, [CONFIG_FILE]: JSON.stringify({ checks: { test: check } }) };
+  const { agent } = await interactiveCodex(files, { prepare: keepOutOfHome });
+  const stopInVain = async () => (await agent.conversation.step({ text: "Done." })).all;
+
+  await agent.write("one.txt", "new\n");
+  const sentBack = await stopInVain();
+  expect(sentBack).toMatch(first);
+  expect(sentBack).toContain("ran in your sandbox");
+  await (await agent.ask(check)).approve();
+  expect(await agent.stop()).toContain("Verified");
+
+  await agent.prompt("Go on");
+  await agent.write("two.txt", "new\n");
+  expect((await agent.mcp("check")).all).toContain("It may run only in your shell");
+  expect(await stopInVain()).toMatch(/test: not run since 1 file changed. Run .* as it stands/);
+  expect(await agent.stop()).toContain("This work is unverified");
 });

@@ -3,6 +3,7 @@ import { BACKGROUND_VARIABLE } from "../../evidence/background/control.ts";
 import { runInBackground } from "../../evidence/background/run.ts";
 import { BACKGROUND_COMMAND, BACKGROUND_LIMIT_MS } from "../../evidence/background/start.ts";
 import { forgetWakeCommands } from "../../evidence/background/wake.ts";
+import { inLentSandbox } from "../../evidence/checks/lent-sandbox.ts";
 import { thisProgram } from "../../program.ts";
 import { faultFolders } from "../../session/live.ts";
 import { repoOf } from "../../session/open-repo.ts";
@@ -27,10 +28,7 @@ async function run(sandbox: string | undefined): Promise<void> {
   if (!id) throw new Error("Only a stop starts the background run. Use `holdstrue check`.");
 
   const worktree = currentWorktree();
-  const open = () => {
-    const repo = repoOf(worktree);
-    return { ...repo, config: { ...repo.config, sandbox: repo.config.sandbox ?? (sandbox || undefined) } };
-  };
+  const open = () => inLentSandbox(repoOf(worktree), sandbox);
 
   const callOff = startAtExit([...thisProgram(), BACKGROUND_COMMAND, "--clear", id], "/", unmarked);
   const quit = () => {

@@ -28,6 +28,8 @@ export interface Receipt extends RunWrites {
   /** Set if only some of its tests ran. Their failure is the check's, and their pass proves nothing. */
   readonly part?: PartResult;
   readonly by: Runner;
+  /** Whether we ran it in the agent's sandbox, which may be all that made it fail. */
+  readonly inLentSandbox?: true;
   readonly startedAt: number;
   readonly duration: number;
   /** Whether the duration includes other commands on the same line. */

@@ -78,6 +78,7 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
     command: safe(ending.command),
     part,
     by,
+    inLentSandbox: repo.isSandboxLent,
     startedAt: runStart.startedAt,
     duration: Math.round(duration),
     chained: ending.chained,

@@ -4,10 +4,11 @@ import { idOf } from "../../tree/listings.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan, type Scan } from "../../tree/scan.ts";
 import { checksLeft } from "../background/state.ts";
+import { inLentSandbox, needsMoreAccess } from "../checks/lent-sandbox.ts";
 import { isOpen, type Judge, judge } from "../checks/standing.ts";
 import { findingsFor } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
-import { IN_OWN_SANDBOX, type Look, verdictOn } from "../text.ts";
+import { type Look, verdictOn } from "../text.ts";
 import { allowanceOf } from "./allowance.ts";
 import { compareWithStart, oldFailures, type Starts } from "./earlier.ts";
 import { followUp, hindranceOf, stallOf } from "./follow-up.ts";
@@ -75,8 +76,9 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
   const hostProcess = stopping.hostProcess?.();
   const allowance = allowanceOf(repo.config, hostProcess === undefined || (stopping.isLast?.() ?? false));
   const awaited = touched.filter((each) => !mayRun || !canFollow(each, allowance));
-  const due = dueAmong(repo, awaited, writes.lastCallAt);
-  if (mayRun && due(judged).length > 0) {
+  const isOurs = ({ check }: Touched) => mayRun && !(lent && needsMoreAccess(judged, check, session));
+  const due = dueAmong(repo, awaited.filter(isOurs), writes.lastCallAt);
+  if (due(judged).length > 0) {
     await stopping.asCall(async () => {
       const by = { kind: "stop guard", host, session } as const;
       present = await runAtStop(repo, due, present, { by, allowance, startedAt, runUntil, before: turn.starts.turn });
@@ -86,15 +88,16 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
 
   const looks = looksAt(repo, turn, present, judged);
   noteUnproven(repo, stopping, looks);
-  const requests = mayRun ? [] : requestsFor(repo, stopping.program, allowance, judged, due(judged), looks);
+  const agentsOwn = awaited.filter((each) => !isOurs(each));
+  const requests = requestsFor(repo, stopping.program, allowance, judged, agentsOwn, looks);
   const returns = turn.returns?.reasons ?? [];
   const sendBack = decideStop({ looks, requests, returns, tree: idOf(present.tree), message: stopping.message });
   // A return that is not counted could be made for ever.
-  if (sendBack && countReturn(repo, stopping, turn, sendBack))
-    return { kind: "return", text: lent ? `${sendBack.text}\n${IN_OWN_SANDBOX}` : sendBack.text };
+  if (sendBack && countReturn(repo, stopping, turn, sendBack)) return { kind: "return", text: sendBack.text };
 
   const later = { host, session, hostProcess, sandbox: lent, promptAt: writes.promptAt, startedAt, present };
-  const running = mayRun ? followUp(repo, judged, touched, { ...later, wakeCommand: stopping.wakeCommand?.() }) : [];
+  const ours = touched.filter(isOurs);
+  const running = mayRun ? followUp(repo, judged, ours, { ...later, wakeCommand: stopping.wakeCommand?.() }) : [];
   const isGivenUp = ({ standing }: Look) =>
     isOpen(standing) && left.includes(standing.check.name) && !running.includes(standing.check.name);
   if (touched.length === 0 && !looks.some(isGivenUp)) return undefined;
@@ -130,11 +133,11 @@ function turnOf(repo: Repo, stopping: Stopping, present: Scan, judged: Judge): E
 }
 
 /** Unless the config says who runs the checks, they run in the sandbox that the host lends, if it has one to lend. */
-function confined(repo: Repo, { sandboxed, lentSandbox }: StoppingHost) {
-  const { verify, sandbox } = repo.config;
-  const lent = verify === undefined && sandbox === undefined ? lentSandbox?.(repo.home) : undefined;
-  const config = { ...repo.config, sandbox: sandbox ?? lent };
-  return { repo: { ...repo, config }, lent, mayRun: verifyMode(config, () => sandboxed(repo.home)) === "run" };
+function confined(opened: Repo, { sandboxed, lentSandbox }: StoppingHost) {
+  const { verify, sandbox } = opened.config;
+  const lent = verify === undefined && sandbox === undefined ? lentSandbox?.(opened.home) : undefined;
+  const repo = inLentSandbox(opened, lent);
+  return { repo, lent, mayRun: verifyMode(repo.config, () => sandboxed(repo.home)) === "run" };
 }
 
 /** A check that the turn did not touch is among them only if it still fails, or earlier work still waits for it. */
