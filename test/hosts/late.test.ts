@@ -1,7 +1,8 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { BACKGROUND_VARIABLE } from "../../src/evidence/background/control.ts";
 import { orUndefined } from "../../src/text/errors.ts";
-import { otherProcesses } from "../../src/workspace/processes.ts";
+import { otherProcesses, variableOf } from "../../src/workspace/processes.ts";
 import { CONFIG_FILE } from "../kit/project.ts";
 import { startClaude } from "./claude.ts";
 import { keepOutOfHome, startCodex } from "./codex.ts";
@@ -103,6 +104,21 @@ describe.each([
     expect((await world.agent.main.receive()).all).toMatch(FAILURE);
     expect(world.agent.told().join("\n")).toContain(LINE);
   });
+});
+
+test("Codex is asked to run a check that its sandbox has blocked in the background", async () => {
+  const files = { ...filesWith(), "slow.sh": SLOW.replace(/echo 'error.*/, "touch .git/denied") };
+  const world = await interactiveCodex(files, { prepare: keepOutOfHome });
+  await leaveRunning(world);
+  letFail(world.repo);
+  await expect
+    .poll(() => processesIn(world.repo).some((pid) => variableOf(pid, BACKGROUND_VARIABLE)), WAIT)
+    .toBe(false);
+  await world.agent.prompt("What next?");
+
+  expect(JSON.stringify(world.agent.conversation.request.items)).toMatch(
+    /test: blocked: .*Read-only file system.* as it stands.*ran in your sandbox/,
+  );
 });
 
 test("OpenCode, which is idle during a stop, gets a toast if that is slow", async () => {

@@ -23,6 +23,8 @@ export function resultFor(repo: Repo, receipt: Receipt, listener: Listener): Lat
   if (receipt.outcome === "passed") {
     return receipt.disturbed.length > 0 || findingsOn(repo, check, listener).length > 0 ? result : undefined;
   }
+  // The agent can ask for the access that its sandbox denied us.
+  if (receipt.outcome === "blocked" && receipt.inLentSandbox && !receipt.part) return { ...result, forAgent: true };
   if (receipt.outcome === "blocked" || receipt.outcome === "interrupted") return result;
 
   const { failing = [], failed = 0 } = receipt.tests ?? {};

@@ -31,7 +31,9 @@ export function lateFailures(lates: readonly Late[]): string {
   const edits = [...new Set(lates.flatMap(({ othersEdits = [] }) => othersEdits))];
   const doubt = edits.length > 0 ? ` It may not be yours: someone else had changed ${listOf(edits)}.` : "";
   const opening = `After you stopped, ${names} failed in the background.${doubt}${sinceThen(lates)}`;
-  return sendBack(lates.map(lookOf), [], opening);
+  const failed = lates.filter(({ receipt }) => receipt.outcome !== "blocked");
+  const blocked = lates.filter(({ receipt }) => receipt.outcome === "blocked");
+  return sendBack(failed.map(lookOf), blocked.map(lookOf), opening);
 }
 
 /** One line for the person. */
