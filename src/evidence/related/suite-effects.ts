@@ -25,9 +25,12 @@ const CHECKS_BY_NAME = /^(test[:_-])?(lint|check|vet|type-?check|types)([:_.-](?
 const MAKES_FILES = /^(mkdir|touch|cp|ln)$/;
 const SERVES = /^(docker|podman|docker-compose|sudo|systemctl|service|pg_ctl|nohup)$/;
 
-/** `known` holds the steps met so far, since one may be reached in many ways, or from itself. */
+/**
+ * `known` holds the steps met so far, since one may be reached in many ways. One that is reached from itself, as turbo's
+ * `build` is by `^build`, does no more for that.
+ */
 export function effectOf(step: TracedCall, files: ProjectFiles, known = new Map<TracedCall, StepEffect>()): StepEffect {
-  if (!known.has(step)) known.set(step, "unknown").set(step, judge(step, files, known));
+  if (!known.has(step)) known.set(step, "nothing").set(step, judge(step, files, known));
   return known.get(step) ?? "unknown";
 }
 

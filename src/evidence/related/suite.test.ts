@@ -53,6 +53,14 @@ describe("the call behind a check", () => {
       { ...WORKSPACE, "turbo.json": '{ "tasks": { "test": { "dependsOn": ["^build", "^test"] } } }' },
       ["turbo run build --filter=b^... && [packages/b] vitest"],
     ],
+    [
+      "turbo test --filter=b",
+      {
+        ...WORKSPACE,
+        "turbo.json": '{ "tasks": { "build": { "dependsOn": ["^build"] }, "test": { "dependsOn": ["^build"] } } }',
+      },
+      ["turbo run build --filter=b^... && [packages/b] vitest"],
+    ],
     ["uv run --extra dev python -X dev -m pytest", {}, ["uv run --extra dev python -X dev -m pytest"]],
     ["uv run --directory api pytest", {}, ["[api] uv run --directory api pytest"]],
     [".tox/py312/bin/python -m pytest", {}, [".tox/py312/bin/python -m pytest"]],
