@@ -6,8 +6,9 @@ import { scan } from "../../src/tree/scan.ts";
 import { running, withCheck } from "./kit.ts";
 
 /** `after` writes files, with null for none, and runs the tests that are related to all that has changed. */
-function project(command, files) {
+function project(command, files, uncommitted = {}) {
   const { repo, opened, check } = withCheck(command, files);
+  for (const [path, text] of Object.entries(uncommitted)) repo.write(path, text);
   const before = scan(opened).tree;
   const parts = () => judge(opened, scan(opened)).partsOf(check).toReversed();
 
@@ -40,6 +41,14 @@ test("pytest: the first part has the one test that reaches the change, and ends 
   const { failing, parts } = await project(PYTEST, SHOP).after({ "prices.py": prices(30) });
 
   expect(failing).toEqual(["tests/test_b.py::test_sum"]);
+  expect(parts.map(({ tests }) => [tests.passed, tests.failed])).toEqual([[0, 1]]);
+});
+
+test("in a file with uncommitted work, a function that nobody has changed leads to no test", async () => {
+  const labels = "from prices import label\n\n\ndef test_label():\n    assert label()\n";
+  const { after } = project(PYTEST, { ...SHOP, "tests/test_a.py": labels }, { "prices.py": prices("(1 + 1)") });
+  const { parts } = await after({ "prices.py": prices(30) });
+
   expect(parts.map(({ tests }) => [tests.passed, tests.failed])).toEqual([[0, 1]]);
 });
 

@@ -6,7 +6,7 @@ import type { SourceText } from "./words.ts";
 export type Importers = (source: SourceText) => ReadonlySet<SourceText>;
 
 const JAVASCRIPT = /\b(?:from|import|require)[ (]['"]([^'"\n]{1,200})['"]/g;
-const PYTHON = /(?:^|\n)[ \t]*(?:from ([\w.]+) import (\([^)]{0,2000}\)|[^\n]*)|import ([\w.]+))/g;
+const PYTHON = /(?:^|\n)[ \t]*(?:from ([\w.]{1,200}) import (\([^)]{0,2000}\)|[^\n]*)|import ([\w.]{1,200}))/g;
 const GO = /\n(?:import |\t)(?:[\w.]+ )?"([\w./~-]{1,200})"(?=\n)/g;
 
 /** A name that fits more files says nothing. */

@@ -186,6 +186,11 @@ test.each([
   expect(importers).toEqual([path, other]);
 });
 
+test("a line too long to name a module imports nothing", () => {
+  const sources = sourcesOf({ "a.py": "", "b.py": `import ${"x.".repeat(5000)}a` });
+  expect([...importersAmong(sources)(sources[0])]).toEqual([sources[0]]);
+});
+
 test("words are found whole, in any case, and not in comments or docstrings", () => {
   const text = 'x\n# größe\n  // größe\n/** größe */\ndef f():\n  """größe"""\n  größer("//", Größe)\n#[größe]';
   const found = indexWords([{ path: "a", text }])("größe");

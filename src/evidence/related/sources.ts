@@ -1,10 +1,12 @@
 /** Reads what the ranking goes by: the change, and as much of the code around it as is quick to read. */
 import { posix } from "node:path";
-import type { Tree } from "../../basis/tree.ts";
-import { earlierTexts, filesOnDisk } from "../../tree/content.ts";
+import type { Hashed, Tree } from "../../basis/tree.ts";
+import { decode } from "../../text/decode.ts";
+import { earlierTexts, filesOnDisk, type ProjectFiles } from "../../tree/content.ts";
 import { changesBetween } from "../../tree/listings.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
+import { readBlobs } from "../../workspace/git-blobs.ts";
 import { isTestPath } from "../test-source/paths.ts";
 import type { EditedFile } from "./change.ts";
 import { moduleName } from "./definitions.ts";
@@ -29,7 +31,7 @@ export interface ChangedFiles {
 /** Past these, only a file that looks like a test is asked about. */
 const MAX_PATHS = 20_000;
 const MAX_EDITS = 200;
-/** For the tests, and as much again for the other code. */
+/** For the tests, and as much again for the other code and for the text before the change. */
 const MAX_FILES = 1500;
 const MAX_LENGTH = 6_000_000;
 /** A longer file is generated, and counts by its path alone. */
@@ -55,12 +57,13 @@ export function readNearbyCode(repo: Repo, files: ChangedFiles, isTest: (path: s
   const isCode = (path: string) => languages.has(languageOf(path));
   const code = paths.filter((path) => isCode(path) && !tests.has(path)).slice(0, MAX_FILES);
   const edits = editsOf(repo, files, isCode);
+  const disk = filesOnDisk(repo.worktree.root);
 
   // A file that has gone, or holds data, is there for those that import it.
   const texts = new Map([
     ...edits.map(({ path }) => [path, ""] as const),
-    ...read(repo, code),
-    ...read(repo, [...tests]),
+    ...read(code, disk.read),
+    ...read([...tests], disk.read),
   ]);
   const sources = [...new Set([...edits.map(({ path }) => path), ...paths])].flatMap((path) => {
     const text = texts.get(path);
@@ -82,11 +85,10 @@ function nearestFirst(paths: readonly string[], changed: readonly string[]): str
 }
 
 /** A file that there is no room for has no text. */
-function read({ worktree }: Repo, paths: readonly string[]): [path: string, text: string][] {
-  const disk = filesOnDisk(worktree.root);
+function read(paths: readonly string[], textOf: ProjectFiles["read"]): [path: string, text: string][] {
   let room = MAX_LENGTH;
   return paths.map((path) => {
-    const text = room > 0 ? (disk.read(path) ?? "") : "";
+    const text = room > 0 ? (textOf(path) ?? "") : "";
     if (text.length > MAX_FILE_LENGTH) return [path, ""];
 
     room -= text.length;
@@ -103,11 +105,20 @@ function editsOf(
   const code = changed.filter(isCode).slice(0, MAX_EDITS);
   const differences = changesBetween(repo.evidenceStore, before, present.tree) ?? [];
   const hashes = new Map(differences.map(([path, hash]) => [path, hash]));
-  const texts = earlierTexts(
-    repo,
-    code.map((path) => [path, hashes.get(path) ?? ""]),
-  );
+  const earlier = code.map((path): Hashed => [path, hashes.get(path) ?? ""]).filter(([, hash]) => hash !== "");
+  const texts = new Map(readEarlier(repo, earlier));
 
   const paths = [...code, ...changed.filter((path) => !isCode(path))].slice(0, MAX_EDITS);
-  return paths.map((path, index) => ({ path, before: texts[index] ?? "" }));
+  return paths.map((path) => ({ path, before: texts.get(path) ?? "" }));
+}
+
+/** Git does not have what an earlier turn left uncommitted. The committed text then stands in, or all would look new. */
+function readEarlier(repo: Repo, files: readonly Hashed[]): [path: string, text: string][] {
+  const paths = files.map(([path]) => path);
+  const texts = new Map(earlierTexts(repo, files).map((text, index) => [paths[index], text]));
+
+  const wanted = paths.filter((path) => texts.get(path) === undefined).map((path) => ({ name: `HEAD:${path}`, path }));
+  for (const [index, blob] of readBlobs(repo.worktree, wanted, repo.deadline).entries())
+    if (blob.status === "read") texts.set(wanted[index]?.path, decode(blob.bytes));
+  return read(paths, (path) => texts.get(path));
 }
