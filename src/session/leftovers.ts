@@ -48,6 +48,10 @@ export function* leftoversOf(worktree: Worktree, home: string, age: number): Gen
   for (const evidenceStore of evidenceStoresOf(worktree, needs.open)) {
     yield* older("temporary", temporariesIn(evidenceStore, 3), ABANDONED_MS);
     yield* unusedIndex(evidenceStore, age);
+    yield* older(
+      "cache",
+      ["related", "builds"].flatMap((name) => inside(join(evidenceStore, name))),
+    );
     const byName = ["receipts", "parts", "partial", "cases", "probes", "running"].flatMap((name) =>
       inside(join(evidenceStore, name)),
     );

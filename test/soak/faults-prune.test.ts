@@ -49,8 +49,10 @@ test("prune removes what is old and gives the space back, and leaves what a task
   live.read("src/sum.mjs");
 
   const litter = ["data.db.4321.tmp", "ledger.db.corrupt", "gap-old", `evidence/receipts/${digest("lint")}`];
+  const timings = ["evidence/related/old.json", "evidence/builds/old.json"];
   const needed = [`tasks/${open.id}/2-implement.log`, `tasks/${ended.id}/given-up-1.tw`, "data.db.damaged-1"];
-  for (const file of [...litter.slice(0, 3), `${litter[3]}/1.json`, ...needed]) repo.write(join(repo.store, file), "x");
+  for (const file of [...litter.slice(0, 3), `${litter[3]}/1.json`, ...timings, ...needed])
+    repo.write(join(repo.store, file), "x");
   expect(repo.json("prune")).toMatchObject({ files: [], ledger: { sessions: 0 } });
 
   makeOld(repo);
@@ -61,7 +63,9 @@ test("prune removes what is old and gives the space back, and leaves what a task
 
   const { files, ledger } = repo.json("prune", "--older-than", "0");
   const removed = files.map(({ path }) => relative(repo.store, path));
-  expect(removed).toEqual(expect.arrayContaining([...litter, expect.stringMatching(`${ended.id}/.*implement.log`)]));
+  expect(removed).toEqual(
+    expect.arrayContaining([...litter, ...timings, expect.stringMatching(`${ended.id}/.*implement.log`)]),
+  );
   expect(files).toEqual(expect.arrayContaining(planned.files.filter(({ kind }) => kind !== "cache")));
   expect(files.filter(({ path }) => existsSync(path))).toEqual([]);
   expect(needed.filter((file) => !existsSync(join(repo.store, file)))).toEqual([]);
