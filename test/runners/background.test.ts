@@ -376,6 +376,14 @@ describe("a late failure", () => {
     expect(agent.prompt("Go on").said).toContain("It may not be yours: someone else had changed src/sum.mjs.");
   });
 
+  test("wakes the agent for a failure that leaves a file, which is not someone else's edit", async () => {
+    const { agent, run } = brokenWork({ test: gated("date +%N > sum.actual; false") }, { background: "wake" });
+    await run.toEnd();
+
+    expect(takeWake(run.open(), nameOf(agent))).toBe(true);
+    expect(agent.prompt("Go on").said).toContain("After you stopped, test failed in the background.\n");
+  });
+
   test("wakes no agent by default", async () => {
     const { agent, run } = brokenWork({ test: gated("false") });
     await run.toEnd();

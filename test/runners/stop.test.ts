@@ -48,6 +48,26 @@ describe("at a stop", () => {
     expect((await agent.stop()).told).toContain("running in the background; the tests near the change did not end in");
   });
 
+  test("tests that are ended after the nearest have passed are not said to hang", async () => {
+    const files = {
+      "test/text.test.mjs": testFile("is slow", "return new Promise(() => setInterval(() => {}, 1000));"),
+    };
+    const { agent } = atWork({ test: "node --test" }, { files, stop: "2s" });
+    agent.write("src/sum.mjs", `${SUM}// one\n`);
+    agent.shell("node --test test/sum.test.mjs");
+
+    expect((await agent.stop()).told).toMatch(/near the change pass; the whole suite is running$/);
+  });
+
+  test.each(["sum.actual", "test/sum.snap"])("a failing test that leaves %s sends the agent back", async (name) => {
+    const body = `existsSync("${name}") || writeFileSync("${name}", ""); assert.equal(sum(1, 2), 3);`;
+    const imports = 'import { existsSync, writeFileSync } from "node:fs";\nimport { sum } from "../src/sum.mjs";';
+    const { agent } = atWork(CHECKS, { files: { "test/sum.test.mjs": testFile("adds", body, imports) } });
+    agent.write("src/sum.mjs", BROKEN_SUM);
+
+    expect((await agent.stop()).back).toContain("adds");
+  });
+
   test("an old failure does not hide a new one", async () => {
     const before = (repo) => {
       repo.write("src/sum.mjs", BROKEN_SUM);
@@ -128,6 +148,18 @@ describe("at a stop", () => {
     expect(await stopAfterProse("# Two\n")).toMatch(/is unverified.\ndocs: passed\nslow: blocked/);
   });
 
+  test("a check that the session never touched does not keep its work from being verified", async () => {
+    const checks = { docs: { run: "test -e fine.md", inputs: "*.md" }, code: { run: "exit 0", inputs: "src" } };
+    const { repo, agent } = atWork(checks, { files: { "notes.md": "" }, before: (repo) => repo.check() });
+    agent.write("src/sum.mjs", `${SUM}// one\n`);
+    expect((await agent.stop()).told).toContain("docs: failed");
+
+    repo.person("touch fine.md");
+    agent.prompt("More");
+    agent.write("src/sum.mjs", `${SUM}// two\n`);
+    expect((await agent.stop()).told).toContain("Verified");
+  });
+
   test("a test that failed only alone is news when it fails in the background", async () => {
     const files = {
       "test/sum.test.mjs": testFile("needs a server", "assert.ok(process.env.UP);", 'import "../src/sum.mjs";'),
@@ -165,6 +197,7 @@ if (!fs.existsSync(".git/begun")) await new Promise((go) => setTimeout(go, 4000)
       };
       const world = atWork({ test: "npm test" }, { files });
       world.agent.write("src/sum.mjs", SUM.replace("a + b", "b + a"));
+      world.agent.shell("rm test/text.test.mjs");
       expect((await world.agent.stop()).told).toContain("the whole suite is running. It builds");
       await expect.poll(() => existsSync(world.repo.path(".git/begun")), { timeout: 30_000 }).toBe(true);
       return world;

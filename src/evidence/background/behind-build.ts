@@ -35,7 +35,7 @@ export async function runOtherTests(
 
   const parts: Ran[] = [];
   for (const suite of builtSuites(repo, check, start)) {
-    const picks = start.files.paths
+    const picks = [...start.listing().keys()]
       .map((file) => ({ file }))
       .filter((pick) => suite.has(pick.file) && !isAmong(pick, passed));
     if (picks.length === 0) continue;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { scan } from "../../tree/scan.ts";
@@ -22,6 +23,8 @@ type Cut = "edited" | "too long" | "unwanted";
 export interface EndedCheck {
   readonly receipt?: Receipt;
   readonly cut?: Cut;
+  /** The files as it found them. */
+  readonly before?: Tree;
 }
 
 interface Terms {
@@ -64,7 +67,8 @@ export async function runUntilCut(repo: Repo, check: NamedCheck, terms: Terms): 
     const ran = isBuild(repo, check)
       ? await runOtherTests(repo, check, running, present)
       : await runCheck(repo, check, askedAt, running, present);
-    return { receipt: ran?.receipt, cut: !ran || ran.receipt.outcome === "interrupted" ? signal.reason : undefined };
+    const isCut = !ran || ran.receipt.outcome === "interrupted";
+    return { receipt: ran?.receipt, cut: isCut ? signal.reason : undefined, before: present.tree };
   } finally {
     clearTimeout(tooLong);
     clearInterval(poll);

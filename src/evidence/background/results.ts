@@ -14,8 +14,13 @@ import { changeState } from "./control.ts";
 import { type LateResult, type Listener, listenerIn, readState } from "./state.ts";
 import { type Late, lateFailures, lateLine } from "./text.ts";
 
-/** What a session is to hear of a receipt, if anything. */
-export function resultFor(repo: Repo, receipt: Receipt, listener: Listener): LateResult | undefined {
+/** What a session is to hear of a receipt, if anything. `before` are the files as the run found them. */
+export function resultFor(
+  repo: Repo,
+  receipt: Receipt,
+  listener: Listener,
+  before = receipt.tree,
+): LateResult | undefined {
   const check = repo.config.checks.find(({ name }) => name === receipt.check);
   if (!check) return undefined;
 
@@ -34,7 +39,7 @@ export function resultFor(repo: Repo, receipt: Receipt, listener: Listener): Lat
   const earlier = receiptsOf(repo.evidenceStore, check.name).filter(({ id }) => listener.earlier.includes(id));
   if (areKnown || (earlier.length > 0 && earlier.every((run) => failedAlready(receipt, run)))) return undefined;
 
-  const sinceWork = judged.compareFor(check, receipt.behind, listener.tree ?? receipt.tree, receipt.tree);
+  const sinceWork = judged.compareFor(check, receipt.behind, listener.tree ?? before, before);
   const othersEdits = sinceWork.status === "stale" ? sinceWork.files : undefined;
   return { ...result, forAgent: true, isNew: earlier.length > 0, othersEdits };
 }

@@ -84,14 +84,14 @@ async function work({ id, open, signal, limit, quit }: BackgroundProcess, job: J
 }
 
 /** Gives each session that waits for the check its result, or leaves the check for its next stop. */
-function settle(repo: Repo, id: string, job: Job, { receipt, cut }: EndedCheck): void {
+function settle(repo: Repo, id: string, job: Job, { receipt, cut, before }: EndedCheck): void {
   // A file that is only suspected may be written by every run, so to try again would never give a result.
   const wasEdited = receipt !== undefined && receipt.disturbed.length > receipt.suspected.length;
   const isSpoilt = cut === "edited" || (cut === undefined && wasEdited);
   const waiting = readState(repo.evidenceStore)?.sessions.filter(({ checks }) => checks.includes(job.check)) ?? [];
   const results = waiting.map((name) => ({
     name,
-    result: receipt && !isSpoilt ? resultFor(repo, receipt, name) : undefined,
+    result: receipt && !isSpoilt ? resultFor(repo, receipt, name, before) : undefined,
   }));
 
   changeState(repo.evidenceStore, (state) => {

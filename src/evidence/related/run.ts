@@ -83,7 +83,7 @@ export async function runRelated(
 
     const picks = mergePicks(batch);
     const { receipt, after } = await within(limitOf(step, Date.now()), running, (limited) =>
-      runPastKnown(repo, check, suite, picks, known, limited, present),
+      runBatch(repo, check, suite, picks, known, limited, present),
     );
     if (isNews(receipt, known)) return { after, failure: receipt };
 
@@ -115,8 +115,11 @@ async function within<Result>(
   }
 }
 
-/** A runner that stopped at a known failure has not tried the rest, so then they run again to their end. */
-async function runPastKnown(
+/**
+ * A runner that stopped at a known failure has not tried the rest, so then they run again to their end. A failure during
+ * which files changed counts for nothing, and many a failing test leaves a file, so that too runs again.
+ */
+async function runBatch(
   repo: Repo,
   check: NamedCheck,
   suite: TestSuite,
@@ -128,9 +131,10 @@ async function runPastKnown(
   const expected = picksOfFailures(suite, known, present);
   const failFast = !picks.some((pick) => overlaps(pick, expected));
   const ran = await runPart(repo, check, suite, picks, { failFast }, running, present);
+  const again = (request: { failFast: boolean }) => runPart(repo, check, suite, picks, request, running, ran.after);
 
-  const mayHide = failFast && ran.receipt.outcome === "failed" && !isNews(ran.receipt, known);
-  return mayHide ? runPart(repo, check, suite, picks, { failFast: false }, running, ran.after) : ran;
+  if (isNews(ran.receipt, known)) return ran.receipt.disturbed.length > 0 ? again({ failFast }) : ran;
+  return failFast && ran.receipt.outcome === "failed" ? again({ failFast: false }) : ran;
 }
 
 function isNews({ outcome, tests }: Receipt, known: readonly string[]): boolean {

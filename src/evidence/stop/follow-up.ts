@@ -50,11 +50,12 @@ export function hindranceOf(repo: Repo, judged: Judge, { check, status, passingT
   return passingTests || timingOf(judged.receiptsOf(check), false).isTimed ? "build" : "untimed build";
 }
 
-export function stallOf(judged: Judge, { check, status }: Standing, since: number): Look["stalledFor"] {
+export function stallOf(judged: Judge, { check, status }: Standing, present: Scan, since: number): Look["stalledFor"] {
   if (status !== "stale" && status !== "missing") return undefined;
 
   const parts = judged.partsOf(check).filter(({ startedAt }) => startedAt >= since);
-  const hasPassed = parts.some(({ part }) => part?.passed.length);
+  // What had passed on these files before the stop was not run again.
+  const hasPassed = [...parts, ...judged.partsOn(check, present.tree)].some(({ part }) => part?.passed.length);
   return hasPassed ? undefined : parts.findLast(({ outcome }) => outcome === "interrupted")?.duration;
 }
 

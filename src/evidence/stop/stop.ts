@@ -87,7 +87,7 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
   }
 
   const looks = looksAt(repo, turn, present, judged);
-  noteUnproven(repo, stopping, looks);
+  noteUnproven(repo, stopping, judged, [...touched.map(({ check }) => check.name), ...turn.unproven]);
   const agentsOwn = awaited.filter((each) => !isOurs(each));
   const requests = requestsFor(repo, stopping.program, allowance, judged, agentsOwn, looks);
   const returns = turn.returns?.reasons ?? [];
@@ -105,7 +105,7 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
   const explained = looks.map((look) => ({
     ...look,
     hindrance: hindranceOf(repo, judged, look.standing),
-    stalledFor: stallOf(judged, look.standing, startedAt),
+    stalledFor: stallOf(judged, look.standing, present, startedAt),
   }));
   return { kind: "stop", text: verdictOn(mayRun ? explained : looks, running) };
 }

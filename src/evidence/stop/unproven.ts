@@ -2,13 +2,20 @@
 import type { Repo } from "../../tree/repo.ts";
 import type { Receipt } from "../checks/receipt.ts";
 import type { Judge } from "../checks/standing.ts";
-import type { Look } from "../text.ts";
 import { type SessionName, type SessionWork, updateWork } from "./work.ts";
 
-export function noteUnproven({ evidenceStore }: Repo, name: SessionName, looks: readonly Look[]): void {
-  const checks = looks.flatMap(({ standing: { check, status } }) =>
-    check.when === "stop" && status !== "passed" ? check.name : [],
-  );
+/** `own` names the checks that the session's work has touched. */
+export function noteUnproven(
+  { evidenceStore, config }: Repo,
+  name: SessionName,
+  judged: Judge,
+  own: readonly string[],
+): void {
+  const checks = config.checks
+    .filter(
+      (check) => check.when === "stop" && own.includes(check.name) && judged.standingOf(check).status !== "passed",
+    )
+    .map((check) => check.name);
   updateWork(evidenceStore, name, { unproven: { at: Date.now(), checks } });
 }
 
