@@ -2,9 +2,9 @@
 
 import type { Config } from "../../config/config.ts";
 import { checksText } from "../../config/template.ts";
-import { proposalFor, uncoveredIn } from "../../setup/init/checks.ts";
+import { proposalFor, uncoveredIn, withoutRelatedTests } from "../../setup/init/checks.ts";
 import type { TrustOutcome } from "../../setup/trust.ts";
-import { plain } from "../../text/plain.ts";
+import { listOf, plain } from "../../text/plain.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 import type { Report } from "../terminal/report.ts";
 import {
@@ -36,6 +36,7 @@ export function reportTrust({ root }: Worktree, outcome: TrustOutcome | { proble
     lines: [
       ...checks,
       ...(goesOnInBackground(config) ? [IN_THE_BACKGROUND] : []),
+      ...describeWholeOnly(withoutRelatedTests(root, config)),
       ...(others.length > 0 ? ["Probes and agents, which facts and tasks may run:", ...others] : []),
       ...describeSettings(config),
       ...describeUncovered(uncovered),
@@ -48,6 +49,13 @@ export function reportTrust({ root }: Worktree, outcome: TrustOutcome | { proble
 function goesOnInBackground({ checks, stop, background, verify }: Config): boolean {
   const runsAtStop = typeof stop === "number" && verify !== "ask" && checks.some(({ when }) => when === "stop");
   return runsAtStop && background !== false;
+}
+
+function describeWholeOnly(names: readonly string[]): string[] {
+  if (names.length === 0) return [];
+  return [
+    `A stop cannot pick the tests near a change for ${listOf(names)}. If they are slow, add a \`related\` command.`,
+  ];
 }
 
 function describeProposal(root: string): string[] {

@@ -15,10 +15,13 @@ const HARMLESS = named(`echo printf true : pwd ls cat head tail wc sort sleep da
 /** Where their failure ends the check, they may be what keeps its tests from the wrong database. */
 export const ASKS = named("test \\[ grep false");
 const TIDIES = /^(rm|rimraf|mv|cp|sed|git (checkout|restore|reset|stash|clean))( |$)/;
-const ONLY_READS = [
+/** These only read, or clear reports and caches, which tests do not rest on. */
+const LEAVES_NOTHING = [
   /^(command -v|git (diff|status|rev-parse|ls-files)|go (version|env|list|mod (download|verify)))( |$)/,
   /^coverage (erase|report|combine|xml|html)( |$)/,
-  /^(rm|rimraf|mkdir|tee) (-\S+ )*\S*(coverage|cache|\.log)\S*$/,
+  /^(rm|rimraf|mkdir|tee)( -\S+)*( \S*(cover|cache|\.log|\.pyc)\S*)+$/,
+  /^go clean( -(test|fuzz)?cache)+( \.\S*)?$/,
+  /^find \S+( -type \w)? -name (\*\.py(c|\[co\])|__pycache__) (-delete|-exec rm -\w+ \{\} [+;])$/,
   /^\S+ (--version|-V)$/,
 ];
 const CHECKS_BY_NAME = /^(test[:_-])?(lint|check|vet|type-?check|types)([:_.-](?!db|env|deps|services)|$)/;
@@ -45,7 +48,7 @@ function judge(step: TracedCall, files: ProjectFiles, known: Map<TracedCall, Ste
   if (ships(step) || SERVES.test(program)) return "unknown";
 
   if (next.length === 0) {
-    if (HARMLESS.test(program) || ONLY_READS.some((pattern) => pattern.test(argv.join(" ")))) return "nothing";
+    if (HARMLESS.test(program) || LEAVES_NOTHING.some((pattern) => pattern.test(argv.join(" ")))) return "nothing";
     if (stepBuilds(step, files) || MAKES_FILES.test(program)) return "files";
     return toolOf(argv) || isTestRun(argv) || CHECKS_BY_NAME.test(task) ? "nothing" : "unknown";
   }

@@ -29,6 +29,8 @@ const WORKSPACE = {
 describe("the call behind a check", () => {
   test.each([
     ["npx vitest run", {}, ["vitest run"]],
+    ["go clean -testcache && go test . && go test ./sub", {}, ["go test .", "go test ./sub"]],
+    ["find . -name '*.pyc' -delete; rm -rf .pytest_cache .coverage; pytest", {}, ["pytest"]],
     ["npx -y vitest@3 run", {}, ["npx -y vitest@3 run"]],
     ["npm test -- --ci", scripts({ test: "cross-env TZ=UTC jest" }), ["TZ=UTC jest --ci"]],
     ["A=1 yarn test", scripts({ test: 'B="$A $UNSET" yarn jest' }), ["A=1 B=1  jest"]],

@@ -14,6 +14,15 @@ test("init says that checks go on in the background, unless that is turned off",
   expect(repo.holdstrue(INIT)).toMatchObject({ status: 0, stdout: expect.not.stringContaining("background") });
 });
 
+test.each([
+  ["node --test", false],
+  ["mocha", true],
+])("with %s, init says that it cannot pick related tests: %s", (script, isSaid) => {
+  const repo = repository({ "package.json": JSON.stringify({ scripts: { test: script } }) });
+
+  expect(repo.holdstrue(INIT).stdout.includes("cannot pick the tests near a change for test.")).toBe(isSaid);
+});
+
 test("the proposed tests rest on prose, which they may read by a name that no code shows, and the compiler does not", () => {
   const repo = repository({
     "package.json": JSON.stringify({ scripts: { test: "node --test" }, devDependencies: { typescript: "5" } }),
