@@ -26,10 +26,11 @@ function describeTurn({ milliseconds, isSentBack, failed, background, left }) {
   ];
 }
 
-export function printRow({ path, line, name, kind }, { verdict, peers = [], turn }, isVerbose) {
+export function printRow({ path, line, name, kind }, { verdict, peers = [], turn, first }, isVerbose) {
   const results = [
     ...peers.map((peer) => `${peer.name} ${peer.outcome} in ${seconds(peer.milliseconds)}`),
     ...(turn ? describeTurn(turn) : []),
+    first && `at a first stop ${describeTurn(first)[0]}`,
   ];
   const edit = name ? `${path}:${line} ${name}, ${kind}` : path;
   console.log(`${verdict.padEnd(16)} ${edit}: ${results.filter(Boolean).join("; ")}`);
@@ -81,6 +82,14 @@ function printFaults(caught, suiteTime) {
   printPeers(caught, suiteTime);
 }
 
+function printFirstStops(caught, sound) {
+  const [faulty, unharmed] = [caught, sound].map((results) => results.flatMap(({ first }) => first ?? []));
+  const wait = (turns) => seconds(median(turns.map(({ milliseconds }) => milliseconds)));
+  const hits = `${faulty.filter(isHit).length} of ${faulty.length}`;
+  if (faulty.length > 0) printFigure("At a first stop, faults that send it back", `${hits} (median ${wait(faulty)})`);
+  if (unharmed.length > 0) printFigure("At a first stop, median wait if sound", wait(unharmed));
+}
+
 export function printReport(results, suiteTime, wanted) {
   const all = (verdict) => results.filter((result) => result.verdict === verdict);
   const [sound, prose, hanging] = ["sound", "prose", "hangs"].map((verdict) => all(verdict).map(({ turn }) => turn));
@@ -97,6 +106,7 @@ export function printReport(results, suiteTime, wanted) {
   if (sound.length > 0) {
     const wait = median(waits(sound));
     printFigure("Median wait after a sound edit", seconds(wait), "at most 5 s", wait <= 5000);
+    printFigure("Longest wait after a sound edit", seconds(Math.max(...waits(sound))));
     printFigure(
       "Sound edits that send the agent back",
       `${sentBack(sound)} of ${sound.length}`,
@@ -110,6 +120,8 @@ export function printReport(results, suiteTime, wanted) {
     const value = `${seconds(wait)}, and ${hasRunCheck ? "a" : "no"} check ran`;
     printFigure("Median wait after a change to prose", value, "no check, and 1 s", wait <= NO_WAIT_MS && !hasRunCheck);
   }
+
+  printFirstStops(caught, all("sound"));
 
   const left = sum(results.map(({ turn }) => turn?.left ?? 0));
   printFigure("Processes left after the host is killed", `${left}`, "none", left === 0);

@@ -11,7 +11,7 @@ import { openProject } from "./project.mjs";
 import { printReport, printRow, seconds } from "./report.mjs";
 import { drawEdits } from "./seeder.mjs";
 import { keepState } from "./state.mjs";
-import { runChecks, tryFault, tryProse, trySoundEdit } from "./trials.mjs";
+import { playEarlierTurn, runChecks, tryFault, tryProse, trySoundEdit } from "./trials.mjs";
 
 const PROSE_ROUNDS = 3;
 /** If no fault of this many is caught, the tests do not run the copy's code. */
@@ -35,7 +35,7 @@ async function usableAmong(project, checks) {
 }
 
 /** Warms every cache on the sound code, proves that it passes, and times the suite. */
-async function prepare(project, functions, { peerArgs, afterRun }) {
+async function prepare(project, functions, { peerArgs, firstStop }) {
   const { root, env, checks } = project;
   const suite = checks.filter(({ name }) => /test/.test(name));
   if (suite.length === 0)
@@ -59,9 +59,11 @@ async function prepare(project, functions, { peerArgs, afterRun }) {
   requirePass("The suite", await runChecks(project, suite));
   const run = await runChecks(project, suite, { env: { ...env, GOFLAGS: `${env.GOFLAGS ?? ""} -count=1` } });
   requirePass("The suite", run);
-  if (afterRun && !project.holdstrue("check").ok) throw new Error("`holdstrue check` fails with no fault seeded.");
 
   await clearProcesses(project);
+  const earlier = await playEarlierTurn(project, functions[0]);
+  console.log(`After an earlier turn the background run took ${seconds(earlier)}, with its tracing.`);
+
   const suiteTime = run.milliseconds;
   return {
     project,
@@ -71,6 +73,7 @@ async function prepare(project, functions, { peerArgs, afterRun }) {
     limit: 2 * suiteTime + 15_000,
     noisy,
     peerArgs,
+    firstStop,
     restore: keepState(project),
   };
 }
@@ -154,7 +157,7 @@ const command = new Command("npm run bench --")
   .option("--seed <text>", "chooses the edits", "1")
   .option("--minutes <number>", "seed no more faults in a project after this long", count)
   .option("--peer-args <words>", "more arguments for the peers, to match the suite's", (text) => text.split(" "), [])
-  .option("--after-run", "start each turn after one `holdstrue check` of the sound code")
+  .option("--first-stop", "also try each edit at a repository's first stop")
   .option("--verbose", "print what each stop says")
   .parse();
 

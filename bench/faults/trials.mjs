@@ -1,5 +1,5 @@
 // Tries one edit on the peers and on holdstrue. Each side starts from the same state, so none gains from another's run.
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { peerCallsFor } from "./peers.mjs";
@@ -52,6 +52,32 @@ async function awaitBackground({ project, limit }, session) {
   return isTold ? milliseconds : undefined;
 }
 
+/** A turn that adds an empty line to a file, which is then taken out. Resolves to the time of its background run. */
+export async function playEarlierTurn(project, { path, source }) {
+  const session = await startSession(project);
+  await session.prompt("Make the change.");
+  await session.edit({ path, before: source, after: `\n${source}` });
+  const stop = await session.stop();
+  if (stop.isSentBack) throw new Error(`An empty line sent the agent back:\n${stop.text}`);
+
+  const start = performance.now();
+  while (session.isBusy()) await sleep(POLL_MS);
+  const milliseconds = performance.now() - start;
+  if (hasFailed(project)) throw new Error("A check fails in the background with no fault seeded.");
+
+  await session.kill();
+  writeFileSync(join(project.root, path), source);
+  return milliseconds;
+}
+
+/** The same turn with no receipt, timing or trace from before, if that is asked for. */
+function playFirstTurn(bench, edit) {
+  if (!bench.firstStop) return undefined;
+
+  rmSync(join(bench.project.root, ".git/holdstrue/evidence"), { recursive: true });
+  return playTurn(bench, edit);
+}
+
 /** One turn that makes the edit and stops, in a session of its own. */
 async function playTurn(bench, edit, { awaitsBackground = false } = {}) {
   const session = await startSession(bench.project);
@@ -99,14 +125,14 @@ export async function tryFault(bench, fault) {
   const turn = await playTurn(bench, fault, { awaitsBackground: verdict === "caught" });
   // Some runners do not look at types, and a send-back for those would show nothing of how tests are chosen.
   if (turn.isSentBack && DOES_NOT_COMPILE.test(turn.text)) return { verdict: "does not compile", peers };
-  return { verdict, peers, turn };
+  return { verdict, peers, turn, first: await playFirstTurn(bench, fault) };
 }
 
 /** An edit that sends the agent back is `unsound` if the checks fail on it without holdstrue too. */
 export async function trySoundEdit(bench, edit) {
   const { project, suite, others, limit } = bench;
   const turn = await playTurn(bench, edit);
-  if (!turn.isSentBack) return { verdict: "sound", turn };
+  if (!turn.isSentBack) return { verdict: "sound", turn, first: await playFirstTurn(bench, edit) };
 
   const { outcome } = await withEdit(bench, edit, () =>
     runChecks(project, [...others, ...suite], { limit: 3 * limit }),

@@ -50,7 +50,7 @@ export function* leftoversOf(worktree: Worktree, home: string, age: number): Gen
     yield* unusedIndex(evidenceStore, age);
     yield* older(
       "cache",
-      ["related", "builds"].flatMap((name) => inside(join(evidenceStore, name))),
+      ["related", "builds", "traces"].flatMap((name) => inside(join(evidenceStore, name))),
     );
     const byName = ["receipts", "parts", "partial", "cases", "probes", "running"].flatMap((name) =>
       inside(join(evidenceStore, name)),

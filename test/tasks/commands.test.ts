@@ -111,6 +111,6 @@ test("init lists an agent apart from the checks", () => {
   const repo = taskProject({}, { checks: { test: "true" }, agents: { mine: "./agent.sh" } });
 
   expect(repo.holdstrue(["init", "--host", "claude"]).stdout).toMatch(
-    /stops:\n {2}test {2}true\nProbes and agents, which facts and tasks may run:\n {2}agent mine: \.\/agent\.sh\n/,
+    /stops:\n {2}test {2}true\n.*`related` command.\nProbes and agents, which facts and tasks may run:\n {2}agent mine: \.\/agent\.sh\n/,
   );
 });

@@ -1,4 +1,5 @@
-import { runningInBackground } from "../../evidence/background/control.ts";
+import { liveRun, runningInBackground } from "../../evidence/background/control.ts";
+import type { BackgroundRun } from "../../evidence/background/state.ts";
 import { describeObserved } from "../../ledger/text.ts";
 import { type ContextStatus, liveContexts } from "../../session/status.ts";
 import { EvidenceStore } from "../../store/evidence-store.ts";
@@ -24,11 +25,18 @@ export function status({ all = false }: { all?: boolean }): Report {
     ? "No agent has run here yet. `holdstrue doctor` checks the hooks."
     : "No context is live. --all adds those that have ended.";
   const ofContexts = contexts.length > 0 ? contexts.flatMap((context) => describe(context, all)).slice(1) : [none];
-  const running = runningInBackground({ evidenceStore: new EvidenceStore(worktree) });
+  const evidenceStore = new EvidenceStore(worktree);
+  const running = runningInBackground({ evidenceStore });
+  const run = liveRun(evidenceStore);
+  const tracing = run?.isTracing ? { check: run.check, since: iso(run.since) } : null;
   return {
-    data: { contexts, background: running.map((each) => ({ ...each, since: iso(each.since) })) },
-    lines: [...ofContexts, ...describeBackground(running)],
+    data: { contexts, background: running.map((each) => ({ ...each, since: iso(each.since) })), tracing },
+    lines: [...ofContexts, ...(run?.isTracing ? describeTracing(run) : describeBackground(running))],
   };
+}
+
+function describeTracing({ check, since }: BackgroundRun): string[] {
+  return ["", `In the background: tracing the tests of ${plain(check)}, begun ${ago(since)}`];
 }
 
 function describeBackground([first, ...queued]: ReturnType<typeof runningInBackground>): string[] {

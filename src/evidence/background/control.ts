@@ -37,7 +37,7 @@ export function runningInBackground({ evidenceStore }: Place): { check: string; 
   const state = readState(evidenceStore);
   if (!state?.run || !isRunning(evidenceStore, state.run)) return [];
 
-  const found = [{ check: state.run.check, since: state.run.since, queued: false }];
+  const found = state.run.isTracing ? [] : [{ check: state.run.check, since: state.run.since, queued: false }];
   for (const { checks, askedAt } of state.sessions)
     for (const check of checks)
       if (askedAt !== undefined && !found.some((each) => each.check === check))

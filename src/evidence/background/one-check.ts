@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { scan } from "../../tree/scan.ts";
+import { type Scan, scan } from "../../tree/scan.ts";
 import { lowerChildSessions } from "../../workspace/priority.ts";
 import { endMarked } from "../../workspace/processes.ts";
 import { isBuild } from "../checks/built.ts";
@@ -27,19 +27,47 @@ export interface EndedCheck {
   readonly before?: Tree;
 }
 
-interface Terms {
+export interface Terms {
   /** The background run's. */
   readonly id: string;
-  readonly by: Runner;
-  /** Another caller's run that has ended since then will do. */
-  readonly askedAt: number;
   readonly limit: number;
   readonly isWanted: () => boolean;
 }
 
-/** Runs a check once no other is running, whole unless it builds, and leaves none of its processes. */
-export async function runUntilCut(repo: Repo, check: NamedCheck, terms: Terms): Promise<EndedCheck> {
-  const { id, by, askedAt, limit, isWanted } = terms;
+interface Asked {
+  readonly by: Runner;
+  /** Another caller's run that has ended since then will do. */
+  readonly askedAt: number;
+}
+
+/** Runs a check once no other is running, whole unless it builds. */
+export async function runUntilCut(repo: Repo, check: NamedCheck, terms: Terms & Asked): Promise<EndedCheck> {
+  const ended = await untilCut(repo, check, terms, async (present, signal): Promise<EndedCheck> => {
+    const { status, receipt } = judge(repo, present).standingOf(check);
+    if (status === "passed") return { receipt };
+
+    const onStart = () => void setImmediate(lowerChildSessions);
+    const running = { by: terms.by, signal, onStart };
+    const ran = isBuild(repo, check)
+      ? await runOtherTests(repo, check, running, present)
+      : await runCheck(repo, check, terms.askedAt, running, present);
+    const isCut = !ran || ran.receipt.outcome === "interrupted";
+    return { receipt: ran?.receipt, cut: isCut ? signal.reason : undefined, before: present.tree };
+  });
+  if (typeof ended !== "string") return ended;
+  return ended === "too long" ? {} : { cut: "unwanted" };
+}
+
+/**
+ * Does some work on a check once no other is running, and leaves none of its processes. The signal's reason is a `Cut`.
+ * If the work never began, that is the result.
+ */
+export async function untilCut<Result>(
+  repo: Repo,
+  check: NamedCheck,
+  { id, limit, isWanted }: Terms,
+  work: (present: Scan, signal: AbortSignal) => Promise<Result>,
+): Promise<Result | Cut> {
   const ending = new AbortController();
   const { signal } = ending;
   const cut = (why: Cut) => ending.abort(why);
@@ -49,26 +77,16 @@ export async function runUntilCut(repo: Repo, check: NamedCheck, terms: Terms): 
   let writes: WriteFollower | undefined;
   try {
     while (!signal.aborted && isAnyCheckRunning(repo.evidenceStore)) await sleep(POLL_MS);
-    if (signal.aborted) return signal.reason === "too long" ? {} : { cut: "unwanted" };
+    if (signal.aborted) return signal.reason;
 
     const present = scan(repo);
-    const { status, receipt } = judge(repo, present).standingOf(check);
-    if (status === "passed") return { receipt };
-
     tooLong.refresh();
     writes = followWrites(repo, present, Date.now() + limit);
     editOfInputs(repo, check, present, signal, writes.follow).then(
       () => cut("edited"),
       () => undefined,
     );
-
-    const onStart = () => void setImmediate(lowerChildSessions);
-    const running = { by, signal, onStart };
-    const ran = isBuild(repo, check)
-      ? await runOtherTests(repo, check, running, present)
-      : await runCheck(repo, check, askedAt, running, present);
-    const isCut = !ran || ran.receipt.outcome === "interrupted";
-    return { receipt: ran?.receipt, cut: isCut ? signal.reason : undefined, before: present.tree };
+    return await work(present, signal);
   } finally {
     clearTimeout(tooLong);
     clearInterval(poll);

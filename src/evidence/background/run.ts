@@ -5,10 +5,11 @@ import type { Repo } from "../../tree/repo.ts";
 import { lowerPriority } from "../../workspace/priority.ts";
 import { isAlive } from "../../workspace/processes.ts";
 import { changeState, dropRun, mustGiveWay } from "./control.ts";
-import { type EndedCheck, runUntilCut } from "./one-check.ts";
+import { type EndedCheck, runUntilCut, type Terms } from "./one-check.ts";
 import { resultFor } from "./results.ts";
 import { backgroundCheck } from "./start.ts";
 import { type BackgroundState, type Listener, listenerIn, readState, statePath } from "./state.ts";
+import { needsTracing, traceUntilCut } from "./tracing.ts";
 import { raiseAlert } from "./wake.ts";
 
 const BEAT_MS = 1000;
@@ -30,6 +31,8 @@ interface Job {
   readonly listener: Listener;
   /** The state as it was when the job was taken. */
   readonly state: BackgroundState;
+  /** Set if its tests are only to be traced, which nobody waits for. */
+  readonly isTracing?: true;
 }
 
 export async function runInBackground(own: BackgroundProcess): Promise<void> {
@@ -37,12 +40,14 @@ export async function runInBackground(own: BackgroundProcess): Promise<void> {
   const { evidenceStore } = open();
   const touchState = () => orUndefined(() => utimesSync(statePath(evidenceStore), new Date(), new Date()));
 
+  const tracings: Job[] = [];
+
   /** To find nothing is to end, in one step, so that no session joins a run that is over. */
   function takeJob(state: BackgroundState): Job | undefined {
     if (state.run?.id !== id) return undefined;
 
-    const job = signal.aborted || mustGiveWay(evidenceStore, id) ? undefined : nextJob(state);
-    if (job) state.run = { ...state.run, check: job.check, since: Date.now() };
+    const job = signal.aborted || mustGiveWay(evidenceStore, id) ? undefined : (nextJob(state) ?? tracings.shift());
+    if (job) state.run = { ...state.run, check: job.check, since: Date.now(), isTracing: job.isTracing };
     else dropRun(state);
     return job;
   }
@@ -50,8 +55,10 @@ export async function runInBackground(own: BackgroundProcess): Promise<void> {
   lowerPriority();
   const beat = setInterval(touchState, BEAT_MS);
   try {
-    for (let job = changeState(evidenceStore, takeJob); job; job = changeState(evidenceStore, takeJob))
-      await work(own, job);
+    for (let job = changeState(evidenceStore, takeJob); job; job = changeState(evidenceStore, takeJob)) {
+      if (job.isTracing) await trace(own, job);
+      else if (await work(own, job)) tracings.push({ ...job, isTracing: true });
+    }
   } finally {
     clearInterval(beat);
   }
@@ -64,23 +71,38 @@ function nextJob(state: BackgroundState): Job | undefined {
   return listener && check !== undefined ? { check, listener, state } : undefined;
 }
 
-async function work({ id, open, signal, limit, quit }: BackgroundProcess, job: Job): Promise<void> {
-  const repo = open();
-  const { evidenceStore } = repo;
-  const { host, session, askedAt = 0 } = job.listener;
+/** The terms of a job that goes on while the run may, and `isNeeded` holds. */
+function termsOf(own: BackgroundProcess, repo: Repo, isNeeded: (state: BackgroundState) => boolean): Terms {
+  const { id, signal, limit, quit } = own;
+  function isWanted(): boolean {
+    const state = readState(repo.evidenceStore);
+    if (!state) quit();
+    return state?.run?.id === id && isNeeded(state) && !signal.aborted && !mustGiveWay(repo.evidenceStore, id);
+  }
+  return { id, limit, isWanted };
+}
 
+/** Resolves to whether the check's tests are then to be traced. */
+async function work(own: BackgroundProcess, job: Job): Promise<boolean> {
+  const repo = own.open();
+  const { host, session, askedAt = 0 } = job.listener;
   const wantsIt = ({ checks, askedAt, hostProcess }: Listener) =>
     askedAt !== undefined && checks.includes(job.check) && isAlive(hostProcess) !== false;
-  function isWanted(): boolean {
-    const state = readState(evidenceStore);
-    if (!state) quit();
-    return state?.run?.id === id && state.sessions.some(wantsIt) && !signal.aborted && !mustGiveWay(evidenceStore, id);
-  }
+  const terms = termsOf(own, repo, ({ sessions }) => sessions.some(wantsIt));
 
   const check = backgroundCheck(repo, job.check);
   const by = { kind: "background", host, session } as const;
-  const ended = check ? await runUntilCut(repo, check, { id, by, askedAt, limit, isWanted }) : {};
-  if (ended.cut !== "unwanted") settle(repo, id, job, ended);
+  const ended = check ? await runUntilCut(repo, check, { ...terms, by, askedAt }) : {};
+  if (ended.cut !== "unwanted") settle(repo, own.id, job, ended);
+  return check !== undefined && ended.cut === undefined && needsTracing(repo, check);
+}
+
+/** It gives way to any check that a session asks for. */
+async function trace(own: BackgroundProcess, job: Job): Promise<void> {
+  const repo = own.open();
+  const terms = termsOf(own, repo, (state) => !nextJob(state) && isAlive(job.listener.hostProcess) !== false);
+  const check = backgroundCheck(repo, job.check);
+  if (check && terms.isWanted()) await traceUntilCut(repo, check, terms);
 }
 
 /** Gives each session that waits for the check its result, or leaves the check for its next stop. */

@@ -25,6 +25,8 @@ export interface BackgroundRun {
   /** The check that it is running, or is about to. */
   check: string;
   since: number;
+  /** Set while it only notes what that check's tests execute. */
+  isTracing?: true;
 }
 
 /** A session that waits for results, or has yet to hear of some. */

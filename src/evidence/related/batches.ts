@@ -7,7 +7,9 @@ export interface Timed {
   readonly duration: number;
 }
 
-/** Work is measured in characters of test source. Loading a file is worth this many. */
+/** Work is measured in characters of test source. A millisecond of a traced test is worth this many. */
+export const WORK_PER_MS = 40;
+/** What it takes to load a file. */
 const FILE_WORK = 6000;
 const FIRST_WORK = 40_000;
 /** The first batch has only tests with this share of the best score, since each file that it loads delays them. */

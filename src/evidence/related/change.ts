@@ -3,7 +3,7 @@ import { addedBy, hunksBetween, removedBy } from "../../basis/hunks.ts";
 import { groupBy } from "../../basis/memo.ts";
 import type { Range } from "../../basis/ranges.ts";
 import { versionOf } from "../../basis/version.ts";
-import { type CodeDefinition, definitionAt, lineageOf, type Outline, outlineOf } from "./definitions.ts";
+import { addressOf, type CodeDefinition, definitionAt, type Outline, outlineOf } from "./definitions.ts";
 
 export interface EditedFile {
   readonly path: string;
@@ -42,10 +42,4 @@ function linesIn(outline: Outline, ranges: readonly Range[]): { text: string; de
     .flatMap(({ from, to }) => lines.slice(from - 1, to))
     .filter(([text]) => text.trim() !== "")
     .map((line) => ({ text: line[0], definition: definitionAt(outline, line.index) }));
-}
-
-function addressOf(definition: CodeDefinition): string {
-  return lineageOf(definition)
-    .map(({ name }) => name)
-    .join();
 }

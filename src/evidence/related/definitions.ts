@@ -5,7 +5,8 @@ import type { SourceText } from "./words.ts";
 
 export interface CodeDefinition {
   readonly source: SourceText;
-  readonly kind: "file" | "type" | "function" | "value";
+  /** An entry is a function in a table, and its name is its key. */
+  readonly kind: "file" | "type" | "function" | "value" | "entry";
   /** A file's is the name by which others import or open it. */
   readonly name: string;
   /** What holds it, or the type of a Go method. Undefined for a file. */
@@ -26,6 +27,7 @@ export interface Outline {
 const NAME = String.raw`[\w$\u0080-\uffff]+`;
 const MODIFIERS = String.raw`(?:(?:export|default|declare|abstract|async|static|public|private|protected|override|readonly|final|unsafe|get|set|pub(?:\(\w+\))?) ){0,5}`;
 const STATEMENT = String.raw`(?:if|for|while|switch|catch|return|function|func|with|match|super|await|import|new|else|go|defer)\b`;
+const LITERAL_FUNCTION = String.raw`(?:(?:lambda|func|function)\b|\([^\n]{0,100}=> )`;
 
 /** What comes before the name. */
 const STARTS = [
@@ -37,6 +39,8 @@ const STARTS = [
   String.raw`(?!${STATEMENT})[\w<>[\],.?]{1,80} (?=${NAME}\([^()\n]{0,300}\)[\w ,]{0,100}\s{1,13}\{\n)`,
   // At the left margin, a variable or what is assigned to.
   String.raw`(?<value>(?<![ \t])(?=${NAME}(?:: [^\n=]{1,200})? = )|(?<=\n(?:export |pub )?)(?:const|let|var|static) |(?<![ \t])(?:${NAME}\.){1,3}(?=${NAME} = ))`,
+  // A key, which may be quoted or qualified, before a function.
+  String.raw`(?<entry>(?<=[ \t])(?:["']|(?:${NAME}\.){0,3})(?=${NAME}["']?: ${LITERAL_FUNCTION}))`,
 ];
 
 const DEFINITION = new RegExp(
@@ -52,27 +56,41 @@ export function outlineOf(source: SourceText): Outline {
 
   // With a line break in front, the index of a match is that of its line in the text.
   for (const match of `\n${text}`.matchAll(DEFINITION)) {
-    const { indent = "", type, receiver, value, name = "" } = match.groups ?? {};
+    const { indent = "", type, receiver, value, entry, name = "" } = match.groups ?? {};
+    const isKey = entry !== undefined;
+    // A table inside a function is part of that function.
+    if (isKey && !holdsTables(open.findLast((each) => each.indent < indent.length)?.definition)) continue;
+
     const start = withDecorators(text, match.index, indent, definitions.at(-1)?.at ?? 0);
     for (let last = open.at(-1); last && last.indent >= indent.length; last = open.at(-1)) {
-      last.definition.end = start;
+      last.definition.end = Math.min(last.definition.end, start);
       open.pop();
     }
 
     const holder = open.at(-1)?.definition ?? file;
     const definition: CodeDefinition = {
       source,
-      kind: type ? "type" : value === undefined ? "function" : "value",
+      kind: type ? "type" : isKey ? "entry" : value === undefined ? "function" : "value",
       name,
       parent: receiver ? { ...file, kind: "type", name: receiver, parent: file, end: 0 } : holder,
       start,
-      end: text.length,
+      end: isKey ? endOfEntry(text, match.index, indent) : text.length,
       at: match.index + match[0].length - name.length - 1,
     };
     definitions.push(definition);
     open.push({ indent: indent.length, definition });
   }
   return { file, definitions };
+}
+
+function holdsTables(holder: CodeDefinition | undefined): boolean {
+  return holder?.kind === "type" || holder?.kind === "value";
+}
+
+/** What follows an entry is often no definition, so it ends at the next line that is not inside it or closing it. */
+function endOfEntry(text: string, line: number, indent: string): number {
+  const next = text.slice(line).search(`\\n(?!${indent}[ \\t)\\]}]|\\r?\\n)`);
+  return next < 0 ? text.length : line + next + 1;
 }
 
 /** Decorators may span lines, as a table of cases does, but hold no blank one. */
@@ -94,7 +112,16 @@ export function isEntry(path: string): boolean {
 
 /** The innermost that holds a place. */
 export function definitionAt({ file, definitions }: Outline, at: number): CodeDefinition {
-  return definitions[firstIndex(definitions, ({ start }) => start > at) - 1] ?? file;
+  const latest = definitions[firstIndex(definitions, ({ start }) => start > at) - 1] ?? file;
+  return latest.kind === "entry" && at >= latest.end ? (latest.parent ?? file) : latest;
+}
+
+/** What tells it from the others in its file, wherever it stands there. */
+export function addressOf(definition: CodeDefinition): string {
+  return lineageOf(definition)
+    .flatMap(({ name, parent }) => (parent ? name : []))
+    .reverse()
+    .join(".");
 }
 
 /** A definition and all that hold it, from the inside out. */

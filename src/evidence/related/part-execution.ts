@@ -90,7 +90,7 @@ export function blocked(executed: Executed, cause: string): Executed {
   return { ...executed, outcome: "blocked", cause };
 }
 
-function executePart(
+export function executePart(
   repo: Repo,
   { check, call }: TestSuite,
   command: PartCommand,

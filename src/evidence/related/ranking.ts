@@ -11,14 +11,15 @@ import { readCode } from "./reach.ts";
 import { type RankedTest, rankTests } from "./score.ts";
 import { type ChangedFiles, readNearbyCode } from "./sources.ts";
 import { picksOfFailures, suitesOf, type TestSuite } from "./suite.ts";
+import { tracesOf } from "./traces/trace.ts";
 
 export interface Ranking {
   /** The likeliest to fail first. */
   readonly ranked: readonly RankedTest[];
   /** What has passed on these files already. */
   readonly passed: readonly TestPick[];
-  /** Whether the change has code in a language of the tests. Only then is it worth a long search. */
-  readonly hasCode: boolean;
+  /** Whether the change has code that the tests may execute. Only then is it worth a long search. */
+  readonly mayBeTested: boolean;
   suiteOf(file: string): TestSuite | undefined;
 }
 
@@ -37,7 +38,8 @@ export function rankingOf(repo: Repo, check: NamedCheck, files: ChangedFiles): R
   const suiteOf = memo((file: string) => suites.find((suite) => suite.has(file)));
   const { sources, tests, edits, hasCode } = readNearbyCode(repo, files, (path) => suiteOf(path) !== undefined);
   const picksTests = new Map(tests.map((path) => [path, suiteOf(path)?.picksTests ?? false]));
-  const ranked = rankTests(readCode(sources), picksTests, edits);
+  const traces = hasCode ? tracesOf(repo.evidenceStore, check, tests) : new Map();
+  const { ranked, mayBeTested } = rankTests(readCode(sources), picksTests, edits, traces);
 
   // Any test may rest on a config or a lock file, though none names it.
   const mayConcernAny = hasCode || files.changed.some((path) => !isProse(path) && !CODE.test(path));
@@ -50,7 +52,7 @@ export function rankingOf(repo: Repo, check: NamedCheck, files: ChangedFiles): R
     .slice(0, MAX_FAILED)
     .map((pick): RankedTest => ({ ...pick, score: 0, reach: 0, size: 0, hasFailed: true }));
   const passed = past.partsOn(check, files.present.tree).flatMap(({ part }) => part?.passed ?? []);
-  return { ranked: [...first, ...ranked], passed, hasCode, suiteOf };
+  return { ranked: [...first, ...ranked], passed, mayBeTested: hasCode && mayBeTested, suiteOf };
 }
 
 /** What has failed in the latest whole run or since, and has not passed after that. The latest first. */

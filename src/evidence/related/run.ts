@@ -51,11 +51,11 @@ export async function runRelated(
   const ranking = rankingOf(repo, check, request);
   if (!ranking) return undefined;
 
-  const { ranked, suiteOf, hasCode } = ranking;
+  const { ranked, suiteOf, mayBeTested } = ranking;
   const { known, soon, until } = request;
   const record = `related/${digest(check.name)}.json`;
   const earlier = repo.evidenceStore.readRecord<Shares>(record, 1)?.shares ?? [];
-  const aims = { soon: Math.min(soon, until), until, enough: hasCode ? enoughAfter(earlier) : 0 };
+  const aims = { soon: Math.min(soon, until), until, enough: mayBeTested ? enoughAfter(earlier) : 0 };
 
   const done: (Done<TestSuite> & { isBlocked: boolean })[] = [];
   let waiting = without(ranked, ranking.passed);
@@ -93,7 +93,7 @@ export async function runRelated(
   }
 
   const shares: Shares = { version: 1, shares: [shareBySoon, ...earlier].slice(0, KEPT_SHARES) };
-  if (hasCode && soon < until && done.length > 0) repo.evidenceStore.writeRecord(record, shares);
+  if (mayBeTested && soon < until && done.length > 0) repo.evidenceStore.writeRecord(record, shares);
   return { after: present };
 }
 

@@ -11,10 +11,11 @@ const sourcesOf = (files) => Object.entries(files).map(([path, text]) => ({ path
 function rankingAfter(files, edits) {
   const sources = sourcesOf({ ...files, ...edits });
   const tests = sources.filter(({ path }) => /(^|\/)test_[^/]*$|[._]test\.\w+$|^tests\/\w+\.rs$/.test(path));
-  const ranked = rankTests(
+  const { ranked } = rankTests(
     readCode(sources),
     new Map(tests.map(({ path }) => [path, /\.(py|go)$/.test(path)])),
     Object.keys(edits).map((path) => ({ path, before: files[path] ?? "" })),
+    new Map(),
   );
   return ranked.map(({ file, tests = [] }) => [file, ...tests].join("::"));
 }

@@ -7,6 +7,8 @@ import { dependantsOf } from "./imports.ts";
 import { likenessTo, termsOf } from "./likeness.ts";
 import type { TestPick } from "./picks.ts";
 import { type Code, reachOf } from "./reach.ts";
+import { orderByTraces, type TracedOrder } from "./traces/order.ts";
+import type { Traces } from "./traces/trace.ts";
 import { type SourceText, wordsOf } from "./words.ts";
 
 /** One test, or a whole file. */
@@ -14,7 +16,7 @@ export interface RankedTest extends TestPick {
   readonly score: number;
   /** How strongly names tie it to the change, from 0 to 1. */
   readonly reach: number;
-  /** The length of its source, which stands for its time. */
+  /** The work that it is: by its time if that is known, and otherwise by the length of its source. */
   readonly size: number;
   /** Set if it comes first for having failed last, whatever the change. */
   readonly hasFailed?: true;
@@ -41,7 +43,7 @@ const MAX_MENTIONS = 300;
 const MAX_TITLED_FILES = 200;
 
 /** The likeliest first. Every test file is among them, after those of its tests that are likelier than the rest. */
-export function rankTests(code: Code, files: TestFiles, edits: readonly EditedFile[]): RankedTest[] {
+export function rankTests(code: Code, files: TestFiles, edits: readonly EditedFile[], traces: Traces): TracedOrder {
   const sources = new Map(code.sources.map((source) => [source.path, source]));
   const changes = edits.map(({ path, before }) =>
     changeOf(code.outline(sources.get(path) ?? { path, text: "" }), before),
@@ -70,9 +72,10 @@ export function rankTests(code: Code, files: TestFiles, edits: readonly EditedFi
     code.importersOf,
   );
   const scored = groupBy(scores.keys(), ({ source }) => source);
-  return tests
+  const guessed = tests
     .flatMap((source) => candidatesIn(source, scored.get(source) ?? [], scores, reach, connected.has(source)))
     .sort((a, b) => b.score - a.score);
+  return orderByTraces(guessed, changed, traces);
 }
 
 function sum(signals: readonly (readonly [weight: number, scores: Scores])[]): Scores {

@@ -10,12 +10,16 @@ export interface Mention {
   readonly at: number;
 }
 
-/** The places of a word in any case, outside comments, in the order of the sources. Rarely, one is another word's. */
+/**
+ * The places of a word outside comments, in the order of the sources. Case and underscores after its start are ignored,
+ * so `timeZone` finds `TIME_ZONE`. Rarely, one is another word's.
+ */
 export type FindWord = (word: string) => Mention[];
 
 const WORD = /[\w$\u0080-\uffff]+/g;
 const IN_WORD = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w$]/.test(String.fromCharCode(code))));
 const LOWER_CASE = 32;
+const UNDERSCORE = 95;
 const BUCKETS = 2 ** 16;
 
 /** Only a comment that starts its line, or a docstring after a colon, is known without parsing. */
@@ -73,6 +77,7 @@ function isInWord(code: number): boolean {
 }
 
 function mix(hash: number, code: number): number {
+  if (code === UNDERSCORE && hash !== 0) return hash;
   return (Math.imul(hash, 131) + (code | LOWER_CASE)) | 0;
 }
 

@@ -5,7 +5,8 @@ import { locate, nameOf, search, unique, upFrom } from "../../project/files.ts";
 import type { TestPick } from "../picks.ts";
 import { named, type OptionTable, readArguments } from "./arguments.ts";
 import { isBuilt } from "./go-constraints.ts";
-import { isBelow, pathFrom, type ReadCall } from "./runner.ts";
+import { isBelow, keptFile, pathFrom, type ReadCall, type RunnerModel } from "./runner.ts";
+import { GO_TRACER } from "./trace-plugins.ts";
 
 const OPTIONS: OptionTable = {
   valued:
@@ -71,6 +72,23 @@ export const go: ReadCall = ({ launcher, program, name, args, cwd, env }, files)
 
   const isBuiltByGo = /^go (run|tool)$/.test(launcher.slice(-2).join(" "));
   const start = isWrapped ? [...launcher.slice(0, isBuiltByGo ? -2 : undefined), "go"] : [...launcher, program];
+  const callOf = (picks: readonly TestPick[], options: readonly string[]) => ({
+    argv: [
+      ...[...start, "test", "-v", "-vet=off", ...options],
+      ...(picksTests ? [`-run=^(${unique(picks.flatMap(testsOf)).join("|")})$`] : []),
+      // The packages must come before any option that only the tests know.
+      ...unique(picks.map(({ file }) => pathFrom(cwd, folderOf(file)))),
+      ...given.kept,
+    ],
+  });
+  const tracing: RunnerModel["tracing"] = (paths, evidenceStore) => {
+    const tracer = [process.execPath, keptFile(evidenceStore, "go-trace.cjs", GO_TRACER), module.name];
+    // Go knows both kinds of quotes here, and no escapes.
+    const words = tracer.map((word) => (word?.includes("'") ? `"${word}"` : `'${word}'`));
+    const picks = paths.map((file) => ({ file }));
+    return callOf(picks, [`-coverpkg=${module.name}/...`, `-exec=${words.join(" ")}`]);
+  };
+
   return {
     runner: "go",
     endWith: "SIGINT",
@@ -79,15 +97,8 @@ export const go: ReadCall = ({ launcher, program, name, args, cwd, env }, files)
     testsIn,
     sharesState: (path) => SHARES_STATE.test(files.read(path) ?? ""),
     has: (path) => path.endsWith("_test.go") && isTested(folderOf(path)) && isCompiled(path),
-    command: (picks, { failFast }) => ({
-      argv: [
-        ...[...start, "test", "-v", "-vet=off", ...(failFast ? ["-failfast"] : [])],
-        ...(picksTests ? [`-run=^(${unique(picks.flatMap(testsOf)).join("|")})$`] : []),
-        // The packages must come before any option that only the tests know.
-        ...unique(picks.map(({ file }) => pathFrom(cwd, folderOf(file)))),
-        ...given.kept,
-      ],
-    }),
+    command: (picks, { failFast }) => callOf(picks, failFast ? ["-failfast"] : []),
+    tracing: module.name === undefined || values("exec").length > 0 ? undefined : tracing,
     picksNamed(failure, paths) {
       const [path = "", test] = failure.split(" > ");
       const inPackage = paths.filter((each) => importPathOf(folderOf(each), files) === path);

@@ -9,6 +9,7 @@ import { hasTestName, isTestData, isTestPath } from "../../test-source/paths.ts"
 import { named, type OptionTable, readArguments } from "./arguments.ts";
 import { JEST_SEQUENCER, VITEST_REPORTER } from "./javascript-plugins.ts";
 import { fileNamed, isBelow, keptFile, pathFrom, type ReadCall, type RunnerModel } from "./runner.ts";
+import { JEST_TRACER, VITEST_TRACER } from "./trace-plugins.ts";
 
 const VITEST: OptionTable = {
   valued:
@@ -73,6 +74,14 @@ export const vitest: ReadCall = ({ launcher, program, args, cwd }, files) => {
         `--reporter=${keptFile(evidenceStore, "vitest-order.mjs", VITEST_REPORTER)}`,
       ],
     }),
+    tracing: (paths, evidenceStore) => ({
+      argv: [
+        ...[...launcher, program, "run", ...paths.map((path) => pathFrom(cwd, path)), ...given.kept],
+        ...["--bail=0", "--reporter=dot", "--coverage.enabled", "--coverage.provider=custom"],
+        `--coverage.customProviderModule=${keptFile(evidenceStore, "vitest-trace.mjs", VITEST_TRACER)}`,
+        `--reporter=${keptFile(evidenceStore, "vitest-order.mjs", VITEST_REPORTER)}`,
+      ],
+    }),
   };
 };
 
@@ -92,6 +101,13 @@ export const jest: ReadCall = ({ launcher, program, name, args, cwd }, files) =>
     );
   };
 
+  // The files come first, since an option that takes a list would take them too.
+  const callOf = (paths: readonly string[]) => [
+    ...[...launcher, program, ...verb],
+    ...paths.map((path) => `${asPattern(pathFrom(cwd, path).slice(1))}$`),
+    ...given.kept,
+  ];
+
   return {
     ...wholeFiles(cwd),
     runner: "jest",
@@ -100,12 +116,9 @@ export const jest: ReadCall = ({ launcher, program, name, args, cwd }, files) =>
       isBelow(path, cwd) &&
       holdsTests(path, files) &&
       (patterns.length === 0 || patterns.some((pattern) => passes(path, pattern))),
-    // The files come first, since an option that takes a list would take them too.
     command: (picks, { failFast, evidenceStore }) => ({
       argv: [
-        ...[...launcher, program, ...verb],
-        ...picks.map(({ file }) => `${asPattern(pathFrom(cwd, file).slice(1))}$`),
-        ...given.kept,
+        ...callOf(picks.map(({ file }) => file)),
         ...[
           "--coverage=false",
           "--watchAll=false",
@@ -114,6 +127,13 @@ export const jest: ReadCall = ({ launcher, program, name, args, cwd }, files) =>
           failFast ? "--bail" : "--no-bail",
         ],
         ...(hasOwnOrder ? [] : [`--testSequencer=${keptFile(evidenceStore, "jest-order.cjs", JEST_SEQUENCER)}`]),
+      ],
+    }),
+    tracing: (paths, evidenceStore) => ({
+      argv: [
+        ...callOf(paths),
+        ...["--watchAll=false", "--no-bail", "--coverage", "--coverageProvider=v8", "--coverageReporters=none"],
+        `--reporters=${keptFile(evidenceStore, "jest-trace.cjs", JEST_TRACER)}`,
       ],
     }),
   };

@@ -8,7 +8,8 @@ import { toolOf } from "../../project/tools.ts";
 import type { ExactCall } from "../suite-launch.ts";
 import { named, type OptionTable, type RunnerArguments, readArguments } from "./arguments.ts";
 import { PLUGIN, PLUGIN_NAME } from "./pytest-plugin.ts";
-import { fileNamed, keptFile, pathFrom, type ReadCall } from "./runner.ts";
+import { fileNamed, keptFile, pathFrom, type ReadCall, type RunnerModel } from "./runner.ts";
+import { PYTEST_TRACER, PYTEST_TRACER_NAME } from "./trace-plugins.ts";
 
 /** A part keeps all the words of the call, so a mistake in this table costs at most a guess of `has`. */
 const OPTIONS: OptionTable = {
@@ -40,6 +41,19 @@ export const pytest: ReadCall = (call, files) => {
   const given = readArguments(args, OPTIONS);
   if (!given || args.includes("--")) return undefined;
 
+  const command: RunnerModel["command"] = (picks, { failFast, loadsAll, evidenceStore }) => {
+    const { launcher, env } = withOnPath(call, dirname(keptFile(evidenceStore, `${PLUGIN_NAME}.py`, PLUGIN)));
+    const argv = [
+      ...[...launcher, program, "-p", PLUGIN_NAME, ...args],
+      ...(failFast ? ["--maxfail=1"] : ["--maxfail=0", "--continue-on-collection-errors"]),
+      ...(loadsAll ? ["--holdstrue-load-all"] : []),
+      ...picks.flatMap(({ file, tests }) =>
+        (tests?.map((test) => `::${test}`) ?? [""]).map((test) => `--holdstrue-pick=${pathFrom(cwd, file)}${test}`),
+      ),
+    ];
+    return { argv, env };
+  };
+
   return {
     runner: "pytest",
     endWith: "SIGINT",
@@ -50,17 +64,12 @@ export const pytest: ReadCall = (call, files) => {
     missesOthers: MISSES_OTHERS,
     sharesState: (path) => SHARES_STATE.test(files.read(path) ?? ""),
     has: collectedBy(given, cwd, files),
-    command: (picks, { failFast, loadsAll, evidenceStore }) => {
-      const { launcher, env } = withOnPath(call, dirname(keptFile(evidenceStore, `${PLUGIN_NAME}.py`, PLUGIN)));
-      const argv = [
-        ...[...launcher, program, "-p", PLUGIN_NAME, ...args],
-        ...(failFast ? ["--maxfail=1"] : ["--maxfail=0", "--continue-on-collection-errors"]),
-        ...(loadsAll ? ["--holdstrue-load-all"] : []),
-        ...picks.flatMap(({ file, tests }) =>
-          (tests?.map((test) => `::${test}`) ?? [""]).map((test) => `--holdstrue-pick=${pathFrom(cwd, file)}${test}`),
-        ),
-      ];
-      return { argv, env };
+    command,
+    tracing(paths, evidenceStore) {
+      keptFile(evidenceStore, `${PYTEST_TRACER_NAME}.py`, PYTEST_TRACER);
+      const picks = paths.map((file) => ({ file }));
+      const { argv, env } = command(picks, { failFast: false, evidenceStore });
+      return { argv: [...argv, "-p", PYTEST_TRACER_NAME], env };
     },
     picksNamed(name, paths) {
       const [path = "", ...names] = name.replace(/(?<=::.*)\[.*/s, "").split("::");

@@ -16,6 +16,8 @@ export interface RunnerModel {
   /** Whether the whole check would run the tests in this file. Where only the runner can tell, a part leaves it to that. */
   has(path: string): boolean;
   command(picks: readonly TestPick[], request: PartRequest): PartCommand;
+  /** Runs these files with a plugin that prints what each test executes, if the runner can have one. */
+  readonly tracing?: (files: readonly string[], evidenceStore: EvidenceStore) => PartCommand;
   /** The tests, among those of these files, that a name in the runner's output stands for. */
   picksNamed(name: string, paths: readonly string[]): TestPick[];
   /** The outermost tests of a file, where they can be read from it. */

@@ -1,0 +1,141 @@
+import { describe, expect, test } from "vitest";
+import { runRelated } from "../../src/evidence/related/run.ts";
+import { traceOf } from "../../src/evidence/related/traces/trace.ts";
+import { filesToTrace, traceSuite } from "../../src/evidence/related/traces/tracing.ts";
+import { scan } from "../../src/tree/scan.ts";
+import { running, withCheck } from "./kit.ts";
+
+async function traced(command, files) {
+  const made = withCheck(command, files);
+  const { opened, check, suites } = made;
+  const terms = { signal: new AbortController().signal, onStart() {}, isGivenUp: () => false };
+  await traceSuite(opened, suites()[0], scan(opened), terms);
+
+  /** By each definition of a source file, the names of those tests of a file that executed it. */
+  function executed(file, source) {
+    const { tests, executed: all } = traceOf(opened.evidenceStore, check, file);
+    const names = (places) => places.map((at) => tests[at].name ?? file);
+    return Object.fromEntries(Object.entries(all[source] ?? {}).map(([address, places]) => [address, names(places)]));
+  }
+  return { ...made, executed, untraced: () => filesToTrace(opened, suites()[0], scan(opened)) };
+}
+
+const WRITER = `import functools
+
+
+class Writer:
+    TABLE = {
+        "a": lambda: 1,
+        "b": lambda: 2,
+    }
+
+    def write(self, kind):
+        return getattr(self, "write_" + kind)()
+
+    @functools.cache
+    def write_text(self):
+        return "t"
+
+    def write_sum(self):
+        return self.TABLE["b"]()
+
+    def write_nothing(self):
+        return 0
+`;
+const PYTHON = {
+  "writer.py": WRITER,
+  "tests/test_writer.py": `import pytest
+from writer import Writer
+
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_text(n):
+    print("##holdstrue-trace {")
+    assert Writer().write("text") == "t"
+`,
+  "tests/test_z.py": `import writer
+
+
+class TestZ:
+    def test_1(self):
+        pass
+
+    def test_2(self):
+        assert writer.Writer().write("s" + "um") == 2
+`,
+};
+
+describe("what each test executes", () => {
+  test.each(["python3 -m pytest", "python3 -m pytest -s -n 2 --cov"])("%s", async (command) => {
+    const { executed, repo } = await traced(command, PYTHON);
+
+    expect(executed("tests/test_writer.py", "writer.py")).toEqual({
+      "Writer.write": ["test_text"],
+      "Writer.write_text": ["test_text"],
+    });
+    expect(Object.keys(executed("tests/test_z.py", "writer.py")).sort()).toEqual([
+      "Writer.b",
+      "Writer.write",
+      "Writer.write_sum",
+    ]);
+    expect(repo.sh("git status --porcelain")).toBe("");
+  });
+
+  const shapes = (exported) =>
+    `class Box {\n  constructor() {\n    this.n = 1;\n  }\n  grow() {\n    return 2;\n  }\n}\nconst half = (n) => n / 2;\nfunction idle() {}\n${exported} { Box, half, idle };\n`;
+
+  test.each([
+    ["npx vitest run --globals", "export", 'import * as all from "../src/shapes.js";'],
+    ["npx vitest run --globals --pool threads --no-isolate", "export", 'import * as all from "../src/shapes.js";'],
+    ["npx jest --coverage", "module.exports =", 'const all = require("../src/shapes.js");'],
+  ])("%s", async (command, exported, imports) => {
+    const { executed, repo } = await traced(command, {
+      "package.json": "{}",
+      "src/shapes.js": shapes(exported),
+      "test/a.test.js": `${imports}\ntest("a", () => { new all.Box(); });\n`,
+      "test/b.test.js": `${imports}\ntest("b", () => { all.half(2); throw new Error("counts for nothing"); });\n`,
+    });
+
+    expect(Object.keys(executed("test/a.test.js", "src/shapes.js"))).toEqual(["Box", "Box.constructor"]);
+    expect(executed("test/b.test.js", "src/shapes.js")).toEqual({ half: ["test/b.test.js"] });
+    expect(repo.sh("git status --porcelain")).toBe("");
+  });
+
+  test("go test", async () => {
+    const { executed } = await traced("go test ./...", {
+      "go.mod": "module example.test/app\n\ngo 1.21\n",
+      "num/num.go":
+        "package num\n\ntype N int\n\nfunc (n N) Half() N {\n\treturn n / 2\n}\n\nfunc One() N {\n\treturn 1\n}\n",
+      "box/box_test.go":
+        'package box\n\nimport (\n\t"testing"\n\n\t"example.test/app/num"\n)\n\nfunc TestA(t *testing.T) { num.One() }\n\nfunc TestAB(t *testing.T) { num.N(2).Half() }\n',
+    });
+
+    expect(executed("box/box_test.go", "num/num.go")).toEqual({ One: ["TestA"], "N.Half": ["TestAB"] });
+  });
+});
+
+test("a file is traced again only once it has changed, even if it gave no trace", async () => {
+  const { repo, untraced } = await traced("python3 -m pytest", { ...PYTHON, "tests/test_bad.py": "import missing\n" });
+  expect(untraced()).toEqual([]);
+
+  repo.write("tests/test_z.py", `${PYTHON["tests/test_z.py"]}\n`);
+  repo.write("writer.py", `${WRITER}\n`);
+  expect(untraced()).toEqual(["tests/test_z.py"]);
+});
+
+test("a test that no name leads to comes first, once it is known to execute the change", async () => {
+  const { repo, opened, check } = await traced("python3 -m pytest", PYTHON);
+  const before = scan(opened).tree;
+  repo.write("writer.py", WRITER.replace("lambda: 2", "lambda: 3"));
+
+  const request = {
+    changed: ["writer.py"],
+    before,
+    present: scan(opened),
+    known: [],
+    soon: 0,
+    until: Date.now() + 60_000,
+  };
+  const { failure } = await runRelated(opened, check, request, running());
+  expect(failure.tests).toMatchObject({ passed: 0, failing: ["tests/test_z.py::TestZ::test_2"] });
+});
