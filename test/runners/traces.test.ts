@@ -1,9 +1,12 @@
-import { describe, expect, test } from "vitest";
+import { existsSync } from "node:fs";
+import { describe, expect, test, vi } from "vitest";
 import { runRelated } from "../../src/evidence/related/run.ts";
 import { traceOf } from "../../src/evidence/related/traces/trace.ts";
 import { filesToTrace, traceSuite } from "../../src/evidence/related/traces/tracing.ts";
 import { scan } from "../../src/tree/scan.ts";
-import { running, withCheck } from "./kit.ts";
+import { backgroundWork, until } from "../kit/background.ts";
+import { isRunning } from "../kit/project.ts";
+import { RUNNERS_ENV, running, withCheck } from "./kit.ts";
 
 async function traced(command, files) {
   const made = withCheck(command, files);
@@ -138,4 +141,69 @@ test("a test that no name leads to comes first, once it is known to execute the 
   };
   const { failure } = await runRelated(opened, check, request, running());
   expect(failure.tests).toMatchObject({ passed: 0, failing: ["tests/test_z.py::TestZ::test_2"] });
+});
+
+describe("in the background", () => {
+  /** Its test waits while it is traced, until it is released. */
+  const waiting = (then) => `import os, sys, time
+
+def test_waits():
+    if "holdstrue_trace" in sys.modules:
+        with open(".git/pid", "w") as file:
+            file.write(str(os.getpid()))
+        while not os.path.exists(".git/go"):
+            time.sleep(0.02)
+    ${then}
+`;
+
+  function tracingWork(then = "pass") {
+    vi.stubEnv("PATH", RUNNERS_ENV.PATH);
+    const files = { ".gitignore": "__pycache__\n.pytest_cache\n", "test_waits.py": waiting(then) };
+    const made = backgroundWork({ test: "python3 -m pytest", lint: "true" }, { files });
+    const opened = made.run.open();
+    const check = opened.config.checks.find(({ name }) => name === "test");
+    return { ...made, trace: () => traceOf(opened.evidenceStore, check, "test_waits.py") };
+  }
+
+  test("tests are traced once all checks are done, which shows in status and has no verdict", async () => {
+    const { repo, agent, run, trace } = tracingWork('assert "holdstrue_trace" not in sys.modules');
+    const pids = await run.start();
+
+    expect([run.outcomes(), run.outcomes("lint"), run.running()]).toEqual([["passed"], ["passed"], []]);
+    expect(repo.holdstrue(["status"]).stdout).toContain("In the background: tracing the tests of test, begun");
+    expect(repo.json("status")).toMatchObject({ background: [], tracing: { check: "test" } });
+
+    run.release();
+    await run.gone(pids);
+    expect(trace().tests).toMatchObject([{ name: "test_waits" }]);
+    expect(repo.standing("test").status).toBe("passed");
+    expect(agent.prompt("Go on")).toMatchObject({ said: "", told: "" });
+  });
+
+  test.each([
+    ["the agent's tests", ({ agent }) => agent.shell("python3 -m pytest", { shows: "" })],
+    ["an edit", ({ repo }) => repo.write("src/sum.mjs", "")],
+    ["the session's end", ({ agent }) => agent.hook("SessionEnd")],
+    ["the host's death", ({ host }) => host.child.kill("SIGKILL")],
+  ])("tracing gives way to %s, and keeps no half trace", async (_, act) => {
+    const { repo, agent, run, trace } = tracingWork();
+    const host = repo.launch("sleep", ["600"]);
+    const pids = await run.start({ hostProcess: host.child.pid });
+
+    act({ repo, agent, host });
+    await run.gone(pids);
+    expect([trace(), run.state()?.run]).toEqual([undefined, undefined]);
+  });
+
+  test.each([
+    ["fail", "assert False"],
+    ["write a file each time", 'open("seen.log", "w").write(str(time.time()))'],
+  ])("tests that %s are not traced", async (_, then) => {
+    const { repo, run, trace } = tracingWork(then);
+    run.ask();
+    const { pid } = run.state().run.process;
+
+    await until(() => !isRunning(pid) || existsSync(repo.path(".git/pid")));
+    expect([isRunning(pid), trace()]).toEqual([false, undefined]);
+  });
 });

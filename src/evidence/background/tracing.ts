@@ -2,8 +2,10 @@
 import type { NamedCheck } from "../../config/trust.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan, type Scan } from "../../tree/scan.ts";
+import { touchedAfter } from "../../tree/touched.ts";
 import { lowerChildSessions } from "../../workspace/priority.ts";
 import { isBuild } from "../checks/built.ts";
+import { disposable } from "../checks/outputs.ts";
 import { judge } from "../checks/standing.ts";
 import { suitesOf, type TestSuite } from "../related/suite.ts";
 import { filesToTrace, traceSuite } from "../related/traces/tracing.ts";
@@ -18,7 +20,7 @@ function suitesToTrace(repo: Repo, check: NamedCheck, present: Scan): TestSuite[
   const judged = judge(repo, present);
   const isBuilt = isBuild(repo, check);
   const receipt = isBuilt ? judged.partsOn(check, present.tree)[0] : judged.receiptOn(check, present.tree);
-  if (!receipt || receipt.disturbed.length + receipt.rewritten.length + (receipt.created?.length ?? 0) > 0) return [];
+  if (!receipt || !touchedAfter(present, receipt.startedAt).every(disposable(repo, present))) return [];
 
   const { passed = 0, failed = 0 } = receipt.tests ?? {};
   const hasRunWell =

@@ -125,7 +125,7 @@ export function outputPaths(repo: Repo): Set<string> {
   return new Set(readOutputs(repo).keys());
 }
 
-function disposable({ config }: Repo, present: Scan): (path: string) => boolean {
+export function disposable({ config }: Repo, present: Scan): (path: string) => boolean {
   const reports = config.checks.flatMap(({ report, cwd, doubt }) => (report && !doubt ? matcherOf([report], cwd) : []));
   return (path) =>
     (isCache(path) && (!isCode(path) || present.trackingOf(path) !== "tracked")) ||

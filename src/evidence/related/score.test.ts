@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { lineageOf, outlineOf, testNameOf } from "./definitions.ts";
+import { addressOf, definitionAt, outlineOf, testNameOf } from "./definitions.ts";
 import { importersAmong } from "./imports.ts";
 import { readCode } from "./reach.ts";
 import { rankTests } from "./score.ts";
@@ -151,15 +151,27 @@ test.each([
     "Cart Cart.items",
   ],
 ])("the definitions of %s: %j", (path, text, expected) => {
-  const { definitions } = outlineOf({ path, text });
-  const names = definitions.map((each) =>
-    lineageOf(each)
-      .slice(0, -1)
-      .reverse()
-      .map(({ name }) => name)
-      .join("."),
-  );
-  expect(names.join(" ")).toBe(expected);
+  expect(outlineOf({ path, text }).definitions.map(addressOf).join(" ")).toBe(expected);
+});
+
+test("a function in a table goes by its key, unless the table is inside a function", () => {
+  const text = `class A:
+    TABLE = {
+        "one": lambda: 1,
+        kinds.Two: lambda x: (
+            2
+        ),
+        "three": 3,
+    }
+
+    def run(self):
+        return {
+            "four": lambda: 4,
+        }
+`;
+  const outline = outlineOf({ path: "a.py", text });
+  const addresses = ["1", "2", "3", "4"].map((digit) => addressOf(definitionAt(outline, text.indexOf(digit))));
+  expect(addresses).toEqual(["A.one", "A.Two", "A", "A.run"]);
 });
 
 test("only what a runner can pick has a test's name", () => {
@@ -196,4 +208,9 @@ test("words are found whole, in any case, and not in comments or docstrings", ()
   const text = 'x\n# größe\n  // größe\n/** größe */\ndef f():\n  """größe"""\n  größer("//", Größe)\n#[größe]';
   const found = indexWords([{ path: "a", text }])("größe");
   expect(found.map(({ at }) => text.slice(at, at + 6))).toEqual(["Größe)", "größe]"]);
+});
+
+test("a word is found with or without underscores inside it, but not with one in front", () => {
+  const text = "TIME_ZONE _timezone timeZone";
+  expect(indexWords([{ path: "a", text }])("timezone").map(({ at }) => at)).toEqual([0, 20]);
 });
