@@ -117,6 +117,32 @@ describe("what each test executes", () => {
   });
 });
 
+test.each([
+  [
+    "npx jest",
+    {
+      "package.json": JSON.stringify({ jest: { testResultsProcessor: "./report.js" } }),
+      "report.js": 'module.exports = (all) => (require("fs").writeFileSync("report.txt", ""), all);\n',
+      "a.test.js": 'test("a", () => {});\n',
+    },
+  ],
+  [
+    "GOFLAGS=-coverprofile=report.txt go test ./...",
+    {
+      "go.mod": "module example.test/app\n\ngo 1.21\n",
+      "a_test.go": 'package app\n\nimport "testing"\n\nfunc TestA(t *testing.T) {}\n',
+    },
+  ],
+])("the report of the whole run outlasts tracing and a part: %s", async (command, files) => {
+  const { repo, opened, check, part } = await traced(command, { ...files, "report.txt": "whole" });
+  const file = Object.keys(files).at(-1);
+  expect(traceOf(opened.evidenceStore, check, file).tests).toHaveLength(1);
+  expect(repo.read("report.txt")).toBe("whole");
+
+  expect((await part([file])).outcome).toBe("passed");
+  expect(repo.read("report.txt")).toBe("whole");
+});
+
 test("a file is traced again only once it has changed, even if it gave no trace", async () => {
   const { repo, untraced } = await traced("python3 -m pytest", { ...PYTHON, "tests/test_bad.py": "import missing\n" });
   expect(untraced()).toEqual([]);

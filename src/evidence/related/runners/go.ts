@@ -75,6 +75,7 @@ export const go: ReadCall = ({ launcher, program, name, args, cwd, env }, files)
   const callOf = (picks: readonly TestPick[], options: readonly string[]) => ({
     argv: [
       ...[...start, "test", "-v", "-vet=off", ...options],
+      ...(standing?.values("coverprofile").length ? ["-coverprofile="] : []),
       ...(picksTests ? [`-run=^(${unique(picks.flatMap(testsOf)).join("|")})$`] : []),
       // The packages must come before any option that only the tests know.
       ...unique(picks.map(({ file }) => pathFrom(cwd, folderOf(file)))),

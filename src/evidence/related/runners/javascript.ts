@@ -101,11 +101,12 @@ export const jest: ReadCall = ({ launcher, program, name, args, cwd }, files) =>
     );
   };
 
-  // The files come first, since an option that takes a list would take them too.
+  // The files come first, since an option that takes a list would take them too. A processor would write a report.
   const callOf = (paths: readonly string[]) => [
     ...[...launcher, program, ...verb],
     ...paths.map((path) => `${asPattern(pathFrom(cwd, path).slice(1))}$`),
     ...given.kept,
+    "--testResultsProcessor=",
   ];
 
   return {
