@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
+import { rankingOf } from "../../src/evidence/related/ranking.ts";
 import { runRelated } from "../../src/evidence/related/run.ts";
 import { traceOf } from "../../src/evidence/related/traces/trace.ts";
 import { filesToTrace, traceSuite } from "../../src/evidence/related/traces/tracing.ts";
@@ -167,6 +168,50 @@ test("a test that no name leads to comes first, once it is known to execute the 
   };
   const { failure } = await runRelated(opened, check, request, running());
   expect(failure.tests).toMatchObject({ passed: 0, failing: ["tests/test_z.py::TestZ::test_2"] });
+});
+
+describe("a trace that may lack tests", () => {
+  const testOf = (name, body) => `import os, time, shop\n\n\ndef ${name}():\n    ${body}\n`;
+  const SHOP = {
+    "shop.py": "def fee():\n    return 1\n\n\ndef label():\n    return 2\n",
+    "test_a.py": testOf("test_fee", "shop.fee()"),
+    "test_b.py": testOf("test_b", "pass"),
+  };
+
+  function afterChangeOf(digit, { repo, opened, check }) {
+    const before = scan(opened).tree;
+    repo.write("shop.py", SHOP["shop.py"].replace(digit, "9"));
+    const { ranked, mayBeTested } = rankingOf(opened, check, { changed: ["shop.py"], before, present: scan(opened) });
+    return { names: ranked.flatMap(({ tests = [] }) => tests), mayBeTested };
+  }
+
+  test.each([
+    ["ran out of time", testOf("test_b", "time.sleep(60)")],
+    ["crashed", testOf("test_b", "os._exit(1)")],
+  ])("does not show that nothing executes a function, if its run %s", async (_, text) => {
+    const files = { ...SHOP, "test_b.py": text, "test_c.py": testOf("test_label", "shop.label()") };
+    const made = await traced({ run: "python3 -m pytest", timeout: "5s" }, files);
+
+    expect(made.executed("test_a.py", "shop.py")).toEqual({ fee: ["test_fee"] });
+    expect(afterChangeOf("2", made).mayBeTested).toBe(true);
+  });
+
+  test("nor if its file has changed since", async () => {
+    const made = await traced("python3 -m pytest", SHOP);
+    expect(afterChangeOf("2", made).mayBeTested).toBe(false);
+
+    made.repo.write("shop.py", SHOP["shop.py"]);
+    made.repo.write("test_b.py", testOf("test_label", "shop.label()"));
+    expect(afterChangeOf("2", made).mayBeTested).toBe(true);
+  });
+
+  test("leads to no test that has been renamed", async () => {
+    const made = await traced("python3 -m pytest", SHOP);
+    made.repo.write("test_a.py", testOf("test_fee_is_due", "shop.fee()"));
+
+    const { names } = afterChangeOf("1", made);
+    expect([names[0], names.includes("test_fee")]).toEqual(["test_fee_is_due", false]);
+  });
 });
 
 describe("in the background", () => {

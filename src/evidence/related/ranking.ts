@@ -38,7 +38,7 @@ export function rankingOf(repo: Repo, check: NamedCheck, files: ChangedFiles): R
   const suiteOf = memo((file: string) => suites.find((suite) => suite.has(file)));
   const { sources, tests, edits, hasCode } = readNearbyCode(repo, files, (path) => suiteOf(path) !== undefined);
   const picksTests = new Map(tests.map((path) => [path, suiteOf(path)?.picksTests ?? false]));
-  const traces = hasCode ? tracesOf(repo.evidenceStore, check, tests) : new Map();
+  const traces = hasCode ? tracesOf(repo.evidenceStore, check, tests, files.present) : new Map();
   const { ranked, mayBeTested } = rankTests(readCode(sources), picksTests, edits, traces);
 
   // Any test may rest on a config or a lock file, though none names it.

@@ -75,7 +75,7 @@ export function rankTests(code: Code, files: TestFiles, edits: readonly EditedFi
   const guessed = tests
     .flatMap((source) => candidatesIn(source, scored.get(source) ?? [], scores, reach, connected.has(source)))
     .sort((a, b) => b.score - a.score);
-  return orderByTraces(guessed, changed, traces);
+  return orderByTraces(guessed, changed, traces, (file) => sources.get(file)?.text ?? "");
 }
 
 function sum(signals: readonly (readonly [weight: number, scores: Scores])[]): Scores {

@@ -3,7 +3,8 @@ import { groupBy, memo } from "../../../basis/memo.ts";
 import { total, WORK_PER_MS } from "../batches.ts";
 import { addressOf, type CodeDefinition, lineageOf } from "../definitions.ts";
 import type { RankedTest } from "../score.ts";
-import type { Traces } from "./trace.ts";
+import { wordsOf } from "../words.ts";
+import type { Trace, Traces } from "./trace.ts";
 
 export interface TracedOrder {
   readonly ranked: readonly RankedTest[];
@@ -29,11 +30,12 @@ export function orderByTraces(
   guessed: readonly RankedTest[],
   changed: readonly CodeDefinition[],
   traces: Traces,
+  textOf: (file: string) => string,
 ): TracedOrder {
   if (traces.size === 0) return { ranked: guessed, mayBeTested: true };
 
   const byFile = groupBy(guessed, ({ file }) => file);
-  const tracedIn = memo((file: string) => tracedTests(byFile.get(file) ?? [], traces));
+  const tracedIn = memo((file: string) => tracedTests(byFile.get(file) ?? [], traces.get(file), textOf(file)));
   const executing = (definition: CodeDefinition) => {
     const address = addressOf(definition);
     return [...traces].flatMap(([file, { executed }]) => {
@@ -56,25 +58,35 @@ export function orderByTraces(
   }
 
   const all = guessed.map((test) => withTime(test, traces));
-  const unknown = all.filter(({ file }) => !traces.has(file));
-  const unknownShare = 1 - traces.size / byFile.size;
+  const known = new Set([...traces].flatMap(([file, { isPartial }]) => (isPartial ? [] : file)));
+  const unknown = all.filter(({ file }) => !known.has(file));
+  const unknownShare = 1 - known.size / byFile.size;
   weighted.push([untraced, byScore(all)], [changed.length * unknownShare, byScore(unknown)]);
   return { ranked: merged(all, weighted), mayBeTested: weighted.some(([weight]) => weight > 0) };
 }
 
 const keyOf = ({ file, tests = [] }: RankedTest) => [file, ...tests].join("\0");
 
-/** In the order of the file's trace. A test that the text did not single out has the score of its file. */
-function tracedTests(guessed: readonly RankedTest[], traces: Traces): RankedTest[] {
+/**
+ * In the order of the file's trace, with a gap for each that has left the file. A test that the text did not single out
+ * has the score of its file.
+ */
+function tracedTests(
+  guessed: readonly RankedTest[],
+  trace: Trace | undefined,
+  text: string,
+): (RankedTest | undefined)[] {
   const whole = guessed.find(({ tests }) => !tests);
-  if (!whole) return [];
+  if (!whole || !trace) return [];
 
   const named = new Map(guessed.map((test) => [test.tests?.[0], test]));
-  return (traces.get(whole.file)?.tests ?? []).map(({ name, duration }) => ({
-    ...(named.get(name) ?? whole),
-    ...(name === undefined ? {} : { tests: [name] }),
-    size: duration * WORK_PER_MS,
-  }));
+  const words = trace.isPartial ? new Set(wordsOf(text)) : undefined;
+  return trace.tests.map(({ name, duration }) => {
+    if (words && !wordsOf(name ?? "").every((word) => words.has(word))) return undefined;
+
+    const pick = name === undefined ? {} : { tests: [name] };
+    return { ...(named.get(name) ?? whole), ...pick, size: duration * WORK_PER_MS };
+  });
 }
 
 function withTime(test: RankedTest, traces: Traces): RankedTest {

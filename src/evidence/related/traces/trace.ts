@@ -1,7 +1,8 @@
-/** What the tests of a file executed when they were last traced. It only orders tests, so an old one does no harm. */
+/** What the tests of a file executed when they were last traced. It only orders tests, and rules none out. */
 import { digest } from "../../../basis/digest.ts";
 import type { Check } from "../../../config/config.ts";
 import type { EvidenceStore } from "../../../store/evidence-store.ts";
+import type { Scan } from "../../../tree/scan.ts";
 import { statOf } from "../../../workspace/files.ts";
 
 export interface TracedTest {
@@ -15,6 +16,8 @@ export interface Trace {
   /** The test file's, when it was traced. */
   readonly hash: string;
   readonly tracedAt: number;
+  /** Set if the file may have tests that it lacks. It then shows what is executed, but not what is not. */
+  readonly isPartial?: boolean;
   /** Empty if the runner told of none. */
   readonly tests: readonly TracedTest[];
   /** By source file and by a definition's address, the places in `tests` of those that executed it. */
@@ -38,7 +41,7 @@ export function keepTrace(evidenceStore: EvidenceStore, check: Check, file: stri
 }
 
 /** Those of as many of the first files as are quick to read. */
-export function tracesOf(evidenceStore: EvidenceStore, check: Check, files: readonly string[]): Traces {
+export function tracesOf(evidenceStore: EvidenceStore, check: Check, files: readonly string[], present: Scan): Traces {
   const traces = new Map<string, Trace>();
   let room = MAX_BYTES;
   for (const file of files) {
@@ -47,7 +50,7 @@ export function tracesOf(evidenceStore: EvidenceStore, check: Check, files: read
     if (!kept || !trace) continue;
 
     room -= statOf(kept.path)?.size ?? 0;
-    traces.set(file, trace);
+    traces.set(file, trace.hash === present.hashOf(file) ? trace : { ...trace, isPartial: true });
   }
   return traces;
 }

@@ -11,7 +11,7 @@ import { executePart } from "../part-execution.ts";
 import { TRACE_MARK } from "../runners/trace-plugins.ts";
 import type { TestSuite } from "../suite.ts";
 import { TraceReader } from "./reader.ts";
-import { keepTrace, traceOf } from "./trace.ts";
+import { keepTrace, type Trace, traceOf } from "./trace.ts";
 
 interface Tracing {
   readonly signal: AbortSignal;
@@ -56,13 +56,22 @@ export async function traceSuite(repo: Repo, suite: TestSuite, present: Scan, tr
 
     const onOutput = (chunk: Buffer) => void output.write(chunk);
     onStart();
-    await executePart(repo, suite, suite.tracing(batch, evidenceStore), { signal, onOutput, endWith: suite.endWith });
+    const execution = { signal, onOutput, endWith: suite.endWith };
+    const { exitCode } = await executePart(repo, suite, suite.tracing(batch, evidenceStore), execution);
     await new Promise((resolve) => {
       lines.once("close", resolve);
       output.end();
     });
     if (signal.aborted && !isGivenUp()) return;
 
-    for (const file of batch) keepTrace(evidenceStore, suite.check, file, reader.traceOf(file));
+    for (const file of batch) {
+      const trace = reader.traceOf(file);
+      keepTrace(evidenceStore, suite.check, file, { ...trace, isPartial: !hasRunWhole(trace, exitCode) });
+    }
   }
+}
+
+/** Every runner ends with 1 if a test fails, but also if a file does not load. */
+function hasRunWhole({ tests }: Trace, exitCode: number | null): boolean {
+  return exitCode === 0 || (exitCode === 1 && tests.length > 0);
 }
