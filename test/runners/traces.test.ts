@@ -105,6 +105,17 @@ describe("what each test executes", () => {
     expect(repo.sh("git status --porcelain")).toBe("");
   });
 
+  test("vitest, with a test that replaces `process`", async () => {
+    const { executed } = await traced("npx vitest run --globals", {
+      "package.json": "{}",
+      "shapes.js": shapes("export"),
+      "a.test.js":
+        'import { half } from "./shapes.js";\ntest("a", () => { vi.stubGlobal("process", { ...process, uptime: () => 0 }); half(2); });\n',
+    });
+
+    expect(executed("a.test.js", "shapes.js")).toEqual({ half: ["a.test.js"] });
+  });
+
   test("go test", async () => {
     const { executed } = await traced("go test ./...", {
       "go.mod": "module example.test/app\n\ngo 1.21\n",

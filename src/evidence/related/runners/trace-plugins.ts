@@ -49,6 +49,8 @@ const PRINT_V8 = `function print(file, ms, scripts) {
 
 /** A provider of coverage, whose first three functions run in the workers. */
 export const VITEST_TRACER = `import { Session } from "node:inspector/promises";
+// A test may leave a stub in place of the global.
+import process from "node:process";
 import { fileURLToPath } from "node:url";
 
 ${PRINT_V8}
