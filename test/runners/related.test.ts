@@ -171,3 +171,11 @@ test("a `related` command gets the tests of any language, and its exit code deci
   expect(parts.map(({ command }) => command)).toEqual(["bash -e b_test.sh"]);
   expect(result.failure.id).toBe(parts[0].id);
 });
+
+test("a failure that its whole file must confirm gets all the time that is left", async () => {
+  const tests = `import time\nfrom cart import total\nseen = []\n\n\ndef test_slow():\n    time.sleep(8)\n\n\ndef test_sum():\n    assert total(1) == 3\n`;
+  const { after } = project(PYTEST, { ...SHOP, "tests/test_b.py": tests });
+  const { failing, parts } = await after({ "prices.py": prices(30) }, { soon: 0, until: 16_000 });
+
+  expect([failing, parts.length]).toEqual([["tests/test_b.py::test_sum"], 1]);
+});

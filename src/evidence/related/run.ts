@@ -6,6 +6,8 @@ import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import type { Receipt } from "../checks/receipt.ts";
 import type { CheckRunOptions } from "../checks/run.ts";
+import type { Case } from "../reports/read.ts";
+import { isFailure } from "../reports/tally.ts";
 import { prepare, runPart } from "./part.ts";
 import { isAmong, mergePicks, overlaps, type TestPick } from "./picks.ts";
 import { rankingOf } from "./ranking.ts";
@@ -82,7 +84,7 @@ export async function runRelated(
     }
 
     const picks = mergePicks(batch);
-    const { receipt, after } = await within(limitOf(step, Date.now()), running, (limited) =>
+    const { receipt, after } = await within(limitOf(step, Date.now()), known, running, (limited) =>
       runBatch(repo, check, suite, picks, known, limited, present),
     );
     if (isNews(receipt, known)) return { after, failure: receipt };
@@ -101,15 +103,22 @@ function without(tests: readonly RankedTest[], picks: readonly TestPick[]): Rank
   return tests.filter((test) => !isAmong(test, picks));
 }
 
+/** A new failure lifts the limit, since another run may have to confirm it. */
 async function within<Result>(
   time: number,
+  known: readonly string[],
   running: CheckRunOptions,
   run: (limited: CheckRunOptions) => Promise<Result>,
 ): Promise<Result> {
   const limit = new AbortController();
   const timer = setTimeout(() => limit.abort(), Math.min(Math.max(0, time), MAX_TIMER_MS));
+  const onCase = (found: Case) => {
+    if (isFailure(found.outcome) && !known.includes(found.name)) clearTimeout(timer);
+    running.onCase?.(found);
+  };
+
   try {
-    return await run({ ...running, signal: AbortSignal.any([running.signal, limit.signal]) });
+    return await run({ ...running, onCase, signal: AbortSignal.any([running.signal, limit.signal]) });
   } finally {
     clearTimeout(timer);
   }
