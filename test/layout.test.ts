@@ -90,6 +90,7 @@ const STARTS_PROCESSES = {
   "hosts/plugin/server.ts": "keeps our MCP server for as long as the host lives",
   "hosts/exec/child.ts": "hands the agent's own descriptors and signals to its command",
   "hosts/exec/output-pipe.ts": "leaves a `cat` behind, for output that comes after the command's end",
+  "evidence/related/runners/trace-plugins.ts": "has the text of a script that Go starts, which runs each test alone",
   "cluster/job-pool.ts": "sends jobs to its children over Node's IPC",
   "web/runs.ts": "follows the output of runs that outlive a request",
   "demo/dashboard.ts": "reads the address of a dashboard that goes on serving",
