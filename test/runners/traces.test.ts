@@ -155,6 +155,14 @@ test.each([
   expect(repo.read("report.txt")).toBe("whole");
 });
 
+test("pytest: what runs on import is kept apart from what the tests execute", async () => {
+  const files = { ...PYTHON, "writer.py": `${WRITER}\n\ndef register():\n    pass\n\n\nregister()\n` };
+  const { opened, check } = await traced("python3 -m pytest", files);
+
+  const { onImport, tests } = traceOf(opened.evidenceStore, check, "tests/test_writer.py");
+  expect([onImport["writer.py"], tests.length]).toEqual([["register"], 1]);
+});
+
 test("a file is traced again only once it has changed, even if it gave no trace", async () => {
   const { repo, untraced } = await traced("python3 -m pytest", { ...PYTHON, "tests/test_bad.py": "import missing\n" });
   expect(untraced()).toEqual([]);

@@ -116,6 +116,10 @@ export function definitionAt({ file, definitions }: Outline, at: number): CodeDe
   return latest.kind === "entry" && at >= latest.end ? (latest.parent ?? file) : latest;
 }
 
+export function isCallable({ kind }: CodeDefinition): boolean {
+  return kind === "function" || kind === "entry";
+}
+
 /** What tells it from the others in its file, wherever it stands there. */
 export function addressOf(definition: CodeDefinition): string {
   return lineageOf(definition)

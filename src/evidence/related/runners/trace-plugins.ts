@@ -15,25 +15,44 @@ import pytest
 LIBRARIES = (os.path.dirname(os.__file__) + os.sep, "<")
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_protocol(item):
+def begin():
     profile = cProfile.Profile(subcalls=False, builtins=False)
-    start = time.perf_counter()
     profile.enable()
-    yield
-    profile.disable()
-    ms = (time.perf_counter() - start) * 1000
+    return profile
 
+
+def end(profile):
+    profile.disable()
     executed = {}
     for entry in profile.getstats():
         path = getattr(entry.code, "co_filename", "<")
         if not path.startswith(LIBRARIES) and "site-packages" not in path:
             executed.setdefault(path, []).append(entry.code.co_firstlineno)
+    return executed
+
+
+def report(config, **run):
+    config.get_terminal_writer().line("${TRACE_MARK}" + json.dumps(run))
+
+
+loading = begin()
+
+
+def pytest_collection_finish(session):
+    report(session.config, executed=end(loading))
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item):
+    start = time.perf_counter()
+    profile = begin()
+    yield
+    executed = end(profile)
+    ms = (time.perf_counter() - start) * 1000
 
     file = str(getattr(item, "path", None) or item.fspath)
     test = item.nodeid.partition("::")[2].partition("[")[0]
-    line = json.dumps(dict(file=file, test=test, ms=ms, executed=executed))
-    item.config.get_terminal_writer().line("${TRACE_MARK}" + line)
+    report(item.config, file=file, test=test, ms=ms, executed=executed)
 `;
 
 /** V8 gives the places of functions in the compiled text, so their names stand for them. */

@@ -45,6 +45,16 @@ test("a function that no test executes is worth no long search, unless a test fi
   expect(after("shop.py", "3", { "test_other.py": TRACES["test_other.py"] }).mayBeTested).toBe(true);
 });
 
+test("a function that runs on import may break any test", () => {
+  const traces = {
+    ...TRACES,
+    "test_named.py": { ...TRACES["test_named.py"], onImport: { "shop.py": ["fee", "label"] } },
+  };
+
+  expect(after("shop.py", "3", traces).mayBeTested).toBe(true);
+  expect(after("shop.py", "2", traces).names[0]).toBe("test_fee");
+});
+
 test.each([
   ["a constant", "shop.py", "1", "test_fee"],
   ["a file that no trace has seen", "worker.py", "4", "test_fee"],

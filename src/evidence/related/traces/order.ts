@@ -1,7 +1,7 @@
 /** Reorders ranked tests by what each is known to execute, and by how long it takes. */
 import { groupBy, memo } from "../../../basis/memo.ts";
 import { total, WORK_PER_MS } from "../batches.ts";
-import { addressOf, type CodeDefinition, lineageOf } from "../definitions.ts";
+import { addressOf, type CodeDefinition, isCallable, lineageOf } from "../definitions.ts";
 import type { RankedTest } from "../score.ts";
 import { wordsOf } from "../words.ts";
 import type { Trace, Traces } from "./trace.ts";
@@ -43,6 +43,8 @@ export function orderByTraces(
       return Object.hasOwn(places, address) ? (places[address] ?? []).flatMap((at) => tracedIn(file)[at] ?? []) : [];
     });
   };
+  const runsOnImport = (definition: CodeDefinition) =>
+    [...traces.values()].some(({ onImport }) => onImport?.[definition.source.path]?.includes(addressOf(definition)));
   // A file of which no function was ever seen may run in another thread or process, where no trace follows.
   const isSeen = memo((path: string) => [...traces.values()].some(({ executed }) => Object.hasOwn(executed, path)));
 
@@ -53,8 +55,8 @@ export function orderByTraces(
     const around = lineageOf(definition).filter((each) => each === definition || each.kind === "function");
     const tests = byFile.has(path) ? [] : (around.map(executing).find((some) => some.length > 0) ?? []);
     if (tests.length > 0) weighted.push([1, fading(tests)]);
-    else if (byFile.has(path)) untraced += 1;
-    else if (!/function|entry/.test(definition.kind) || !isSeen(path)) untraced += UNTRACED;
+    if (byFile.has(path) || runsOnImport(definition)) untraced += 1;
+    else if (tests.length === 0 && (!isCallable(definition) || !isSeen(path))) untraced += UNTRACED;
   }
 
   const all = guessed.map((test) => withTime(test, traces));

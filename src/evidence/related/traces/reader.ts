@@ -5,15 +5,15 @@ import { groupBy, memo } from "../../../basis/memo.ts";
 import { filesOnDisk } from "../../../tree/content.ts";
 import type { Scan } from "../../../tree/scan.ts";
 import { realPath } from "../../../workspace/files.ts";
-import { addressOf, type CodeDefinition, definitionAt, outlineOf } from "../definitions.ts";
+import { addressOf, type CodeDefinition, definitionAt, isCallable, outlineOf } from "../definitions.ts";
 import { wordsOf } from "../words.ts";
 import type { Trace } from "./trace.ts";
 
-/** One test's run. Paths are absolute, and a function is given by a line in it or by its name. */
+/** One test's run or, with no `file`, the imports before all tests. Paths are absolute, and a function is given by a line in it or by its name. */
 const printed = z.object({
-  file: z.string(),
+  file: z.string().default(""),
   test: z.string().optional(),
-  ms: z.number().nonnegative(),
+  ms: z.number().nonnegative().default(0),
   executed: z.record(z.string(), z.array(z.union([z.number(), z.string()]))),
 });
 
@@ -27,7 +27,7 @@ export class TraceReader {
   readonly #present: Scan;
   readonly #picksTests: boolean;
   readonly #pathOf: (absolute: string) => string;
-  readonly #placesIn: (path: string) => (place: number | string) => string[];
+  readonly #placesIn: (path: string) => (place: number | string) => readonly CodeDefinition[];
   /** By test file and by test, which may run many times with other parameters. */
   readonly #seen = memo((_file: string) => new Map<string | undefined, Seen>());
 
@@ -44,7 +44,9 @@ export class TraceReader {
     const run = printed.safeParse(value).data;
     if (!run) return;
 
-    const tests = this.#seen(this.#pathOf(run.file));
+    const tests = this.#seen(run.file && this.#pathOf(run.file));
+    const placesIn = (path: string) => (place: number | string) =>
+      this.#placesIn(path)(place).flatMap((each) => (run.file || isCallable(each) ? addressOf(each) : []));
     const name = this.#picksTests ? run.test : undefined;
     const seen = tests.get(name) ?? { duration: 0, executed: new Map() };
     tests.set(name, seen);
@@ -56,7 +58,7 @@ export class TraceReader {
 
       const addresses = seen.executed.get(path) ?? new Set<string>();
       seen.executed.set(path, addresses);
-      for (const address of places.flatMap((place) => this.#placesIn(path)(place))) addresses.add(address);
+      for (const address of places.flatMap(placesIn(path))) addresses.add(address);
     }
   }
 
@@ -68,26 +70,28 @@ export class TraceReader {
     const byAddress = (own: typeof entries) =>
       [...groupBy(own, ({ address }) => address)].map(([address, all]) => [address, all.map(({ test }) => test)]);
     const byPath = [...groupBy(entries, ({ path }) => path)];
+    const loaded = this.#seen("").get(undefined)?.executed ?? [];
 
     return {
       version: 1,
       hash: this.#present.hashOf(file),
       tracedAt: Date.now(),
       tests: tests.map(([name, { duration }]) => ({ name, duration: Math.round(duration) })),
+      onImport: Object.fromEntries([...loaded].map(([path, addresses]) => [path, [...addresses]])),
       executed: Object.fromEntries(byPath.map(([path, own]) => [path, Object.fromEntries(byAddress(own))])),
     };
   }
 }
 
-/** The addresses of the definitions that a line or a name may stand for. V8 names a constructor by its class. */
-function placesIn(path: string, text: string): (place: number | string) => string[] {
+/** The definitions that a line or a name may stand for. V8 names a constructor by its class. */
+function placesIn(path: string, text: string): (place: number | string) => readonly CodeDefinition[] {
   const outline = outlineOf({ path, text });
   const starts = [...text.matchAll(/^/gm)].map(({ index }) => index);
   const nameOf = ({ name, parent }: CodeDefinition) => (name === "constructor" ? parent?.name : name);
   const named = groupBy(outline.definitions, nameOf);
 
   return memo((place: number | string) => {
-    if (typeof place === "string") return (named.get(wordsOf(place).at(-1)) ?? []).map(addressOf);
-    return [addressOf(definitionAt(outline, starts[place - 1] ?? 0))];
+    if (typeof place === "string") return named.get(wordsOf(place).at(-1)) ?? [];
+    return [definitionAt(outline, starts[place - 1] ?? 0)];
   });
 }

@@ -20,6 +20,8 @@ export interface Trace {
   readonly isPartial?: boolean;
   /** Empty if the runner told of none. */
   readonly tests: readonly TracedTest[];
+  /** By source file, the addresses of the functions that ran before any test did. Any test may rest on those. */
+  readonly onImport?: Readonly<Record<string, readonly string[]>>;
   /** By source file and by a definition's address, the places in `tests` of those that executed it. */
   readonly executed: Readonly<Record<string, Readonly<Record<string, readonly number[]>>>>;
 }
