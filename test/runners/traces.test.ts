@@ -105,6 +105,16 @@ describe("what each test executes", () => {
     expect(repo.sh("git status --porcelain")).toBe("");
   });
 
+  test.each(["export default (n) => n;", "export default function (n) {}"])("vitest, with %s", async (source) => {
+    const { executed } = await traced("npx vitest run --globals", {
+      "package.json": "{}",
+      "same.js": `${source}\n`,
+      "a.test.js": 'import same from "./same.js";\ntest("a", () => { same(2); });\n',
+    });
+
+    expect(executed("a.test.js", "same.js")).toEqual({ same: ["a.test.js"] });
+  });
+
   test("vitest, with a test that replaces `process`", async () => {
     const { executed } = await traced("npx vitest run --globals", {
       "package.json": "{}",
@@ -114,6 +124,22 @@ describe("what each test executes", () => {
     });
 
     expect(executed("a.test.js", "shapes.js")).toEqual({ half: ["a.test.js"] });
+  });
+
+  test("vitest, in a browser's environment, and with files that its config leaves out", async () => {
+    const { executed, opened, check } = await traced("npx vitest run --globals", {
+      "package.json": "{}",
+      "vitest.config.js": 'export default { test: { environment: "./page.js", include: ["a.test.js"] } };',
+      "page.js": 'export default { name: "page", viteEnvironment: "client", setup: () => ({ teardown() {} }) };',
+      "shapes.js": shapes("export"),
+      "a.test.js": 'import { half } from "./shapes.js";\ntest("a", () => { half(2); });\n',
+      ...Object.fromEntries(
+        Array.from({ length: 15 }, (_, index) => [`e2e/${index + 10}.test.js`, 'test("b", () => {});']),
+      ),
+    });
+
+    expect(executed("a.test.js", "shapes.js")).toEqual({ half: ["a.test.js"] });
+    expect(traceOf(opened.evidenceStore, check, "e2e/24.test.js").isPartial).toBe(false);
   });
 
   test("go test", async () => {

@@ -31,6 +31,8 @@ const LITERAL_FUNCTION = String.raw`(?:(?:lambda|func|function)\b|\([^\n]{0,100}
 
 /** What comes before the name. */
 const STARTS = [
+  // A default export with no name goes by its file's. Its keyword stands in the name's place.
+  String.raw`(?<unnamed>(?<=\nexport ))(?=default (?:async )?(?:function\*? ?)?[(<])`,
   String.raw`(?<type>class|interface|struct|enum|trait|module|mod|namespace|type|impl(?:<[^\n]{1,80}?>)?(?: [^\n]{1,80}? for)?) `,
   String.raw`(?:def|function\*?|(?:const )?fn|fun|func(?: \((?:\w+ )?\*?(?<receiver>\w+)[^)\n]{0,80}\))?) (?:self\.)?`,
   // A method, or a function as a member's value.
@@ -56,7 +58,7 @@ export function outlineOf(source: SourceText): Outline {
 
   // With a line break in front, the index of a match is that of its line in the text.
   for (const match of `\n${text}`.matchAll(DEFINITION)) {
-    const { indent = "", type, receiver, value, entry, name = "" } = match.groups ?? {};
+    const { indent = "", type, receiver, value, entry, unnamed, name = "" } = match.groups ?? {};
     const isKey = entry !== undefined;
     // A table inside a function is part of that function.
     if (isKey && !holdsTables(open.findLast((each) => each.indent < indent.length)?.definition)) continue;
@@ -71,7 +73,7 @@ export function outlineOf(source: SourceText): Outline {
     const definition: CodeDefinition = {
       source,
       kind: type ? "type" : isKey ? "entry" : value === undefined ? "function" : "value",
-      name,
+      name: unnamed === undefined ? name : file.name,
       parent: receiver ? { ...file, kind: "type", name: receiver, parent: file, end: 0 } : holder,
       start,
       end: isKey ? endOfEntry(text, match.index, indent) : text.length,

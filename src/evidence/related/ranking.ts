@@ -20,6 +20,7 @@ export interface Ranking {
   readonly passed: readonly TestPick[];
   /** Whether the change has code that the tests may execute. Only then is it worth a long search. */
   readonly mayBeTested: boolean;
+  readonly isTraced: boolean;
   suiteOf(file: string): TestSuite | undefined;
 }
 
@@ -39,7 +40,7 @@ export function rankingOf(repo: Repo, check: NamedCheck, files: ChangedFiles): R
   const { sources, tests, edits, hasCode } = readNearbyCode(repo, files, (path) => suiteOf(path) !== undefined);
   const picksTests = new Map(tests.map((path) => [path, suiteOf(path)?.picksTests ?? false]));
   const traces = hasCode ? tracesOf(repo.evidenceStore, check, tests, files.present) : new Map();
-  const { ranked, mayBeTested } = rankTests(readCode(sources), picksTests, edits, traces);
+  const { ranked, mayBeTested, isTraced } = rankTests(readCode(sources), picksTests, edits, traces);
 
   // Any test may rest on a config or a lock file, though none names it.
   const mayConcernAny = hasCode || files.changed.some((path) => !isProse(path) && !CODE.test(path));
@@ -52,7 +53,7 @@ export function rankingOf(repo: Repo, check: NamedCheck, files: ChangedFiles): R
     .slice(0, MAX_FAILED)
     .map((pick): RankedTest => ({ ...pick, score: 0, reach: 0, size: 0, hasFailed: true }));
   const passed = past.partsOn(check, files.present.tree).flatMap(({ part }) => part?.passed ?? []);
-  return { ranked: [...first, ...ranked], passed, mayBeTested: hasCode && mayBeTested, suiteOf };
+  return { ranked: [...first, ...ranked], passed, mayBeTested: hasCode && mayBeTested, isTraced, suiteOf };
 }
 
 /** What has failed in the latest whole run or since, and has not passed after that. The latest first. */

@@ -53,11 +53,11 @@ export async function runRelated(
   const ranking = rankingOf(repo, check, request);
   if (!ranking) return undefined;
 
-  const { ranked, suiteOf, mayBeTested } = ranking;
+  const { ranked, suiteOf, mayBeTested, isTraced } = ranking;
   const { known, soon, until } = request;
   const record = `related/${digest(check.name)}.json`;
   const earlier = repo.evidenceStore.readRecord<Shares>(record, 1)?.shares ?? [];
-  const aims = { soon: Math.min(soon, until), until, enough: mayBeTested ? enoughAfter(earlier) : 0 };
+  const aims = { soon: Math.min(soon, until), until, enough: mayBeTested ? enoughAfter(earlier) : 0, isTraced };
 
   const done: (Done<TestSuite> & { isBlocked: boolean })[] = [];
   let waiting = without(ranked, ranking.passed);

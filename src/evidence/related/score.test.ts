@@ -128,6 +128,7 @@ test.each([
     "class A<T> {\n  static get size(): number {\n  }\n  #find<K>(\n    key: K,\n  run = async (x) => {\n  }\n}",
     "A A.size A.find A.run",
   ],
+  ["is-odd.ts", "export default <T>(n: T) => {\n  function inner() {\n", "is-odd is-odd.inner"],
   ["a.js", "Tree.prototype.add = function () {\n}\nconst api = {\n  open: function () {\n", "add api api.open"],
   [
     "a.py",

@@ -58,6 +58,13 @@ test("where none stands out it goes on, until all have run or the time is up", (
   expect(now).toBeLessThanOrEqual(30_000);
 });
 
+test("an order by traces goes on only until those that stand out have run", () => {
+  const ranked = filesWith(Array.from({ length: 300 }, (_, index) => (index + 1) ** -0.5));
+  const waits = [true, false].map((isTraced) => play(ranked, { isTraced, soon: 1000 }).now);
+
+  expect(waits.map((wait) => wait < 6000)).toEqual([true, false]);
+});
+
 test("a runner that is slow to start gets its first batch, and no other unless that was too little", () => {
   const ranked = filesWith([1, ...flat(100)]);
 

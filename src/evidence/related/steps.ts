@@ -27,6 +27,8 @@ interface Aims {
   readonly until: number;
   /** The share of the ranking that, having run, lets it end at `soon`. */
   readonly enough: number;
+  /** An order by traces can be believed. One by the text alone is searched further once it has gone past `soon`. */
+  readonly isTraced?: boolean;
 }
 
 /** The share of a ranking that lets a run end at `soon`, and the share that ends one that has gone on past that. */
@@ -40,10 +42,10 @@ const LEAST_KNOWN = 5;
 /** Undefined when it is over. */
 export function nextStep<Suite>(progress: Progress<Suite>, aims: Aims, now: number): Step<Suite> | undefined {
   const { ranked, waiting, done } = progress;
-  const { soon, until, enough } = aims;
+  const { soon, until, enough, isTraced } = aims;
   const wasLate = done.some(({ isLate }) => isLate);
   const share = shareRun(ranked, waiting);
-  const wantsMore = share === 0 || share < (wasLate && enough > 0 ? THOROUGH : enough);
+  const wantsMore = share === 0 || share < (wasLate && enough > 0 && !isTraced ? THOROUGH : enough);
 
   const early = batchWithin(soon - now, progress);
   if (early) return { ...early, end: wantsMore ? until : soon, isLate: false };

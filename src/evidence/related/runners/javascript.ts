@@ -77,8 +77,9 @@ export const vitest: ReadCall = ({ launcher, program, args, cwd }, files) => {
     tracing: (paths, evidenceStore) => ({
       argv: [
         ...[...launcher, program, "run", ...paths.map((path) => pathFrom(cwd, path)), ...given.kept],
-        ...["--bail=0", "--reporter=dot", "--coverage.enabled", "--coverage.provider=custom"],
-        `--coverage.customProviderModule=${keptFile(evidenceStore, "vitest-trace.mjs", VITEST_TRACER)}`,
+        ...["--bail=0", "--passWithNoTests", "--reporter=dot", "--coverage.enabled", "--coverage.provider=custom"],
+        // Under jsdom, Vite serves nothing from `.git`, but leaves what is in such a folder to Node.
+        `--coverage.customProviderModule=${keptFile(evidenceStore, "node_modules/vitest-trace.mjs", VITEST_TRACER)}`,
         `--reporter=${keptFile(evidenceStore, "vitest-order.mjs", VITEST_REPORTER)}`,
       ],
     }),
@@ -133,6 +134,7 @@ export const jest: ReadCall = ({ launcher, program, name, args, cwd }, files) =>
     tracing: (paths, evidenceStore) => ({
       argv: [
         ...callOf(paths),
+        "--passWithNoTests",
         ...["--watchAll=false", "--no-bail", "--coverage", "--coverageProvider=v8", "--coverageReporters=none"],
         `--reporters=${keptFile(evidenceStore, "jest-trace.cjs", JEST_TRACER)}`,
       ],

@@ -52,7 +52,7 @@ test("a function that runs on import may break any test", () => {
   };
 
   expect(after("shop.py", "3", traces).mayBeTested).toBe(true);
-  expect(after("shop.py", "2", traces).names[0]).toBe("test_fee");
+  expect(after("shop.py", "2", traces).names.slice(0, 3)).toEqual(["test_quick", "test_fee", "test_slow"]);
 });
 
 test.each([

@@ -10,6 +10,8 @@ export interface TracedOrder {
   readonly ranked: readonly RankedTest[];
   /** False if the traces show that no test executes the change, so that none is worth a long wait. */
   readonly mayBeTested: boolean;
+  /** Whether most test files have a trace. */
+  readonly isTraced: boolean;
 }
 
 /** Some tests, each with its share of the chance that one of them fails. */
@@ -32,7 +34,7 @@ export function orderByTraces(
   traces: Traces,
   textOf: (file: string) => string,
 ): TracedOrder {
-  if (traces.size === 0) return { ranked: guessed, mayBeTested: true };
+  if (traces.size === 0) return { ranked: guessed, mayBeTested: true, isTraced: false };
 
   const byFile = groupBy(guessed, ({ file }) => file);
   const tracedIn = memo((file: string) => tracedTests(byFile.get(file) ?? [], traces.get(file), textOf(file)));
@@ -50,21 +52,27 @@ export function orderByTraces(
 
   const weighted: [weight: number, Chances][] = [];
   let untraced = 0;
-  for (const definition of changed) {
-    const { path } = definition.source;
+  for (const definition of changed.filter(({ source }) => !byFile.has(source.path))) {
     const around = lineageOf(definition).filter((each) => each === definition || each.kind === "function");
-    const tests = byFile.has(path) ? [] : (around.map(executing).find((some) => some.length > 0) ?? []);
+    const tests = around.map(executing).find((some) => some.length > 0) ?? [];
     if (tests.length > 0) weighted.push([1, fading(tests)]);
-    if (byFile.has(path) || runsOnImport(definition)) untraced += 1;
-    else if (tests.length === 0 && (!isCallable(definition) || !isSeen(path))) untraced += UNTRACED;
+    if (runsOnImport(definition)) untraced += 1;
+    else if (tests.length === 0 && (!isCallable(definition) || !isSeen(definition.source.path))) untraced += UNTRACED;
   }
 
   const all = guessed.map((test) => withTime(test, traces));
   const known = new Set([...traces].flatMap(([file, { isPartial }]) => (isPartial ? [] : file)));
   const unknown = all.filter(({ file }) => !known.has(file));
   const unknownShare = 1 - known.size / byFile.size;
-  weighted.push([untraced, byScore(all)], [changed.length * unknownShare, byScore(unknown)]);
-  return { ranked: merged(all, weighted), mayBeTested: weighted.some(([weight]) => weight > 0) };
+  const changedTests = changed.filter(({ source }) => byFile.has(source.path));
+  const inChangedFiles = all.filter(({ file }) => changedTests.some(({ source }) => source.path === file));
+  weighted.push(
+    [untraced, fading(all, ({ score }) => score)],
+    [changedTests.length, byScore(inChangedFiles)],
+    [changed.length * unknownShare, byScore(unknown)],
+  );
+  const mayBeTested = weighted.some(([weight]) => weight > 0);
+  return { ranked: merged(all, weighted), mayBeTested, isTraced: unknownShare < 0.5 };
 }
 
 const keyOf = ({ file, tests = [] }: RankedTest) => [file, ...tests].join("\0");
@@ -98,8 +106,9 @@ function withTime(test: RankedTest, traces: Traces): RankedTest {
 }
 
 /** Of the tests that execute one function, those come first that the text ties most closely to it for their time. */
-function fading(tests: readonly RankedTest[]): Chances {
-  const worth = ({ score, size }: RankedTest) => score / (size + LEAST_MS * WORK_PER_MS);
+const scoreForTime = ({ score, size }: RankedTest) => score / (size + LEAST_MS * WORK_PER_MS);
+
+function fading(tests: readonly RankedTest[], worth = scoreForTime): Chances {
   const sorted = tests.toSorted((a, b) => worth(b) - worth(a)).slice(0, MAX_TESTS);
   return sorted.map((test, index) => [test, (index + 1) ** FADING]);
 }

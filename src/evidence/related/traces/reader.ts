@@ -17,6 +17,9 @@ const printed = z.object({
   executed: z.record(z.string(), z.array(z.union([z.number(), z.string()]))),
 });
 
+/** As the compilers name one that has no name. */
+const DEFAULT_EXPORT = /^(_?default(_\d)?|__vite_ssr_export_default__)$/;
+
 interface Seen {
   duration: number;
   /** The addresses in each source file. */
@@ -91,7 +94,9 @@ function placesIn(path: string, text: string): (place: number | string) => reado
   const named = groupBy(outline.definitions, nameOf);
 
   return memo((place: number | string) => {
-    if (typeof place === "string") return named.get(wordsOf(place).at(-1)) ?? [];
-    return [definitionAt(outline, starts[place - 1] ?? 0)];
+    if (typeof place === "number") return [definitionAt(outline, starts[place - 1] ?? 0)];
+
+    const name = wordsOf(place).at(-1) ?? "";
+    return named.get(DEFAULT_EXPORT.test(name) ? outline.file.name : name) ?? [];
   });
 }

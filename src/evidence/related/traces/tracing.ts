@@ -71,7 +71,7 @@ export async function traceSuite(repo: Repo, suite: TestSuite, present: Scan, tr
   }
 }
 
-/** Every runner ends with 1 if a test fails, but also if a file does not load. */
+/** Every runner ends with 1 if a test fails, but also if a file does not load. With 5, pytest has found no test. */
 function hasRunWhole({ tests }: Trace, exitCode: number | null): boolean {
-  return exitCode === 0 || (exitCode === 1 && tests.length > 0);
+  return exitCode === 0 || exitCode === 5 || (exitCode === 1 && tests.length > 0);
 }
