@@ -75,15 +75,21 @@ function relocation(version: Version, range: Range, present: Version): number | 
   const block = version.lines.slice(range.from - 1, range.to);
   if (block.length < MIN_RELOCATED_LINES || block.length === version.lines.length) return undefined;
 
-  const [start, ...others] = startsOf(block, present.lines);
-  if (start === undefined || others.length > 0 || startsOf(block, version.lines).length > 1) return undefined;
-  return start + 1 - range.from;
+  const [place, ...others] = placesOf(block, present.lines);
+  if (!place || others.length > 0 || placesOf(block, version.lines).length > 1) return undefined;
+  return place.from - range.from;
 }
 
-function startsOf(block: readonly string[], lines: readonly string[]): number[] {
-  const starts: number[] = [];
-  for (let start = 0; start + block.length <= lines.length && starts.length < 2; start++) {
-    if (block.every((line, offset) => line === lines[start + offset])) starts.push(start);
+/** Each place at which `lines` have the block. */
+export function placesOf(
+  block: readonly string[],
+  lines: readonly string[],
+  isSame = (own: string, line: string) => own === line,
+): Range[] {
+  const places: Range[] = [];
+  for (let start = 0; start + block.length <= lines.length; start++) {
+    if (block.every((own, offset) => isSame(own, lines[start + offset] ?? "")))
+      places.push({ from: start + 1, to: start + block.length });
   }
-  return starts;
+  return places;
 }

@@ -5,8 +5,10 @@ import { judge } from "../evidence/checks/standing.ts";
 import { describe } from "../evidence/text.ts";
 import { listOf, plain, quote } from "../text/plain.ts";
 import { scan } from "../tree/scan.ts";
+import { testCommit } from "./commits.ts";
 import type { Actor, Evidence } from "./fact.ts";
-import { declaredVersion, isInHistory, resultOf } from "./present.ts";
+import { lineTester } from "./lines.ts";
+import { declaredVersion, resultOf } from "./present.ts";
 import { definitionOfProbe, freshReading, probeNamed, readProbes } from "./probes.ts";
 import type { FactStore } from "./store.ts";
 
@@ -51,7 +53,8 @@ export async function cite(
   }
 
   await readProbes(factStore, probes, true);
-  return { evidence: [...evidence, ...probes.map((name) => citeProbe(factStore, name))], versions, facts };
+  const all = [...evidence, ...probes.map((name) => citeProbe(factStore, name))];
+  return { evidence: [...new Map(all.map((each) => [JSON.stringify(each), each])).values()], versions, facts };
 }
 
 /** A path from the worktree's root. Throws if it leads anywhere else, as through a link. */
@@ -132,8 +135,10 @@ function citeProbe(factStore: FactStore, name: string): Evidence {
 
 function citeCommit(factStore: FactStore, revision: string): Evidence {
   const commit = factStore.workspace.git(factStore.repo.worktree.root).commitOf(revision);
-  if (commit === undefined || !isInHistory(factStore, commit))
-    throw new Error(`${quote(revision)} is no commit in the history of HEAD.`);
+  if (commit === undefined) throw new Error(`${quote(revision)} is no commit in the history of HEAD.`);
+
+  const tested = testCommit(factStore, commit, lineTester(factStore));
+  if (tested.status !== "current") throw new Error(`The ${tested.reason}, so it shows nothing.`);
   return { kind: "commit", commit };
 }
 

@@ -17,6 +17,7 @@ export function factData(judged: Judged) {
       status: now?.status,
       path: "path" in lines ? lines.path : undefined,
       ...("range" in lines ? lines.range : {}),
+      change: now?.status === "current" ? undefined : now?.change,
       was:
         each.kind === "probe"
           ? each.output

@@ -1,10 +1,12 @@
 import { basename, extname } from "node:path";
-import { compare } from "../basis/compare.ts";
+import { compare, placesOf } from "../basis/compare.ts";
+import { addedBy, type Hunk, hunkAt, hunksBetween, shiftAt } from "../basis/hunks.ts";
 import { formatRange, type Range } from "../basis/ranges.ts";
-import { ABSENT, isOpaque, trimmed, type Version } from "../basis/version.ts";
+import { ABSENT, isOpaque, isSealed, trimmed, type Version } from "../basis/version.ts";
 import { filesAddedSince } from "../tree/git-files.ts";
 import type { FileState } from "../tree/workspace.ts";
 import { askGit } from "../workspace/git.ts";
+import { settingsIn } from "./setting.ts";
 import type { Tested } from "./state.ts";
 import type { FactStore } from "./store.ts";
 
@@ -18,18 +20,68 @@ export function placeOf(path: string, range: Range | undefined): string {
   return range ? `${path}:${formatRange(range)}` : path;
 }
 
-/** Where lines are now, if they are as they were. Line ends and trailing spaces do not count. */
-function follow(then: Version, range: Range | undefined, present: Version): { range?: Range } | undefined {
-  if (present.hash === ABSENT.hash) return undefined;
-  if (then.hash === present.hash) return { range };
+/** Holds lines against a file that is there. Line ends and trailing spaces do not count. */
+function follow(cited: string, then: Version, range: Range | undefined, path: string, present: Version): Tested {
+  if (then.hash === present.hash) return { status: "current", path, range };
 
   const { from, to } = range ?? { from: 0, to: then.lines.length + 1 };
   const freshness = compare(
     { kind: "lines", version: framed(then), range: { from: from + 1, to: to + 1 } },
     framed(present),
   );
-  if (freshness.status !== "current") return undefined;
-  return { range: range && { from: from + freshness.moved, to: to + freshness.moved } };
+  const place = placeOf(cited, range);
+  if (!range) return freshness.status === "current" ? { status: "current", path } : stale(`${place} has changed`);
+
+  if (freshness.status !== "current") {
+    const now = placeAfter(range, hunksBetween(trimmed(then), trimmed(present)));
+    const isGone = now.to < now.from;
+    const where = placeOf(path, isGone ? { from: now.from, to: now.from } : now);
+    const change = { place: where, was: textOf(then, range), now: textOf(present, now) };
+    const moved = where === place ? "" : `, and is now at ${where}`;
+    return { ...stale(`${place} has ${isGone ? "been removed" : `changed${moved}`}`), change };
+  }
+
+  const now = { from: from + freshness.moved, to: to + freshness.moved };
+  const how = describeMove(path, then, range, present, now);
+  if (how === undefined) return { status: "current", path, range: now };
+
+  // A diff may pair the lines with a copy of them that was added elsewhere.
+  const block = trimmed(then).lines.slice(from - 1, to);
+  const [before = [], after = []] = [then, present].map((version) => placesOf(block, trimmed(version).lines));
+  const copies = after.length > before.length ? after.slice(0, MAX_COPIES) : [];
+  const same = copies.find((copy) => describeMove(path, then, range, present, copy) === undefined);
+  return same ? { status: "current", path, range: same } : stale(`${place} ${how}, at ${placeOf(path, now)}`);
+}
+
+const MAX_COPIES = 20;
+
+const stale = (reason: string) => ({ status: "stale", reason }) as const;
+
+/** Empty if all of it has been removed. */
+function placeAfter({ from, to }: Range, hunks: readonly Hunk[]): Range {
+  const last = hunkAt(to, hunks);
+  return {
+    from: hunkAt(from, hunks)?.newStart ?? from + shiftAt(from, hunks),
+    to: last ? addedBy(last).to : to + shiftAt(to, hunks),
+  };
+}
+
+/** Null if any of it may not be shown. */
+function textOf({ lines }: Version, { from, to }: Range): string[] | null {
+  const own = lines.slice(from - 1, to).map((line) => line.trimEnd());
+  return own.some(isSealed) ? null : own;
+}
+
+/** What has become of unchanged lines. Undefined if they stand as they stood. */
+function describeMove(path: string, then: Version, range: Range, present: Version, now: Range): string | undefined {
+  const offset = then.lines.slice(range.from - 1, range.to).findIndex((line) => line.trim() !== "");
+  const before = settingsIn(path, then)(range.from + offset);
+  const after = settingsIn(path, present)(now.from + offset);
+  if (before.isQuoted !== after.isQuoted) return `is ${after.isQuoted ? "now" : "no longer"} in a comment or string`;
+
+  // Of a review's quote, nothing is known but the lines.
+  const isBare = then.lines.slice(0, range.from - 1).every((line) => line === "");
+  return isBare || before.within.join("\n") === after.within.join("\n") ? undefined : "now stands in another block";
 }
 
 /** With a line before and after it, a range at a file's edge claims nothing about what is added beyond that. */
@@ -43,10 +95,10 @@ const BACKUP = /\.(orig|bak|backup|old|rej|tmp)$|~$/;
 /** As for git, a file that keeps half of its lines under a new name is the same file. */
 const MIN_SIMILARITY = 0.5;
 
+export type TestLines = (path: string, range: Range | undefined, then: Version, commit: string | null) => Tested;
+
 /** Holds lines against the present, and follows a file that has been renamed. It reads each file once. */
-export function lineTester(
-  factStore: FactStore,
-): (path: string, range: Range | undefined, then: Version, commit: string | null) => Tested {
+export function lineTester(factStore: FactStore): TestLines {
   const fileStates = new Map<string, FileState | undefined>();
   const added = new Map<string | null, string[]>();
 
@@ -80,15 +132,11 @@ export function lineTester(
     const results = paths.map((now): Tested => {
       const present = presentOf(now, then);
       if (!present) return { status: "unknown", reason: `${now} cannot be read` };
-
-      const found = follow(then, range, present);
-      return found
-        ? { status: "current", path: now, ...found }
-        : { status: "stale", reason: `${placeOf(path, range)} has changed` };
+      return follow(path, then, range, now, present);
     });
     // Where it is not clear which file is the heir, the lines must hold in each.
     return (
-      results.find(({ status }) => status !== "current") ?? results[0] ?? { status: "stale", reason: `${path} is gone` }
+      results.find(({ status }) => status !== "current") ?? results[0] ?? { ...stale(`${path} is gone`), isGone: true }
     );
   };
 }

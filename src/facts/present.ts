@@ -5,7 +5,7 @@ import { type Judge, judge, type Standing } from "../evidence/checks/standing.ts
 import { describe } from "../evidence/text.ts";
 import { quote } from "../text/plain.ts";
 import { scan } from "../tree/scan.ts";
-import { askGit } from "../workspace/git.ts";
+import { testCommit } from "./commits.ts";
 import type { Evidence, Fact } from "./fact.ts";
 import { lineTester, readInside } from "./lines.ts";
 import { definitionOfProbe, freshReading, probeNamed } from "./probes.ts";
@@ -52,9 +52,7 @@ export function evidenceTester(factStore: FactStore): (evidence: Evidence, fact:
       case "probe":
         return testProbe(factStore, evidence);
       case "commit":
-        return isInHistory(factStore, evidence.commit)
-          ? HOLDS
-          : stale(`commit ${evidence.commit.slice(0, 9)} is not in this history`);
+        return testCommit(factStore, evidence.commit, testLines);
       case "person":
         return HOLDS;
     }
@@ -66,10 +64,6 @@ export function evidenceTester(factStore: FactStore): (evidence: Evidence, fact:
     answers.set(key, answer);
     return answer;
   };
-}
-
-export function isInHistory({ repo }: FactStore, commit: string): boolean {
-  return askGit(repo.worktree.root, ["merge-base", "--is-ancestor", commit, "HEAD"], repo) !== undefined;
 }
 
 const DECLARATION = /^([ \t]*)[#*/"'<-]*[ \t]*version["'*]*[ \t]*[:=>][ \t"'*]*(\w[\w .+-]*)/gim;

@@ -9,6 +9,7 @@ import { judgeNow, objectionTo, type Verdicts } from "./graph.ts";
 import { factById, insertFact, insertLink, insertValidation, validationsOf } from "./records.ts";
 import { isLive, type Judged } from "./state.ts";
 import type { FactStore } from "./store.ts";
+import { referenceTo } from "./text.ts";
 
 export interface Draft {
   readonly subject: string;
@@ -48,7 +49,7 @@ export async function addFact(factStore: FactStore, draft: Draft, creator: Actor
   return judgeOne(factStore, fact);
 }
 
-/** Records a fact's claim again on new evidence, in its place, with its links and its refinements. */
+/** Records a fact's claim again on new evidence and on the old that still holds, in its place, with its links and its refinements. */
 export async function renewFact(
   factStore: FactStore,
   old: Judged,
@@ -77,13 +78,26 @@ export async function renewFact(
     refines: targets("refines"),
     contextualizes: targets("contextualizes"),
   };
-  const { fact } = await addFact(factStore, { subject, claim, confidence, evidence, links }, creator, cwd);
+  const all = [...standingEvidence(factStore, old, creator), ...evidence];
+  const { fact } = await addFact(factStore, { subject, claim, confidence, evidence: all, links }, creator, cwd);
 
   factStore.database.transaction(() => {
     for (const { source, type } of old.to)
       if (type !== "overrides") keepLink(factStore, source, type, fact.id, creator);
   });
   return judgeOne(factStore, fact);
+}
+
+/** As references. A person's word was given for the fact as it was, so only that person can give it again. */
+function standingEvidence({ repo }: FactStore, { fact, tested }: Judged, creator: Actor): string[] {
+  return fact.evidence.flatMap((each, index) => {
+    const now = tested[index];
+    if (now?.status !== "current") return [];
+    if (each.kind === "person") return isSameActor(each, creator) ? "person" : [];
+    if (each.kind === "commit") return `commit:${each.commit}`;
+    if (each.kind === "spec") return `spec:${repo.worktree.root}/${each.path}`;
+    return each.kind === "lines" ? `file:${repo.worktree.root}/${referenceTo(each, now)}` : referenceTo(each, now);
+  });
 }
 
 /** The caller holds the write lock. */

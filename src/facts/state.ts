@@ -19,7 +19,21 @@ export interface Node {
 export type Tested =
   /** For lines, where they are now. */
   | { readonly status: "current"; readonly path?: string; readonly range?: Range }
-  | { readonly status: "stale" | "unknown"; readonly reason: string };
+  | {
+      readonly status: "stale" | "unknown";
+      readonly reason: string;
+      readonly change?: LinesChange;
+      /** Set if the cited file is gone. */
+      readonly isGone?: true;
+    };
+
+/** A text is null if it may not be shown. */
+export interface LinesChange {
+  /** Where the lines are today. */
+  readonly place: string;
+  readonly was: readonly string[] | null;
+  readonly now: readonly string[] | null;
+}
 
 export interface Judged extends Node {
   readonly state: FactState;

@@ -1,4 +1,5 @@
 /** All that a model or a person reads about facts. A claim is shown whole or not at all. */
+import { counted } from "../text/numbers.ts";
 import { listOf, plain, TAG, withoutControls } from "../text/plain.ts";
 import { iso } from "../text/time.ts";
 import type { Actor, Evidence } from "./fact.ts";
@@ -82,9 +83,26 @@ export function howToVerify({ fact, tested }: Judged): string {
   return `Look again. If it still holds, run \`holdstrue fact verify ${fact.id} --evidence PATH:A-B\`; if not, record what does with --overrides ${fact.id}.`;
 }
 
-export function describeFact(judged: Judged): string[] {
+/** `showsCode` is for a command's output. A tool's must not hold lines that the host may not let the agent read. */
+export function describeFact(judged: Judged, showsCode = false): string[] {
   if (isLive(judged)) return [factLine(judged)];
-  return [doubtLine(judged), ...(judged.state === "archived" ? [] : [`  ${howToVerify(judged)}`])];
+  if (judged.state === "archived") return [doubtLine(judged)];
+  return [doubtLine(judged), ...(showsCode ? judged.tested.flatMap(describeChange) : []), `  ${howToVerify(judged)}`];
+}
+
+const MAX_CHANGED_LINES = 6;
+
+function describeChange(tested: Tested): string[] {
+  const { place = "", was, now } = (tested.status !== "current" && tested.change) || {};
+  if (!was || !now) return [];
+
+  const marked = (sign: string, lines: readonly string[], other: readonly string[]) => {
+    const own = lines.filter((line) => !other.includes(line));
+    const more = own.length - MAX_CHANGED_LINES;
+    const shown = own.slice(0, MAX_CHANGED_LINES).map((line) => `    ${sign} ${plain(line, 200)}`);
+    return more > 0 ? [...shown, `    and ${counted(more, "more line")}`] : shown;
+  };
+  return [`  ${plain(place, 240)}`, ...marked("-", was, now), ...marked("+", now, was)];
 }
 
 export function withheldLine({ fact, state }: Judged): string {
@@ -93,16 +111,8 @@ export function withheldLine({ fact, state }: Judged): string {
 
 const MAX_DOUBTS = 5;
 
-export function describeAnswer({
-  subject,
-  fact,
-  refinements,
-  context,
-  withheld,
-  conflicts,
-  stale,
-  unknown,
-}: SubjectAnswer): string[] {
+export function describeAnswer(answer: SubjectAnswer, showsCode = false): string[] {
+  const { subject, fact, refinements, context, withheld, conflicts, stale, unknown } = answer;
   const withProvenance = (judged: Judged) => [factLine(judged), `  ${provenanceOf(judged)}`];
   if (fact)
     return [
@@ -119,7 +129,8 @@ export function describeAnswer({
 
   const doubts = [...unknown, ...stale];
   const more = doubts.length > MAX_DOUBTS ? [`and ${doubts.length - MAX_DOUBTS} older ones`] : [];
-  return [`No usable fact about ${plain(subject)}.`, ...doubts.slice(0, MAX_DOUBTS).flatMap(describeFact), ...more];
+  const shown = doubts.slice(0, MAX_DOUBTS).flatMap((each) => describeFact(each, showsCode));
+  return [`No usable fact about ${plain(subject)}.`, ...shown, ...more];
 }
 
 const MAX_MENTIONED_CLAIM = 400;

@@ -32,7 +32,7 @@ describe("evidence", () => {
       conflicts: [],
     });
     expect(repo.holdstrue(["fact", "get", "payments.endpoint"]).stdout).toMatch(
-      /src\/pay.ts:11-12 has changed\n.*fact verify/,
+      /src\/pay.ts:11-12 has changed\n.*fact verify/s,
     );
     expect(repo.holdstrue(["brief"]).stdout).not.toContain("/v1/payment");
 

@@ -49,7 +49,7 @@ export function add(draft: Draft): Promise<Report> {
 export function get(subject: string, filter: Filter): Promise<Report> {
   return withFacts("read", async (factStore, actor) => {
     const answer = await answerTo(factStore, actor, subject, filter);
-    return { data: answerData(answer), lines: describeAnswer(answer), exitCode: answer.fact ? 0 : 1 };
+    return { data: answerData(answer), lines: describeAnswer(answer, true), exitCode: answer.fact ? 0 : 1 };
   });
 }
 
@@ -128,7 +128,7 @@ export function verify(name: string, evidence: readonly string[] | undefined): P
 
     const judged = evidence ? await renewFact(factStore, latest, verdicts, evidence, actor, process.cwd()) : latest;
     show(factStore, actor, [judged]);
-    return { data: factData(judged), lines: describeFact(judged), exitCode: isLive(judged) ? 0 : 1 };
+    return { data: factData(judged), lines: describeFact(judged, true), exitCode: isLive(judged) ? 0 : 1 };
   });
 }
 

@@ -17,7 +17,9 @@ export interface Row {
   readonly text: string;
 }
 
-export type RemarkLines = Pick<Remark, "lines" | "quoted">;
+export type RemarkLines = Pick<Remark, "lines" | "quoted" | "above">;
+
+const LINES_ABOVE = 4;
 
 const REMOVED: Skip = { reason: "it is on lines that the pull request removes" };
 
@@ -45,6 +47,13 @@ export function lastOf(rows: readonly Row[]): End | undefined {
   if (row?.LEFT !== undefined) return { side: "LEFT", line: row.LEFT };
 }
 
+/** Whether a hunk has all the lines that its header counts. GitHub cuts it off after the line of the comment. */
+export function isWhole(hunk: string, rows: readonly Row[]): boolean {
+  const [, left = "1", right = "1"] = [...hunk.matchAll(/^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/gm)].at(-1) ?? [];
+  const count = (side: Side) => rows.filter((row) => row[side] !== undefined).length;
+  return count("LEFT") >= Number(left) && count("RIGHT") >= Number(right);
+}
+
 /** What a selection in the diff covers of the commit under review. */
 export function spanOf(start: End, end: End, rows: readonly Row[]): RemarkLines | Skip {
   const indexOf = ({ side, line }: End) => rows.findIndex((row) => row[side] === line);
@@ -61,5 +70,8 @@ export function spanOf(start: End, end: End, rows: readonly Row[]): RemarkLines 
 
   const lines = rangeOf(from, to);
   if ("reason" in lines) return lines;
-  return { lines, quoted: kept.length === to - from + 1 ? kept.map((row) => row.text) : undefined };
+  if (kept.length !== to - from + 1) return { lines };
+
+  const above = rows.slice(0, first).filter((row) => row.RIGHT !== undefined);
+  return { lines, quoted: kept.map((row) => row.text), above: above.slice(-LINES_ABOVE).map((row) => row.text) };
 }

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { quote } from "../../text/plain.ts";
+import type { ReviewEntry } from "./outcome.ts";
 
 /** Deep enough for data.repository.pullRequests.edges[].node.reviewThreads. */
 const MAX_DEPTH = 8;
@@ -22,6 +24,29 @@ export function threadCommentsIn(value: unknown, depth = 0): unknown[] | undefin
   return found.some(Boolean) ? found.flatMap((comments) => comments ?? []) : undefined;
 }
 
+const Pages = z.object({ pageInfo: z.object({ hasNextPage: z.unknown(), hasPreviousPage: z.unknown() }).partial() });
+const Errors = z.object({ errors: z.array(z.object({ message: z.string() })) });
+
+/** What GraphQL's answers, given in the order of their pages, say that they lack. */
+export function gapsIn(answers: readonly unknown[]): ReviewEntry[] {
+  const gap = (where: string, reason: string): ReviewEntry => ({ where, outcome: { reason } });
+  const more = "GitHub has more threads than were given. Fetch them all, as with `gh api graphql --paginate`";
+  const errors = answers.flatMap((answer) => Errors.safeParse(answer).data?.errors ?? []);
+  return [
+    ...(pagesIn(answers[0]).some(({ hasPreviousPage }) => hasPreviousPage) ? [gap("the pages before", more)] : []),
+    ...(pagesIn(answers.at(-1)).some(({ hasNextPage }) => hasNextPage) ? [gap("the next pages", more)] : []),
+    ...errors.map(({ message }) => gap("part of the answer", `GitHub gave the error ${quote(message)}`)),
+  ];
+}
+
+function pagesIn(value: unknown, depth = 0): z.infer<typeof Pages>["pageInfo"][] {
+  if (typeof value !== "object" || value === null || depth > MAX_DEPTH) return [];
+  if (!("reviewThreads" in value)) return Object.values(value).flatMap((child) => pagesIn(child, depth + 1));
+
+  const pages = Pages.safeParse(value.reviewThreads).data;
+  return pages ? [pages.pageInfo] : [];
+}
+
 function commentsOf(value: unknown): unknown[] | undefined {
   const thread = fieldsOf(value);
   return Connection.safeParse(thread.comments).data?.map((node, index) => {
@@ -33,6 +58,7 @@ function commentsOf(value: unknown): unknown[] | undefined {
       path: either("path"),
       body: comment.body,
       user: comment.author,
+      is_resolved: thread.isResolved,
       subject_type: either("subjectType"),
       diff_hunk: comment.diffHunk,
       side: thread.diffSide,

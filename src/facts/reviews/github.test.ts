@@ -22,9 +22,10 @@ const read = (value) => readText(JSON.stringify(value));
 
 test("a comment is on the lines and the commit that the reviewer saw", () => {
   const lines = { from: 13, to: 13 };
+  const quote = { quoted: ["four"], above: ["one", "two", "three"] };
   expect(read([comment()])).toEqual({
     format: "github",
-    remarks: [{ path: "src/a.ts", lines, text: "Why?\r\n", commit: SEEN, quoted: ["four"], author: "ada", key: "12" }],
+    remarks: [{ path: "src/a.ts", lines, text: "Why?\r\n", commit: SEEN, ...quote, author: "ada", key: "12" }],
     skipped: [],
   });
 });
@@ -43,9 +44,15 @@ test.each([
   ["an outdated comment", { line: null, user: null }, 13, 13, ["four"], SEEN],
   ["context on the left", { side: "LEFT", original_line: 7 }, 13, 13, ["four"], SEEN],
   ["a comment with only a hunk", { line: null, original_line: null }, 13, 13, ["four"], SEEN],
-  ["a comment with only its latest line", { original_line: undefined, line: 12 }, 12, 12, undefined, LATEST],
+  ["a comment with only its latest line", { original_line: undefined, line: 12 }, 13, 13, ["four"], SEEN],
+  ["the same with no hunk", { original_line: undefined, line: 12, diff_hunk: null }, 12, 12, undefined, LATEST],
+  ["a number that is not its hunk's last", { original_line: 11 }, 13, 13, ["four"], SEEN],
+  ["a range from another diff", { original_start_line: 70, original_line: 71 }, 12, 13, ["three", "four"], SEEN],
+  ["a line in a whole hunk", { diff_hunk: `${HUNK}\n five`, original_line: 11 }, 11, 11, ["two"], SEEN],
 ])("%s finds its lines", (_, fields, from, to, quoted, commit) => {
-  expect(read([comment(fields)]).remarks).toMatchObject([{ lines: { from, to }, quoted, commit }]);
+  const [remark] = read([comment(fields)]).remarks;
+
+  expect([remark.lines, remark.quoted, remark.commit]).toEqual([{ from, to }, quoted, commit]);
 });
 
 test("a comment on a file has no lines", () => {
@@ -56,7 +63,7 @@ test("a comment on a file has no lines", () => {
 
 test.each([
   [{ in_reply_to_id: 3 }, "reply"],
-  [{ side: "LEFT", original_line: 6 }, "removes"],
+  [{ side: "LEFT", original_line: 6, diff_hunk: "@@ -5,4 +10,5 @@\n one\n-old" }, "removes"],
   [{ side: "LEFT", diff_hunk: null }, "old side"],
   [{ original_line: "many" }, "original_line"],
   [{ body: " " }, "no text"],
@@ -86,4 +93,15 @@ test("a GraphQL thread gives what REST gives", () => {
   expect(read(answer([thread]))).toEqual(read([comment(), comment({ id: 13, in_reply_to_id: 12 })]));
   expect(read(thread)).toEqual(read(answer([thread])));
   expect(read(answer([])).remarks).toEqual([]);
+});
+
+test("a resolved thread is no finding, and what GitHub has left out is named", () => {
+  const thread = (isResolved) => ({ isResolved, path: "a", line: 1, comments: { nodes: [{ id: "x", body: "Why?" }] } });
+  const page = (hasNextPage, ...nodes) => ({ data: { reviewThreads: { pageInfo: { hasNextPage }, nodes } } });
+  const skipped = (...pages) => read(pages).skipped.map(({ where, reason }) => `${where}: ${reason}`);
+
+  expect(read([page(true, thread(true)), page(false, thread(false))]).remarks).toHaveLength(1);
+  expect(skipped(page(true, thread(true)), page(false))).toEqual(["comment x: its thread is resolved"]);
+  expect(skipped(page(true, thread(false)), page(true))).toEqual([expect.stringContaining("the next pages: ")]);
+  expect(skipped({ ...page(false), errors: [{ message: "Slow" }] })).toEqual([expect.stringContaining('"Slow"')]);
 });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { plain, quote } from "../../text/plain.ts";
-import { type End, lastOf, type RemarkLines, type Row, rowsOf, spanOf } from "./diff-hunk.ts";
-import { threadCommentsIn } from "./github-threads.ts";
+import { type End, isWhole, lastOf, type RemarkLines, rowsOf, spanOf } from "./diff-hunk.ts";
+import { gapsIn, threadCommentsIn } from "./github-threads.ts";
 import { malformed, reviewOf, type Skip } from "./outcome.ts";
 import { commitOf, Integer, normalPath } from "./place.ts";
 import type { Remark, Review } from "./read.ts";
@@ -18,6 +18,7 @@ const Comment = z.object({
   body: text,
   user: z.union([z.string(), z.object({ login: text }).transform((user) => user.login)]).nullish(),
   subject_type: text,
+  is_resolved: z.boolean().nullish(),
   diff_hunk: text,
   side,
   start_side: side,
@@ -51,7 +52,7 @@ export function readGitHub(values: readonly unknown[]): Review {
       outcome: comment.success ? remarkOf(comment.data) : malformed(comment.error),
     };
   });
-  return reviewOf("github", entries);
+  return reviewOf("github", [...entries, ...gapsIn(values)]);
 }
 
 function whyNoReview(value: unknown): string {
@@ -63,6 +64,7 @@ function whyNoReview(value: unknown): string {
 function remarkOf(comment: Comment): Remark | Skip {
   const path = normalPath(comment.path ?? "");
   if (comment.in_reply_to_id) return { reason: "it is a reply, not a finding of its own" };
+  if (comment.is_resolved) return { reason: "its thread is resolved" };
   if (path === "") return { reason: "it names no file" };
   if (!comment.body?.trim()) return { reason: "it has no text" };
 
@@ -78,20 +80,20 @@ function placeOf(comment: Comment): (RemarkLines & Pick<Remark, "commit">) | Ski
   if (comment.subject_type?.toLowerCase() === "file") return { commit: original ?? latest };
 
   const rows = rowsOf(comment.diff_hunk ?? "");
-  if (comment.original_line) {
-    return { ...selected(comment, comment.original_start_line, comment.original_line, rows), commit: original };
-  }
-  if (comment.line) {
-    const unmoved = latest !== undefined && latest === original;
-    return { ...selected(comment, comment.start_line, comment.line, unmoved ? rows : []), commit: latest };
-  }
-
   const last = lastOf(rows);
-  return last ? { ...spanOf(last, last, rows), commit: original } : { reason: "it names no line" };
-}
+  const isOriginal = Boolean(comment.original_line) || !comment.line;
+  const [from, to] = isOriginal
+    ? [comment.original_start_line, comment.original_line || last?.line]
+    : [comment.start_line, comment.line];
+  if (!to) return { reason: "it names no line" };
 
-function selected(comment: Comment, from: Comment["start_line"], to: number, rows: readonly Row[]): RemarkLines | Skip {
-  const last = lastOf(rows);
-  const end: End = { side: comment.side ?? (last?.line === to ? last.side : "RIGHT"), line: to };
-  return spanOf(from ? { side: comment.start_side ?? end.side, line: from } : end, end, rows);
+  const named: End = { side: comment.side ?? (last?.line === to ? last.side : "RIGHT"), line: to };
+  const isInHunk =
+    (isOriginal || latest === original) &&
+    rows.some((row) => row[named.side] === to && (row === rows.at(-1) || isWhole(comment.diff_hunk ?? "", rows)));
+
+  // The numbers may be of another diff than the hunk is, and then its last line is the comment's.
+  const end = last && !isInHunk ? last : named;
+  const start: End = from ? { side: comment.start_side ?? end.side, line: Math.max(1, from + end.line - to) } : end;
+  return { ...spanOf(start, end, rows), commit: last || isOriginal ? (original ?? latest) : latest };
 }

@@ -19,6 +19,8 @@ export interface Remark {
   readonly commit?: string;
   /** The whole lines `from` to `to` as the reviewer saw them, if the review quotes exactly those (from diff_hunk, or a SARIF snippet of whole lines). */
   readonly quoted?: readonly string[];
+  /** Some of the lines just before those, which tell the place from others with the same text. */
+  readonly above?: readonly string[];
   /** A person's login, or a tool with its rule. */
   readonly author?: string;
   /** The review's own id for it, the same in a later export of the same review. */

@@ -53,6 +53,10 @@ const Run = z.object({
   originalUriBaseIds: z.record(z.string(), ArtifactLocation).nullish(),
   artifacts: z.array(z.object({ location: ArtifactLocation.nullish() })).nullish(),
   versionControlProvenance: z.array(z.object({ revisionId: text, mappedTo: ArtifactLocation.nullish() })).nullish(),
+  invocations: z
+    .array(z.object({ executionSuccessful: z.boolean().nullish() }))
+    .nullish()
+    .catch(undefined),
   /** Parsed one by one, so that a bad result costs only itself. */
   results: z.array(z.unknown()).nullish(),
 });

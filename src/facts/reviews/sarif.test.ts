@@ -97,3 +97,11 @@ test("a fingerprint is a key only if it tells results apart", () => {
 test("a line number in quotes is read", () => {
   expect(only(result({ region: { startLine: "3" } }))).toEqual(only(result()));
 });
+
+test("a run that failed is named", () => {
+  const runs = [true, false].map((executionSuccessful) => ({ invocations: [{ executionSuccessful }], results: [] }));
+
+  expect(readReview(Buffer.from(JSON.stringify({ runs }))).skipped).toEqual([
+    { where: "the rest of run 2", reason: "the tool failed, so results may be missing" },
+  ]);
+});

@@ -30,7 +30,13 @@ export function readSarif(logs: readonly unknown[]): Review {
     });
   });
 
-  const review = reviewOf("sarif", entries);
+  const failures = runs.flatMap(({ invocations }, index) =>
+    invocations?.some(({ executionSuccessful }) => executionSuccessful === false)
+      ? { where: `the rest of run ${index + 1}`, outcome: { reason: "the tool failed, so results may be missing" } }
+      : [],
+  );
+
+  const review = reviewOf("sarif", [...entries, ...failures]);
   return { ...review, remarks: withoutSharedKeys(review.remarks) };
 }
 
