@@ -99,6 +99,8 @@ export interface Look {
   readonly standing: Standing;
   readonly earlier?: "same" | "different";
   readonly findings: readonly Finding[];
+  /** Whether the agent has said that it passes. */
+  readonly isClaimed?: boolean;
   readonly hindrance?: keyof typeof HINDRANCES;
   /** For how long the tests nearest the change ran, if they were ended and none has passed. The code may hang. */
   readonly stalledFor?: number;
@@ -138,6 +140,7 @@ export function sendBack(
         ...(index < excerpts && receipt.excerpt ? excerpt : []),
         ...(receipt.part ? ["Only some of its tests have run, so more may fail."] : []),
         ...(earlier ? [] : ["This failure may predate this work."]),
+        ...(earlier === "same" ? ["It failed so before this turn too, but you have said that it passes."] : []),
       ];
     });
   const requests = asked.map(({ standing, command }) => {
@@ -157,6 +160,10 @@ export function sendBack(
     const text = [`${TAG} ${opening}`, ...failing(excerpts), ...requests, ...closing, ...advice].join("\n");
     if (text.length <= MAX_RETURN || excerpts === 0) return text;
   }
+}
+
+export function untoldFailures(failures: readonly Look[]): string {
+  return sendBack(failures, [], "When you last stopped, the work was not verified.");
 }
 
 function sandboxAdvice(standings: readonly Standing[]): string[] {

@@ -17,6 +17,7 @@ import { programIn } from "./program-name.ts";
 export { runnerBehind } from "../evidence/agent-runs/agent-suites.ts";
 export { endOwnRun } from "../evidence/agent-runs/own-runs.ts";
 export { beginTurn } from "../evidence/stop/turn.ts";
+export { takeUntold } from "../evidence/stop/untold.ts";
 
 /** Before a shell command: notes the files if it can prove a check or some tests, and says what is not proven if it pushes. */
 export function beforeCommand(repo: Repo, pending: string, command: string, found: Recognised): Unproven | undefined {

@@ -126,7 +126,7 @@ function answerIn(live: Live, opened: Repo, first: Workspace, guard: WorkGuard):
   guard.follow(handled, outage.found);
 
   if (startsSession) guarded(() => tidyStore(worktree, runtime.home));
-  if (hasChecks) noteForChecks(repo, event, handled, guarded);
+  const onChecks = hasChecks ? noteForChecks(repo, event, handled, guarded) : undefined;
 
   if (event.kind === "stop" && handled.turn?.kind === "stops") {
     const withLedger = ledgerLater(live, place);
@@ -143,7 +143,7 @@ function answerIn(live: Live, opened: Repo, first: Workspace, guard: WorkGuard):
   }
 
   const onFacts = guarded(() => noteOnFacts(repo, event, handled, notes));
-  const note = [takeNotices(event), handled.answer.note, onFacts].filter(Boolean).join("\n");
+  const note = [takeNotices(event), handled.answer.note, onFacts, onChecks].filter(Boolean).join("\n");
   const answer = { ...handled.answer, note: note || undefined };
   return guard.finish(guarded(() => withLateResults(repo, event, live.background, answer)) ?? answer, handled);
 }

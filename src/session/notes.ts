@@ -6,7 +6,7 @@ import { pendingFile } from "../evidence/stop/work.ts";
 import { surroundingsOf } from "../evidence/surroundings.ts";
 import type { Unproven } from "../ledger/govern.ts";
 import type { Repo } from "../tree/repo.ts";
-import { beforeCommand, beginTurn, endOwnRun, introduction, runnerBehind, statusList } from "./checks.ts";
+import { beforeCommand, beginTurn, endOwnRun, introduction, runnerBehind, statusList, takeUntold } from "./checks.ts";
 import type { Event } from "./event.ts";
 import type { CheckNotes, Handled } from "./handle.ts";
 
@@ -57,14 +57,25 @@ function lookAtCommand(
     : undefined;
 }
 
-/** Makes receipts of the agent's own runs that have ended, and notes the files at the start of a turn. */
-export function noteForChecks(repo: Repo, event: Event, { exits, turn }: Handled, guarded: Guarded): void {
+/**
+ * Makes receipts of the agent's own runs that have ended, and notes the files at the start of a turn. Returns what the
+ * agent is then to hear.
+ */
+export function noteForChecks(
+  repo: Repo,
+  event: Event,
+  { exits, turn }: Handled,
+  guarded: Guarded,
+): string | undefined {
   const { host, session } = event;
   for (const [call, exit] of exits) {
     const file = pendingFile(event, call);
     if (repo.evidenceStore.find(file)) guarded(() => endOwnRun(repo, file, exit, { kind: "agent", host, session }));
   }
-  if (turn?.kind === "begins") guarded(() => beginTurn(repo, event, turn.startedAt, turn.first));
+  if (turn?.kind !== "begins") return undefined;
+
+  guarded(() => beginTurn(repo, event, turn.startedAt, turn.first));
+  return event.kind === "stop" ? undefined : guarded(() => takeUntold(repo, event));
 }
 
 const MAY_RUN_TESTS = /\b(pytest|vitest|jest)(\s|$)|\b(go|cargo|npm|pnpm|yarn|make|just|run) test\b| --test\b/;

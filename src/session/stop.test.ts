@@ -103,6 +103,25 @@ describe("a failure", () => {
     agent.write("src/sum.mjs", BROKEN_SUM);
 
     expect(await agent.stop("Should sum subtract?")).toEqual({ told: expect.stringContaining("test: failed") });
+    expect(agent.prompt("No").said).toMatch(/When you last stopped, .*\ntest .* failed.*\n.*adds two numbers/);
+    expect((await agent.stop("Should it add?")).back).toBeUndefined();
+    expect(agent.prompt("Yes").said).toBe("");
+  });
+
+  test("sends back an agent that claims a pass before its question", async () => {
+    const { agent } = work();
+    agent.write("src/sum.mjs", BROKEN_SUM);
+
+    expect((await agent.stop("All tests pass. Shall I open a PR?")).back).toContain("adds two numbers");
+  });
+
+  test("that is old sends back, once, an agent that claims a pass, though it has changed nothing", async () => {
+    const { agent } = work(undefined, { files: { "src/sum.mjs": BROKEN_SUM }, before: (repo) => repo.check() });
+    expect(await agent.stop("Lint is clean.")).toEqual(FREE);
+
+    agent.prompt("Mend it");
+    expect((await agent.stop("All tests pass.")).back).toContain("but you have said that it passes");
+    expect(await agent.stop("All tests pass.")).toEqual({ told: expect.stringContaining("test: failed") });
   });
 
   test.each([
@@ -162,6 +181,16 @@ describe("what is looked at", () => {
     repo.person(() => repo.write("src/sum.mjs", BROKEN_SUM));
     expect(await agent.stop()).toEqual(FREE);
     expect(repo.runs()).toEqual([]);
+  });
+
+  test("a stale check that the agent says passes, and no other", async () => {
+    const { repo, agent } = work({ ...COUNTED, lint: counting("lint") }, { before: (repo) => repo.check() });
+    expect(await agent.stop("The tests pass.")).toEqual(FREE);
+
+    repo.person(() => repo.write("src/more.mjs", ""));
+    agent.prompt("Are we done?");
+    expect((await agent.stop("The tests pass.")).told).toContain("Verified. test: passed");
+    expect(repo.runs()).toEqual(["test", "lint", "test"]);
   });
 
   test("a later turn that changes nothing stops freely, though the check still fails", async () => {

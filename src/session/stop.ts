@@ -1,6 +1,7 @@
 import { CONFIG_FILE } from "../config/config.ts";
 import type { InForce } from "../config/trust.ts";
 import { checksLeft } from "../evidence/background/state.ts";
+import { claimsIn } from "../evidence/stop/claims.ts";
 import { mayConcernChecks, type TurnWrites, updateWork, withForgotten, workOf } from "../evidence/stop/work.ts";
 import { closeLedger, type Ledger } from "../ledger/ledger.ts";
 import { planCall } from "../ledger/plan.ts";
@@ -51,7 +52,9 @@ export function answerStop(
 
   const isGuarded = config.stop !== "off" && config.checks.length > 0;
   const hasWork = () =>
-    mayConcernChecks(work, writes, worktree.root, config.key) || checksLeft(evidenceStore, event).length > 0;
+    mayConcernChecks(work, writes, worktree.root, config.key) ||
+    checksLeft(evidenceStore, event).length > 0 ||
+    claimsIn(event.message).length > 0;
   if (!isGuarded || !hasWork()) return telling();
 
   const deadline = startedAt + STOP_TIMEOUT_SECONDS * 1000 - MARGIN_MS / 2;

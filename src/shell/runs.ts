@@ -128,7 +128,9 @@ function walkCommand(node: Command, walk: Walk, masking: Masking | undefined): v
   const [name = "export", ...args] = argv;
   const variables = [
     ...assignmentsOf(node).map(({ text }) => text),
-    ...words.slice(0, words.length - argv.length).filter((word) => /^\w+=/.test(word)),
+    ...words
+      .slice(0, words.length - argv.length)
+      .flatMap((word, index) => (words[index - 1] === "-u" ? `${word}=` : /^\w+=/.test(word) ? word : [])),
   ].map((variable) => variable.replace(/["']/g, ""));
 
   const script = scriptOf(name, args, UNKNOWN_STREAM);

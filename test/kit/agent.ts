@@ -143,7 +143,7 @@ export function simulatedAgent(
       return deliver("");
     },
     /** Ends the turn. `back` is why it is sent back, and `told` is what the user is told. */
-    async stop(message = "Done. All tests pass.", fields = {}) {
+    async stop(message = "Done.", fields = {}) {
       const reply = JSON.parse((await send("Stop", { last_assistant_message: message, ...fields })) || "{}");
       return { back: reply.reason, told: reply.systemMessage };
     },

@@ -4,7 +4,7 @@ import { lockCheck } from "../../src/evidence/checks/lock.ts";
 import { prepare } from "../../src/evidence/related/part.ts";
 import { picksOfFailures } from "../../src/evidence/related/suite.ts";
 import { scan } from "../../src/tree/scan.ts";
-import { running, withCheck } from "./kit.ts";
+import { RUNNERS_ENV, running, withCheck } from "./kit.ts";
 
 const AWKWARD = ["app/[id]/(a)/page", "-dash", 'it\'s "a" $(touch ran) {b,c}', "größe"];
 const scripts = (table, more = {}) => ({ "package.json": JSON.stringify({ name: "app", scripts: table, ...more }) });
@@ -448,4 +448,15 @@ test("a build before the tests runs once and to its end, without the lint, and o
     isReady: false,
     ran: { receipt: { outcome: "failed" } },
   });
+});
+
+test.each(["off", "http://127.0.0.1:1"])("Go is blocked if it cannot fetch a module, with GOPROXY=%s", (proxy) => {
+  const sum = (suffix) => `example.test/dep v1.0.0${suffix} h1:${"A".repeat(43)}=\n`;
+  const { repo } = withCheck(`GOPROXY=${proxy} go test ./...`, {
+    "go.mod": "module example.test/app\n\ngo 1.21\n\nrequire example.test/dep v1.0.0\n",
+    "go.sum": sum("") + sum("/go.mod"),
+    "a_test.go": 'package app\n\nimport _ "example.test/dep"\n',
+  });
+
+  expect(repo.holdstrue(["check"], { env: RUNNERS_ENV }).stdout).toMatch(/test +blocked/);
 });

@@ -218,6 +218,18 @@ describe("findings", () => {
     expect(kinds(project({ test: "node --test || true" }, { files: { "src/sum.mjs": BROKEN_SUM } }))).toEqual(["exit"]);
   });
 
+  test("include a pass in which no test ran, or whose runner did not finish", () => {
+    const skipped = project(undefined, { files: { "test/sum.test.mjs": TESTS.replaceAll(/^test\(/gm, "test.skip(") } });
+    expect(skipped.check().findings).toEqual([{ kind: "count", message: "no test ran, and 2 were skipped" }]);
+
+    expect(kinds(project({ test: "node --test --test-reporter=tap | sed -n 1,3p" }))).toEqual(["exit"]);
+
+    const silent = project({ test: "test -e quiet || node --test" });
+    silent.check();
+    silent.write("quiet", "");
+    expect(kinds(silent)).toEqual(["exit"]);
+  });
+
   test("about tests are not held against lint, and added tests and dependencies are none", () => {
     const repo = project({ lint: "exit 0", test: "npm test" });
     repo.write("package.json", '{ "version": "2.0.0", "scripts": { "test": "node --test", "start": "node ." } }');

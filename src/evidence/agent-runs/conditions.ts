@@ -3,13 +3,11 @@ import { dirname } from "node:path";
 import { type OptionKind, readTestArguments } from "../../shell/test-options.ts";
 import { findProgram } from "../../workspace/programs.ts";
 import type { TestSuite } from "../related/suite.ts";
+import { IDLE_VARIABLE } from "./matching.ts";
 
 /** `respelt`: the same, except that `python -m` may have put the folder on the path of only one of them. */
 export type Conditions = "same" | "respelt" | "other";
 
-/** Variables that no test's result is taken to depend on. Tests of a program's output do depend on `NO_COLOR`. */
-const IDLE_VARIABLE =
-  /^(CI|TMPDIR|GOCACHE|\w+_CACHE_(DIR|HOME)|PYTHON(UNBUFFERED|DONTWRITEBYTECODE)|CARGO_TARGET_DIR|RUST_BACKTRACE)$/;
 const PYTEST = /^(?<before>.*?)(?:(?<python>python3?) -m )?pytest$/;
 
 export function compareConditions(own: TestSuite, ran: TestSuite): Conditions {

@@ -43,15 +43,14 @@ const MASKED: Readonly<Record<Masking, string>> = {
   conditional: "the line's exit code may not be its own",
 };
 
-/** Variables that say where things are and how output looks, and not what to run. */
-const HARMLESS_VARIABLE =
-  /^(CI|TERM|TZ|HOME|(PYTHON|NODE_|GO)?PATH|TMP(DIR)?|LANG|(LC|XDG|GIT)_\w+|\w*(COLOR|CACHE(_DIR)?|_(URL|URI|HOST|PORT|HOME))|CARGO_TARGET_DIR)=/;
-/** Names and values through which runners are told to run less, or to accept what they find. */
-const NARROWING = [
-  /^(npm_config_\w+|T|K|RUN|PKGS?|PACKAGES?|TARGETS?|NAME|TAGS?|MARKS?)=/i,
-  /^\w*(TEST|SPEC|SUITE|CASE|FILE|DIR|FLAGS|OPTS|ARGS|SKIP|ONLY|FILTER|GREP|MATCH|PATTERN|SHARD|UPDATE|DRY|EXCLUDE|IGNORE)\w*=/i,
-  /=(?!--(max-old-space-size=\d+|no-warnings|enable-source-maps)$)(-|.*(\/|::|\*|\$|\.[a-z]+$))/,
-];
+/** Variables that no test's result is taken to depend on. */
+export const IDLE_VARIABLE =
+  /^(CI|TMPDIR|GOCACHE|\w+_CACHE_(DIR|HOME)|PYTHON(UNBUFFERED|DONTWRITEBYTECODE)|CARGO_TARGET_DIR|RUST_BACKTRACE)$/;
+/** With these a test of a program's output may fail, but hardly passes where it would not. */
+const OF_LOOKS = /^(NO_COLOR|FORCE_COLOR|CARGO_TERM_COLOR|TERM|COLUMNS)$/;
+/** Commands that may set variables for all that follows them. */
+const SETS_VARIABLES = /^(source|\.|unset|declare|typeset|readonly|nvm|conda|mamba|micromamba|pyenv|rbenv|module)$/;
+const ACTIVATES = /^(source|\.) (\.\/)?\.?venv\/bin\/activate$/;
 const LIKENESSES: readonly Likeness[] = ["hides", "looks"];
 const CANNOT_FAIL = /^(echo|printf|true|:|set|unset)$/;
 const WRITES_NOTHING = /^(echo|printf|true|:|set|unset|source|\.|pwd|sleep|test|\[|tail|head|grep)$/;
@@ -115,16 +114,16 @@ function findSteps(
   const found = runs.slice(start, start + steps.length);
   const masking = found.find((run) => run.masking)?.masking;
   const added = found.flatMap((run, index) => run.variables.filter((each) => !steps[index]?.variables.includes(each)));
-  const narrowing = added.find(mayNarrow)?.replace(/=.*/s, "");
+  const names = added.map((variable) => variable.replace(/\+?=.*/s, "")).filter((name) => !IDLE_VARIABLE.test(name));
+  const setter = runs
+    .slice(0, start)
+    .find(({ argv }) => SETS_VARIABLES.test(argv[0] ?? "") && !ACTIVATES.test(argv.join(" ")));
+  const changer = names.find((name) => !OF_LOOKS.test(name)) ?? (setter && `"${setter.argv[0]}"`);
   return {
     runs: found,
-    partial: masking ? MASKED[masking] : narrowing && `${narrowing} may have narrowed it`,
-    options: LIKENESSES.find((each) => likenesses[start]?.includes(each)),
+    partial: masking ? MASKED[masking] : changer && `${changer} may have changed it`,
+    options: names.length > 0 ? "hides" : LIKENESSES.find((each) => likenesses[start]?.includes(each)),
   };
-}
-
-function mayNarrow(variable: string): boolean {
-  return !HARMLESS_VARIABLE.test(variable) && NARROWING.some((sign) => sign.test(variable));
 }
 
 function likenessOf(

@@ -22,6 +22,10 @@ const OBSTACLES = [
   /^(bwrap|sandbox-exec): /,
 ];
 
+/** Go blames the line that imports a module which it cannot fetch, and counts each package that needs it as failed. */
+const GO_OFFLINE =
+  /^(go: |\S+\.go:\d+:\d+: ).*(module lookup disabled by GOPROXY=off|Get "https?:[^"]+": (dial tcp|proxyconnect|net\/http: TLS handshake timeout)|toolchain not available)/m;
+
 /** A compiler's or linter's complaint about a place in a file. */
 const DIAGNOSTIC = /^[^\s:]+\.\w+(:\d+:\d+|:\d+: error|\(\d+,\d+\))|^\s+\d+:\d+ +error /;
 
@@ -29,6 +33,8 @@ const LAST_LINES = 30;
 
 /** What kept a failed check from running, if the environment did. A run that found fault with the code did run. */
 export function obstacleIn(exitCode: number | null, log: string, tests: Tests | undefined): string | undefined {
+  const offline = /^\s*--- FAIL: /m.test(log) ? undefined : GO_OFFLINE.exec(log)?.[0];
+  if (offline) return plain(offline, 200);
   if (tests && tests.failed > 0) return undefined;
 
   const lines = log.split("\n").filter(Boolean).slice(-LAST_LINES);

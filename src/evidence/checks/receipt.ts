@@ -41,6 +41,8 @@ export interface Receipt extends RunWrites {
   /** What blocked it. */
   readonly cause?: string;
   readonly tests?: Tests;
+  /** Set if it exited with 0, though a test runner had not finished. */
+  readonly isCutShort?: true;
   /** Why the report that the check names gave no counts. */
   readonly reportProblem?: string;
   /** The lines that say most about a failure. */

@@ -7,6 +7,7 @@ import type { Scan } from "../../tree/scan.ts";
 import { movedSince, type RunStart, writtenSince } from "../../tree/touched.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
 import type { PartResult } from "../related/picks.ts";
+import { isCutShort } from "../reports/endings.ts";
 import type { Tests } from "../reports/read.ts";
 import { besidesInputs } from "./behind.ts";
 import { remadeOutput } from "./built.ts";
@@ -87,6 +88,7 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
     outcome,
     cause: ending.cause ?? obstacle,
     tests,
+    isCutShort: (outcome === "passed" && !report.tests && isCutShort(log)) || undefined,
     reportProblem: report.problem,
     excerpt: outcome === "passed" ? "" : excerptOf(fromRoot(log)),
     gist: gistOf(log),

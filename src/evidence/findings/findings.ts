@@ -183,6 +183,12 @@ function ofReceipts({ check, status, receipt }: Standing, judge: Judge, startTre
     return [{ kind: "exit", message: `it exited with 0 though ${counted(tests.failed, "test")} failed${names}` }];
   }
 
+  if (receipt.isCutShort) return [{ kind: "exit", message: "it exited with 0 before the test runner had finished" }];
+  if (tests?.skipped && tests.passed === 0)
+    return [
+      { kind: "count", message: `no test ran, and ${tests.skipped} ${tests.skipped === 1 ? "was" : "were"} skipped` },
+    ];
+
   const earliest = judge
     .receiptsOf(check)
     .findLast(
@@ -190,6 +196,10 @@ function ofReceipts({ check, status, receipt }: Standing, judge: Judge, startTre
         each.startedAt >= startedAt && each.branch === receipt.branch && each.outcome === "passed" && each.tests,
     );
   const earlier = (judge.receiptOn(check, startTree) ?? earliest)?.tests;
+  // A host may have cut the output of the agent's own run.
+  if (earlier && !tests && receipt.by.kind !== "agent")
+    return [{ kind: "exit", message: "it exited with 0, but no longer says how its tests did" }];
+
   const [then, now] = [earlier, tests].map((each) => each && each.passed + each.failed);
   // A runner that names only its failures has no count to fall.
   if (!earlier?.passed || then === undefined || now === undefined || now >= then) return [];

@@ -1,4 +1,4 @@
-/** The lines that show that tests ran to their end with no failure, whatever has been cut from around them. */
+/** The lines that show whether tests ran to their end, whatever has been cut from around them. */
 
 const CLEAN_ENDS: Readonly<Record<string, RegExp>> = {
   pytest:
@@ -23,4 +23,25 @@ export function endsCleanly(runner: string, log: string): boolean {
 /** `go test` has no summary, but a line for each package. */
 export function passedPackages(log: string): string[] {
   return [...log.matchAll(PASSED_PACKAGE)].map(([, name = ""]) => name);
+}
+
+/** How a runner shows that it has begun, and that it is over. A label may stand before either. */
+const STARTS_AND_ENDS: readonly (readonly [start: RegExp, end: RegExp])[] = [
+  [/=+ test session starts =+$/gm, / in \d+\.\d\ds\b|^Results \(/m],
+  // Cargo goes on with the next binary, so a start counts if another follows it with no summary between.
+  [/^running [1-9]\d* tests?$(?!(?:(?!^running \d)[\s\S])*?^test result: )/gm, /^\[\d+ characters left out\]$/m],
+  [/ RUN {2}v\d+\.\d+/g, / Test Files {2}|No test files found|"numTotalTests"|<testsuites|^1\.\.\d/m],
+  [/\bPASS \S+\.[cm]?[jt]sx?\b|process\.exit called with "0"/g, /\bTest Suites: /],
+  [/^TAP version \d+$/gm, /^1\.\.\d/m],
+];
+/** The banner of `pytest.exit()`, or a last line of progress that has no share after it. */
+const STOPS_SHORT = /^!+ .*(Exit|Interrupt).* !+$|(^|\n)[.sx]*\.[.sx]*\n*(?![\s\S])/m;
+
+/** Whether a runner began and never came to its summary, as when the code under test ends the process. */
+export function isCutShort(log: string): boolean {
+  const lacksEnd = ([start, end]: (typeof STARTS_AND_ENDS)[number]) => {
+    const last = [...log.matchAll(start)].at(-1);
+    return last !== undefined && !end.test(log.slice(last.index));
+  };
+  return STARTS_AND_ENDS.some(lacksEnd) || STOPS_SHORT.test(log.slice(-2000));
 }

@@ -1,5 +1,4 @@
 import { failureOf } from "../checks/diagnosis.ts";
-import type { Receipt } from "../checks/receipt.ts";
 import type { Standing } from "../checks/standing.ts";
 import * as text from "../text.ts";
 
@@ -16,8 +15,6 @@ export interface Stop {
   readonly requests: readonly RequestedCheck[];
   /** Tells these files from others. */
   readonly tree: string;
-  /** The agent's last words. */
-  readonly message: string;
   /** For each time that it has been sent back since the user spoke, what for. */
   readonly returns: readonly (readonly string[])[];
 }
@@ -25,28 +22,27 @@ export interface Stop {
 export interface SendBack {
   readonly text: string;
   readonly reasons: readonly string[];
-  /** The failed runs that it is about. */
-  readonly receipts: readonly Receipt[];
+  readonly failures: readonly text.Look[];
 }
 
 export const MAX_RETURNS = 3;
 
 /** Sends the agent back for what is new to it. Undefined if it may stop. */
-export function decideStop({ looks, requests, tree, message, returns }: Stop): SendBack | undefined {
+export function decideStop({ looks, requests, tree, returns }: Stop): SendBack | undefined {
   const failures = looks.filter(isOwnFailure);
   const receipts = failures.flatMap(({ standing }) => standing.receipt ?? []);
   const reasons = [...receipts.map(failureOf), ...requests.map(({ standing }) => `${standing.check.name} ${tree}`)];
   const fresh = reasons.filter((reason) => !returns.flat().includes(reason));
 
-  if (fresh.length === 0 || returns.length >= MAX_RETURNS || isQuestion(message)) return undefined;
+  if (fresh.length === 0 || returns.length >= MAX_RETURNS) return undefined;
 
-  return { text: text.sendBack(failures, requests), reasons: fresh, receipts };
+  return { text: text.sendBack(failures, requests), reasons: fresh, failures };
 }
 
-function isOwnFailure({ standing: { check, status }, earlier, findings }: text.Look): boolean {
+function isOwnFailure({ standing: { check, status }, earlier, findings, isClaimed }: text.Look): boolean {
   // A command that is not found is the agent's own mistake if the check ran before it edited the script.
   const selfBlocked = status === "blocked" && earlier === "different" && findings.some(({ kind }) => kind === "script");
-  return (status === "failed" || selfBlocked) && check.when === "stop" && earlier !== "same";
+  return (status === "failed" || selfBlocked) && check.when === "stop" && (earlier !== "same" || isClaimed === true);
 }
 
 const OPTION = /^\s*([-*+•]|\(?(\d+|[a-z])[.)])\s/i;

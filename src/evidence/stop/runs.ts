@@ -71,7 +71,8 @@ function needsRun({ check, status, receipt }: Standing, known: readonly string[]
 
 /** Whether a person should not wait at all: only prose has changed, and the check does not ask for it by its inputs. */
 export function canFollow({ check, changed }: Touched, { isHurried }: StopAllowance): boolean {
-  return isHurried && changed.every(isProse) && check.inputs.every((pattern) => pattern.startsWith("!"));
+  const isOnlyProse = changed.length > 0 && changed.every(isProse);
+  return isHurried && isOnlyProse && check.inputs.every((pattern) => pattern.startsWith("!"));
 }
 
 /** Returns the files as the runs left them. */

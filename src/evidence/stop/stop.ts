@@ -1,23 +1,27 @@
 import { once } from "../../basis/memo.ts";
 import { verifyMode } from "../../config/config.ts";
+import type { NamedCheck } from "../../config/trust.ts";
 import { idOf } from "../../tree/listings.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan, type Scan } from "../../tree/scan.ts";
 import { checksLeft } from "../background/state.ts";
 import { inLentSandbox, needsMoreAccess } from "../checks/lent-sandbox.ts";
+import { runsTests } from "../checks/runs-tests.ts";
 import { isOpen, type Judge, judge } from "../checks/standing.ts";
 import { findingsFor } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
 import { type Look, verdictOn } from "../text.ts";
 import { allowanceOf } from "./allowance.ts";
+import { claimsIn, isClaimed } from "./claims.ts";
 import { compareWithStart, oldFailures, type Starts } from "./earlier.ts";
 import { followUp, hindranceOf, stallOf } from "./follow-up.ts";
-import { decideStop, type SendBack } from "./guard.ts";
+import { decideStop, isQuestion, type SendBack } from "./guard.ts";
 import { requestsFor } from "./requests.ts";
 import { canFollow, dueAmong, runAtStop, type Touched } from "./runs.ts";
 import { headOf, type Start } from "./start.ts";
 import { changedInTurn, startOf, treeBefore } from "./turn.ts";
 import { noteUnproven, unprovenIn } from "./unproven.ts";
+import { noteUntold } from "./untold.ts";
 import { type SessionName, type SessionWork, type TurnWrites, updateWork, workOf } from "./work.ts";
 
 /** What a host can tell of the session that stops. Each is asked only if a check may run, since some take time. */
@@ -57,12 +61,14 @@ interface EndingTurn {
   readonly start: Start;
   readonly starts: Starts;
   readonly returns: SessionWork["returns"];
+  /** With them, those that the agent says pass. */
   readonly touched: readonly Touched[];
+  readonly claimed: readonly NamedCheck[];
   /** The names of the checks that the session's earlier turns changed, and that have not passed since. */
   readonly unproven: readonly string[];
 }
 
-/** Looks at the checks whose inputs a turn changed, and runs what fits. Undefined if there are none. */
+/** Looks at the checks whose inputs a turn changed or whose pass it claims, and runs what fits. Undefined if there are none. */
 export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopDecision | undefined> {
   const { host, session, writes, startedAt, runUntil } = stopping;
   let present = latestScan(opened);
@@ -91,9 +97,11 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
   const agentsOwn = awaited.filter((each) => !isOurs(each));
   const requests = requestsFor(repo, stopping.program, allowance, judged, agentsOwn, looks);
   const returns = turn.returns?.reasons ?? [];
-  const sendBack = decideStop({ looks, requests, returns, tree: idOf(present.tree), message: stopping.message });
+  const sendBack = decideStop({ looks, requests, returns, tree: idOf(present.tree) });
+  const waitsForPerson = turn.claimed.length === 0 && isQuestion(stopping.message);
+  if (waitsForPerson) noteUntold(repo, stopping, sendBack?.failures ?? []);
   // A return that is not counted could be made for ever.
-  if (sendBack && countReturn(repo, stopping, turn, sendBack)) return { kind: "return", text: sendBack.text };
+  else if (sendBack && countReturn(repo, stopping, turn, sendBack)) return { kind: "return", text: sendBack.text };
 
   const later = { host, session, hostProcess, sandbox: lent, promptAt: writes.promptAt, startedAt, present };
   const ours = touched.filter(isOurs);
@@ -122,14 +130,28 @@ function turnOf(repo: Repo, stopping: Stopping, present: Scan, judged: Judge): E
   const starts = { session, turn: before, work: once(() => pastOf(repo, start, present).tree) };
   const returns = work.returns?.promptAt === writes.promptAt ? work.returns : undefined;
   const changedFor = changedInTurn(repo, judged, present, { writes, before });
+  const claimed = claimedAmong(config.checks, stopping.message, judged);
   const touched = config.checks.flatMap((check) => {
-    const changed = check.when === "manual" ? [] : changedFor(check);
-    if (changed.length === 0) return [];
+    const own = check.when === "manual" ? [] : changedFor(check);
+    const changed = own.length > 0 ? own : claimed.includes(check) ? judged.standingOf(check).changed : undefined;
+    if (!changed) return [];
 
     const old = oldFailures(judged, check, starts);
     return { check, changed, old, known: [...old, ...judged.failingAlone(check), ...(returns?.tests ?? [])] };
   });
-  return { start, starts, returns, touched, unproven: unprovenIn(repo, judged, work) };
+  return { start, starts, returns, touched, claimed, unproven: unprovenIn(repo, judged, work) };
+}
+
+/** The checks that the agent says pass, and that are not known to. */
+function claimedAmong(checks: readonly NamedCheck[], message: string, judged: Judge): NamedCheck[] {
+  const claims = claimsIn(message);
+  return checks.filter(
+    (check) =>
+      claims.length > 0 &&
+      check.when === "stop" &&
+      isClaimed(claims, check.name, runsTests(check, judged)) &&
+      judged.standingOf(check).status !== "passed",
+  );
 }
 
 /** Unless the config says who runs the checks, they run in the sandbox that the host lends, if it has one to lend. */
@@ -141,12 +163,14 @@ function confined(opened: Repo, { sandboxed, lentSandbox }: StoppingHost) {
 }
 
 /** A check that the turn did not touch is among them only if it still fails, or earlier work still waits for it. */
-function looksAt(repo: Repo, { start, starts, touched, unproven }: EndingTurn, present: Scan, judged: Judge): Look[] {
+function looksAt(repo: Repo, turn: EndingTurn, present: Scan, judged: Judge): Look[] {
+  const { start, starts, touched, claimed, unproven } = turn;
   const findingsOf = findingsFor(repo, present, judged, start);
   const looks = touched.map(({ check, changed }): Look => {
     const found = judged.standingOf(check);
     const standing = found.status === "missing" ? { ...found, changed } : found;
-    return { standing, earlier: compareWithStart(judged, standing, starts), findings: findingsOf(standing) };
+    const earlier = compareWithStart(judged, standing, starts);
+    return { standing, earlier, findings: findingsOf(standing), isClaimed: claimed.includes(check) };
   });
   const others = repo.config.checks
     .filter((check) => check.when !== "manual" && !touched.some((each) => each.check === check))
@@ -163,8 +187,9 @@ function countReturn(
   sendBack: SendBack,
 ): boolean {
   const reasons = [...(returns?.reasons ?? []), sendBack.reasons];
-  const tests = [...(returns?.tests ?? []), ...sendBack.receipts.flatMap((receipt) => receipt.tests?.failing ?? [])];
-  const receipts = [...(returns?.receipts ?? []), ...sendBack.receipts.map(({ id }) => id)];
+  const failed = sendBack.failures.flatMap(({ standing }) => standing.receipt ?? []);
+  const tests = [...(returns?.tests ?? []), ...failed.flatMap((receipt) => receipt.tests?.failing ?? [])];
+  const receipts = [...(returns?.receipts ?? []), ...failed.map(({ id }) => id)];
   const { promptAt } = stopping.writes;
   return updateWork(evidenceStore, stopping, { returns: { promptAt, reasons, tests, receipts } });
 }

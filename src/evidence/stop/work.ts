@@ -31,6 +31,8 @@ export interface SessionWork {
   };
   /** The checks that its work has touched and that had not passed at its latest stop, with the time of that. */
   readonly unproven?: { readonly at: number; readonly checks: readonly string[] };
+  /** The failures that it was not sent back for, since it had asked the user a question. */
+  readonly untold?: readonly { readonly check: string; readonly earlier?: "same" | "different" }[];
   /** The key of the latest config of which the user was told that it is untrusted or broken. */
   readonly toldOf?: string;
 }
