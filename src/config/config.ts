@@ -74,6 +74,8 @@ export interface Config {
   readonly verify?: "run" | "ask";
   /** A command prefix for all that we run. */
   readonly sandbox?: string;
+  /** `secrets` are patterns for the ignored secrets that a scratch copy may have. */
+  readonly scratch?: { readonly secrets: readonly string[] };
   /** A command that makes a task's new worktree ready. */
   readonly setup?: string;
   /** A command that is run when a gate opens, or a task stops or ends. */

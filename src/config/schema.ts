@@ -133,6 +133,17 @@ export const configSchema = z.strictObject(
       .optional()
       .describe("Whether holdstrue runs the checks at a stop, or asks the agent to."),
     sandbox: text("a command prefix").optional().describe("A command prefix for every check that holdstrue runs."),
+    scratch: z
+      .strictObject(
+        {
+          secrets: texts('a pattern such as ".env.test"').describe(
+            "The ignored secrets that it may have. By default, none.",
+          ),
+        },
+        must('"secrets:" with patterns below it'),
+      )
+      .optional()
+      .describe("The copy in which earlier code runs."),
     setup: text("a shell command").optional().describe("What makes a task's new worktree ready, such as npm ci."),
     notify: z
       .union([text("a shell command"), z.literal(false)], must("a shell command, or off"))

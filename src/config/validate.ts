@@ -56,6 +56,7 @@ export function validateConfig(sources: readonly Source[]): Validated {
       background: background === true ? undefined : background,
       verify,
       sandbox,
+      ...(file.scratch && { scratch: { secrets: [file.scratch.secrets].flat() } }),
       ...forTasks,
     };
   }

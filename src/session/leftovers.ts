@@ -14,6 +14,7 @@ import { inside, isUntouchedSince, temporariesIn } from "../store/litter.ts";
 import { taskFolder } from "../tasks/folder.ts";
 import { isTaskLocked } from "../tasks/lock.ts";
 import { orUndefined } from "../text/errors.ts";
+import { unusedCopies } from "../tree/scratch/place.ts";
 import { realPath } from "../workspace/files.ts";
 import { storeFolder, type Worktree } from "../workspace/repository.ts";
 
@@ -36,6 +37,7 @@ export function* leftoversOf(worktree: Worktree, home: string, age: number): Gen
   yield* older("temporary", temporaries, ABANDONED_MS);
   yield* older("cache", [discardedLedgerPath(store), ...inside(store, /^config-.*\.json$/)]);
   yield* unusedIndex(store, age);
+  yield* unusedCopies(Math.max(age, ABANDONED_MS)).map((path): Leftover => ({ kind: "cache", path }));
   // While its session may come back, a mark keeps that from reusing a result.
   const marks = [...inside(store, /^gap-/), ...inside(state, /^gap-/), ...inside(join(state, "pending"))];
   yield* older("marks", marks, Math.max(age, KEPT_MS));

@@ -273,7 +273,7 @@ describe("--prove", () => {
     });
   });
 
-  test("borrows installed packages, but takes a workspace's own from the earlier code", () => {
+  test("has the installed packages, but takes a workspace's own from the earlier code", () => {
     const manifest = '{ "exports": "./sum.mjs" }';
     const files = {
       ".gitignore": "node_modules\n",
@@ -290,33 +290,24 @@ describe("--prove", () => {
     expect(results(repo)).toEqual(["adds two numbers failed", "halves passed"]);
   });
 
-  test("counts a file that does not load only if the new code makes it load", () => {
-    const repo = project(undefined, { files: { ".gitignore": "generated.mjs\n" } });
-    repo.write("generated.mjs", "");
-    repo.write("src/third.mjs", "");
-    repo.write("test/a.test.mjs", `import "../generated.mjs";\n${TESTS.replace(ADDS, "")}`);
+  test("counts a failure only if the new code passes in the same copy", () => {
+    const repo = project(undefined, { files: { ".gitignore": "dist\n.env\n" } });
+    for (const path of ["dist/built.mjs", "src/third.mjs", ".env"]) repo.write(path, "");
+    repo.write("test/a.test.mjs", `import "../dist/built.mjs";\n${TESTS.replace(ADDS, "")}`);
     repo.write("test/b.test.mjs", `import "../src/third.mjs";\n${TESTS.replace(ADDS, "")}`);
+    repo.write(
+      "test/sum.test.mjs",
+      `${TESTS}test("reads", () => import("node:fs").then((fs) => fs.statSync(".env")));\n`,
+    );
 
-    expect(results(repo)).toEqual(["halves unknown", "halves failed"]);
+    expect(results(repo)).toEqual(["halves unknown", "halves failed", "reads unknown"]);
   });
 
-  test("leaves the files that it borrows as they were", () => {
-    const install = "test .env -nt README.md || echo remade > .env; pwd > .venv/lib/python3/site-packages/own.pth";
-    const repo = project(
-      { test: `${install}; echo $CARGO_TARGET_DIR >> $LOG; node --test` },
-      { files: { ".gitignore": ".env\n.venv\n" } },
-    );
-    Object.assign(repo.env, { LOG: repo.path("../log"), CARGO_TARGET_DIR: "/shared" });
-    repo.person(() => repo.write(".env", "mine"));
-    repo.write(".venv/lib/python3/site-packages/own.pth", "");
+  test("proves nothing if no code has changed", () => {
+    const repo = project();
     repo.write("test/sum.test.mjs", TESTS + IDLE);
-    repo.check("--prove");
 
-    expect([repo.read(".env"), repo.read(".venv/lib/python3/site-packages/own.pth")]).toEqual([
-      "mine",
-      `${repo.root}\n`,
-    ]);
-    expect(repo.read("../log")).toMatch(/^\/shared\n.*holdstrue-prove/);
+    expect(repo.json("check", "--prove").proofs).toMatchObject([{ before: "unknown", detail: "no code has changed" }]);
   });
 
   test("goes by the exit code of a runner that names nothing, if the earlier tests pass there", () => {

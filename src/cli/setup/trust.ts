@@ -56,10 +56,11 @@ export function describeProbesAndAgents({ probes, agents = [] }: Config): string
 }
 
 /** These lines need no heading, since each says when it applies. */
-export function describeSettings({ sandbox, verify, setup, notify }: Config): string[] {
+export function describeSettings({ sandbox, scratch, verify, setup, notify }: Config): string[] {
   return [
     ...(setup === undefined ? [] : `In each new worktree of a task: ${setup}`.split("\n")),
     ...(sandbox === undefined ? [] : [`Each runs behind: ${sandbox}`]),
+    ...(scratch?.secrets.length ? [`Earlier code may run with these secrets: ${scratch.secrets.join(", ")}`] : []),
     ...(notify === undefined ? [] : `At a gate or a task's end, outside any sandbox: ${notify}`.split("\n")),
     ...(verify === "run" ? ["At a stop the checks run outside the host's sandbox (verify: run)."] : []),
   ];

@@ -6,6 +6,7 @@ import { EvidenceStore } from "../../store/evidence-store.ts";
 import { bytesIn } from "../../store/litter.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { counted, formatBytes } from "../../text/numbers.ts";
+import { placeOfCopy, removeCopy } from "../../tree/scratch/place.ts";
 import { statOf } from "../../workspace/files.ts";
 import { worktreesOf } from "../../workspace/repository.ts";
 import { shown } from "../../workspace/user-files.ts";
@@ -22,8 +23,10 @@ export async function uninstall(options: UninstallOptions): Promise<Report> {
   const caller = callerIn(worktree);
   if (options.deleteSnapshots) assertPerson(caller, "delete the snapshots");
 
-  for (const each of worktreesOf(worktree))
+  for (const each of worktreesOf(worktree)) {
     orUndefined(() => endSessions({ evidenceStore: new EvidenceStore(each) }, () => true));
+    removeCopy(placeOfCopy(each.root));
+  }
 
   const { files, store: folder } = removeInstallation(worktree);
   const store = folder && shown(folder);

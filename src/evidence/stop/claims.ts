@@ -27,7 +27,7 @@ const ADMITS =
 export function claimsIn(message: string): Claim[] {
   const sentences = message
     .slice(-20_000)
-    .replace(/```[\s\S]*?(```|$)|^\s*>.*|"[^"\n]*"|\b\w+=\S+/gm, "")
+    .replace(/```[\s\S]*?(```|(?![\s\S]))|^\s*>.*|"[^"\n]*"|\b\w+=\S+/gm, "")
     .replaceAll("’", "'")
     .toLowerCase()
     .split(/(?<=[.!?;])[\s*]+|\n/)

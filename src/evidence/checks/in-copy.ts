@@ -1,0 +1,68 @@
+/** Runs checks on other states of the files than the present one, in the worktree's scratch copy. */
+import type { Check } from "../../config/config.ts";
+import { messageOf } from "../../text/errors.ts";
+import { plain } from "../../text/plain.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { leaveCopy, makeCopy, type WantedState } from "../../tree/scratch/copy.ts";
+import { Unfaithful } from "../../tree/scratch/plan.ts";
+import type { Case } from "../reports/read.ts";
+import { obstacleIn } from "./diagnosis.ts";
+import { lockCheck } from "./lock.ts";
+import { readReports } from "./report-files.ts";
+import { type Execution, execute } from "./run.ts";
+
+/** What a run in the copy showed. */
+export interface Trial {
+  readonly passed: boolean;
+  readonly cases: readonly Case[];
+  /** Whether every failure in it has a name. */
+  readonly named: boolean;
+  /** Why it says nothing. */
+  readonly obstacle?: string;
+}
+
+export type RunInCopy = (check: Check, state: WantedState, execution: Execution) => Promise<Trial>;
+
+/** No check can have this name. */
+const LOCK = "the scratch copy";
+const MAX_CASES = 200_000;
+
+/** Gives `work` the copy for as long as it takes. */
+export async function withCopy<Result>(repo: Repo, signal: AbortSignal, work: (run: RunInCopy) => Promise<Result>) {
+  const unlock = await lockCheck(repo.evidenceStore, LOCK, signal, () => undefined);
+  try {
+    return await work((check, state, execution) => runInCopy(repo, check, state, execution));
+  } finally {
+    if (unlock) leaveCopy(repo);
+    unlock?.();
+  }
+}
+
+async function runInCopy(repo: Repo, check: Check, state: WantedState, execution: Execution): Promise<Trial> {
+  const nothing = (obstacle: string): Trial => ({ passed: false, cases: [], named: false, obstacle });
+  if (execution.signal.aborted) return nothing("it was interrupted");
+
+  const copy = await makeCopy(repo, state, execution.signal).catch((error: unknown) =>
+    plain(error instanceof Unfaithful ? error.message : `no copy could be made: ${messageOf(error)}`, 200),
+  );
+  if (typeof copy === "string") return nothing(copy);
+
+  const printed: Case[] = [];
+  const reported: Case[] = [];
+  const into = (cases: Case[]) => (found: Case) => cases.length < MAX_CASES && cases.push(found);
+  const startedAt = Date.now();
+  const ending = await execute(repo, copy.root, check, { ...execution, env: copy.env, onCase: into(printed) });
+  if (copy.hasLeaked(ending.log)) return nothing("the tests load the worktree's own code there");
+
+  const report = readReports(copy.root, check, startedAt, into(reported)).tests;
+  const counts = report ?? ending.tests;
+  const passed = ending.exitCode === 0 && !counts?.failed;
+  const cutShort =
+    ending.outcome && (ending.cause ?? (ending.outcome === "timeout" ? "it timed out" : "it was interrupted"));
+  return {
+    passed,
+    cases: report ? reported : printed,
+    named: counts !== undefined && counts.failed > 0 && counts.failing.length >= counts.failed,
+    obstacle: cutShort ?? (passed ? undefined : obstacleIn(ending.exitCode, ending.log, counts)),
+  };
+}
