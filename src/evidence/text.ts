@@ -94,7 +94,7 @@ export function pushNote(standings: readonly Standing[], program: string): strin
   return `${TAG} You are pushing work that is not proven: ${statusList(standings)}. Run "${program} check", or tell the user.`;
 }
 
-/** `earlier`: what a receipt of the starting tree says of this failure, if there is one. */
+/** `earlier`: what a run on the starting files says of this failure, if there is one. */
 export interface Look {
   readonly standing: Standing;
   readonly earlier?: "same" | "different";
@@ -112,6 +112,8 @@ const HINDRANCES = {
   build: ["It builds, so the background run cannot prove it.", "for that"],
   "too long": ["It takes over 15 minutes.", "before you push"],
 } as const;
+
+const AGES = { same: "; it failed so before this turn too", different: "; this is new with this work" };
 
 function adviceOn({ standing, hindrance }: Look): string {
   if (!hindrance) return "";
@@ -139,7 +141,7 @@ export function sendBack(
         ...(names.length > 8 ? [`  and ${names.length - 8} more`] : []),
         ...(index < excerpts && receipt.excerpt ? excerpt : []),
         ...(receipt.part ? ["Only some of its tests have run, so more may fail."] : []),
-        ...(earlier ? [] : ["This failure may predate this work."]),
+        ...(earlier === "different" ? ["This failure is new with this work."] : []),
         ...(earlier === "same" ? ["It failed so before this turn too, but you have said that it passes."] : []),
       ];
     });
@@ -180,8 +182,7 @@ export function verdictOn(looks: readonly Look[], running: readonly string[]): s
     const isRunning = running.includes(standing.check.name);
     const state =
       standing.status === "passed" && findings.length > 0 ? "passed with findings" : describeNear(standing, isRunning);
-    const age =
-      earlier === "same" ? "; it failed so before this turn too" : earlier ? "" : "; this may predate this work";
+    const age = earlier ? AGES[earlier] : "";
     const rest = isRunning ? "; the whole suite is running" : "";
     const stall = stalledFor ? `; the tests near the change did not end in ${formatDuration(stalledFor)}` : "";
     const more = standing.status === "failed" ? age + rest : stall + adviceOn(look);

@@ -17,7 +17,7 @@ describe("a failure", () => {
     const { back } = await agent.stop();
     expect(back).toMatch(/Failing tests:\n {2}- (test\/sum.test.mjs > )?adds two numbers\n/);
     expect(back).toMatch(/-1 == 3/);
-    expect(back).toContain("may predate this work");
+    expect(back).not.toContain("with this work");
 
     touch(agent);
     expect(await agent.stop()).toEqual({ told: "[holdstrue] Verified. test: passed (2 tests)" });
@@ -58,7 +58,26 @@ describe("a failure", () => {
     agent.write("src/sum.mjs", BROKEN_SUM.replace("/ 2", "/ 3"));
     const { back } = await agent.stop();
     expect(back).toContain("halves");
-    expect(back).not.toContain("predate");
+    expect(back).toContain("This failure is new with this work.");
+  });
+
+  test.each([
+    ["new", SUM, {}, /adds two numbers; this is new with this work$/],
+    ["old", BROKEN_SUM, {}, /adds two numbers; it failed so before/],
+    ["old, with no test to name", BROKEN_SUM, { test: "! grep -e - src/sum.mjs" }, /code 1; it failed so before/],
+    [
+      "in the copy for another cause",
+      SUM,
+      { test: "cat .git/own && sh -c 'node --test; exit $?'" },
+      /adds two numbers$/,
+    ],
+  ])("of which no receipt knows is tried on the starting files: %s", async (_, first, checks, told) => {
+    const { repo, agent } = work({ test: "node --test", ...checks }, { files: { "src/sum.mjs": first } });
+    repo.write(".git/own", "");
+    agent.write("src/sum.mjs", `${BROKEN_SUM}// note\n`);
+    expect((await agent.stop()).back).toContain("failed");
+
+    expect((await agent.stop("That one is old.")).told).toMatch(told);
   });
 
   test("that the agent saw itself before its first edit is an old one too", async () => {

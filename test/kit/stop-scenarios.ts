@@ -31,7 +31,6 @@ export function stopScenarios(start, test) {
       await agent.shell(BREAK);
       const { all } = await agent.stopInVain();
       expect(all).toMatch(/Failing tests:\s+- .*adds two numbers/);
-      expect(all).toContain("may predate this work");
 
       await agent.shell("sed -i 's/a - b/b + a/' src/sum.mjs");
       expect(await agent.stop()).toContain("Verified. test: passed (2 tests)");

@@ -334,7 +334,7 @@ describe("a late failure", () => {
     await run.toEnd({ known });
     const { said } = agent.shell("true");
     expect(said).toContain("halves");
-    expect(said).not.toContain("may predate");
+    expect(said).toContain("new with this work");
 
     agent.write("README.md", "# Two\n");
     await run.toEnd({ known: receiptsOf(run.open().evidenceStore, "test")[0].tests.failing });

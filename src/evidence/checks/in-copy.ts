@@ -17,11 +17,17 @@ export interface Trial {
   readonly cases: readonly Case[];
   /** Whether every failure in it has a name. */
   readonly named: boolean;
+  /** With the worktree's path in the place of the copy's. */
+  readonly log: string;
   /** Why it says nothing. */
   readonly obstacle?: string;
 }
 
-export type RunInCopy = (check: Check, state: WantedState, execution: Execution) => Promise<Trial>;
+/** Starts a check or some of its tests. `copy` is the repository with the copy as its worktree. */
+export type Starter = (copy: Repo, execution: Execution) => ReturnType<typeof execute>;
+
+/** By default it runs the whole check. */
+export type RunInCopy = (check: Check, state: WantedState, execution: Execution, start?: Starter) => Promise<Trial>;
 
 /** No check can have this name. */
 const LOCK = "the scratch copy";
@@ -31,15 +37,21 @@ const MAX_CASES = 200_000;
 export async function withCopy<Result>(repo: Repo, signal: AbortSignal, work: (run: RunInCopy) => Promise<Result>) {
   const unlock = await lockCheck(repo.evidenceStore, LOCK, signal, () => undefined);
   try {
-    return await work((check, state, execution) => runInCopy(repo, check, state, execution));
+    return await work((...args) => runInCopy(repo, ...args));
   } finally {
     if (unlock) leaveCopy(repo);
     unlock?.();
   }
 }
 
-async function runInCopy(repo: Repo, check: Check, state: WantedState, execution: Execution): Promise<Trial> {
-  const nothing = (obstacle: string): Trial => ({ passed: false, cases: [], named: false, obstacle });
+async function runInCopy(
+  repo: Repo,
+  check: Check,
+  state: WantedState,
+  execution: Execution,
+  start: Starter = (copy, how) => execute(repo, copy.worktree.root, check, how),
+): Promise<Trial> {
+  const nothing = (obstacle: string): Trial => ({ passed: false, cases: [], named: false, log: "", obstacle });
   if (execution.signal.aborted) return nothing("it was interrupted");
 
   const copy = await makeCopy(repo, state, execution.signal).catch((error: unknown) =>
@@ -49,9 +61,12 @@ async function runInCopy(repo: Repo, check: Check, state: WantedState, execution
 
   const printed: Case[] = [];
   const reported: Case[] = [];
-  const into = (cases: Case[]) => (found: Case) => cases.length < MAX_CASES && cases.push(found);
+  const atHome = (text: string) => text.replaceAll(copy.root, () => repo.worktree.root);
+  const into = (cases: Case[]) => (found: Case) =>
+    cases.length < MAX_CASES && cases.push({ ...found, name: atHome(found.name) });
   const startedAt = Date.now();
-  const ending = await execute(repo, copy.root, check, { ...execution, env: copy.env, onCase: into(printed) });
+  const inCopy = { ...repo, worktree: { ...repo.worktree, root: copy.root } };
+  const ending = await start(inCopy, { ...execution, env: copy.env, onCase: into(printed) });
   if (copy.hasLeaked(ending.log)) return nothing("the tests load the worktree's own code there");
 
   const report = readReports(copy.root, check, startedAt, into(reported)).tests;
@@ -62,6 +77,7 @@ async function runInCopy(repo: Repo, check: Check, state: WantedState, execution
   return {
     passed,
     cases: report ? reported : printed,
+    log: atHome(ending.log),
     named: counts !== undefined && counts.failed > 0 && counts.failing.length >= counts.failed,
     obstacle: cutShort ?? (passed ? undefined : obstacleIn(ending.exitCode, ending.log, counts)),
   };

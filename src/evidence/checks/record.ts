@@ -64,10 +64,9 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
   const covers = coveredBy(coverageOf(check, behind));
 
   const report = ending.outcome || part ? {} : readReports(worktree.root, check, runStart.startedAt);
-  const fromRoot = (text: string) =>
-    text.replaceAll(`file://${worktree.root}/`, "").replaceAll(`${worktree.root}/`, "");
+  const shortLog = fromRoot(worktree.root, log);
   const counts = report.tests ?? ending.tests;
-  const tests = counts && { ...counts, failing: counts.failing.map(fromRoot) };
+  const tests = counts && { ...counts, failing: counts.failing.map((name) => fromRoot(worktree.root, name)) };
   const obstacle = ending.outcome || exitCode === 0 ? undefined : obstacleIn(exitCode, log, tests);
   const outcome = ending.outcome ?? (exitCode === 0 ? "passed" : obstacle === undefined ? "failed" : "blocked");
 
@@ -90,9 +89,9 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
     tests,
     isCutShort: (outcome === "passed" && !report.tests && isCutShort(log)) || undefined,
     reportProblem: report.problem,
-    excerpt: outcome === "passed" ? "" : excerptOf(fromRoot(log)),
+    excerpt: outcome === "passed" ? "" : excerptOf(shortLog),
     gist: gistOf(log),
-    errors: errorsIn(fromRoot(log)),
+    errors: errorsIn(shortLog),
     branch: gitOf(worktree, repo.deadline).head().branch,
     tree: present.tree,
     behind,
@@ -104,4 +103,9 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
   if (!saveReceipt(evidenceStore, receipt, log))
     throw new Error(`The receipt could not be kept. Make ${evidenceStore.folders[0]} writable, or free some space.`);
   return receipt;
+}
+
+/** With every path in it from the worktree's root. */
+export function fromRoot(root: string, text: string): string {
+  return text.replaceAll(`file://${root}/`, "").replaceAll(`${root}/`, "");
 }

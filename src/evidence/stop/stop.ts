@@ -12,6 +12,7 @@ import { findingsFor } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
 import { type Look, verdictOn } from "../text.ts";
 import { allowanceOf } from "./allowance.ts";
+import { findAges, knownAge } from "./at-start.ts";
 import { claimsIn, isClaimed } from "./claims.ts";
 import { compareWithStart, oldFailures, type Starts } from "./earlier.ts";
 import { followUp, hindranceOf, stallOf } from "./follow-up.ts";
@@ -68,6 +69,9 @@ interface EndingTurn {
   readonly unproven: readonly string[];
 }
 
+/** For finding out whether a failure is older than the work. A first copy of a large project takes most of it. */
+const AGE_MS = 15_000;
+
 /** Looks at the checks whose inputs a turn changed or whose pass it claims, and runs what fits. Undefined if there are none. */
 export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopDecision | undefined> {
   const { host, session, writes, startedAt, runUntil } = stopping;
@@ -83,6 +87,7 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
   const allowance = allowanceOf(repo.config, hostProcess === undefined || (stopping.isLast?.() ?? false));
   const awaited = touched.filter((each) => !mayRun || !canFollow(each, allowance));
   const isOurs = ({ check }: Touched) => mayRun && !(lent && needsMoreAccess(judged, check, session));
+  const ours = touched.filter(isOurs);
   const due = dueAmong(repo, awaited.filter(isOurs), writes.lastCallAt);
   if (due(judged).length > 0) {
     await stopping.asCall(async () => {
@@ -92,7 +97,7 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
     });
   }
 
-  const looks = looksAt(repo, turn, present, judged);
+  const looks = looksAt(repo, turn, present, judged).map((look) => withAge(repo, stopping, turn, look));
   noteUnproven(repo, stopping, judged, [...touched.map(({ check }) => check.name), ...turn.unproven]);
   const agentsOwn = awaited.filter((each) => !isOurs(each));
   const requests = requestsFor(repo, stopping.program, allowance, judged, agentsOwn, looks);
@@ -103,15 +108,19 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
   // A return that is not counted could be made for ever.
   else if (sendBack && countReturn(repo, stopping, turn, sendBack)) return { kind: "return", text: sendBack.text };
 
+  // The agent is sent back without this wait, but the person is to hear whose failure it is.
+  const until = Math.min(Date.now() + AGE_MS, startedAt + allowance.budget, runUntil);
+  const ourLooks = looks.filter(({ standing }) => ours.some(({ check }) => check === standing.check));
+  await findAges(repo, stopping, ourLooks, { start: turn.start, present, until });
+
   const later = { host, session, hostProcess, sandbox: lent, promptAt: writes.promptAt, startedAt, present };
-  const ours = touched.filter(isOurs);
   const running = mayRun ? followUp(repo, judged, ours, { ...later, wakeCommand: stopping.wakeCommand?.() }) : [];
   const isGivenUp = ({ standing }: Look) =>
     isOpen(standing) && left.includes(standing.check.name) && !running.includes(standing.check.name);
   if (touched.length === 0 && !looks.some(isGivenUp)) return undefined;
 
   const explained = looks.map((look) => ({
-    ...look,
+    ...withAge(repo, stopping, turn, look),
     hindrance: hindranceOf(repo, judged, look.standing),
     stalledFor: stallOf(judged, look.standing, present, startedAt),
   }));
@@ -177,6 +186,13 @@ function looksAt(repo: Repo, turn: EndingTurn, present: Scan, judged: Judge): Lo
     .map(judged.standingOf)
     .filter(({ check, status }) => status === "failed" || (status !== "passed" && unproven.includes(check.name)));
   return [...looks, ...others.map((standing): Look => ({ standing, earlier: "same", findings: [] }))];
+}
+
+function withAge(repo: Repo, name: SessionName, { start }: EndingTurn, look: Look): Look {
+  const { status, receipt } = look.standing;
+  return status === "failed" && receipt && !look.earlier
+    ? { ...look, earlier: knownAge(repo, name, start, receipt) }
+    : look;
 }
 
 /** Returns whether it could be kept. */

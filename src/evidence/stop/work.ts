@@ -33,6 +33,8 @@ export interface SessionWork {
   readonly unproven?: { readonly at: number; readonly checks: readonly string[] };
   /** The failures that it was not sent back for, since it had asked the user a question. */
   readonly untold?: readonly { readonly check: string; readonly earlier?: "same" | "different" }[];
+  /** By failure, what a run on the starting files showed, if anything. */
+  readonly ages?: readonly (readonly [key: string, earlier: "same" | "different" | null])[];
   /** The key of the latest config of which the user was told that it is untrusted or broken. */
   readonly toldOf?: string;
 }

@@ -1,0 +1,72 @@
+/** Finds out whether a failure is older than the work, where no receipt says: it runs those tests on the starting files. */
+import type { Hashed } from "../../basis/tree.ts";
+import type { Repo } from "../../tree/repo.ts";
+import type { Scan } from "../../tree/scan.ts";
+import { errorsIn, failureOf, gistOf } from "../checks/diagnosis.ts";
+import { type Starter, type Trial, withCopy } from "../checks/in-copy.ts";
+import type { Receipt } from "../checks/receipt.ts";
+import { fromRoot } from "../checks/record.ts";
+import { pastOf } from "../findings/past.ts";
+import { executePicks } from "../related/part-execution.ts";
+import { picksOfFailures, suitesOf } from "../related/suite.ts";
+import { isFailure } from "../reports/tally.ts";
+import type { Look } from "../text.ts";
+import type { Start } from "./start.ts";
+import { type SessionName, updateWork, workOf } from "./work.ts";
+
+const KEPT = 20;
+
+/** What has been found out before of the same failure. */
+export function knownAge({ evidenceStore }: Repo, name: SessionName, start: Start, receipt: Receipt): Look["earlier"] {
+  const key = keyOf(start, receipt);
+  return workOf(evidenceStore, name).ages?.find(([each]) => each === key)?.[1] ?? undefined;
+}
+
+const keyOf = ({ at, commit }: Start, receipt: Receipt) => `${at} ${commit} ${failureOf(receipt)} ${receipt.errors}`;
+
+/** Each failure is tried once, whatever comes of that. */
+export async function findAges(
+  repo: Repo,
+  name: SessionName,
+  looks: readonly Look[],
+  { start, present, until }: { readonly start: Start; readonly present: Scan; readonly until: number },
+): Promise<void> {
+  const { commit } = start;
+  const ages = [...(workOf(repo.evidenceStore, name).ages ?? [])];
+  const failures = looks.flatMap(({ standing: { check, status, receipt }, earlier }) => {
+    const isOpen = status === "failed" && check.when === "stop" && !earlier && receipt?.outcome === "failed";
+    return isOpen && !ages.some(([key]) => key === keyOf(start, receipt)) ? { check, receipt } : [];
+  });
+  if (failures.length === 0 || commit === undefined || until <= Date.now()) return;
+
+  const signal = AbortSignal.timeout(Math.ceil(until - Date.now()));
+  const earlier = pastOf(repo, start, present).changes.map(([path, before]): Hashed => [path, before]);
+  await withCopy(repo, signal, async (run) => {
+    for (const { check, receipt } of failures) {
+      const [own] = suitesOf(repo, check).flatMap((suite) => {
+        const picks = suite.needsBuild ? [] : picksOfFailures(suite, receipt.tests?.failing ?? [], present);
+        return picks.length > 0 ? { suite, picks } : [];
+      });
+      const isNew = own?.picks.some(({ file }) => earlier.some(([path, hash]) => path === file && hash === ""));
+      const request = { failFast: false, evidenceStore: repo.evidenceStore };
+      const some: Starter | undefined = own && ((copy, how) => executePicks(copy, own.suite, own.picks, request, how));
+      const fits = own !== undefined || (!receipt.part && Date.now() + receipt.duration < until);
+
+      const trial = fits && !isNew ? await run(check, { present, earlier, commit }, { signal }, some) : undefined;
+      ages.push([keyOf(start, receipt), isNew ? "different" : (ageBy(repo, receipt, trial) ?? null)]);
+    }
+  });
+  updateWork(repo.evidenceStore, name, { ages: ages.slice(-KEPT) });
+}
+
+/** A test may fail in the copy for what that lacks, so only the very same errors show that it is old. */
+function ageBy({ worktree }: Repo, { errors, gist, tests }: Receipt, trial: Trial | undefined): Look["earlier"] {
+  if (!trial || trial.obstacle !== undefined) return undefined;
+  if (trial.passed) return "different";
+  if (!tests?.failing.length) return gistOf(trial.log) === gist ? "same" : undefined;
+
+  const then = errorsIn(fromRoot(worktree.root, trial.log));
+  const failed = trial.cases.flatMap(({ name, outcome }) => (isFailure(outcome) ? fromRoot(worktree.root, name) : []));
+  const haveFailed = tests.failing.every((name) => failed.some((each) => name.endsWith(each)));
+  return haveFailed && errors.length > 0 && errors.every((error) => then.includes(error)) ? "same" : undefined;
+}
