@@ -1,5 +1,6 @@
 /** Finds out whether a failure is older than the work, where no receipt says: it runs those tests on the starting files. */
 import type { Hashed } from "../../basis/tree.ts";
+import type { NamedCheck } from "../../config/trust.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { errorsIn, failureOf, gistOf } from "../checks/diagnosis.ts";
@@ -15,6 +16,7 @@ import type { Start } from "./start.ts";
 import { type SessionName, updateWork, workOf } from "./work.ts";
 
 const KEPT = 20;
+const QUICK_MS = 4000;
 
 /** What has been found out before of the same failure. */
 export function knownAge({ evidenceStore }: Repo, name: SessionName, start: Start, receipt: Receipt): Look["earlier"] {
@@ -43,20 +45,28 @@ export async function findAges(
   const earlier = pastOf(repo, start, present).changes.map(([path, before]): Hashed => [path, before]);
   await withCopy(repo, signal, async (run) => {
     for (const { check, receipt } of failures) {
-      const [own] = suitesOf(repo, check).flatMap((suite) => {
-        const picks = suite.needsBuild ? [] : picksOfFailures(suite, receipt.tests?.failing ?? [], present);
-        return picks.length > 0 ? { suite, picks } : [];
-      });
-      const isNew = own?.picks.some(({ file }) => earlier.some(([path, hash]) => path === file && hash === ""));
-      const request = { failFast: false, evidenceStore: repo.evidenceStore };
-      const some: Starter | undefined = own && ((copy, how) => executePicks(copy, own.suite, own.picks, request, how));
-      const fits = own !== undefined || (!receipt.part && Date.now() + receipt.duration < until);
-
-      const trial = fits && !isNew ? await run(check, { present, earlier, commit }, { signal }, some) : undefined;
+      const own = failingPicks(repo, check, receipt, present);
+      const isNew = own?.files.some((file) => earlier.some(([path, hash]) => path === file && hash === ""));
+      // A part may print its errors otherwise than the whole check does.
+      const isWhole = !receipt.part && receipt.duration < (own ? QUICK_MS : until - Date.now());
+      const state = { present, earlier, commit };
+      const trial =
+        !isNew && (isWhole || own) ? await run(check, state, { signal }, isWhole ? undefined : own?.start) : undefined;
       ages.push([keyOf(start, receipt), isNew ? "different" : (ageBy(repo, receipt, trial) ?? null)]);
     }
   });
   updateWork(repo.evidenceStore, name, { ages: ages.slice(-KEPT) });
+}
+
+/** Of the first suite that has some of a run's failing tests, and needs no build. */
+function failingPicks(repo: Repo, check: NamedCheck, { tests }: Receipt, present: Scan) {
+  for (const suite of suitesOf(repo, check)) {
+    const picks = suite.needsBuild ? [] : picksOfFailures(suite, tests?.failing ?? [], present);
+    const request = { failFast: false, evidenceStore: repo.evidenceStore };
+    const start: Starter = (copy, execution) => executePicks(copy, suite, picks, request, execution);
+    if (picks.length > 0) return { files: picks.map(({ file }) => file), start };
+  }
+  return undefined;
 }
 
 /** A test may fail in the copy for what that lacks, so only the very same errors show that it is old. */
