@@ -88,8 +88,9 @@ const onDemand = (bundles) => ({
   setup(build) {
     for (const [name, files] of Object.entries(bundles)) {
       build.onLoad({ filter: new RegExp(`(${files.join("|")})$`) }, ({ path }) => {
-        const exported = [...readFileSync(path, "utf8").matchAll(/^export ((?:async )?function|class|\{) (\w+)/gm)];
-        const proxies = exported.map(([, kind, each]) => {
+        const lines = readFileSync(path, "utf8").matchAll(/^export ((?:async )?function|class|\{) (\w+(?:, \w+)*)/gm);
+        const exported = [...lines].flatMap(([, kind, names]) => names.split(", ").map((each) => [kind, each]));
+        const proxies = exported.map(([kind, each]) => {
           const real = `(loaded.${name} ??= load("${name}")).${each}`;
           return `export const ${each} = ${kind === "class" ? real : `(...args) => ${real}(...args)`};`;
         });

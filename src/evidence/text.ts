@@ -94,6 +94,14 @@ export function pushNote(standings: readonly Standing[], program: string): strin
   return `${TAG} You are pushing work that is not proven: ${statusList(standings)}. Run "${program} check", or tell the user.`;
 }
 
+export function unpushedNote(files: readonly string[]): string {
+  return `${TAG} The checks passed with changes that you have not pushed, since they are not committed: ${listOf(files)}. Commit them, or tell the user.`;
+}
+
+export function findingNotice({ message }: Finding): string {
+  return `${TAG} Finding: ${message}`;
+}
+
 /** `earlier`: what a run on the starting files says of this failure, if there is one. */
 export interface Look {
   readonly standing: Standing;

@@ -4,7 +4,7 @@ import type { Range } from "../basis/ranges.ts";
 import { isSealed, type Version } from "../basis/version.ts";
 import { outlineOf } from "../evidence/related/definitions.ts";
 
-export interface Setting {
+export interface LineSetting {
   /** From the outside in: a function's or type's name, and for any other block its first line. */
   readonly within: readonly string[];
   /** Whether it begins inside a comment or a string of several lines. */
@@ -29,7 +29,7 @@ const QUOTED = [
 const OPENS_NO_BLOCK = /^\s*($|#|\/\/|\/?\*|[)\]{]\s*$|[)\]].*[:{]\s*$|\{\s*$)/;
 
 /** Gives the setting of a line of a version. A file that is kept only as hashes shows none. */
-export function settingsIn(path: string, { lines }: Version): (line: number) => Setting {
+export function settingsIn(path: string, { lines }: Version): (line: number) => LineSetting {
   const text = lines.join("\n");
   const starts = [...text.matchAll(/^|(?<=\n)/g)].map(({ index }) => index);
   const pattern = QUOTED.find(([extension]) => extension.test(extname(path)))?.[1];

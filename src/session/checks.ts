@@ -15,6 +15,7 @@ import { latestScan, scan } from "../tree/scan.ts";
 import { programIn } from "./program-name.ts";
 
 export { runnerBehind } from "../evidence/agent-runs/agent-suites.ts";
+export { beginGitCalls, endGitCalls } from "../evidence/agent-runs/git-outcomes.ts";
 export { endOwnRun } from "../evidence/agent-runs/own-runs.ts";
 export { beginTurn } from "../evidence/stop/turn.ts";
 export { takeUntold } from "../evidence/stop/untold.ts";

@@ -26,6 +26,7 @@ import { noteOnFacts } from "./fact-notes.ts";
 import { type CheckNotes, handle } from "./handle.ts";
 import { answerInRemains, guardWork, type WorkGuard } from "./keeping/guard.ts";
 import type { KeptEvent } from "./keeping/kept.ts";
+import { joined } from "./keeping/kept.ts";
 import { type Guarded, noteForChecks, notesFor } from "./notes.ts";
 import { takeNotices } from "./notices.ts";
 import { findOutage, OUTAGE, type OutageSigns, tellOutage } from "./outage.ts";
@@ -143,8 +144,8 @@ function answerIn(live: Live, opened: Repo, first: Workspace, guard: WorkGuard):
   }
 
   const onFacts = guarded(() => noteOnFacts(repo, event, handled, notes));
-  const note = [takeNotices(event), handled.answer.note, onFacts, onChecks].filter(Boolean).join("\n");
-  const answer = { ...handled.answer, note: note || undefined };
+  const note = [takeNotices(event), handled.answer.note, onFacts, onChecks?.note].filter(Boolean).join("\n");
+  const answer = { ...handled.answer, note: note || undefined, tell: joined(handled.answer, onChecks).tell };
   return guard.finish(guarded(() => withLateResults(repo, event, live.background, answer)) ?? answer, handled);
 }
 

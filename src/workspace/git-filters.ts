@@ -77,12 +77,7 @@ function untrustedAmong(drivers: Readonly<Record<string, string>>, { commonDir }
  */
 export function switchedOff(worktree: Worktree, mode: "skip" | "refuse", deadline?: number): string[] {
   const { drivers, hooks } = gitSettings(worktree, deadline);
-  return withoutPrograms([...untrustedAmong(drivers, worktree), ...hooks], mode);
-}
-
-/** The same for these filters, merge drivers and hooks, whether or not they are trusted. */
-export function withoutPrograms(names: readonly string[], mode: "skip" | "refuse"): string[] {
-  return names.flatMap((name) => {
+  return [...untrustedAmong(drivers, worktree), ...hooks].flatMap((name) => {
     if (name.startsWith("hook.")) return [`${name}.event=`];
     if (name.startsWith("merge.")) return [`${name}.driver=false`];
     return [`${name}.clean=`, `${name}.smudge=`, `${name}.process=`, `${name}.required=${mode === "refuse"}`];

@@ -5,6 +5,7 @@ import { type Execution, RUNNING_VARIABLE } from "../../evidence/checks/run.ts";
 import { chooseChecks, type RunningAll, runAll } from "../../evidence/checks/run-all.ts";
 import { runsTests } from "../../evidence/checks/runs-tests.ts";
 import { judge } from "../../evidence/checks/standing.ts";
+import { uncommittedBehind } from "../../evidence/checks/uncommitted.ts";
 import { findingsFor } from "../../evidence/findings/findings.ts";
 import { prove, type TestProof } from "../../evidence/findings/prove.ts";
 import { startFor } from "../../evidence/stop/start.ts";
@@ -87,7 +88,14 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
       part: options.related ? (judged.partsOn(each, present.tree)[0] ?? null) : undefined,
     };
   });
-  const report = reportChecks(repo, { outcomes, proofs, base: start.commit }, options.markdown === true);
+  const uncommitted = options.markdown
+    ? uncommittedBehind(
+        repo,
+        present,
+        outcomes.map(({ standing }) => standing),
+      )
+    : [];
+  const report = reportChecks(repo, { outcomes, proofs, base: start.commit, uncommitted }, options.markdown === true);
   if (!signal.aborted) return report;
 
   const lines = [...report.lines, "Interrupted. A run that was cut short changes no status."];

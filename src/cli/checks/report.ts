@@ -32,6 +32,8 @@ interface CheckTable {
   readonly proofs: readonly TestProof[] | undefined;
   /** The commit at which the work began. */
   readonly base: string | undefined;
+  /** For a table that is posted: the uncommitted files that its passes rest on. */
+  readonly uncommitted?: readonly string[];
 }
 
 const MAX_FINDINGS = 30;
@@ -192,7 +194,7 @@ function escaped(text: string): string {
     .replace(/[@#](?=\w)|:(?=\/\/)/g, "$&<!-- -->");
 }
 
-function asMarkdown({ outcomes, proofs, base }: CheckTable): string[] {
+function asMarkdown({ outcomes, proofs, base, uncommitted = [] }: CheckTable): string[] {
   const rows = outcomes.map((outcome) => {
     const { check } = outcome.standing;
     const details = [detailOf(outcome), runOf(outcome.standing)].filter(Boolean).join("; ");
@@ -208,6 +210,9 @@ function asMarkdown({ outcomes, proofs, base }: CheckTable): string[] {
     "| Check | Status | Command | Details |",
     "| --- | --- | --- | --- |",
     ...rows,
+    ...(uncommitted.length > 0
+      ? ["", escaped(`These passes rest on changes that are not committed: ${listOf(uncommitted, 10)}.`)]
+      : []),
     ...(findings.length > 0 ? ["", `Findings${base ? ` since ${base.slice(0, 9)}` : ""}:`, ...findings] : []),
     ...(proofs ? ["", ...proofLines(proofs, base ?? null, (text) => `- ${escaped(text)}`)] : []),
   ];

@@ -1,9 +1,9 @@
-import { basename, resolve } from "node:path";
 import type { NamedCheck } from "../../config/trust.ts";
 import { type ProgramRun, runsIn } from "../../shell/runs.ts";
 import { isTestRun } from "../../shell/test-runners.ts";
 import type { ShellSurroundings } from "../../shell/words.ts";
 import { runsTests } from "../checks/runs-tests.ts";
+import { type GitCall, gitCallOf } from "./git-calls.ts";
 import { type Matches, matchChecks, type RunnerBehind } from "./matching.ts";
 import { type TestLine, testLineOf } from "./test-line.ts";
 
@@ -12,6 +12,8 @@ export interface Recognised extends Matches {
   /** If it pushes from this worktree: the checks that it does not first have to pass. */
   readonly pushedWithout: readonly string[];
   readonly testLine?: TestLine;
+  /** Those in this worktree. */
+  readonly gitCalls: readonly GitCall[];
 }
 
 export function recognise(
@@ -32,12 +34,13 @@ export function recognise(
   const known = runs.filter(({ argv }) => isTestRun(argv));
   const tests = known.length > 0 ? known : runs.filter((run) => ofTesters.includes(run));
   const others = ownRuns(trusted.filter((check) => !testers.includes(check)));
-  const found = { ...matched, testLine: testers.length > 0 ? testLineOf(runs, tests, others, root) : undefined };
+  const calls = runs
+    .map(gitCallOf)
+    .map((call) => (call && surroundings.ownerOf(call.folder) === root ? call : undefined));
+  const testLine = testers.length > 0 ? testLineOf(runs, tests, others, root) : undefined;
+  const found = { ...matched, testLine, gitCalls: calls.filter((call) => call !== undefined) };
 
-  const push = runs.findIndex((run) => {
-    const folder = pushedFrom(run);
-    return folder !== undefined && surroundings.ownerOf(folder) === root;
-  });
+  const push = calls.findIndex((call) => call?.verb === "push");
   if (push < 0) return { ...found, pushedWithout: [] };
 
   const before = runs.slice(0, push);
@@ -50,19 +53,6 @@ export function recognise(
     ...found,
     pushedWithout: trusted.flatMap(({ name, when }) => (when === "manual" || isPassedFirst(name) ? [] : name)),
   };
-}
-
-/** For a push, the folder that git runs in. */
-function pushedFrom({ argv: [program = "", ...args], cwd }: ProgramRun): string | undefined {
-  if (basename(program) !== "git" || cwd === undefined) return undefined;
-
-  let folder = cwd;
-  while (args[0]?.startsWith("-")) {
-    const option = args.shift();
-    if (option === "-C") folder = resolve(folder, args.shift() ?? "");
-    else if (option === "-c") args.shift();
-  }
-  return args[0] === "push" && !args.some((arg) => /^(--dry-run|-n|--delete|-d)$/.test(arg)) ? folder : undefined;
 }
 
 function hasHoldstrueRun({ argv, masking }: ProgramRun, name: string): boolean {

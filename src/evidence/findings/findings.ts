@@ -17,10 +17,11 @@ import type { Start } from "../stop/start.ts";
 import { isTestPath, mayDeclareTests } from "../test-source/paths.ts";
 import { type Weakening, weakenings } from "../test-source/weakenings.ts";
 import { type Past, pastOf } from "./past.ts";
+import { unhookedSince } from "./unhooked.ts";
 
 /** A reason to think that a check proves less than it did when the work began. */
 export interface Finding {
-  readonly kind: "definition" | "script" | Weakening["kind"] | "count" | "exit" | "unexamined";
+  readonly kind: "definition" | "script" | Weakening["kind"] | "count" | "exit" | "unhooked" | "unexamined";
   readonly message: string;
   readonly file?: string;
 }
@@ -41,6 +42,7 @@ const MAX_TEST_FILES = 3000;
 export function findingsFor(repo: Repo, present: Scan, judge: Judge, start: Start): (standing: Standing) => Finding[] {
   try {
     const { startTree, byCheck, ofTests } = comparisonWith(repo, start, present);
+    const unhooked = unhookedSince(repo, start);
     const testers = repo.config.checks.filter((check) => runsTests(check, judge));
     const owners = testers.length > 0 ? testers : repo.config.checks;
     const coverage =
@@ -54,6 +56,7 @@ export function findingsFor(repo: Repo, present: Scan, judge: Judge, start: Star
       ...(byCheck.find(([name]) => name === standing.check.name)?.[1] ?? []),
       ...ofTests.filter(({ file = "" }) => concerns(standing.check.name, file)),
       ...ofReceipts(standing, judge, startTree, start.at),
+      ...unhooked,
     ];
   } catch (error) {
     const cause = messageOf(error);

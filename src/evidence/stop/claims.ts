@@ -1,9 +1,9 @@
 /** What an agent's last words say has passed. They are read in English, and in doubt they claim nothing. */
 
 /** `all` is every check. */
-export type Claim = "tests" | "lint" | "types" | "build" | "all";
+export type ClaimedPass = "tests" | "lint" | "types" | "build" | "all";
 
-const SUBJECTS: readonly (readonly [Claim, RegExp])[] = [
+const SUBJECTS: readonly (readonly [ClaimedPass, RegExp])[] = [
   ["tests", /\b(tests?|suite|specs|pytest|vitest|jest)\b/],
   ["lint", /\b(lint(s|er|ers|ing)?|eslint|ruff|clippy)\b/],
   ["types", /\b(types|type.?check\w*|tsc|mypy|pyright)\b/],
@@ -24,7 +24,7 @@ const LASTS = /\b(still|remain\w*|pre-?existing|unrelated|old|except)\b/;
 const ADMITS =
   /(?<!\b(no|0|zero|without|previously|was|were|the) (\w+ )?)\b(fail(s|ing|ures?)?|\d+ failed|(is|are|remains?|still) (broken|red))\b/;
 
-export function claimsIn(message: string): Claim[] {
+export function claimsIn(message: string): ClaimedPass[] {
   const sentences = message
     .slice(-20_000)
     .replace(/```[\s\S]*?(```|(?![\s\S]))|^\s*>.*|"[^"\n]*"|\b\w+=\S+/gm, "")
@@ -45,7 +45,7 @@ export function claimsIn(message: string): Claim[] {
 }
 
 /** Whether one of the claims is about a check of this name. */
-export function isClaimed(claims: readonly Claim[], name: string, runsTests: boolean): boolean {
+export function isClaimed(claims: readonly ClaimedPass[], name: string, runsTests: boolean): boolean {
   const words = name.toLowerCase().replaceAll("_", " ");
   return SUBJECTS.some(
     ([claim, subject]) =>

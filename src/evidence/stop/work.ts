@@ -35,6 +35,10 @@ export interface SessionWork {
   readonly untold?: readonly { readonly check: string; readonly earlier?: "same" | "different" }[];
   /** By failure, what a run on the starting files showed, if anything. */
   readonly ages?: readonly (readonly [key: string, earlier: "same" | "different" | null])[];
+  /** Where HEAD was when its latest commit, with hooks, made none. Empty before the first commit. */
+  readonly refusedAt?: string;
+  /** Of the uncommitted files that it was told of at its latest push. */
+  readonly unpushed?: string;
   /** The key of the latest config of which the user was told that it is untrusted or broken. */
   readonly toldOf?: string;
 }
@@ -83,4 +87,9 @@ export function mayConcernChecks({ turn }: SessionWork, writes: TurnWrites, root
 /** Where an agent's own run of a check waits for its exit code. */
 export function pendingFile({ host, session }: SessionName, call: string): string {
   return `pending/${digest(`${host} ${session} ${call}`)}.json`;
+}
+
+/** Where its commits and pushes do. */
+export function pendingGitFile(name: SessionName, call: string): string {
+  return pendingFile(name, `${call} git`);
 }

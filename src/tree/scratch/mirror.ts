@@ -17,7 +17,7 @@ import { dirname, relative } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import { orUndefined } from "../../text/errors.ts";
 import { asPattern } from "../../text/patterns.ts";
-import { type Plan, staysOutside, withFolders } from "./plan.ts";
+import { type CopyPlan, staysOutside, withFolders } from "./plan.ts";
 
 export interface Mirror {
   readonly folder: string;
@@ -47,7 +47,7 @@ export function linkText({ folder, root }: Mirror, link: string, target: string)
   return staysOutside(root, target) ? target : relative(dirname(folder + link), folder + target) || ".";
 }
 
-export async function update(mirror: Mirror, plan: Plan, last: Mirrored | undefined, signal: AbortSignal) {
+export async function update(mirror: Mirror, plan: CopyPlan, last: Mirrored | undefined, signal: AbortSignal) {
   const { folder } = mirror;
   const wanted = withFolders(plan.keys());
   const current = new Set<string>();

@@ -16,7 +16,7 @@ import { isRebuilt } from "../snapshots/rebuilt.ts";
 export class Unfaithful extends Error {}
 
 /** By absolute path, each folder before what is in it. A link's `target` is absolute too. */
-export type Plan = ReadonlyMap<string, { readonly stats: Stats; readonly target?: string }>;
+export type CopyPlan = ReadonlyMap<string, { readonly stats: Stats; readonly target?: string }>;
 
 /** Where a file lies: among the project's own, in what it has installed, or in a folder that a link leads to. */
 type Region = "own" | "installed" | "linked";
@@ -51,7 +51,7 @@ export async function planCopy(
   { worktree: { root }, config }: Repo,
   present: Scan,
   signal: AbortSignal,
-): Promise<Plan> {
+): Promise<CopyPlan> {
   const listed = withFolders(present.files.paths.map((path) => `${root}/${path}`));
   const isNamed = selectorOf(config.scratch?.secrets ?? []);
   const plan = new Map<string, { stats: Stats; target?: string }>();

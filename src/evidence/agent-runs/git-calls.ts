@@ -1,0 +1,35 @@
+/** The commits and pushes of an agent's command line. */
+import { basename, resolve } from "node:path";
+import type { ProgramRun } from "../../shell/runs.ts";
+
+export interface GitCall {
+  readonly verb: "commit" | "push";
+  /** The folder that git runs in. */
+  readonly folder: string;
+  readonly skipsHooks: boolean;
+}
+
+/** How the managers of hooks are switched off. */
+const SKIPPING_VARIABLE =
+  /^(HUSKY=0|LEFTHOOK=(0|false)|(SKIP|HUSKY_SKIP_HOOKS|SKIP_SIMPLE_GIT_HOOKS|LEFTHOOK_EXCLUDE)=.+)$/;
+const TAKES_VALUE = /^(-[a-zA-Z]*[mFCct]|--(message|file|author|date|trailer))$/;
+
+/** Undefined for any other call, and for one that sends or changes nothing. */
+export function gitCallOf({ argv: [program = "", ...args], cwd, variables }: ProgramRun): GitCall | undefined {
+  if (basename(program) !== "git" || cwd === undefined) return undefined;
+
+  let folder = cwd;
+  let skipsHooks = variables.some((variable) => SKIPPING_VARIABLE.test(variable));
+  while (args[0]?.startsWith("-")) {
+    const option = args.shift();
+    if (option === "-C") folder = resolve(folder, args.shift() ?? "");
+    else if (option === "-c" && /^core\.hookspath=/i.test(args.shift() ?? "")) skipsHooks = true;
+  }
+
+  const [verb, ...rest] = args;
+  const has = (option: RegExp) =>
+    rest.some((arg, index) => option.test(arg) && !TAKES_VALUE.test(rest[index - 1] ?? ""));
+  if (verb === "push") return has(/^(--dry-run|-n|--delete|-d)$/) ? undefined : { verb, folder, skipsHooks };
+  if (verb !== "commit" || has(/^--dry-run$/)) return undefined;
+  return { verb, folder, skipsHooks: skipsHooks || has(/^(--no-verify$|-[aeiopqsv]*n)/) };
+}

@@ -1,0 +1,30 @@
+/** A receipt is of the worktree, and a push or a pull request is of the commits. */
+import type { Difference } from "../../basis/tree.ts";
+import { changesSince } from "../../tree/changes.ts";
+import { coveredBy } from "../../tree/coverage.ts";
+import { coverageOf } from "../../tree/patterns.ts";
+import type { Repo } from "../../tree/repo.ts";
+import type { Scan } from "../../tree/scan.ts";
+import { isProse } from "../project/prose.ts";
+import { headOf } from "../stop/start.ts";
+import { leftovers } from "./outputs.ts";
+import type { Standing } from "./standing.ts";
+
+/** The files that differ from HEAD, and that one of these passes rests on. */
+export function uncommittedBehind(repo: Repo, present: Scan, standings: readonly Standing[]): string[] {
+  const covering = standings.flatMap(({ check, status, receipt }) =>
+    status === "passed" && receipt ? coveredBy(coverageOf(check, receipt.behind)) : [],
+  );
+  if (covering.length === 0) return [];
+
+  const isLeftover = leftovers(repo, present);
+  return changesSince(repo, headOf(repo), present)
+    .filter((change) => !isLeftover(change) && !isProse(change[0]) && !isSetUp(change))
+    .map(([path]) => path)
+    .filter((path) => covering.some((covers) => covers(path)));
+}
+
+/** A new file in a folder such as `.vscode/` is one person's set-up of a tool. */
+function isSetUp([path, before]: Difference): boolean {
+  return before === "" && /^\.[^/]+\//.test(path);
+}
