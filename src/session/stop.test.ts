@@ -63,6 +63,12 @@ describe("a failure", () => {
 
   test.each([
     ["new", SUM, {}, /adds two numbers; this is new with this work$/],
+    [
+      "by a check that goes back to the worktree",
+      SUM,
+      { test: 'cd "$HOLDSTRUE_CHECKING"; ! grep -c note src/sum.mjs' },
+      /code 1$/,
+    ],
     ["old", BROKEN_SUM, {}, /adds two numbers; it failed so before/],
     ["old, with no test to name", BROKEN_SUM, { test: "! grep -e - src/sum.mjs" }, /code 1; it failed so before/],
     [

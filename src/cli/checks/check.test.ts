@@ -303,6 +303,14 @@ describe("--prove", () => {
     expect(results(repo)).toEqual(["halves unknown", "halves failed", "reads unknown"]);
   });
 
+  test("says nothing of a check that goes back to the worktree", () => {
+    const repo = project({ test: 'cd "$HOLDSTRUE_CHECKING" && node --test' }, beforeTheFix);
+    repo.write("src/sum.mjs", SUM);
+    repo.write("test/sum.test.mjs", TESTS);
+
+    expect(results(repo)).toEqual(["adds two numbers unknown"]);
+  });
+
   test("proves nothing if no code has changed", () => {
     const repo = project();
     repo.write("test/sum.test.mjs", TESTS + IDLE);

@@ -15,6 +15,8 @@ import { type Execution, execute } from "./run.ts";
 export interface Trial {
   readonly passed: boolean;
   readonly cases: readonly Case[];
+  /** How many tests ran, as far as its output says. */
+  readonly count: number;
   /** Whether every failure in it has a name. */
   readonly named: boolean;
   /** With the worktree's path in the place of the copy's. */
@@ -32,6 +34,11 @@ export type RunInCopy = (check: Check, state: WantedState, execution: Execution,
 /** No check can have this name. */
 const LOCK = "the scratch copy";
 const MAX_CASES = 200_000;
+
+/** With none of the project's files. A check that does the same there runs other code than the copy's, as in a container. */
+export function emptied(state: WantedState): WantedState {
+  return { ...state, earlier: state.present.files.paths.map((path) => [path, ""]) };
+}
 
 /** Gives `work` the copy for as long as it takes. */
 export async function withCopy<Result>(repo: Repo, signal: AbortSignal, work: (run: RunInCopy) => Promise<Result>) {
@@ -51,7 +58,14 @@ async function runInCopy(
   execution: Execution,
   start: Starter = (copy, how) => execute(repo, copy.worktree.root, check, how),
 ): Promise<Trial> {
-  const nothing = (obstacle: string): Trial => ({ passed: false, cases: [], named: false, log: "", obstacle });
+  const nothing = (obstacle: string): Trial => ({
+    passed: false,
+    cases: [],
+    count: 0,
+    named: false,
+    log: "",
+    obstacle,
+  });
   if (execution.signal.aborted) return nothing("it was interrupted");
 
   const copy = await makeCopy(repo, state, execution.signal).catch((error: unknown) =>
@@ -77,6 +91,7 @@ async function runInCopy(
   return {
     passed,
     cases: report ? reported : printed,
+    count: counts ? counts.passed + counts.failed : 0,
     log: atHome(ending.log),
     named: counts !== undefined && counts.failed > 0 && counts.failing.length >= counts.failed,
     obstacle: cutShort ?? (passed ? undefined : obstacleIn(ending.exitCode, ending.log, counts)),

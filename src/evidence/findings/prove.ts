@@ -6,7 +6,7 @@ import { coveredBy } from "../../tree/coverage.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { scan } from "../../tree/scan.ts";
-import { type Trial, withCopy } from "../checks/in-copy.ts";
+import { emptied, type Trial, withCopy } from "../checks/in-copy.ts";
 import type { Execution } from "../checks/run.ts";
 import { isProse } from "../project/prose.ts";
 import type { Case } from "../reports/read.ts";
@@ -31,8 +31,8 @@ interface Subject {
 
 type Result = Pick<TestProof, "before" | "detail">;
 
-/** Runs the check with these files as they were. */
-type Try = (earlier: readonly Hashed[], execution?: Execution) => Promise<Trial>;
+/** Runs the check with these files as they were, or with none of the project's files. */
+type Try = (earlier: readonly Hashed[] | "none", execution?: Execution) => Promise<Trial>;
 
 const unknown = (detail: string): Result => ({ before: "unknown", detail });
 
@@ -56,7 +56,8 @@ export function prove(
       const own = subjects.some(({ file }) => covers(file)) ? subjects.filter(({ file }) => covers(file)) : subjects;
       if (own.length === 0 || signal.aborted) continue;
 
-      const tryWith: Try = (earlier, how = { signal }) => run(check, { present, earlier, commit }, how);
+      const tryWith: Try = (earlier, how = { signal }) =>
+        run(check, earlier === "none" ? emptied({ present, earlier: [], commit }) : { present, earlier, commit }, how);
       const resultFor = await tryTests(own, changed, tryWith, execution);
       for (const subject of own) {
         const result = resultFor(subject);
@@ -84,6 +85,9 @@ async function tryTests(subjects: readonly Subject[], changed: readonly Hashed[]
   if (code.every(([path]) => isProse(path))) return () => unknown("no code has changed");
 
   const trial = await tryWith(code, shown);
+  if (trial.passed && trial.count > 0 && (await tryWith("none")).count === trial.count)
+    return () => unknown("the check does not run the copy's files");
+
   // With no names to go by, a failure counts only if the earlier tests pass in the same place.
   const isBlind = !trial.passed && !trial.named && trial.obstacle === undefined;
   const withOldTests = isBlind ? await tryWith(changed) : undefined;

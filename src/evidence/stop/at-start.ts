@@ -3,8 +3,10 @@ import type { Hashed } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
+import type { WantedState } from "../../tree/scratch/copy.ts";
+import { isLockFile } from "../../tree/snapshots/rebuilt.ts";
 import { errorsIn, failureOf, gistOf } from "../checks/diagnosis.ts";
-import { type Starter, type Trial, withCopy } from "../checks/in-copy.ts";
+import { emptied, type RunInCopy, type Starter, type Trial, withCopy } from "../checks/in-copy.ts";
 import type { Receipt } from "../checks/receipt.ts";
 import { fromRoot } from "../checks/record.ts";
 import { pastOf } from "../findings/past.ts";
@@ -45,17 +47,36 @@ export async function findAges(
   const earlier = pastOf(repo, start, present).changes.map(([path, before]): Hashed => [path, before]);
   await withCopy(repo, signal, async (run) => {
     for (const { check, receipt } of failures) {
-      const own = failingPicks(repo, check, receipt, present);
-      const isNew = own?.files.some((file) => earlier.some(([path, hash]) => path === file && hash === ""));
-      // A part may print its errors otherwise than the whole check does.
-      const isWhole = !receipt.part && receipt.duration < (own ? QUICK_MS : until - Date.now());
-      const state = { present, earlier, commit };
-      const trial =
-        !isNew && (isWhole || own) ? await run(check, state, { signal }, isWhole ? undefined : own?.start) : undefined;
-      ages.push([keyOf(start, receipt), isNew ? "different" : (ageBy(repo, receipt, trial) ?? null)]);
+      const age = await ageOf(repo, check, receipt, { present, earlier, commit }, { run, signal, until });
+      ages.push([keyOf(start, receipt), age ?? null]);
     }
   });
   updateWork(repo.evidenceStore, name, { ages: ages.slice(-KEPT) });
+}
+
+async function ageOf(
+  repo: Repo,
+  check: NamedCheck,
+  receipt: Receipt,
+  state: WantedState,
+  { run, signal, until }: { readonly run: RunInCopy; readonly signal: AbortSignal; readonly until: number },
+): Promise<Look["earlier"]> {
+  const { present, earlier } = state;
+  const own = failingPicks(repo, check, receipt, present);
+  if (own?.files.some((file) => earlier.some(([path, hash]) => path === file && hash === ""))) return "different";
+
+  // A part may print its errors otherwise than the whole check does.
+  const isWhole = !receipt.part && receipt.duration < (own ? QUICK_MS : until - Date.now());
+  if (!isWhole && !own) return undefined;
+
+  const ageIn = async (each: WantedState) =>
+    ageBy(repo, receipt, await run(check, each, { signal }, isWhole ? undefined : own?.start));
+  const age = await ageIn(state);
+  if (age !== "same") return age;
+
+  // The copy has today's packages, which this very work may have changed.
+  const isFaithful = !earlier.some(([path]) => isLockFile(path)) && (await ageIn(emptied(state))) !== "same";
+  return isFaithful && !signal.aborted ? "same" : undefined;
 }
 
 /** Of the first suite that has some of a run's failing tests, and needs no build. */
@@ -70,8 +91,8 @@ function failingPicks(repo: Repo, check: NamedCheck, { tests }: Receipt, present
 }
 
 /** A test may fail in the copy for what that lacks, so only the very same errors show that it is old. */
-function ageBy({ worktree }: Repo, { errors, gist, tests }: Receipt, trial: Trial | undefined): Look["earlier"] {
-  if (!trial || trial.obstacle !== undefined) return undefined;
+function ageBy({ worktree }: Repo, { errors, gist, tests }: Receipt, trial: Trial): Look["earlier"] {
+  if (trial.obstacle !== undefined) return undefined;
   if (trial.passed) return "different";
   if (!tests?.failing.length) return gistOf(trial.log) === gist ? "same" : undefined;
 

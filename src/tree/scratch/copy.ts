@@ -74,7 +74,7 @@ export async function makeCopy(repo: Repo, state: WantedState, signal: AbortSign
     env: variablesFor(mirror, state.present),
     hasLeaked: (log) => {
       const rest = log.replaceAll(mirror.folder + root, "");
-      return state.earlier.some(([path]) => rest.includes(`${root}/${path}`));
+      return state.earlier.some(([path, hash]) => hash !== "" && rest.includes(`${root}/${path}`));
     },
   };
 }
