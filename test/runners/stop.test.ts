@@ -41,12 +41,11 @@ describe("at a stop", () => {
     await expect.poll(() => repo.standing("test").status, { timeout: 30_000 }).toBe("passed");
   });
 
-  test("a failure in a part is tried on the starting files when the agent stops with it", async () => {
+  test("a failure in a part is tried on the starting files before the person hears of it", async () => {
     const { agent } = atWork(CHECKS, { files: { "src/sum.mjs": BROKEN_SUM } });
     agent.write("src/sum.mjs", `${BROKEN_SUM}// note\n`);
-    await agent.stop();
 
-    expect((await agent.stop()).told).toMatch(/adds two numbers; it failed so before/);
+    expect((await agent.stop("Shall I go on?")).told).toMatch(/adds two numbers; it failed so before/);
   });
 
   test("related tests that hang are ended, and the person is told so", async () => {

@@ -69,13 +69,15 @@ async function ageOf(
   const isWhole = !receipt.part && receipt.duration < (own ? QUICK_MS : until - Date.now());
   if (!isWhole && !own) return undefined;
 
-  const ageIn = async (each: WantedState) =>
-    ageBy(repo, receipt, await run(check, each, { signal }, isWhole ? undefined : own?.start));
-  const age = await ageIn(state);
-  if (age !== "same") return age;
-
+  const ageIn = async (each: WantedState, limit: AbortSignal) =>
+    ageBy(repo, receipt, await run(check, each, { signal: limit }, isWhole ? undefined : own?.start));
+  const age = await ageIn(state, signal);
   // The copy has today's packages, which this very work may have changed.
-  const isFaithful = !earlier.some(([path]) => isLockFile(path)) && (await ageIn(emptied(state))) !== "same";
+  if (age !== "same" || earlier.some(([path]) => isLockFile(path))) return age === "same" ? undefined : age;
+
+  // A run that takes far longer is not the same run.
+  const limit = AbortSignal.any([signal, AbortSignal.timeout(2 * receipt.duration + QUICK_MS)]);
+  const isFaithful = (await ageIn(emptied(state), limit)) !== "same";
   return isFaithful && !signal.aborted ? "same" : undefined;
 }
 
