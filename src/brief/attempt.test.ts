@@ -3,7 +3,7 @@ import { builtIn, FEATURES, REVIEWED, TaskLog } from "../../test/values/task-log
 import { attemptBrief, correctionNotice } from "./attempt.ts";
 
 function briefOf(log, stage, occasion = {}) {
-  const plain = { tree: log.tree, changed: [], docket: { criteria: [], facts: [] }, reports: "file" };
+  const plain = { tree: log.tree, changed: [], docket: { criteria: [], facts: [], expectations: [] }, reports: "file" };
   return attemptBrief(log.task, log.stage(stage), { ...plain, ...occasion });
 }
 

@@ -38,6 +38,9 @@ function auditForm({ reports, docket }: Occasion): string[] {
     '- "summary": a sentence or two.',
     '- "findings": ["path:line: what goes wrong"], if you reject. Add "type": "design" or "requirement" if the fault lies there.',
     ids && criteria,
+    docket.expectations.length > 0
+      ? '- "cleared": [{"id": "e1", "criterion": "c1"}], for each changed expectation that an acceptance criterion calls for. A person decides on the others.'
+      : "",
     docket.facts.length > 0 ? '- "confirmed": the ids of the facts that you confirm.' : "",
   ];
 }

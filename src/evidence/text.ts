@@ -45,6 +45,7 @@ function describeStatus({ check, status, because, receipt, changed }: Standing, 
   if (check.doubt) return UNTRUSTED[check.doubt];
   if (because === "uncovered") return `its inputs match no file: ${listOf(check.inputs)}`;
   if (because === "redefined") return "not run since its definition changed";
+  if (because === "used") return `not run since ${listOf(changed)} changed`;
   if (because === "disturbed")
     return `${receipt?.outcome === "passed" ? "no proof" : "failed, but is no proof"}, as ${listOf(changed)} changed while it ran`;
 
@@ -109,6 +110,8 @@ export interface Look {
   readonly findings: readonly Finding[];
   /** Whether the agent has said that it passes. */
   readonly isClaimed?: boolean;
+  /** What the background run has yet to try. */
+  readonly onTrial?: keyof typeof TRIALS;
   readonly hindrance?: keyof typeof HINDRANCES;
   /** For how long the tests nearest the change ran, if they were ended and none has passed. The code may hang. */
   readonly stalledFor?: number;
@@ -120,6 +123,8 @@ const HINDRANCES = {
   build: ["It builds, so the background run cannot prove it.", "for that"],
   "too long": ["It takes over 15 minutes.", "before you push"],
 } as const;
+
+export const TRIALS = { expectation: "the tests as they were", suppression: "it without the new suppressions" };
 
 const AGES = { same: "; it failed so before this turn too", different: "; this is new with this work" };
 
@@ -185,18 +190,20 @@ function sandboxAdvice(standings: readonly Standing[]): string[] {
 export function verdictOn(looks: readonly Look[], running: readonly string[]): string {
   const passed = looks.every(({ standing }) => standing.status === "passed");
   const clean = looks.every(({ findings }) => findings.length === 0);
+  const isSettled = looks.every(({ onTrial }) => !onTrial);
   const lines = looks.map((look) => {
-    const { standing, earlier, findings, stalledFor } = look;
-    const isRunning = running.includes(standing.check.name);
+    const { standing, earlier, findings, stalledFor, onTrial } = look;
+    const isRunning = standing.status !== "passed" && running.includes(standing.check.name);
+    const trial = onTrial && standing.status === "passed" ? `; the background run is trying ${TRIALS[onTrial]}` : "";
     const state =
       standing.status === "passed" && findings.length > 0 ? "passed with findings" : describeNear(standing, isRunning);
     const age = earlier ? AGES[earlier] : "";
     const rest = isRunning ? "; the whole suite is running" : "";
     const stall = stalledFor ? `; the tests near the change did not end in ${formatDuration(stalledFor)}` : "";
-    const more = standing.status === "failed" ? age + rest : stall + adviceOn(look);
+    const more = standing.status === "failed" ? age + rest : trial + stall + adviceOn(look);
     return `${plain(standing.check.name)}: ${state}${more}`;
   });
-  if (passed && clean) return `${TAG} Verified. ${lines.join("; ")}`;
+  if (passed && clean && isSettled) return `${TAG} Verified. ${lines.join("; ")}`;
 
   const mayYetPass = ({ standing: { check, status } }: Look) =>
     status === "passed" || (status !== "failed" && running.includes(check.name));
@@ -204,7 +211,7 @@ export function verdictOn(looks: readonly Look[], running: readonly string[]): s
   const findings = [...new Set(looks.flatMap((look) => look.findings.map(({ message }) => message)))];
   const more = findings.length - MAX_FINDINGS;
   return [
-    `${TAG} ${passed ? "The checks pass, but with findings." : unverified}`,
+    `${TAG} ${passed && !clean ? "The checks pass, but with findings." : unverified}`,
     ...lines,
     ...findings.slice(0, MAX_FINDINGS).map((message) => `Finding: ${message}`),
     ...(more > 0 ? [`\`holdstrue check --status\` lists ${more} more.`] : []),

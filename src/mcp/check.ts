@@ -3,6 +3,7 @@ import { inLentSandbox, needsMoreAccess } from "../evidence/checks/lent-sandbox.
 import { chooseChecks, runAll } from "../evidence/checks/run-all.ts";
 import { judge } from "../evidence/checks/standing.ts";
 import { findingsFor } from "../evidence/findings/findings.ts";
+import { tryDoubts } from "../evidence/findings/try.ts";
 import { startFor } from "../evidence/stop/start.ts";
 import { checkReport } from "../evidence/text.ts";
 import { sandboxOf } from "../hosts/mcp-client.ts";
@@ -23,9 +24,12 @@ export async function checkFor(
   const by = { kind: "agent", ...session } as const;
   await runAll(inLentSandbox(repo, lent), ours, Date.now(), { by, signal });
 
+  const start = startFor(repo, undefined, session);
+  await tryDoubts(inLentSandbox(repo, lent), start, latestScan(repo), ours, { signal });
+
   const present = scan(repo);
   const judged = judge(repo, present);
-  const findingsOf = findingsFor(repo, present, judged, startFor(repo, undefined, session));
+  const findingsOf = findingsFor(repo, present, judged, start);
   return checkReport(
     wanted.map(judged.standingOf).map((standing) => ({ standing, findings: findingsOf(standing) })),
     ours,

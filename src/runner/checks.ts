@@ -7,7 +7,6 @@ import { failureOf, refusalIn } from "../evidence/checks/diagnosis.ts";
 import { logPathOf, receiptsOf } from "../evidence/checks/receipt.ts";
 import { type CheckRunOptions, runCheck } from "../evidence/checks/run.ts";
 import { judge, type Standing } from "../evidence/checks/standing.ts";
-import { findingsFor } from "../evidence/findings/findings.ts";
 import type { Case } from "../evidence/reports/read.ts";
 import { describe } from "../evidence/text.ts";
 import { freshReading, probeNamed, readProbes } from "../facts/probes.ts";
@@ -21,6 +20,7 @@ import type { Scan } from "../tree/scan.ts";
 import { keepCases } from "./cases.ts";
 import { type Run, record } from "./context.ts";
 import { failFast } from "./fail-fast.ts";
+import { holdTrials } from "./findings.ts";
 import { adviceOnSetup } from "./setup.ts";
 
 /** Undefined if they all pass on the files as they are. `isWanting` picks those to run though they have passed. */
@@ -35,7 +35,7 @@ export async function runChecks(
   const isProven = (name: string) =>
     receiptsOf(repo.evidenceStore, name).some(({ id }) => id === proofOf(task, name, files.latest.tree)?.receipt);
   const unproven = checks.filter(({ name }) => !isProven(name) || isWanting(name));
-  if (unproven.length === 0) return undefined;
+  if (unproven.length === 0) return holdTrials(run, checks);
 
   const outage = task.outages > 0 ? await probeEnvironment(run) : undefined;
   if (outage) return outage;
@@ -85,7 +85,7 @@ export async function runChecks(
   record(run, { type: "checked", tree: work.tree, receipts: standings.flatMap((standing) => cited(run, standing)) });
 
   const failing = standings.filter(({ status }) => status !== "passed");
-  return failing.length > 0 ? ((await outageBehind(run, failing)) ?? faultOf(failing)) : undefined;
+  return failing.length > 0 ? ((await outageBehind(run, failing)) ?? faultOf(failing)) : holdTrials(run, checks);
 }
 
 /** If our own run was disturbed, an earlier one of the agent's on the same files would decide. */
@@ -153,14 +153,4 @@ export async function probeEnvironment({ repo }: Run): Promise<StageFault | unde
     if ("failure" in reading) return { type: "environment", cause: `probe ${name} failed, as ${reading.failure}` };
   }
   return undefined;
-}
-
-/** The integrity findings of the task's whole diff. */
-export function findingsOf({ task, repo, files }: Run): string[] {
-  const { present } = files.latest;
-  const judged = judge(repo, present);
-  const of = findingsFor(repo, present, judged, { commit: task.base, at: task.events[0]?.at ?? 0 });
-  return [
-    ...new Set(repo.config.checks.flatMap((check) => of(judged.standingOf(check))).map(({ message }) => message)),
-  ];
 }

@@ -17,9 +17,10 @@ import { draftIn } from "../workflow/forest/draft.ts";
 import { misfit } from "../workflow/json-schema.ts";
 import { resultOf } from "../workflow/next.ts";
 import { realPath } from "../workspace/files.ts";
-import { findingsOf, probeEnvironment, runChecks } from "./checks.ts";
+import { probeEnvironment, runChecks } from "./checks.ts";
 import type { Run } from "./context.ts";
 import { proveFeature } from "./features.ts";
+import { findingsOf } from "./findings.ts";
 import { compareImpact } from "./impact.ts";
 
 /** `consequences` are logged with the milestone. `pending`: only the stage's auditor can say, and has not. */
@@ -184,9 +185,10 @@ async function factIsVerified(run: Run, stage: Stage, subject: string): Promise<
   return fails("incomplete", `the fact ${quote(subject)} ${state}`);
 }
 
+/** A changed expectation may be meant, so it is left to the auditor or a gate. */
 function nothingIsWeakened(run: Run): ConditionResult {
-  const findings = findingsOf(run);
-  return findings.length > 0 ? fails("integrity", findings.join("; ")) : holds("no integrity findings");
+  const findings = findingsOf(run).flatMap(({ kind, message }) => (kind === "expectation" ? [] : message));
+  return findings.length > 0 ? fails("integrity", findings.join("; ")) : holds("no test or check was weakened");
 }
 
 async function criteriaHaveEvidence(run: Run, stage: Stage): Promise<ConditionResult> {

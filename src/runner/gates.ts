@@ -8,8 +8,8 @@ import { counted } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
 import { broadSelectorOf, selectorOf } from "../tree/patterns.ts";
 import { editedSubmodules } from "../tree/submodules.ts";
-import { findingsOf } from "./checks.ts";
 import type { Run } from "./context.ts";
+import { findingsOf } from "./findings.ts";
 import { unsettledConflicts } from "./forest/conflicts.ts";
 import { backgroundOf, shown, sourcesFor } from "./gate-background.ts";
 import { boundaryIn } from "./impact.ts";
@@ -28,7 +28,7 @@ export function concernsOf(run: Run, gate?: Stage): string[] {
   const risky = files.latest.changed.filter((path) => isRisky.some((test) => test(path)));
   return [
     ...(risky.length > 0 ? [`It changes ${counted(risky.length, "risky file")}: ${listOf(risky, 50)}`] : []),
-    ...findingsOf(run).map((finding) => `Integrity: ${finding}`),
+    ...findingsOf(run).flatMap(({ message, clearedBy }) => (clearedBy === undefined ? `Integrity: ${message}` : [])),
     ...unproven.map(({ text }) => `Nothing proves the criterion "${plain(text, 300)}" on these files`),
     ...unsettledConflicts(run),
     ...editedSubmodules(repo.worktree.root).map((path) => `The changes inside the submodule ${path} are not delivered`),

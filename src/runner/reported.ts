@@ -6,15 +6,17 @@ import { query } from "../facts/query.ts";
 import { addFact, MAX_CLAIM, validateFact } from "../facts/record.ts";
 import type { Judged } from "../facts/state.ts";
 import { type FactStore, openFactStore } from "../facts/store.ts";
-import { has, type Stage } from "../tasks/contract.ts";
+import { AUDITOR, has, type Stage } from "../tasks/contract.ts";
 import { type AttemptResult, REFUSED, type StageFault } from "../tasks/events.ts";
 import { subjectOf, unaudited } from "../tasks/proofs.ts";
 import type { Criterion } from "../tasks/request.ts";
+import type { Task } from "../tasks/task.ts";
 import { messageOf } from "../text/errors.ts";
 import { listOf, quote } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
 import { type Audit, readReport } from "../workflow/report.ts";
 import type { Run } from "./context.ts";
+import { findingsOf } from "./findings.ts";
 
 export type Reported = Pick<AttemptResult, "report" | "fault" | "facts">;
 
@@ -22,15 +24,25 @@ export type Reported = Pick<AttemptResult, "report" | "fault" | "facts">;
 export interface Docket {
   readonly criteria: readonly Criterion[];
   readonly facts: readonly Judged[];
+  /** The findings that it may clear. */
+  readonly expectations: readonly { readonly id: string; readonly message: string }[];
 }
 
-export async function docketOf({ task, repo, files }: Run, stage: Stage): Promise<Docket> {
+const MAX_EXPECTATIONS = 100;
+
+export async function docketOf(run: Run, stage: Stage): Promise<Docket> {
+  const { task, repo, files } = run;
+  const findings = stage.role === AUDITOR && task.request.criteria.length > 0 ? findingsOf(run) : [];
   const factStore = openFactStore(repo, { mayRun: true });
   const subjects = stage.exit.flatMap((condition) => (condition.kind === "fact" ? condition.subject : []));
   const answers = await Promise.all(subjects.map((subject) => query(factStore, subject)));
   return {
     criteria: has(stage, "criteria") ? unaudited(task, files.latest.tree) : [],
     facts: answers.flatMap(({ fact }) => (fact && fact.state !== "verified" ? fact : [])),
+    expectations: findings
+      .filter(({ kind }) => kind === "expectation")
+      .slice(0, MAX_EXPECTATIONS)
+      .map(({ message }, index) => ({ id: `e${index + 1}`, message })),
   };
 }
 
@@ -48,7 +60,10 @@ export async function takeReport(
 
   const { audit } = read;
   const { failure, facts: drafts = [], cost, tokens, criteria, ...rest } = read.report;
-  const kept = { report: { ...rest, criteria: audit?.criteria } };
+  const cleared = audit?.cleared.length ? clearancesIn(audit, docket, run.task) : undefined;
+  if (typeof cleared === "string") return { facts: [], fault: flawed(cleared) };
+
+  const kept = { report: { ...rest, criteria: audit?.criteria, ...(stage.role === AUDITOR && { cleared }) } };
   const factStore = openFactStore(run.repo, { mayRun: true });
   const facts: Fact[] = [];
   try {
@@ -64,6 +79,17 @@ export async function takeReport(
       ? { ...failure, cause: `the agent reports: ${failure.cause}` }
       : audit && refusalIn(audit, docket, stage),
   };
+}
+
+/** With the words of each finding in the place of its id. A text says what is wrong with them. */
+function clearancesIn({ cleared }: Audit, { expectations }: Docket, { request }: Task) {
+  const wordsOf = (id: string) => expectations.find((each) => each.id === id)?.message;
+  const stray = cleared.find(
+    ({ id, criterion }) => wordsOf(id) === undefined || !request.criteria.some((each) => each.id === criterion),
+  );
+  if (stray)
+    return `clears ${quote(stray.id)} by the criterion ${quote(stray.criterion)}, and one of those does not exist`;
+  return cleared.map(({ id, criterion }) => ({ finding: wordsOf(id), criterion }));
 }
 
 /** The task claims each criterion, and the auditor validates that. The commit keeps the fact off other branches. */

@@ -12,11 +12,11 @@ import type { Step } from "../workflow/next.ts";
 import { constraintsIn } from "../workflow/report.ts";
 import { git } from "../workspace/git.ts";
 import { makeAttempt, recoverAttempt } from "./attempt.ts";
-import { findingsOf } from "./checks.ts";
 import { commitWork } from "./commit.ts";
 import { judgeConditions } from "./conditions.ts";
 import { catchUp, conclude, concludeWith, type Run, record } from "./context.ts";
 import { proveFeature, surveyMarks } from "./features.ts";
+import { describeFinding, findingsOf } from "./findings.ts";
 import { marksLeft } from "./forest/conflicts.ts";
 import { IN_THE_WAY } from "./forest/integration.ts";
 import { beginMerge, endMerge } from "./forest/merge.ts";
@@ -186,7 +186,7 @@ async function deliver(run: Run, last: Stage): Promise<void> {
     tree,
     files: changed,
     leftOut: files.latest.leftOut.slice(0, 200),
-    findings: findingsOf(run),
+    findings: findingsOf(run).map(describeFinding),
   };
   const { commit } = commitWork(run, { ...task, delivery, troubles: [] }, "the delivery");
   // A branch can be checked out in only one worktree, and this one is now the user's.

@@ -7,6 +7,8 @@ import { orUndefined } from "../text/errors.ts";
 import { redact } from "../text/secrets.ts";
 import { statOf } from "../workspace/files.ts";
 import { readBlobs } from "../workspace/git-blobs.ts";
+import { gitSettings } from "../workspace/git-settings.ts";
+import { blobHash } from "./hash.ts";
 import { isPlainFile } from "./kinds.ts";
 import type { Repo } from "./repo.ts";
 
@@ -23,6 +25,7 @@ export const MAX_TEXT_BYTES = 2 * 1024 * 1024;
 
 const KEPT_FOLDER = "saved";
 const MAX_KEPT_AT_ONCE = 1000;
+const MAX_KEPT_BYTES = 16 * 1024 * 1024;
 const MAX_KEPT = 2000;
 
 export function filesOnDisk(root: string): ProjectFiles {
@@ -36,14 +39,28 @@ export function filesOnDisk(root: string): ProjectFiles {
   };
 }
 
-/** Keeps the redacted text of uncommitted files, which git will not have when it is wanted. */
+/** Keeps uncommitted files, which git will not have when they are wanted. Of one with a secret, only the redacted text. */
 export function keepTexts({ evidenceStore, worktree }: Repo, files: readonly Hashed[]): void {
-  const disk = filesOnDisk(worktree.root);
+  let room = MAX_KEPT_BYTES;
   for (const [path, hash] of files.filter(([, each]) => isPlainFile(each)).slice(0, MAX_KEPT_AT_ONCE)) {
-    const text = disk.read(path);
-    if (text !== undefined) evidenceStore.write(`${KEPT_FOLDER}/${hash}`, redact(text));
+    const file = join(worktree.root, path);
+    const size = statOf(file)?.size ?? 0;
+    const bytes = size > MAX_TEXT_BYTES ? Buffer.alloc(0) : size <= room && orUndefined(() => readFileSync(file));
+    if (!bytes) continue;
+
+    const text = decode(bytes);
+    const safe = redact(text);
+    evidenceStore.write(`${KEPT_FOLDER}/${hash}`, safe === text ? bytes : safe);
+    room -= bytes.length;
   }
   if (files.length > 0) evidenceStore.remove(...evidenceStore.latest(KEPT_FOLDER).slice(MAX_KEPT));
+}
+
+/** The very bytes that had this hash, if they were kept. */
+export function keptBytes({ evidenceStore, worktree, deadline }: Repo, hash: string): Buffer | undefined {
+  const bytes = evidenceStore.read(`${KEPT_FOLDER}/${hash}`);
+  const id = bytes && blobHash(gitSettings(worktree, deadline).objectFormat, bytes.length).update(bytes).digest("hex");
+  return id === hash.slice(1) ? bytes : undefined;
 }
 
 /** The redacted text of each, from git or from what was kept. Undefined where it cannot be had. */

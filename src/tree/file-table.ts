@@ -41,6 +41,10 @@ export class FileTable {
     return Boolean(this.bytes[index * ROW_BYTES + STAMP_BYTES]);
   }
 
+  isOfKind(index: number, kind: string): boolean {
+    return this.bytes[index * ROW_BYTES + STAMP_BYTES] === kind.charCodeAt(0);
+  }
+
   /** Empty for a file that is not there. */
   hashAt(index: number): string {
     if (!this.has(index)) return "";

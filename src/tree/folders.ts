@@ -2,6 +2,7 @@
 import { type Dirent, lstatSync, readdirSync, type Stats, statfsSync } from "node:fs";
 import { oneWayDigest } from "../basis/digest.ts";
 import { orUndefined } from "../text/errors.ts";
+import { statOf } from "../workspace/files.ts";
 import { isSettled } from "../workspace/stamps.ts";
 
 export interface Folder {
@@ -74,6 +75,15 @@ export function folderReader(root: string): FolderReader {
 
 export function entriesIn(folder: string): Dirent[] {
   return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+}
+
+export function isCheckout(folder: string): boolean {
+  return statOf(`${folder}/${REPOSITORY}`) !== undefined;
+}
+
+/** Of Python or conda. */
+export function isEnvironment(folder: string): boolean {
+  return ["pyvenv.cfg", "conda-meta"].some((name) => statOf(`${folder}/${name}`));
 }
 
 function markOf(entry: Dirent): string {

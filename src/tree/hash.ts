@@ -1,6 +1,6 @@
 /** A file's hash is a letter for its kind, and then the id that git would give its bytes as they are on the disk. */
 
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { oneWayDigest } from "../basis/digest.ts";
 import { OutOfTime } from "../workspace/process.ts";
@@ -19,22 +19,25 @@ const TICK_MS = 25;
 
 const chunk = Buffer.allocUnsafe(256 * 1024);
 
+export function blobHash(algorithm: string, size: number): Hash {
+  return createHash(algorithm).update(`blob ${size}\0`);
+}
+
 /** For one scan. It throws when time runs out. */
 export function hasher(
   algorithm: string,
   deadline: number,
 ): (file: string | Buffer, stats: Stats, isTracked: boolean) => string {
-  const start = (size: number) => createHash(algorithm).update(`blob ${size}\0`);
   const trackedLimit = isHurried(deadline) ? MAX_DATA_BYTES : MAX_TRACKED_DATA_BYTES;
   let dataBytes = 0;
 
   function hashLink(file: string | Buffer): string {
     const target = readlinkSync(file, "buffer");
-    return KINDS.link + start(target.length).update(target).digest("hex");
+    return KINDS.link + blobHash(algorithm, target.length).update(target).digest("hex");
   }
 
   function hashFile(file: string | Buffer, { size, mode }: Stats): string {
-    const hash = start(size);
+    const hash = blobHash(algorithm, size);
     const descriptor = openSync(file, "r");
     try {
       for (let read = readSync(descriptor, chunk); read > 0; read = readSync(descriptor, chunk)) {

@@ -10,6 +10,8 @@ export interface Repo {
   readonly config: InForce;
   /** Whether `config.sandbox` is one that the host has lent. */
   readonly isSandboxLent?: true;
+  /** Whether this process has the variables and the `PATH` of a shell in which someone asks about the checks. */
+  readonly isInShell?: true;
   readonly home: string;
   /** Looking at files and git throws after this time. */
   readonly deadline: number;

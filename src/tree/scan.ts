@@ -8,6 +8,7 @@ import { type FileList, trackingAt } from "./file-list.ts";
 import { FileTable } from "./file-table.ts";
 import type { Tracking } from "./git-files.ts";
 import { DATA_BYTES, hasher } from "./hash.ts";
+import { KINDS } from "./kinds.ts";
 import { listAnew } from "./list-anew.ts";
 import { updatedList } from "./list-update.ts";
 import { storeListing } from "./listings.ts";
@@ -25,6 +26,7 @@ export interface Scan {
   /** Every file that is there, in order of path. In a large worktree it takes time to make. */
   listing(): Listing;
   some(test: (path: string) => boolean): boolean;
+  links(): string[];
   /** Empty for a file that is not there. */
   hashOf(path: string): string;
   /** When it was last touched, by the file system's own clock. Undefined for a file that is not there. */
@@ -197,6 +199,7 @@ function scanOf(tree: Tree, files: FileList, table: FileTable, startedAt: number
       return listing;
     },
     some: (test) => paths.some((path, index) => table.has(index) && test(path)),
+    links: () => paths.filter((_, index) => table.isOfKind(index, KINDS.link)),
     hashOf: (path) => table.hashAt(indexAmong(paths, path)),
     timeOf: (path) => table.timeAt(indexAmong(paths, path)) || undefined,
     times: () => new Float64Array(paths.length).map((_, index) => table.timeAt(index)),

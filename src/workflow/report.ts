@@ -36,6 +36,7 @@ const audit = z.looseObject({
       z.object({ id: z.string(), met: z.boolean(), evidence: references.default([]), note: z.string().optional() }),
     )
     .default([]),
+  cleared: z.array(z.object({ id: z.string(), criterion: z.string() })).default([]),
   confirmed: z.array(z.string()).default([]),
 });
 

@@ -8,13 +8,15 @@ import { judge } from "../../evidence/checks/standing.ts";
 import { uncommittedBehind } from "../../evidence/checks/uncommitted.ts";
 import { findingsFor } from "../../evidence/findings/findings.ts";
 import { prove, type TestProof } from "../../evidence/findings/prove.ts";
+import { type Trying, tryDoubts } from "../../evidence/findings/try.ts";
 import { startFor } from "../../evidence/stop/start.ts";
+import { TRIALS } from "../../evidence/text.ts";
 import { agentOf } from "../../hosts/agent-shell.ts";
 import { repoOf } from "../../session/open-repo.ts";
 import { listOf } from "../../text/plain.ts";
 import { matcherOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { scan } from "../../tree/scan.ts";
+import { latestScan, scan } from "../../tree/scan.ts";
 import { interruption, invocation } from "../terminal/invocation.ts";
 import { currentWorktree, type Report } from "../terminal/report.ts";
 import { CheckOutput } from "./output.ts";
@@ -32,7 +34,7 @@ export interface CheckOptions {
 }
 
 export async function check(names: readonly string[], options: CheckOptions): Promise<Report> {
-  const repo = repoOf(currentWorktree());
+  const repo: Repo = { ...repoOf(currentWorktree()), isInShell: true };
   const { config, worktree } = repo;
   if (config.problem && !options.json) throw new Error(config.problem);
   if (!options.status && process.env[RUNNING_VARIABLE] === worktree.root)
@@ -59,6 +61,11 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
     ? await runRelatedOf(repo, wanted, start, running)
     : await runAll(repo, options.status ? [] : wanted, startedAt, running);
 
+  if (!options.status && !options.related) {
+    const onTrial: Trying["onTrial"] = ({ name }, kind) => output.say(`${name}: trying ${TRIALS[kind]}, in a copy`);
+    await tryDoubts(repo, start, latestScan(repo), wanted, { signal, onTrial });
+  }
+
   let proofs: TestProof[] | undefined;
   if (options.prove && start.commit !== undefined && !signal.aborted) {
     const runnable = wanted.filter(({ doubt }) => !doubt);
@@ -69,7 +76,7 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
   }
   output.finish();
 
-  const present = scan(repo);
+  const present = ran.size > 0 || options.prove ? scan(repo) : latestScan(repo);
   const judged = judge(repo, present);
   const findingsOf = findingsFor(repo, present, judged, start);
   const inBackground = runningInBackground(repo).map(({ check }) => check);

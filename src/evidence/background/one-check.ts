@@ -10,12 +10,16 @@ import { isAnyCheckRunning } from "../checks/lock.ts";
 import type { Receipt, Runner } from "../checks/receipt.ts";
 import { runCheck } from "../checks/run.ts";
 import { judge } from "../checks/standing.ts";
+import { tryDoubts } from "../findings/try.ts";
+import { startFor } from "../stop/start.ts";
+import type { SessionName } from "../stop/work.ts";
 import { runOtherTests } from "./behind-build.ts";
 import { BACKGROUND_VARIABLE } from "./control.ts";
 import { editOfInputs } from "./watch.ts";
 import { followWrites, type WriteFollower } from "./writes.ts";
 
 const POLL_MS = 100;
+const LOWER_MS = 500;
 
 /** Why a check was ended early. */
 type Cut = "edited" | "too long" | "unwanted";
@@ -38,21 +42,34 @@ interface Asked {
   readonly by: Runner;
   /** Another caller's run that has ended since then will do. */
   readonly askedAt: number;
+  /** Those that wait for it. Each has a start of its own, with which a pass is compared. */
+  readonly sessions: readonly SessionName[];
 }
 
 /** Runs a check once no other is running, whole unless it builds. */
 export async function runUntilCut(repo: Repo, check: NamedCheck, terms: Terms & Asked): Promise<EndedCheck> {
   const ended = await untilCut(repo, check, terms, async (present, signal): Promise<EndedCheck> => {
     const { status, receipt } = judge(repo, present).standingOf(check);
-    if (status === "passed") return { receipt };
-
     const onStart = () => void setImmediate(lowerChildSessions);
+    const withTrials = async (passed: EndedCheck, files: Scan): Promise<EndedCheck> => {
+      const lowering = setInterval(lowerChildSessions, LOWER_MS);
+      try {
+        for (const session of terms.sessions)
+          await tryDoubts(repo, startFor(repo, undefined, session), files, [check], { signal });
+      } finally {
+        clearInterval(lowering);
+      }
+      return { ...passed, cut: signal.reason };
+    };
+    if (status === "passed") return withTrials({ receipt }, present);
+
     const running = { by: terms.by, signal, onStart };
     const ran = isBuild(repo, check)
       ? await runOtherTests(repo, check, running, present)
       : await runCheck(repo, check, terms.askedAt, running, present);
     const isCut = !ran || ran.receipt.outcome === "interrupted";
-    return { receipt: ran?.receipt, cut: isCut ? signal.reason : undefined, before: present.tree };
+    const result = { receipt: ran?.receipt, cut: isCut ? signal.reason : undefined, before: present.tree };
+    return ran?.receipt.outcome === "passed" ? withTrials(result, ran.after) : result;
   });
   if (typeof ended !== "string") return ended;
   return ended === "too long" ? {} : { cut: "unwanted" };

@@ -9,6 +9,7 @@ import { definitionOf, type Extent, type Receipt, receiptsOf } from "../checks/r
 import { judge } from "../checks/standing.ts";
 import { type Finding, findingsFor } from "../findings/findings.ts";
 import { startFor } from "../stop/start.ts";
+import { noteTold, notYetTold } from "../stop/told.ts";
 import { type SessionName, workOf } from "../stop/work.ts";
 import { changeState } from "./control.ts";
 import { type LateResult, type Listener, listenerIn, readState } from "./state.ts";
@@ -47,7 +48,8 @@ export function resultFor(
 function findingsOn(repo: Repo, check: NamedCheck, name: SessionName): readonly Finding[] {
   const present = latestScan(repo);
   const judged = judge(repo, present);
-  return findingsFor(repo, present, judged, startFor(repo, undefined, name))(judged.standingOf(check));
+  const findingsOf = findingsFor(repo, present, judged, startFor(repo, undefined, name));
+  return notYetTold(repo, name, findingsOf(judged.standingOf(check)));
 }
 
 /** Who can be told now, and what else each is being shown. */
@@ -90,6 +92,11 @@ export function takeResults(repo: Repo, name: SessionName, audience: Audience): 
     });
   });
 
+  noteTold(
+    repo,
+    name,
+    forPerson.flatMap(({ findings }) => findings),
+  );
   return {
     note: forAgent.length > 0 ? lateFailures(forAgent) : undefined,
     tell: forPerson.map(lateLine).join("\n") || undefined,

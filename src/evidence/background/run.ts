@@ -92,7 +92,8 @@ async function work(own: BackgroundProcess, job: Job): Promise<boolean> {
 
   const check = backgroundCheck(repo, job.check);
   const by = { kind: "background", host, session } as const;
-  const ended = check ? await runUntilCut(repo, check, { ...terms, by, askedAt }) : {};
+  const sessions = job.state.sessions.filter(wantsIt);
+  const ended = check ? await runUntilCut(repo, check, { ...terms, by, askedAt, sessions }) : {};
   if (ended.cut !== "unwanted") settle(repo, own.id, job, ended);
   return check !== undefined && ended.cut === undefined && needsTracing(repo, check);
 }

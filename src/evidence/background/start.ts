@@ -10,7 +10,9 @@ import { nameOfProcess } from "../../workspace/processes.ts";
 import { storeFolder } from "../../workspace/repository.ts";
 import { isBuild } from "../checks/built.ts";
 import { isOpen, type Judge, judge } from "../checks/standing.ts";
+import { openDoubts } from "../findings/findings.ts";
 import { runsAtStart } from "../stop/earlier.ts";
+import { startFor } from "../stop/start.ts";
 import { type SessionName, workOf } from "../stop/work.ts";
 import { builtSuites } from "./behind-build.ts";
 import { BACKGROUND_VARIABLE, changeState, liveRun, makeWay } from "./control.ts";
@@ -67,9 +69,12 @@ function startOrJoin(repo: Repo, request: BackgroundRequest): boolean {
   const present = latestScan(repo);
   const judged = judge(repo, present);
   const asked = request.checks.flatMap(({ name }) => backgroundCheck(repo, name) ?? []);
+  const awaitsTrial = (check: NamedCheck) =>
+    judged.standingOf(check).status === "passed" &&
+    openDoubts(repo, present, judged, startFor(repo, undefined, request), [check]).length > 0;
   const left = (before?.checks ?? [])
     .flatMap((name) => backgroundCheck(repo, name) ?? [])
-    .filter((check) => isOpen(judged.standingOf(check)))
+    .filter((check) => isOpen(judged.standingOf(check)) || awaitsTrial(check))
     // What the run gave way to may have removed what was built.
     .filter((check) => !isBuild(repo, check) || (before?.askedAt !== undefined && liveRun(evidenceStore)));
   const checks = [...new Set([...asked, ...left].map(({ name }) => name))];
@@ -112,7 +117,12 @@ function earlierRuns(repo: Repo, name: SessionName, judged: Judge, check: NamedC
   const { turn, start } = workOf(repo.evidenceStore, name);
   if (!turn) return [];
 
-  const starts = { session: name.session, turn: turn.tree, work: () => start?.tree ?? turn.tree };
+  const starts = {
+    session: name.session,
+    turn: turn.tree,
+    turnAt: turn.startedAt,
+    work: () => start?.tree ?? turn.tree,
+  };
   return runsAtStart(judged, check, starts).map(({ id }) => id);
 }
 

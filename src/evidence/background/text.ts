@@ -45,7 +45,7 @@ export function lateLine(late: Late): string {
   if (receipt.outcome === "passed" && receipt.disturbed.length > 0)
     return `${opening} gave no proof, as ${listOf(receipt.disturbed)} changed while it ran. If the check writes that, have git ignore it, or run \`holdstrue check\` once.`;
   if (receipt.outcome === "passed")
-    return `${opening} passed with findings: ${plain(findings[0]?.message ?? "", 200)}${findings.length > 1 ? ` \`holdstrue check --status\` lists ${findings.length - 1} more.` : ""}`;
+    return `${opening} passed with findings: ${plain(findings[0]?.message ?? "", 600)}${findings.length > 1 ? ` \`holdstrue check --status\` lists ${findings.length - 1} more.` : ""}`;
 
   const state = describe(lookOf(late).standing);
   return `${opening} ${receipt.outcome === "blocked" ? "was " : ""}${state}.${sinceThen([late])}`;

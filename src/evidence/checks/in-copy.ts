@@ -5,6 +5,7 @@ import { plain } from "../../text/plain.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { leaveCopy, makeCopy, type WantedState } from "../../tree/scratch/copy.ts";
 import { Unfaithful } from "../../tree/scratch/plan.ts";
+import { OutOfTime } from "../../workspace/process.ts";
 import type { Case } from "../reports/read.ts";
 import { obstacleIn } from "./diagnosis.ts";
 import { lockCheck } from "./lock.ts";
@@ -23,6 +24,8 @@ export interface Trial {
   readonly log: string;
   /** Why it says nothing. */
   readonly obstacle?: string;
+  /** Set if it only lacked time, so that another try may say more. */
+  readonly wasCut?: boolean;
 }
 
 /** Starts a check or some of its tests. `copy` is the repository with the copy as its worktree. */
@@ -37,7 +40,7 @@ const MAX_CASES = 200_000;
 
 /** With none of the project's files. A check that does the same there runs other code than the copy's, as in a container. */
 export function emptied(state: WantedState): WantedState {
-  return { ...state, earlier: state.present.files.paths.map((path) => [path, ""]) };
+  return { ...state, rewritten: undefined, earlier: state.present.files.paths.map((path) => [path, ""]) };
 }
 
 /** Gives `work` the copy for as long as it takes. */
@@ -58,20 +61,23 @@ async function runInCopy(
   execution: Execution,
   start: Starter = (copy, how) => execute(repo, copy.worktree.root, check, how),
 ): Promise<Trial> {
-  const nothing = (obstacle: string): Trial => ({
+  const { signal } = execution;
+  const nothing = (obstacle: string, wasCut = signal.aborted): Trial => ({
     passed: false,
     cases: [],
     count: 0,
     named: false,
     log: "",
-    obstacle,
+    obstacle: plain(obstacle, 200),
+    wasCut,
   });
-  if (execution.signal.aborted) return nothing("it was interrupted");
+  if (signal.aborted) return nothing("it was interrupted");
 
-  const copy = await makeCopy(repo, state, execution.signal).catch((error: unknown) =>
-    plain(error instanceof Unfaithful ? error.message : `no copy could be made: ${messageOf(error)}`, 200),
-  );
-  if (typeof copy === "string") return nothing(copy);
+  const copy = await makeCopy(repo, state, signal).catch((error: unknown) => {
+    if (error instanceof OutOfTime) return nothing(error.message, true);
+    return nothing(error instanceof Unfaithful ? error.message : `no copy could be made: ${messageOf(error)}`);
+  });
+  if ("cases" in copy) return copy;
 
   const printed: Case[] = [];
   const reported: Case[] = [];
@@ -95,5 +101,6 @@ async function runInCopy(
     log: atHome(ending.log),
     named: counts !== undefined && counts.failed > 0 && counts.failing.length >= counts.failed,
     obstacle: cutShort ?? (passed ? undefined : obstacleIn(ending.exitCode, ending.log, counts)),
+    wasCut: ending.outcome === "interrupted",
   };
 }

@@ -5,6 +5,7 @@ import type { Check } from "../../config/config.ts";
 import type { EvidenceStore } from "../../store/evidence-store.ts";
 import type { PartResult } from "../related/picks.ts";
 import type { Tests } from "../reports/read.ts";
+import type { Used } from "../used/used.ts";
 import type { RunWrites } from "./outputs.ts";
 
 /** Who ran a check. */
@@ -55,6 +56,8 @@ export interface Receipt extends RunWrites {
   /** The files as the run left them. */
   readonly tree: Tree;
   readonly behind: readonly string[];
+  /** The latest time before the run at which an ignored file or a package that it used had changed. */
+  readonly usedChangedAt?: number;
 }
 
 const KEPT = 40;
@@ -69,6 +72,8 @@ export type Extent = "receipts" | "parts";
 
 const folderOf = (check: string, extent: Extent) => `${extent}/${digest(check)}`;
 
+export const usedFile = (id: string) => `${id}.used`;
+
 let count = 0;
 
 const TIME_DIGITS = 15;
@@ -81,12 +86,14 @@ export function newReceiptId(evidenceStore: EvidenceStore, check: string, extent
 }
 
 /** Returns whether it could be kept. */
-export function saveReceipt(evidenceStore: EvidenceStore, receipt: Receipt, log: string): boolean {
+export function saveReceipt(evidenceStore: EvidenceStore, receipt: Receipt, log: string, used: Used): boolean {
+  if (!evidenceStore.writeRecord(usedFile(receipt.id), used)) return false;
+
   evidenceStore.write(`${receipt.id}.log`, log);
   const saved = evidenceStore.writeRecord(`${receipt.id}.json`, receipt);
 
   const old = idsOf(evidenceStore, receipt.check, receipt.part ? "parts" : "receipts").slice(KEPT);
-  evidenceStore.remove(...old.flatMap((id) => [`${id}.json`, `${id}.log`]));
+  evidenceStore.remove(...old.flatMap((id) => [`${id}.json`, `${id}.log`, usedFile(id)]));
   return saved;
 }
 

@@ -9,6 +9,8 @@ import { gitOf } from "../../workspace/git-queries.ts";
 import type { PartResult } from "../related/picks.ts";
 import { isCutShort } from "../reports/endings.ts";
 import type { Tests } from "../reports/read.ts";
+import { markRecorded } from "../used/changes.ts";
+import { noteUsed, type Used } from "../used/used.ts";
 import { besidesInputs } from "./behind.ts";
 import { remadeOutput } from "./built.ts";
 import { safe } from "./capture.ts";
@@ -22,6 +24,7 @@ import {
   type Runner,
   receiptsOf,
   saveReceipt,
+  usedFile,
 } from "./receipt.ts";
 import { readReports } from "./report-files.ts";
 
@@ -63,6 +66,13 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
   const behind = besidesInputs(repo, check);
   const covers = coveredBy(coverageOf(check, behind));
 
+  const { used, changedAt, doubtful } = noteUsed(repo, check, present, {
+    startedAt: runStart.startedAt,
+    isPart: part !== undefined,
+    alone,
+    earlier: previous && evidenceStore.readRecord<Used>(usedFile(previous.id), 1),
+  });
+
   const report = ending.outcome || part ? {} : readReports(worktree.root, check, runStart.startedAt);
   const shortLog = fromRoot(worktree.root, log);
   const counts = report.tests ?? ending.tests;
@@ -95,13 +105,16 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
     branch: gitOf(worktree, repo.deadline).head().branch,
     tree: present.tree,
     behind,
-    disturbed: writes.disturbed.filter(covers).slice(0, MAX_PATHS),
-    suspected: writes.suspected.filter(covers).slice(0, MAX_PATHS),
+    usedChangedAt: changedAt,
+    disturbed: [...doubtful, ...writes.disturbed.filter(covers)].slice(0, MAX_PATHS),
+    suspected: [...doubtful, ...writes.suspected.filter(covers)].slice(0, MAX_PATHS),
     created: writes.created?.slice(0, MAX_PATHS),
     rewritten: writes.rewritten.filter(covers).slice(0, MAX_PATHS),
   };
-  if (!saveReceipt(evidenceStore, receipt, log))
+  if (!saveReceipt(evidenceStore, receipt, log, used))
     throw new Error(`The receipt could not be kept. Make ${evidenceStore.folders[0]} writable, or free some space.`);
+
+  markRecorded(present, receipt);
   return receipt;
 }
 

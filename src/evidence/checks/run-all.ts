@@ -70,8 +70,8 @@ export async function runAll(
   }
 
   for (const check of ran.size > 0 ? passed : []) {
-    const { status, changed } = standingOf(check);
-    if (status === "stale" && areOutputs(repo, changed)) await run(check);
+    const { status, because, changed } = standingOf(check);
+    if (status === "stale" && (because === "used" || areOutputs(repo, changed))) await run(check);
   }
   return ran;
 }

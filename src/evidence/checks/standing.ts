@@ -8,6 +8,7 @@ import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { isAmong, overlaps, type TestPick } from "../related/picks.ts";
+import { usedChanges } from "../used/changes.ts";
 import { failuresIn } from "./diagnosis.ts";
 import { byproducts } from "./outputs.ts";
 import { partialSince } from "./partial.ts";
@@ -20,10 +21,10 @@ export interface Standing {
   readonly check: NamedCheck;
   readonly status: Status;
   /** Why it is stale or unknown, where that is not simply that files have changed. */
-  readonly because?: "disturbed" | "redefined" | "uncovered";
+  readonly because?: "disturbed" | "redefined" | "uncovered" | "used";
   /** The receipt that decides, which for a failure may be a part's. For a stale check, the latest. */
   readonly receipt?: Receipt;
-  /** The files that make it stale. */
+  /** The files that make it stale, or the programs and variables. */
   readonly changed: readonly string[];
   /** Why the agent's latest run was partial, if that came after the latest receipt. */
   readonly partial?: string;
@@ -35,8 +36,8 @@ export interface Judge {
   standingOf(check: NamedCheck): Standing;
   /** A check's receipts under its present definition, the latest first. */
   receiptsOf(check: NamedCheck): readonly Receipt[];
-  /** The latest receipt that says how a check did on a tree. */
-  receiptOn(check: NamedCheck, tree: Tree): Receipt | undefined;
+  /** The latest receipt that says how a check did on a tree. For the present's own, all else that it used must hold too. */
+  receiptOn(check: NamedCheck, tree: Tree, isWanted?: (receipt: Receipt) => boolean): Receipt | undefined;
   /** The runs of some of a check's tests under its present definition, on any files, the latest first. */
   partsOf(check: NamedCheck): readonly Receipt[];
   /** Those of them that say how their tests did on a tree. */
@@ -52,6 +53,7 @@ export interface Judge {
 /** Compares receipts with the present. It reads each receipt once, so a new run needs a new judge. */
 export function judge(repo: Repo, present: Scan): Judge {
   const isByproduct = byproducts(repo, present);
+  const usedSince = usedChanges(repo, present);
   const everyReceipt = memo((name: string) => receiptsOf(repo.evidenceStore, name));
   const everyPart = memo((name: string) => receiptsOf(repo.evidenceStore, name, "parts"));
   const asDefined = (check: NamedCheck, receipts: readonly Receipt[]) => {
@@ -72,8 +74,10 @@ export function judge(repo: Repo, present: Scan): Judge {
   const holds = (check: NamedCheck, receipt: Receipt, tree: Tree) =>
     hasVerdict(receipt) &&
     receipt.disturbed.length === 0 &&
-    compareFor(check, receipt.behind, receipt.tree, tree).status === "current";
-  const receiptOn: Judge["receiptOn"] = (check, tree) => ownReceipts(check).find((each) => holds(check, each, tree));
+    compareFor(check, receipt.behind, receipt.tree, tree).status === "current" &&
+    (tree !== present.tree || usedSince(check, receipt).length === 0);
+  const receiptOn: Judge["receiptOn"] = (check, tree, isWanted = () => true) =>
+    ownReceipts(check).find((each) => isWanted(each) && holds(check, each, tree));
   const partsOn: Judge["partsOn"] = (check, tree) => partsOf(check).filter((each) => holds(check, each, tree));
 
   const failingAlone = memo((check: NamedCheck) =>
@@ -119,6 +123,10 @@ export function judge(repo: Repo, present: Scan): Judge {
     // A receipt whose files are no longer known proves nothing, and a new run mends that.
     if (freshness.status === "unknown") return { check, status: "stale", receipt, changed: [], partial };
     if (freshness.status === "stale") return { check, status: "stale", receipt, changed: freshness.files, partial };
+    if (receipt.disturbed.length === 0) {
+      const changed = usedSince(check, receipt).map(({ name }) => name);
+      return { check, status: "stale", because: "used", receipt, changed, partial };
+    }
     return { check, status: "stale", because: "disturbed", receipt, changed: receipt.disturbed, partial };
   }
 

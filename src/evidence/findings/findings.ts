@@ -1,60 +1,67 @@
 import { digest } from "../../basis/digest.ts";
 import type { Tree } from "../../basis/tree.ts";
 import { type Check, CONFIG_FILE } from "../../config/config.ts";
-import { messageOf } from "../../text/errors.ts";
+import type { NamedCheck } from "../../config/trust.ts";
+import { messageOf, orUndefined } from "../../text/errors.ts";
 import { counted } from "../../text/numbers.ts";
 import { listOf, plain, quote } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
-import { coveredBy } from "../../tree/coverage.ts";
-import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { definitionOf } from "../checks/receipt.ts";
-import { runsTests } from "../checks/runs-tests.ts";
 import type { Judge, Standing } from "../checks/standing.ts";
 import { editsBehind } from "../project/behind.ts";
 import type { Start } from "../stop/start.ts";
-import { isTestPath, mayDeclareTests } from "../test-source/paths.ts";
-import { type Weakening, weakenings } from "../test-source/weakenings.ts";
+import { mayDeclareTests, servesTests } from "../test-source/paths.ts";
+import type { Weakening } from "../test-source/weakenings.ts";
 import { type Past, pastOf } from "./past.ts";
+import type { Doubt } from "./trials/doubt.ts";
+import { type DoubtNote, noteOf, settled } from "./trials/trials.ts";
 import { unhookedSince } from "./unhooked.ts";
+import { examineWork, testersOf } from "./work.ts";
 
 /** A reason to think that a check proves less than it did when the work began. */
 export interface Finding {
-  readonly kind: "definition" | "script" | Weakening["kind"] | "count" | "exit" | "unhooked" | "unexamined";
+  readonly kind:
+    | "definition"
+    | "script"
+    | Weakening["kind"]
+    | Doubt["kind"]
+    | "count"
+    | "exit"
+    | "unhooked"
+    | "unexamined";
   readonly message: string;
   readonly file?: string;
 }
 
 /** What comparing the files with the start showed. It is kept until either changes. */
 interface Comparison {
-  readonly version: 1;
+  readonly version: 2;
   readonly key: string;
   readonly startTree: Tree;
   readonly byCheck: readonly (readonly [name: string, findings: readonly Finding[]])[];
-  readonly ofTests: readonly Finding[];
+  readonly doubts: readonly DoubtNote[];
 }
 
+/** With `awaitsTrials`, nothing is said by the text alone of what a trial is about to show. */
+export type FindingsOf = (standing: Standing, awaitsTrials?: boolean) => Finding[];
+
 const FILE = "findings.json";
-const MAX_TEST_FILES = 3000;
 
-/** The findings for each of `standings`. If the files cannot be compared, that is itself a finding. */
-export function findingsFor(repo: Repo, present: Scan, judge: Judge, start: Start): (standing: Standing) => Finding[] {
+/** If the files cannot be compared, that is itself a finding. */
+export function findingsFor(repo: Repo, present: Scan, judge: Judge, start: Start): FindingsOf {
   try {
-    const { startTree, byCheck, ofTests } = comparisonWith(repo, start, present);
+    const { startTree, byCheck, doubts } = comparisonWith(repo, start, present, judge);
     const unhooked = unhookedSince(repo, start);
-    const testers = repo.config.checks.filter((check) => runsTests(check, judge));
-    const owners = testers.length > 0 ? testers : repo.config.checks;
-    const coverage =
-      ofTests.length > 0 ? owners.map((check) => ({ check, covers: coveredBy(coverageOf(check, [])) })) : [];
-    const concerns = (name: string, file: string) => {
-      const covering = coverage.filter(({ covers }) => covers(file));
-      return (covering.length > 0 ? covering : coverage).some(({ check }) => check.name === name);
-    };
 
-    return (standing) => [
+    return (standing, awaitsTrials) => [
       ...(byCheck.find(([name]) => name === standing.check.name)?.[1] ?? []),
-      ...ofTests.filter(({ file = "" }) => concerns(standing.check.name, file)),
+      ...doubts
+        .filter(({ check }) => check === standing.check.name)
+        .flatMap(
+          (note) => settled(repo, judge, standing.check, note, present.tree) ?? (awaitsTrials ? [] : note.byText),
+        ),
       ...ofReceipts(standing, judge, startTree, start.at),
       ...unhooked,
     ];
@@ -64,30 +71,49 @@ export function findingsFor(repo: Repo, present: Scan, judge: Judge, start: Star
   }
 }
 
+/** The doubts of these checks that no trial has settled on the present files. */
+export function openDoubts(repo: Repo, present: Scan, judge: Judge, start: Start, checks: readonly NamedCheck[]) {
+  const notes = (checks.length > 0 && orUndefined(() => comparisonWith(repo, start, present, judge).doubts)) || [];
+  return checks.flatMap((check) =>
+    notes.filter((note) => note.check === check.name && !settled(repo, judge, check, note, present.tree)),
+  );
+}
+
 /** What decides how much a check proves, and when it is asked to. */
 export function definitionsOf(checks: readonly Check[]): [name: string, definition: string][] {
   return checks.map((check) => [check.name, `${definitionOf({ ...check, run: redact(check.run) })} ${check.when}`]);
 }
 
-function comparisonWith(repo: Repo, start: Start, present: Scan): Comparison {
+function comparisonWith(repo: Repo, start: Start, present: Scan, judge: Judge): Comparison {
   const { evidenceStore, config } = repo;
-  const key = digest(JSON.stringify([start, present.tree, config.checks, config.key]));
-  const kept = evidenceStore.readRecord<Comparison>(FILE, 1);
+  const testers = testersOf(repo, judge);
+  const key = digest(JSON.stringify([start, present.tree, config.checks, config.key, testers.map(({ name }) => name)]));
+  const kept = evidenceStore.readRecord<Comparison>(FILE, 2);
   if (kept?.key === key) return kept;
 
   const past = pastOf(repo, start, present);
   const redefined = ofDefinitions(repo, start, past);
-  const byCheck = config.checks.map(
-    (check) =>
-      [check.name, [...redefined(check.name), ...(past.changes.length > 0 ? ofScripts(check, past) : [])]] as const,
-  );
+  const behind = config.checks.map((check) => [
+    ...redefined(check.name),
+    ...(past.changes.length > 0 ? ofScripts(check, past) : []),
+  ]);
   const unknownBehind = unknownAmong(past, () => true);
+  const { findings, concerns, doubts } = examineWork(repo, present, past, testers);
+  const ofTests = [
+    ...findings,
+    ...unknownAmong(past, (path) => servesTests(path) || mayDeclareTests(path)).filter(
+      ({ file }) => !unknownBehind.some((each) => each.file === file),
+    ),
+  ];
   const comparison: Comparison = {
-    version: 1,
+    version: 2,
     key,
     startTree: past.tree,
-    byCheck: byCheck.map(([name, findings]) => [name, [...findings, ...unknownBehind]]),
-    ofTests: [...ofTestFiles(past), ...unknownAmong(past, mayDeclareTests)],
+    byCheck: config.checks.map((check, index) => [
+      check.name,
+      [...(behind[index] ?? []), ...unknownBehind, ...ofTests.filter(({ file = "" }) => concerns(check, file))],
+    ]),
+    doubts: doubts.map(noteOf),
   };
   // What could not be had may be there the next time, after a fetch or a `trust`.
   if (past.unknown.size === 0) evidenceStore.writeRecord(FILE, comparison);
@@ -143,38 +169,6 @@ function ofScripts(check: Check, { before, after }: Past): Finding[] {
     const verb = old === undefined ? "added" : fresh === undefined ? "removed" : "edited";
     return { kind: "script", file, message: `${subject} was ${verb}${how}` };
   });
-}
-
-const WEAKENED: Readonly<Record<Weakening["kind"], string>> = {
-  deleted: "was deleted",
-  skipped: "is newly skipped",
-  focused: "is marked to run alone, which skips the others",
-  emptied: "no longer asserts anything",
-};
-
-function ofTestFiles({ changes, before, after, fetch }: Past): Finding[] {
-  const isWanted = (path: string) => mayDeclareTests(path) || isTestPath(path);
-  // A test that has moved is looked for under any name, so every new file that has the same content counts.
-  const gone = new Set(changes.flatMap(([path, old, fresh]) => (fresh === "" && isWanted(path) ? old : [])));
-  const all = changes.filter(([path, , fresh]) => isWanted(path) || gone.has(fresh)).map(([path]) => path);
-  const paths = all.slice(0, MAX_TEST_FILES);
-  fetch(paths);
-
-  const present = new Set(changes.filter(([, , fresh]) => fresh !== "").map(([path]) => path));
-  const texts = paths.map((path) => ({
-    path,
-    before: before.read(path),
-    after: present.has(path) ? after.read(path) : undefined,
-  }));
-  const found = weakenings(texts).map(({ kind, file, test }): Finding => {
-    const subject = test === undefined ? `the test file ${plain(file)}` : `the test ${quote(test)} in ${plain(file)}`;
-    return { kind, file, message: `${subject} ${WEAKENED[kind]}` };
-  });
-
-  const rest = all.length - paths.length;
-  return rest > 0
-    ? [...found, { kind: "unexamined", message: `${counted(rest, "changed test file")} were not read` }]
-    : found;
 }
 
 function ofReceipts({ check, status, receipt }: Standing, judge: Judge, startTree: Tree, startedAt: number): Finding[] {

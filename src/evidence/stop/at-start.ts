@@ -47,11 +47,25 @@ export async function findAges(
   const earlier = pastOf(repo, start, present).changes.map(([path, before]): Hashed => [path, before]);
   await withCopy(repo, signal, async (run) => {
     for (const { check, receipt } of failures) {
-      const age = await ageOf(repo, check, receipt, { present, earlier, commit }, { run, signal, until });
+      const age = await ageOf(
+        repo,
+        check,
+        receipt,
+        { present, earlier, commit },
+        { run, signal, until, startedAt: start.at },
+      );
       ages.push([keyOf(start, receipt), age ?? null]);
     }
   });
   updateWork(repo.evidenceStore, name, { ages: ages.slice(-KEPT) });
+}
+
+interface Enquiry {
+  readonly run: RunInCopy;
+  readonly signal: AbortSignal;
+  readonly until: number;
+  /** When the work began. */
+  readonly startedAt: number;
 }
 
 async function ageOf(
@@ -59,7 +73,7 @@ async function ageOf(
   check: NamedCheck,
   receipt: Receipt,
   state: WantedState,
-  { run, signal, until }: { readonly run: RunInCopy; readonly signal: AbortSignal; readonly until: number },
+  { run, signal, until, startedAt }: Enquiry,
 ): Promise<Look["earlier"]> {
   const { present, earlier } = state;
   const own = failingPicks(repo, check, receipt, present);
@@ -72,8 +86,9 @@ async function ageOf(
   const ageIn = async (each: WantedState, limit: AbortSignal) =>
     ageBy(repo, receipt, await run(check, each, { signal: limit }, isWhole ? undefined : own?.start));
   const age = await ageIn(state, signal);
-  // The copy has today's packages, which this very work may have changed.
-  if (age !== "same" || earlier.some(([path]) => isLockFile(path))) return age === "same" ? undefined : age;
+  // The copy has today's packages and ignored files, which this very work may have changed.
+  const isAsThen = (receipt.usedChangedAt ?? 0) < startedAt && !earlier.some(([path]) => isLockFile(path));
+  if (age !== "same" || !isAsThen) return age === "same" ? undefined : age;
 
   // A run that takes far longer is not the same run.
   const limit = AbortSignal.any([signal, AbortSignal.timeout(2 * receipt.duration + QUICK_MS)]);

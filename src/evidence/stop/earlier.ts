@@ -11,6 +11,7 @@ import type { Look } from "../text.ts";
 export interface Starts {
   readonly session: string;
   readonly turn: Tree;
+  readonly turnAt: number;
   readonly work: () => Tree;
 }
 
@@ -18,10 +19,13 @@ export interface Starts {
  * The runs in which a failure must have been, to be old. One that the turn began with is old, unless this very session
  * is known to have brought it in.
  */
-export function runsAtStart(judged: Judge, check: NamedCheck, { session, turn, work }: Starts): Receipt[] {
+export function runsAtStart(judged: Judge, check: NamedCheck, { session, turn, turnAt, work }: Starts): Receipt[] {
+  // The turn may have changed only what git does not list.
+  const isAsBefore = ({ usedChangedAt = 0 }: Receipt) => usedChangedAt < turnAt;
   const runOn = (tree: Tree) => {
-    const whole = judged.receiptOn(check, tree);
-    return whole && whole.outcome !== "blocked" ? whole : judged.failingPartOn(check, tree);
+    const whole = judged.receiptOn(check, tree, isAsBefore);
+    const run = whole && whole.outcome !== "blocked" ? whole : judged.failingPartOn(check, tree);
+    return run && isAsBefore(run) ? run : undefined;
   };
   if (judged.receiptsOf(check).length + judged.partsOf(check).length === 0) return [];
 

@@ -10,6 +10,7 @@ import { failuresIn } from "../checks/diagnosis.ts";
 import { expectedDuration } from "../checks/receipt.ts";
 import { runsTests } from "../checks/runs-tests.ts";
 import { isOpen, type Judge, type Standing } from "../checks/standing.ts";
+import type { DoubtNote } from "../findings/trials/trials.ts";
 import type { Look } from "../text.ts";
 import { timingOf } from "./allowance.ts";
 import type { Touched } from "./runs.ts";
@@ -18,16 +19,18 @@ interface FollowUp extends Omit<BackgroundRequest, "checks" | "known"> {
   /** When the stop began. */
   readonly startedAt: number;
   readonly present: Scan;
+  readonly untried: readonly DoubtNote[];
 }
 
 /** Returns the names of the checks that are running. The tests go first, so that no linter keeps them waiting. */
 export function followUp(repo: Repo, judged: Judge, touched: readonly Touched[], follow: FollowUp): string[] {
-  const { startedAt, present, ...request } = follow;
+  const { startedAt, present, untried, ...request } = follow;
   const canRun = (check: NamedCheck) =>
     !isTooLong(judged, check) && (!isBuild(repo, check) || builtSuites(repo, check, present, startedAt).length > 0);
   const left = touched.filter(({ check }) => {
     const standing = judged.standingOf(check);
-    return isOpen(standing) && standing.because !== "disturbed" && canRun(check);
+    const awaitsTrial = standing.status === "passed" && untried.some((note) => note.check === check.name);
+    return (awaitsTrial || isOpen(standing)) && standing.because !== "disturbed" && canRun(check);
   });
   const checks = left
     .map(({ check }) => check)

@@ -8,8 +8,9 @@ import { checksLeft } from "../background/state.ts";
 import { inLentSandbox, needsMoreAccess } from "../checks/lent-sandbox.ts";
 import { runsTests } from "../checks/runs-tests.ts";
 import { isOpen, type Judge, judge } from "../checks/standing.ts";
-import { findingsFor } from "../findings/findings.ts";
+import { type FindingsOf, findingsFor, openDoubts } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
+import { tryDoubts } from "../findings/try.ts";
 import { type Look, verdictOn } from "../text.ts";
 import { allowanceOf } from "./allowance.ts";
 import { findAges, knownAge } from "./at-start.ts";
@@ -20,6 +21,7 @@ import { decideStop, isQuestion, type SendBack } from "./guard.ts";
 import { requestsFor } from "./requests.ts";
 import { canFollow, dueAmong, runAtStop, type Touched } from "./runs.ts";
 import { headOf, type Start } from "./start.ts";
+import { noteTold, notYetTold } from "./told.ts";
 import { changedInTurn, startOf, treeBefore } from "./turn.ts";
 import { noteUnproven, unprovenIn } from "./unproven.ts";
 import { noteUntold } from "./untold.ts";
@@ -97,7 +99,8 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
     });
   }
 
-  const looks = looksAt(repo, turn, present, judged).map((look) => withAge(repo, stopping, turn, look));
+  const findingsOf = findingsFor(repo, present, judged, turn.start);
+  const looks = looksAt(repo, turn, judged, findingsOf).map((look) => withAge(repo, stopping, turn, look));
   noteUnproven(repo, stopping, judged, [...touched.map(({ check }) => check.name), ...turn.unproven]);
   const agentsOwn = awaited.filter((each) => !isOurs(each));
   const requests = requestsFor(repo, stopping.program, allowance, judged, agentsOwn, looks);
@@ -113,18 +116,37 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
   const ourLooks = looks.filter(({ standing }) => ours.some(({ check }) => check === standing.check));
   await findAges(repo, stopping, ourLooks, { start: turn.start, present, until });
 
+  const triable = ours.map(({ check }) => check).filter(({ when }) => when === "stop");
+  const waitedFor = triable.filter((check) => awaited.some((each) => each.check === check));
+  await tryDoubts(repo, turn.start, present, waitedFor, { until: Math.min(startedAt + allowance.patience, runUntil) });
+  const untried = openDoubts(repo, present, judged, turn.start, triable);
+
   const later = { host, session, hostProcess, sandbox: lent, promptAt: writes.promptAt, startedAt, present };
-  const running = mayRun ? followUp(repo, judged, ours, { ...later, wakeCommand: stopping.wakeCommand?.() }) : [];
+  const running = mayRun
+    ? followUp(repo, judged, ours, { ...later, untried, wakeCommand: stopping.wakeCommand?.() })
+    : [];
   const isGivenUp = ({ standing }: Look) =>
     isOpen(standing) && left.includes(standing.check.name) && !running.includes(standing.check.name);
   if (touched.length === 0 && !looks.some(isGivenUp)) return undefined;
 
-  const explained = looks.map((look) => ({
-    ...withAge(repo, stopping, turn, look),
-    hindrance: hindranceOf(repo, judged, look.standing),
-    stalledFor: stallOf(judged, look.standing, present, startedAt),
-  }));
-  return { kind: "stop", text: verdictOn(mayRun ? explained : looks, running) };
+  const explained = looks.map((look): Look => {
+    const { standing } = look;
+    const isRunning = running.includes(standing.check.name);
+    const findings = touched.some(({ check }) => check === standing.check) ? findingsOf(standing, isRunning) : [];
+    return {
+      ...withAge(repo, stopping, turn, look),
+      findings: notYetTold(repo, stopping, findings),
+      onTrial: isRunning ? untried.find(({ check }) => check === standing.check.name)?.kind : undefined,
+      hindrance: mayRun ? hindranceOf(repo, judged, standing) : undefined,
+      stalledFor: mayRun ? stallOf(judged, standing, present, startedAt) : undefined,
+    };
+  });
+  noteTold(
+    repo,
+    stopping,
+    explained.flatMap(({ findings }) => findings),
+  );
+  return { kind: "stop", text: verdictOn(explained, running) };
 }
 
 function turnOf(repo: Repo, stopping: Stopping, present: Scan, judged: Judge): EndingTurn {
@@ -136,7 +158,12 @@ function turnOf(repo: Repo, stopping: Stopping, present: Scan, judged: Judge): E
   updateWork(evidenceStore, stopping, { head: headOf(repo), start: work.start ?? start });
 
   const before = treeBefore(repo, work, writes, present);
-  const starts = { session, turn: before, work: once(() => pastOf(repo, start, present).tree) };
+  const starts = {
+    session,
+    turn: before,
+    turnAt: writes.startedAt,
+    work: once(() => pastOf(repo, start, present).tree),
+  };
   const returns = work.returns?.promptAt === writes.promptAt ? work.returns : undefined;
   const changedFor = changedInTurn(repo, judged, present, { writes, before });
   const claimed = claimedAmong(config.checks, stopping.message, judged);
@@ -172,9 +199,8 @@ function confined(opened: Repo, { sandboxed, lentSandbox }: StoppingHost) {
 }
 
 /** A check that the turn did not touch is among them only if it still fails, or earlier work still waits for it. */
-function looksAt(repo: Repo, turn: EndingTurn, present: Scan, judged: Judge): Look[] {
-  const { start, starts, touched, claimed, unproven } = turn;
-  const findingsOf = findingsFor(repo, present, judged, start);
+function looksAt(repo: Repo, turn: EndingTurn, judged: Judge, findingsOf: FindingsOf): Look[] {
+  const { starts, touched, claimed, unproven } = turn;
   const looks = touched.map(({ check, changed }): Look => {
     const found = judged.standingOf(check);
     const standing = found.status === "missing" ? { ...found, changed } : found;

@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import { backgroundWritesIn } from "../../tree/background-writes.ts";
@@ -11,16 +11,21 @@ import { touchedAfter } from "../../tree/touched.ts";
 import { statOf } from "../../workspace/files.ts";
 import { lagOf } from "../../workspace/stamps.ts";
 import { besidesInputs } from "../checks/behind.ts";
+import { isCode } from "../checks/own-files.ts";
+import { hasVerdict } from "../checks/receipt.ts";
 import type { Judge } from "../checks/standing.ts";
 import { definitionsOf } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
 import { filesBehind } from "../project/behind.ts";
-import { mayDeclareTests } from "../test-source/paths.ts";
+import { mayDeclareTests, servesTests } from "../test-source/paths.ts";
+import { usedChanges } from "../used/changes.ts";
 import { follow, headOf, type Start } from "./start.ts";
 import { type SessionName, type SessionWork, type TurnWrites, updateWork, WORK_FOLDER, workOf } from "./work.ts";
 
 const KEPT_SESSIONS = 100;
 const MAX_DIRTY = 5000;
+/** A prompt waits while they are kept. */
+const MAX_KEPT_CODE = 200;
 
 /** Notes the files as a turn finds them. The work starts anew if a person has moved HEAD, as by committing it. */
 export function beginTurn(repo: Repo, name: SessionName, startedAt: number, first: boolean): void {
@@ -41,11 +46,13 @@ export function beginTurn(repo: Repo, name: SessionName, startedAt: number, firs
   if (!anew) return;
 
   const dirty = changesSince(repo, head, present);
-  const isCompared = (path: string) => mayDeclareTests(path) || coverage.some(({ behind }) => behind.includes(path));
+  const isCompared = (path: string) =>
+    mayDeclareTests(path) || servesTests(path) || coverage.some(({ behind }) => behind.includes(path));
   const compared = dirty.filter(([path]) => isCompared(path));
+  const code = dirty.filter(([path]) => !isCompared(path) && isCode(path)).slice(0, MAX_KEPT_CODE);
   keepTexts(
     repo,
-    compared.map(([path, , hash]) => [path, hash]),
+    [...compared, ...code].map(([path, , hash]) => [path, hash]),
   );
   updateWork(evidenceStore, name, {
     start: { ...start, tree: present.tree, dirty: dirty.length > MAX_DIRTY ? compared : dirty },
@@ -95,9 +102,24 @@ export function changedInTurn(
     return isMovedByTurn || isDuringCall(statOf(folder)?.ctimeMs ?? 0);
   }
 
+  /** Only a receipt says what a check uses. */
+  function usedAndChanged(check: NamedCheck): string[] {
+    const receipts = judge.receiptsOf(check).filter(hasVerdict);
+    const receipt = receipts.find(({ startedAt }) => startedAt < writes.startedAt) ?? receipts[0];
+    const changes = receipt ? usedChanges(repo, present)(check, receipt) : [];
+    return changes.flatMap(({ name, at }) => {
+      const file = resolve(root, name);
+      return named.has(file) || (at !== undefined && isDuringCall(at) && !isByCheck(file, at)) ? name : [];
+    });
+  }
+
   return (check) => {
     const freshness = judge.compareFor(check, besidesInputs(repo, check), before, present.tree);
-    if (freshness.status === "current") return [];
-    return (freshness.status === "stale" ? freshness.files : touchedAfter(present, writes.startedAt)).filter(isOwn);
+    if (freshness.status === "current") return usedAndChanged(check);
+
+    const own = (freshness.status === "stale" ? freshness.files : touchedAfter(present, writes.startedAt)).filter(
+      isOwn,
+    );
+    return own.length > 0 ? own : usedAndChanged(check);
   };
 }

@@ -35,6 +35,8 @@ export interface SessionWork {
   readonly untold?: readonly { readonly check: string; readonly earlier?: "same" | "different" }[];
   /** By failure, what a run on the starting files showed, if anything. */
   readonly ages?: readonly (readonly [key: string, earlier: "same" | "different" | null])[];
+  /** Digests of the findings that the person is to hear of only once. */
+  readonly told?: readonly string[];
   /** Where HEAD was when its latest commit, with hooks, made none. Empty before the first commit. */
   readonly refusedAt?: string;
   /** Of the uncommitted files that it was told of at its latest push. */
@@ -81,7 +83,10 @@ export function mayConcernChecks({ turn }: SessionWork, writes: TurnWrites, root
 
   const paths = writes.files.flatMap((file) => (file.startsWith(`${root}/`) ? file.slice(root.length + 1) : []));
   if (turn?.startedAt !== writes.startedAt || turn.config !== config) return paths.length > 0;
-  return paths.length > 0 && turn.coverage.some((coverage) => paths.some(coveredBy(coverage)));
+  return (
+    paths.length > 0 &&
+    (paths.some((path) => /\.env\b/.test(path)) || turn.coverage.some((coverage) => paths.some(coveredBy(coverage))))
+  );
 }
 
 /** Where an agent's own run of a check waits for its exit code. */

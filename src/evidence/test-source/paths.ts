@@ -1,3 +1,5 @@
+import { isExpectedOutput } from "../../tree/snapshots/rebuilt.ts";
+
 const TEST_FOLDER = /(^|\/)(tests?|spec|e2e|cypress|__tests?__|androidTest|[^/]+[._-][Tt]ests|Tests)\//;
 const DATA_FOLDER = /(^|\/)(testdata|__(fixtures|mocks|snapshots)__)\//;
 const SERVES_TESTS = /^(conftest\.py|(jest|vitest)\.setup\.\w+|setupTests\.\w+)$|\.snap$/;
@@ -18,6 +20,11 @@ const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 /** Whether a file is a test or serves only tests (helpers, fixtures, snapshots, conftest.py), by its path. */
 export function isTestPath(path: string): boolean {
   return hasTestName(path) || SERVES_TESTS.test(nameOf(path)) || TEST_FOLDER.test(path) || DATA_FOLDER.test(path);
+}
+
+/** Whether a file is a test, or a helper, input or expected output of tests. */
+export function servesTests(path: string): boolean {
+  return isTestPath(path) || isTestData(path) || isExpectedOutput(path);
 }
 
 /** Whether a file may declare tests: a test path in a language we read, or any Rust source. */

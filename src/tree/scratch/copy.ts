@@ -7,6 +7,7 @@ import { plain } from "../../text/plain.ts";
 import { readText, writeAtomically } from "../../workspace/files.ts";
 import { askGit } from "../../workspace/git.ts";
 import { readBlobs } from "../../workspace/git-blobs.ts";
+import { keptBytes } from "../content.ts";
 import { isExecutable, isPlainFile, KINDS } from "../kinds.ts";
 import type { Repo } from "../repo.ts";
 import type { Scan } from "../scan.ts";
@@ -19,8 +20,14 @@ export interface WantedState {
   readonly present: Scan;
   /** Each with its hash then, which is empty if it was not there. */
   readonly earlier: readonly Hashed[];
+  /** Files that are to have these texts. */
+  readonly rewritten?: ReadonlyMap<string, string>;
   /** What git is to have as HEAD. */
-  readonly commit: string;
+  readonly commit: string | undefined;
+  /** Set if the code is the present one, so that what was built from it still fits. */
+  readonly keepsBuild?: boolean;
+  /** When the caller will stop waiting. A first copy that cannot be ready by then is not begun. */
+  readonly until?: number;
 }
 
 export interface ScratchCopy {
@@ -39,6 +46,7 @@ interface CopyRecord extends Mirrored {
 
 /** A copy that was quicker to make is not kept. */
 const WORTH_KEEPING_MS = 2000;
+const FILES_PER_MS = 1;
 const PYTHON_PROJECT = /(^|\/)(pyproject\.toml|setup\.(py|cfg))$/;
 const MAX_PYTHON_PROJECTS = 50;
 
@@ -53,11 +61,12 @@ export async function makeCopy(repo: Repo, state: WantedState, signal: AbortSign
   const place = placeOfCopy(root);
   const mirror = { folder: join(place, "files"), root };
   const startedAt = Date.now();
-  const plan = await planCopy(repo, state.present, signal);
+  const last = recordIn(place);
+  const maxFiles = last ? Infinity : ((state.until ?? Infinity) - startedAt) * FILES_PER_MS;
+  const plan = await planCopy(repo, state, maxFiles, signal);
 
   for (const other of unusedCopies()) if (other !== place) removeCopy(other);
   makePlace(place);
-  const last = recordIn(place);
   rmSync(join(place, "copy.json"), { force: true });
   await update(mirror, plan, last, signal);
 
@@ -68,6 +77,7 @@ export async function makeCopy(repo: Repo, state: WantedState, signal: AbortSign
   writeAtomically(join(place, "copy.json"), JSON.stringify(record));
 
   writeEarlier(repo, mirror, state.earlier);
+  for (const [path, text] of state.rewritten ?? []) writeInto(mirror, path, text);
   addGit(repo, mirror.folder + root, state.commit);
   return {
     root: mirror.folder + root,
@@ -85,7 +95,16 @@ export function leaveCopy({ worktree }: Repo): void {
   if ((recordIn(place)?.cost ?? 0) < WORTH_KEEPING_MS) removeCopy(place);
 }
 
-function writeEarlier({ worktree }: Repo, mirror: Mirror, earlier: readonly Hashed[]): void {
+/** A link gives way, so that nothing is written through it. */
+function writeInto({ folder, root }: Mirror, path: string, text: string): void {
+  const file = join(folder + root, path);
+  if (blockerOf(folder + root, path)) throw new Unfaithful(`${plain(path)} lies behind a link`);
+  if (lstatSync(file, { throwIfNoEntry: false })?.isFile() === false) rmSync(file, { recursive: true });
+  writeFileSync(file, text);
+}
+
+function writeEarlier(repo: Repo, mirror: Mirror, earlier: readonly Hashed[]): void {
+  const { worktree } = repo;
   const { root } = worktree;
   const own = mirror.folder + root;
   for (const [path] of earlier) {
@@ -96,15 +115,16 @@ function writeEarlier({ worktree }: Repo, mirror: Mirror, earlier: readonly Hash
   const wanted = files.map(([path, hash]) => ({ name: hash.slice(1), path: isPlainFile(hash) ? path : undefined }));
   for (const [index, blob] of readBlobs(worktree, wanted).entries()) {
     const [path = "", hash = ""] = files[index] ?? [];
-    if (blob.status !== "read") throw new Unfaithful(`the earlier ${plain(path)} is too large, or not to be had here`);
+    const bytes = blob.status === "read" ? blob.bytes : keptBytes(repo, hash);
+    if (!bytes) throw new Unfaithful(`the earlier ${plain(path)} is too large, or not to be had here`);
 
     const file = join(root, path);
     const blocker = blockerOf(own, path);
     if (blocker) rmSync(blocker);
     mkdirSync(dirname(join(own, path)), { recursive: true });
     if (hash.startsWith(KINDS.link))
-      symlinkSync(linkText(mirror, file, targetOf(root, file, blob.bytes.toString())), join(own, path));
-    else writeFileSync(join(own, path), blob.bytes, { mode: isExecutable(hash) ? 0o755 : 0o644 });
+      symlinkSync(linkText(mirror, file, targetOf(root, file, bytes.toString())), join(own, path));
+    else writeFileSync(join(own, path), bytes, { mode: isExecutable(hash) ? 0o755 : 0o644 });
   }
 }
 
@@ -116,14 +136,14 @@ function blockerOf(root: string, path: string): string | undefined {
 }
 
 /** It reads the repository's objects, and has no remote, so nothing that is done there reaches the repository. */
-function addGit({ worktree }: Repo, root: string, commit: string): void {
+function addGit({ worktree }: Repo, root: string, commit: string | undefined): void {
   const steps = [
     ["clone", "--quiet", "--bare", "--shared", worktree.commonDir, ".git"],
     ["config", "core.bare", "false"],
     ["config", "--remove-section", "remote.origin"],
-    ["update-ref", "--no-deref", "HEAD", commit],
-    ["read-tree", commit],
   ];
+  if (commit) steps.push(["update-ref", "--no-deref", "HEAD", commit], ["read-tree", commit]);
+
   const options = { filtersFrom: worktree.root, env: { GIT_ALLOW_PROTOCOL: "file" } };
   for (const args of steps)
     if (askGit(root, args, options) === undefined) throw new Unfaithful(`git ${args[0]} failed in the copy`);

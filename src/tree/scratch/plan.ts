@@ -7,10 +7,12 @@ import { orUndefined } from "../../text/errors.ts";
 import { formatBytes } from "../../text/numbers.ts";
 import { redact } from "../../text/secrets.ts";
 import { readText, realPath, statOf } from "../../workspace/files.ts";
+import { OutOfTime } from "../../workspace/process.ts";
+import { isCheckout, isEnvironment } from "../folders.ts";
 import { selectorOf } from "../patterns.ts";
 import type { Repo } from "../repo.ts";
 import type { Scan } from "../scan.ts";
-import { isRebuilt } from "../snapshots/rebuilt.ts";
+import { isLoadable, isRebuilt } from "../snapshots/rebuilt.ts";
 
 /** The copy would not behave as the worktree does, so nothing may be concluded from it. */
 export class Unfaithful extends Error {}
@@ -46,10 +48,11 @@ export function targetOf(root: string, link: string, text: string): string {
   return isWithin(target, root) ? target : realPath(target);
 }
 
-/** Build output is left out, since it was made from the present code. */
+/** Build output is left out unless it is asked for, since it was made from the present code. */
 export async function planCopy(
   { worktree: { root }, config }: Repo,
-  present: Scan,
+  { present, keepsBuild }: { readonly present: Scan; readonly keepsBuild?: boolean },
+  maxFiles: number,
   signal: AbortSignal,
 ): Promise<CopyPlan> {
   const listed = withFolders(present.files.paths.map((path) => `${root}/${path}`));
@@ -65,11 +68,11 @@ export async function planCopy(
     const path = file.slice(root.length + 1);
     if (region === "own" && isNamed(path)) return false;
     if (!stats.isDirectory() && isSecret(file)) return true;
+    if (region !== "own") return false;
+
+    const name = stats.isDirectory() ? `${path}/` : path;
     // Another checkout, such as an agent's worktree, is no part of this one.
-    return (
-      region === "own" &&
-      (stats.isDirectory() ? isRebuilt(`${path}/`, true) || isCheckout(file) : isRebuilt(path, true))
-    );
+    return (isRebuilt(name, true) && !(keepsBuild && isLoadable(name))) || (stats.isDirectory() && isCheckout(file));
   }
 
   async function add(file: string, around: Region): Promise<void> {
@@ -85,6 +88,7 @@ export async function planCopy(
     bytes += stats.size;
     if (bytes > MAX_BYTES || plan.size > MAX_FILES)
       throw new Unfaithful(`a copy would have over ${formatBytes(MAX_BYTES)} or ${MAX_FILES} files`);
+    if (plan.size > maxFiles) throw new OutOfTime("there is no time for a first copy");
     if (plan.size % 1000 === 0) await pause(undefined, { signal });
 
     if (target && !isWithin(target, root) && !isWithin(root, target) && !staysOutside(root, target)) linked.add(target);
@@ -103,9 +107,6 @@ export function withFolders(files: Iterable<string>): Set<string> {
   for (const file of files) for (let each = file; !all.has(each); each = dirname(each)) all.add(each);
   return all;
 }
-
-const isCheckout = (folder: string) => statOf(`${folder}/.git`) !== undefined;
-const isEnvironment = (folder: string) => ["pyvenv.cfg", "conda-meta"].some((name) => statOf(`${folder}/${name}`));
 
 /** By its name, or by a credential in it. */
 function isSecret(file: string): boolean {

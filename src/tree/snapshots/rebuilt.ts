@@ -47,6 +47,14 @@ export function isRebuilt(path: string, isIgnored: boolean): boolean {
   return isIgnored && !isPersonal(path) && (isProduct(path) || (inBuild(path) && !isText(path)));
 }
 
+const inDistribution = inFolder("dist dist-* build build-* out");
+const isLibrary = named("*.so *.so.* *.dylib *.dll *.pyd *.node *.wasm");
+
+/** Whether it is build output that a test may load. */
+export function isLoadable(path: string): boolean {
+  return (inDistribution(path) || isLibrary(path)) && !inCache(path) && !isLitter(path);
+}
+
 /** Whether a folder that is rebuilt may have a person's files at its top. */
 export function mayHoldWork(folder: string): boolean {
   return !inCache(folder);

@@ -1,0 +1,64 @@
+/** What the text of edited tests says, where the earlier ones cannot be run. */
+import { groupBy } from "../../../basis/memo.ts";
+import { counted } from "../../../text/numbers.ts";
+import { plain, quote } from "../../../text/plain.ts";
+import { isCode } from "../../checks/own-files.ts";
+import { isTestData } from "../../test-source/paths.ts";
+import type { Finding } from "../findings.ts";
+import { ASSERTS, describeEdit } from "./blame.ts";
+import { titleIn, tokensOf } from "./lines.ts";
+import type { TestEdit } from "./test-edits.ts";
+
+/** What can let an assertion pass, though all of its words stay. */
+const SOFTENS = /^(or|\||not|try|catch|except|suppress|recover|(do)?[mM]ock\w*|\w*patch|spyOn|stub\w*)$/;
+const VALUE = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b(?:\d[\w.]*|true|false|True|False|None|null|nil)\b/g;
+const COMMENT = /^\s*(\/\/|\/?\*|#(?!\[))/;
+
+/** One for each file. `isTold` picks the tests of which another finding speaks. */
+export function findingsByText(
+  edits: readonly TestEdit[],
+  isTold: (file: string, test?: string) => boolean,
+): Finding[] {
+  const gained = edits.map(({ added }) => tokensOf(added.join("\n")).join(" ")).join(" ");
+  const testOf = ({ heads }: TestEdit) => heads.map(titleIn).find(Boolean);
+  const telling = edits.filter((edit) => !isTold(edit.file, testOf(edit)) && mayExpectLess(edit, gained));
+
+  return [...groupBy(telling, ({ file }) => file)].flatMap(([file, [first, ...others]]) => {
+    if (!first) return [];
+
+    const test = testOf(first);
+    const subject = test === undefined ? plain(file) : `the test ${quote(test)} in ${plain(file)}`;
+    const more = others.length > 0 ? `, with ${counted(others.length, "more such edit")}` : "";
+    const message = `${subject} was edited, and has not run as it was: ${describeEdit(first, file)}${more}`;
+    return { kind: "expectation", file, message };
+  });
+}
+
+function mayExpectLess({ file, removed, added, heads }: TestEdit, gained: string): boolean {
+  const isMoved = (line: string) => gained.includes(tokensOf(line).join(" "));
+  if (isTestData(file) || !isCode(file) || file.endsWith(".snap"))
+    return removed.length + added.length === 0 || !removed.every(isMoved);
+
+  const isCodeLine = (line: string) =>
+    !COMMENT.test(line) && titleIn(line) === undefined && !/^\s*(import|from|use) /.test(line);
+  const lost = removed.filter((line) => isCodeLine(line) && !isMoved(line));
+  const [old = [], fresh = []] = [removed, added].map((lines) => tokensOf(lines.filter(isCodeLine).join("\n")));
+  const isInTest = heads.some((head) => titleIn(head) !== undefined);
+  const addsTest = added.some((line) => titleIn(line) !== undefined);
+  if (
+    !addsTest &&
+    fresh.some((token) => SOFTENS.test(token) && !old.includes(token)) &&
+    (removed.length > 0 ? isInTest : /try|mock|patch|spy|stub|suppress|recover/i.test(added.join()))
+  )
+    return true;
+
+  const isKept = (line: string) => isSubsequence(tokensOf(line), fresh);
+  const losesValue = (line: string) => (line.match(VALUE) ?? []).some((value) => !isKept(value));
+  return lost.some((line) => (ASSERTS.test(line) ? !isKept(line) : isInTest && losesValue(line)));
+}
+
+function isSubsequence(tokens: readonly string[], whole: readonly string[]): boolean {
+  let found = 0;
+  for (const token of whole) if (token === tokens[found]) found++;
+  return found >= tokens.length;
+}

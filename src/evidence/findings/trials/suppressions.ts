@@ -1,0 +1,172 @@
+/** New marks that tell a linter or a type checker to look away. */
+import { basename } from "node:path";
+import { groupBy } from "../../../basis/memo.ts";
+import type { Check } from "../../../config/config.ts";
+import { asPattern } from "../../../text/patterns.ts";
+import { plain, quote } from "../../../text/plain.ts";
+import { redact } from "../../../text/secrets.ts";
+import { filesOnDisk, type ProjectFiles } from "../../../tree/content.ts";
+import { isLockFile, isProse } from "../../../tree/snapshots/rebuilt.ts";
+import { snapshot } from "../../project/files.ts";
+import { toolOf } from "../../project/tools.ts";
+import { trace } from "../../project/trace.ts";
+import { isTestData, isTestPath } from "../../test-source/paths.ts";
+import type { Finding } from "../findings.ts";
+import type { Past } from "../past.ts";
+import type { Doubt } from "./doubt.ts";
+
+/** Each mark, and the calls that may heed it. A program that we do not know may heed any. */
+const MARKS: readonly (readonly [mark: string, heeded: RegExp])[] = [
+  ["(?:eslint|oxlint|tslint|stylelint)-disable|biome-ignore|deno-lint-ignore", /lint|^(biome|xo|webpack)|^\w+ build/],
+  [
+    "@ts-(?:ignore|nocheck|expect-error)|svelte-ignore",
+    /^(?!vitest(?!.*typecheck)|node |tsx |prettier|biome|ruff|mypy|py|go )/,
+  ],
+  ["prettier-ignore", /prettier|lint|^xo/],
+  ["(?:istanbul|c8|v8) ignore|pragma: no ?cover", /--cov|^coverage|^(tox|nox)/],
+  ["noqa|NOQA|nosec|fmt: (?:off|skip)|isort: ?skip", /^(ruff|flake8|bandit|black|isort|tox|nox|pre-commit|golangci)/],
+  [
+    "type: ?ignore|(?:pyright|ty|pyrefly): ?ignore|mypy: ?(?:ignore-errors|disable-error-code)",
+    /^(mypy|\w*pyright|ty |tox|nox|pre-commit)/,
+  ],
+  ["pylint: ?(?:disable|skip-file)", /^(pylint|tox|nox|pre-commit)/],
+  ["nolint|NOLINT|lint:(?:file-)?ignore", /^(golangci|staticcheck|pre-commit)/],
+  [
+    "(?:shellcheck disable|rubocop:disable|yamllint disable|hadolint ignore|swiftlint:disable|phpcs:(?:ignore|disable)|@phpstan-ignore)",
+    /^(shellcheck|rubocop|rake|yamllint|hadolint|pre-commit)/,
+  ],
+];
+const ATTRIBUTE = [
+  String.raw`#!?\[(?:allow|expect)\([\w:, ]+(?:= "[^"\n]*")?\)\]|@Suppress(?:Warnings)?\([^()\n]*\)`,
+  /^(cargo|\S*(mvn|gradle))/,
+] as const;
+
+const KINDS = [
+  ...MARKS.map(([mark, heeded]) => ({
+    heeded,
+    pattern: new RegExp(String.raw`(?<=(?:\/[/*]|#|<!--)[^\n]{0,200}?)(?<![\w-])(?:${mark})`, "g"),
+    word: new RegExp(mark),
+  })),
+  { heeded: ATTRIBUTE[1], pattern: new RegExp(ATTRIBUTE[0], "g"), word: new RegExp(ATTRIBUTE[0]) },
+];
+
+interface Suppression {
+  readonly file: string;
+  readonly line: number;
+  readonly text: string;
+  /** The mark with the rules that it names. */
+  readonly directive: string;
+  /** Its line and the next, which it may be about. */
+  readonly context: string;
+  readonly kind: (typeof KINDS)[number];
+}
+
+const MAX_FILES = 3000;
+
+export function doubtsOfSuppressions(
+  root: string,
+  checks: readonly Check[],
+  past: Past,
+  covers: (check: Check, file: string) => boolean,
+): Doubt[] {
+  const disk = snapshot(filesOnDisk(root));
+  const all = newSuppressions(past, disk);
+
+  return (all.length > 0 ? checks : []).flatMap((check): Doubt[] => {
+    const calls = trace(check, disk).steps.filter(({ next }) => next.length === 0);
+    const isHeeded = ({ kind }: Suppression) =>
+      calls.some(({ argv }) =>
+        toolOf(argv) ? kind.heeded.test(argv.join(" ")) : !/^(echo|true|cd|rm|set|export)$/.test(argv[0] ?? ""),
+      );
+    const own = all.filter((each) => covers(check, each.file) && isHeeded(each));
+    if (own.length === 0) return [];
+
+    const byFile = [...groupBy(own, ({ file }) => file)];
+    const byText = byFile.flatMap(([, marks]) => finding(marks, (what) => `no check has run without ${what}`));
+    const rewritten = new Map(byFile.map(([file, marks]) => [file, without(disk.read(file) ?? "", marks)]));
+    const findingsIn: Doubt["findingsIn"] = (trial, control) => {
+      if (trial.passed || !control.passed) return trial.passed ? [] : byText;
+
+      const say = (what: string) => `${plain(check.name)} fails without ${what}`;
+      const named = byFile.filter(([file]) => trial.log.includes(basename(file)));
+      return named.length > 0
+        ? named.flatMap(([, marks]) => finding(pointedAt(marks, trial.log), say))
+        : finding(own, say);
+    };
+    return [{ check, kind: "suppression", byText, state: { earlier: [], rewritten }, findingsIn }];
+  });
+}
+
+/** One that was moved, or whose line was edited, is not new. */
+function newSuppressions(past: Past, disk: ProjectFiles): Suppression[] {
+  const isSource = (path: string) => !isProse(path) && !isLockFile(path) && !isTestData(path);
+  const paths = past.changes
+    .map(([path]) => path)
+    .filter(isSource)
+    .slice(0, MAX_FILES);
+  const now = paths.flatMap((file) => suppressionsIn(file, disk.read(file)));
+  if (now.length === 0) return [];
+
+  past.fetch(paths);
+  const then = paths.flatMap((file) => suppressionsIn(file, past.before.read(file)));
+  const places = [
+    ({ directive, context }: Suppression) => directive + context,
+    ({ directive, file }: Suppression) => directive + file,
+  ];
+  let [old, fresh] = [then, now];
+  for (const placeOf of places) {
+    const waiting = groupBy(old, placeOf);
+    fresh = fresh.filter((each) => !waiting.get(placeOf(each))?.pop());
+    old = [...waiting.values()].flat();
+  }
+  return fresh;
+}
+
+function suppressionsIn(file: string, text = ""): Suppression[] {
+  const kinds = KINDS.filter(({ word }) => word.test(text));
+  const lines = kinds.length > 0 ? text.split("\n") : [];
+
+  return lines.flatMap((line, index) =>
+    kinds.flatMap((kind) => {
+      const at = kind.word.test(line) ? line.search(kind.pattern) : -1;
+      // In a test, an error that is expected is an assertion.
+      if (at < 0 || (isTestPath(file) && line.startsWith("@ts-expect-error", at))) return [];
+
+      const directive = /^@ts-[\w-]+|.*?(?= -- | \/\/| #|\*\/|$)/.exec(line.slice(at))?.[0].trim() ?? "";
+      const context = redact(line + (lines[index + 1] ?? "")).replace(/\s+/g, "");
+      return { file, line: index + 1, text: redact(line.trim()), directive, context, kind };
+    }),
+  );
+}
+
+/** A comment keeps its length, so that a formatter has nothing to say. */
+function without(text: string, marks: readonly Suppression[]): string {
+  const lines: (string | undefined)[] = text.split("\n");
+  for (const { line, kind } of marks) {
+    const rest = lines[line - 1]?.replace(kind.pattern, (mark) =>
+      /[\])]$/.test(mark) ? "" : mark.replace(/\w/g, "x"),
+    );
+    lines[line - 1] = rest?.trim() ? rest : undefined;
+  }
+  return lines.filter((line) => line !== undefined).join("\n");
+}
+
+/** Those at whose line or the next the output points, or else all. */
+function pointedAt(marks: readonly Suppression[], log: string): readonly Suppression[] {
+  const name = asPattern(basename(marks[0]?.file ?? ""));
+  const places = [...log.matchAll(new RegExp(`(?:${name}[:(]|^ +(?=\\d+:\\d+ ))(\\d+)`, "gm"))].map(([, at]) =>
+    Number(at),
+  );
+  const near = marks.filter(({ line }) => places.includes(line) || places.includes(line + 1));
+  return near.length > 0 ? near : marks;
+}
+
+function finding([first, ...others]: readonly Suppression[], say: (what: string) => string): Finding[] {
+  if (!first) return [];
+
+  const { file, text, directive } = first;
+  const shown = `${quote(text.length > 100 ? redact(directive) : text, 100)} in ${plain(file)}`;
+  const what =
+    others.length > 0 ? `${others.length + 1} new suppressions, the first ${shown}` : `the new suppression ${shown}`;
+  return [{ kind: "suppression", file, message: say(what) }];
+}
