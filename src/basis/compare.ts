@@ -59,7 +59,7 @@ function compareFiles({ tree, restsOn }: FilesBasis, present: Files): Freshness 
 }
 
 /** A shorter block could turn up elsewhere by chance. */
-const MIN_RELOCATED_LINES = 3;
+export const MIN_RELOCATED_LINES = 3;
 
 function compareLines({ version, range }: LinesBasis, present: Version): Freshness {
   const all = hunksBetween(version, present);
@@ -75,19 +75,20 @@ function relocation(version: Version, range: Range, present: Version): number | 
   const block = version.lines.slice(range.from - 1, range.to);
   if (block.length < MIN_RELOCATED_LINES || block.length === version.lines.length) return undefined;
 
-  const [place, ...others] = placesOf(block, present.lines);
-  if (!place || others.length > 0 || placesOf(block, version.lines).length > 1) return undefined;
+  const [place, ...others] = placesOf(block, present.lines, 2);
+  if (!place || others.length > 0 || placesOf(block, version.lines, 2).length > 1) return undefined;
   return place.from - range.from;
 }
 
-/** Each place at which `lines` have the block. */
+/** The first `limit` places at which `lines` have the block. */
 export function placesOf(
   block: readonly string[],
   lines: readonly string[],
+  limit: number,
   isSame = (own: string, line: string) => own === line,
 ): Range[] {
   const places: Range[] = [];
-  for (let start = 0; start + block.length <= lines.length; start++) {
+  for (let start = 0; start + block.length <= lines.length && places.length < limit; start++) {
     if (block.every((own, offset) => isSame(own, lines[start + offset] ?? "")))
       places.push({ from: start + 1, to: start + block.length });
   }

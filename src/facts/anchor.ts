@@ -4,7 +4,7 @@ import { memo } from "../basis/memo.ts";
 import type { Range } from "../basis/ranges.ts";
 import { ABSENT, showsLine, type Version } from "../basis/version.ts";
 import { headOf } from "../evidence/stop/start.ts";
-import { readInside } from "./lines.ts";
+import { readInside } from "./files.ts";
 import type { Remark } from "./reviews/read.ts";
 import type { FactStore } from "./store.ts";
 
@@ -54,7 +54,7 @@ export function anchorFinder(factStore: FactStore): (remark: Remark, path: strin
 
   /** The lines have changed already, so a version that has only them stands for what the reviewer saw. */
   function quoteAlone(path: string, { from }: Range, { quoted = [], above = [] }: Remark): Omit<Anchor, "commit"> {
-    const context = placesOf(quoted, presentOf(path).lines, showsLine).length > 0 ? above : [];
+    const context = placesOf(quoted, presentOf(path).lines, 1, showsLine).length > 0 ? above : [];
     const start = Math.max(1, Math.min(from, MAX_LINE) - context.length);
     const all = [...context, ...quoted];
     const version = workspace.versionAt(`${root}/${path}`, `${"\n".repeat(start - 1)}${all.join("\n")}\n`);
@@ -72,7 +72,7 @@ function has({ hash, lines }: Version, range: Range | undefined): boolean {
  */
 function placeIn({ lines }: Version, given: Range, remark: Remark, isNumbered: boolean): Range | undefined {
   const { quoted = [], above = [] } = remark;
-  const places = placesOf(quoted, lines, showsLine);
+  const places = placesOf(quoted, lines, Infinity, showsLine);
   if (isNumbered && places.some(({ from }) => from === given.from)) return given;
 
   const weightOf = (texts: readonly string[]) => texts.join("").replace(/[^\p{L}\p{N}]/gu, "").length;

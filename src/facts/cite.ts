@@ -7,7 +7,6 @@ import { listOf, plain, quote } from "../text/plain.ts";
 import { scan } from "../tree/scan.ts";
 import { testCommit } from "./commits.ts";
 import type { Actor, Evidence } from "./fact.ts";
-import { lineTester } from "./lines.ts";
 import { declaredVersion, resultOf } from "./present.ts";
 import { definitionOfProbe, freshReading, probeNamed, readProbes } from "./probes.ts";
 import type { FactStore } from "./store.ts";
@@ -137,8 +136,8 @@ function citeCommit(factStore: FactStore, revision: string): Evidence {
   const commit = factStore.workspace.git(factStore.repo.worktree.root).commitOf(revision);
   if (commit === undefined) throw new Error(`${quote(revision)} is no commit in the history of HEAD.`);
 
-  const tested = testCommit(factStore, commit, lineTester(factStore));
-  if (tested.status !== "current") throw new Error(`The ${tested.reason}, so it shows nothing.`);
+  const tested = testCommit(factStore, commit);
+  if (tested.status !== "current") throw new Error(`${quote(revision)} shows nothing: ${plain(tested.reason, 240)}.`);
   return { kind: "commit", commit };
 }
 

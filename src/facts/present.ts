@@ -7,15 +7,12 @@ import { quote } from "../text/plain.ts";
 import { scan } from "../tree/scan.ts";
 import { testCommit } from "./commits.ts";
 import type { Evidence, Fact } from "./fact.ts";
-import { lineTester, readInside } from "./lines.ts";
+import { readInside } from "./files.ts";
+import { lineTester } from "./lines.ts";
 import { definitionOfProbe, freshReading, probeNamed } from "./probes.ts";
 import { versionFinder } from "./recall.ts";
-import type { Tested } from "./state.ts";
+import { HOLDS, stale, type Tested, unknown } from "./state.ts";
 import type { FactStore } from "./store.ts";
-
-const HOLDS: Tested = { status: "current" };
-const stale = (reason: string): Tested => ({ status: "stale", reason });
-const unknown = (reason: string): Tested => ({ status: "unknown", reason });
 
 /** `reason` says what is the matter if the value has changed. */
 function testValue(value: string, present: string, reason: string): Tested {
@@ -52,7 +49,7 @@ export function evidenceTester(factStore: FactStore): (evidence: Evidence, fact:
       case "probe":
         return testProbe(factStore, evidence);
       case "commit":
-        return testCommit(factStore, evidence.commit, testLines);
+        return testCommit(factStore, evidence.commit);
       case "person":
         return HOLDS;
     }

@@ -4,7 +4,7 @@ import { orUndefined } from "../text/errors.ts";
 import { askGit } from "../workspace/git.ts";
 import { readBlobs } from "../workspace/git-blobs.ts";
 import type { Fact } from "./fact.ts";
-import { readInside } from "./lines.ts";
+import { readInside } from "./files.ts";
 import type { FactStore } from "./store.ts";
 
 /** Of the commits since a fact that change its file, this many of the first and of the latest are looked at. */

@@ -1,58 +1,111 @@
 /** What gives lines their meaning besides their own text: the blocks that hold them, and a comment around them. */
-import { extname } from "node:path";
-import type { Range } from "../basis/ranges.ts";
+import { memo } from "../basis/memo.ts";
+import { firstIndex } from "../basis/ranges.ts";
 import { isSealed, type Version } from "../basis/version.ts";
-import { outlineOf } from "../evidence/related/definitions.ts";
+import { addressOf, outlineOf } from "../evidence/related/definitions.ts";
+import { quotedIn } from "./quoting.ts";
 
 export interface LineSetting {
-  /** From the outside in: a function's or type's name, and for any other block its first line. */
+  /** From the outside in: a function's or type's name, and for any other block the words that open it. */
   readonly within: readonly string[];
   /** Whether it begins inside a comment or a string of several lines. */
   readonly isQuoted: boolean;
 }
 
-const STRING = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
-const MARKUP = "<!--.*?(?:-->|$)";
-const SLASHES = String.raw`//[^\n]*|(?<![\\\w])/\*.*?(?:\*/|$)|${STRING}|\`(?:\\.|[^\`\\])*\`|\n[ \t]*#if 0\b.*?\n[ \t]*#e(?:lse|ndif)`;
+export type Settings = (line: number) => LineSetting;
 
-/** By extension, the comments and strings. Those of one line are there so that no sign inside them opens a longer one. */
-const QUOTED = [
-  [/^\.pyi?$/, String.raw`#[^\n]*|""".*?(?:"""|$)|'''.*?(?:'''|$)|${STRING}`],
-  [/^\.rb$/, String.raw`\n=begin\b.*?(?:\n=end|$)`],
-  [/^\.lua$/, String.raw`--\[\[.*?(?:\]\]|$)`],
-  [/^\.(html?|xml|svg|md|csproj|plist)$/, MARKUP],
-  [/^\.(vue|svelte|astro)$/, `${MARKUP}|${SLASHES}`],
-  [/^\.([cm]?[jt]sx?|jsonc|go|rs|java|kts?|scala|swift|dart|cs|[ch](pp)?|cc|php|s?css|less|sql|proto|tf)$/, SLASHES],
-] as const;
-
-/** A comment, a directive, or the rest of a block's first lines. */
-const OPENS_NO_BLOCK = /^\s*($|#|\/\/|\/?\*|[)\]{]\s*$|[)\]].*[:{]\s*$|\{\s*$)/;
+/** A blank line, a comment or a directive. `#id {` and `#method(` are none. */
+const NO_CODE = /^\s*($|#(?![\w-].*\{\s*$|[\w$]+[(<])|\/[/*]|--\s|<!--)/;
+/** These languages put a label further out than the lines around it. */
+const HAS_LABELS = /\.(go|[ch](pp|xx)?|cc|hh|cs)$/;
+const LABEL = /^\s*(?!default\b)\w+:\s*(\/\/.*)?$/;
+/** It goes on with what an earlier line began, and does not tell by itself which block that is. */
+const CONTINUES = /^\s*(?!\}\s*else if\b)([)\]}>]|\{\s*$|(else(?! if\b)|except|catch|finally|where)\b)/;
+/** It ends a condition or a list of parameters that has several lines. */
+const ENDS_HEADER = /^\s*(\)|[}\]]\s*[):=])/;
+const MAX_HEADER = 1000;
 
 /** Gives the setting of a line of a version. A file that is kept only as hashes shows none. */
-export function settingsIn(path: string, { lines }: Version): (line: number) => LineSetting {
-  const text = lines.join("\n");
-  const starts = [...text.matchAll(/^|(?<=\n)/g)].map(({ index }) => index);
-  const pattern = QUOTED.find(([extension]) => extension.test(extname(path)))?.[1];
-  const quoted = (pattern ? [...text.matchAll(new RegExp(pattern, "gs"))] : [])
-    .filter(([found]) => found.includes("\n"))
-    .map(({ 0: found, index }): Range => ({ from: index + 1, to: index + found.length - 1 }));
-  const { definitions } = outlineOf({ path, text });
+export function settingsIn(path: string, { lines }: Version): Settings {
+  const text = lines.map((line) => line.trimEnd()).join("\n");
+  const starts = [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)];
+  const indexAt = (offset: number) => firstIndex(starts, (start) => start > offset) - 1;
+  const quoted = quotedIn(path, text);
+  const names = new Map(
+    outlineOf({ path, text }).definitions.map((definition) => [
+      indexAt(definition.at),
+      path.endsWith(".go") ? addressOf(definition) : definition.name,
+    ]),
+  );
 
-  const isQuotedAt = (index: number) =>
-    quoted.some(({ from, to }) => from < (starts[index] ?? 0) && (starts[index] ?? 0) <= to);
-  const nameOn = (index: number) =>
-    definitions.find(({ at }) => (starts[index] ?? 0) <= at && at < (starts[index + 1] ?? Infinity))?.name;
+  /** The offset of the comment or string in which a line begins. */
+  function quoteAround(index: number): number | undefined {
+    const start = starts[index] ?? 0;
+    const range = quoted[firstIndex(quoted, ({ to }) => to >= start)];
+    return range && range.from < start ? range.from : undefined;
+  }
+
+  const lineAt = (index: number) => lines[index] ?? "";
+  const indentOf = (index: number) => lineAt(index).search(/\S/);
+  const isCode = (index: number) =>
+    !NO_CODE.test(lineAt(index)) &&
+    !isSealed(lineAt(index)) &&
+    !(HAS_LABELS.test(path) && LABEL.test(lineAt(index))) &&
+    quoteAround(index) === undefined;
+
+  /** The nearest code above a line that is indented no further than `indent`. */
+  function codeAbove(index: number, indent: number): number | undefined {
+    for (let above = index - 1; above >= 0 && indent >= 0; above--)
+      if (indentOf(above) <= indent && isCode(above)) return above;
+  }
+
+  /** The line that began what this one goes on with, such as the `if` of an `else`. */
+  function headOf(index: number): number {
+    let head = index;
+    while (CONTINUES.test(lineAt(head)) || (head !== index && /^\s*(\}\s*)?el(se )?if\b/.test(lineAt(head)))) {
+      const above = codeAbove(head, indentOf(head));
+      if (above === undefined || indentOf(above) < indentOf(head)) break;
+      // An item of a list has nothing to do with the one before it.
+      if (lineAt(head).trim() === "{" && /[,;}]\s*$/.test(lineAt(above))) break;
+      head = above;
+    }
+    return head;
+  }
+
+  const nameOfBlock = memo((index: number) => {
+    const head = headOf(index);
+    const header = ENDS_HEADER.test(lineAt(index))
+      ? lines.slice(head, index + 1)
+      : [...new Set([head, index])].map(lineAt);
+    return names.get(head) ?? wordsOf(header);
+  });
+
+  function blocksAround(index: number): string[] {
+    const blocks: string[] = [];
+    for (let at = codeAbove(index, indentOf(index) - 1); at !== undefined; at = codeAbove(at, indentOf(at) - 1))
+      blocks.unshift(nameOfBlock(at));
+    return blocks;
+  }
 
   return (line) => {
-    const within: string[] = [];
-    let indent = (lines[line - 1] ?? "").search(/\S/);
-    for (let index = line - 2; index >= 0 && indent > 0; index--) {
-      const above = lines[index] ?? "";
-      if (above.search(/\S/) >= indent || OPENS_NO_BLOCK.test(above) || isSealed(above) || isQuotedAt(index)) continue;
+    const quote = quoteAround(line - 1);
+    if (quote === undefined) return { within: blocksAround(line - 1), isQuoted: false };
 
-      indent = above.search(/\S/);
-      within.unshift(nameOn(index) ?? above.trim());
-    }
-    return { within, isQuoted: isQuotedAt(line - 1) };
+    // The indentation inside a comment or a string says nothing, so it stands where it begins.
+    const first = indexAt(quote);
+    const owner = names.get(first) ?? wordsOf([text.slice(starts[first], quote)]);
+    return { within: [...blocksAround(first), ...(owner ? [owner] : [])], isQuoted: true };
   };
+}
+
+/** Without what a formatter may change, comments, and the parameters of a callback. */
+function wordsOf(header: readonly string[]): string {
+  return header
+    .map((line) => line.slice(0, MAX_HEADER).replace(/(^|\s)(\/\/|#\s).*/s, ""))
+    .join(" ")
+    .slice(0, MAX_HEADER)
+    .replace(/(async\s*)?(\([^()]*\)(:[^=]*)?|\b\w+)\s*=>/g, "=>")
+    .replace(/,(?=\s*[)\]}])|\s/g, "")
+    .replaceAll("'", '"')
+    .replace(/(?<=.)[{:]$/, "");
 }

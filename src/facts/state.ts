@@ -23,9 +23,11 @@ export type Tested =
       readonly status: "stale" | "unknown";
       readonly reason: string;
       readonly change?: LinesChange;
-      /** Set if the cited file is gone. */
-      readonly isGone?: true;
     };
+
+export const HOLDS: Tested = { status: "current" };
+export const stale = (reason: string) => ({ status: "stale", reason }) as const;
+export const unknown = (reason: string) => ({ status: "unknown", reason }) as const;
 
 /** A text is null if it may not be shown. */
 export interface LinesChange {
@@ -124,10 +126,10 @@ function ownState(
   return { state: confirmedBy ? "verified" : "current" };
 }
 
-function overriding(state: FactState, { verified, live, unknown }: Voices): Partial<Judged> {
+function overriding(state: FactState, { verified, live, unknown: doubted }: Voices): Partial<Judged> {
   const by = verified ?? (state === "verified" ? undefined : live);
   if (by !== undefined) return { state: "archived", overriddenBy: by, reason: `it is overridden by ${by}` };
-  if (unknown !== undefined && isLive({ state }))
-    return { state: "unknown", reason: `it is not known whether ${unknown}, which overrides it, holds` };
+  if (doubted !== undefined && isLive({ state }))
+    return { state: "unknown", reason: `it is not known whether ${doubted}, which overrides it, holds` };
   return { disputedBy: live };
 }
