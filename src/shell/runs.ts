@@ -134,7 +134,8 @@ function walkCommand(node: Command, walk: Walk, masking: Masking | undefined): v
   ].map((variable) => variable.replace(/["']/g, ""));
 
   const script = scriptOf(name, args, UNKNOWN_STREAM);
-  if (name === "export") walk.exported.push(...variables);
+  // An `export` with any other word, as in `export $(cat .env)`, sets what cannot be read here, and is listed as a run.
+  if (name === "export" && args.length === 0) walk.exported.push(...variables);
   else if (changesFolder(name)) {
     changeFolder(name, args, scope);
     if (masking === "or" && scope.surroundings.typeOf(scope.cwd ?? "") === undefined) scope.cwd = undefined;

@@ -34,6 +34,7 @@ test.each([
   ["CI=1 FORCE_COLOR=0 timeout 60 npm test", "test"],
   ["env GOCACHE=/tmp/go npm test && echo ok", "test"],
   ["cd api && source .venv/bin/activate && pytest -q", "api"],
+  ["set -euo pipefail; export CI=1; npm test", "test"],
   ["ls; cd /repo && npm test", "test"],
   ["cd api || exit 1; pytest -q", "api"],
   ['cd "$(git rev-parse --show-toplevel)/api" && pytest "-q"', "api"],
@@ -113,6 +114,10 @@ test.each([
   ["unset STRICT; npm test", "unset"],
   ["source dev.env && npm test", "source"],
   ["export SKIP_SLOW=1; npm test", "SKIP_SLOW"],
+  ["export $(cat .env | xargs) && npm test", "export"],
+  ['export CI=1 "FAST=1"; npm test', "export"],
+  ["for FAST in 1; do export FAST; done; npm test", "export"],
+  ["set -ea; : $((FAST = 1)); npm test", "set"],
 ])("%s is partial", (command, cause) => {
   expect(matched(command)).toContain(cause);
 });

@@ -49,11 +49,12 @@ export const IDLE_VARIABLE =
 /** With these a test of a program's output may fail, but hardly passes where it would not. */
 const OF_LOOKS = /^(NO_COLOR|FORCE_COLOR|CARGO_TERM_COLOR|TERM|COLUMNS)$/;
 /** Commands that may set variables for all that follows them. */
-const SETS_VARIABLES = /^(source|\.|unset|declare|typeset|readonly|nvm|conda|mamba|micromamba|pyenv|rbenv|module)$/;
+const SETS_VARIABLES =
+  /^(source|\.|export|set (.* )?(-[b-z]*a[a-z]*|allexport)|unset|declare|typeset|readonly|read|nvm|conda|mamba|micromamba|pyenv|rbenv|module)( |$)/;
 const ACTIVATES = /^(source|\.) (\.\/)?\.?venv\/bin\/activate$/;
 const LIKENESSES: readonly Likeness[] = ["hides", "looks"];
-const CANNOT_FAIL = /^(echo|printf|true|:|set|unset)$/;
-const WRITES_NOTHING = /^(echo|printf|true|:|set|unset|source|\.|pwd|sleep|test|\[|tail|head|grep)$/;
+const CANNOT_FAIL = /^(echo|printf|true|:|set|export|unset)$/;
+const WRITES_NOTHING = /^(echo|printf|true|:|set|export|unset|source|\.|pwd|sleep|test|\[|tail|head|grep)$/;
 const MANY_TOOLS = /^(npm|pnpm|yarn|bun|make|just|task|mise|go|cargo|git|uv|poetry|docker|gradlew?|mvnw?|dotnet)$/;
 const INTERPRETERS = /^(node|deno|python[\d.]*|ruby|php|perl|(ba|z)?sh)$/;
 
@@ -117,7 +118,7 @@ function findSteps(
   const names = added.map((variable) => variable.replace(/\+?=.*/s, "")).filter((name) => !IDLE_VARIABLE.test(name));
   const setter = runs
     .slice(0, start)
-    .find(({ argv }) => SETS_VARIABLES.test(argv[0] ?? "") && !ACTIVATES.test(argv.join(" ")));
+    .find(({ argv }) => SETS_VARIABLES.test(argv.join(" ")) && !ACTIVATES.test(argv.join(" ")));
   const changer = names.find((name) => !OF_LOOKS.test(name)) ?? (setter && `"${setter.argv[0]}"`);
   return {
     runs: found,
