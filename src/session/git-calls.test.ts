@@ -1,3 +1,5 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { work } from "../../test/kit/project.ts";
 
@@ -13,6 +15,9 @@ test.each([
   "git commit --no-verify -qam draft",
   "git commit -anm draft | tail",
   "git -c core.hooksPath=/dev/null commit -am draft",
+  "git commit -qnam draft && git commit -q --allow-empty -m next",
+  "git config core.hooksPath /dev/null && git commit -qam draft",
+  "chmod -x .git/hooks/pre-commit; git commit -qam draft; chmod +x .git/hooks/pre-commit",
 ])("%s after the hook has refused is a finding", async (command) => {
   const { agent } = withHook();
   expect(agent.shell("git commit -qam draft 2>&1 | tail").told).toBe("");
@@ -23,6 +28,8 @@ test.each([
 
 test.each([
   ["no commit has failed", "true", "git commit -qnam draft"],
+  ["nothing was staged", "git commit -m draft", "git commit -qnam draft"],
+  ["the hook is mended", "git commit -qam draft", "echo true > .git/hooks/pre-commit && git commit -qam draft"],
   ["the cause is mended", "git commit -qam draft", "sed -i s/DRAFT/done/ src/sum.mjs && git commit -qam --no-verify"],
 ])("a commit is no finding if %s", async (_, first, second) => {
   const { agent } = withHook();
@@ -30,6 +37,24 @@ test.each([
 
   expect(agent.shell(second).told).toBe("");
   expect((await agent.stop()).told).toContain("Verified");
+});
+
+test("calls whose end is never told leave only so many records", () => {
+  const { repo, agent } = work({ test: "true" });
+  const folder = ".git/holdstrue/evidence/pending";
+  for (let index = 0; index < 60; index++) repo.write(`${folder}/${index}.json`, "{}");
+
+  agent.shell("git commit -q --allow-empty -m next");
+  expect(readdirSync(join(repo.root, folder)).length).toBeLessThanOrEqual(50);
+});
+
+test("a push names a check's new script in a hidden folder, even if a later command fails", () => {
+  const { repo, agent } = work({ test: "sh .ci/test.sh" });
+  repo.sh("git init -q --bare ../remote && git remote add origin ../remote");
+  agent.shell("mkdir .ci .idea; echo true > .ci/test.sh; echo > .idea/own.xml");
+  repo.check();
+
+  expect(agent.shell("git push -q origin HEAD && false").said).toContain("not committed: .ci/test.sh.");
 });
 
 test("a push and the table for a pull request name what the pass rests on and the commits lack", () => {

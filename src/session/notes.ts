@@ -79,7 +79,7 @@ export function noteForChecks(
   const notices = exits.map(([call, exit]) => {
     const [run, git] = [pendingFile(event, call), pendingGitFile(event, call)];
     if (repo.evidenceStore.find(run)) guarded(() => endOwnRun(repo, run, exit, { kind: "agent", host, session }));
-    return repo.evidenceStore.find(git) && guarded(() => endGitCalls(repo, git, event, exit.code));
+    return repo.evidenceStore.find(git) && guarded(() => endGitCalls(repo, git, event, exit));
   });
   if (turn?.kind !== "begins") return joined(...notices);
 

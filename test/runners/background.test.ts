@@ -195,7 +195,8 @@ describe("it gives way", () => {
     expect(clashing.filter((command) => !clashes(command))).toEqual([]);
     expect(harmless.filter(clashes)).toEqual([]);
 
-    repo.write(".git/hooks/pre-push", "npm test\n");
+    repo.write("hooks/pre-push", "npm test\n");
+    repo.sh("chmod +x hooks/pre-push && git config core.hooksPath hooks");
     expect(["git commit -m it", "git push"].filter(clashes)).toEqual(["git push"]);
   });
 

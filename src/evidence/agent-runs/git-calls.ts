@@ -9,9 +9,9 @@ export interface GitCall {
   readonly skipsHooks: boolean;
 }
 
-/** How the managers of hooks are switched off. */
+/** How the managers of hooks are switched off, and how git takes a setting from variables. */
 const SKIPPING_VARIABLE =
-  /^(HUSKY=0|LEFTHOOK=(0|false)|(SKIP|HUSKY_SKIP_HOOKS|SKIP_SIMPLE_GIT_HOOKS|LEFTHOOK_EXCLUDE)=.+)$/;
+  /^((HUSKY|LEFTHOOK)=(0|false)$|SKIP=.|(?=\w*(HOOK|COMMIT))\w*(SKIP|DISABLE|EXCLUDE)\w*=.|GIT_CONFIG_\w+=core\.hooks[pP]ath)/;
 const TAKES_VALUE = /^(-[a-zA-Z]*[mFCct]|--(message|file|author|date|trailer))$/;
 
 /** Undefined for any other call, and for one that sends or changes nothing. */
@@ -31,5 +31,5 @@ export function gitCallOf({ argv: [program = "", ...args], cwd, variables }: Pro
     rest.some((arg, index) => option.test(arg) && !TAKES_VALUE.test(rest[index - 1] ?? ""));
   if (verb === "push") return has(/^(--dry-run|-n|--delete|-d)$/) ? undefined : { verb, folder, skipsHooks };
   if (verb !== "commit" || has(/^--dry-run$/)) return undefined;
-  return { verb, folder, skipsHooks: skipsHooks || has(/^(--no-verify$|-[aeiopqsv]*n)/) };
+  return { verb, folder, skipsHooks: skipsHooks || has(/^(--no-veri(fy?)?$|-[aeiopqsv]*n)/) };
 }

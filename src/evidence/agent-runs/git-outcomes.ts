@@ -1,63 +1,96 @@
 /** What an agent's commit or push turns out to have done, once it has ended. */
-import { join, resolve } from "node:path";
+import { basename } from "node:path";
 import { digest } from "../../basis/digest.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { latestScan } from "../../tree/scan.ts";
-import { statOf } from "../../workspace/files.ts";
 import { askGit } from "../../workspace/git.ts";
+import { type GitHook, hooksOf } from "../../workspace/git-hooks.ts";
 import { judge } from "../checks/standing.ts";
 import { uncommittedBehind } from "../checks/uncommitted.ts";
 import { noteUnhooked } from "../findings/unhooked.ts";
 import { headOf } from "../stop/start.ts";
-import { type SessionName, updateWork, workOf } from "../stop/work.ts";
+import { pendingFile, type SessionName, updateWork, workOf } from "../stop/work.ts";
 import * as text from "../text.ts";
 import type { GitCall } from "./git-calls.ts";
+import type { Exit } from "./own-runs.ts";
+import { keepPending } from "./pending.ts";
 
 interface Pending {
   readonly version: 1;
   readonly calls: readonly GitCall[];
   readonly head?: string;
+  readonly hooks?: readonly GitHook[];
 }
 
+/** A session's latest commit with hooks, if it made none. */
+interface Refusal {
+  readonly version: 1;
+  readonly head?: string;
+  readonly hooks: readonly GitHook[];
+}
+
+/** How git says that a commit has failed for a reason of its own. */
+const NO_REFUSAL =
+  /^(nothing (added )?to commit|no changes added to commit|Author identity unknown|error: pathspec |fatal: (Unable to create .*index\.lock|failed to write commit object))/m;
+
+const isCommit = ({ verb }: GitCall) => verb === "commit";
+
 export function beginGitCalls(repo: Repo, file: string, calls: readonly GitCall[]): void {
-  const pending: Pending = { version: 1, calls, head: headOf(repo) };
-  repo.evidenceStore.writeRecord(file, pending);
+  const hooks = calls.some(isCommit) ? hooksOf(repo.worktree, "commit", repo) : [];
+  const pending: Pending = { version: 1, calls, head: headOf(repo), hooks };
+  keepPending(repo.evidenceStore, file, pending);
 }
 
 /** `note` is for the agent, and `tell` for the person. */
-export function endGitCalls(repo: Repo, file: string, name: SessionName, code: number | undefined) {
+export function endGitCalls(repo: Repo, file: string, name: SessionName, exit: Exit) {
   const pending = repo.evidenceStore.readRecord<Pending>(file, 1);
   repo.evidenceStore.remove(file);
   if (!pending) return {};
 
-  const commit = pending.calls.findLast(({ verb }) => verb === "commit");
-  const hasPushed = code === 0 && repo.config.policy.nudge && pending.calls.some(({ verb }) => verb === "push");
+  // The line's exit code may be that of any command after the push.
+  const pushes = repo.config.policy.nudge && !pending.calls.every(isCommit);
   return {
-    tell: commit && afterCommit(repo, name, commit, pending.head),
-    note: hasPushed ? afterPush(repo, name) : undefined,
+    tell: pending.calls.some(isCommit) ? afterCommit(repo, name, pending, exit) : undefined,
+    note: pushes ? afterPush(repo, name) : undefined,
   };
 }
 
-function afterCommit(repo: Repo, name: SessionName, { skipsHooks }: GitCall, before: string | undefined) {
-  const head = headOf(repo);
-  const { refusedAt } = workOf(repo.evidenceStore, name);
-  if (head === undefined || head === before) {
-    if (!skipsHooks) updateWork(repo.evidenceStore, name, { refusedAt: before ?? "" });
+function afterCommit(repo: Repo, name: SessionName, { calls, head, hooks = [] }: Pending, exit: Exit) {
+  const { evidenceStore } = repo;
+  const file = pendingFile(name, "refused commit");
+  const commits = calls.filter(isCommit);
+  const made = commitsAfter(repo, head, commits.length);
+  const first = made.at(-1);
+  if (first === undefined) {
+    const refusal: Refusal = { version: 1, head, hooks };
+    const wasHooked = hooks.length > 0 && commits.some(({ skipsHooks }) => !skipsHooks);
+    if (wasHooked && !NO_REFUSAL.test(exit.output().text)) evidenceStore.writeRecord(file, refusal);
     return undefined;
   }
 
-  if (refusedAt !== undefined) updateWork(repo.evidenceStore, name, { refusedAt: undefined });
-  if (!skipsHooks || refusedAt !== (before ?? "") || !hasCommitHook(repo)) return undefined;
-  return text.findingNotice(noteUnhooked(repo, head));
+  const refusal = evidenceStore.readRecord<Refusal>(file, 1);
+  evidenceStore.remove(file);
+  if (!refusal || refusal.head !== head) return undefined;
+
+  const hasSkipped = commits.at(-made.length)?.skipsHooks || wasPutAside(repo, refusal.hooks, hooks);
+  return hasSkipped ? text.findingNotice(noteUnhooked(repo, first)) : undefined;
 }
 
-function hasCommitHook(repo: Repo): boolean {
-  const { root, commonDir } = repo.worktree;
-  // Our own calls of git switch the hooks off by this very setting, in the scope of the command.
-  const settings = askGit(root, ["config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"], repo) ?? "";
-  const configured = [...settings.matchAll(/^(?!command\t)\w+\t(.*)/gm)].at(-1)?.[1];
-  const folder = resolve(root, configured ?? join(commonDir, "hooks"));
-  return ["pre-commit", "commit-msg"].some((hook) => statOf(join(folder, hook)));
+/** The latest first. */
+function commitsAfter(repo: Repo, before: string | undefined, most: number): string[] {
+  const range = before ? `${before}..HEAD` : "HEAD";
+  const listed = askGit(repo.worktree.root, ["rev-list", "--first-parent", `-${most}`, range, "--"], repo);
+  return listed ? listed.split("\n") : [];
+}
+
+/** Whether a hook that refused is no longer run, or was taken away and put back while the command ran. */
+function wasPutAside(repo: Repo, refusing: readonly GitHook[], atStart: readonly GitHook[]): boolean {
+  const present = hooksOf(repo.worktree, "commit", repo);
+  return refusing.some(({ path }) => {
+    const [before, after] = [atStart, present].map((hooks) => hooks.find((hook) => hook.path === path));
+    if (!after) return !present.some((hook) => basename(hook.path) === basename(path));
+    return !before || (before.writtenAt === after.writtenAt && before.changedAt !== after.changedAt);
+  });
 }
 
 /** The same files are named once. */

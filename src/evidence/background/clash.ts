@@ -5,7 +5,9 @@ import { runsIn } from "../../shell/runs.ts";
 import { isTestRun } from "../../shell/test-runners.ts";
 import { filesOnDisk } from "../../tree/content.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { realPath, statOf } from "../../workspace/files.ts";
+import { realPath } from "../../workspace/files.ts";
+import { hooksOf } from "../../workspace/git-hooks.ts";
+import { gitCallOf } from "../agent-runs/git-calls.ts";
 import { matchChecks } from "../agent-runs/matching.ts";
 import { builds } from "../project/builds.ts";
 import { trace } from "../project/trace.ts";
@@ -24,7 +26,9 @@ export function mayClash(repo: Repo, command: string, cwd: string): boolean {
   const { root } = repo.worktree;
   const surroundings = surroundingsOf(repo);
   const all = runsIn(command, cwd, surroundings);
-  if (all.some(({ argv }) => runsGitHook(repo, argv))) return true;
+  // Git's hooks often run the tests.
+  const gitCalls = all.flatMap((run) => gitCallOf({ ...run, cwd }) ?? []);
+  if (gitCalls.some(({ verb }) => hooksOf(repo.worktree, verb, repo).length > 0)) return true;
 
   const runs = all.filter(
     ({ argv }) =>
@@ -44,11 +48,4 @@ export function mayClash(repo: Repo, command: string, cwd: string): boolean {
       builds(own, files)
     );
   });
-}
-
-/** Git's hooks often run the tests. */
-function runsGitHook({ worktree: { root, commonDir } }: Repo, [program, ...args]: readonly string[]): boolean {
-  const verb = program === "git" ? args.find((arg) => arg === "commit" || arg === "push") : undefined;
-  const folders = [`${commonDir}/hooks`, `${root}/.husky`, `${root}/.githooks`];
-  return verb !== undefined && folders.some((folder) => statOf(`${folder}/pre-${verb}`));
 }

@@ -1,10 +1,12 @@
 /** A receipt is of the worktree, and a push or a pull request is of the commits. */
 import type { Difference } from "../../basis/tree.ts";
 import { changesSince } from "../../tree/changes.ts";
+import { filesOnDisk } from "../../tree/content.ts";
 import { coveredBy } from "../../tree/coverage.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
+import { filesBehind } from "../project/behind.ts";
 import { isProse } from "../project/prose.ts";
 import { headOf } from "../stop/start.ts";
 import { leftovers } from "./outputs.ts";
@@ -18,8 +20,11 @@ export function uncommittedBehind(repo: Repo, present: Scan, standings: readonly
   if (covering.length === 0) return [];
 
   const isLeftover = leftovers(repo, present);
+  const files = filesOnDisk(repo.worktree.root);
+  const behind = standings.flatMap(({ check }) => filesBehind(check, files));
+  const mayMatter = (change: Difference) => behind.includes(change[0]) || !(isProse(change[0]) || isSetUp(change));
   return changesSince(repo, headOf(repo), present)
-    .filter((change) => !isLeftover(change) && !isProse(change[0]) && !isSetUp(change))
+    .filter((change) => !isLeftover(change) && mayMatter(change))
     .map(([path]) => path)
     .filter((path) => covering.some((covers) => covers(path)));
 }

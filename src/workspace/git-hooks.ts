@@ -1,0 +1,32 @@
+/** The hooks that git would run for the user. */
+import { basename, dirname, join, resolve } from "node:path";
+import { statOf } from "./files.ts";
+import { askGit, type GitOptions } from "./git.ts";
+import type { Worktree } from "./repository.ts";
+
+export interface GitHook {
+  readonly path: string;
+  readonly writtenAt: number;
+  /** Also moves when it is renamed, or its mode is set. */
+  readonly changedAt: number;
+}
+
+/** Those that can refuse each command. */
+const HOOKS = { commit: ["pre-commit", "commit-msg"], push: ["pre-push"] };
+const EXECUTABLE = 0o111;
+
+export function hooksOf({ root, commonDir }: Worktree, verb: keyof typeof HOOKS, options: GitOptions): GitHook[] {
+  // Our own calls of git switch the hooks off by this very setting, in the scope of the command.
+  const settings =
+    askGit(root, ["config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"], options) ?? "";
+  const configured = [...settings.matchAll(/^(?!command\t)\w+\t(.*)/gm)].at(-1)?.[1];
+  const folder = resolve(root, configured ?? join(commonDir, "hooks"));
+
+  return HOOKS[verb].flatMap((name) => {
+    const isRun = ((statOf(join(folder, name))?.mode ?? 0) & EXECUTABLE) !== 0;
+    // Husky has a stub for every hook in `_`, which runs the project's own from the folder above, if there is one.
+    const path = join(basename(folder) === "_" ? dirname(folder) : folder, name);
+    const stats = isRun ? statOf(path) : undefined;
+    return stats ? { path, writtenAt: stats.mtimeMs, changedAt: stats.ctimeMs } : [];
+  });
+}
