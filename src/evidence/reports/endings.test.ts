@@ -36,7 +36,7 @@ test("a package has passed if it ran a test, now or earlier", () => {
 });
 
 test("no whole run is cut short", () => {
-  const whole = readdirSync(SAMPLES).filter((file) => /-pass\.txt$/.test(file));
+  const whole = readdirSync(SAMPLES).filter((file) => /-pass\.txt$|^go.*verbose/.test(file));
 
   expect(whole.length).toBeGreaterThan(5);
   expect(whole.filter((file) => isCutShort(sample(file)))).toEqual([]);
@@ -44,7 +44,8 @@ test("no whole run is cut short", () => {
 
 test.each([
   "=== test session starts ===\ncollected 2 items\n\ntest_calc.py .\n",
-  "..\n",
+  "=== RUN   TestA\nok  \ta\t0.1s\n=== RUN   TestB\n--- PASS: TestB (0.00s)\nPASS\nok  \tb\t0.1s\n",
+  '  ●  process.exit called with ""\n',
   "..\n!!!!! _pytest.outcomes.Exit: bye !!!!!\n2 passed in 0.01s\n",
   "running 2 tests\ntest a ... ok\n\nrunning 1 test\ntest b ... ok\n\ntest result: ok. 1 passed; 0 failed\n",
   '  ●  process.exit called with "0"\n',

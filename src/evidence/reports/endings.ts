@@ -31,11 +31,12 @@ const STARTS_AND_ENDS: readonly (readonly [start: RegExp, end: RegExp])[] = [
   // Cargo goes on with the next binary, so a start counts if another follows it with no summary between.
   [/^running [1-9]\d* tests?$(?!(?:(?!^running \d)[\s\S])*?^test result: )/gm, /^\[\d+ characters left out\]$/m],
   [/ RUN {2}v\d+\.\d+/g, / Test Files {2}|No test files found|"numTotalTests"|<testsuites|^1\.\.\d/m],
-  [/\bPASS \S+\.[cm]?[jt]sx?\b|process\.exit called with "0"/g, /\bTest Suites: /],
+  [/\bPASS \S+\.[cm]?[jt]sx?\b|process\.exit called with "0?"/g, /\bTest Suites: /],
   [/^TAP version \d+$/gm, /^1\.\.\d/m],
 ];
-/** The banner of `pytest.exit()`, or a last line of progress that has no share after it. */
-const STOPS_SHORT = /^!+ .*(Exit|Interrupt).* !+$|(^|\n)[.sx]*\.[.sx]*\n*(?![\s\S])/m;
+const PYTEST_EXIT = /^!+ ((_pytest\.outcomes\.)?Exit:|Interrupted:|KeyboardInterrupt).* !+$/m;
+/** `go test -v` goes on with the next package, so this is a test's start with no verdict before its package's "ok". */
+const GO_CUT_OFF = /^=== RUN {3}\S+\n(?:(?!=== RUN|.*(?:PASS|FAIL)$|\[\d+ characters left out).*\n)*?ok {2}\t/m;
 
 /** Whether a runner began and never came to its summary, as when the code under test ends the process. */
 export function isCutShort(log: string): boolean {
@@ -43,5 +44,10 @@ export function isCutShort(log: string): boolean {
     const last = [...log.matchAll(start)].at(-1);
     return last !== undefined && !end.test(log.slice(last.index));
   };
-  return STARTS_AND_ENDS.some(lacksEnd) || STOPS_SHORT.test(log.slice(-2000));
+  return STARTS_AND_ENDS.some(lacksEnd) || GO_CUT_OFF.test(log) || PYTEST_EXIT.test(log.slice(-2000));
+}
+
+/** Whether the last line is a mark for each test, with no share after it. Other programs print dots too. */
+export function stopsInProgress(log: string): boolean {
+  return /(^|\n)[.sxXFE]+$/.test(log.slice(-2000).trimEnd());
 }
