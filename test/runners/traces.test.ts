@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { rankingOf } from "../../src/evidence/related/ranking.ts";
 import { runRelated } from "../../src/evidence/related/run.ts";
-import { traceOf } from "../../src/evidence/related/traces/trace.ts";
+import { traceOf, tracesOf } from "../../src/evidence/related/traces/trace.ts";
 import { filesToTrace, traceSuite } from "../../src/evidence/related/traces/tracing.ts";
 import { scan } from "../../src/tree/scan.ts";
 import { backgroundWork, until } from "../kit/background.ts";
@@ -185,7 +185,10 @@ test("pytest: what runs on import is kept apart from what the tests execute", as
   const files = { ...PYTHON, "writer.py": `${WRITER}\n\ndef register():\n    pass\n\n\nregister()\n` };
   const { opened, check } = await traced("python3 -m pytest", files);
 
-  const { onImport, tests } = traceOf(opened.evidenceStore, check, "tests/test_writer.py");
+  const file = "tests/test_writer.py";
+  expect(traceOf(opened.evidenceStore, check, file).onImport).toBeUndefined();
+
+  const { onImport, tests } = tracesOf(opened.evidenceStore, check, [file], scan(opened)).get(file);
   expect([onImport["writer.py"], tests.length]).toEqual([["register"], 1]);
 });
 

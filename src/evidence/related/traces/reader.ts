@@ -7,7 +7,7 @@ import type { Scan } from "../../../tree/scan.ts";
 import { realPath } from "../../../workspace/files.ts";
 import { addressOf, type CodeDefinition, definitionAt, isCallable, outlineOf } from "../definitions.ts";
 import { wordsOf } from "../words.ts";
-import type { Trace } from "./trace.ts";
+import type { OnImport, Trace } from "./trace.ts";
 
 /** One test's run or, with no `file`, the imports before all tests. Paths are absolute, and a function is given by a line in it or by its name. */
 const printed = z.object({
@@ -65,6 +65,11 @@ export class TraceReader {
     }
   }
 
+  onImport(): OnImport {
+    const loaded = this.#seen("").get(undefined)?.executed ?? [];
+    return Object.fromEntries([...loaded].map(([path, addresses]) => [path, [...addresses]]));
+  }
+
   traceOf(file: string): Trace {
     const tests = [...this.#seen(file)];
     const entries = tests.flatMap(([, { executed }], test) =>
@@ -73,14 +78,11 @@ export class TraceReader {
     const byAddress = (own: typeof entries) =>
       [...groupBy(own, ({ address }) => address)].map(([address, all]) => [address, all.map(({ test }) => test)]);
     const byPath = [...groupBy(entries, ({ path }) => path)];
-    const loaded = this.#seen("").get(undefined)?.executed ?? [];
 
     return {
       version: 1,
       hash: this.#present.hashOf(file),
-      tracedAt: Date.now(),
       tests: tests.map(([name, { duration }]) => ({ name, duration: Math.round(duration) })),
-      onImport: Object.fromEntries([...loaded].map(([path, addresses]) => [path, [...addresses]])),
       executed: Object.fromEntries(byPath.map(([path, own]) => [path, Object.fromEntries(byAddress(own))])),
     };
   }

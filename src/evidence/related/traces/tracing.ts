@@ -11,7 +11,7 @@ import { executePart } from "../part-execution.ts";
 import { TRACE_MARK } from "../runners/trace-plugins.ts";
 import type { TestSuite } from "../suite.ts";
 import { TraceReader } from "./reader.ts";
-import { keepTrace, type Trace, traceOf } from "./trace.ts";
+import { indexOf, keepTraces, type Trace } from "./trace.ts";
 
 interface Tracing {
   readonly signal: AbortSignal;
@@ -29,9 +29,10 @@ const LASTS_MS = 24 * 60 * 60 * 1000;
 /** The suite's test files that have no trace, or have changed since, and then those whose trace is old. */
 export function filesToTrace({ evidenceStore }: Repo, suite: TestSuite, present: Scan): string[] {
   const files = suite.tracing ? [...present.listing().keys()].filter(suite.has) : [];
+  const { traced } = indexOf(evidenceStore, suite.check);
   const ageOf = (file: string) => {
-    const trace = traceOf(evidenceStore, suite.check, file);
-    return trace?.hash === present.hashOf(file) ? Math.abs(Date.now() - trace.tracedAt) : Number.MAX_SAFE_INTEGER;
+    const trace = traced[file];
+    return trace?.hash === present.hashOf(file) ? Math.abs(Date.now() - trace.at) : Number.MAX_SAFE_INTEGER;
   };
   return files
     .map((file) => ({ file, age: ageOf(file) }))
@@ -64,10 +65,11 @@ export async function traceSuite(repo: Repo, suite: TestSuite, present: Scan, tr
     });
     if (signal.aborted && !isGivenUp()) return;
 
-    for (const file of batch) {
+    const traces = batch.map((file) => {
       const trace = reader.traceOf(file);
-      keepTrace(evidenceStore, suite.check, file, { ...trace, isPartial: !hasRunWhole(trace, exitCode) });
-    }
+      return [file, { ...trace, isPartial: !hasRunWhole(trace, exitCode) }] as const;
+    });
+    keepTraces(evidenceStore, suite.check, present, { traces: new Map(traces), onImport: reader.onImport() });
   }
 }
 
