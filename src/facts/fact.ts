@@ -71,6 +71,13 @@ export interface Validation {
   readonly confidence: number;
 }
 
+/** The confidence of the validation by which a review finding is marked as resolved. */
+export const DISMISSAL = 0;
+
+export function isDismissed({ review }: Fact, validations: readonly Validation[]): boolean {
+  return review !== undefined && validations.some(({ confidence }) => confidence === DISMISSAL);
+}
+
 export function isSameActor(a: Actor, b: Actor): boolean {
   if (a.kind === "agent" && b.kind === "agent")
     return a.host === b.host && a.session === b.session && a.agent === b.agent;

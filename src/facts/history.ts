@@ -1,7 +1,7 @@
 import { plain, quote } from "../text/plain.ts";
 import { iso } from "../text/time.ts";
 import { factData } from "./data.ts";
-import type { Evidence } from "./fact.ts";
+import { DISMISSAL, type Evidence } from "./fact.ts";
 import type { Verdicts } from "./graph.ts";
 import type { Judged } from "./state.ts";
 import { describeActor, describeTime, factLine, referenceTo } from "./text.ts";
@@ -18,7 +18,12 @@ export function historyOf(judged: Judged, verdicts: Verdicts) {
     },
     ...from.map(({ at, by, type, target }) => ({ at, by, event: `linked: it ${type} ${withState(target)}` })),
     ...to.map(({ at, by, type, source }) => ({ at, by, event: `linked: ${withState(source)} ${type} it` })),
-    ...validations.map(({ at, by, confidence }) => ({ at, by, event: `validated, with confidence ${confidence}` })),
+    ...validations.map(({ at, by, confidence }) => ({
+      at,
+      by,
+      event:
+        fact.review && confidence === DISMISSAL ? "marked as resolved" : `validated, with confidence ${confidence}`,
+    })),
   ].sort((a, b) => a.at - b.at);
 
   const evidence = fact.evidence.map((each, index) => {

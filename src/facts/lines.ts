@@ -4,7 +4,7 @@ import { once } from "../basis/memo.ts";
 import { formatRange, type Range } from "../basis/ranges.ts";
 import { isSealed, trimmed, type Version } from "../basis/version.ts";
 import { fileFollower } from "./files.ts";
-import { type Settings, settingsIn } from "./setting.ts";
+import { type SettingFinder, settingsIn } from "./setting.ts";
 import { type LinesChange, stale, type Tested, unknown } from "./state.ts";
 import type { FactStore } from "./store.ts";
 
@@ -16,7 +16,7 @@ export function placeOf(path: string, range: Range | undefined): string {
 interface Reading {
   readonly path: string;
   readonly version: Version;
-  readonly settings: () => Settings;
+  readonly settings: () => SettingFinder;
 }
 
 /** Holds lines against a file that is there. */
@@ -149,7 +149,10 @@ export function lineTester(factStore: FactStore): TestLines {
     const results = filesOf(path, then, commit).map(({ path: now, version: present }): Tested => {
       if (!present) return unknown(`${now} cannot be read`);
       if (present.hash === then.hash) return { status: "current", path: now, range };
-      return follow(readingOf(path, then), range, readingOf(now, present));
+
+      const tested = follow(readingOf(path, then), range, readingOf(now, present));
+      if (factStore.showsLines || tested.status === "current" || !tested.change) return tested;
+      return { ...tested, change: { ...tested.change, was: null, now: null } };
     });
     // Where it is not clear which file is the heir, the lines must hold in each.
     return results.find(({ status }) => status !== "current") ?? results[0] ?? stale(`${path} is gone`);

@@ -18,8 +18,8 @@ const STARS = block(String.raw`/\*`, String.raw`\*/`);
 const NESTING_STARS = nesting(String.raw`/\*`, String.raw`\*/`);
 const DIRECTIVE = String.raw`${LINE_START}[ \t]*#[ \t]*`;
 const IF_ZERO = String.raw`${DIRECTIVE}if[ \t]+(?:0|false)\b(?:${block(`${DIRECTIVE}if`, `${DIRECTIVE}endif`)}|.)*?(?:${DIRECTIVE}e(?:lse|lif|ndif)|$)`;
-const HERE_DOCUMENT = String.raw`(?<!<)<<[-~<]?[ \t]?['"\\]?(?<word>[A-Za-z_]\w*).*?\n[ \t]*\k<word>\b`;
-const REGEXP = String.raw`/(?<=(?:[=(,:;!&|?[\n]|=>|return)[ \t]{0,40}/)(?:\\[^\n]|\[(?:\\[^\n]|[^\]\\\n])*\]|[^/[\\\n])+/`;
+const hereDocument = (open: string) => String.raw`${open}['"\\]?(?<word>[A-Za-z_]\w*)\b.*?\n[ \t]*\k<word>\b`;
+const REGEXP = String.raw`/(?<=(?:[=(,:;!&|?[\n]|=>|return)[ \t]{0,40}/)(?:\\[^\n]|\[(?:\\[^\n]|[^\]\\\n]){0,200}\]|[^/[\\\n]){1,500}/`;
 const SCRIPT = [SLASHES, STARS, STRING, REGEXP, String.raw`\x60(?:\\.|[^\x60\\])*\x60`];
 const MARKUP = [block("<!--", "-->"), block(String.raw`\{\{!--`, "--\\}\\}"), block("<%(?:--|#)", "%>")];
 
@@ -36,11 +36,11 @@ const SYNTAXES: readonly (readonly [string, readonly string[]])[] = [
   ["[ch](?:pp|xx)?|cc|hh|mm?|cu|cs|java|groovy|gradle|proto|sol", [SLASHES, STARS, IF_ZERO, TRIPLE, STRING]],
   ["css", [STARS, STRING]],
   ["scss|less", [SLASHES, STARS, STRING]],
-  ["php|tf|hcl", [SLASHES, HASH, STARS, HERE_DOCUMENT, STRING]],
+  ["php|tf|hcl", [SLASHES, HASH, STARS, hereDocument("<<[-<]?"), STRING]],
   ["sql", [DASHES, STARS, STRING]],
-  ["sh|bash|zsh", [String.raw`(?<!\S)${HASH}|\\.`, HERE_DOCUMENT, LONG_STRING, "'[^']*'"]],
-  ["rb|rake", [block(`${LINE_START}=begin`, "\n=end"), HASH, HERE_DOCUMENT, STRING]],
-  ["p[lm]", [block(`${LINE_START}=[a-z]`, "\n=cut"), HASH, HERE_DOCUMENT, STRING]],
+  ["sh|bash|zsh", [String.raw`(?<!\S)${HASH}|\\.|<<<|\(\([^\n]*?\)\)`, hereDocument("<<-? ?"), LONG_STRING, "'[^']*'"]],
+  ["rb|rake", [block(`${LINE_START}=begin`, "\n=end"), HASH, hereDocument("<<[-~]?"), STRING]],
+  ["p[lm]", [block(`${LINE_START}=[a-z]`, "\n=cut"), HASH, hereDocument("<<[-~]?"), STRING]],
   ["lua", [String.raw`(?:--)?\[(?<level>=*)\[.*?(?:\]\k<level>\]|$)`, DASHES, STRING]],
   ["hs|elm", [nesting(String.raw`\{-`, String.raw`-\}`), DASHES, STRING]],
   ["mli?|fsx?", [nesting(String.raw`\(\*(?!\))`, String.raw`\*\)`), STRING]],

@@ -4,7 +4,16 @@ import { saveVersion } from "../store/versions.ts";
 import { plain, quote } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
 import { type Cited, cite } from "./cite.ts";
-import { type Actor, confirms, type Fact, isSameActor, LINK_TYPES, type Link, type LinkType } from "./fact.ts";
+import {
+  type Actor,
+  confirms,
+  DISMISSAL,
+  type Fact,
+  isSameActor,
+  LINK_TYPES,
+  type Link,
+  type LinkType,
+} from "./fact.ts";
 import { judgeNow, objectionTo, type Verdicts } from "./graph.ts";
 import { factById, insertFact, insertLink, insertValidation, validationsOf } from "./records.ts";
 import { isLive, type Judged } from "./state.ts";
@@ -167,7 +176,7 @@ export async function validateFact(
 ): Promise<{ judged: Judged; refusal?: string }> {
   const fact = knownFact(factStore, id);
   const before = await judgeOne(factStore, fact);
-  const refusal = objectionToValidating(before, by);
+  const refusal = objectionToValidating(before, by, confidence);
   if (refusal) return { judged: before, refusal };
 
   // An actor's latest word counts, even if the clock has been set back since an earlier one.
@@ -183,10 +192,11 @@ export async function validateFact(
   return { judged, refusal: `the confidences ${fact.confidence} and ${confidence} do not average above ${threshold}` };
 }
 
-function objectionToValidating(judged: Judged, by: Actor): string | undefined {
-  const { creator } = judged.fact;
+function objectionToValidating(judged: Judged, by: Actor, confidence: number): string | undefined {
+  const { creator, review } = judged.fact;
   if (!isLive(judged)) return judged.reason;
   if (by.kind === "person") return undefined;
+  if (review && confidence === DISMISSAL) return "only a person, or its review, can mark a finding as resolved";
   if (by.kind === "unidentified")
     return "no hook saw this call, and an agent that cannot be identified cannot validate";
   if (creator.kind === "unidentified")

@@ -12,7 +12,7 @@ export interface LineSetting {
   readonly isQuoted: boolean;
 }
 
-export type Settings = (line: number) => LineSetting;
+export type SettingFinder = (line: number) => LineSetting;
 
 /** A blank line, a comment or a directive. `#id {` and `#method(` are none. */
 const NO_CODE = /^\s*($|#(?![\w-].*\{\s*$|[\w$]+[(<])|\/[/*]|--\s|<!--)/;
@@ -26,7 +26,7 @@ const ENDS_HEADER = /^\s*(\)|[}\]]\s*[):=])/;
 const MAX_HEADER = 1000;
 
 /** Gives the setting of a line of a version. A file that is kept only as hashes shows none. */
-export function settingsIn(path: string, { lines }: Version): Settings {
+export function settingsIn(path: string, { lines }: Version): SettingFinder {
   const text = lines.map((line) => line.trimEnd()).join("\n");
   const starts = [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)];
   const indexAt = (offset: number) => firstIndex(starts, (start) => start > offset) - 1;

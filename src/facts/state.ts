@@ -1,7 +1,7 @@
 import type { Range } from "../basis/ranges.ts";
 import type { FactSettings } from "../config/config.ts";
 import { CLOCK_SKEW_MS } from "../workspace/clock.ts";
-import { confirms, type Fact, isSameActor, type Link, type Validation } from "./fact.ts";
+import { confirms, type Fact, isDismissed, isSameActor, type Link, type Validation } from "./fact.ts";
 
 export const STATES = ["temporary", "current", "verified", "stale", "unknown", "archived"] as const;
 
@@ -64,6 +64,8 @@ export function inputsOf({ from, to }: Pick<Node, "from" | "to">): string[] {
   ];
 }
 
+const RESOLVED = { state: "archived", reason: "it has been marked as resolved" } as const;
+
 /** A fact's state, given its evidence and the states of its inputs. */
 export function judgeFact(
   node: Node,
@@ -78,7 +80,9 @@ export function judgeFact(
   const bases = node.from.flatMap(({ type, target }) =>
     type === "depends_on" ? [{ id: target, judged: inputs.get(target) }] : [],
   );
-  const own = ownState(node.fact, tested, bases, confirmedBy, now - node.fact.createdAt, settings.lapse);
+  const own = isDismissed(node.fact, node.validations)
+    ? RESOLVED
+    : ownState(node.fact, tested, bases, confirmedBy, now - node.fact.createdAt, settings.lapse);
 
   // Links from other devices can name a fact that is not here, or close a circle.
   const overriders = node.to.flatMap(({ type, source }) => (type === "overrides" ? source : []));

@@ -13,11 +13,13 @@ export interface FactStore {
   readonly now: number;
   /** Whether it may run probes and checks. If not, it goes by what has been run. */
   readonly mayRun: boolean;
+  /** Whether a stale fact gives the text of its lines. That is for a person: a model may not have read the file. */
+  readonly showsLines: boolean;
 }
 
 export function openFactStore(
   repo: Repo,
-  options: { mayRun: boolean; create?: boolean; waitMs?: number; hurried?: boolean },
+  options: { mayRun: boolean; create?: boolean; waitMs?: number; hurried?: boolean; showsLines?: boolean },
 ): FactStore {
   const { worktree, home, deadline } = repo;
   const database = openDataDatabase(storeFolder(worktree), options);
@@ -27,5 +29,6 @@ export function openFactStore(
     workspace: openWorkspace(worktree, home, deadline),
     now: Date.now(),
     mayRun: options.mayRun,
+    showsLines: options.showsLines ?? false,
   };
 }

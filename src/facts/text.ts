@@ -83,11 +83,10 @@ export function howToVerify({ fact, tested }: Judged): string {
   return `Look again. If it still holds, run \`holdstrue fact verify ${fact.id} --evidence PATH:A-B\`; if not, record what does with --overrides ${fact.id}.`;
 }
 
-/** `showsCode` is for a command's output. A tool's must not hold lines that the host may not let the agent read. */
-export function describeFact(judged: Judged, showsCode = false): string[] {
+export function describeFact(judged: Judged): string[] {
   if (isLive(judged)) return [factLine(judged)];
   if (judged.state === "archived") return [doubtLine(judged)];
-  return [doubtLine(judged), ...(showsCode ? judged.tested.flatMap(describeChange) : []), `  ${howToVerify(judged)}`];
+  return [doubtLine(judged), ...judged.tested.flatMap(describeChange), `  ${howToVerify(judged)}`];
 }
 
 const MAX_CHANGED_LINES = 6;
@@ -111,7 +110,7 @@ export function withheldLine({ fact, state }: Judged): string {
 
 const MAX_DOUBTS = 5;
 
-export function describeAnswer(answer: SubjectAnswer, showsCode = false): string[] {
+export function describeAnswer(answer: SubjectAnswer): string[] {
   const { subject, fact, refinements, context, withheld, conflicts, stale, unknown } = answer;
   const withProvenance = (judged: Judged) => [factLine(judged), `  ${provenanceOf(judged)}`];
   if (fact)
@@ -129,7 +128,7 @@ export function describeAnswer(answer: SubjectAnswer, showsCode = false): string
 
   const doubts = [...unknown, ...stale];
   const more = doubts.length > MAX_DOUBTS ? [`and ${doubts.length - MAX_DOUBTS} older ones`] : [];
-  const shown = doubts.slice(0, MAX_DOUBTS).flatMap((each) => describeFact(each, showsCode));
+  const shown = doubts.slice(0, MAX_DOUBTS).flatMap(describeFact);
   return [`No usable fact about ${plain(subject)}.`, ...shown, ...more];
 }
 

@@ -35,7 +35,8 @@ async function withFacts(
     ownRequest: commandRequest(invocation().args),
     from: agentOf(process.env),
   });
-  const report = await work(openFactStore(repoOf(worktree), { mayRun: true, create: access === "write" }), actor);
+  const options = { mayRun: true, create: access === "write", showsLines: actor.kind === "person" };
+  const report = await work(openFactStore(repoOf(worktree), options), actor);
   return { ...report, lines: report.lines.flatMap((line) => line.split("\n")) };
 }
 
@@ -49,7 +50,7 @@ export function add(draft: Draft): Promise<Report> {
 export function get(subject: string, filter: Filter): Promise<Report> {
   return withFacts("read", async (factStore, actor) => {
     const answer = await answerTo(factStore, actor, subject, filter);
-    return { data: answerData(answer), lines: describeAnswer(answer, true), exitCode: answer.fact ? 0 : 1 };
+    return { data: answerData(answer), lines: describeAnswer(answer), exitCode: answer.fact ? 0 : 1 };
   });
 }
 
@@ -128,7 +129,7 @@ export function verify(name: string, evidence: readonly string[] | undefined): P
 
     const judged = evidence ? await renewFact(factStore, latest, verdicts, evidence, actor, process.cwd()) : latest;
     show(factStore, actor, [judged]);
-    return { data: factData(judged), lines: describeFact(judged, true), exitCode: isLive(judged) ? 0 : 1 };
+    return { data: factData(judged), lines: describeFact(judged), exitCode: isLive(judged) ? 0 : 1 };
   });
 }
 
@@ -149,20 +150,28 @@ export function why(name: string): Promise<Report> {
 export function importFile(file: string): Promise<Report> {
   return withFacts("write", async (factStore, actor) => {
     const review = readReviewFile(file);
-    const { added, known, ...rest } = importRemarks(factStore, review.remarks, actor);
-    const skipped = [...review.skipped, ...rest.skipped];
+    const { added, known, resolved, settled, unplaced } = importRemarks(factStore, review.remarks, actor);
+    const skipped = [...review.skipped, ...settled, ...unplaced];
     const verdicts = await judgeNow(factStore, [...added, ...known]);
     const facts = [...added, ...known].flatMap(({ id }) => verdicts.get(id) ?? []);
     return {
-      data: { format: review.format, added: added.length, known: known.length, skipped, facts: facts.map(factData) },
+      data: {
+        format: review.format,
+        added: added.length,
+        known: known.length,
+        resolved: resolved.length,
+        skipped,
+        facts: facts.map(factData),
+      },
       lines: [
         ...skipped.map(({ where, reason }) => `Skipped ${plain(where)}: ${plain(reason, 300)}`),
         `Imported ${counted(added.length, "finding")}${known.length > 0 ? `; ${known.length} had been already` : ""}.`,
+        ...(resolved.length > 0 ? [`Archived ${counted(resolved.length, "finding")} as resolved.`] : []),
         ...reviewSummary(facts).map(
           (line) => `${line} \`holdstrue fact list ${REVIEW_PREFIX.slice(0, -1)}\` says which.`,
         ),
       ],
-      exitCode: facts.length === 0 && rest.skipped.length > 0 ? 1 : 0,
+      exitCode: facts.length === 0 && unplaced.length > 0 ? 1 : 0,
     };
   });
 }

@@ -15,9 +15,14 @@ export interface Row {
   readonly LEFT?: number;
   readonly RIGHT?: number;
   readonly text: string;
+  /** The latest line above it that git would name in a hunk's header. */
+  readonly heading?: string;
 }
 
-export type RemarkLines = Pick<Remark, "lines" | "quoted" | "above">;
+export type RemarkLines = Pick<Remark, "lines" | "quoted" | "above" | "heading">;
+
+/** The lines that git takes for the start of a function. */
+export const HEADING = /^[A-Za-z_$]/;
 
 const LINES_ABOVE = 4;
 
@@ -26,16 +31,22 @@ const REMOVED: Skip = { reason: "it is on lines that the pull request removes" }
 export function rowsOf(hunk: string): Row[] {
   const rows: Row[] = [];
   let next: { left: number; right: number } | undefined;
+  let heading: string | undefined;
   for (const line of hunk.replace(/\n$/, "").split("\n")) {
-    const header = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@/.exec(line);
+    const header = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@(.*)/.exec(line);
+    if (header) heading = header[3]?.trim() || undefined;
     if (header) next = { left: Number(header[1]), right: Number(header[2]) };
     if (header || !next || line.startsWith("\\")) continue;
 
+    const text = line.slice(1).replace(/\r$/, "");
     rows.push({
       LEFT: line.startsWith("+") ? undefined : next.left++,
       RIGHT: line.startsWith("-") ? undefined : next.right++,
-      text: line.slice(1).replace(/\r$/, ""),
+      text,
+      heading,
     });
+    // The header is of the old side, so it says nothing below a heading that has been removed.
+    if (HEADING.test(text)) heading = line.startsWith("-") ? undefined : text;
   }
   return rows;
 }
@@ -73,5 +84,10 @@ export function spanOf(start: End, end: End, rows: readonly Row[]): RemarkLines 
   if (kept.length !== to - from + 1) return { lines };
 
   const above = rows.slice(0, first).filter((row) => row.RIGHT !== undefined);
-  return { lines, quoted: kept.map((row) => row.text), above: above.slice(-LINES_ABOVE).map((row) => row.text) };
+  return {
+    lines,
+    quoted: kept.map((row) => row.text),
+    above: above.slice(-LINES_ABOVE).map((row) => row.text),
+    heading: kept[0]?.heading,
+  };
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { quote } from "../../text/plain.ts";
 import type { ReviewEntry } from "./outcome.ts";
+import { Integer } from "./place.ts";
 
 /** Deep enough for data.repository.pullRequests.edges[].node.reviewThreads. */
 const MAX_DEPTH = 8;
@@ -24,7 +25,10 @@ export function threadCommentsIn(value: unknown, depth = 0): unknown[] | undefin
   return found.some(Boolean) ? found.flatMap((comments) => comments ?? []) : undefined;
 }
 
-const Pages = z.object({ pageInfo: z.object({ hasNextPage: z.unknown(), hasPreviousPage: z.unknown() }).partial() });
+const ThreadPage = z.object({
+  pageInfo: z.object({ hasNextPage: z.unknown(), hasPreviousPage: z.unknown() }).partial().nullish(),
+  totalCount: Integer.nullish().catch(undefined),
+});
 const Errors = z.object({ errors: z.array(z.object({ message: z.string() })) });
 
 /** What GraphQL's answers, given in the order of their pages, say that they lack. */
@@ -32,19 +36,30 @@ export function gapsIn(answers: readonly unknown[]): ReviewEntry[] {
   const gap = (where: string, reason: string): ReviewEntry => ({ where, outcome: { reason } });
   const more = "GitHub has more threads than were given. Fetch them all, as with `gh api graphql --paginate`";
   const errors = answers.flatMap((answer) => Errors.safeParse(answer).data?.errors ?? []);
+  const pages = answers.map((answer) => pagesIn(answer));
+  const gaps = [
+    ...(pages[0]?.some(({ pageInfo }) => pageInfo?.hasPreviousPage) ? [gap("the pages before", more)] : []),
+    ...(pages.findLast((each) => each.length > 0)?.some(({ pageInfo }) => pageInfo?.hasNextPage)
+      ? [gap("the next pages", more)]
+      : []),
+  ];
+
+  // A page in the middle, or one of a query without `pageInfo`, shows only in the count.
+  const total = pages.flat().reduce((most, { totalCount }) => Math.max(most, totalCount ?? 0), 0);
+  const given = pages.flat().reduce((sum, { count }) => sum + count, 0);
+  if (gaps.length === 0 && given < total) gaps.push(gap(`${total - given} of ${total} threads`, more));
   return [
-    ...(pagesIn(answers[0]).some(({ hasPreviousPage }) => hasPreviousPage) ? [gap("the pages before", more)] : []),
-    ...(pagesIn(answers.at(-1)).some(({ hasNextPage }) => hasNextPage) ? [gap("the next pages", more)] : []),
+    ...gaps,
     ...errors.map(({ message }) => gap("part of the answer", `GitHub gave the error ${quote(message)}`)),
   ];
 }
 
-function pagesIn(value: unknown, depth = 0): z.infer<typeof Pages>["pageInfo"][] {
+function pagesIn(value: unknown, depth = 0): (z.infer<typeof ThreadPage> & { count: number })[] {
   if (typeof value !== "object" || value === null || depth > MAX_DEPTH) return [];
   if (!("reviewThreads" in value)) return Object.values(value).flatMap((child) => pagesIn(child, depth + 1));
 
-  const pages = Pages.safeParse(value.reviewThreads).data;
-  return pages ? [pages.pageInfo] : [];
+  const page = ThreadPage.safeParse(value.reviewThreads).data;
+  return page ? [{ ...page, count: Connection.safeParse(value.reviewThreads).data?.length ?? 0 }] : [];
 }
 
 function commentsOf(value: unknown): unknown[] | undefined {

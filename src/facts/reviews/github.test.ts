@@ -22,7 +22,7 @@ const read = (value) => readText(JSON.stringify(value));
 
 test("a comment is on the lines and the commit that the reviewer saw", () => {
   const lines = { from: 13, to: 13 };
-  const quote = { quoted: ["four"], above: ["one", "two", "three"] };
+  const quote = { quoted: ["four"], above: ["one", "two", "three"], heading: "three" };
   expect(read([comment()])).toEqual({
     format: "github",
     remarks: [{ path: "src/a.ts", lines, text: "Why?\r\n", commit: SEEN, ...quote, author: "ada", key: "12" }],
@@ -95,13 +95,17 @@ test("a GraphQL thread gives what REST gives", () => {
   expect(read(answer([])).remarks).toEqual([]);
 });
 
-test("a resolved thread is no finding, and what GitHub has left out is named", () => {
+test("a thread says whether it is resolved, and what GitHub has left out is named", () => {
   const thread = (isResolved) => ({ isResolved, path: "a", line: 1, comments: { nodes: [{ id: "x", body: "Why?" }] } });
   const page = (hasNextPage, ...nodes) => ({ data: { reviewThreads: { pageInfo: { hasNextPage }, nodes } } });
   const skipped = (...pages) => read(pages).skipped.map(({ where, reason }) => `${where}: ${reason}`);
 
-  expect(read([page(true, thread(true)), page(false, thread(false))]).remarks).toHaveLength(1);
-  expect(skipped(page(true, thread(true)), page(false))).toEqual(["comment x: its thread is resolved"]);
+  const { remarks } = read([page(true, thread(true)), page(false, thread(false))]);
+  expect(remarks.map(({ isResolved }) => isResolved)).toEqual([true, false]);
+  expect(skipped(page(true, thread(true)), page(false))).toEqual([]);
+  expect(skipped({ reviewThreads: { totalCount: 3, nodes: [thread(false)] } })).toEqual([
+    expect.stringContaining("2 of 3 threads: "),
+  ]);
   expect(skipped(page(true, thread(false)), page(true))).toEqual([expect.stringContaining("the next pages: ")]);
   expect(skipped({ ...page(false), errors: [{ message: "Slow" }] })).toEqual([expect.stringContaining('"Slow"')]);
 });

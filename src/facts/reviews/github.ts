@@ -64,13 +64,21 @@ function whyNoReview(value: unknown): string {
 function remarkOf(comment: Comment): Remark | Skip {
   const path = normalPath(comment.path ?? "");
   if (comment.in_reply_to_id) return { reason: "it is a reply, not a finding of its own" };
-  if (comment.is_resolved) return { reason: "its thread is resolved" };
   if (path === "") return { reason: "it names no file" };
   if (!comment.body?.trim()) return { reason: "it has no text" };
 
   const place = placeOf(comment);
   if ("reason" in place) return place;
-  return { path, text: comment.body, ...place, author: comment.user ?? undefined, key: comment.id?.toString() };
+
+  const { body, user, is_resolved } = comment;
+  return {
+    path,
+    text: body,
+    ...place,
+    author: user ?? undefined,
+    key: comment.id?.toString(),
+    isResolved: is_resolved ?? undefined,
+  };
 }
 
 /** The `original_` fields and the hunk are what the reviewer saw. GitHub moves the others along with each push. */

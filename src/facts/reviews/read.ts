@@ -21,6 +21,10 @@ export interface Remark {
   readonly quoted?: readonly string[];
   /** Some of the lines just before those, which tell the place from others with the same text. */
   readonly above?: readonly string[];
+  /** The first line of the function or type that those are in, or its start. */
+  readonly heading?: string;
+  /** Whether its thread is resolved, if the review says. */
+  readonly isResolved?: boolean;
   /** A person's login, or a tool with its rule. */
   readonly author?: string;
   /** The review's own id for it, the same in a later export of the same review. */

@@ -48,15 +48,22 @@ export const SarifResult = z.object({
 });
 export type SarifResult = z.infer<typeof SarifResult>;
 
+const Notifications = z
+  .array(z.object({ level: text }))
+  .nullish()
+  .catch(undefined);
+const Invocation = z.object({
+  executionSuccessful: z.boolean().nullish(),
+  toolExecutionNotifications: Notifications,
+  toolConfigurationNotifications: Notifications,
+});
+
 const Run = z.object({
   tool: z.object({ driver: Component.nullish(), extensions: z.array(Component).nullish() }).nullish(),
   originalUriBaseIds: z.record(z.string(), ArtifactLocation).nullish(),
   artifacts: z.array(z.object({ location: ArtifactLocation.nullish() })).nullish(),
   versionControlProvenance: z.array(z.object({ revisionId: text, mappedTo: ArtifactLocation.nullish() })).nullish(),
-  invocations: z
-    .array(z.object({ executionSuccessful: z.boolean().nullish() }))
-    .nullish()
-    .catch(undefined),
+  invocations: z.array(Invocation).nullish().catch(undefined),
   /** Parsed one by one, so that a bad result costs only itself. */
   results: z.array(z.unknown()).nullish(),
 });

@@ -100,8 +100,10 @@ test("a line number in quotes is read", () => {
 
 test("a run that failed is named", () => {
   const runs = [true, false].map((executionSuccessful) => ({ invocations: [{ executionSuccessful }], results: [] }));
+  const erring = { invocations: [{ toolExecutionNotifications: [{ level: "error" }] }], results: [] };
 
-  expect(readReview(Buffer.from(JSON.stringify({ runs }))).skipped).toEqual([
+  expect(readReview(Buffer.from(JSON.stringify({ runs: [...runs, erring] }))).skipped).toEqual([
     { where: "the rest of run 2", reason: "the tool failed, so results may be missing" },
+    { where: "the rest of run 3", reason: "the tool failed, so results may be missing" },
   ]);
 });

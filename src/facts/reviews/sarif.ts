@@ -30,14 +30,22 @@ export function readSarif(logs: readonly unknown[]): Review {
     });
   });
 
-  const failures = runs.flatMap(({ invocations }, index) =>
-    invocations?.some(({ executionSuccessful }) => executionSuccessful === false)
+  const failures = runs.flatMap((run, index) =>
+    hasFailed(run)
       ? { where: `the rest of run ${index + 1}`, outcome: { reason: "the tool failed, so results may be missing" } }
       : [],
   );
 
   const review = reviewOf("sarif", [...entries, ...failures]);
   return { ...review, remarks: withoutSharedKeys(review.remarks) };
+}
+
+/** A tool may report an error, as for a file that it could not parse, and still call its run successful. */
+function hasFailed({ invocations }: SarifRun): boolean {
+  return (invocations ?? []).some((invocation) => {
+    const notes = [invocation.toolExecutionNotifications, invocation.toolConfigurationNotifications].flat();
+    return invocation.executionSuccessful === false || notes.some((note) => note?.level === "error");
+  });
 }
 
 function runsOf(value: unknown): SarifRun[] {
