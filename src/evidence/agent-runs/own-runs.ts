@@ -10,6 +10,7 @@ import { recordRun } from "../checks/record.ts";
 import { runsTests } from "../checks/runs-tests.ts";
 import type { Matches } from "./matching.ts";
 import { creditParts } from "./parts.ts";
+import { keepPending } from "./pending.ts";
 import type { TestLine } from "./test-line.ts";
 
 /** How an agent's shell command ended, as its host tells it. */
@@ -38,7 +39,6 @@ interface Pending extends Expected {
   readonly definitions: readonly string[];
 }
 
-const KEPT_PENDING = 50;
 /** `timeout` exits with this, and a shell with more than 128 after a signal. */
 const TIMED_OUT = 124;
 const SIGNALLED = 128;
@@ -59,8 +59,7 @@ export function beginOwnRun(repo: Repo, file: string, command: string, found: Ex
     commandDigest: oneWayDigest(command.trim()),
     definitions,
   };
-  evidenceStore.writeRecord(file, pending);
-  evidenceStore.remove(...evidenceStore.latest("pending").slice(KEPT_PENDING));
+  keepPending(evidenceStore, file, pending);
 }
 
 /** Makes a receipt for each check that the command ran, and a part for each of which it ran some tests. */

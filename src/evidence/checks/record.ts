@@ -7,7 +7,6 @@ import type { Scan } from "../../tree/scan.ts";
 import { movedSince, type RunStart, writtenSince } from "../../tree/touched.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
 import type { PartResult } from "../related/picks.ts";
-import { isCutShort } from "../reports/endings.ts";
 import type { Tests } from "../reports/read.ts";
 import { markRecorded } from "../used/changes.ts";
 import { noteUsed, type Used } from "../used/used.ts";
@@ -15,6 +14,7 @@ import { besidesInputs } from "./behind.ts";
 import { remadeOutput } from "./built.ts";
 import { safe } from "./capture.ts";
 import { errorsIn, excerptOf, gistOf, obstacleIn } from "./diagnosis.ts";
+import { hasExitedEarly } from "./early-exit.ts";
 import { sortMoves } from "./outputs.ts";
 import {
   definitionOf,
@@ -97,7 +97,7 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
     outcome,
     cause: ending.cause ?? obstacle,
     tests,
-    isCutShort: (outcome === "passed" && !report.tests && isCutShort(log)) || undefined,
+    isCutShort: (outcome === "passed" && !report.tests && hasExitedEarly(repo, check, present, ending)) || undefined,
     reportProblem: report.problem,
     excerpt: outcome === "passed" ? "" : excerptOf(shortLog),
     gist: gistOf(log),

@@ -37,8 +37,6 @@ export interface SessionWork {
   readonly ages?: readonly (readonly [key: string, earlier: "same" | "different" | null])[];
   /** Digests of the findings that the person is to hear of only once. */
   readonly told?: readonly string[];
-  /** Where HEAD was when its latest commit, with hooks, made none. Empty before the first commit. */
-  readonly refusedAt?: string;
   /** Of the uncommitted files that it was told of at its latest push. */
   readonly unpushed?: string;
   /** The key of the latest config of which the user was told that it is untrusted or broken. */
