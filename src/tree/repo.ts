@@ -10,8 +10,11 @@ export interface Repo {
   readonly config: InForce;
   /** Whether `config.sandbox` is one that the host has lent. */
   readonly isSandboxLent?: true;
-  /** Whether this process has the variables and the `PATH` of a shell in which someone asks about the checks. */
-  readonly isInShell?: true;
+  /**
+   * Whose variables this process has, if it would run the checks with them: a shell's or the host's. A server may have
+   * been given only a few.
+   */
+  readonly environment?: "shell" | "host";
   readonly home: string;
   /** Looking at files and git throws after this time. */
   readonly deadline: number;

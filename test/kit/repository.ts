@@ -48,6 +48,9 @@ export function repository(files = {}, { name = "repo", cleanUp = onTestFinished
   // A hook that runs inside the test starts git with these.
   vi.stubEnv("HOME", home);
   vi.stubEnv("GIT_CONFIG_NOSYSTEM", "1");
+  // Its receipts must hold for a command too, which lacks the test runner's own variables.
+  for (const name of Object.keys(process.env))
+    if (/^(NODE_|VITE|PYTHON|GO|RUST|CARGO_|TZ$)/.test(name)) vi.stubEnv(name, undefined);
 
   const run = (program, args, options = {}) => {
     const all = { cwd: root, encoding: "utf8", maxBuffer: 1e8, ...options, env: { ...env, ...options.env } };

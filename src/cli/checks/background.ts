@@ -28,7 +28,7 @@ async function run(sandbox: string | undefined): Promise<void> {
   if (!id) throw new Error("Only a stop starts the background run. Use `holdstrue check`.");
 
   const worktree = currentWorktree();
-  const open = () => inLentSandbox(repoOf(worktree), sandbox);
+  const open = () => inLentSandbox({ ...repoOf(worktree), environment: "host" }, sandbox);
 
   const callOff = startAtExit([...thisProgram(), BACKGROUND_COMMAND, "--clear", id], "/", unmarked);
   const quit = () => {

@@ -34,7 +34,7 @@ export interface CheckOptions {
 }
 
 export async function check(names: readonly string[], options: CheckOptions): Promise<Report> {
-  const repo: Repo = { ...repoOf(currentWorktree()), isInShell: true };
+  const repo: Repo = { ...repoOf(currentWorktree()), environment: "shell" };
   const { config, worktree } = repo;
   if (config.problem && !options.json) throw new Error(config.problem);
   if (!options.status && process.env[RUNNING_VARIABLE] === worktree.root)

@@ -75,7 +75,8 @@ interface EndingTurn {
 const AGE_MS = 15_000;
 
 /** Looks at the checks whose inputs a turn changed or whose pass it claims, and runs what fits. Undefined if there are none. */
-export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopDecision | undefined> {
+export async function guardStop(given: Repo, stopping: Stopping): Promise<StopDecision | undefined> {
+  const opened: Repo = { ...given, environment: "host" };
   const { host, session, writes, startedAt, runUntil } = stopping;
   let present = latestScan(opened);
   let judged = judge(opened, present);
@@ -85,6 +86,9 @@ export async function guardStop(opened: Repo, stopping: Stopping): Promise<StopD
   if (touched.length + left.length === 0) return undefined;
 
   const { repo, lent, mayRun } = confined(opened, stopping);
+  // The host's variables are then not those of any run.
+  if (!mayRun) judged = judge(given, present);
+
   const hostProcess = stopping.hostProcess?.();
   const allowance = allowanceOf(repo.config, hostProcess === undefined || (stopping.isLast?.() ?? false));
   const awaited = touched.filter((each) => !mayRun || !canFollow(each, allowance));

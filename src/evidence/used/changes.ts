@@ -7,10 +7,10 @@ import type { Scan } from "../../tree/scan.ts";
 import { statOf } from "../../workspace/files.ts";
 import { type Receipt, usedFile } from "../checks/receipt.ts";
 import { changedPackage } from "./packages.ts";
-import type { Place } from "./places.ts";
+import type { UsedPlace } from "./places.ts";
 import { hasChanged } from "./programs.ts";
 import { LEFT_FILE, type Left, placesOf, type Used } from "./used.ts";
-import { changedVariables, presentVariables } from "./variables.ts";
+import { changedVariables } from "./variables.ts";
 
 export interface UsedChange {
   /** A path, a program's name, or a variable's with a `$`. */
@@ -25,7 +25,7 @@ const NOWHERE = { builds: [], links: [], packages: [] };
 const MAX_NAMED = 20;
 
 const justRecorded = new WeakMap<Scan, string>();
-const byScan = new WeakMap<Scan, UsedChanges>();
+const byScan = new WeakMap<Scan, { readonly environment: Repo["environment"]; readonly changes: UsedChanges }>();
 
 /** What a receipt has noted as it was made is still so for the scan that it was made with. */
 export function markRecorded(present: Scan, { id }: Receipt): void {
@@ -34,20 +34,21 @@ export function markRecorded(present: Scan, { id }: Receipt): void {
 
 /** Like a scan, the answers are for one moment. */
 export function usedChanges(repo: Repo, present: Scan): UsedChanges {
-  const changes = byScan.get(present) ?? finder(repo, present);
-  byScan.set(present, changes);
+  const { environment } = repo;
+  const known = byScan.get(present);
+  const changes = known && known.environment === environment ? known.changes : finder(repo, present);
+  byScan.set(present, { environment, changes });
   return changes;
 }
 
 function finder(repo: Repo, present: Scan): UsedChanges {
   const { evidenceStore, worktree, deadline } = repo;
   const left = once(() => new Map(Object.entries(evidenceStore.readRecord<Left>(LEFT_FILE, 1)?.places ?? {})));
-  const variables = once(presentVariables);
   const placesFor = memo((check: Check) => memo((reach: string) => placesOf(repo, check, present, JSON.parse(reach))));
   const untouchedSince = new Map<string, number>();
   const known = new Map<string, readonly UsedChange[]>();
 
-  function inPackages({ name }: Place, time: number): UsedChange[] {
+  function inPackages({ name }: UsedPlace, time: number): UsedChange[] {
     if ((untouchedSince.get(name) ?? Infinity) <= time) return [];
 
     const changed = changedPackage(worktree.root, name, time, deadline);
@@ -62,7 +63,7 @@ function finder(repo: Repo, present: Scan): UsedChanges {
     const used = evidenceStore.readRecord<Used>(usedFile(receipt.id), 1);
     const { builds, links, packages } = used ?? NOWHERE;
     const places = placesFor(check)(JSON.stringify({ builds, links, packages }));
-    const newerIn = ({ files }: Place) => files.flatMap(([name, at]) => (at > endedAt ? { name, at } : []));
+    const newerIn = ({ files }: UsedPlace) => files.flatMap(([name, at]) => (at > endedAt ? { name, at } : []));
     // A receipt that did not note them goes by their times alone.
     const then = new Map(
       used
@@ -70,14 +71,14 @@ function finder(repo: Repo, present: Scan): UsedChanges {
         : places.flatMap((place) => (newerIn(place).length > 0 ? [] : [[place.name, place.digest]])),
     );
 
-    const isByproduct = ({ name, digest }: Place) =>
+    const isByproduct = ({ name, digest }: UsedPlace) =>
       left().get(name)?.digest === digest && (left().get(name)?.varies || used?.written.includes(name));
     const differing = places.filter((place) => then.get(place.name) !== place.digest && !isByproduct(place));
     const gone = [...then.keys()].filter(
       (name) => !places.some((place) => place.name === name) && !used?.written.includes(name),
     );
-    // A person may set a variable for one run. That proves what it proves, wherever else it is asked about.
-    const comparesVariables = used && (repo.isInShell || receipt.by.kind !== "person");
+    const changedInEnvironment =
+      used && repo.environment ? changedVariables(repo, present, check, used.variables, receipt.by) : [];
     const changes = [
       ...differing.flatMap((place) =>
         newerIn(place).length > 0 ? newerIn(place).slice(0, MAX_NAMED) : { name: place.name },
@@ -86,9 +87,7 @@ function finder(repo: Repo, present: Scan): UsedChanges {
       ...(used?.programs ?? [])
         .filter((each) => hasChanged(repo, each))
         .map(({ name }) => ({ name: `the program ${name}` })),
-      ...(comparesVariables ? changedVariables(repo, present, check, used.variables, variables()) : []).map((name) => ({
-        name: `$${name}`,
-      })),
+      ...changedInEnvironment.map((name) => ({ name: `$${name}` })),
     ];
     // A part proves nothing, and so is not worth a look at every installed file.
     if (changes.length > 0 || receipt.part) return changes;

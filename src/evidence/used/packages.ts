@@ -9,7 +9,7 @@ import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { readText, realPath, statOf } from "../../workspace/files.ts";
 import { OutOfTime } from "../../workspace/process.ts";
-import type { Place } from "./places.ts";
+import type { UsedPlace } from "./places.ts";
 
 const INSTALLED = /(^|\/)(node_modules|bower_components|__pypackages__|vendor|deps|Pods)\/?$/;
 const OF_PYTHON = /(site|dist)-packages\/$/;
@@ -38,7 +38,7 @@ export function sitePackages(root: string, prefix: string): string[] {
 }
 
 /** By the packages at its top, which says what an installer has done. */
-export function packagesAt(root: string, name: string): Place | undefined {
+export function packagesAt(root: string, name: string): UsedPlace | undefined {
   const folder = resolve(root, name);
   const names = entriesIn(folder)
     .map((entry) => entry.name)

@@ -9,7 +9,7 @@ import { statOf } from "../../workspace/files.ts";
 import { OutOfTime } from "../../workspace/process.ts";
 import { isSettled, stampOf } from "../../workspace/stamps.ts";
 
-export interface Place {
+export interface UsedPlace {
   /** From the worktree's root, or absolute. A folder's ends in a slash. */
   readonly name: string;
   readonly kind: "settings" | "source" | "packages";
@@ -25,7 +25,7 @@ interface Digests {
 }
 
 /** Takes a path below the place, which ends in a slash for a folder. */
-export type Filter = (path: string) => boolean;
+type Filter = (path: string) => boolean;
 
 const FILE = "used.json";
 const MAX_ENTRIES = 50_000;
@@ -37,7 +37,7 @@ export function placeReader({ evidenceStore, worktree: { root }, deadline }: Rep
   let known: Digests["places"] | undefined;
   let isChanged = false;
 
-  function read(name: string, kind: Place["kind"], counts: Filter): Place | undefined {
+  function read(name: string, kind: UsedPlace["kind"], counts: Filter): UsedPlace | undefined {
     if (Date.now() > deadline) throw new OutOfTime("there was no time to look at the ignored files");
 
     const files = filesAt(root, name, counts);

@@ -38,8 +38,8 @@ function stampOfProgram(path: string): string {
 }
 
 /** Only a shell's `PATH` says what would run there. A program of the worktree's own is found without one. */
-export function hasChanged({ worktree, isInShell }: Repo, { name, found, file, stamp }: UsedProgram): boolean {
-  const isLookedUp = isInShell && !isAbsolute(name) && !isWithin(found, worktree.root);
+export function hasChanged({ worktree, environment }: Repo, { name, found, file, stamp }: UsedProgram): boolean {
+  const isLookedUp = environment === "shell" && !isAbsolute(name) && !isWithin(found, worktree.root);
   const now = (isLookedUp && findProgram(name)) || (statOf(found) ? found : file);
   return stampOfProgram(now) !== stamp;
 }

@@ -15,7 +15,7 @@ import { snapshot, unique } from "../project/files.ts";
 import { trace } from "../project/trace.ts";
 import { isSettings, isSource, usedBuilds } from "./ignored.ts";
 import { installedIn, linkedPackages, packagesAt } from "./packages.ts";
-import { type Place, placeReader } from "./places.ts";
+import { placeReader, type UsedPlace } from "./places.ts";
 import { programsOf, pythonPackages, type UsedProgram } from "./programs.ts";
 import { presentVariables, type UsedVariables } from "./variables.ts";
 
@@ -73,7 +73,7 @@ export function noteUsed(repo: Repo, check: Check, present: Scan, run: EndedRun)
   const places = placesOf(repo, check, present, reach);
   const written = places.filter(({ files }) => files.some(([, at]) => at > run.startedAt && at <= Date.now() + 1));
   const installs = calls.some((call) => call.written.slice(0, 3).some((word) => INSTALLS.test(word)));
-  const isOwn = ({ name, kind }: Place) =>
+  const isOwn = ({ name, kind }: UsedPlace) =>
     kind === "source" || (run.alone && ((kind === "packages" && installs) || run.earlier?.written.includes(name)));
   noteLeft(repo, written.filter(isOwn), `${check.name} ${idOf(present.tree)}`);
 
@@ -91,7 +91,7 @@ export function noteUsed(repo: Repo, check: Check, present: Scan, run: EndedRun)
 }
 
 /** As they are now. Source counts only where the check's inputs cover it. */
-export function placesOf(repo: Repo, check: Check, present: Scan, { builds, links, packages }: Reach): Place[] {
+export function placesOf(repo: Repo, check: Check, present: Scan, { builds, links, packages }: Reach): UsedPlace[] {
   const { root } = repo.worktree;
   const covers = coveredBy(coverageOf(check, []));
   const isApart = (folder: string) => isCheckout(join(root, folder)) || isEnvironment(join(root, folder));
@@ -133,7 +133,7 @@ function linksOut({ worktree: { root } }: Repo, check: Check, present: Scan): st
   });
 }
 
-function noteLeft({ evidenceStore }: Repo, written: readonly Place[], by: string): void {
+function noteLeft({ evidenceStore }: Repo, written: readonly UsedPlace[], by: string): void {
   if (written.length === 0) return;
 
   const places = new Map(Object.entries(evidenceStore.readRecord<Left>(LEFT_FILE, 1)?.places ?? {}));

@@ -6,6 +6,7 @@ import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { askGit } from "../../workspace/git.ts";
 import { IDLE_VARIABLE } from "../agent-runs/matching.ts";
+import type { Runner } from "../checks/receipt.ts";
 
 /** By name, too little of each value's digest to give a secret away. */
 export type UsedVariables = Readonly<Record<string, string>>;
@@ -34,10 +35,13 @@ export function presentVariables(): UsedVariables {
   return Object.fromEntries(own.map(([name, value]) => [name, oneWayDigest(`${name}=${value}`).slice(0, 4)]));
 }
 
-export function changedVariables(repo: Repo, present: Scan, check: Check, then: UsedVariables, now: UsedVariables) {
-  const names = Object.keys({ ...then, ...now }).filter(
-    (name) => then[name] !== now[name] && (repo.isInShell || !SECRET.test(name)),
-  );
+export function changedVariables(repo: Repo, present: Scan, check: Check, then: UsedVariables, by: Runner): string[] {
+  const now = presentVariables();
+  // A person may set a variable for their own run. Of an agent's shell, only some are known.
+  const isComparable = (name: string) =>
+    repo.environment === "shell" ||
+    (by.kind !== "person" && (by.kind !== "agent" || (name in then && !SECRET.test(name))));
+  const names = Object.keys({ ...then, ...now }).filter((name) => then[name] !== now[name] && isComparable(name));
   const isPlain = (name: string) => OF_TOOLS.test(name) || check.run.match(/\w+/g)?.includes(name);
   const named = namedAmong(
     repo,
