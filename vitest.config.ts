@@ -21,7 +21,7 @@ const shared = {
   expect: { requireAssertions: true },
 };
 
-const COMMANDS = "src/{setup/**/*,cli/checks/check,cli/knowledge/fact}.test.ts";
+const COMMANDS = "src/{setup/**/*,cli/checks/check,cli/knowledge/fact,evidence/findings/trials/*,evidence/used/*}.test.ts";
 
 export default defineConfig({
   test: {

@@ -57,6 +57,8 @@ try {
   for (const commit of commits) {
     const [id] = commit.split(" ");
     git("checkout", "--quiet", "--force", id);
+    // A later commit's count of tests says nothing of this one.
+    rmSync(join(root, ".git/holdstrue/evidence/receipts"), { recursive: true, force: true });
     const { checks } = JSON.parse(holdstrue("check", "--json", "--base", `${id}^`).stdout);
     const findings = new Set(
       checks.flatMap((check) => check.findings.map(({ kind, message }) => `${kind}: ${message}`)),

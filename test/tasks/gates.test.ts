@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { HOLDSTRUE } from "../kit/repository.ts";
 import { DESIGN, FEATURE, FIX, QUICK_CHECK, REVIEW, report, taskProject } from "../kit/tasks.ts";
 
@@ -135,6 +135,48 @@ test.each([
   expect([task.run().code, repo.holdstrue(["gate", "approve", task.id]).status, task.run().code]).toEqual([3, 0, 0]);
   expect(repo.calls()).toEqual(["implement", "implement"]);
   expect(repo.holdstrue(["task", "show", task.id, "--report"]).stdout).toContain("They were shown: ");
+});
+
+describe("a changed expectation", () => {
+  const BEND = "sed -i 's/sum(1, 2), 3/sum(1, 2), -1/' test/sum.test.mjs";
+  const FINDING = /fails on the new code as it was: .* is now "assert.equal\(sum\(1, 2\), -1\);"/;
+  const WORKFLOW = `version: 1
+stages:
+  implement: { skill: implement, exit: [checks, integrity] }
+  audit: { role: auditor, skill: audit, exit: [audit] }
+`;
+  function audited(...clearances) {
+    const audit = clearances.map((cleared) => report({ verdict: "approve", cleared }));
+    const repo = taskProject({ implement: BEND, audit }, { checks: { test: "node --test" }, workflow: WORKFLOW });
+    return { repo, task: repo.task("# Subtract\n\n## Acceptance criteria\n- It subtracts (check: test)\n") };
+  }
+
+  test("opens a gate, and sends no agent back", () => {
+    const { repo, task } = audited([]);
+
+    expect(task.run()).toMatchObject({ code: 3, gate: { stage: "delivery" } });
+    expect(repo.json("gate", "show", task.id).risks).toEqual([expect.stringMatching(FINDING)]);
+    expect(repo.calls()).toEqual(["implement", "audit"]);
+  });
+
+  test("is cleared by an auditor who names a criterion of the request", () => {
+    const { repo, task } = audited([{ id: "e1", criterion: "c9" }], [{ id: "e1", criterion: "c1" }]);
+
+    expect(task.run().code).toBe(0);
+    expect(repo.briefOf("audit")).toMatch(FINDING);
+    expect(task.failures()).toMatchObject([{ type: "agent", cause: expect.stringContaining('"c9"') }]);
+    expect(task.events("delivered")[0].findings).toEqual([expect.stringContaining("criterion c1 calls for this")]);
+  });
+
+  test("is not cleared by its author", () => {
+    const words = `the test "adds two numbers" in test/sum.test.mjs fails on the new code as it was: "assert.equal(sum(1, 2), 3);" is now "assert.equal(sum(1, 2), -1);"`;
+    const implement = `${BEND}; ${report({ cleared: [{ id: "e1", finding: words, criterion: "c1" }] })}`;
+    const repo = taskProject({ implement }, { checks: { test: "node --test" } });
+    const task = repo.task();
+
+    expect(task.run().code).toBe(3);
+    expect(repo.json("gate", "show", task.id).risks).toEqual([`Integrity: ${words}`]);
+  });
 });
 
 test("a reviewer's approval needs its release and rollback notes", () => {

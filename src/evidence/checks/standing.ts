@@ -8,7 +8,7 @@ import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { isAmong, overlaps, type TestPick } from "../related/picks.ts";
-import { usedChanges } from "../used/changes.ts";
+import { type UsedChanges, usedChanges } from "../used/changes.ts";
 import { failuresIn } from "./diagnosis.ts";
 import { byproducts } from "./outputs.ts";
 import { partialSince } from "./partial.ts";
@@ -46,6 +46,7 @@ export interface Judge {
   failingPartOn(check: NamedCheck, tree: Tree): Receipt | undefined;
   /** The tests that have failed in a part on files on which the whole check passed. They may need others before them. */
   failingAlone(check: NamedCheck): readonly string[];
+  readonly usedSince: UsedChanges;
   /** Whether the files that a check rests on are the same in two trees. */
   compareFor(check: NamedCheck, behind: readonly string[], before: Tree, after: Tree): Freshness;
 }
@@ -77,7 +78,7 @@ export function judge(repo: Repo, present: Scan): Judge {
     compareFor(check, receipt.behind, receipt.tree, tree).status === "current" &&
     (tree !== present.tree || usedSince(check, receipt).length === 0);
   const receiptOn: Judge["receiptOn"] = (check, tree, isWanted = () => true) =>
-    ownReceipts(check).find((each) => isWanted(each) && holds(check, each, tree));
+    ownReceipts(check).find((each) => holds(check, each, tree) && isWanted(each));
   const partsOn: Judge["partsOn"] = (check, tree) => partsOf(check).filter((each) => holds(check, each, tree));
 
   const failingAlone = memo((check: NamedCheck) =>
@@ -130,7 +131,17 @@ export function judge(repo: Repo, present: Scan): Judge {
     return { check, status: "stale", because: "disturbed", receipt, changed: receipt.disturbed, partial };
   }
 
-  return { standingOf, receiptsOf: ownReceipts, receiptOn, partsOf, partsOn, failingPartOn, failingAlone, compareFor };
+  return {
+    standingOf,
+    receiptsOf: ownReceipts,
+    receiptOn,
+    partsOf,
+    partsOn,
+    failingPartOn,
+    failingAlone,
+    usedSince,
+    compareFor,
+  };
 }
 
 /** Whether a check that could run has no whole run on these files. */

@@ -2,29 +2,17 @@
 import { memo } from "../../basis/memo.ts";
 import type { Check } from "../../config/config.ts";
 import { counted } from "../../text/numbers.ts";
-import { plain, quote } from "../../text/plain.ts";
 import { coveredBy } from "../../tree/coverage.ts";
 import { coverageOf } from "../../tree/patterns.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { runsTests } from "../checks/runs-tests.ts";
 import type { Judge } from "../checks/standing.ts";
-import { isTestPath, mayDeclareTests } from "../test-source/paths.ts";
-import { type Weakening, weakenings } from "../test-source/weakenings.ts";
-import type { Finding } from "./findings.ts";
 import type { Past } from "./past.ts";
 import { doubtsOfTests } from "./trials/earlier-tests.ts";
 import { doubtsOfSuppressions } from "./trials/suppressions.ts";
 import { testEditsOf } from "./trials/test-edits.ts";
-
-const MAX_TEST_FILES = 3000;
-
-const WEAKENED: Readonly<Record<Weakening["kind"], string>> = {
-  deleted: "was deleted",
-  skipped: "is newly skipped",
-  focused: "is marked to run alone, which skips the others",
-  emptied: "no longer asserts anything",
-};
+import { findingOf, weakeningsIn } from "./weakened.ts";
 
 /** The checks that run tests or, if none is known to, all. */
 export function testersOf({ config }: Repo, judge: Judge): readonly Check[] {
@@ -39,11 +27,8 @@ export function examineWork(repo: Repo, present: Scan, past: Past, testers: read
   const concerns = (check: Check, file: string) =>
     testers.includes(check) && (covers(check, file) || !testers.some((each) => covers(each, file)));
 
-  const { weakened, unread } = weakeningsIn(past);
-  const findings = weakened.map(({ kind, file, test }): Finding => {
-    const subject = test === undefined ? `the test file ${plain(file)}` : `the test ${quote(test)} in ${plain(file)}`;
-    return { kind, file, message: `${subject} ${WEAKENED[kind]}` };
-  });
+  const { weakened, unread } = weakeningsIn(repo, past);
+  const findings = weakened.filter(({ mayLiveOn }) => !mayLiveOn).map(findingOf);
   if (unread > 0)
     findings.push({ kind: "unexamined", message: `${counted(unread, "changed test file")} were not read` });
 
@@ -52,21 +37,4 @@ export function examineWork(repo: Repo, present: Scan, past: Past, testers: read
     ...doubtsOfSuppressions(repo.worktree.root, repo.config.checks, past, covers),
   ];
   return { findings, concerns, doubts };
-}
-
-function weakeningsIn({ changes, before, after, fetch }: Past): { weakened: Weakening[]; unread: number } {
-  const isWanted = (path: string) => mayDeclareTests(path) || isTestPath(path);
-  // A test that has moved is looked for under any name, so every new file that has the same content counts.
-  const gone = new Set(changes.flatMap(([path, old, fresh]) => (fresh === "" && isWanted(path) ? old : [])));
-  const all = changes.filter(([path, , fresh]) => isWanted(path) || gone.has(fresh)).map(([path]) => path);
-  const paths = all.slice(0, MAX_TEST_FILES);
-  fetch(paths);
-
-  const present = new Set(changes.filter(([, , fresh]) => fresh !== "").map(([path]) => path));
-  const texts = paths.map((path) => ({
-    path,
-    before: before.read(path),
-    after: present.has(path) ? after.read(path) : undefined,
-  }));
-  return { weakened: weakenings(texts), unread: all.length - paths.length };
 }

@@ -21,7 +21,12 @@ export interface Starts {
  */
 export function runsAtStart(judged: Judge, check: NamedCheck, { session, turn, turnAt, work }: Starts): Receipt[] {
   // The turn may have changed only what git does not list.
-  const isAsBefore = ({ usedChangedAt = 0 }: Receipt) => usedChangedAt < turnAt;
+  function isAsBefore({ startedAt, usedChangedAt = 0 }: Receipt): boolean {
+    const previous = startedAt > turnAt && judged.receiptsOf(check).find((each) => each.startedAt < turnAt);
+    const changes = previous ? judged.usedSince(check, previous) : [];
+    return usedChangedAt < turnAt && !changes.some(({ at = 0 }) => at >= turnAt && at <= startedAt);
+  }
+
   const runOn = (tree: Tree) => {
     const whole = judged.receiptOn(check, tree, isAsBefore);
     const run = whole && whole.outcome !== "blocked" ? whole : judged.failingPartOn(check, tree);

@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import { isWithin } from "../../basis/paths.ts";
 import type { Tree } from "../../basis/tree.ts";
 import type { NamedCheck } from "../../config/trust.ts";
 import { backgroundWritesIn } from "../../tree/background-writes.ts";
@@ -18,7 +19,6 @@ import { definitionsOf } from "../findings/findings.ts";
 import { pastOf } from "../findings/past.ts";
 import { filesBehind } from "../project/behind.ts";
 import { mayDeclareTests, servesTests } from "../test-source/paths.ts";
-import { usedChanges } from "../used/changes.ts";
 import { follow, headOf, type Start } from "./start.ts";
 import { type SessionName, type SessionWork, type TurnWrites, updateWork, WORK_FOLDER, workOf } from "./work.ts";
 
@@ -83,13 +83,14 @@ export function changedInTurn(
   const { root } = repo.worktree;
   const { writes, before } = turn;
   const named = new Set(writes.files);
+  const isNamed = (file: string) => named.has(file) || writes.folders.some((folder) => isWithin(file, folder));
   const isByCheck = backgroundWritesIn(root);
   const isDuringCall = (time: number) =>
     writes.spans.some(([from, to]) => time + lagOf(time) >= from && time <= to + 1);
 
   function isOwn(path: string): boolean {
     const file = `${root}/${path}`;
-    if (named.has(file) || writes.folders.some((folder) => file.startsWith(`${folder}/`))) return true;
+    if (isNamed(file)) return true;
 
     const time = present.timeOf(path);
     if (time !== undefined && isByCheck(file, time)) return false;
@@ -106,10 +107,10 @@ export function changedInTurn(
   function usedAndChanged(check: NamedCheck): string[] {
     const receipts = judge.receiptsOf(check).filter(hasVerdict);
     const receipt = receipts.find(({ startedAt }) => startedAt < writes.startedAt) ?? receipts[0];
-    const changes = receipt ? usedChanges(repo, present)(check, receipt) : [];
+    const changes = receipt ? judge.usedSince(check, receipt) : [];
     return changes.flatMap(({ name, at }) => {
       const file = resolve(root, name);
-      return named.has(file) || (at !== undefined && isDuringCall(at) && !isByCheck(file, at)) ? name : [];
+      return isNamed(file) || (at !== undefined && isDuringCall(at) && !isByCheck(file, at)) ? name : [];
     });
   }
 

@@ -1,6 +1,6 @@
 import { type Declared, readTests, type TestScope } from "./declared.ts";
 import { Skip } from "./language.ts";
-import { append, pairAlike, phrasesOf } from "./likeness.ts";
+import { append, pairAlike, phrasesOf, share } from "./likeness.ts";
 import { hasTestName, isTestData } from "./paths.ts";
 import { type Revision, type TestTrace, trace } from "./trace.ts";
 
@@ -16,6 +16,8 @@ export interface Weakening {
   readonly file: string;
   /** Undefined when it is about the whole file. */
   readonly test?: string;
+  /** Set for a deleted test if its file has new or changed tests that call much the same. */
+  readonly mayLiveOn?: true;
 }
 
 /** Takes all the changes of a piece of work at once, since a test may have moved between files. */
@@ -46,16 +48,27 @@ export function weakenings(changes: readonly FileChange[]): Weakening[] {
   ];
 }
 
+/** Calls that only judge a result. */
+const CHECKS = /^(assert|expect|to[A-Z]|\w*[eE]qual|ok$|Fatal|Error|raises$)/;
+
 function about({ file, name, parent }: TestScope, kind: Weakening["kind"]): Weakening {
   return parent ? { kind, file, test: name } : { kind, file };
 }
 
-function deleted({ path, before }: Revision, isRemoved: boolean, { lost }: TestTrace): Weakening[] {
+function deleted({ path, before, after }: Revision, isRemoved: boolean, { lost }: TestTrace): Weakening[] {
   const gone = new Set<TestScope | undefined>(before.tests.filter((test) => lost.has(test) && test.skip !== Skip.todo));
   const isMostlyGone = gone.size * 2 > before.tests.filter(({ skip }) => skip !== Skip.todo).length;
   if (isRemoved && isMostlyGone) return [{ kind: "deleted", file: path }];
 
-  return before.tests.filter((test) => gone.has(test) && !gone.has(test.parent)).map((test) => about(test, "deleted"));
+  const known = new Set(before.tests.map(({ body }) => body.join("\0")));
+  const fresh = gone.size > 0 ? after.tests.filter(({ body, asserts }) => asserts && !known.has(body.join("\0"))) : [];
+  const called = new Set(fresh.flatMap(({ calls }) => [...calls]));
+  return before.tests
+    .filter((test) => gone.has(test) && !gone.has(test.parent))
+    .map((test) => {
+      const calls = new Set([...test.calls].filter((call) => !CHECKS.test(call)));
+      return { ...about(test, "deleted"), ...(share(calls, called) > 0.5 && { mayLiveOn: true as const }) };
+    });
 }
 
 /** New skips and focuses, each reported where its mark stands. */

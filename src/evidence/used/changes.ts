@@ -1,10 +1,8 @@
 /** What has changed since a run, of all that it used besides the files that git lists. */
-import { resolve } from "node:path";
 import { memo, once } from "../../basis/memo.ts";
 import type { Check } from "../../config/config.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
-import { statOf } from "../../workspace/files.ts";
 import { type Receipt, usedFile } from "../checks/receipt.ts";
 import { changedPackage } from "./packages.ts";
 import type { UsedPlace } from "./places.ts";
@@ -46,14 +44,18 @@ function finder(repo: Repo, present: Scan): UsedChanges {
   const left = once(() => new Map(Object.entries(evidenceStore.readRecord<Left>(LEFT_FILE, 1)?.places ?? {})));
   const placesFor = memo((check: Check) => memo((reach: string) => placesOf(repo, check, present, JSON.parse(reach))));
   const untouchedSince = new Map<string, number>();
+  const latestFound = new Map<string, Required<UsedChange>>();
   const known = new Map<string, readonly UsedChange[]>();
 
   function inPackages({ name }: UsedPlace, time: number): UsedChange[] {
+    const earlier = latestFound.get(name);
+    if (earlier && earlier.at >= time) return [earlier];
     if ((untouchedSince.get(name) ?? Infinity) <= time) return [];
 
     const changed = changedPackage(worktree.root, name, time, deadline);
-    if (changed === undefined) untouchedSince.set(name, time);
-    return changed === undefined ? [] : [{ name: changed, at: statOf(resolve(worktree.root, changed))?.ctimeMs }];
+    if (changed) latestFound.set(name, changed);
+    else untouchedSince.set(name, time);
+    return changed ? [changed] : [];
   }
 
   function find(check: Check, receipt: Receipt): UsedChange[] {
@@ -63,7 +65,7 @@ function finder(repo: Repo, present: Scan): UsedChanges {
     const used = evidenceStore.readRecord<Used>(usedFile(receipt.id), 1);
     const { builds, links, packages } = used ?? NOWHERE;
     const places = placesFor(check)(JSON.stringify({ builds, links, packages }));
-    const newerIn = ({ files }: UsedPlace) => files.flatMap(([name, at]) => (at > endedAt ? { name, at } : []));
+    const newerIn = ({ files }: UsedPlace) => files.flatMap(([name, at]) => (at >= endedAt ? { name, at } : []));
     // A receipt that did not note them goes by their times alone.
     const then = new Map(
       used

@@ -45,7 +45,7 @@ export function packagesAt(root: string, name: string): UsedPlace | undefined {
     .filter((each) => !IS_NOT_LOADED.test(each) && (!OF_PYTHON.test(name) || /\.(\w+-info|pth|egg-link)$/.test(each)));
   const files = names.map((each) => {
     const stats = lstatSync(join(folder, each), { throwIfNoEntry: false });
-    return [name + each, stats?.mtimeMs ?? 0] as const;
+    return [name + each, (stats?.isDirectory() ? stats.birthtimeMs : stats?.mtimeMs) ?? 0] as const;
   });
   return statOf(folder) && { name, kind: "packages", digest: digest(files.join("\n")), files };
 }
@@ -66,7 +66,7 @@ export function linkedPackages(root: string, name: string): string[] {
 }
 
 /** A file or folder of a package that has changed after a time, if there is one. */
-export function changedPackage(root: string, name: string, time: number, deadline: number): string | undefined {
+export function changedPackage(root: string, name: string, time: number, deadline: number) {
   const top = resolve(root, name);
   const folders = [top];
   // The loop goes on to the folders that it adds.
@@ -78,7 +78,8 @@ export function changedPackage(root: string, name: string, time: number, deadlin
 
       const path = `${folder}/${entry.name}`;
       const stats = orUndefined(() => lstatSync(path));
-      if (stats && stats.ctimeMs > time && !isOnlyUsed(path, stats, time)) return name + path.slice(top.length + 1);
+      if (stats && stats.ctimeMs >= time && !isOnlyUsed(path, stats, time))
+        return { name: name + path.slice(top.length + 1), at: stats.ctimeMs };
       if (entry.isDirectory()) folders.push(path);
     }
   }
@@ -87,7 +88,7 @@ export function changedPackage(root: string, name: string, time: number, deadlin
 
 /** Another project's install adds hard links to the same files, and a tool adds its cache to a folder. */
 function isOnlyUsed(path: string, stats: Stats, time: number): boolean {
-  if (!stats.isDirectory()) return stats.nlink > 1 && stats.mtimeMs <= time;
+  if (!stats.isDirectory()) return stats.nlink > 1 && stats.mtimeMs < time;
 
   const isNewCache = (name: string) =>
     IS_NOT_LOADED.test(name) &&

@@ -2,8 +2,7 @@
 import { basename } from "node:path";
 import { asPattern } from "../../../text/patterns.ts";
 import { plain, quote } from "../../../text/plain.ts";
-import { hasTestName } from "../../test-source/paths.ts";
-import { titleIn, tokensOf } from "./lines.ts";
+import { titleIn, tokensOf, valuesIn, withoutComments } from "./lines.ts";
 import type { TestEdit } from "./test-edits.ts";
 
 export const ASSERTS = /assert|expect|should|\bwant|\brequire\.|\bt\.(Error|Fatal|is|\w*[eE]qual)/i;
@@ -29,32 +28,55 @@ export function blamer(edits: readonly TestEdit[], log: string) {
     function scoreOf(edit: TestEdit): number {
       const place = [...edit.heads, ...edit.removed].join("\n");
       const named = patterns.map((pattern) => pattern.test(place));
-      const isInOther = !named.at(-1) && edit.heads.some((head) => titleIn(head) !== undefined);
-      const isElsewhere =
-        file !== undefined && edit.file !== file && hasTestName(edit.file) && !edit.file.endsWith(".snap");
-      const depth = named.filter(Boolean).length + (named.at(-1) ? 8 : 0);
-      return depth + (signs.get(edit) ?? 0) - (isInOther ? 3 : 0) - (isElsewhere ? 20 : 0);
+      const isOwn = edit.file === file || (file !== undefined && edit.file.endsWith(`/${basename(file)}.snap`));
+      const isInTest = edit.heads.some((head) => titleIn(head) !== undefined);
+      if (file !== undefined && !isOwn && (isInTest || edit.file.endsWith(".snap"))) return -Infinity;
+
+      // A test may have its name from a fixture.
+      const isItsFixture = titles.join("/").endsWith(
+        edit.file
+          .replace(/\.\w+$/, "")
+          .split("/")
+          .slice(-2)
+          .join("/"),
+      );
+      const depth = named.filter(Boolean).length + (named.at(-1) || isItsFixture ? 12 : 0);
+      const isItsRow = lostValues(edit).some((value) => titles.at(-1)?.includes(value));
+      return depth + (isItsRow ? 4 : 0) + (signs.get(edit) ?? 0) + (isInTest && depth === 0 ? -3 : isOwn ? 2 : 0);
     }
 
     const scores = edits.map(scoreOf);
-    return edits[scores.indexOf(scores.reduce((most, score) => Math.max(most, score), -Infinity))];
+    const best = scores.reduce((most, score) => Math.max(most, score), -Infinity);
+    return best === -Infinity ? undefined : edits[scores.indexOf(best)];
   };
 }
 
+/** The texts in quotes that it takes away, if they are long enough to be known again. */
+function lostValues({ removed, added }: TestEdit): string[] {
+  const rest = added.join("\n");
+  const lost = valuesIn(removed.join("\n")).filter((value) => /^["'].{4}/.test(value) && !rest.includes(value));
+  return lost.map((value) => value.slice(1, -1));
+}
+
 /** Runners print the place of a failure, and often its line or what it expected. */
-function signsOf({ file, line, removed, added }: TestEdit, log: string, printed: string): number {
+function signsOf(edit: TestEdit, log: string, printed: string): number {
+  const { file, line, removed, added } = edit;
   const places = [...log.matchAll(new RegExp(`${asPattern(basename(file))}(?::|", line )(\\d+)`, "g"))];
   const isPointedAt = places.some(([, at]) => Number(at) >= line && Number(at) < line + removed.length);
-  const old = tokensOf(removed.join("\n")).join(" ");
-  const isRespelt = old === tokensOf(added.join("\n")).join(" ");
+  const [old = "", fresh] = [removed, added].map((lines) => tokensOf(withoutComments(lines).join("\n")).join(" "));
+  const isRespelt = old === fresh;
   const isPrinted = old.length > 8 && printed.includes(old);
   const signs = [isPointedAt, isPointedAt, isPrinted, removed.length > 0, removed.some((each) => ASSERTS.test(each))];
-  return isRespelt ? -2 : signs.filter(Boolean).length;
+  return isRespelt
+    ? -8
+    : signs.filter(Boolean).length + (lostValues(edit).some((value) => log.includes(value)) ? 4 : 0);
 }
 
 /** With the old and the new text, from shortly before they differ. `subject` is the file that has been named. */
 export function describeEdit({ file, removed, added }: TestEdit, subject: string | undefined): string {
-  const [old = "", fresh = ""] = [removed, added].map((lines) => lines.join(" ").replace(/\s+/g, " ").trim());
+  const code = [removed, added].map(withoutComments);
+  const shown = code.flat().join("").trim() === "" ? [removed, added] : code;
+  const [old = "", fresh = ""] = shown.map((lines) => lines.join(" ").replace(/\s+/g, " ").trim());
   const where = file === subject ? "" : ` in ${plain(file)}`;
   if (old === "" && fresh === "") return `${file === subject ? "its file" : plain(file)} has changed`;
   if (old === "") return `${quote(fresh, SHOWN)} was added${where}`;

@@ -6,13 +6,11 @@ import { isCode } from "../../checks/own-files.ts";
 import { isTestData } from "../../test-source/paths.ts";
 import type { Finding } from "../findings.ts";
 import { ASSERTS, describeEdit } from "./blame.ts";
-import { titleIn, tokensOf } from "./lines.ts";
+import { titleIn, tokensOf, valuesIn, withoutComments } from "./lines.ts";
 import type { TestEdit } from "./test-edits.ts";
 
 /** What can let an assertion pass, though all of its words stay. */
 const SOFTENS = /^(or|\||not|try|catch|except|suppress|recover|(do)?[mM]ock\w*|\w*patch|spyOn|stub\w*)$/;
-const VALUE = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b(?:\d[\w.]*|true|false|True|False|None|null|nil)\b/g;
-const COMMENT = /^\s*(\/\/|\/?\*|#(?!\[))/;
 
 /** One for each file. `isTold` picks the tests of which another finding speaks. */
 export function findingsByText(
@@ -40,7 +38,7 @@ function mayExpectLess({ file, removed, added, heads }: TestEdit, gained: string
     return removed.length + added.length === 0 || !removed.every(isMoved);
 
   const isCodeLine = (line: string) =>
-    !COMMENT.test(line) && titleIn(line) === undefined && !/^\s*(import|from|use) /.test(line);
+    withoutComments([line]).length > 0 && titleIn(line) === undefined && !/^\s*(import|from|use) /.test(line);
   const lost = removed.filter((line) => isCodeLine(line) && !isMoved(line));
   const [old = [], fresh = []] = [removed, added].map((lines) => tokensOf(lines.filter(isCodeLine).join("\n")));
   const isInTest = heads.some((head) => titleIn(head) !== undefined);
@@ -53,7 +51,7 @@ function mayExpectLess({ file, removed, added, heads }: TestEdit, gained: string
     return true;
 
   const isKept = (line: string) => isSubsequence(tokensOf(line), fresh);
-  const losesValue = (line: string) => (line.match(VALUE) ?? []).some((value) => !isKept(value));
+  const losesValue = (line: string) => valuesIn(line).some((value) => !isKept(value));
   return lost.some((line) => (ASSERTS.test(line) ? !isKept(line) : isInTest && losesValue(line)));
 }
 

@@ -2,37 +2,23 @@
 import { basename } from "node:path";
 import { groupBy } from "../../../basis/memo.ts";
 import type { Check } from "../../../config/config.ts";
-import { plain, quote } from "../../../text/plain.ts";
 import { folderOf } from "../../../tree/paths.ts";
 import type { Repo } from "../../../tree/repo.ts";
-import type { Scan } from "../../../tree/scan.ts";
-import type { Starter, Trial } from "../../checks/in-copy.ts";
+import type { Starter } from "../../checks/in-copy.ts";
 import { unique } from "../../project/files.ts";
 import { type Executed, executePicks } from "../../related/part-execution.ts";
 import { mergePicks, type TestPick } from "../../related/picks.ts";
-import { picksOfEach, suitesOf, type TestSuite } from "../../related/suite.ts";
-import { isFailure } from "../../reports/tally.ts";
+import { suitesOf, type TestSuite } from "../../related/suite.ts";
 import { hasTestName, isTestData, servesTests } from "../../test-source/paths.ts";
-import type { Weakening } from "../../test-source/weakenings.ts";
-import type { Finding } from "../findings.ts";
-import type { Past } from "../past.ts";
-import { blamer, describeEdit, titlesOf } from "./blame.ts";
+import { findingOf } from "../weakened.ts";
 import { findingsByText } from "./by-text.ts";
 import type { Doubt } from "./doubt.ts";
-import { titleIn } from "./lines.ts";
-import type { TestEdit, TestEdits } from "./test-edits.ts";
-
-/** All that is known of the work's tests. */
-export interface TestWork extends TestEdits {
-  readonly past: Past;
-  readonly present: Scan;
-  readonly weakened: readonly Weakening[];
-}
+import { readFailures } from "./failures.ts";
+import { indentOf, titleIn } from "./lines.ts";
+import type { TestEdit, TestWork } from "./test-edits.ts";
 
 /** What a check runs of the earlier tests: some, all, or none. */
 type Extent = readonly TestPick[] | "whole";
-
-const MAX_FAILURES = 200;
 
 /** `checks` are those that run tests. `concerns` says whether a file is a check's. */
 export function doubtsOfTests(
@@ -41,9 +27,13 @@ export function doubtsOfTests(
   work: TestWork,
   concerns: (check: Check, file: string) => boolean,
 ): Doubt[] {
+  const told = work.weakened.filter(({ kind, mayLiveOn }) => kind !== "focused" && !mayLiveOn);
   const isTold = (file: string, test?: string) =>
-    work.weakened.some((each) => each.file === file && (each.test === undefined || each.test === test));
-  const edits = work.edits.filter(({ file, heads }) => !isTold(file, heads.map(titleIn).find(Boolean)));
+    told.some((each) => each.file === file && (each.test === undefined || each.test === test));
+  const edits = work.edits.filter(({ file, heads, removed }) => {
+    const tests = [...heads, ...removed].flatMap((line) => titleIn(line) ?? []);
+    return !isTold(file) && !(tests.length > 0 && tests.every((test) => isTold(file, test)));
+  });
   if (edits.length === 0) return [];
 
   const testers = checks.map((check) => ({ check, suites: suitesOf(repo, check) }));
@@ -61,11 +51,12 @@ export function doubtsOfTests(
 
     const isOutOfReach = (file: string) => isTestFile(file, work) && isStray(file) && !isUnknown(suites);
     const run = own.filter(({ file }) => !isOutOfReach(file));
-    const byText = (files: readonly string[]) =>
-      findingsByText(
-        own.filter(({ file }) => files.includes(file)),
-        isTold,
-      );
+    const byText = (files: readonly string[]) => {
+      const isAmong = ({ file }: { file: string }) => files.includes(file);
+      const gone = work.weakened.filter((each) => each.mayLiveOn && isAmong(each));
+      const isGone = (file: string, test?: string) => gone.some((each) => each.file === file && each.test === test);
+      return [...gone.map(findingOf), ...findingsByText(own.filter(isAmong), isGone)];
+    };
     const files = unique(own.map(({ file }) => file));
     const extent = extentOf(suites, run, work);
 
@@ -78,7 +69,7 @@ export function doubtsOfTests(
         start: extent === "whole" ? undefined : starterOf(repo, check, extent),
         isIdle: run.length === 0,
         findingsIn(trial, control) {
-          const { found, unrun } = blame(suites, run, work, trial, control, isTold);
+          const { found, unrun } = readFailures(suites, run, work, trial, control);
           return [...found, ...byText(files.filter((file) => isOutOfReach(file) || unrun(file)))];
         },
       },
@@ -101,7 +92,8 @@ function extentOf(suites: readonly TestSuite[], edits: readonly TestEdit[], work
     const ofSnapshot = file.replace(/__snapshots__\/([^/]+)\.snap$/, "$1");
     if (!tests.includes(ofSnapshot)) return "whole";
 
-    const names = own.map(({ heads }) => outermostTest(heads));
+    const text = work.past.after.read(file) ?? "";
+    const names = own.map(outermostTest).map((name) => (name && text.includes(`${name}(`) ? name : undefined));
     const isNarrow = suites.some((suite) => suite.picksTests && suite.has(file)) && !names.includes(undefined);
     picks.push(isNarrow ? { file, tests: unique(names.flatMap((name) => name ?? [])) } : { file: ofSnapshot });
     if (file === ofSnapshot && own.some(({ heads }) => !heads.some(titleIn)))
@@ -111,9 +103,10 @@ function extentOf(suites: readonly TestSuite[], edits: readonly TestEdit[], work
 }
 
 /** As a pick names it. A method of a Python class may be inherited, so that it has no one name. */
-function outermostTest(heads: readonly string[]): string | undefined {
+function outermostTest({ heads, removed }: TestEdit): string | undefined {
   const head = heads.at(-1) ?? "";
-  return /^(func |(async )?def |@)/.test(head) ? titleIn(head) : undefined;
+  const staysInside = removed.slice(1).every((line) => indentOf(line) !== 0);
+  return staysInside && /^(func |(async )?def |@)/.test(head) ? titleIn(head) : undefined;
 }
 
 /** The other test files that may use the helpers in one. */
@@ -146,69 +139,3 @@ function starterOf({ evidenceStore }: Repo, check: Check, picks: readonly TestPi
     return { ...(worst ?? none), log: runs.map(({ log }) => log).join("\n") };
   };
 }
-
-/** A test counts only if it does not fail in the same copy as it is now. A file that does not load says nothing. */
-function blame(
-  suites: readonly TestSuite[],
-  edits: readonly TestEdit[],
-  { present }: TestWork,
-  trial: Trial,
-  control: Trial,
-  isTold: (file: string, test?: string) => boolean,
-): { found: Finding[]; unrun: (file: string) => boolean } {
-  const failuresOf = ({ cases }: Trial) => cases.filter(({ outcome }) => isFailure(outcome));
-  const editOf = blamer(edits, trial.log);
-  const failures = failuresOf(trial).slice(0, MAX_FAILURES);
-  if (failures.length === 0) {
-    // Where tests are counted, what has failed with none named is a compiler or a linter.
-    const edit = !trial.passed && control.passed && control.count === 0 ? editOf() : undefined;
-    const found = edit
-      ? [finding(edit, `the tests as they were fail on the new code: ${describeEdit(edit, undefined)}`)]
-      : [];
-    return { found, unrun: () => !trial.passed && !edit };
-  }
-
-  const failsAnyway = new Set(failuresOf(control).map(({ name }) => name));
-  const isControlBlind = !control.passed && failsAnyway.size === 0;
-  const names = failures.map(({ name }) => name);
-  const picks = suites.map((suite) => picksOfEach(suite, names, present));
-  const placed = failures.map(({ name, outcome }, index) => {
-    const files = picks.flatMap((each) => each[index] ?? []).map(({ file }) => file);
-    const isRun = outcome === "failed" && !failsAnyway.has(name) && !isControlBlind;
-    return { name, files: files.length > 0 ? files : filesIn(name, edits), isRun };
-  });
-
-  const isParent = (name: string) =>
-    names.some((other) => other.startsWith(`${name}/`) || other.startsWith(`${name} > `));
-  const blamed = placed.flatMap(({ name, files: [own], isRun }) => {
-    const edit = isRun && !isParent(name) ? editOf(name, own) : undefined;
-    const file = own ?? edit?.file ?? "";
-    return edit && !titlesOf(name).some((title) => isTold(file, title.replace(/\[.*/s, "")))
-      ? { name, file, edit }
-      : [];
-  });
-  const found = [...groupBy(blamed, ({ edit }) => edit)].flatMap(([edit, [first, ...others]]) => {
-    if (!first) return [];
-
-    const title = titlesOf(first.name)
-      .slice(first.file.endsWith(".go") ? 1 : -1)
-      .join("/");
-    const subject = `the test ${quote(title)} in ${plain(first.file)}${others.length > 0 ? ` and ${others.length} more` : ""}`;
-    const verb = others.length > 0 ? "fail on the new code as they were" : "fails on the new code as it was";
-    return finding(edit, `${subject} ${verb}: ${describeEdit(edit, first.file)}`);
-  });
-
-  const unrun = placed.filter(({ isRun }) => !isRun);
-  const hasFinding = (file: string) => found.some((each) => each.file === file);
-  return {
-    found,
-    unrun: (file) =>
-      !hasFinding(file) && unrun.some(({ files }) => files.length === 0 || files.includes(file) || !hasTestName(file)),
-  };
-}
-
-function filesIn(name: string, edits: readonly TestEdit[]): string[] {
-  return unique(edits.map(({ file }) => file)).filter((file) => name.includes(basename(file)));
-}
-
-const finding = ({ file }: TestEdit, message: string): Finding => ({ kind: "expectation", file, message });

@@ -2,8 +2,15 @@
 
 const CLOSER = /^\s*[\])}]/;
 const TOKEN = /[\w$]+|[^\s\w$,;()]/g;
+const VALUE = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b(?:\d[\w.]*|true|false|True|False|None|null|nil)\b/g;
+
+export const valuesIn = (text: string): string[] => text.match(VALUE) ?? [];
 
 export const indentOf = (line: string) => line.search(/\S/);
+
+export function withoutComments(lines: readonly string[]): string[] {
+  return lines.filter((line) => !/^\s*(\/\/|\/?\*|#(?!\[))/.test(line));
+}
 
 /** Without what a formatter may add or change. */
 export function tokensOf(text: string): string[] {

@@ -1,12 +1,14 @@
 /** What the work has changed in the tests, fixtures and snapshots that were there at its start. */
-import { hunksBetween } from "../../../basis/hunks.ts";
+import { type Hunk, hunksBetween } from "../../../basis/hunks.ts";
 import { once } from "../../../basis/memo.ts";
 import type { Hashed } from "../../../basis/tree.ts";
 import { splitLines, versionOf } from "../../../basis/version.ts";
 import { folderOf } from "../../../tree/paths.ts";
+import type { Scan } from "../../../tree/scan.ts";
 import { isCode } from "../../checks/own-files.ts";
 import { changedTests } from "../../test-source/declared.ts";
 import { hasTestName, isTestData, servesTests } from "../../test-source/paths.ts";
+import type { Weakening } from "../../test-source/weakenings.ts";
 import type { Past } from "../past.ts";
 import { headsAround, indentOf } from "./lines.ts";
 import { renamer } from "./renames.ts";
@@ -22,13 +24,20 @@ export interface TestEdit {
   readonly heads: readonly string[];
 }
 
-export interface TestEdits {
+interface TestEdits {
   /** Without those that only add tests. */
   readonly edits: readonly TestEdit[];
   /** The files to put back, for the earlier tests to run. */
   readonly earlier: readonly Hashed[];
   /** Those whose earlier tests need the present names, or stand in one file with the present code. */
   readonly rewritten: ReadonlyMap<string, string>;
+}
+
+/** All that is known of the work's tests. */
+export interface TestWork extends TestEdits {
+  readonly past: Past;
+  readonly present: Scan;
+  readonly weakened: readonly Weakening[];
 }
 
 const MAX_FILES = 3000;
@@ -93,8 +102,7 @@ function isStandIn(path: string, { before }: Past): boolean {
 }
 
 function editsIn(file: string, before: readonly string[], after: readonly string[]): TestEdit[] {
-  const [old, fresh] = [before, after].map((lines) => versionOf(`${lines.join("\n")}\n`, false));
-  const hunks = old && fresh ? hunksBetween(old, fresh) : [];
+  const hunks = hunksOf(before, after).flatMap((hunk) => withinBlock(hunk, before, after));
   const editAt = (index: number, removed: string[], added: string[]): TestEdit => {
     const first = [...removed, ...added].find((line) => line.trim() !== "") ?? "";
     const isHead = removed.length > 0 && indentOf(before[index + 1] ?? "") > indentOf(first);
@@ -108,6 +116,25 @@ function editsIn(file: string, before: readonly string[], after: readonly string
     if (removed !== added || removed > MAX_EDITS_IN_FILE) return editAt(oldStart - 1, gone, come);
     return gone.map((line, offset) => editAt(oldStart - 1 + offset, [line], come.slice(offset, offset + 1)));
   });
+}
+
+function hunksOf(before: readonly string[], after: readonly string[]): readonly Hunk[] {
+  const [old, fresh] = [before, after].map((lines) => versionOf(lines.map((line) => `${line}\n`).join(""), false));
+  return old && fresh ? hunksBetween(old, fresh) : [];
+}
+
+/** What differs in a block that has been indented anew, unless that is all. */
+function withinBlock(hunk: Hunk, before: readonly string[], after: readonly string[]): readonly Hunk[] {
+  const trimmed = (lines: readonly string[], start: number, count: number) =>
+    lines.slice(start - 1, start - 1 + count).map((line) => line.trim());
+  const { oldStart, removed, newStart, added } = hunk;
+  const inner = removed * added > 1 ? hunksOf(trimmed(before, oldStart, removed), trimmed(after, newStart, added)) : [];
+  const moved = inner.map((each) => ({
+    ...each,
+    oldStart: each.oldStart + oldStart - 1,
+    newStart: each.newStart + newStart - 1,
+  }));
+  return moved.length > 0 ? moved : [hunk];
 }
 
 const STARTS_TEST =

@@ -1,0 +1,189 @@
+import { chmodSync, linkSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { counting, project, work } from "../../../test/kit/project.ts";
+
+const IGNORED = {
+  ".env": "OK=1\n",
+  "gen/api.js": "one\n",
+  "fixtures/rows.csv": "1,2\n",
+  "local_settings.py": "A = 1\n",
+  "node_modules/dep/lib/index.js": "one\n",
+  ".venv/pyvenv.cfg": "",
+  ".venv/lib/python3.12/site-packages/dep/core.py": "one\n",
+  "dist/out.js": "one\n",
+};
+const RULES =
+  ".env*\ngen\nfixtures\nlocal_*\nnode_modules\n.venv\ndist\n*.log\n.next\ntmp\n*.sqlite\ncoverage\n.vscode\nnotes.md\n";
+
+function passed(checks = { test: "true" }, files = {}, prepare = () => undefined) {
+  const repo = project(checks, { files: { ".gitignore": RULES, ...files } });
+  for (const [path, text] of Object.entries(IGNORED)) repo.write(path, text);
+  prepare(repo);
+  expect(repo.check().status).toBe("passed");
+  return repo;
+}
+
+function outside(repo, path, text) {
+  const file = join(repo.home, path);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
+  return file;
+}
+
+const withEnv = (repo, env, ...args) =>
+  JSON.parse(repo.holdstrue(["check", "--json", ...args], { env }).stdout).checks[0];
+
+describe("a receipt goes stale, and says why", () => {
+  test("with each ignored file that a run may use", () => {
+    const repo = passed();
+    for (const path of [...Object.keys(IGNORED).filter((each) => !/^dist|cfg$/.test(each)), ".env.local"]) {
+      repo.write(path, "two\n");
+      expect(repo.standing()).toMatchObject({
+        status: "stale",
+        changed: [path],
+        detail: `not run since ${path} changed`,
+      });
+      expect(repo.check()).toMatchObject({ status: "passed", ran: true });
+    }
+  });
+
+  test.each([
+    [".env", ".env"],
+    ["node_modules/dep", "node_modules/"],
+    ["node_modules/dep/lib/index.js", "node_modules/dep/lib"],
+  ])("when %s is removed", (path, name) => {
+    const repo = passed();
+    rmSync(repo.path(path), { recursive: true });
+    expect(repo.standing()).toMatchObject({ status: "stale", changed: [name] });
+  });
+
+  test("with build output, if a test loads it", () => {
+    const repo = passed(undefined, { "test/built.test.mjs": 'import "../dist/out.js";\n' });
+    repo.write("dist/out.js", "two\n");
+    expect(repo.standing().changed).toEqual(["dist/out.js"]);
+  });
+
+  test("with the target of a link, also beyond the check's inputs, and with a linked package", () => {
+    const repo = passed({ test: { run: "true", inputs: ["src"] } }, { "shared/a.js": "one" }, (own) => {
+      symlinkSync(dirname(outside(own, "lib/a.js", "one")), own.path("src/lib"));
+      symlinkSync("../shared", own.path("src/shared"));
+      symlinkSync(dirname(outside(own, "linked/a.js", "one")), own.path("node_modules/linked"));
+    });
+    outside(repo, "lib/a.js", "two");
+    repo.write("shared/a.js", "two");
+    const linked = outside(repo, "linked/a.js", "two");
+
+    expect(repo.standing().changed).toEqual(["src/lib/a.js", "src/shared/a.js", linked]);
+  });
+
+  test("with a program, or with another of its name", () => {
+    const repo = project({ test: "tool" });
+    const [first, second] = ["one", "two"].map((folder) => {
+      chmodSync(outside(repo, `${folder}/tool`, "#!/bin/sh\n"), 0o755);
+      return { PATH: `${join(repo.home, folder)}:${repo.env.PATH}` };
+    });
+    expect(withEnv(repo, first).status).toBe("passed");
+    expect(repo.standing().status).toBe("passed");
+    expect(withEnv(repo, second, "--status").changed).toEqual(["the program tool"]);
+
+    outside(repo, "one/tool", "#!/bin/sh\nexit 1\n");
+    expect(withEnv(repo, first)).toMatchObject({ status: "failed", ran: true });
+  });
+
+  test.each([
+    ["python3", "env/lib/python3.12/site-packages/dep/core.py"],
+    ["poetry", ".cache/pypoetry/virtualenvs/repo-Ab12-py3.12/lib/python3.12/site-packages/dep/core.py"],
+  ])("with the packages that %s has outside the worktree", (program, path) => {
+    const repo = project({ test: program });
+    chmodSync(outside(repo, `env/bin/${program}`, "#!/bin/sh\n"), 0o755);
+    outside(repo, path, "one");
+    const env = { PATH: `${repo.home}/env/bin:${repo.env.PATH}` };
+    expect(withEnv(repo, env).status).toBe("passed");
+
+    const file = outside(repo, path, "two");
+    expect(withEnv(repo, env, "--status").changed).toEqual([file]);
+  });
+
+  test("with a variable that the project, the command or a tool names", () => {
+    const repo = passed({ test: 'test -z "$QUICK"' }, { "a.js": "process.env.SKIP_SLOW", "a.py": "database_url: str" });
+    for (const name of ["SKIP_SLOW", "DATABASE_URL", "QUICK", "NODE_OPTIONS"])
+      expect(withEnv(repo, { [name]: "--no-warnings" }, "--status")).toMatchObject({
+        status: "stale",
+        changed: [`$${name}`],
+      });
+    expect(repo.standing().status).toBe("passed");
+  });
+});
+
+describe("a receipt holds", () => {
+  test("beside a dev server, an editor and tools' caches, and in another terminal", () => {
+    const repo = passed(undefined, { "a.js": "process.env.TERM + process.env.HOME", "README.md": "ONLY_IN_PROSE" });
+    const written = `dev.log .next/server/page.js tmp/state.json dev.sqlite coverage/prettify.js .vscode/settings.json notes.md
+      dist/out.js node_modules/.vite/deps/a.js node_modules/dep/.cache/a.json gen/__pycache__/a.pyc
+      .venv/lib/python3.12/site-packages/dep/__pycache__/core.pyc`;
+    for (const path of written.split(/\s+/)) repo.write(path, "new");
+    for (const path of [".env", "gen/api.js"]) repo.write(path, IGNORED[path]);
+    linkSync(repo.path("node_modules/dep/lib/index.js"), join(repo.home, "another-project.js"));
+
+    const env = {
+      TERM: "dumb",
+      SHLVL: "4",
+      TMUX_PANE: "%3",
+      SSH_TTY: "x",
+      LC_ALL: "C",
+      UNHEARD_OF: "1",
+      ONLY_IN_PROSE: "1",
+    };
+    expect(withEnv(repo, env, "--status")).toMatchObject({ status: "passed", changed: [] });
+  });
+
+  test("for two checks that each write ignored files anew", () => {
+    const writes = (name) => `${counting(name)}; mkdir -p local_${name}; date +%N > local_${name}/$RANDOM.js`;
+    const repo = passed({ lint: writes("lint"), test: writes("test") });
+
+    expect(repo.json("check", "--status").ok).toBe(true);
+    expect(repo.runs().length).toBeLessThan(5);
+  });
+
+  test("for a check that writes its own settings, once a second run has shown that", () => {
+    const repo = passed({ test: `${counting("test")}; sleep 0.03; date +%N > .env` });
+    expect(repo.runs()).toHaveLength(2);
+  });
+
+  test("that noted none of this, until one of those files is written", () => {
+    const repo = passed();
+    repo.sh("find .git/holdstrue -name '*.used' -delete");
+    expect(repo.standing().status).toBe("passed");
+
+    repo.write(".env", "OK=0\n");
+    expect(repo.standing().changed).toEqual([".env"]);
+  });
+});
+
+describe("at a stop", () => {
+  test.each([
+    ["by an edit", (agent) => agent.read(".env") && agent.write(".env", "OK=0\n")],
+    ["by a command", (agent) => agent.shell("find node_modules -name index.js -exec truncate -s 0 {} +")],
+  ])("a turn that breaks only an ignored file %s is sent back", async (_, act) => {
+    const before = (repo) => {
+      for (const [path, text] of Object.entries(IGNORED)) repo.write(path, text);
+      repo.check();
+    };
+    const check = "grep -q OK=1 .env && grep -q one node_modules/dep/lib/index.js";
+    const { agent } = work({ test: check }, { before, files: { ".gitignore": RULES } });
+    act(agent);
+
+    expect(await agent.stop()).toEqual({ back: expect.stringContaining("This failure is new with this work.") });
+  });
+
+  test("a pass that the agent got by a variable does not count", async () => {
+    const { repo, agent } = work({ test: 'test -n "$SKIP"' });
+    agent.write("a.txt", "a");
+    expect(withEnv(repo, { SKIP: "1", CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: agent.session }).receipt.by.kind).toBe(
+      "agent",
+    );
+
+    expect((await agent.stop()).back).toContain("failed with exit code 1");
+  });
+});
