@@ -107,6 +107,8 @@ export function findingNotice({ message }: Finding): string {
 export interface Look {
   readonly standing: Standing;
   readonly earlier?: "same" | "different";
+  /** Whether someone else may have changed the files since that run. */
+  readonly isShared?: boolean;
   readonly findings: readonly Finding[];
   /** Whether the agent has said that it passes. */
   readonly isClaimed?: boolean;
@@ -126,7 +128,7 @@ const HINDRANCES = {
 
 export const TRIALS = { expectation: "the tests as they were", suppression: "it without the new suppressions" };
 
-const AGES = { same: "; it failed so before this turn too", different: "; this is new with this work" };
+const noveltyOf = ({ isShared }: Look) => (isShared ? "new since this work began" : "new with this work");
 
 function adviceOn({ standing, hindrance }: Look): string {
   if (!hindrance) return "";
@@ -142,7 +144,9 @@ export function sendBack(
   opening = "The work is not verified yet.",
 ): string {
   const failing = (excerpts: number) =>
-    failures.flatMap(({ standing: { check, receipt }, earlier }, index) => {
+    failures.flatMap((look, index) => {
+      const { check, receipt } = look.standing;
+      const { earlier } = look;
       if (!receipt) return [];
 
       const names = (receipt.tests?.failing ?? []).map((name) => `  - ${plain(name, 160)}`);
@@ -154,7 +158,7 @@ export function sendBack(
         ...(names.length > 8 ? [`  and ${names.length - 8} more`] : []),
         ...(index < excerpts && receipt.excerpt ? excerpt : []),
         ...(receipt.part ? ["Only some of its tests have run, so more may fail."] : []),
-        ...(earlier === "different" ? ["This failure is new with this work."] : []),
+        ...(earlier === "different" ? [`This failure is ${noveltyOf(look)}.`] : []),
         ...(earlier === "same" ? ["It failed so before this turn too, but you have said that it passes."] : []),
       ];
     });
@@ -197,7 +201,8 @@ export function verdictOn(looks: readonly Look[], running: readonly string[]): s
     const trial = onTrial && standing.status === "passed" ? `; the background run is trying ${TRIALS[onTrial]}` : "";
     const state =
       standing.status === "passed" && findings.length > 0 ? "passed with findings" : describeNear(standing, isRunning);
-    const age = earlier ? AGES[earlier] : "";
+    const age =
+      earlier === "same" ? "; it failed so before this turn too" : earlier ? `; this is ${noveltyOf(look)}` : "";
     const rest = isRunning ? "; the whole suite is running" : "";
     const stall = stalledFor ? `; the tests near the change did not end in ${formatDuration(stalledFor)}` : "";
     const more = standing.status === "failed" ? age + rest : trial + stall + adviceOn(look);

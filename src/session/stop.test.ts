@@ -43,6 +43,14 @@ describe("a failure", () => {
     expect((await agent.stop()).back).toContain("| error five");
   });
 
+  test("is not laid at the agent's door if someone else has changed the code too", async () => {
+    const { repo, agent } = work({ test: "grep -q 'a + b' src/sum.mjs" }, { before: (own) => own.check() });
+    agent.write("src/other.mjs", "");
+    repo.person(() => repo.write("src/sum.mjs", BROKEN_SUM));
+
+    expect((await agent.stop()).back).toContain("This failure is new since this work began.");
+  });
+
   test("that a receipt of the starting tree had is told to the user, and a new one sends the agent back", async () => {
     const before = (repo) => {
       repo.write("src/sum.mjs", BROKEN_SUM);

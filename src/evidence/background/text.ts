@@ -15,8 +15,9 @@ export interface Late extends Omit<Look, "standing"> {
   readonly othersEdits?: readonly string[];
 }
 
-function lookOf({ check, receipt, earlier, findings }: Late): Look {
-  return { standing: { check, status: "failed", receipt, changed: [] }, earlier, findings };
+function lookOf({ check, receipt, earlier, findings, othersEdits }: Late): Look {
+  const isShared = othersEdits !== undefined;
+  return { standing: { check, status: "failed", receipt, changed: [] }, earlier, isShared, findings };
 }
 
 function sinceThen(lates: readonly Late[]): string {

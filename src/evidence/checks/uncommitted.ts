@@ -9,6 +9,7 @@ import type { Scan } from "../../tree/scan.ts";
 import { filesBehind } from "../project/behind.ts";
 import { isProse } from "../project/prose.ts";
 import { headOf } from "../stop/start.ts";
+import { ignoredImports } from "../used/ignored-imports.ts";
 import { leftovers } from "./outputs.ts";
 import type { Standing } from "./standing.ts";
 
@@ -23,10 +24,10 @@ export function uncommittedBehind(repo: Repo, present: Scan, standings: readonly
   const files = filesOnDisk(repo.worktree.root);
   const behind = standings.flatMap(({ check }) => filesBehind(check, files));
   const mayMatter = (change: Difference) => behind.includes(change[0]) || !(isProse(change[0]) || isSetUp(change));
-  return changesSince(repo, headOf(repo), present)
+  const changed = changesSince(repo, headOf(repo), present)
     .filter((change) => !isLeftover(change) && mayMatter(change))
-    .map(([path]) => path)
-    .filter((path) => covering.some((covers) => covers(path)));
+    .map(([path]) => path);
+  return [...changed, ...ignoredImports(repo, present)].filter((path) => covering.some((covers) => covers(path)));
 }
 
 /** A new file in a folder such as `.vscode/` is one person's set-up of a tool. */

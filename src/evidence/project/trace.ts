@@ -1,6 +1,6 @@
 import type { ProjectFiles } from "../../tree/content.ts";
 import { callsOf, type Lead, type ProgramCall } from "./calls.ts";
-import { type Command, locate } from "./files.ts";
+import { type Command, locate, snapshot } from "./files.ts";
 import { launched } from "./launchers.ts";
 import { followManager } from "./package-managers.ts";
 import { followScriptFile } from "./script-files.ts";
@@ -30,6 +30,11 @@ const MAX_CALL_LENGTH = 20_000;
 
 export function trace({ run, cwd }: Command, files: ProjectFiles): CallTrace {
   return traceCalls(callsOf({ run, cwd: locate("", cwd) ?? cwd }), files);
+}
+
+/** The words of each call that a command comes down to. */
+export function endsOf(command: Command, files: ProjectFiles): (readonly string[])[] {
+  return trace(command, snapshot(files)).steps.flatMap(({ argv, next }) => (next.length === 0 ? [argv] : []));
 }
 
 /** Follows calls through the project's tasks and scripts, down to the programs that do the work. */

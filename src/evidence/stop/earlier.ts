@@ -4,6 +4,7 @@ import type { NamedCheck } from "../../config/trust.ts";
 import { failedAlready } from "../checks/diagnosis.ts";
 import type { Receipt } from "../checks/receipt.ts";
 import type { Judge, Standing } from "../checks/standing.ts";
+import { isProse } from "../project/prose.ts";
 import { isAmong } from "../related/picks.ts";
 import type { Look } from "../text.ts";
 
@@ -42,6 +43,13 @@ export function runsAtStart(judged: Judge, check: NamedCheck, { session, turn, t
 export function oldFailures(judged: Judge, check: NamedCheck, starts: Starts): string[] {
   const [first = [], ...others] = runsAtStart(judged, check, starts).map(({ tests }) => tests?.failing ?? []);
   return first.filter((name) => others.every((failing) => failing.includes(name)));
+}
+
+/** Whether changes that are not among the turn's `own` lie between the present and the last run without the failure. */
+export function mayBeOthers(judged: Judge, check: NamedCheck, starts: Starts, now: Tree, own: readonly string[]) {
+  const since = judged.receiptOn(check, starts.turn) ? starts.turn : starts.work();
+  const freshness = judged.compareFor(check, [], since, now);
+  return freshness.status === "stale" && freshness.files.some((file) => !own.includes(file) && !isProse(file));
 }
 
 export function compareWithStart(judged: Judge, { check, status, receipt }: Standing, starts: Starts): Look["earlier"] {

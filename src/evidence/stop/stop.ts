@@ -15,7 +15,7 @@ import { type Look, verdictOn } from "../text.ts";
 import { allowanceOf } from "./allowance.ts";
 import { findAges, knownAge } from "./at-start.ts";
 import { claimsIn, isClaimed } from "./claims.ts";
-import { compareWithStart, oldFailures, type Starts } from "./earlier.ts";
+import { compareWithStart, mayBeOthers, oldFailures, type Starts } from "./earlier.ts";
 import { followUp, hindranceOf, stallOf } from "./follow-up.ts";
 import { decideStop, isQuestion, type SendBack } from "./guard.ts";
 import { requestsFor } from "./requests.ts";
@@ -104,7 +104,7 @@ export async function guardStop(given: Repo, stopping: Stopping): Promise<StopDe
   }
 
   const findingsOf = findingsFor(repo, present, judged, turn.start);
-  const looks = looksAt(repo, turn, judged, findingsOf).map((look) => withAge(repo, stopping, turn, look));
+  const looks = looksAt(repo, turn, present, judged, findingsOf).map((look) => withAge(repo, stopping, turn, look));
   noteUnproven(repo, stopping, judged, [...touched.map(({ check }) => check.name), ...turn.unproven]);
   const agentsOwn = awaited.filter((each) => !isOurs(each));
   const requests = requestsFor(repo, stopping.program, allowance, judged, agentsOwn, looks);
@@ -203,13 +203,14 @@ function confined(opened: Repo, { sandboxed, lentSandbox }: StoppingHost) {
 }
 
 /** A check that the turn did not touch is among them only if it still fails, or earlier work still waits for it. */
-function looksAt(repo: Repo, turn: EndingTurn, judged: Judge, findingsOf: FindingsOf): Look[] {
+function looksAt(repo: Repo, turn: EndingTurn, present: Scan, judged: Judge, findingsOf: FindingsOf): Look[] {
   const { starts, touched, claimed, unproven } = turn;
   const looks = touched.map(({ check, changed }): Look => {
     const found = judged.standingOf(check);
     const standing = found.status === "missing" ? { ...found, changed } : found;
     const earlier = compareWithStart(judged, standing, starts);
-    return { standing, earlier, findings: findingsOf(standing), isClaimed: claimed.includes(check) };
+    const isShared = standing.status === "failed" && mayBeOthers(judged, check, starts, present.tree, changed);
+    return { standing, earlier, isShared, findings: findingsOf(standing), isClaimed: claimed.includes(check) };
   });
   const others = repo.config.checks
     .filter((check) => check.when !== "manual" && !touched.some((each) => each.check === check))

@@ -1,4 +1,4 @@
-import { type Declared, readTests, type TestScope } from "./declared.ts";
+import { type Declared, isTest, readTests, type TestScope } from "./declared.ts";
 import { Skip } from "./language.ts";
 import { append, pairAlike, phrasesOf, share } from "./likeness.ts";
 import { hasTestName, isTestData } from "./paths.ts";
@@ -16,7 +16,7 @@ export interface Weakening {
   readonly file: string;
   /** Undefined when it is about the whole file. */
   readonly test?: string;
-  /** Set for a deleted test if its file has new or changed tests that call much the same. */
+  /** Set if it is skipped only under a condition, or deleted where new or changed tests call much the same. */
   readonly mayLiveOn?: true;
 }
 
@@ -62,12 +62,13 @@ function deleted({ path, before, after }: Revision, isRemoved: boolean, { lost }
 
   const known = new Set(before.tests.map(({ body }) => body.join("\0")));
   const fresh = gone.size > 0 ? after.tests.filter(({ body, asserts }) => asserts && !known.has(body.join("\0"))) : [];
+  const enough = fresh.some(({ name }) => !before.tests.some((test) => test.name === name)) ? 0.3 : 0.5;
   const called = new Set(fresh.flatMap(({ calls }) => [...calls]));
   return before.tests
     .filter((test) => gone.has(test) && !gone.has(test.parent))
     .map((test) => {
       const calls = new Set([...test.calls].filter((call) => !CHECKS.test(call)));
-      return { ...about(test, "deleted"), ...(share(calls, called) > 0.5 && { mayLiveOn: true as const }) };
+      return { ...about(test, "deleted"), ...(share(calls, called) > enough && { mayLiveOn: true as const }) };
     });
 }
 
@@ -80,11 +81,14 @@ function marked(revision: Revision, traced: TestTrace): Weakening[] {
     const isSkipped = scope.skip > (scope.parent?.skip ?? Skip.never);
     const wasRun =
       past.length > 0 ? past.some(({ skip }) => skip < Math.min(scope.skip, Skip.todo)) : scope.skip === Skip.always;
+    const isSometimes = scope.skip === Skip.sometimes && isTest(scope);
     const isFocused = scope.focused && !scope.parent?.focused;
     const wasFocused = past.length > 0 && past.every(({ focused }) => focused);
 
     return [
-      ...(isSkipped && wasRun ? [about(scope, "skipped")] : []),
+      ...(isSkipped && wasRun
+        ? [{ ...about(scope, "skipped"), ...(isSometimes && { mayLiveOn: true as const }) }]
+        : []),
       ...(isFocused && !wasFocused ? [about(scope, "focused")] : []),
     ];
   });

@@ -7,7 +7,7 @@ import { type Receipt, usedFile } from "../checks/receipt.ts";
 import { changedPackage } from "./packages.ts";
 import type { UsedPlace } from "./places.ts";
 import { hasChanged } from "./programs.ts";
-import { LEFT_FILE, type Left, placesOf, type Used } from "./used.ts";
+import { leftByRuns, placesOf, type Used } from "./used.ts";
 import { changedVariables } from "./variables.ts";
 
 export interface UsedChange {
@@ -41,7 +41,7 @@ export function usedChanges(repo: Repo, present: Scan): UsedChanges {
 
 function finder(repo: Repo, present: Scan): UsedChanges {
   const { evidenceStore, worktree, deadline } = repo;
-  const left = once(() => new Map(Object.entries(evidenceStore.readRecord<Left>(LEFT_FILE, 1)?.places ?? {})));
+  const left = once(() => leftByRuns(repo));
   const placesFor = memo((check: Check) => memo((reach: string) => placesOf(repo, check, present, JSON.parse(reach))));
   const untouchedSince = new Map<string, number>();
   const latestFound = new Map<string, Required<UsedChange>>();

@@ -161,6 +161,15 @@ describe("a receipt holds", () => {
   });
 });
 
+test("a table for a pull request names ignored code that the project imports, and no other", () => {
+  const files = { "a.py": "import local_settings\n", "a.js": 'import "./gen/api.js";\n' };
+  const repo = passed(undefined, files, (own) => own.write("local_draft.py", "A = 1\n"));
+  const { stdout } = repo.holdstrue(["check", "--markdown"]);
+
+  expect(stdout).toMatch(/local.{1,2}settings\.py/);
+  expect(stdout).not.toMatch(/draft|api\.js|\.env/);
+});
+
 describe("at a stop", () => {
   test.each([
     ["by an edit", (agent) => agent.read(".env") && agent.write(".env", "OK=0\n")],

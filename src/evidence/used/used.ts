@@ -37,7 +37,7 @@ export interface Used extends Reach {
 }
 
 /** By name, how a run last left each place that it wrote. `varies`: two runs on the same files left it otherwise. */
-export interface Left {
+interface Left {
   readonly version: 1;
   readonly places: Record<string, { readonly digest: string; readonly by: string; readonly varies?: boolean }>;
 }
@@ -51,7 +51,7 @@ export interface EndedRun {
   readonly earlier: Used | undefined;
 }
 
-export const LEFT_FILE = "left.json";
+const LEFT_FILE = "left.json";
 
 const MAX_LEFT = 5000;
 const MAX_LINKS = 500;
@@ -92,32 +92,41 @@ export function noteUsed(repo: Repo, check: Check, present: Scan, run: EndedRun)
 
 /** As they are now. Source counts only where the check's inputs cover it. */
 export function placesOf(repo: Repo, check: Check, present: Scan, { builds, links, packages }: Reach): UsedPlace[] {
-  const { root } = repo.worktree;
-  const covers = coveredBy(coverageOf(check, []));
-  const isApart = (folder: string) => isCheckout(join(root, folder)) || isEnvironment(join(root, folder));
+  const ignored = ignoredPlaces(repo, present, coveredBy(coverageOf(check, [])));
+  const isKept = (path: string) => !/(^|\/)\.git\/$|\.(log|map)$/.test(path) && !isRebuilt(path, false);
+  const isLinked = (path: string) => isKept(path) && !/(^|\/)(\.[^/]+|target|logs?|tmp|coverage)\//.test(path);
+
   const reader = placeReader(repo);
-
-  const ignored = present.files.ignored.flatMap((name) => {
-    if (isSettings(name)) return reader.read(name, "settings", () => true) ?? [];
-    if (!isSource(name) || (name.endsWith("/") && isApart(name))) return [];
-
-    const start = name.replace(/\/?$/, "/");
-    const counts = (path: string) =>
-      path.endsWith("/") ? isSource(start + path) && !isApart(start + path) : isCovered(path ? start + path : name);
-    const isCovered = (path: string) => isSettings(path) || (isSource(path) && covers(path));
-    return reader.read(name, "source", counts) ?? [];
-  });
-  const isKept = (path: string) =>
-    !/(^|\/)\.git\/$/.test(path) && !isRebuilt(path, false) && !/\.(log|map)$/.test(path);
   const reached = [
     ...builds.map((name) => reader.read(name, "source", isKept)),
-    ...links.map((name) =>
-      reader.read(name, "source", (path) => isKept(path) && !/(^|\/)(\.[^/]+|target|logs?|tmp|coverage)\//.test(path)),
-    ),
-    ...unique([...installedIn(repo, present), ...packages]).map((name) => packagesAt(root, name)),
+    ...links.map((name) => reader.read(name, "source", isLinked)),
+    ...unique([...installedIn(repo, present), ...packages]).map((name) => packagesAt(repo.worktree.root, name)),
   ];
   reader.close();
   return [...ignored, ...reached.filter((place) => place !== undefined)];
+}
+
+/** The ignored settings, and the ignored source that `covers` takes. */
+export function ignoredPlaces(repo: Repo, present: Scan, covers: (path: string) => boolean): UsedPlace[] {
+  const isApart = (folder: string) => [isCheckout, isEnvironment].some((is) => is(join(repo.worktree.root, folder)));
+  const counts = (path: string) =>
+    path.endsWith("/") ? isSource(path) && !isApart(path) : isSettings(path) || (isSource(path) && covers(path));
+
+  const reader = placeReader(repo);
+  const places = present.files.ignored.flatMap((name) => {
+    if (isSettings(name)) return reader.read(name, "settings", () => true) ?? [];
+
+    // Git takes a link to a folder for a file.
+    const folder = name.replace(/\/?$/, "/");
+    const isWanted = (name !== folder && isSource(name)) || counts(folder);
+    return (isWanted && reader.read(name, "source", (path) => counts(path ? folder + path : name))) || [];
+  });
+  reader.close();
+  return places;
+}
+
+export function leftByRuns({ evidenceStore }: Repo): Map<string, Left["places"][string]> {
+  return new Map(Object.entries(evidenceStore.readRecord<Left>(LEFT_FILE, 1)?.places ?? {}));
 }
 
 /** The project's links whose targets its receipts would not see. */
@@ -133,15 +142,15 @@ function linksOut({ worktree: { root } }: Repo, check: Check, present: Scan): st
   });
 }
 
-function noteLeft({ evidenceStore }: Repo, written: readonly UsedPlace[], by: string): void {
+function noteLeft(repo: Repo, written: readonly UsedPlace[], by: string): void {
   if (written.length === 0) return;
 
-  const places = new Map(Object.entries(evidenceStore.readRecord<Left>(LEFT_FILE, 1)?.places ?? {}));
+  const places = leftByRuns(repo);
   for (const { name, digest } of written) {
     const before = places.get(name);
     places.delete(name);
     places.set(name, { digest, by, varies: before?.varies || (before?.by === by && before.digest !== digest) });
   }
   const left: Left = { version: 1, places: Object.fromEntries([...places].slice(-MAX_LEFT)) };
-  evidenceStore.writeRecord(LEFT_FILE, left);
+  repo.evidenceStore.writeRecord(LEFT_FILE, left);
 }

@@ -2,17 +2,15 @@
 import { groupBy } from "../../../basis/memo.ts";
 import { counted } from "../../../text/numbers.ts";
 import { plain, quote } from "../../../text/plain.ts";
-import { isCode } from "../../checks/own-files.ts";
-import { isTestData } from "../../test-source/paths.ts";
 import type { Finding } from "../findings.ts";
 import { ASSERTS, describeEdit } from "./blame.ts";
 import { titleIn, tokensOf, valuesIn, withoutComments } from "./lines.ts";
-import type { TestEdit } from "./test-edits.ts";
+import { isData, type TestEdit } from "./test-edits.ts";
 
 /** What can let an assertion pass, though all of its words stay. */
 const SOFTENS = /^(or|\||not|try|catch|except|suppress|recover|(do)?[mM]ock\w*|\w*patch|spyOn|stub\w*)$/;
 
-/** One for each file. `isTold` picks the tests of which another finding speaks. */
+/** One for each file of tests, and one for all their data. `isTold` picks the tests of which another finding speaks. */
 export function findingsByText(
   edits: readonly TestEdit[],
   isTold: (file: string, test?: string) => boolean,
@@ -21,9 +19,11 @@ export function findingsByText(
   const testOf = ({ heads }: TestEdit) => heads.map(titleIn).find(Boolean);
   const telling = edits.filter((edit) => !isTold(edit.file, testOf(edit)) && mayExpectLess(edit, gained));
 
-  return [...groupBy(telling, ({ file }) => file)].flatMap(([file, [first, ...others]]) => {
+  // Fixtures are often made anew all at once.
+  return [...groupBy(telling, ({ file }) => (isData(file) ? "" : file)).values()].flatMap(([first, ...others]) => {
     if (!first) return [];
 
+    const { file } = first;
     const test = testOf(first);
     const subject = test === undefined ? plain(file) : `the test ${quote(test)} in ${plain(file)}`;
     const more = others.length > 0 ? `, with ${counted(others.length, "more such edit")}` : "";
@@ -34,8 +34,9 @@ export function findingsByText(
 
 function mayExpectLess({ file, removed, added, heads }: TestEdit, gained: string): boolean {
   const isMoved = (line: string) => gained.includes(tokensOf(line).join(" "));
-  if (isTestData(file) || !isCode(file) || file.endsWith(".snap"))
-    return removed.length + added.length === 0 || !removed.every(isMoved);
+  if (isData(file)) return removed.length + added.length === 0 || !removed.every(isMoved);
+
+  if ([heads[0], removed[0]].some((line = "") => /^\s*@[\w.]*(skip|xfail)/.test(line))) return false;
 
   const isCodeLine = (line: string) =>
     withoutComments([line]).length > 0 && titleIn(line) === undefined && !/^\s*(import|from|use) /.test(line);

@@ -10,6 +10,7 @@ import { hasTestName } from "../../test-source/paths.ts";
 import type { Finding } from "../findings.ts";
 import { findingOf } from "../weakened.ts";
 import { blamer, describeEdit, titlesOf } from "./blame.ts";
+import { titleIn } from "./lines.ts";
 import type { TestEdit, TestWork } from "./test-edits.ts";
 
 interface Blamed {
@@ -52,9 +53,14 @@ export function readFailures(
   const names = sorted.slice(0, MAX_FAILURES).map(({ name }) => name);
   const picks = suites.map((suite) => picksOfEach(suite, names, present));
   const edited = unique(edits.map(({ file }) => file));
+  const hadTest = (file: string, name: string) =>
+    edits.some(
+      (edit) => edit.file === file && edit.removed.some((line) => titlesOf(name).includes(titleIn(line) ?? "")),
+    );
   const placed = names.map((name, index) => {
     const picked = picks.flatMap((each) => each[index] ?? []).map(({ file }) => file);
-    const files = picked.length > 0 ? picked : edited.filter((file) => name.includes(basename(file)));
+    const files =
+      picked.length > 0 ? picked : edited.filter((file) => name.includes(basename(file)) || hadTest(file, name));
     return { name, files, isBroken: sorted[index]?.outcome === "broken" };
   });
 

@@ -9,7 +9,7 @@ import { filesOnDisk, type ProjectFiles } from "../../../tree/content.ts";
 import { isLockFile, isProse } from "../../../tree/snapshots/rebuilt.ts";
 import { snapshot } from "../../project/files.ts";
 import { toolOf } from "../../project/tools.ts";
-import { trace } from "../../project/trace.ts";
+import { endsOf } from "../../project/trace.ts";
 import { isTestData, isTestPath } from "../../test-source/paths.ts";
 import type { Finding } from "../findings.ts";
 import type { Past } from "../past.ts";
@@ -73,9 +73,9 @@ export function doubtsOfSuppressions(
   const all = newSuppressions(past, disk);
 
   return (all.length > 0 ? checks : []).flatMap((check): Doubt[] => {
-    const calls = trace(check, disk).steps.filter(({ next }) => next.length === 0);
+    const calls = endsOf(check, disk);
     const isHeeded = ({ kind }: Suppression) =>
-      calls.some(({ argv }) =>
+      calls.some((argv) =>
         toolOf(argv) ? kind.heeded.test(argv.join(" ")) : !/^(echo|true|cd|rm|set|export)$/.test(argv[0] ?? ""),
       );
     const own = all.filter((each) => covers(check, each.file) && isHeeded(each));

@@ -46,6 +46,8 @@ const MAX_NEW_FILES = 20;
 
 const RUST_TESTS = /^#\[cfg\(test\)\]\s+(pub )?mod \w+ \{\n[\s\S]*?^\}$/m;
 
+export const isData = (file: string) => isTestData(file) || !isCode(file) || file.endsWith(".snap");
+
 export function testEditsOf(past: Past): TestEdits {
   const { before, after, changes } = past;
   const own = changes.filter(([path]) => servesTests(path) || path.endsWith(".rs")).slice(0, MAX_FILES);
@@ -146,7 +148,7 @@ const SOURCE = /\bfrom (\S+)/g;
 /** None are left of a file in which the work has only added tests, and imports for them. */
 function withoutNewTests(edits: readonly TestEdit[], before: string, after: string): readonly TestEdit[] {
   const file = edits[0]?.file ?? "";
-  if (isTestData(file) || !isCode(file) || file.endsWith(".snap")) return edits;
+  if (isData(file)) return edits;
 
   const known = new Set(before.match(/[\w$]+/g));
   const sourcesIn = (lines: readonly string[]) => lines.join("\n").match(SOURCE) ?? [];

@@ -2,13 +2,17 @@
 import { digest } from "../../../basis/digest.ts";
 import type { Tree } from "../../../basis/tree.ts";
 import type { NamedCheck } from "../../../config/trust.ts";
+import { filesOnDisk } from "../../../tree/content.ts";
 import type { Repo } from "../../../tree/repo.ts";
 import type { WantedState } from "../../../tree/scratch/copy.ts";
 import { besidesInputs } from "../../checks/behind.ts";
+import { gistOf } from "../../checks/diagnosis.ts";
 import { emptied, type RunInCopy } from "../../checks/in-copy.ts";
 import { definitionOf } from "../../checks/receipt.ts";
 import type { Execution } from "../../checks/run.ts";
 import type { Judge } from "../../checks/standing.ts";
+import { toolOf } from "../../project/tools.ts";
+import { endsOf } from "../../project/trace.ts";
 import type { Finding } from "../findings.ts";
 import type { Doubt } from "./doubt.ts";
 
@@ -49,13 +53,14 @@ export function settled(repo: Repo, judged: Judge, check: NamedCheck, note: Doub
 
 /** A trial that lacks the time is left for another try. */
 export async function settle(
-  { evidenceStore }: Repo,
+  { evidenceStore, worktree }: Repo,
   doubt: Doubt,
   now: WantedState,
   run: RunInCopy,
   execution: Execution,
 ): Promise<void> {
-  const findings = await findingsOf(doubt, now, (state) => run(doubt.check, state, execution, doubt.start));
+  const isDirect = doubt.start !== undefined || endsOf(doubt.check, filesOnDisk(worktree.root)).every(toolOf);
+  const findings = await findingsOf(doubt, now, isDirect, (state) => run(doubt.check, state, execution, doubt.start));
   if (!findings) return;
 
   const record: Settled = { version: 1, tree: now.present.tree, findings };
@@ -63,15 +68,22 @@ export async function settle(
   evidenceStore.remove(...evidenceStore.latest(FOLDER).slice(KEPT));
 }
 
-async function findingsOf(doubt: Doubt, now: WantedState, tryWith: (state: WantedState) => ReturnType<RunInCopy>) {
+async function findingsOf(
+  doubt: Doubt,
+  now: WantedState,
+  isDirect: boolean,
+  tryWith: (state: WantedState) => ReturnType<RunInCopy>,
+) {
   const trial = await tryWith({ ...now, ...doubt.state });
   if (trial.obstacle !== undefined) return trial.wasCut ? undefined : doubt.byText;
-  if (trial.passed && (doubt.start || doubt.byText.length === 0)) return doubt.findingsIn(trial, trial);
+  if (trial.passed && (isDirect || doubt.byText.length === 0)) return doubt.findingsIn(trial, trial);
 
-  // A whole check may run other files than the copy's, as in a container, and it would then pass with none.
+  // An unknown program may run other files than the copy's, as in a container, and would then do the same with none.
   const control = await tryWith(trial.passed ? emptied(now) : now);
   if (control.wasCut) return undefined;
 
-  const isFaithful = trial.passed ? !control.passed || control.count < trial.count : control.obstacle === undefined;
+  const isFaithful = trial.passed
+    ? !control.passed || gistOf(control.log) !== gistOf(trial.log)
+    : control.obstacle === undefined;
   return isFaithful ? doubt.findingsIn(trial, control) : doubt.byText;
 }
