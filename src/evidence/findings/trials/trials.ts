@@ -82,8 +82,7 @@ async function findingsOf(
   const control = await tryWith(trial.passed ? emptied(now) : now);
   if (control.wasCut) return undefined;
 
-  const isFaithful = trial.passed
-    ? !control.passed || gistOf(control.log) !== gistOf(trial.log)
-    : control.obstacle === undefined;
+  const isAlike = trial.count > 0 ? control.count === trial.count : gistOf(control.log) === gistOf(trial.log);
+  const isFaithful = trial.passed ? !control.passed || !isAlike : control.obstacle === undefined;
   return isFaithful ? doubt.findingsIn(trial, control) : doubt.byText;
 }
