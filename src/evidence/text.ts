@@ -45,6 +45,7 @@ function describeStatus({ check, status, because, receipt, changed }: Standing, 
   if (check.doubt) return UNTRUSTED[check.doubt];
   if (because === "uncovered") return `its inputs match no file: ${listOf(check.inputs)}`;
   if (because === "redefined") return "not run since its definition changed";
+  if (because === "unseen") return "there was no time to look at all that it used";
   if (because === "used") return `not run since ${listOf(changed)} changed`;
   if (because === "disturbed")
     return `${receipt?.outcome === "passed" ? "no proof" : "failed, but is no proof"}, as ${listOf(changed)} changed while it ran`;

@@ -27,9 +27,11 @@ export function beforeCommand(repo: Repo, pending: string, command: string, foun
   if (testLine || matches.length > 0)
     beginOwnRun(repo, pending, command, { matches, alone, mayMove, testLine }, present);
 
+  // As at a stop, a pass that the agent got by a variable of its own does not count.
+  const environment = repo.config.verify === "ask" ? undefined : "host";
   const unproven = repo.config.checks
     .filter(({ name }) => pushedWithout.includes(name))
-    .map(judge(repo, present).standingOf)
+    .map(judge({ ...repo, environment }, present).standingOf)
     .filter(({ status }) => /stale|missing|failed/.test(status));
   if (unproven.length === 0) return undefined;
   return {

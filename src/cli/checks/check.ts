@@ -61,8 +61,12 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
     ? await runRelatedOf(repo, wanted, start, running)
     : await runAll(repo, options.status ? [] : wanted, startedAt, running);
 
+  let isScanOld = options.prove || (options.related && ran.size > 0);
   if (!options.status && !options.related) {
-    const onTrial: Trying["onTrial"] = ({ name }, kind) => output.say(`${name}: trying ${TRIALS[kind]}, in a copy`);
+    const onTrial: Trying["onTrial"] = ({ name }, kind) => {
+      isScanOld = true;
+      output.say(`${name}: trying ${TRIALS[kind]}, in a copy`);
+    };
     await tryDoubts(repo, start, latestScan(repo), wanted, { signal, onTrial });
   }
 
@@ -76,7 +80,7 @@ export async function check(names: readonly string[], options: CheckOptions): Pr
   }
   output.finish();
 
-  const present = ran.size > 0 || options.prove ? scan(repo) : latestScan(repo);
+  const present = isScanOld ? scan(repo) : latestScan(repo);
   const judged = judge(repo, present);
   const findingsOf = findingsFor(repo, present, judged, start);
   const inBackground = runningInBackground(repo).map(({ check }) => check);

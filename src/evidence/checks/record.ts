@@ -8,8 +8,7 @@ import { movedSince, type RunStart, writtenSince } from "../../tree/touched.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
 import type { PartResult } from "../related/picks.ts";
 import type { Tests } from "../reports/read.ts";
-import { markRecorded } from "../used/changes.ts";
-import { noteUsed, type Used } from "../used/used.ts";
+import { noteUsed, USED_VERSION, type Used } from "../used/used.ts";
 import { besidesInputs } from "./behind.ts";
 import { remadeOutput } from "./built.ts";
 import { safe } from "./capture.ts";
@@ -70,7 +69,7 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
     startedAt: runStart.startedAt,
     isPart: part !== undefined,
     alone,
-    earlier: previous && evidenceStore.readRecord<Used>(usedFile(previous.id), 1),
+    earlier: previous && evidenceStore.readRecord<Used>(usedFile(previous.id), USED_VERSION),
   });
 
   const report = ending.outcome || part ? {} : readReports(worktree.root, check, runStart.startedAt);
@@ -114,7 +113,6 @@ export function recordRun(repo: Repo, check: Check, runStart: RunStart, present:
   if (!saveReceipt(evidenceStore, receipt, log, used))
     throw new Error(`The receipt could not be kept. Make ${evidenceStore.folders[0]} writable, or free some space.`);
 
-  markRecorded(present, receipt);
   return receipt;
 }
 

@@ -21,7 +21,7 @@ export interface Standing {
   readonly check: NamedCheck;
   readonly status: Status;
   /** Why it is stale or unknown, where that is not simply that files have changed. */
-  readonly because?: "disturbed" | "redefined" | "uncovered" | "used";
+  readonly because?: "disturbed" | "redefined" | "uncovered" | "unseen" | "used";
   /** The receipt that decides, which for a failure may be a part's. For a stale check, the latest. */
   readonly receipt?: Receipt;
   /** The files that make it stale, or the programs and variables. */
@@ -124,11 +124,14 @@ export function judge(repo: Repo, present: Scan): Judge {
     // A receipt whose files are no longer known proves nothing, and a new run mends that.
     if (freshness.status === "unknown") return { check, status: "stale", receipt, changed: [], partial };
     if (freshness.status === "stale") return { check, status: "stale", receipt, changed: freshness.files, partial };
-    if (receipt.disturbed.length === 0) {
-      const changed = usedSince(check, receipt).map(({ name }) => name);
-      return { check, status: "stale", because: "used", receipt, changed, partial };
-    }
-    return { check, status: "stale", because: "disturbed", receipt, changed: receipt.disturbed, partial };
+    if (receipt.disturbed.length > 0)
+      return { check, status: "stale", because: "disturbed", receipt, changed: receipt.disturbed, partial };
+
+    const changed = usedSince(check, receipt).flatMap(({ name, isUnseen }) => (isUnseen ? [] : name));
+    if (changed.length > 0) return { check, status: "stale", because: "used", receipt, changed, partial };
+    // A failure stands until something is seen to have changed.
+    if (receipt.outcome !== "passed") return { check, status: statusOf(receipt), receipt, changed, partial };
+    return { check, status: "unknown", because: "unseen", changed };
   }
 
   return {

@@ -105,6 +105,8 @@ export function changedInTurn(
 
   /** Only a receipt says what a check uses. */
   function usedAndChanged(check: NamedCheck): string[] {
+    if (writes.spans.length + writes.files.length + writes.folders.length === 0) return [];
+
     const receipts = judge.receiptsOf(check).filter(hasVerdict);
     const receipt = receipts.find(({ startedAt }) => startedAt < writes.startedAt) ?? receipts[0];
     const changes = receipt ? judge.usedSince(check, receipt) : [];

@@ -75,16 +75,18 @@ export function withForgotten({ turn }: SessionWork, writes: TurnWrites): TurnWr
   return isLost ? { ...writes, startedAt: turn.startedAt, spans: [[turn.startedAt, Infinity]] } : writes;
 }
 
+/** Settings and installed packages count whatever a check's inputs are. */
+const BEYOND_INPUTS = /\.env\b|\/\.[^/]+$|(node_modules|-packages|vendor)\//;
+
 /** False only if it is plain, with no look at the files, that the turn changed nothing on which a check rests. */
 export function mayConcernChecks({ turn }: SessionWork, writes: TurnWrites, root: string, config: string): boolean {
   if (writes.spans.length + writes.folders.length > 0) return true;
 
+  if (writes.files.some((file) => BEYOND_INPUTS.test(file))) return true;
+
   const paths = writes.files.flatMap((file) => (file.startsWith(`${root}/`) ? file.slice(root.length + 1) : []));
   if (turn?.startedAt !== writes.startedAt || turn.config !== config) return paths.length > 0;
-  return (
-    paths.length > 0 &&
-    (paths.some((path) => /\.env\b/.test(path)) || turn.coverage.some((coverage) => paths.some(coveredBy(coverage))))
-  );
+  return paths.length > 0 && turn.coverage.some((coverage) => paths.some(coveredBy(coverage)));
 }
 
 /** Where an agent's own run of a check waits for its exit code. */

@@ -1,34 +1,32 @@
 /** What has changed since a run, of all that it used besides the files that git lists. */
+import { dirname, resolve } from "node:path";
 import { memo, once } from "../../basis/memo.ts";
 import type { Check } from "../../config/config.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
+import { statOf } from "../../workspace/files.ts";
 import { type Receipt, usedFile } from "../checks/receipt.ts";
-import { changedPackage } from "./packages.ts";
-import type { UsedPlace } from "./places.ts";
+import { leftByRuns } from "./left.ts";
+import { lookUntil, type Timed, type UsedPlace } from "./places.ts";
 import { hasChanged } from "./programs.ts";
-import { leftByRuns, placesOf, type Used } from "./used.ts";
+import { placesOf, type Reach, USED_VERSION, type Used } from "./used.ts";
 import { changedVariables } from "./variables.ts";
 
 export interface UsedChange {
   /** A path, a program's name, or a variable's with a `$`. */
   readonly name: string;
-  /** Undefined for what is no file, or is gone. */
+  /** Undefined for what is no file. */
   readonly at?: number;
+  /** Set if there was no time to see whether it has changed. */
+  readonly isUnseen?: true;
 }
 
 export type UsedChanges = (check: Check, receipt: Receipt) => readonly UsedChange[];
 
-const NOWHERE = { builds: [], links: [], packages: [] };
+const NOWHERE: Reach = { builds: [], links: [], packages: [] };
 const MAX_NAMED = 20;
 
-const justRecorded = new WeakMap<Scan, string>();
 const byScan = new WeakMap<Scan, { readonly environment: Repo["environment"]; readonly changes: UsedChanges }>();
-
-/** What a receipt has noted as it was made is still so for the scan that it was made with. */
-export function markRecorded(present: Scan, { id }: Receipt): void {
-  justRecorded.set(present, id);
-}
 
 /** Like a scan, the answers are for one moment. */
 export function usedChanges(repo: Repo, present: Scan): UsedChanges {
@@ -40,62 +38,39 @@ export function usedChanges(repo: Repo, present: Scan): UsedChanges {
 }
 
 function finder(repo: Repo, present: Scan): UsedChanges {
-  const { evidenceStore, worktree, deadline } = repo;
+  const { evidenceStore, worktree } = repo;
   const left = once(() => leftByRuns(repo));
-  const placesFor = memo((check: Check) => memo((reach: string) => placesOf(repo, check, present, JSON.parse(reach))));
-  const untouchedSince = new Map<string, number>();
-  const latestFound = new Map<string, Required<UsedChange>>();
+  const until = once(() => lookUntil(repo));
+  const placesFor = memo((check: Check) =>
+    memo((reach: string) => placesOf(repo, check, present, JSON.parse(reach), until())),
+  );
   const known = new Map<string, readonly UsedChange[]>();
 
-  function inPackages({ name }: UsedPlace, time: number): UsedChange[] {
-    const earlier = latestFound.get(name);
-    if (earlier && earlier.at >= time) return [earlier];
-    if ((untouchedSince.get(name) ?? Infinity) <= time) return [];
+  function find(check: Check, receipt: Receipt): UsedChange[] {
+    const used = evidenceStore.readRecord<Used>(usedFile(receipt.id), USED_VERSION);
+    const run = { receipt, used, endedAt: evidenceStore.find(`${receipt.id}.json`)?.writtenAt ?? 0 };
+    const { builds, links, packages } = used ?? NOWHERE;
+    const places = placesFor(check)(JSON.stringify({ builds, links, packages, isPart: receipt.part !== undefined }));
+    const inPlaces = places.flatMap((place) => (isByproduct(place, run) ? [] : changesIn(place, run)));
+    if (!used) return inPlaces;
 
-    const changed = changedPackage(worktree.root, name, time, deadline);
-    if (changed) latestFound.set(name, changed);
-    else untouchedSince.set(name, time);
-    return changed ? [changed] : [];
+    const names = new Set(places.map(({ name }) => name));
+    const isMadeByIt = (name: string) => used.written.includes(name) && (!name.endsWith("/") || builds.includes(name));
+    const gone = Object.keys(used.places).filter((name) => !names.has(name) && !isMadeByIt(name));
+    const variables = repo.environment ? changedVariables(repo, present, check, used.variables, receipt.by) : [];
+    return [
+      ...inPlaces,
+      ...gone.map((name) => ({ name, at: removedAt(resolve(worktree.root, name)) })),
+      ...used.programs.filter((each) => hasChanged(repo, each)).map(({ name }) => ({ name: `the program ${name}` })),
+      ...variables.map((name) => ({ name: `$${name}` })),
+    ];
   }
 
-  function find(check: Check, receipt: Receipt): UsedChange[] {
-    const endedAt = evidenceStore.find(`${receipt.id}.json`)?.writtenAt ?? 0;
-    if (receipt.id === justRecorded.get(present)) return [];
-
-    const used = evidenceStore.readRecord<Used>(usedFile(receipt.id), 1);
-    const { builds, links, packages } = used ?? NOWHERE;
-    const places = placesFor(check)(JSON.stringify({ builds, links, packages }));
-    const newerIn = ({ files }: UsedPlace) => files.flatMap(([name, at]) => (at >= endedAt ? { name, at } : []));
-    // A receipt that did not note them goes by their times alone.
-    const then = new Map(
-      used
-        ? Object.entries(used.places)
-        : places.flatMap((place) => (newerIn(place).length > 0 ? [] : [[place.name, place.digest]])),
-    );
-
-    const isByproduct = ({ name, digest }: UsedPlace) =>
-      left().get(name)?.digest === digest && (left().get(name)?.varies || used?.written.includes(name));
-    const differing = places.filter((place) => then.get(place.name) !== place.digest && !isByproduct(place));
-    const gone = [...then.keys()].filter(
-      (name) => !places.some((place) => place.name === name) && !used?.written.includes(name),
-    );
-    const changedInEnvironment =
-      used && repo.environment ? changedVariables(repo, present, check, used.variables, receipt.by) : [];
-    const changes = [
-      ...differing.flatMap((place) =>
-        newerIn(place).length > 0 ? newerIn(place).slice(0, MAX_NAMED) : { name: place.name },
-      ),
-      ...gone.map((name) => ({ name })),
-      ...(used?.programs ?? [])
-        .filter((each) => hasChanged(repo, each))
-        .map(({ name }) => ({ name: `the program ${name}` })),
-      ...changedInEnvironment.map((name) => ({ name: `$${name}` })),
-    ];
-    // A part proves nothing, and so is not worth a look at every installed file.
-    if (changes.length > 0 || receipt.part) return changes;
-
-    const installed = places.filter((place) => place.kind === "packages" && then.get(place.name) === place.digest);
-    return installed.flatMap((place) => inPackages(place, endedAt));
+  /** Whether only checks have written it since, and this check does so too, or no two runs leave it alike. */
+  function isByproduct({ name, digest }: UsedPlace, { used, endedAt }: Run): boolean {
+    const place = left().get(name);
+    if (!place || place.digest !== digest || place.editedAt >= endedAt) return false;
+    return place.varies || used?.written.includes(name) === true;
   }
 
   return (check, receipt) => {
@@ -103,4 +78,37 @@ function finder(repo: Repo, present: Scan): UsedChanges {
     known.set(receipt.id, changes);
     return changes;
   };
+}
+
+interface Run {
+  readonly receipt: Receipt;
+  /** Undefined for a receipt that noted nothing. The files' times then decide. */
+  readonly used: Used | undefined;
+  readonly endedAt: number;
+}
+
+function changesIn({ name, kind, digest, outline, files, folders }: UsedPlace, run: Run): UsedChange[] {
+  const { receipt, used, endedAt } = run;
+  const then = used?.places[name];
+  const isSameOutline = then !== undefined && then === outline;
+  const isOutlineEnough = kind !== "packages" || receipt.part !== undefined;
+  if ((then !== undefined && then === digest) || (isSameOutline && isOutlineEnough)) return [];
+
+  // A run that had time only for the outline has not seen what was written while it ran.
+  const since = isSameOutline && !used?.written.includes(name) ? receipt.startedAt : endedAt;
+  const newer = changedSince(files, since);
+  if (digest === undefined && !receipt.part) return [{ name, isUnseen: true }];
+  if (newer.length > 0) return newer.slice(0, MAX_NAMED);
+  if (!used || isSameOutline) return [];
+
+  return [changedSince(folders, endedAt)[0] ?? { name }];
+}
+
+function changedSince(times: readonly Timed[], since: number): UsedChange[] {
+  return times.flatMap(([name, at]) => (at >= since ? { name, at } : []));
+}
+
+/** At the latest. */
+function removedAt(path: string): number {
+  return statOf(path)?.ctimeMs ?? removedAt(dirname(path));
 }

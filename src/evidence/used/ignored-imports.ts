@@ -6,7 +6,9 @@ import type { Scan } from "../../tree/scan.ts";
 import { isGenerated, isOutputFile } from "../../tree/snapshots/rebuilt.ts";
 import { askGit } from "../../workspace/git.ts";
 import { isCode } from "../checks/own-files.ts";
-import { ignoredPlaces, leftByRuns } from "./used.ts";
+import { leftByRuns } from "./left.ts";
+import { lookUntil } from "./places.ts";
+import { ignoredPlaces } from "./used.ts";
 
 const MAX_FILES = 50;
 
@@ -15,7 +17,7 @@ const stemOf = (path: string) => basename(path, extname(path));
 export function ignoredImports(repo: Repo, present: Scan): string[] {
   const { worktree, deadline } = repo;
   const left = leftByRuns(repo);
-  const code = ignoredPlaces(repo, present, isCode)
+  const code = ignoredPlaces(repo, present, isCode, lookUntil(repo))
     .filter(({ name, kind }) => kind === "source" && !left.has(name))
     .flatMap(({ files }) => files.map(([path]) => path))
     .filter((path) => isCode(path) && !isOutputFile(path) && !/(^|\/)[._]*gen(erated)?_*\//.test(path));

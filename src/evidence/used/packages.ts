@@ -1,20 +1,21 @@
-/** The folders in which packages are installed. They are too large to read, so their files' times decide. */
-import { lstatSync, type Stats } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { digest } from "../../basis/digest.ts";
+/** The folders in which packages are installed. They are too large to read, so their files' stamps decide. */
+import { type Dirent, lstatSync, type Stats } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { digest, oneWayDigest } from "../../basis/digest.ts";
 import { isWithin } from "../../basis/paths.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { entriesIn, isEnvironment } from "../../tree/folders.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { readText, realPath, statOf } from "../../workspace/files.ts";
-import { OutOfTime } from "../../workspace/process.ts";
-import type { UsedPlace } from "./places.ts";
+import type { Timed, UsedPlace } from "./places.ts";
 
 const INSTALLED = /(^|\/)(node_modules|bower_components|__pypackages__|vendor|deps|Pods)\/?$/;
-const OF_PYTHON = /(site|dist)-packages\/$/;
 /** Of the names that start with a dot, only these hold packages. */
-const IS_NOT_LOADED = /^(\.(?!(pnpm|prisma|bun|deno|store)$)|__pycache__$)|\.(md|map|pyc|nb[ic]|log|tsbuildinfo)$/;
+const IS_NOT_LOADED =
+  /^(\.(?!(pnpm|prisma|bun|deno|store|bin)$)|__pycache__$|lock\.yaml$)|\.(md|map|pyc|nb[ic]|log|tsbuildinfo)$/;
+/** An installer writes the launchers in it again, even if it installs nothing. */
+const LAUNCHERS = ".bin";
 
 /** Those in the worktree, and those above it, where Node looks too. */
 export function installedIn({ worktree: { root } }: Repo, present: Scan): string[] {
@@ -37,17 +38,67 @@ export function sitePackages(root: string, prefix: string): string[] {
   return versions.flatMap(({ name }) => ["site", "dist"].map((kind) => `${join(prefix, "lib", name, kind)}-packages/`));
 }
 
-/** By the packages at its top, which says what an installer has done. */
-export function packagesAt(root: string, name: string): UsedPlace | undefined {
-  const folder = resolve(root, name);
-  const names = entriesIn(folder)
-    .map((entry) => entry.name)
-    .filter((each) => !IS_NOT_LOADED.test(each) && (!OF_PYTHON.test(name) || /\.(\w+-info|pth|egg-link)$/.test(each)));
-  const files = names.map((each) => {
-    const stats = lstatSync(join(folder, each), { throwIfNoEntry: false });
-    return [name + each, (stats?.isDirectory() ? stats.birthtimeMs : stats?.mtimeMs) ?? 0] as const;
+/** By the entries at its top, which say what an installer has done. Undefined if it has no package. */
+export function outlineOfPackages(root: string, name: string): UsedPlace | undefined {
+  const top = resolve(root, name);
+  const files = loadedIn(top).flatMap((entry): Timed[] => {
+    const stats = entry.name === LAUNCHERS ? undefined : ownStats(`${top}/${entry.name}`);
+    return stats ? [[name + entry.name, stats.isDirectory() ? stats.birthtimeMs : writtenAt(stats)]] : [];
   });
-  return statOf(folder) && { name, kind: "packages", digest: digest(files.join("\n")), files };
+  if (files.length === 0) return undefined;
+
+  const folders: Timed[] = [[name, statOf(top)?.ctimeMs ?? 0]];
+  return { name, kind: "packages", digest: undefined, outline: digest(files.join()), files, count: 0, folders };
+}
+
+/** The same by every file, if there is time for that. */
+export function withEveryFile(root: string, place: UsedPlace, until: number): UsedPlace {
+  const top = `${resolve(root, place.name)}/`;
+  const names: string[] = [];
+  const stamps: number[] = [];
+  const files: Timed[] = [];
+  const folders = [...place.folders];
+
+  /** Returns its latest file. */
+  function visit(path: string, entry: Dirent): Timed | undefined {
+    names.push(entry.name);
+    const stats = Date.now() > until ? undefined : ownStats(top + path);
+    if (!stats) return undefined;
+    if (!entry.isDirectory()) {
+      stamps.push(stats.size, stats.mtimeMs, stats.birthtimeMs, stats.ino, stats.mode);
+      return [path, writtenAt(stats)];
+    }
+
+    folders.push([`${place.name}${path}/`, stats.ctimeMs]);
+    let latest: Timed | undefined;
+    for (const each of loadedIn(top + path)) {
+      const file = entry.name === LAUNCHERS ? void names.push(each.name) : visit(`${path}/${each.name}`, each);
+      if (file && file[1] >= (latest?.[1] ?? 0)) latest = file;
+    }
+    return latest;
+  }
+
+  for (const entry of loadedIn(top)) {
+    const latest = visit(entry.name, entry);
+    if (latest) files.push([place.name + latest[0], latest[1]]);
+  }
+  if (Date.now() > until) return place;
+
+  const whole = oneWayDigest(names.join("/")) + oneWayDigest(new Uint8Array(Float64Array.from(stamps).buffer));
+  return { ...place, digest: whole, files, count: names.length, folders };
+}
+
+function loadedIn(folder: string): Dirent[] {
+  return entriesIn(folder).filter(({ name }) => !IS_NOT_LOADED.test(name));
+}
+
+function ownStats(path: string): Stats | undefined {
+  return orUndefined(() => lstatSync(path));
+}
+
+/** An installer may give a file an old mtime, and moves its ctime with each hard link that it makes. */
+function writtenAt({ ctimeMs, mtimeMs, birthtimeMs }: Stats): number {
+  return Math.min(ctimeMs, Math.max(mtimeMs, birthtimeMs));
 }
 
 /** The packages that are linked from outside the worktree, as by `npm link` or an editable install. */
@@ -57,6 +108,7 @@ export function linkedPackages(root: string, name: string): string[] {
     entriesIn(within).flatMap((entry) => {
       const path = join(within, entry.name);
       if (entry.name.endsWith(".pth")) return readText(path)?.match(/^\/.*/gm) ?? [];
+      if (/^__editable__.*_finder\.py$/.test(entry.name)) return mappedIn(readText(path) ?? "");
       if (entry.isSymbolicLink()) return realPath(path);
       return entry.name.startsWith("@") && within === folder ? linkedIn(path) : [];
     });
@@ -65,33 +117,8 @@ export function linkedPackages(root: string, name: string): string[] {
   );
 }
 
-/** A file or folder of a package that has changed after a time, if there is one. */
-export function changedPackage(root: string, name: string, time: number, deadline: number) {
-  const top = resolve(root, name);
-  const folders = [top];
-  // The loop goes on to the folders that it adds.
-  for (const folder of folders) {
-    if (Date.now() > deadline) throw new OutOfTime("there was no time to look at the installed packages");
-
-    for (const entry of entriesIn(folder)) {
-      if (IS_NOT_LOADED.test(entry.name)) continue;
-
-      const path = `${folder}/${entry.name}`;
-      const stats = orUndefined(() => lstatSync(path));
-      if (stats && stats.ctimeMs >= time && !isOnlyUsed(path, stats, time))
-        return { name: name + path.slice(top.length + 1), at: stats.ctimeMs };
-      if (entry.isDirectory()) folders.push(path);
-    }
-  }
-  return undefined;
-}
-
-/** Another project's install adds hard links to the same files, and a tool adds its cache to a folder. */
-function isOnlyUsed(path: string, stats: Stats, time: number): boolean {
-  if (!stats.isDirectory()) return stats.nlink > 1 && stats.mtimeMs < time;
-
-  const isNewCache = (name: string) =>
-    IS_NOT_LOADED.test(name) &&
-    (lstatSync(`${path}/${name}`, { throwIfNoEntry: false })?.ctimeMs ?? 0) >= stats.mtimeMs;
-  return basename(path) === "node_modules" || entriesIn(path).some(({ name }) => isNewCache(name));
+/** Setuptools maps the name of a package to its folder, and that of a module to its file less the extension. */
+function mappedIn(finder: string): string[] {
+  const paths = /^MAPPING\b.*/m.exec(finder)?.[0].match(/(?<=: ['"])\/[^'"]+/g) ?? [];
+  return paths.map((path) => (statOf(path) ? path : `${path}.py`));
 }

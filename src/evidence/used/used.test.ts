@@ -1,7 +1,8 @@
-import { chmodSync, linkSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, linkSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { counting, project, work } from "../../../test/kit/project.ts";
+import { oneWayDigest } from "../../basis/digest.ts";
 
 const IGNORED = {
   ".env": "OK=1\n",
@@ -14,7 +15,7 @@ const IGNORED = {
   "dist/out.js": "one\n",
 };
 const RULES =
-  ".env*\ngen\nfixtures\nlocal_*\nnode_modules\n.venv\ndist\n*.log\n.next\ntmp\n*.sqlite\ncoverage\n.vscode\nnotes.md\n";
+  ".env*\ngen\nfixtures\nlocal_*\nnode_modules\n.venv\ndist\n*.log\n.next\ntmp\n*.sqlite\ncoverage\n.vscode\nnotes.md\n.svelte-kit\nbin\n";
 
 function passed(checks = { test: "true" }, files = {}, prepare = () => undefined) {
   const repo = project(checks, { files: { ".gitignore": RULES, ...files } });
@@ -51,9 +52,15 @@ describe("a receipt goes stale, and says why", () => {
   test.each([
     [".env", ".env"],
     ["node_modules/dep", "node_modules/"],
-    ["node_modules/dep/lib/index.js", "node_modules/dep/lib"],
+    ["node_modules/dep/lib/index.js", "node_modules/dep/lib/"],
+    ["node_modules/dep/node_modules/inner", "node_modules/dep/node_modules/"],
+    ["node_modules/.bin/dep", "node_modules/.bin/"],
+    [".venv/lib/python3.12/site-packages/dep", ".venv/lib/python3.12/site-packages/"],
   ])("when %s is removed", (path, name) => {
-    const repo = passed();
+    const repo = passed(undefined, {}, (own) => {
+      const more = ["node_modules/dep/node_modules/inner/a.js", "node_modules/.bin/dep", "node_modules/other/a.js"];
+      for (const each of [...more, ".venv/lib/python3.12/site-packages/six.py"]) own.write(each, "one");
+    });
     rmSync(repo.path(path), { recursive: true });
     expect(repo.standing()).toMatchObject({ status: "stale", changed: [name] });
   });
@@ -93,21 +100,61 @@ describe("a receipt goes stale, and says why", () => {
 
   test.each([
     ["python3", "env/lib/python3.12/site-packages/dep/core.py"],
+    ["python3", "env/versions/3.12.1/lib/python3.12/site-packages/dep/core.py", "shims"],
     ["poetry", ".cache/pypoetry/virtualenvs/repo-Ab12-py3.12/lib/python3.12/site-packages/dep/core.py"],
-  ])("with the packages that %s has outside the worktree", (program, path) => {
+  ])("with the packages that %s has outside the worktree", (program, path, folder = "bin") => {
     const repo = project({ test: program });
-    chmodSync(outside(repo, `env/bin/${program}`, "#!/bin/sh\n"), 0o755);
+    chmodSync(outside(repo, `env/${folder}/${program}`, "#!/bin/sh\n"), 0o755);
     outside(repo, path, "one");
-    const env = { PATH: `${repo.home}/env/bin:${repo.env.PATH}` };
+    outside(repo, "env/version", "3.12\n");
+    const env = { PATH: `${repo.home}/env/${folder}:${repo.env.PATH}` };
     expect(withEnv(repo, env).status).toBe("passed");
 
     const file = outside(repo, path, "two");
     expect(withEnv(repo, env, "--status").changed).toEqual([file]);
   });
 
+  test("with an ignored program, its interpreter, generated types and a package that setuptools has linked", () => {
+    const files = { "tsconfig.json": '{ "extends": "./.svelte-kit/tsconfig.json" }' };
+    const repo = passed({ test: "bin/tool || true" }, files, (own) => {
+      own.write("bin/tool", `#!${outside(own, "interpreter", "one")}\n`);
+      own.write(".svelte-kit/tsconfig.json", "{}");
+      const mapping = `MAPPING = {'lib': '${dirname(outside(own, "lib/a.py", "one"))}'}\n`;
+      own.write(".venv/lib/python3.12/site-packages/__editable___lib_finder.py", mapping);
+    });
+    for (const path of ["bin/tool", ".svelte-kit/tsconfig.json"]) repo.write(path, "two");
+    const [interpreter, linked] = ["interpreter", "lib/a.py"].map((path) => outside(repo, path, "three"));
+
+    expect(repo.standing().changed).toEqual([
+      "bin/tool",
+      ".svelte-kit/tsconfig.json",
+      linked,
+      `the program ${interpreter}`,
+    ]);
+  });
+
+  test.each(["gen/api.js", "node_modules/dep/lib/index.js"])("and is made again, if %s changes in its run", (path) => {
+    const repo = passed({ test: `grep -q one ${path} && if [ -f ~/edit ]; then sleep 0.03; echo two > ${path}; fi` });
+    outside(repo, "edit", "");
+    expect(repo.check("--force").status).toBe("failed");
+  });
+
+  test("with an edit that lies beside what another check writes", () => {
+    const repo = passed({ lint: "true", test: "sleep 0.03; date +%N > gen/stamp.js" });
+    repo.holdstrue(["check", "test", "--force"]);
+    repo.holdstrue(["check"]);
+    repo.write("gen/api.js", "two\n");
+    repo.holdstrue(["check", "test"]);
+
+    expect(repo.json("check", "--status").checks.map(({ status }) => status)).toEqual(["stale", "passed"]);
+  });
+
   test("with a variable that the project, the command or a tool names", () => {
-    const repo = passed({ test: 'test -z "$QUICK"' }, { "a.js": "process.env.SKIP_SLOW", "a.py": "database_url: str" });
-    for (const name of ["SKIP_SLOW", "DATABASE_URL", "QUICK", "NODE_OPTIONS"])
+    const repo = passed(
+      { test: 'test -z "$QUICK"' },
+      { "a.js": "process.env.SKIP_SLOW + process.env.PRETTY", "a.py": "database_url: str" },
+    );
+    for (const name of ["SKIP_SLOW", "PRETTY", "DATABASE_URL", "QUICK", "NODE_OPTIONS"])
       expect(withEnv(repo, { [name]: "--no-warnings" }, "--status")).toMatchObject({
         status: "stale",
         changed: [`$${name}`],
@@ -118,9 +165,13 @@ describe("a receipt goes stale, and says why", () => {
 
 describe("a receipt holds", () => {
   test("beside a dev server, an editor and tools' caches, and in another terminal", () => {
-    const repo = passed(undefined, { "a.js": "process.env.TERM + process.env.HOME", "README.md": "ONLY_IN_PROSE" });
+    const repo = passed(undefined, {
+      "a.js": "process.env.TERM + process.env.HOME + process.env.HOST_PROJECT_DIR",
+      "README.md": "ONLY_IN_PROSE",
+    });
     const written = `dev.log .next/server/page.js tmp/state.json dev.sqlite coverage/prettify.js .vscode/settings.json notes.md
       dist/out.js node_modules/.vite/deps/a.js node_modules/dep/.cache/a.json gen/__pycache__/a.pyc
+      site/node_modules/.vite/deps/a.js
       .venv/lib/python3.12/site-packages/dep/__pycache__/core.pyc`;
     for (const path of written.split(/\s+/)) repo.write(path, "new");
     for (const path of [".env", "gen/api.js"]) repo.write(path, IGNORED[path]);
@@ -134,6 +185,8 @@ describe("a receipt holds", () => {
       LC_ALL: "C",
       UNHEARD_OF: "1",
       ONLY_IN_PROSE: "1",
+      HOST_PROJECT_DIR: repo.root,
+      NODE_PATH: "/a/node_modules/.pnpm/node_modules",
     };
     expect(withEnv(repo, env, "--status")).toMatchObject({ status: "passed", changed: [] });
   });
@@ -144,6 +197,11 @@ describe("a receipt holds", () => {
 
     expect(repo.json("check", "--status").ok).toBe(true);
     expect(repo.runs().length).toBeLessThan(5);
+  });
+
+  test("for two checks that each generate the same package", () => {
+    const run = "sleep 0.03; mkdir -p node_modules/.prisma; echo one > node_modules/.prisma/index.js";
+    expect(passed({ lint: run, test: run }).json("check", "--status").ok).toBe(true);
   });
 
   test("for a check that writes its own settings, once a second run has shown that", () => {
@@ -161,6 +219,21 @@ describe("a receipt holds", () => {
   });
 });
 
+test("no digest of a secret can be made again without the user's key", () => {
+  const repo = passed();
+  const noted = () => {
+    withEnv(repo, { PIN: "1234" }, "--force");
+    const file = repo.sh("find .git/holdstrue -name '*.used' | sort | tail -1").trim();
+    const { places, variables } = JSON.parse(readFileSync(repo.path(file), "utf8"));
+    return [places[".env"], variables.PIN];
+  };
+  const first = noted();
+  expect(oneWayDigest("PIN=1234")).not.toContain(first[1]);
+
+  rmSync(join(repo.home, ".config/holdstrue/receipts.key"));
+  expect(noted().filter((each) => first.includes(each))).toEqual([]);
+});
+
 test("a table for a pull request names ignored code that the project imports, and no other", () => {
   const files = { "a.py": "import local_settings\n", "a.js": 'import "./gen/api.js";\n' };
   const repo = passed(undefined, files, (own) => own.write("local_draft.py", "A = 1\n"));
@@ -173,6 +246,7 @@ test("a table for a pull request names ignored code that the project imports, an
 describe("at a stop", () => {
   test.each([
     ["by an edit", (agent) => agent.read(".env") && agent.write(".env", "OK=0\n")],
+    ["by a removal", (agent) => agent.shell("find node_modules -name index.js -delete")],
     ["by a command", (agent) => agent.shell("find node_modules -name index.js -exec truncate -s 0 {} +")],
   ])("a turn that breaks only an ignored file %s is sent back", async (_, act) => {
     const before = (repo) => {

@@ -1,5 +1,4 @@
 /** The variables that a run had. One counts only if the project or a tool names it. */
-import { oneWayDigest } from "../../basis/digest.ts";
 import type { Check } from "../../config/config.ts";
 import { idOf } from "../../tree/listings.ts";
 import type { Repo } from "../../tree/repo.ts";
@@ -7,8 +6,9 @@ import type { Scan } from "../../tree/scan.ts";
 import { askGit } from "../../workspace/git.ts";
 import { IDLE_VARIABLE } from "../agent-runs/matching.ts";
 import type { Runner } from "../checks/receipt.ts";
+import { keyedDigest } from "./key.ts";
 
-/** By name, too little of each value's digest to give a secret away. */
+/** By name, a short keyed digest of each value. */
 export type UsedVariables = Readonly<Record<string, string>>;
 
 /** What the project's files say of each name that has been asked about. */
@@ -21,22 +21,32 @@ interface Named {
 const FILE = "variables.json";
 
 const OF_TOOLS =
-  /^(NODE_(ENV|OPTIONS|PATH|TLS_\w+)|(BABEL|RAILS|RACK|MIX|APP|FLASK)_ENV|(VITE|VITEST|JEST|TS_NODE|ESLINT|PYTEST|DJANGO|MYPY|RUFF|CGO)_\w+|PYTHON(PATH|HOME|HASHSEED|WARNINGS|OPTIMIZE|SAFEPATH|DEVMODE)|MYPYPATH|GO(FLAGS|OS|ARCH|DEBUG|EXPERIMENT|WORK|TOOLCHAIN)|RUST(FLAGS|DOCFLAGS|UP_TOOLCHAIN)|CARGO_(BUILD|PROFILE)_\w+|C(C|XX|FLAGS|XXFLAGS)|LDFLAGS|MAKEFLAGS|JAVA_TOOL_OPTIONS|PG(HOST|PORT|USER|DATABASE)|TZ)$/;
+  /^(NODE_(ENV|OPTIONS|PATH|TLS_\w+)|(BABEL|RAILS|RACK|MIX|APP|FLASK)_ENV|(VITE|VITEST|JEST|TS_NODE|ESLINT|PYTEST|DJANGO|MYPY|RUFF|CGO)_\w+|PYTHON(PATH|HOME|HASHSEED|WARNINGS|OPTIMIZE|SAFEPATH|DEVMODE)|MYPYPATH|PYENV_VERSION|GO(FLAGS|OS|ARCH|DEBUG|EXPERIMENT|WORK|TOOLCHAIN)|RUST(FLAGS|DOCFLAGS|UP_TOOLCHAIN)|CARGO_(BUILD|PROFILE)_\w+|C(C|XX|FLAGS|XXFLAGS)|LDFLAGS|MAKEFLAGS|JAVA_TOOL_OPTIONS|PG(HOST|PORT|USER|DATABASE)|TZ)$/;
 /** A terminal, a shell, an editor, a package manager or holdstrue sets these for itself. */
 const OF_TERMINAL =
-  /^(_.*|PATH|MANPATH|HOME|USER(NAME)?|LOGNAME|HOST(NAME)?|SHELL|SHLVL|(OLD)?PWD|PS\d|PROMPT.*|HIST.*|TE?MP|TMP\w*|MAIL|(\w+_)?(EDITOR|PAGER|ASKPASS)|VISUAL|BROWSER|LESS.*|LANG(UAGE)?|LC_.*|.*COLOR.*|.*TERM(INAL|INFO|CAP)?(_.*)?|.*TTY|COLUMNS|LINES|(WAYLAND_)?DISPLAY|WINDOW(ID)?|STY|TMUX.*|ZELLIJ.*|(SSH|XDG|DBUS|GPG|GIT|VTE|WT|KITTY|KONSOLE|ALACRITTY|GHOSTTY|VSCODE|DIRENV|SUDO|BASH|ZSH|HOLDSTRUE|npm|NVM|FNM|CONDA)_.*|VIRTUAL_ENV.*|NODE|INIT_CWD)$/;
+  /^(_.*|PATH|MANPATH|HOME|USER(NAME)?|LOGNAME|HOST(NAME)?|SHELL|SHLVL|(OLD)?PWD|PS\d|PROMPT(_COMMAND)?|HIST[A-Z]*|TE?MP|TMP(DIR|PREFIX)|MAIL|(\w+_)?(EDITOR|PAGER|ASKPASS)|VISUAL|BROWSER|LESS(OPEN|CLOSE|CHARSET|_TERMCAP_.*)?|LANG(UAGE)?|LC_.*|(NO_|FORCE_|CLI|LS_?|CARGO_TERM_)?COLOR(S|TERM|FGBG|_FORCE)?|(I|WEZ|X|GNOME_)?TERM(INAL|INFO|CAP)?(_.*)?|TTY|COLUMNS|LINES|(WAYLAND_)?DISPLAY|WINDOW(ID)?|STY|TMUX.*|ZELLIJ.*|(SSH|XDG|DBUS|GPG|GIT|VTE|WT|KITTY|KONSOLE|ALACRITTY|GHOSTTY|VSCODE|DIRENV|SUDO|BASH|ZSH|HOLDSTRUE|npm|pnpm|PNPM|NVM|FNM|CONDA)_.*|VIRTUAL_ENV.*|NODE|INIT_CWD)$/;
 /** A host may keep these from the agent's shell, and not from its hooks. */
 const SECRET = /KEY|SECRET|TOKEN/i;
 
-export function presentVariables(): UsedVariables {
-  const own = Object.entries(process.env).filter(
-    ([name]) => /^\w+$/.test(name) && !OF_TERMINAL.test(name) && !IDLE_VARIABLE.test(name),
+export function presentVariables({ worktree, home }: Repo): UsedVariables {
+  const keyed = keyedDigest(home);
+  // A launcher that pnpm has written adds its own folders.
+  const paths = process.env.NODE_PATH?.split(":").filter((path) => !path.includes("/.pnpm/"));
+  const variables = Object.entries({ ...process.env, NODE_PATH: paths?.join(":") || undefined });
+  const own = variables.filter(
+    ([name, value]) =>
+      /^\w+$/.test(name) &&
+      value !== undefined &&
+      !OF_TERMINAL.test(name) &&
+      !IDLE_VARIABLE.test(name) &&
+      // A host tells its hooks where the project is, and not the agent's shell.
+      !(value === worktree.root && /_(DIR|ROOT|CWD)$/.test(name)),
   );
-  return Object.fromEntries(own.map(([name, value]) => [name, oneWayDigest(`${name}=${value}`).slice(0, 4)]));
+  return Object.fromEntries(own.map(([name, value]) => [name, keyed(`${name}=${value}`).slice(0, 6)]));
 }
 
 export function changedVariables(repo: Repo, present: Scan, check: Check, then: UsedVariables, by: Runner): string[] {
-  const now = presentVariables();
+  const now = presentVariables(repo);
   // A person may set a variable for their own run. Of an agent's shell, only some are known.
   const isComparable = (name: string) =>
     repo.environment === "shell" ||
