@@ -1,13 +1,12 @@
 /** What has changed since a run, of all that it used besides the files that git lists. */
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { memo, once } from "../../basis/memo.ts";
 import type { Check } from "../../config/config.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
-import { statOf } from "../../workspace/files.ts";
 import { type Receipt, usedFile } from "../checks/receipt.ts";
 import { leftByRuns } from "./left.ts";
-import { lookUntil, type Timed, type UsedPlace } from "./places.ts";
+import { type Dated, lookUntil, removedAt, type UsedPlace } from "./places.ts";
 import { hasChanged } from "./programs.ts";
 import { placesOf, type Reach, USED_VERSION, type Used } from "./used.ts";
 import { changedVariables } from "./variables.ts";
@@ -104,11 +103,6 @@ function changesIn({ name, kind, digest, outline, files, folders }: UsedPlace, r
   return [changedSince(folders, endedAt)[0] ?? { name }];
 }
 
-function changedSince(times: readonly Timed[], since: number): UsedChange[] {
+function changedSince(times: readonly Dated[], since: number): UsedChange[] {
   return times.flatMap(([name, at]) => (at >= since ? { name, at } : []));
-}
-
-/** At the latest. */
-function removedAt(path: string): number {
-  return statOf(path)?.ctimeMs ?? removedAt(dirname(path));
 }

@@ -8,7 +8,7 @@ import { entriesIn, isEnvironment } from "../../tree/folders.ts";
 import type { Repo } from "../../tree/repo.ts";
 import type { Scan } from "../../tree/scan.ts";
 import { readText, realPath, statOf } from "../../workspace/files.ts";
-import type { Timed, UsedPlace } from "./places.ts";
+import type { Dated, UsedPlace } from "./places.ts";
 
 const INSTALLED = /(^|\/)(node_modules|bower_components|__pypackages__|vendor|deps|Pods)\/?$/;
 /** Of the names that start with a dot, only these hold packages. */
@@ -41,13 +41,13 @@ export function sitePackages(root: string, prefix: string): string[] {
 /** By the entries at its top, which say what an installer has done. Undefined if it has no package. */
 export function outlineOfPackages(root: string, name: string): UsedPlace | undefined {
   const top = resolve(root, name);
-  const files = loadedIn(top).flatMap((entry): Timed[] => {
+  const files = loadedIn(top).flatMap((entry): Dated[] => {
     const stats = entry.name === LAUNCHERS ? undefined : ownStats(`${top}/${entry.name}`);
     return stats ? [[name + entry.name, stats.isDirectory() ? stats.birthtimeMs : writtenAt(stats)]] : [];
   });
   if (files.length === 0) return undefined;
 
-  const folders: Timed[] = [[name, statOf(top)?.ctimeMs ?? 0]];
+  const folders: Dated[] = [[name, statOf(top)?.ctimeMs ?? 0]];
   return { name, kind: "packages", digest: undefined, outline: digest(files.join()), files, count: 0, folders };
 }
 
@@ -56,11 +56,11 @@ export function withEveryFile(root: string, place: UsedPlace, until: number): Us
   const top = `${resolve(root, place.name)}/`;
   const names: string[] = [];
   const stamps: number[] = [];
-  const files: Timed[] = [];
+  const files: Dated[] = [];
   const folders = [...place.folders];
 
   /** Returns its latest file. */
-  function visit(path: string, entry: Dirent): Timed | undefined {
+  function visit(path: string, entry: Dirent): Dated | undefined {
     names.push(entry.name);
     const stats = Date.now() > until ? undefined : ownStats(top + path);
     if (!stats) return undefined;
@@ -70,7 +70,7 @@ export function withEveryFile(root: string, place: UsedPlace, until: number): Us
     }
 
     folders.push([`${place.name}${path}/`, stats.ctimeMs]);
-    let latest: Timed | undefined;
+    let latest: Dated | undefined;
     for (const each of loadedIn(top + path)) {
       const file = entry.name === LAUNCHERS ? void names.push(each.name) : visit(`${path}/${each.name}`, each);
       if (file && file[1] >= (latest?.[1] ?? 0)) latest = file;

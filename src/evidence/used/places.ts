@@ -1,6 +1,6 @@
 /** Files and folders that a run may read, and that git does not list. Each has a digest of its content. */
 import { readFileSync, type Stats } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { oneWayDigest } from "../../basis/digest.ts";
 import { once } from "../../basis/memo.ts";
 import { orUndefined } from "../../text/errors.ts";
@@ -10,7 +10,7 @@ import { statOf } from "../../workspace/files.ts";
 import { isSettled, stampOf } from "../../workspace/stamps.ts";
 import { keyedDigest } from "./key.ts";
 
-export type Timed = readonly [name: string, changedAt: number];
+export type Dated = readonly [name: string, changedAt: number];
 
 export interface UsedPlace {
   /** From the worktree's root, or absolute. A folder's ends in a slash. */
@@ -21,10 +21,10 @@ export interface UsedPlace {
   /** A quicker digest: of its files' stamps, or of the entries at the top of a folder of packages. */
   readonly outline: string | undefined;
   /** Of a package, only the latest. */
-  readonly files: readonly Timed[];
+  readonly files: readonly Dated[];
   readonly count: number;
   /** A removal leaves no other time than a folder's. A tool's cache moves that too. */
-  readonly folders: readonly Timed[];
+  readonly folders: readonly Dated[];
 }
 
 /** By name, a digest of a place's stamps, and of the content that went with them. */
@@ -57,7 +57,7 @@ export function placeReader({ evidenceStore, worktree: { root }, home }: Repo, u
     if (files.length === 0) return undefined;
 
     const outline = keyed()(files.map(([path, stats]) => `${path} ${stampOf(stats)}`).join("\n"));
-    const times = files.map(([path, { ctimeMs }]): Timed => [path, ctimeMs]);
+    const times = files.map(([path, { ctimeMs }]): Dated => [path, ctimeMs]);
     return { name, kind, digest: digestOf(name, files, outline), outline, files: times, count: files.length, folders };
   }
 
@@ -94,7 +94,7 @@ export function placeReader({ evidenceStore, worktree: { root }, home }: Repo, u
 /** Undefined if there was no time. */
 function filesAt(root: string, name: string, counts: Filter, until: number) {
   const files: Found[] = [];
-  const folders: Timed[] = [];
+  const folders: Dated[] = [];
   const top = statOf(resolve(root, name));
   if (!top?.isDirectory()) return { files: top?.isFile() && counts("") ? [[name, top] as const] : [], folders };
 
@@ -118,6 +118,11 @@ function filesAt(root: string, name: string, counts: Filter, until: number) {
     }
   }
   return { files, folders };
+}
+
+/** The latest time at which a path that is gone may have been removed. */
+export function removedAt(path: string): number {
+  return statOf(path)?.ctimeMs ?? removedAt(dirname(path));
 }
 
 /** In a hook, looking at what a run used gets half of the time that is left, so that the answer is still given. */

@@ -1,8 +1,16 @@
 import { chmodSync, linkSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { counting, project, work } from "../../../test/kit/project.ts";
 import { oneWayDigest } from "../../basis/digest.ts";
+import { validateConfig } from "../../config/validate.ts";
+import { openRepo } from "../../session/live.ts";
+import { scan } from "../../tree/scan.ts";
+import { runStartOf } from "../../tree/touched.ts";
+import { findWorktree } from "../../workspace/repository.ts";
+import { recordRun } from "../checks/record.ts";
+import { judge } from "../checks/standing.ts";
 
 const IGNORED = {
   ".env": "OK=1\n",
@@ -133,8 +141,15 @@ describe("a receipt goes stale, and says why", () => {
     ]);
   });
 
-  test.each(["gen/api.js", "node_modules/dep/lib/index.js"])("and is made again, if %s changes in its run", (path) => {
-    const repo = passed({ test: `grep -q one ${path} && if [ -f ~/edit ]; then sleep 0.03; echo two > ${path}; fi` });
+  test.each([
+    ["gen/api.js", "echo two >"],
+    ["node_modules/dep/lib/index.js", "echo two >"],
+    ["node_modules/dep/lib/index.js", "rm"],
+    [".env", "rm"],
+  ])("and is made again, if %s changes in its run by %s", (path, edit) => {
+    const repo = passed({
+      test: `grep -qE 'one|OK' ${path} && if [ -f ~/edit ]; then sleep 0.03; ${edit} ${path}; fi`,
+    });
     outside(repo, "edit", "");
     expect(repo.check("--force").status).toBe("failed");
   });
@@ -217,6 +232,25 @@ describe("a receipt holds", () => {
     repo.write(".env", "OK=0\n");
     expect(repo.standing().changed).toEqual([".env"]);
   });
+});
+
+test("with no time to look, a run still makes a receipt, a pass is unknown, and a failure stands", async () => {
+  const repo = project({ pass: "true", fail: "false" }, { files: { ".gitignore": RULES } });
+  repo.write("node_modules/dep/index.js", "one");
+  const opened = openRepo(findWorktree(repo.root), { home: repo.home, validateConfig }, Date.now() + 600_000);
+  const statuses = (given) =>
+    opened.config.checks.map(judge(given, scan(opened)).standingOf).map(({ status }) => status);
+  repo.holdstrue(["check"]);
+  expect(statuses({ ...opened, deadline: 0 })).toEqual(["unknown", "failed"]);
+
+  await setTimeout(30);
+  const start = runStartOf(scan(opened));
+  const ending = { by: { kind: "agent" }, command: "false", duration: 1, exitCode: 0, log: "", alone: true };
+  recordRun({ ...opened, deadline: 0 }, opened.config.checks[1], start, scan(opened), ending);
+  expect(statuses(opened)).toEqual(["passed", "passed"]);
+
+  repo.write("node_modules/dep/index.js", "two");
+  expect(statuses(opened)).toEqual(["stale", "stale"]);
 });
 
 test("no digest of a secret can be made again without the user's key", () => {

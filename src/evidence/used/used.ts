@@ -16,7 +16,7 @@ import { type TracedCall, trace } from "../project/trace.ts";
 import { generatedTypes, isSettings, isSource, usedBuilds } from "./ignored.ts";
 import { noteLeft } from "./left.ts";
 import { installedIn, linkedPackages, outlineOfPackages, withEveryFile } from "./packages.ts";
-import { lookUntil, placeReader, type UsedPlace } from "./places.ts";
+import { lookUntil, placeReader, removedAt, type UsedPlace } from "./places.ts";
 import { programsOf, pythonPackages, type UsedProgram, unlistedPrograms } from "./programs.ts";
 import { presentVariables, type UsedVariables } from "./variables.ts";
 
@@ -31,6 +31,8 @@ export interface Used extends Reach {
   readonly version: typeof USED_VERSION;
   /** By name, the digest of each place, or its outline if there was no time. */
   readonly places: Readonly<Record<string, string>>;
+  /** Of the settings and packages, the number of files in each place. */
+  readonly counts: Readonly<Record<string, number>>;
   /** Those that were written while it ran. */
   readonly written: readonly string[];
   /** The ignored source that has been written during any of its runs. */
@@ -87,6 +89,7 @@ export function noteUsed(repo: Repo, check: Check, present: Scan, run: EndedRun)
     version: USED_VERSION,
     ...reach,
     places: Object.fromEntries(places.map(({ name, digest, outline }) => [name, digest ?? outline ?? ""])),
+    counts: Object.fromEntries(places.flatMap(({ name, kind, count }) => (kind === "source" ? [] : [[name, count]]))),
     written: places.filter(isWritten).map(({ name }) => name),
     generated: places.filter(isGenerated).map(({ name }) => name),
     programs,
@@ -94,7 +97,20 @@ export function noteUsed(repo: Repo, check: Check, present: Scan, run: EndedRun)
   };
   const times = places.flatMap((place) => (written.includes(place) ? [] : place.files.map(([, at]) => at)));
   const changedAt = times.reduce((latest, at) => (at <= startedAt ? Math.max(latest, at) : latest), 0);
-  return { used, changedAt, doubtful: written.filter((place) => !own.includes(place)).map(({ name }) => name) };
+  const doubtful = written.filter((place) => !own.includes(place)).map(({ name }) => name);
+  const reduced = reducedIn(root, places, run).filter((name) => !used.written.includes(name));
+  return { used, changedAt, doubtful: [...doubtful, ...reduced] };
+}
+
+/** The places that have fewer files than the run before found, and may have lost them while this one ran. */
+function reducedIn(root: string, places: readonly UsedPlace[], { earlier, startedAt }: EndedRun): string[] {
+  return Object.entries(earlier?.counts ?? {}).flatMap(([name, count]) => {
+    const place = places.find((each) => each.name === name);
+    if (!place) return removedAt(resolve(root, name)) > startedAt ? name : [];
+
+    const hasFewer = place.digest !== undefined && place.count < count;
+    return hasFewer && place.folders.some(([, at]) => at > startedAt) ? name : [];
+  });
 }
 
 /** Whether the check itself is taken to have written a place. */
