@@ -59,7 +59,7 @@ async function runInCopy(
   check: Check,
   state: WantedState,
   execution: Execution,
-  start: Starter = (copy, how) => execute(repo, copy.worktree.root, check, how),
+  start?: Starter,
 ): Promise<Trial> {
   const { signal } = execution;
   const nothing = (obstacle: string, wasCut = signal.aborted): Trial => ({
@@ -86,7 +86,9 @@ async function runInCopy(
     cases.length < MAX_CASES && cases.push({ ...found, name: atHome(found.name) });
   const startedAt = Date.now();
   const inCopy = { ...repo, worktree: { ...repo.worktree, root: copy.root } };
-  const ending = await start(inCopy, { ...execution, env: copy.env, onCase: into(printed) });
+  const how = { ...execution, env: copy.env, onCase: into(printed) };
+  const ending = await (start?.(inCopy, how) ??
+    execute(repo, copy.root, { ...check, run: copy.moved(check.run) }, how));
   if (copy.hasLeaked(ending.log)) return nothing("the tests load the worktree's own code there");
 
   const report = readReports(copy.root, check, startedAt, into(reported)).tests;

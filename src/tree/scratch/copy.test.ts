@@ -31,7 +31,7 @@ function copying(options = {}) {
 test("has the dependencies and fixtures, but no build, no other checkout and no secret that is not named", async () => {
   const { repo, copy } = copying({ scratch: { secrets: ".env.test" } });
   const taken = ["node_modules/a/dist/cert.pem", "data/fixture.json", ".env.test"];
-  const left = ["dist/a.js", ".env", "data/secrets.json", "other/.git", "node_modules/.cache/a"];
+  const left = ["dist/a.js", ".env", "data/secrets.json", "data/secrets/db", "other/.git", "node_modules/.cache/a"];
   for (const path of [...taken, ...left]) repo.write(path, "");
   repo.write("local.yml", `url: postgres://app:${"s3cr3t".repeat(3)}@db.example.com/app\n`);
 
@@ -45,11 +45,12 @@ test("no link or remote leads back to the user's files, and what names the workt
   repo.write("../sibling/a.js", "");
   repo.write(".venv/lib/site-packages/own.pth", `${repo.root}/lib\n`);
   repo.sh(`mkdir node_modules && cd node_modules && ln -s ../lib near && ln -s ${repo.root}/lib far
-    ln -s ../../sibling linked && ln -s ../../absent dangling && ln -s $(command -v sh) sh`);
+    ln -s ../../sibling linked && ln -s ../../absent dangling && ln -s $(command -v sh) sh
+    chmod +x ../../sibling/a.js && ln -s ../../sibling/a.js script`);
   vi.stubEnv("VIRTUAL_ENV", `${repo.root}/.venv`);
 
   const { root, env, sh } = await copy();
-  sh("cd node_modules; for each in near/a.js far/a.js linked/a.js dangling; do echo x >> $each; done");
+  sh("cd node_modules; for each in near/a.js far/a.js linked/a.js script dangling; do echo x >> $each; done");
   expect([repo.read("lib/a.js"), repo.read("../sibling/a.js"), existsSync(repo.path("../absent"))]).toEqual([
     "",
     "",

@@ -1,5 +1,5 @@
 /** A copy of the worktree in which checks run as they would at home, and can change nothing there. */
-import { lstatSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Hashed } from "../../basis/tree.ts";
 import { orUndefined } from "../../text/errors.ts";
@@ -34,6 +34,8 @@ export interface ScratchCopy {
   readonly root: string;
   /** What a check's variables must be there. */
   readonly env: NodeJS.ProcessEnv;
+  /** Points a command that names the worktree at the copy. */
+  moved(command: string): string;
   /** Whether a run's output shows that it used the worktree's own file, where the copy has an earlier one. */
   hasLeaked(log: string): boolean;
 }
@@ -82,6 +84,7 @@ export async function makeCopy(repo: Repo, state: WantedState, signal: AbortSign
   return {
     root: mirror.folder + root,
     env: variablesFor(mirror, state.present),
+    moved: (command) => moved(mirror, command),
     hasLeaked: (log) => {
       const rest = log.replaceAll(mirror.folder + root, "");
       return state.earlier.some(([path, hash]) => hash !== "" && rest.includes(`${root}/${path}`));
@@ -95,12 +98,15 @@ export function leaveCopy({ worktree }: Repo): void {
   if ((recordIn(place)?.cost ?? 0) < WORTH_KEEPING_MS) removeCopy(place);
 }
 
-/** A link gives way, so that nothing is written through it. */
+/** With the line ends and the mark that the file has. A link gives way, so that nothing is written through it. */
 function writeInto({ folder, root }: Mirror, path: string, text: string): void {
   const file = join(folder + root, path);
   if (blockerOf(folder + root, path)) throw new Unfaithful(`${plain(path)} lies behind a link`);
   if (lstatSync(file, { throwIfNoEntry: false })?.isFile() === false) rmSync(file, { recursive: true });
-  writeFileSync(file, text);
+
+  const old = orUndefined(() => readFileSync(file, "utf8")) ?? "";
+  const mark = old.startsWith("\uFEFF") ? "\uFEFF" : "";
+  writeFileSync(file, mark + (old.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text));
 }
 
 function writeEarlier(repo: Repo, mirror: Mirror, earlier: readonly Hashed[]): void {

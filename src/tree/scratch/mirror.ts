@@ -44,7 +44,7 @@ export function moved({ folder, root }: Mirror, text: string): string {
 }
 
 export function linkText({ folder, root }: Mirror, link: string, target: string): string {
-  return staysOutside(root, target) ? target : relative(dirname(folder + link), folder + target) || ".";
+  return staysOutside(root, link, target) ? target : relative(dirname(folder + link), folder + target) || ".";
 }
 
 export async function update(mirror: Mirror, plan: CopyPlan, last: Mirrored | undefined, signal: AbortSignal) {

@@ -29,16 +29,18 @@ const MAX_SECRET_BYTES = 64 * 1024;
 
 const INSTALLED =
   /\/(node_modules|bower_components|__pypackages__|\.?venv|\.pixi|\.yarn|vendor|deps|Pods|[^/]+\.egg-info|\.pnp\.[^/]+)$/;
-const NEVER = /\/(\.git|\.holdstrue\/inbox|node_modules\/\.(cache|vite[\w-]*))$/;
+const NEVER = /\/(\.git|\.holdstrue\/inbox|holdstrue-copy-\w+|node_modules\/\.(cache|vite[\w-]*))$/;
 const SECRET =
   /\/(\.env[^/]*|[^/]*\.(env|pem|key|p12|pfx|jks|tfvars|local)|[^/]*\.local\.[^/]+|[^/]*(secret|credential)[^/]*|\.(npm|net|pypi)rc|\.pgpass|\.dev\.vars|local_settings\.py)$/i;
+const SECRET_FOLDER = /\/(\.?(secrets?|credentials?)|\.(envs?|aws|ssh|gnupg|kube))\//i;
+const IN_BIN = /\/[.s]?bin\/[^/]+$/;
 const SYSTEM = /^\/(usr|opt|bin|sbin|lib\w*|etc|dev|proc|sys|nix|System|Library|Applications)(\/|$)/;
 
-/** A program finds its own libraries by its place, so a link to one stays as it is. So does one into the system. */
-export function staysOutside(root: string, target: string): boolean {
+/** An installed program finds its libraries by its place, so a link to one stays as it is, like one into the system. */
+export function staysOutside(root: string, link: string, target: string): boolean {
   if (isWithin(target, root) || isWithin(root, target)) return false;
 
-  const stats = statOf(target);
+  const stats = [link, target].some((each) => IN_BIN.test(each)) ? statOf(target) : undefined;
   const isProgram = stats?.isFile() === true && (stats.mode & 0o111) !== 0;
   return isProgram || (SYSTEM.test(target) && target.split("/")[1] !== root.split("/")[1]);
 }
@@ -67,7 +69,8 @@ export async function planCopy(
 
     const path = file.slice(root.length + 1);
     if (region === "own" && isNamed(path)) return false;
-    if (!stats.isDirectory() && isSecret(file)) return true;
+    const isAmongSecrets = SECRET_FOLDER.test(region === "own" ? `/${path}` : file);
+    if (!stats.isDirectory() && (isAmongSecrets || isSecret(file))) return true;
     if (region !== "own") return false;
 
     const name = stats.isDirectory() ? `${path}/` : path;
@@ -91,7 +94,8 @@ export async function planCopy(
     if (plan.size > maxFiles) throw new OutOfTime("there is no time for a first copy");
     if (plan.size % 1000 === 0) await pause(undefined, { signal });
 
-    if (target && !isWithin(target, root) && !isWithin(root, target) && !staysOutside(root, target)) linked.add(target);
+    if (target && !isWithin(target, root) && !isWithin(root, target) && !staysOutside(root, file, target))
+      linked.add(target);
     if (stats.isDirectory())
       for (const name of orUndefined(() => readdirSync(file)) ?? []) await add(join(file, name), region);
   }

@@ -13,6 +13,7 @@ import type { Execution } from "../../checks/run.ts";
 import type { Judge } from "../../checks/standing.ts";
 import { toolOf } from "../../project/tools.ts";
 import { endsOf } from "../../project/trace.ts";
+import { suitesOf } from "../../related/suite.ts";
 import type { Finding } from "../findings.ts";
 import type { Doubt } from "./doubt.ts";
 
@@ -53,19 +54,26 @@ export function settled(repo: Repo, judged: Judge, check: NamedCheck, note: Doub
 
 /** A trial that lacks the time is left for another try. */
 export async function settle(
-  { evidenceStore, worktree }: Repo,
+  repo: Repo,
   doubt: Doubt,
   now: WantedState,
   run: RunInCopy,
   execution: Execution,
 ): Promise<void> {
-  const isDirect = doubt.start !== undefined || endsOf(doubt.check, filesOnDisk(worktree.root)).every(toolOf);
+  const { evidenceStore } = repo;
+  const isDirect = doubt.start !== undefined || isKnown(repo, doubt);
   const findings = await findingsOf(doubt, now, isDirect, (state) => run(doubt.check, state, execution, doubt.start));
   if (!findings) return;
 
   const record: Settled = { version: 1, tree: now.present.tree, findings };
   evidenceStore.writeRecord(`${FOLDER}/${noteOf(doubt).key}.json`, record);
   evidenceStore.remove(...evidenceStore.latest(FOLDER).slice(KEPT));
+}
+
+/** Whether we know all that the check starts and, for its tests, in which folder. */
+function isKnown(repo: Repo, { check, kind }: Doubt): boolean {
+  const areTools = endsOf(check, filesOnDisk(repo.worktree.root)).every(toolOf);
+  return areTools && (kind === "suppression" || suitesOf(repo, check).length > 0);
 }
 
 async function findingsOf(
