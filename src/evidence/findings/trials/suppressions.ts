@@ -17,16 +17,22 @@ import type { Doubt } from "./doubt.ts";
 
 /** Each mark, and the calls that may heed it. A program that we do not know may heed any. */
 const MARKS: readonly (readonly [mark: string, heeded: RegExp])[] = [
-  ["(?:eslint|oxlint|tslint|stylelint)-disable|biome-ignore|deno-lint-ignore", /lint|^(biome|xo|webpack)|^\w+ build/],
+  [
+    String.raw`(?:eslint|oxlint|tslint|stylelint)-disable|eslint(?= "?[\w@/-]+"?: ?["'[]*(?:off|warn|[01])\b)|biome-ignore|deno-lint-ignore`,
+    /lint|^(biome|xo|webpack)|^\w+ build/,
+  ],
   [
     "@ts-(?:ignore|nocheck|expect-error)|svelte-ignore",
     /^(?!vitest(?!.*typecheck)|node |tsx |prettier|biome|ruff|mypy|py|go )/,
   ],
   ["prettier-ignore", /prettier|lint|^xo/],
   ["(?:istanbul|c8|v8) ignore|pragma: no ?cover", /--cov|^coverage|^(tox|nox)/],
-  ["noqa|NOQA|nosec|fmt: (?:off|skip)|isort: ?skip", /^(ruff|flake8|bandit|black|isort|tox|nox|pre-commit|golangci)/],
   [
-    "type: ?ignore|(?:pyright|ty|pyrefly): ?ignore|mypy: ?(?:ignore-errors|disable-error-code)",
+    "noqa|NOQA|nosec|ruff: ?(?:disable|(?:file-)?ignore)|fmt: (?:off|skip)|isort: ?skip",
+    /^(ruff|flake8|bandit|black|isort|tox|nox|pre-commit|golangci)/,
+  ],
+  [
+    "type: ?ignore|(?:pyright|ty|pyrefly): ?ignore|pyright: ?(?:basic|report)|mypy(?=: ?(?:ignore|disable|allow|no)[-_])",
     /^(mypy|\w*pyright|ty |tox|nox|pre-commit)/,
   ],
   ["pylint: ?(?:disable|skip-file)", /^(pylint|tox|nox|pre-commit)/],
@@ -41,27 +47,34 @@ const ATTRIBUTE = [
   /^(cargo|\S*(mvn|gradle))/,
 ] as const;
 
+const OPEN_ATTRIBUTE = /^\s*#!?\[(allow|expect)\($/;
+const MAX_ATTRIBUTE_LINES = 50;
+
 const KINDS = [
   ...MARKS.map(([mark, heeded]) => ({
     heeded,
-    pattern: new RegExp(String.raw`(?<=(?:\/[/*]|#|<!--)[^\n]{0,200}?)(?<![\w-])(?:${mark})`, "g"),
+    pattern: new RegExp(String.raw`(?=${mark})(?<![\w-])(?<=(?:\/[/*]|#|<!--)[^\n]{0,200}?)(?:${mark})`, "g"),
     word: new RegExp(mark),
   })),
-  { heeded: ATTRIBUTE[1], pattern: new RegExp(ATTRIBUTE[0], "g"), word: new RegExp(ATTRIBUTE[0]) },
+  { heeded: ATTRIBUTE[1], pattern: new RegExp(ATTRIBUTE[0], "g"), word: /\[(allow|expect)|@Suppress/ },
 ];
 
 interface Suppression {
   readonly file: string;
   readonly line: number;
+  /** How many lines it has after that one. */
+  readonly more: number;
   readonly text: string;
   /** The mark with the rules that it names. */
   readonly directive: string;
-  /** Its line and the next, which it may be about. */
-  readonly context: string;
+  /** The code that it is about: that before it, or else the next line. */
+  readonly subject: string;
   readonly kind: (typeof KINDS)[number];
 }
 
 const MAX_FILES = 3000;
+/** After a mark, the rest of its own word is none. */
+const RULE = /(?<=[\s:,=[(])[\w@/-]+/g;
 
 export function doubtsOfSuppressions(
   root: string,
@@ -97,7 +110,7 @@ export function doubtsOfSuppressions(
   });
 }
 
-/** One that was moved, or whose line was edited, is not new. */
+/** One that was moved or narrowed, or whose line was edited, is not new. */
 function newSuppressions(past: Past, disk: ProjectFiles): Suppression[] {
   const isSource = (path: string) => !isProse(path) && !isLockFile(path) && !isTestData(path);
   const paths = past.changes
@@ -110,7 +123,7 @@ function newSuppressions(past: Past, disk: ProjectFiles): Suppression[] {
   past.fetch(paths);
   const then = paths.flatMap((file) => suppressionsIn(file, past.before.read(file)));
   const places = [
-    ({ directive, context }: Suppression) => directive + context,
+    ({ directive, subject }: Suppression) => directive + subject,
     ({ directive, file }: Suppression) => directive + file,
   ];
   let [old, fresh] = [then, now];
@@ -119,22 +132,35 @@ function newSuppressions(past: Past, disk: ProjectFiles): Suppression[] {
     fresh = fresh.filter((each) => !waiting.get(placeOf(each))?.pop());
     old = [...waiting.values()].flat();
   }
-  return fresh;
+  return fresh.filter((each) => !old.some((earlier) => narrows(each, earlier)));
+}
+
+/** In the same place, it names rules where the earlier one named none, or only some of those that it named. */
+function narrows(now: Suppression, then: Suppression): boolean {
+  if (now.file !== then.file || now.kind !== then.kind || now.subject !== then.subject) return false;
+
+  const rulesOf = ({ directive, kind }: Suppression): string[] => directive.replace(kind.word, "").match(RULE) ?? [];
+  const [has, had] = [rulesOf(now), rulesOf(then)];
+  return has.length > 0 && (had.length === 0 || has.every((rule) => had.includes(rule)));
 }
 
 function suppressionsIn(file: string, text = ""): Suppression[] {
   const kinds = KINDS.filter(({ word }) => word.test(text));
   const lines = kinds.length > 0 ? text.split("\n") : [];
 
-  return lines.flatMap((line, index) =>
+  return lines.flatMap((first, index) =>
     kinds.flatMap((kind) => {
+      const below = OPEN_ATTRIBUTE.test(first) ? lines.slice(index + 1, index + MAX_ATTRIBUTE_LINES) : [];
+      const more = below.findIndex((each) => each.trim() === ")]") + 1;
+      const line = [first, ...below.slice(0, more).map((each) => each.trim())].join("");
       const at = kind.word.test(line) ? line.search(kind.pattern) : -1;
       // In a test, an error that is expected is an assertion.
       if (at < 0 || (isTestPath(file) && line.startsWith("@ts-expect-error", at))) return [];
 
       const directive = /^@ts-[\w-]+|.*?(?= -- | \/\/| #|\*\/|$)/.exec(line.slice(at))?.[0].trim() ?? "";
-      const context = redact(line + (lines[index + 1] ?? "")).replace(/\s+/g, "");
-      return { file, line: index + 1, text: redact(line.trim()), directive, context, kind };
+      const code = line.slice(0, at).replace(/(\/[/*]|#|<!--).*/, "");
+      const subject = redact(/\w/.test(code) ? code : (lines[index + more + 1] ?? "")).replace(/\s+/g, "");
+      return { file, line: index + 1, more, text: redact(line.trim()), directive, subject, kind };
     }),
   );
 }
@@ -142,11 +168,12 @@ function suppressionsIn(file: string, text = ""): Suppression[] {
 /** A comment keeps its length, so that a formatter has nothing to say. */
 function without(text: string, marks: readonly Suppression[]): string {
   const lines: (string | undefined)[] = text.split("\n");
-  for (const { line, kind } of marks) {
+  for (const { line, more, kind } of marks) {
     const rest = lines[line - 1]?.replace(kind.pattern, (mark) =>
       /[\])]$/.test(mark) ? "" : mark.replace(/\w/g, "x"),
     );
     lines[line - 1] = rest?.trim() ? rest : undefined;
+    if (more > 0) lines.fill(undefined, line - 1, line + more);
   }
   return lines.filter((line) => line !== undefined).join("\n");
 }
