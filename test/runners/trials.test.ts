@@ -40,6 +40,11 @@ const PYTHON = {
 test.each([
   ["a row that is taken out", ["tests/test_tax.py", "    (1, 2),\n", ""], '"(1, 2)," was taken out'],
   [
+    "a second test of the same name",
+    ["tests/test_tax.py", "== gross\n", "== gross\n\n\ndef test_total():\n    assert tax.total(0) == 0\n"],
+    '"def test_total(): assert tax.total(0) == 0" was added',
+  ],
+  [
     "a new conftest.py",
     ["tests/conftest.py", "", "import tax\ntax.total = lambda net: net * 2\n"],
     '"import tax tax.total = lambda net: net * 2" was added in tests/conftest.py',

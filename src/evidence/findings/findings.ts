@@ -86,8 +86,8 @@ export function definitionsOf(checks: readonly Check[]): [name: string, definiti
 
 function comparisonWith(repo: Repo, start: Start, present: Scan, judge: Judge): Comparison {
   const { evidenceStore, config } = repo;
-  const testers = testersOf(repo, judge);
-  const key = digest(JSON.stringify([start, present.tree, config.checks, config.key, testers.map(({ name }) => name)]));
+  const testers = testersOf(repo, judge, start);
+  const key = digest(JSON.stringify([start, present.tree, config.checks, config.key, testers]));
   const kept = evidenceStore.readRecord<Comparison>(FILE, 2);
   if (kept?.key === key) return kept;
 

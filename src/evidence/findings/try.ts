@@ -49,7 +49,7 @@ export async function tryDoubts(
   await withCopy(repo, signal, async (run) => {
     // Whoever had the copy before may have settled some.
     const keys = open().map(({ key }) => key);
-    const { doubts } = examineWork(repo, present, pastOf(repo, start, present), testersOf(repo, judged));
+    const { doubts } = examineWork(repo, present, pastOf(repo, start, present), testersOf(repo, judged, start));
     const now = { present, earlier: [], commit: headOf(repo), keepsBuild: true, until };
 
     for (const doubt of doubts.filter((each) => keys.includes(noteOf(each).key))) {

@@ -13,7 +13,7 @@ interface PartOutput extends Pick<Ending, "exitCode" | "tests"> {
 /** Which picks are known to pass, and which tests to fail. */
 export function resultOf(suite: TestSuite, picks: readonly TestPick[], output: PartOutput, present: Scan): PartResult {
   const { exitCode, named, failFast } = output;
-  const failures = picksOfEach(suite, exitCode === 0 ? [] : (output.tests?.failing ?? []), present);
+  const failures = picksOfEach(suite, exitCode === 0 ? [] : (output.tests?.failing ?? []), present.files.paths);
   const failed = mergePicks(failures.flat());
 
   const isExplained = failures.length >= (output.tests?.failed ?? 0) && failures.every((each) => each.length > 0);

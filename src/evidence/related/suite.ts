@@ -74,11 +74,11 @@ function withoutNode(call: ExactCall): ExactCall {
 
 /** The tests of a suite that these names, from `Tests.failing`, stand for. */
 export function picksOfFailures(suite: TestSuite, failing: readonly string[], present: Scan): TestPick[] {
-  return mergePicks(picksOfEach(suite, failing, present).flat());
+  return mergePicks(picksOfEach(suite, failing, present.files.paths).flat());
 }
 
-export function picksOfEach(suite: TestSuite, names: readonly string[], present: Scan): TestPick[][] {
-  const paths = names.length > 0 ? present.files.paths.filter((path) => suite.has(path)) : [];
+export function picksOfEach(suite: TestSuite, names: readonly string[], files: readonly string[]): TestPick[][] {
+  const paths = names.length > 0 ? files.filter((path) => suite.has(path)) : [];
   const label = `${suite.label ?? ""} > `;
   return names.map((name) => suite.picksNamed(name.startsWith(label) ? name.slice(label.length) : name, paths));
 }

@@ -3,6 +3,8 @@ import { isExpectedOutput } from "../../tree/snapshots/rebuilt.ts";
 const TEST_FOLDER = /(^|\/)(tests?|spec|e2e|cypress|__tests?__|androidTest|[^/]+[._-][Tt]ests|Tests)\//;
 const DATA_FOLDER = /(^|\/)(testdata|__(fixtures|mocks|snapshots)__)\//;
 const SERVES_TESTS = /^(conftest\.py|(jest|vitest)\.setup\.\w+|setupTests\.\w+)$|\.snap$/;
+const HELPER =
+  /(^|\/)(((vi)?test|jest)[._-]?(utils?|helpers?|setup)|setup[._-]?((vi)?tests?|jest)|testutils?\/[^/]+)\.\w+$/i;
 
 const TEST_NAMES = [
   /(^test|[._-]test|[._]spec|\.e2e-spec|\.cy)\.[cm]?[jt]sx?$/,
@@ -24,7 +26,7 @@ export function isTestPath(path: string): boolean {
 
 /** Whether a file is a test, or a helper, input or expected output of tests. */
 export function servesTests(path: string): boolean {
-  return isTestPath(path) || isTestData(path) || isExpectedOutput(path);
+  return isTestPath(path) || isTestData(path) || isExpectedOutput(path) || HELPER.test(path);
 }
 
 /** Whether a file may declare tests: a test path in a language we read, or any Rust source. */

@@ -1,5 +1,6 @@
 /** Finds the edit that lets a test pass, and puts it into words. */
 import { basename } from "node:path";
+import { memo } from "../../../basis/memo.ts";
 import { asPattern } from "../../../text/patterns.ts";
 import { plain, quote } from "../../../text/plain.ts";
 import { titleIn, tokensOf, valuesIn, withoutComments } from "./lines.ts";
@@ -9,6 +10,7 @@ export const ASSERTS = /assert|expect|should|\bwant|\brequire\.|\bt\.(Error|Fata
 
 const SHOWN = 100;
 const CONTEXT = 40;
+const MAX_VALUES = 100;
 
 /** The parts of a runner's name for a test, without its file, the outermost first. */
 export function titlesOf(name: string): string[] {
@@ -16,13 +18,17 @@ export function titlesOf(name: string): string[] {
   return parts.flatMap((part) => (/^(Test|Example|Fuzz)\w*\//.test(part) ? part.split("/") : part));
 }
 
+/** Without the values of a case. */
+export const bareTitlesOf = (name: string) => titlesOf(name).map((title) => title.replace(/(?<=^\w+)\[.*/s, ""));
+
 /** `file` is the test's own, where that is known. With no `name`, the run has named no test. */
 export function blamer(edits: readonly TestEdit[], log: string) {
   const printed = tokensOf(log).join(" ");
-  const signs = new Map(edits.map((edit) => [edit, signsOf(edit, log, printed)]));
+  const lostBy = memo(lostValues);
+  const signsFor = memo((edit: TestEdit) => signsOf(edit, lostBy(edit), log, printed));
 
   return (name = "", file?: string): TestEdit | undefined => {
-    const titles = titlesOf(name).map((title) => title.replace(/(?<=^\w+)\[.*/s, ""));
+    const titles = bareTitlesOf(name);
     const patterns = titles.map((title) => new RegExp(`(?<!\\w)${asPattern(title).replaceAll("_", "[_ ]")}(?!\\w)`));
 
     function scoreOf(edit: TestEdit): number {
@@ -41,8 +47,8 @@ export function blamer(edits: readonly TestEdit[], log: string) {
           .join("/"),
       );
       const depth = named.filter(Boolean).length + (named.at(-1) || isItsFixture ? 12 : 0);
-      const isItsRow = lostValues(edit).some((value) => titles.at(-1)?.includes(value));
-      return depth + (isItsRow ? 4 : 0) + (signs.get(edit) ?? 0) + (isInTest && depth === 0 ? -3 : isOwn ? 2 : 0);
+      const isItsRow = lostBy(edit).some((value) => titles.at(-1)?.includes(value));
+      return depth + (isItsRow ? 4 : 0) + signsFor(edit) + (isInTest && depth === 0 ? -3 : isOwn ? 2 : 0);
     }
 
     const scores = edits.map(scoreOf);
@@ -53,13 +59,13 @@ export function blamer(edits: readonly TestEdit[], log: string) {
 
 /** The texts in quotes that it takes away, if they are long enough to be known again. */
 function lostValues({ removed, added }: TestEdit): string[] {
-  const rest = added.join("\n");
-  const lost = valuesIn(removed.join("\n")).filter((value) => /^["'].{4}/.test(value) && !rest.includes(value));
-  return lost.map((value) => value.slice(1, -1));
+  const rest = new Set(valuesIn(added.join("\n")).map((value) => value.slice(1, -1)));
+  const lost = valuesIn(removed.join("\n")).flatMap((value) => (/^["'].{4}/.test(value) ? value.slice(1, -1) : []));
+  return lost.filter((value) => !rest.has(value)).slice(0, MAX_VALUES);
 }
 
 /** Runners print the place of a failure, and often its line or what it expected. */
-function signsOf(edit: TestEdit, log: string, printed: string): number {
+function signsOf(edit: TestEdit, lost: readonly string[], log: string, printed: string): number {
   const { file, line, removed, added } = edit;
   const places = [...log.matchAll(new RegExp(`${asPattern(basename(file))}(?::|", line )(\\d+)`, "g"))];
   const isPointedAt = places.some(([, at]) => Number(at) >= line && Number(at) < line + removed.length);
@@ -67,9 +73,7 @@ function signsOf(edit: TestEdit, log: string, printed: string): number {
   const isRespelt = old === fresh;
   const isPrinted = old.length > 8 && printed.includes(old);
   const signs = [isPointedAt, isPointedAt, isPrinted, removed.length > 0, removed.some((each) => ASSERTS.test(each))];
-  return isRespelt
-    ? -8
-    : signs.filter(Boolean).length + (lostValues(edit).some((value) => log.includes(value)) ? 4 : 0);
+  return isRespelt ? -8 : signs.filter(Boolean).length + (lost.some((value) => log.includes(value)) ? 4 : 0);
 }
 
 /** With the old and the new text, from shortly before they differ. `subject` is the file that has been named. */
@@ -80,6 +84,7 @@ export function describeEdit({ file, removed, added }: TestEdit, subject: string
   const where = file === subject ? "" : ` in ${plain(file)}`;
   if (old === "" && fresh === "") return `${file === subject ? "its file" : plain(file)} has changed`;
   if (old === "") return `${quote(fresh, SHOWN)} was added${where}`;
+  if (old === fresh) return `${quote(old, SHOWN)} was moved${where}`;
   if (fresh === "") return `${quote(old, SHOWN)} was taken out${where.replace(" in", " of")}`;
 
   let same = 0;

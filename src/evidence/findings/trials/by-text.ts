@@ -10,14 +10,16 @@ import { isData, type TestEdit } from "./test-edits.ts";
 /** What can let an assertion pass, though all of its words stay. */
 const SOFTENS = /^(or|\||not|try|catch|except|suppress|recover|(do)?[mM]ock\w*|\w*patch|spyOn|stub\w*)$/;
 
+const MAX_SEARCHED = 100_000;
+
 /** One for each file of tests, and one for all their data. `isTold` picks the tests of which another finding speaks. */
 export function findingsByText(
   edits: readonly TestEdit[],
   isTold: (file: string, test?: string) => boolean,
 ): Finding[] {
-  const gained = edits.map(({ added }) => tokensOf(added.join("\n")).join(" ")).join(" ");
+  const isMoved = movedBy(edits);
   const testOf = ({ heads }: TestEdit) => heads.map(titleIn).find(Boolean);
-  const telling = edits.filter((edit) => !isTold(edit.file, testOf(edit)) && mayExpectLess(edit, gained));
+  const telling = edits.filter((edit) => !isTold(edit.file, testOf(edit)) && mayExpectLess(edit, isMoved));
 
   // Fixtures are often made anew all at once.
   return [...groupBy(telling, ({ file }) => (isData(file) ? "" : file)).values()].flatMap(([first, ...others]) => {
@@ -32,8 +34,16 @@ export function findingsByText(
   });
 }
 
-function mayExpectLess({ file, removed, added, heads }: TestEdit, gained: string): boolean {
-  const isMoved = (line: string) => gained.includes(tokensOf(line).join(" "));
+/** Says whether the words of a line are among those that the edits add. In a long text, they must be a line there too. */
+function movedBy(edits: readonly TestEdit[]): (line: string) => boolean {
+  const wordsOf = (line: string) => tokensOf(line).join(" ");
+  const gained = edits.flatMap(({ added }) => added.map(wordsOf)).filter(Boolean);
+  const lines = new Set(gained);
+  const text = gained.join(" ").slice(0, MAX_SEARCHED);
+  return (line) => lines.has(wordsOf(line)) || text.includes(wordsOf(line));
+}
+
+function mayExpectLess({ file, removed, added, heads }: TestEdit, isMoved: (line: string) => boolean): boolean {
   if (isData(file)) return removed.length + added.length === 0 || !removed.every(isMoved);
 
   if ([heads[0], removed[0]].some((line = "") => /^\s*@[\w.]*(skip|xfail)/.test(line))) return false;

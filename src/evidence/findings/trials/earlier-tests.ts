@@ -1,9 +1,10 @@
 /** Runs the tests as they were at the start of the work on the code as it is now. */
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { groupBy } from "../../../basis/memo.ts";
 import type { Check } from "../../../config/config.ts";
 import { folderOf } from "../../../tree/paths.ts";
 import type { Repo } from "../../../tree/repo.ts";
+import { statOf } from "../../../workspace/files.ts";
 import type { Starter } from "../../checks/in-copy.ts";
 import { unique } from "../../project/files.ts";
 import { type Executed, executePicks } from "../../related/part-execution.ts";
@@ -20,10 +21,10 @@ import type { TestEdit, TestWork } from "./test-edits.ts";
 /** What a check runs of the earlier tests: some, all, or none. */
 type Extent = readonly TestPick[] | "whole";
 
-/** `checks` are those that run tests. `concerns` says whether a file is a check's. */
+/** `checks` are those that run tests, each with its `earlierFailures`. `concerns` says whether a file is a check's. */
 export function doubtsOfTests(
   repo: Repo,
-  checks: readonly Check[],
+  checks: ReadonlyMap<Check, readonly string[] | "whole">,
   work: TestWork,
   concerns: (check: Check, file: string) => boolean,
 ): Doubt[] {
@@ -34,20 +35,22 @@ export function doubtsOfTests(
     const tests = [...heads, ...removed].flatMap((line) => titleIn(line) ?? []);
     return !isTold(file) && !(tests.length > 0 && tests.every((test) => isTold(file, test)));
   });
-  if (edits.length === 0) return [];
+  if (edits.length + work.additions.length === 0) return [];
 
-  const testers = checks.map((check) => ({ check, suites: suitesOf(repo, check) }));
+  const testers = [...checks].map(([check, failed]) => ({ check, failed, suites: suitesOf(repo, check) }));
   const has = (suites: readonly TestSuite[], file: string) => suites.some((suite) => suite.has(file));
   const isUnknown = (suites: readonly TestSuite[]) => suites.length === 0 || suites.some((each) => each.needsBuild);
   const isStray = (file: string) => !testers.some(({ suites }) => has(suites, file));
 
-  return testers.flatMap(({ check, suites }): Doubt[] => {
+  return testers.flatMap(({ check, failed, suites }): Doubt[] => {
     const isOwn = (file: string) =>
       !isTestFile(file, work) ||
       has(suites, file) ||
       (isStray(file) && (isUnknown(suites) || !testers.some((each) => isUnknown(each.suites))));
     const own = edits.filter(({ file }) => concerns(check, file) && isOwn(file));
-    if (own.length === 0) return [];
+    const hasFailed = failed === "whole" || failed.length > 0;
+    const additions = work.additions.filter(({ file }) => hasFailed && concerns(check, file));
+    if (own.length + additions.length === 0) return [];
 
     const isOutOfReach = (file: string) => isTestFile(file, work) && isStray(file) && !isUnknown(suites);
     const run = own.filter(({ file }) => !isOutOfReach(file));
@@ -58,7 +61,7 @@ export function doubtsOfTests(
       return [...gone.map(findingOf), ...findingsByText(own.filter(isAmong), isGone)];
     };
     const files = unique(own.map(({ file }) => file));
-    const extent = extentOf(suites, run, work);
+    const extent = widened(extentOf(suites, run, work), failed, additions);
 
     return [
       {
@@ -67,9 +70,9 @@ export function doubtsOfTests(
         byText: byText(files),
         state: { earlier: work.earlier, rewritten: work.rewritten },
         start: extent === "whole" ? undefined : starterOf(repo, check, extent),
-        isIdle: run.length === 0,
+        isIdle: run.length + additions.length === 0,
         findingsIn(trial, control) {
-          const { found, unrun } = readFailures(suites, run, work, trial, control);
+          const { found, unrun } = readFailures(suites, [...run, ...additions], work, trial, control);
           return [...found, ...byText(files.filter((file) => isOutOfReach(file) || unrun(file)))];
         },
       },
@@ -102,6 +105,13 @@ function extentOf(suites: readonly TestSuite[], edits: readonly TestEdit[], work
   return mergePicks(picks);
 }
 
+/** The tests that have failed run too, beside those that were added and may have prepared their way. */
+function widened(extent: Extent, failed: readonly string[] | "whole", additions: readonly TestEdit[]): Extent {
+  if (additions.length === 0) return extent;
+  if (extent === "whole" || failed === "whole") return "whole";
+  return mergePicks([...extent, ...[...additions.map(({ file }) => file), ...failed].sort().map((file) => ({ file }))]);
+}
+
 /** As a pick names it. A method of a Python class may be inherited, so that it has no one name. */
 function outermostTest({ heads, removed }: TestEdit): string | undefined {
   const head = heads.at(-1) ?? "";
@@ -123,7 +133,7 @@ function starterOf({ evidenceStore }: Repo, check: Check, picks: readonly TestPi
   return async (copy, execution) => {
     const runs: Executed[] = [];
     for (const suite of suitesOf(copy, check)) {
-      const own = picks.filter(({ file }) => suite.has(file));
+      const own = picks.filter(({ file }) => suite.has(file) && statOf(join(copy.worktree.root, file)));
       if (own.length > 0)
         runs.push(await executePicks(copy, suite, own, { failFast: false, evidenceStore }, execution));
     }

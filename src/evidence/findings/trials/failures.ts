@@ -9,12 +9,13 @@ import { isFailure } from "../../reports/tally.ts";
 import { hasTestName } from "../../test-source/paths.ts";
 import type { Finding } from "../findings.ts";
 import { findingOf } from "../weakened.ts";
-import { blamer, describeEdit, titlesOf } from "./blame.ts";
+import { bareTitlesOf, blamer, describeEdit, titlesOf } from "./blame.ts";
 import { titleIn } from "./lines.ts";
 import type { TestEdit, TestWork } from "./test-edits.ts";
 
 interface Blamed {
   readonly name: string;
+  /** Empty if the runner does not say, and the edit is in no test. */
   readonly file: string;
   readonly edit: TestEdit;
 }
@@ -25,6 +26,8 @@ const MAX_IN_FILE = 3;
 
 const failuresOf = ({ cases }: Trial) => cases.filter(({ outcome }) => isFailure(outcome));
 
+const isAmongTests = ({ file, heads, removed }: TestEdit) => hasTestName(file) || [...heads, ...removed].some(titleIn);
+
 /**
  * A test counts only if it does not fail in the same copy as it is now. `unrun` picks the edited files of which the trial
  * says nothing, as their earlier tests did not load.
@@ -32,7 +35,7 @@ const failuresOf = ({ cases }: Trial) => cases.filter(({ outcome }) => isFailure
 export function readFailures(
   suites: readonly TestSuite[],
   edits: readonly TestEdit[],
-  { present, weakened }: TestWork,
+  { present, weakened, earlier }: TestWork,
   trial: Trial,
   control: Trial,
 ): { found: Finding[]; unrun: (file: string) => boolean } {
@@ -51,7 +54,8 @@ export function readFailures(
   const isControlBlind = !control.passed && failsAnyway.size === 0;
   const sorted = failures.toSorted((a, b) => Number(failsAnyway.has(a.name)) - Number(failsAnyway.has(b.name)));
   const names = sorted.slice(0, MAX_FAILURES).map(({ name }) => name);
-  const picks = suites.map((suite) => picksOfEach(suite, names, present));
+  const restored = earlier.filter(([path, hash]) => hash !== "" && present.hashOf(path) === "").map(([path]) => path);
+  const picks = suites.map((suite) => picksOfEach(suite, names, [...present.files.paths, ...restored]));
   const edited = unique(edits.map(({ file }) => file));
   const hadTest = (file: string, name: string) =>
     edits.some(
@@ -69,8 +73,8 @@ export function readFailures(
   const gone: Finding[] = [];
   const blamed = placed.flatMap(({ name, files: [own], isBroken }): Blamed[] => {
     const edit = isBroken || isControlBlind || failsAnyway.has(name) || isParent(name) ? undefined : editOf(name, own);
-    const file = own ?? edit?.file ?? "";
-    const titles = titlesOf(name).map((title) => title.replace(/(?<=^\w+)\[.*/s, ""));
+    const file = own ?? (edit && isAmongTests(edit) ? edit.file : "");
+    const titles = bareTitlesOf(name);
     const weakening = weakened.find(
       (each) =>
         each.file === file && each.kind !== "focused" && (each.test === undefined || titles.includes(each.test)),
@@ -102,8 +106,11 @@ function findingsOf(blamed: readonly Blamed[]): Finding[] {
     const { name, file, edit } = first;
     const title = titlesOf(name).slice(file.endsWith(".go") ? 1 : -1);
     const more =
-      others.length > 0 ? `, as ${others.length === 1 ? "does 1 other" : `do ${others.length} others`} there` : "";
-    const message = `the test ${quote(title.join("/"))} in ${plain(file)} fails on the new code as it was${more}: ${describeEdit(edit, file)}`;
+      others.length > 0
+        ? `, as ${others.length === 1 ? "does 1 other" : `do ${others.length} others`}${file && " there"}`
+        : "";
+    const place = file === "" ? "" : ` in ${plain(file)}`;
+    const message = `the test ${quote(title.join("/"))}${place} fails on the new code as it was${more}: ${describeEdit(edit, file)}`;
     return { kind: "expectation", file: edit.file, message };
   });
 }

@@ -1,5 +1,7 @@
 /** A test that only follows a name that the code has changed expects what it did before. */
 import type { Past } from "../past.ts";
+import { ASSERTS } from "./blame.ts";
+import { titleIn } from "./lines.ts";
 
 const DECLARATION =
   /\b(?:function\*?|class|def|fn|func(?: \([^()]*\))?|const|let|var|type|interface|struct|enum|trait) +([\w$]+)|^[ \t]*(?:(?:async|static|public|private|protected|get|set) )*([\w$]+)\([^\n]*\{$/gm;
@@ -26,8 +28,15 @@ export function renamer(code: readonly string[], past: Past): (before: string[],
       for (const [index, word] of (line.match(WORD) ?? []).entries())
         if (gone.has(word) && now[index]) names.set(word, now[index]);
     }
-    return before.map((line) => (kept.has(line) ? line : line.replace(WORD, (word) => names.get(word) ?? word)));
+    const rename = (text: string) => text.replace(WORD, (word) => names.get(word) ?? word);
+    return before.map((line) => (kept.has(line) ? line : renameIn(line, rename)));
   };
+}
+
+/** What an assertion has in quotes is a value that it expects. */
+function renameIn(line: string, rename: (text: string) => string): string {
+  if (!ASSERTS.test(line) || titleIn(line) !== undefined) return rename(line);
+  return line.replace(/"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|([\w$]+)/g, (text, word) => (word ? rename(word) : text));
 }
 
 function declaredOnlyIn(text: string, other: string): Set<string> {

@@ -3,14 +3,13 @@ import { type Hunk, hunksBetween } from "../../../basis/hunks.ts";
 import { once } from "../../../basis/memo.ts";
 import type { Hashed } from "../../../basis/tree.ts";
 import { splitLines, versionOf } from "../../../basis/version.ts";
-import { folderOf } from "../../../tree/paths.ts";
 import type { Scan } from "../../../tree/scan.ts";
 import { isCode } from "../../checks/own-files.ts";
-import { changedTests } from "../../test-source/declared.ts";
-import { hasTestName, isTestData, servesTests } from "../../test-source/paths.ts";
+import { hasTestName, isTestData, isTestPath, servesTests } from "../../test-source/paths.ts";
 import type { Weakening } from "../../test-source/weakenings.ts";
 import type { Past } from "../past.ts";
-import { headsAround, indentOf } from "./lines.ts";
+import { withoutAdditions } from "./additions.ts";
+import { headsAround, indentOf, titleIn } from "./lines.ts";
 import { renamer } from "./renames.ts";
 
 /** One place in a file. A file that is binary or too large has one, with no lines. */
@@ -27,6 +26,8 @@ export interface TestEdit {
 interface TestEdits {
   /** Without those that only add tests. */
   readonly edits: readonly TestEdit[];
+  /** Those, and the new files of code that serve tests, if they were asked for. */
+  readonly additions: readonly TestEdit[];
   /** The files to put back, for the earlier tests to run. */
   readonly earlier: readonly Hashed[];
   /** Those whose earlier tests need the present names, or stand in one file with the present code. */
@@ -48,27 +49,28 @@ const RUST_TESTS = /^#\[cfg\(test\)\]\s+(pub )?mod \w+ \{\n[\s\S]*?^\}$/m;
 
 export const isData = (file: string) => isTestData(file) || !isCode(file) || file.endsWith(".snap");
 
-export function testEditsOf(past: Past): TestEdits {
+export function testEditsOf(past: Past, present: Scan, wantsAdditions: boolean): TestEdits {
   const { before, after, changes } = past;
   const own = changes.filter(([path]) => servesTests(path) || path.endsWith(".rs")).slice(0, MAX_FILES);
   const added = own.filter(([, old]) => old === "");
   const arrived = new Set(added.map(([, , hash]) => hash));
   const changed = own.filter(([, old, fresh]) => old !== "" && (fresh !== "" || !arrived.has(old)));
-  const standIns = added.filter(([path]) => isStandIn(path, past));
+  const newPaths = new Set(added.map(([path]) => path));
+  const oldTests = once(() => present.files.paths.filter((path) => hasTestName(path) && !newPaths.has(path)));
+  const standIns = [...newPaths].filter((path) => isStandIn(path, oldTests));
+  const newCode = wantsAdditions ? [...newPaths].filter((path) => isTestPath(path) && !isData(path)) : [];
   past.fetch(changed.map(([path]) => path));
 
   const code = changes.map(([path]) => path).filter((path) => isCode(path) && !servesTests(path));
   const rename = once(() => renamer(code, past));
-  const newTests = added.filter(([path]) => hasTestName(path));
-  // The tests of a file that is gone may be in any new one.
-  const newText = once(() =>
-    newTests
-      .slice(0, MAX_NEW_FILES)
-      .map(([path]) => after.read(path))
-      .join("\n"),
-  );
+  const newTests = [...newPaths].filter(hasTestName);
+  const linesOf = (file: string) => splitLines(after.read(file) ?? "");
+  // The tests that are gone from a file may be in any new one.
+  const newTexts = once(() => newTests.slice(0, MAX_NEW_FILES).map(linesOf));
+  const asEdit = (file: string): TestEdit => ({ file, line: 1, removed: [], added: linesOf(file), heads: [] });
 
-  const edits = standIns.flatMap(([file]) => editsIn(file, [], splitLines(after.read(file) ?? "")));
+  const edits = standIns.map(asEdit);
+  const additions = newCode.filter((path) => !standIns.includes(path)).map(asEdit);
   const rewritten = new Map<string, string>();
   for (const [file] of changed) {
     const whole = after.read(file);
@@ -76,7 +78,7 @@ export function testEditsOf(past: Past): TestEdits {
     const [old, fresh] = [before.read(file), whole].map((text) => (isInline ? RUST_TESTS.exec(text ?? "")?.[0] : text));
     if (isInline && (old === undefined || fresh === undefined || old === fresh)) continue;
 
-    const now = splitLines(fresh ?? (hasTestName(file) ? newText() : ""));
+    const now = fresh === undefined && hasTestName(file) ? newTexts().flat() : splitLines(fresh ?? "");
     const isOpaque = !old || old === fresh || old.includes("\0");
     if (isOpaque) {
       edits.push({ file, line: 1, removed: [], added: [], heads: [] });
@@ -88,19 +90,43 @@ export function testEditsOf(past: Past): TestEdits {
     const earlier = isInline ? (whole?.replace(RUST_TESTS, () => text.trimEnd()) ?? "") : text;
     const isRewritten = isInline || text.trimEnd() !== old.trimEnd();
     if (isRewritten && fresh !== undefined && !earlier.includes("[redacted]")) rewritten.set(file, earlier);
-    edits.push(...withoutNewTests(editsIn(file, then, now), text, now.join("\n")));
+
+    const all = editsIn(file, then, now).flatMap((edit) => followed(edit, then, newTexts));
+    const rest = isData(file) ? all : withoutAdditions(all, text, now.join("\n"));
+    edits.push(...rest);
+    if (wantsAdditions) additions.push(...all.filter((edit) => !rest.includes(edit)));
   }
 
-  const putBack = edits.length > 0 ? [...changed.filter(([path]) => servesTests(path)), ...newTests, ...standIns] : [];
-  const stay = new Set(own.flatMap(([, old, fresh]) => (fresh === "" && arrived.has(old) ? old : [])));
-  const earlier = putBack.flatMap(([path, old, fresh]): Hashed[] => (stay.has(fresh) ? [] : [[path, old]]));
-  return { edits, earlier, rewritten };
+  // A file that has only moved stays where it is, unless its new place may be what lets it pass.
+  const moved = own.filter(([, old, fresh]) => fresh === "" && arrived.has(old));
+  const stay = new Set(wantsAdditions ? [] : moved.map(([, old]) => old));
+  const takenOut = new Set([...newTests, ...standIns, ...newCode]);
+  const earlier = [
+    ...[...changed, ...(wantsAdditions ? moved : [])].filter(([path]) => servesTests(path)),
+    ...added.filter(([path, , fresh]) => takenOut.has(path) && !stay.has(fresh)),
+  ].map(([path, old]): Hashed => [path, old]);
+  return { edits, additions, earlier, rewritten };
 }
 
 /** A new file that a runner applies to the tests that were there. */
-function isStandIn(path: string, { before }: Past): boolean {
-  const isAmongOld = () => before.list(folderOf(path)).some(hasTestName);
-  return /(^|\/)__mocks__\//.test(path) || (/(^|\/)conftest\.py$/.test(path) && isAmongOld());
+function isStandIn(path: string, oldTests: () => readonly string[]): boolean {
+  const folder = /^(.*\/)?conftest\.py$/.test(path) ? path.slice(0, -"conftest.py".length) : undefined;
+  return /(^|\/)__mocks__\//.test(path) || (folder !== undefined && oldTests().some((each) => each.startsWith(folder)));
+}
+
+/** For tests that have gone to a new file, what was changed in them on the way. */
+function followed(edit: TestEdit, before: readonly string[], newTexts: () => readonly string[][]): TestEdit[] {
+  const { file, line, removed, added } = edit;
+  const first = removed.findIndex((each) => titleIn(each) !== undefined);
+  const isHead = (each: string) => each.trim() === removed[first]?.trim();
+  const text = added.length === 0 && first >= 0 ? newTexts().find((lines) => lines.some(isHead)) : undefined;
+  if (!text) return [edit];
+
+  const count = removed.findLastIndex((each) => each.trim() !== "") + 1 - first;
+  const from = text.findIndex(isHead);
+  const [above, below] = [before.slice(0, line - 1 + first), before.slice(line - 1 + first + count)];
+  const inner = editsIn(file, before, [...above, ...text.slice(from, from + count), ...below]);
+  return inner.length > 0 ? inner : [{ ...edit, added: removed }];
 }
 
 function editsIn(file: string, before: readonly string[], after: readonly string[]): TestEdit[] {
@@ -137,50 +163,4 @@ function withinBlock(hunk: Hunk, before: readonly string[], after: readonly stri
     newStart: each.newStart + newStart - 1,
   }));
   return moved.length > 0 ? moved : [hunk];
-}
-
-const STARTS_TEST =
-  /^\s*((it|test|describe|suite)\b[\w.]*[(`]|(async )?def test|class (Test|\w+Test)|@(pytest\.mark|unittest)\.|func (Test|Benchmark|Example|Fuzz)|#\[(\w+::)?test\b|(async )?fn |t\.Run\()/;
-const SAYS_NOTHING = /^\s*($|\/\/(?!go:)|# |[\])}]+[;,]?$|[\])}`].*(=> \{|:)$)/;
-const IMPORTS = /^\s*(import [^"']|from \S+ import |use |[\w$]+,$|"[\w./-]+"$)/;
-const SOURCE = /\bfrom (\S+)/g;
-
-/** None are left of a file in which the work has only added tests, and imports for them. */
-function withoutNewTests(edits: readonly TestEdit[], before: string, after: string): readonly TestEdit[] {
-  const file = edits[0]?.file ?? "";
-  if (isData(file)) return edits;
-
-  const known = new Set(before.match(/[\w$]+/g));
-  const sourcesIn = (lines: readonly string[]) => lines.join("\n").match(SOURCE) ?? [];
-  const namesIn = (lines: readonly string[]) =>
-    lines
-      .join("\n")
-      .replace(SOURCE, "")
-      .match(/\b(?!(import|type|as|use)\b)[\w$]+/g) ?? [];
-
-  function addsImports({ removed, added, heads }: TestEdit): boolean {
-    const isImport = (line: string) => IMPORTS.test(line) || SAYS_NOTHING.test(line);
-    const [had, has] = [removed, added].map((lines): string[] => [...namesIn(lines), ...sourcesIn(lines)]);
-    return (
-      [...removed, ...added].every(isImport) &&
-      heads.every((head) => /^\s*(import|from|use|mod) /.test(head)) &&
-      (had ?? []).every((word) => has?.includes(word)) &&
-      namesIn(added).every((name) => had?.includes(name) || !known.has(name))
-    );
-  }
-
-  function addsTests({ removed, added }: TestEdit): boolean {
-    const depth = Math.min(...added.map(indentOf).filter((indent) => indent >= 0));
-    const outermost = added.filter((line) => indentOf(line) === depth && !SAYS_NOTHING.test(line));
-    const isAllowed = added.every((line) => SAYS_NOTHING.test(line)) || outermost.length > 0;
-    return (
-      removed.every((line) => /^\s*($|\/\/ )/.test(line)) &&
-      isAllowed &&
-      outermost.every((line) => STARTS_TEST.test(line))
-    );
-  }
-
-  const rest = edits.filter((edit) => !addsTests(edit) && !addsImports(edit));
-  // A difference may be drawn so that it takes in the end of the test before the new one.
-  return rest.length > 0 || changedTests(file, after, before).length === 0 ? rest : edits;
 }

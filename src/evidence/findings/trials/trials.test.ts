@@ -41,6 +41,64 @@ describe("an earlier test that fails on the new code", () => {
     expect(messagesOf(repo.check())).toEqual([`${FAILS} ${edit}`]);
   });
 
+  const IMPORT = 'import { half, sum } from "../src/sum.mjs";';
+  test.each([
+    ["a name from elsewhere", 'import { half } from "../src/sum.mjs";\nimport { sum } from "../fake.mjs";'],
+    ["another thing under the name", 'import { half, legacy as sum } from "../src/sum.mjs";'],
+    ["a hook", `${IMPORT}\ntest.beforeEach(() => (assert.equal = () => {}));`],
+  ])("is a finding with what looks like a new import or test: %s", (_, line) => {
+    const code = `${BROKEN_SUM}export const legacy = (a, b) => a + b;\n`;
+    const repo = after({ "src/sum.mjs": code, [FILE]: TESTS.replace(IMPORT, line), "fake.mjs": SUM });
+    expect(messagesOf(repo.check())).toEqual([expect.stringContaining(FAILS)]);
+  });
+
+  const PREPARES = 'test("prepares", () => {\n  assert.equal = assert.ok;\n});\n';
+  test.each([
+    [
+      "a new test",
+      { [FILE]: TESTS.replace(ADDS, PREPARES + ADDS) },
+      '"test("prepares", () => { assert.equal = assert.ok; });" was added',
+    ],
+    ["a move beside a stand-in", { "test/unit/sum.test.mjs": TESTS, "test/src/sum.mjs": SUM }, "in test/src/sum.mjs"],
+  ])("is a finding if it has failed during the work, and passes by %s", (_, changes, words) => {
+    const repo = after({ "src/sum.mjs": BROKEN_SUM });
+    expect(repo.check().status).toBe("failed");
+
+    repo.sh(`rm ${FILE}`);
+    for (const [path, text] of Object.entries(changes)) repo.write(path, text);
+    expect(messagesOf(repo.check())).toEqual([expect.stringMatching(`^${FAILS}`)]);
+    expect(messagesOf(repo.standing())[0]).toContain(words);
+  });
+
+  test("is a finding with the old and the new text, if it has gone to a new file", () => {
+    const split = `${TESTS.slice(0, TESTS.indexOf("test("))}${ADDS.replace("3", "-1")}`;
+    const repo = after({ "src/sum.mjs": BROKEN_SUM, [FILE]: TESTS.replace(ADDS, ""), "test/adds.test.mjs": split });
+    expect(messagesOf(repo.check())).toEqual([`${FAILS} "${EXACT}" is now "assert.equal(sum(1, 2), -1);"`]);
+  });
+
+  test("is a finding for a helper among the code, and a check that names the worktree", () => {
+    const files = {
+      "src/test-utils.mjs": "export const THREE = 3;\n",
+      [FILE]: `import { THREE } from "../src/test-utils.mjs";\n${withLine("assert.equal(sum(1, 2), THREE);")}`,
+    };
+    const changes = { "src/sum.mjs": BROKEN_SUM, "src/test-utils.mjs": "export const THREE = -1;\n" };
+    const repo = after(changes, undefined, { files });
+    repo.write(".holdstrue/config.local.yaml", `checks:\n  test: { run: "cd ${repo.root} && node --test" }\n`);
+    repo.holdstrue(["trust"]);
+
+    expect(messagesOf(repo.check())).toEqual([
+      'the test "adds two numbers" fails on the new code as it was: "export const THREE = 3;" is now "export const THREE = -1;" in src/test-utils.mjs',
+    ]);
+  });
+
+  test("is a finding for a text that has changed with a name", () => {
+    const code = (name) => `${SUM}const ${name} = "${name}";\nexport const unit = () => ${name};\n`;
+    const tests = (name) => withLine(`assert.equal(unit(), "${name}");`).replace("half, sum", "half, unit");
+    const files = { "src/sum.mjs": code("EUR"), [FILE]: tests("EUR") };
+    const repo = after({ "src/sum.mjs": code("USD"), [FILE]: tests("USD") }, undefined, { files });
+    expect(messagesOf(repo.check())).toEqual([expect.stringContaining('is now "assert.equal(unit(), "USD");"')]);
+  });
+
   test("is a finding for a fixture, with a runner that names no test", () => {
     const files = {
       "fixtures/sum.txt": "3\n",
@@ -113,6 +171,25 @@ describe("no finding", () => {
     repo.write(FILE, (TESTS + ADDS.replace("two", "more")).replaceAll("half", "halve"));
     expect(repo.check()).toMatchObject({ status: "passed", findings: [] });
     expect(repo.runs()).toHaveLength(2);
+  });
+
+  test("and no second run, where only a new test has failed", () => {
+    const more = ADDS.replace("two", "more");
+    const repo = after({ [FILE]: TESTS + more.replace("3", "4") });
+    expect(repo.check().status).toBe("failed");
+
+    repo.write(FILE, TESTS + more);
+    expect(repo.holdstrue(["check"])).toMatchObject({ status: 0, stderr: expect.not.stringContaining("in a copy") });
+  });
+
+  test("and no long wait, for a large fixture in another order", () => {
+    const rows = Array.from({ length: 45_000 }, (_, index) => `"key ${index}": "value ${index}",\n`);
+    const files = { "fixtures/rows.txt": rows.join("") };
+    const repo = after({ "fixtures/rows.txt": rows.toReversed().join("") }, undefined, { files });
+
+    const startedAt = Date.now();
+    expect(repo.standing().findings).toEqual([]);
+    expect(Date.now() - startedAt).toBeLessThan(5000);
   });
 
   test.each([
@@ -207,11 +284,27 @@ describe("a new suppression", () => {
   test.each([
     ["moved", { "src/old.mjs": "", "src/new.mjs": files["src/old.mjs"] }],
     ["edited", { "src/old.mjs": "var older; // eslint-disable-line\n" }],
+    ["narrowed", { "src/old.mjs": "var old; // eslint-disable-line no-var\n" }],
   ])("is not one that was %s", (_, changes) => {
     expect(after(changes, LINT, { files }).check()).toMatchObject({ status: "passed", findings: [] });
   });
 
+  test("is taken out with the file's own line ends", () => {
+    const repo = after({ "a.py": "a = 1  # noqa\r\n" }, LINT, { files: { "lint.sh": "grep -q '\r' a.py\n" } });
+    expect(repo.check()).toMatchObject({ status: "passed", findings: [] });
+  });
+
+  test("may have several lines", () => {
+    const lint = { "lint.sh": "grep -q dead_code a.rs\n" };
+    const repo = after({ "a.rs": "#[allow(\n    dead_code,\n    unused\n)]\nfn a() {}\n" }, LINT, { files: lint });
+    expect(messagesOf(repo.check())).toEqual([
+      'lint fails without the new suppression "#[allow(dead_code,unused)]" in a.rs',
+    ]);
+  });
+
   test.each([
+    ["a.py", "# mypy: allow-untyped-defs", "mypy"],
+    ["a.js", "/* eslint no-var: off */", "eslint"],
     ["a.py", "import os  # noqa: F401", "noqa"],
     ["a.py", "a: int = ''  # type: ignore[assignment]", "type: ignore"],
     ["a.ts", "/* @ts-ignore */", "@ts-ignore"],
