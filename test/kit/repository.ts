@@ -6,6 +6,8 @@ import { onTestFinished, vi } from "vitest";
 import { findProgram } from "../../src/workspace/programs.ts";
 import { canShareProcess, runInSharedProcess } from "./shared-process.ts";
 
+const INHERITED = Object.entries(process.env).filter(([name]) => /^(NODE_|VITE|PYTHON|GO|RUSTFLAGS|TZ$)/.test(name));
+
 export const HOLDSTRUE = resolve(import.meta.dirname, "../../dist/holdstrue.cjs");
 
 /** All tests share the compiled code, which would otherwise take longer to make than most of them take to run. */
@@ -49,8 +51,7 @@ export function repository(files = {}, { name = "repo", cleanUp = onTestFinished
   vi.stubEnv("HOME", home);
   vi.stubEnv("GIT_CONFIG_NOSYSTEM", "1");
   // Its receipts must hold for a command too, which lacks the test runner's own variables.
-  for (const name of Object.keys(process.env))
-    if (/^(NODE_|VITE|PYTHON|GO|RUST|CARGO_|TZ$)/.test(name)) vi.stubEnv(name, undefined);
+  for (const [name, value] of INHERITED) if (process.env[name] === value) vi.stubEnv(name, undefined);
 
   const run = (program, args, options = {}) => {
     const all = { cwd: root, encoding: "utf8", maxBuffer: 1e8, ...options, env: { ...env, ...options.env } };
