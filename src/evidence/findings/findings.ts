@@ -58,7 +58,7 @@ export function findingsFor(repo: Repo, present: Scan, judge: Judge, start: Star
     return (standing, awaitsTrials) => [
       ...(byCheck.find(([name]) => name === standing.check.name)?.[1] ?? []),
       ...doubts
-        .filter(({ check }) => check === standing.check.name)
+        .filter((note) => isAbout(note, standing))
         .flatMap(
           (note) => settled(repo, judge, standing.check, note, present.tree) ?? (awaitsTrials ? [] : note.byText),
         ),
@@ -75,8 +75,13 @@ export function findingsFor(repo: Repo, present: Scan, judge: Judge, start: Star
 export function openDoubts(repo: Repo, present: Scan, judge: Judge, start: Start, checks: readonly NamedCheck[]) {
   const notes = (checks.length > 0 && orUndefined(() => comparisonWith(repo, start, present, judge).doubts)) || [];
   return checks.flatMap((check) =>
-    notes.filter((note) => note.check === check.name && !settled(repo, judge, check, note, present.tree)),
+    notes.filter((note) => isAbout(note, judge.standingOf(check)) && !settled(repo, judge, check, note, present.tree)),
   );
+}
+
+/** A suppression matters only to a pass. */
+function isAbout({ check, kind }: DoubtNote, standing: Standing): boolean {
+  return check === standing.check.name && (kind !== "suppression" || standing.status === "passed");
 }
 
 /** What decides how much a check proves, and when it is asked to. */

@@ -277,6 +277,9 @@ describe("a new suppression", () => {
     ]);
     expect(repo.read("src/sum.mjs")).toBe(text);
 
+    repo.write("src/sum.mjs", `${text}var bare;\n`);
+    expect(repo.check()).toMatchObject({ status: "failed", findings: [] });
+
     repo.write("src/sum.mjs", text.replace("var rate", "let rate"));
     expect(repo.check()).toMatchObject({ status: "passed", findings: [] });
   });
