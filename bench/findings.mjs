@@ -59,10 +59,11 @@ try {
     git("checkout", "--quiet", "--force", id);
     // A later commit's count of tests says nothing of this one.
     rmSync(join(root, ".git/holdstrue/evidence/receipts"), { recursive: true, force: true });
-    const { checks } = JSON.parse(holdstrue("check", "--json", "--base", `${id}^`).stdout);
-    const findings = new Set(
-      checks.flatMap((check) => check.findings.map(({ kind, message }) => `${kind}: ${message}`)),
-    );
+    const check = () => JSON.parse(holdstrue("check", "--json", "--base", `${id}^`).stdout).checks;
+    const first = check();
+    // It takes two runs to know a file that the tests touch.
+    const checks = first.some(({ status }) => status === "stale") ? check() : first;
+    const findings = new Set(checks.flatMap((each) => each.findings.map(({ kind, message }) => `${kind}: ${message}`)));
 
     flagged += Number(findings.size > 0);
     console.log(`${commit.slice(0, 90)} [${checks.map(({ name, status }) => `${name} ${status}`).join(", ")}]`);
