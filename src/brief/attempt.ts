@@ -123,6 +123,10 @@ function state(task: Task, stage: Stage, { changed, facts }: Occasion): string[]
       passed.length > 0 ? `Stages that have passed: ${passed.join(", ")}` : "",
       facts ?? "",
     ]),
+    section(
+      "What failed before this task began. Mend it only if the request is about that",
+      bullets(task.vetted?.failures.map(({ check, summary }) => `check ${check} ${summary}`) ?? []),
+    ),
     section("Other tasks have changed your files. Keep what they did", arrivalsIn(task)),
     section("What has failed, the latest first", task.troubles.toReversed().flatMap(describeFailure)),
     section(

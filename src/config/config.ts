@@ -58,6 +58,8 @@ export interface TaskSettings {
   readonly environment: readonly string[];
   /** Patterns for files whose change a person must approve. */
   readonly risky: readonly string[];
+  /** Patterns for the ignored files that a new worktree gets from the user's checkout. */
+  readonly copy?: readonly string[];
   readonly limits: Partial<Limits>;
 }
 

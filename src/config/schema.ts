@@ -91,6 +91,9 @@ export const tasksSchema = z.strictObject(
       .describe("By role or stage, who does it."),
     environment: texts("the name of a probe").optional().describe("Probes that fail while the environment is down."),
     risky: texts('a pattern such as "migrations/**"').optional().describe("Files whose change a person must approve."),
+    copy: texts('a pattern such as ".env"')
+      .optional()
+      .describe("Ignored files that a new worktree gets from your checkout."),
     ...limitsSchema.shape,
   },
   must('keys with values, such as "attempts: 3"'),

@@ -35,6 +35,7 @@ export function overrideTasks(
     roles: { ...earlier.roles, ...file.tasks.roles },
     environment: listIn(file.tasks.environment ?? earlier.environment),
     risky: listIn(file.tasks.risky ?? earlier.risky),
+    copy: file.tasks.copy === undefined ? earlier.copy : listIn(file.tasks.copy),
     limits: { ...earlier.limits, ...limitsIn(file.tasks) },
   };
   return {

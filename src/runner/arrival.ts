@@ -15,8 +15,9 @@ import { branchEdits, takeBranchEdits } from "./branch-edits.ts";
 import { asideRef, commitTree, moveBranch, writePage } from "./commit.ts";
 import type { Run } from "./context.ts";
 import { TaskFiles } from "./files.ts";
-import { branchAt, checkedOut, isAncestor, isOnBranch, presentAmong } from "./git.ts";
+import { branchAt, checkedOut, isAncestor, isOnBranch, presentAmong, trailerOf } from "./git.ts";
 import { pinnedRepo } from "./pins.ts";
+import { mendSpoilt } from "./preflight/probe.ts";
 import { findWorktreeOf, logTip, openWorktree } from "./worktree.ts";
 
 /** The task's worktree with its files as the log last saw them. `repo` is the user's own. */
@@ -26,6 +27,7 @@ export async function enterWorktree(database: Database, repo: Repo, task: Task):
 
   const isNew = isBehind && !findWorktreeOf(database, task, repo.worktree);
   const worktree = await openWorktree(database, task, repo.worktree, repo.home);
+  mendSpoilt({ ...repo, worktree, evidenceStore: new EvidenceStore(worktree) });
   if (isNew) {
     // What the branch has beyond the log's commits, a person has put there.
     const shared = orUndefined(() => git(worktree.root, ["merge-base", "HEAD", logTip(task)]));
@@ -140,6 +142,6 @@ function followWithHead(place: Pick<Run, "repo" | "task">, isForced: boolean): s
   return checkedOutIn === root && isOwn ? asideRef(task, at) : undefined;
 }
 
-function isRunners(root: string, commit: string, { id }: Task): boolean {
-  return git(root, ["log", "-1", "--format=%B", commit]).includes(`Holdstrue-Task: ${id}`);
+function isRunners(root: string, commit: string, task: Task): boolean {
+  return git(root, ["log", "-1", "--format=%B", commit]).includes(trailerOf(task));
 }

@@ -112,7 +112,7 @@ async function settle(
   const { files, repo, task } = run;
   relink(repo.worktree);
   await clearStaleLocks(repo.worktree, task);
-  reclaimBranch(run, begun.head);
+  reclaimBranch(run, begun.head, stage.access === "write");
   const { tree } = files.look();
   const changed = orUndefined(() => files.between(begun.tree, tree)) ?? [];
   if (stage.access === "write" || changed.length === 0) return { changed: changed.slice(0, MAX_CHANGED) };
@@ -154,6 +154,7 @@ async function drive(run: Run, stage: Stage, { driver, ...agent }: Player, promp
     id: `${attemptPrefix(task)}${task.events.length}`,
     scratch,
     variables: {
+      ...repo.variables,
       HOLDSTRUE_TASK: task.id,
       HOLDSTRUE_STAGE: stage.name,
       HOLDSTRUE_ROLE: stage.role,

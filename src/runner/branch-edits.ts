@@ -1,7 +1,5 @@
 /** A person can take a task's branch into their own checkout, and commit there. Those are edits by hand like any other. */
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { shellQuote } from "../shell/quote.ts";
 import { isPlanPage } from "../tasks/pages.ts";
@@ -14,7 +12,7 @@ import { git } from "../workspace/git.ts";
 import type { Worktree } from "../workspace/repository.ts";
 import { asideRef } from "./commit.ts";
 import { TaskFiles } from "./files.ts";
-import { branchAt, isAncestor, isOnBranch } from "./git.ts";
+import { assertGitIsAtRest, branchAt, isAncestor, isOnBranch } from "./git.ts";
 import { logTip } from "./worktree.ts";
 
 /** What a person has done to the branch, and the worktree lacks. */
@@ -90,30 +88,12 @@ function beforeEdits(root: string, task: Task, head: string, tip: string, reflog
   return known ?? (hasOnlyGrown() ? orUndefined(() => git(root, ["merge-base", head, tip])) : undefined);
 }
 
-/** By the file that git has while it is in the middle of each. */
-const UNDER_WAY = {
-  "rebase-merge": "rebase",
-  "rebase-apply": "rebase",
-  BISECT_LOG: "bisect",
-  MERGE_HEAD: "merge",
-  CHERRY_PICK_HEAD: "cherry-pick",
-  REVERT_HEAD: "revert",
-};
-
-function assertGitIsAtRest({ root, gitDir }: Worktree, { branch }: Task): void {
-  const [, operation] = Object.entries(UNDER_WAY).find(([name]) => existsSync(join(gitDir, name))) ?? [];
-  if (operation)
-    throw new Error(
-      `A git ${operation} is under way in ${root}, which lacks changes that are on ${branch}. Finish or abort it first.`,
-    );
-}
-
 /** Otherwise the next commit, which has the worktree's files, would undo them. `repo` is the task's. */
 export function takeBranchEdits(repo: Repo, task: Task, { head, from, tip }: BranchEdits): void {
   const { root } = repo.worktree;
   const { branch } = task;
   const gitThere = (words: string) => `\`git -C ${shellQuote(root)} ${words}\``;
-  assertGitIsAtRest(repo.worktree, task);
+  assertGitIsAtRest(repo.worktree);
   git(root, ["update-ref", "--no-deref", "HEAD", head]);
   if (!from)
     throw new Error(

@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { digest } from "../basis/digest.ts";
 import type { Check } from "../config/config.ts";
+import type { NamedCheck } from "../config/trust.ts";
 import { failureOf, refusalIn } from "../evidence/checks/diagnosis.ts";
 import { logPathOf, receiptsOf } from "../evidence/checks/receipt.ts";
 import { type CheckRunOptions, runCheck } from "../evidence/checks/run.ts";
@@ -21,20 +22,29 @@ import { keepCases } from "./cases.ts";
 import { type Run, record } from "./context.ts";
 import { failFast } from "./fail-fast.ts";
 import { holdTrials } from "./findings.ts";
+import { whileMaking } from "./made.ts";
+import { isLeftFromBase } from "./preflight/red-base.ts";
 import { adviceOnSetup } from "./setup.ts";
 
 /** Undefined if they all pass on the files as they are. `isWanting` picks those to run though they have passed. */
-export async function runChecks(
+export function runChecks(run: Run, names: readonly string[], isWanting = (_: string) => false) {
+  return whileMaking(run.repo, () => runUnproven(run, names, isWanting));
+}
+
+async function runUnproven(
   run: Run,
   names: readonly string[],
-  isWanting = (_: string) => false,
+  isWanting: (name: string) => boolean,
 ): Promise<StageFault | undefined> {
   const { task, repo, files, signal, watcher } = run;
   const checks = repo.config.checks.filter(({ name }) => names.includes(name));
   // Equal trees can differ in ignored files and in their machines, so a receipt counts only in the worktree that made it.
   const isProven = (name: string) =>
     receiptsOf(repo.evidenceStore, name).some(({ id }) => id === proofOf(task, name, files.latest.tree)?.receipt);
-  const unproven = checks.filter(({ name }) => !isProven(name) || isWanting(name));
+  const isStillRed = (check: NamedCheck) =>
+    task.receipts.get(check.name)?.tree === files.latest.tree &&
+    isLeftFromBase(run, judge(repo, files.latest.present).standingOf(check));
+  const unproven = checks.filter((check) => !(isProven(check.name) || isStillRed(check)) || isWanting(check.name));
   if (unproven.length === 0) return holdTrials(run, checks);
 
   const outage = task.outages > 0 ? await probeEnvironment(run) : undefined;
@@ -84,7 +94,7 @@ export async function runChecks(
   }
   record(run, { type: "checked", tree: work.tree, receipts: standings.flatMap((standing) => cited(run, standing)) });
 
-  const failing = standings.filter(({ status }) => status !== "passed");
+  const failing = standings.filter((standing) => standing.status !== "passed" && !isLeftFromBase(run, standing));
   return failing.length > 0 ? ((await outageBehind(run, failing)) ?? faultOf(failing)) : holdTrials(run, checks);
 }
 
@@ -94,7 +104,7 @@ function withoutHearsay(standing: Standing): Standing {
   return isOthers ? { check: standing.check, status: "missing", changed: [] } : standing;
 }
 
-function cited({ task }: Run, standing: Standing): CitedReceipt[] {
+export function cited({ task }: Run, standing: Standing): CitedReceipt[] {
   const { receipt, status } = standing;
   const pinned = task.checks.find(({ name }) => name === standing.check.name);
   if (!receipt || !pinned) return [];

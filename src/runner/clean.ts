@@ -8,13 +8,16 @@ import { isOver, type Task } from "../tasks/task.ts";
 import { messageOf, orUndefined } from "../text/errors.ts";
 import { listOf } from "../text/plain.ts";
 import type { Repo } from "../tree/repo.ts";
+import { isRebuilt } from "../tree/snapshots/rebuilt.ts";
 import { hasSnapshots, openSnapshots, snapshotsFolder } from "../tree/snapshots/store.ts";
 import { forgetWorktree } from "../tree/snapshots/upkeep.ts";
 import { git } from "../workspace/git.ts";
 import { type Worktree, worktreeAt } from "../workspace/repository.ts";
 import { repoIn } from "./arrival.ts";
+import { commitTree } from "./commit.ts";
 import { TaskFiles } from "./files.ts";
-import { changedBetween } from "./git.ts";
+import { baseRefs, changedBetween } from "./git.ts";
+import { keptOffIn, strayFiles } from "./made.ts";
 
 export interface Cleaning {
   readonly task: string;
@@ -45,8 +48,12 @@ function remove(repo: Repo, task: Task, root: string): string | undefined {
   if (root === repo.worktree.root) return "you are in it";
 
   const head = git(root, ["rev-parse", "HEAD"]);
-  const { changed, leftOut } = new TaskFiles(repoIn(worktree, repo, task), head).latest;
+  const own = repoIn(worktree, repo, task);
+  const { changed, leftOut, present } = new TaskFiles(own, head).latest;
   if (changed.length > 0) return `it has work that is untracked or not committed: ${listOf(changed)}`;
+
+  const strays = [...strayFiles(own, present, (path) => !isRebuilt(path, false)), ...keptOffIn(own, leftOut)];
+  if (strays.length > 0) return `it has ignored files that neither the set-up nor a check made: ${listOf(strays)}`;
   if (!isMerged(worktree, task, head)) return "it has commits that are merged into no other branch";
 
   // What is left differs only by our own doing. Git then looks for itself, and is not forced.
@@ -61,10 +68,18 @@ function remove(repo: Repo, task: Task, root: string): string | undefined {
   return undefined;
 }
 
-function isMerged({ root }: Worktree, { base, branch }: Task, head: string): boolean {
+function isMerged({ root }: Worktree, task: Task, head: string): boolean {
+  const { base, branch } = task;
   const refs = git(root, ["for-each-ref", "--format=%(refname)", "--contains", head, "refs/heads"]).split("\n");
   const own = `refs/heads/${branch}`;
-  return refs.some((ref) => ref !== "" && (ref !== own || changedBetween(root, base, head).every(isPlanPage)));
+  const changed = changedBetween(root, base, head).filter((path) => !isPlanPage(path));
+  if (refs.some((ref) => ref !== "" && (ref !== own || changed.length === 0))) return true;
+
+  // A squash or a rebase leaves a commit with the same change, or at least the same files.
+  const squashed = commitTree(root, `${head}^{tree}`, [base], "The task's work\n");
+  const hasChange = (ref: string) => git(root, ["cherry", ref, squashed, base]).startsWith("-");
+  const hasFiles = (ref: string) => changedBetween(root, head, ref).every((path) => !changed.includes(path));
+  return baseRefs(root, task).some((ref) => hasChange(ref) || hasFiles(ref));
 }
 
 /** For a task that has delivered nothing but its plan page. */

@@ -5,39 +5,94 @@ import { dirname, join } from "node:path";
 import { planPage, planPath } from "../tasks/pages.ts";
 import type { Task } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";
-import { plain } from "../text/plain.ts";
-import { redact } from "../text/secrets.ts";
+import type { InIndex } from "../tree/scratch-index.ts";
 import { editTree, moveIndex } from "../tree/write.ts";
-import { realPath } from "../workspace/files.ts";
-import { git } from "../workspace/git.ts";
+import { readText, realPath } from "../workspace/files.ts";
+import { askGit, git } from "../workspace/git.ts";
 import type { Run } from "./context.ts";
-import { isAncestor, isOnBranch } from "./git.ts";
+import { isAncestor, isOnBranch, isUnderWay, laterBase, trailerOf } from "./git.ts";
+import { messageFor } from "./message.ts";
 import { lastCommit } from "./worktree.ts";
 
 type Place = Pick<Run, "repo" | "task">;
 
-/** The commit has the files of the last look. `as` is the task as its page is to show it. */
-export function commitWork(run: Run, as: Task, occasion: string): { commit: string; subject: string } {
-  const { files, task } = run;
-  const { root } = run.repo.worktree;
-  const page = git(root, ["hash-object", "-w", "--stdin"], { input: planPage(as) });
-  const tree = editTree(run.repo.worktree, files.latest.tree, (inIndex) => {
-    inIndex(["update-index", "--add", "--replace", "--cacheinfo", "100644", page, planPath(as)]);
-  });
+/** A commit that is yet to be made. Unless it `hasChanges`, `parent` has its tree already. */
+export interface Draft {
+  readonly tree: string;
+  readonly parent: string;
+  readonly message: string;
+  readonly hasChanges: boolean;
+  /** Where the branch is. */
+  readonly tip: string | undefined;
+}
+
+/** It has the files of the last look, and takes the place of our earlier ones. `as` is the task as its page is to show it. */
+export function draftOf(run: Run, as: Task): Draft {
+  const { files, task, repo } = run;
+  const { root } = repo.worktree;
+  const hasPage = askGit(root, ["rev-parse", "--verify", "--quiet", `${task.base}:.holdstrue`]) !== undefined;
+  const page = hasPage && git(root, ["hash-object", "-w", "--stdin"], { input: planPage(as) });
+  const addPage = (inIndex: InIndex) =>
+    inIndex(["update-index", "--add", "--replace", "--cacheinfo", "100644", `${page}`, planPath(as)]);
+  const tree = page ? editTree(repo.worktree, files.latest.tree, addPage) : files.latest.tree;
 
   const tip = tipOf(run);
-  const parent = soundTip(run, tip);
-  const changes = files.between(parent, tree);
-  const isOnlyPage = (paths: readonly string[]) => paths.every((path) => path.endsWith(`/${task.id}.md`));
-  const subject = isOnlyPage(orUndefined(() => files.between(lastCommit(task), tree)) ?? changes)
-    ? `Record ${occasion} of task ${task.id}`
-    : plain(redact(titleOf(task)), 72);
-  const commit =
-    changes.length > 0 ? commitTree(root, tree, [parent], `${subject}\n\nHoldstrue-Task: ${task.id}\n`) : parent;
+  const message = messageFor(run);
+  const parent = belowOurs(run, soundTip(run, tip), subjectOf(message));
+  return { tree, parent, message, tip, hasChanges: files.between(parent, tree).length > 0 };
+}
 
-  moveBranch(run, commit, occasion, tip, parent);
-  writePage(root, as);
-  return { commit, subject };
+const subjectOf = (message: string) => message.split("\n")[0] ?? "";
+
+/** Each milestone keeps a ref, though the next takes its place on the branch. */
+export function commitMilestone(run: Run): { commit: string; subject: string } {
+  const { task, repo } = run;
+  const { root } = repo.worktree;
+  const draft = draftOf(run, task);
+  const commit = draft.hasChanges ? commitTree(root, draft.tree, [draft.parent], draft.message) : draft.parent;
+
+  if (draft.hasChanges) git(root, ["update-ref", `refs/holdstrue/milestones/${task.id}/${task.events.length}`, commit]);
+  replaceTip(run, commit, task.uncommitted.join(" and "), draft.tip);
+  writePage(root, task);
+  return { commit, subject: subjectOf(draft.message) };
+}
+
+/**
+ * The last commit that is not ours to replace: a person's, or one that another branch or a remote has. A merge of the base
+ * has no work of its own, and goes too.
+ */
+function belowOurs({ task, repo }: Run, tip: string, subject: string): string {
+  if (tip === task.base) return tip;
+
+  const log = (...more: string[]) =>
+    git(repo.worktree.root, ["log", "--format=%H%x00%P%x00%B%x01", `${task.base}..${tip}`, ...more, "--"])
+      .split("\u0001")
+      .map((entry) => entry.trim().split("\0"))
+      .filter(([commit]) => commit);
+  const all = log();
+  const unshared = log("--not", "--remotes", `--exclude=${task.branch}`, "--branches").map(([commit]) => commit);
+  const subjects = [subject, ...task.commits.map((each) => each.subject)];
+  const isOurs = ([commit, , message = ""]: string[]) =>
+    unshared.includes(commit) && message.includes(trailerOf(task)) && subjects.includes(subjectOf(message));
+  const mergesBase = ([commit, parents = ""]: string[]) =>
+    unshared.includes(commit) &&
+    parents.includes(" ") &&
+    parents.split(" ").some((parent) => !all.some(([each]) => each === parent));
+  if (all.every((entry) => isOurs(entry) || mergesBase(entry))) return task.base;
+
+  let below = tip;
+  for (
+    let entry = all[0];
+    entry && isOurs(entry) && !entry[1]?.includes(" ");
+    entry = all.find(([each]) => each === below)
+  )
+    below = entry[1] ?? tip;
+  return below;
+}
+
+/** As `moveBranch`, where what the branch loses of the log's own commits has refs already. */
+export function replaceTip(run: Place, commit: string, occasion: string, tip: string | undefined): void {
+  moveBranch(run, commit, occasion, tip, tip === lastCommit(run.task) && !run.task.isRebased ? tip : undefined);
 }
 
 /** The commit to build on: the branch's, unless that has been put somewhere without the task's base. */
@@ -48,18 +103,12 @@ export function soundTip({ task, repo }: Run, tip: string | undefined): string {
 
 /**
  * The branch, HEAD and the index go from `tip` to a commit, and the files stay. What the branch would lose gets a ref
- * aside. `parent` is the commit's, if that is known.
+ * aside, unless it is `kept` otherwise.
  */
-export function moveBranch(
-  run: Place,
-  commit: string,
-  occasion: string,
-  tip: string | undefined,
-  parent?: string,
-): void {
+export function moveBranch(run: Place, commit: string, occasion: string, tip: string | undefined, kept?: string): void {
   const { root } = run.repo.worktree;
   const ref = `refs/heads/${run.task.branch}`;
-  if (tip && tip !== parent && !isAncestor(root, tip, commit)) git(root, ["update-ref", asideRef(run.task, tip), tip]);
+  if (tip && tip !== kept && !isAncestor(root, tip, commit)) git(root, ["update-ref", asideRef(run.task, tip), tip]);
 
   git(root, ["update-ref", "-m", `holdstrue: ${occasion}`, ref, commit, tip ?? ""]);
   attachHead(run);
@@ -73,14 +122,32 @@ export function tipOf({ repo, task }: Place): string | undefined {
 export const asideRef = ({ id }: Pick<Task, "id">, object: string) =>
   `refs/holdstrue/aside/${id}/${object.slice(0, 9)}`;
 
-/** Puts the branch back where an attempt found it. The agent's files stay as they are, and its commits get a ref. */
-export function reclaimBranch(run: Run, head: string): void {
-  const { root } = run.repo.worktree;
-  const ref = `refs/heads/${run.task.branch}`;
+/**
+ * Puts the branch back where an attempt found it. The agent's files stay as they are, and its commits get a ref. If it has
+ * brought in a later base, the branch keeps that.
+ */
+export function reclaimBranch(run: Run, head: string, mayWrite: boolean): void {
+  const { task, repo } = run;
+  const { root, gitDir } = repo.worktree;
   const tip = tipOf(run);
-  if (tip && tip !== head) git(root, ["update-ref", asideRef(run.task, tip), tip]);
-  if (tip !== head) git(root, ["update-ref", "-m", "holdstrue: only milestones are committed", ref, head]);
+  const merging = readText(join(gitDir, "MERGE_HEAD"))?.match(/\w+/g) ?? [];
+  const tips = [...(tip && tip !== head ? [tip] : []), ...merging];
+  const base = mayWrite && !task.forest && tips.length > 0 ? laterBase(root, task, tips) : undefined;
+  const target = base ? withBase(run, head, base) : head;
+
+  if (tip && tip !== head) git(root, ["update-ref", asideRef(task, tip), tip]);
+  if (tip !== target)
+    git(root, ["update-ref", "-m", "holdstrue: only milestones are committed", `refs/heads/${task.branch}`, target]);
+  for (const verb of ["merge", "rebase", "cherry-pick"])
+    if (isUnderWay(repo.worktree, verb)) git(root, [verb, "--quit"]);
   attachHead(run);
+}
+
+/** Its tree does not matter, since the next commit has the worktree's files. */
+function withBase({ task, repo }: Run, head: string, base: string): string {
+  const { root } = repo.worktree;
+  if (head === task.base) return base;
+  return commitTree(root, `${base}^{tree}`, [head, base], `Merge ${base.slice(0, 9)}\n\n${trailerOf(task)}\n`);
 }
 
 function attachHead({ repo, task }: Place): void {
@@ -90,12 +157,14 @@ function attachHead({ repo, task }: Place): void {
   if (!isOnBranch(worktree, task.branch)) git(worktree.root, args);
 }
 
-function titleOf({ request, loop, uncommitted }: Task): string {
-  return loop.features.findLast(({ id }) => uncommitted.includes(`feature ${id}`))?.description ?? request.title;
-}
-
-export function commitTree(root: string, tree: string, parents: readonly string[], message: string): string {
-  const args = ["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])];
+export function commitTree(
+  root: string,
+  tree: string,
+  parents: readonly string[],
+  message: string,
+  flags: readonly string[] = [],
+): string {
+  const args = ["commit-tree", ...flags, tree, ...parents.flatMap((parent) => ["-p", parent])];
   const make = (env: Record<string, string>) => git(root, args, { input: message, env });
   const standIn = ["AUTHOR", "COMMITTER"].flatMap((who) => [
     [`GIT_${who}_NAME`, "holdstrue"],

@@ -119,7 +119,11 @@ async function checksPass(run: Run, names: readonly string[]): Promise<Condition
   if (fault) return { fault };
 
   const { tree } = run.files.latest;
-  return holds(...names.map((name) => `check ${name} ${proofOf(run.task, name, tree)?.summary}`));
+  return holds(
+    ...names.map(
+      (name) => `check ${name} ${proofOf(run.task, name, tree)?.summary ?? "fails only as it did on the base"}`,
+    ),
+  );
 }
 
 function diffIsThere({ files, task }: Run): ConditionResult {
@@ -149,7 +153,8 @@ function changesOf({ task, files }: Run, { name }: Stage): string[] {
 
   // Git may have collected the earlier tree.
   const net = orUndefined(() => files.between(changed.from, files.latest.tree)) ?? files.latest.changed;
-  return net.filter((path) => changed.paths.has(path));
+  // What came with a later base is nobody's change.
+  return net.filter((path) => changed.paths.has(path) && (!task.isRebased || files.latest.changed.includes(path)));
 }
 
 function artifactFits(

@@ -12,6 +12,7 @@ import { quote } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
 import type { Repo } from "../tree/repo.ts";
 import { assertSpelling } from "../workflow/correction.ts";
+import { askGit } from "../workspace/git.ts";
 import { gitOf } from "../workspace/git-queries.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { pinChecks } from "./pins.ts";
@@ -30,7 +31,10 @@ type Terms = Omit<TaskDefinition, "base" | "branch">;
 
 export function taskDefinitionOf(repo: Repo, catalogue: Catalogue, id: string, order: Order): TaskDefinition {
   const terms = termsOf(repo.config, catalogue.pin(order.workflow, order.skip), order);
-  return { ...terms, base: baseOf(repo, order.base, "--base"), branch: branchFor(repo, id, order.request.title) };
+  const base = baseOf(repo, order.base, "--base");
+  const named = askGit(repo.worktree.root, ["rev-parse", "--verify", "--symbolic-full-name", order.base]);
+  const baseBranch = /^refs\/(?:heads|remotes\/[^/]+)\/(\w.*)/m.exec(named ?? "")?.[1];
+  return { ...terms, base, baseBranch, branch: branchFor(repo, id, order.request.title) };
 }
 
 /** All of a definition that git has no part in. */

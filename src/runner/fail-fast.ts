@@ -20,7 +20,8 @@ export async function failFast(
     const judged = judge(repo, present);
     if (!isSlow(timingOf(judged.receiptsOf(check), true), allowanceOf(repo.config, true))) continue;
 
-    const known = unconfirmed(judged, check);
+    const ofBase = task.vetted?.failures.flatMap(({ failing }) => failing) ?? [];
+    const known = [...unconfirmed(judged, check), ...ofBase];
     const ran = await runRelatedToWork(repo, check, { start, present, known }, running);
     present = ran?.after ?? present;
     if (ran?.failure && failuresIn(ran.failure).some((name) => !known.includes(name)))

@@ -16,6 +16,7 @@ import { type Scan, scan } from "../tree/scan.ts";
 import { submodulesOf } from "../tree/submodules.ts";
 import { checkOutChanges, writeTree } from "../tree/write.ts";
 import { git } from "../workspace/git.ts";
+import { keptOff } from "./kept-off.ts";
 import { leftBySetup } from "./setup.ts";
 import { redactDiff } from "./shown-code.ts";
 
@@ -28,7 +29,7 @@ export interface TaskWork {
   readonly tree: string;
   /** What differs from the base. */
   readonly changed: readonly string[];
-  /** What the set-up and the checks have left behind. */
+  /** What the set-up and the checks have left behind, and what else is no work though git lists it. */
   readonly leftOut: readonly string[];
 }
 
@@ -70,7 +71,11 @@ export class TaskFiles {
   #workIn(present: Scan, submodules: ReadonlyMap<string, string>): TaskWork {
     const isNested = (path: string) => [...submodules.keys()].some((folder) => path.startsWith(`${folder}/`));
     const all = changesSince(this.#repo, this.#base, present).filter(([path]) => !isPlanPage(path) && !isNested(path));
-    const tests = [leftovers(this.#repo, present), leftBySetup(this.#repo)];
+    const tests = [
+      leftovers(this.#repo, present),
+      leftBySetup(this.#repo),
+      keptOff(this.#repo, this.#base, all, present),
+    ];
     const leftOut = new Set(all.filter((change) => tests.some((test) => test(change))));
     const work = all.filter((change) => !leftOut.has(change));
 

@@ -7,12 +7,13 @@ import type { Task } from "../tasks/task.ts";
 import { counted } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
 import { broadSelectorOf, selectorOf } from "../tree/patterns.ts";
-import { editedSubmodules } from "../tree/submodules.ts";
 import type { Run } from "./context.ts";
+import { omissionsOf } from "./delivery/omissions.ts";
 import { findingsOf } from "./findings.ts";
 import { unsettledConflicts } from "./forest/conflicts.ts";
 import { backgroundOf, shown, sourcesFor } from "./gate-background.ts";
 import { boundaryIn } from "./impact.ts";
+import { redConcerns } from "./preflight/red-base.ts";
 import { scriptsBehind, textOfScript } from "./scripts.ts";
 
 /**
@@ -31,7 +32,8 @@ export function concernsOf(run: Run, gate?: Stage): string[] {
     ...findingsOf(run).flatMap(({ message, clearedBy }) => (clearedBy === undefined ? `Integrity: ${message}` : [])),
     ...unproven.map(({ text }) => `Nothing proves the criterion "${plain(text, 300)}" on these files`),
     ...unsettledConflicts(run),
-    ...editedSubmodules(repo.worktree.root).map((path) => `The changes inside the submodule ${path} are not delivered`),
+    ...redConcerns(run),
+    ...omissionsOf(run),
   ];
 }
 

@@ -1,8 +1,13 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { oneWayDigest } from "../basis/digest.ts";
+import { MAINLINES } from "../evidence/stop/start.ts";
+import type { Task } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";
 import { differencesInGit } from "../tree/git-files.ts";
 import { readText } from "../workspace/files.ts";
-import { git, gitBytes } from "../workspace/git.ts";
+import { askGit, git, gitBytes } from "../workspace/git.ts";
+import type { Worktree } from "../workspace/repository.ts";
 
 /** The paths that differ between two commits or trees. */
 export function changedBetween(root: string, before: string, after: string): string[] {
@@ -40,4 +45,54 @@ export function checkedOut(branch: string, worktree: string): string {
 /** It starts no git. */
 export function isOnBranch({ gitDir }: { readonly gitDir: string }, branch: string): boolean {
   return readText(join(gitDir, "HEAD"))?.trim() === `ref: refs/heads/${branch}`;
+}
+
+/** Equal for two diffs that take out and put in the very same lines, wherever in their files those stand. */
+export function diffDigest(root: string, before: string, after: string): string {
+  const flags = ["-r", "-p", "-U0", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv"];
+  const patch = gitBytes(root, ["diff-tree", ...flags, before, after])
+    .toString("latin1")
+    .replace(/\n$/, "");
+  return oneWayDigest(patch.replace(/(?<=^|\n)(index|@@) [^\n]*/g, "$1"));
+}
+
+export const trailerOf = ({ id }: Pick<Task, "id">) => `Holdstrue-Task: ${id}`;
+
+/** The refs of the branch that a task began from, here and on each remote. If that is not known, of the usual mainlines. */
+export function baseRefs(cwd: string, { baseBranch }: Pick<Task, "baseBranch">): string[] {
+  const names = baseBranch === undefined ? MAINLINES : [baseBranch];
+  const patterns = names.flatMap((name) => [`refs/heads/${name}`, `refs/remotes/*/${name}`]);
+  return git(cwd, ["for-each-ref", "--format=%(refname)", ...patterns])
+    .split("\n")
+    .filter(Boolean);
+}
+
+/** The latest commit of the base branch that these commits have, if that is not the task's base or one before it. */
+export function laterBase(cwd: string, task: Task, tips: readonly string[]): string | undefined {
+  const shared = baseRefs(cwd, task).flatMap((ref) => askGit(cwd, ["merge-base", ref, ...tips]) ?? []);
+  // The base branch may have taken in the task's own work.
+  const hasOwnWork = (commit: string) =>
+    git(cwd, ["rev-list", "-1", "-F", `--grep=${trailerOf(task)}`, `${task.base}..${commit}`]) !== "";
+  const later = [...new Set(shared)].filter((commit) => !isAncestor(cwd, commit, task.base) && !hasOwnWork(commit));
+  return later.find((commit) => later.every((other) => other === commit || !isAncestor(cwd, commit, other)));
+}
+
+/** By the file that git has while it is in the middle of each. */
+const UNDER_WAY = {
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  BISECT_LOG: "bisect",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+};
+
+/** Its files then have what is half brought in, which would pass for the task's own change. */
+export function assertGitIsAtRest({ root, gitDir }: Worktree): void {
+  const [, operation] = Object.entries(UNDER_WAY).find(([name]) => existsSync(join(gitDir, name))) ?? [];
+  if (operation) throw new Error(`A git ${operation} is under way in ${root}. Finish or abort it first.`);
+}
+
+export function isUnderWay({ gitDir }: Worktree, verb: string): boolean {
+  return Object.entries(UNDER_WAY).some(([name, each]) => each === verb && existsSync(join(gitDir, name)));
 }

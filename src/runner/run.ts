@@ -7,10 +7,13 @@ import type { Repo } from "../tree/repo.ts";
 import { next, type Step } from "../workflow/next.ts";
 import { assertBranchIsFree, enterWorktree } from "./arrival.ts";
 import { attemptPrefix } from "./attempt.ts";
+import { followBase } from "./base.ts";
 import { writePage } from "./commit.ts";
 import { catchUp, type Run } from "./context.ts";
 import { TaskFiles } from "./files.ts";
+import { assertGitIsAtRest } from "./git.ts";
 import { pinnedRepo } from "./pins.ts";
+import { variablesFor } from "./preflight/variables.ts";
 import { takeStep } from "./steps.ts";
 import { clearStaleLocks, findWorktreeOf } from "./worktree.ts";
 
@@ -48,15 +51,16 @@ export async function runTask(running: RunInput): Promise<void> {
 async function takeSteps(running: RunInput): Promise<void> {
   const { task, integration, signal, watcher, admit } = running;
   let { base } = task;
-  let repo = pinnedRepo(running.repo, task);
-  let files = new TaskFiles(repo, base);
+  let { repo, files } = openRun(running);
+  let mayHaveMoved = true;
   let endTurn: (() => void) | undefined;
   try {
     while (!signal.aborted) {
       catchUp(running);
+      if (mayHaveMoved && !task.attempt) followBase({ ...running, repo, files, decidedAt: task.events.length });
       if (task.base !== base) {
-        [base, repo] = [task.base, pinnedRepo(running.repo, task)];
-        files = new TaskFiles(repo, base);
+        base = task.base;
+        ({ repo, files } = openRun(running));
       }
 
       const step = next(task, {
@@ -80,7 +84,9 @@ async function takeSteps(running: RunInput): Promise<void> {
         endTurn = undefined;
       }
 
-      await takeStep({ ...running, repo, files, decidedAt }, step);
+      const variables = variablesFor(repo, task, files.latest.present);
+      await takeStep({ ...running, repo: { ...repo, variables }, files, decidedAt }, step);
+      mayHaveMoved = /^(attempt|recover|wait)$/.test(step.kind);
       // Most steps never wait, and a signal is heard only between two turns of the event loop.
       await new Promise(setImmediate);
     }
@@ -89,9 +95,16 @@ async function takeSteps(running: RunInput): Promise<void> {
   }
 }
 
+/** `running` has the task's own worktree. */
+export function openRun(running: RunInput): Run {
+  const { task } = running;
+  const repo = pinnedRepo(running.repo, task);
+  return { ...running, repo, files: new TaskFiles(repo, task.base), decidedAt: task.events.length };
+}
+
 export const isJoining = (step: Step) => step.kind === "deliver" || (step.kind === "merge" && step.joins);
 
-async function enter({ database, repo: user }: RunInput, task: Task): Promise<Repo> {
+export async function enter({ database, repo: user }: RunInput, task: Task): Promise<Repo> {
   const known = findWorktreeOf(database, task, user.worktree);
   if (known) {
     await endOrphans(known.root, attemptPrefix(task));
@@ -99,5 +112,6 @@ async function enter({ database, repo: user }: RunInput, task: Task): Promise<Re
   }
   const repo = await enterWorktree(database, user, task);
   assertBranchIsFree(repo.worktree, task);
+  if (!task.attempt) assertGitIsAtRest(repo.worktree);
   return repo;
 }

@@ -14,6 +14,7 @@ import { changesBetween } from "../tree/listings.ts";
 import type { Repo } from "../tree/repo.ts";
 import { scan } from "../tree/scan.ts";
 import { runStartOf, writtenSince } from "../tree/touched.ts";
+import { mainCheckout } from "../workspace/repository.ts";
 
 /** Files are each a path and a hash. */
 interface SetUp {
@@ -40,7 +41,7 @@ export function leftBySetup(repo: Repo): (change: Difference) => boolean {
 
 /** What to tell a person, if the project installs packages and the config has no command for that. */
 export function adviceOnSetup({ config, worktree }: Repo): string | undefined {
-  const command = config.setup === undefined ? setupFor(worktree.root) : undefined;
+  const command = config.setup === undefined ? setupFor(mainCheckout(worktree)) : undefined;
   return (
     command &&
     `A task's worktree has no installed packages. Add \`setup: ${command}\` to ${CONFIG_FILE}, and run \`holdstrue trust\`.`

@@ -137,6 +137,8 @@ export const definition = z.strictObject({
   /** By name, their text. */
   skills: z.record(libraryName, text),
   base: gitId,
+  /** The name of the branch that `base` was taken from, if it was. */
+  baseBranch: noFlag.optional(),
   branch,
   checks: z.array(pinnedCheck),
   limits,

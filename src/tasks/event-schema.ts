@@ -191,6 +191,29 @@ export const merge = z.strictObject({
   checks: pinnedChecks,
 });
 
+export const baseFailure = z.strictObject({
+  check: commandName,
+  summary: text,
+  /** The names of its failing tests, and how many there are. */
+  failing: texts,
+  failed: z.int(),
+  /** As a receipt has them. */
+  gist: text,
+  errors: texts,
+});
+
+export const rebase = z.strictObject({
+  /** The commit of the base branch that has been merged in, or rebased on. */
+  base: gitId,
+  /** The task's branch after that. */
+  commit: gitId,
+  /** The task's files before and after. */
+  from: tree,
+  tree,
+  /** Whether the task's own diff is as it was. */
+  isSame: flag,
+});
+
 export const delivery = z.strictObject({
   commit: gitId,
   tree,
@@ -205,10 +228,13 @@ const cancelled = event("cancelled", { reason: text.optional() });
 export const rewound = event("rewound", { to: z.int().min(1) });
 
 export const taskEvent = z.discriminatedUnion("type", [
-  event("created", { format: z.literal(LOG_FORMAT), ...definition.shape }),
+  event("created", { format: z.literal([1, LOG_FORMAT]), ...definition.shape }),
   // A run begins. `retry` renews the budgets.
   event("started", { agents, retry: flag }),
   event("repinned", { checks: pinnedChecks }),
+  // The checks have run on the base. `needsOwnPath`: they read the task's worktree only if that comes first on Python's path.
+  event("vetted", { failures: z.array(baseFailure), needsOwnPath: flag }),
+  event("rebased", rebase.shape),
   event("attempted", attempt.shape),
   event("returned", result.shape),
   // An attempt was cut short by us or by a crash. It does not count.

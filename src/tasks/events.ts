@@ -4,7 +4,8 @@ import type * as pinned from "./definition-schema.ts";
 import type * as schema from "./event-schema.ts";
 import type { Infer } from "./infer.ts";
 
-export const LOG_FORMAT = 1;
+/** A log of format 1 folds by the same rules, and goes on with any event. */
+export const LOG_FORMAT = 2;
 export const FOREST_FORMAT = 1;
 
 /** The `sign` of an auditor's refusal of the files, since a model never says it in the same words twice. */
@@ -43,6 +44,11 @@ export type Impact = Infer<typeof schema.impact>;
 
 /** Other tasks' work, as it meets a task's own. */
 export type Merge = Infer<typeof schema.merge>;
+
+/** A check that failed before the task had changed anything. */
+export type BaseFailure = Infer<typeof schema.baseFailure>;
+
+export type Rebase = Infer<typeof schema.rebase>;
 
 export type Conflict = Infer<typeof schema.conflict>;
 

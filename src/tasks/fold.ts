@@ -15,7 +15,7 @@ import {
 } from "./events.ts";
 import { fail, lapse } from "./failures.ts";
 import { loopOf, mark, pick, relist, unmark } from "./features.ts";
-import { beginMerge, endMerge, settlerOf } from "./merges.ts";
+import { beginMerge, endMerge, rebase, settlerOf } from "./merges.ts";
 import { doubtAll, forget, reopen, sendTo } from "./reopen.ts";
 import type { Budget, Task } from "./task.ts";
 
@@ -30,7 +30,7 @@ export function foldTask(id: string, events: readonly TaskEvent[]): Task {
 }
 
 function begin(id: string, first: TaskEvent): Task {
-  if (first.payload.type !== "created" || first.payload.format !== LOG_FORMAT) throw tooNew(id);
+  if (first.payload.type !== "created" || first.payload.format > LOG_FORMAT) throw tooNew(id);
 
   const { type, format, ...definition } = first.payload;
   return {
@@ -88,6 +88,11 @@ function applyPayload(task: Task, { payload, at, actor, number }: TaskEvent) {
       return start(task, payload);
     case "repinned":
       return repin(task, payload);
+    case "vetted":
+      task.vetted = payload;
+      return;
+    case "rebased":
+      return rebase(task, payload);
     case "attempted":
       return beginAttempt(task, payload);
     case "returned":

@@ -1,6 +1,6 @@
-/** What becomes of a task when other tasks' work is merged into its files. */
+/** What becomes of a task when others' work is merged into its files. */
 import { type Contract, has, mainStages, PERSON, stageNamed } from "./contract.ts";
-import type { Conflict, Merge, StoredBasis } from "./events.ts";
+import type { Conflict, Merge, Rebase, StoredBasis } from "./events.ts";
 import { reopen } from "./reopen.ts";
 import type { Task } from "./task.ts";
 
@@ -35,6 +35,14 @@ function takeMerge(task: Task, merge: Merge, strays: readonly Conflict[]): void 
   task.budget.returns.clear();
 }
 
+export function rebase(task: Task, moved: Rebase): void {
+  task.base = moved.base;
+  task.isRebased = true;
+  task.commits.push({ commit: moved.commit, subject: `Take in ${moved.base.slice(0, 9)}` });
+  task.gate = undefined;
+  if (moved.isSame) carryOver(task, moved);
+}
+
 /** The stage that conflicts go to. */
 export function settlerOf(contract: Contract): string | undefined {
   const last = mainStages(contract).at(-1);
@@ -42,7 +50,7 @@ export function settlerOf(contract: Contract): string | undefined {
 }
 
 /** The task's own diff is as it was, so what people and auditors said of it stands. Receipts do not. */
-function carryOver(task: Task, { from, tree }: Merge): void {
+function carryOver(task: Task, { from, tree }: Merge | Rebase): void {
   const restsOnWork = (basis: StoredBasis) => basis.kind === "tree" && basis.tree === from;
   for (const [name, { basis }] of task.milestones) if (restsOnWork(basis)) doubt(task, name);
   for (const [name, result] of task.results) if (result.tree === from) task.results.set(name, { ...result, tree });

@@ -3,6 +3,7 @@ import type {
   AgentReport,
   Attempt,
   AttemptResult,
+  BaseFailure,
   CitedReceipt,
   Conflict,
   Delivery,
@@ -21,6 +22,10 @@ export interface Task extends TaskDefinition {
   readonly id: string;
   readonly events: TaskEvent[];
   base: string;
+  /** Whether the base has moved, by a merge of its branch or a rebase. */
+  isRebased?: true;
+  /** What the checks showed on the base. */
+  vetted?: { readonly failures: readonly BaseFailure[]; readonly needsOwnPath: boolean };
   /** Its files when the log last saw them. Until it has, they are the base. */
   work?: string;
   checks: readonly PinnedCheck[];

@@ -54,6 +54,14 @@ export function describeEvent({ actor, payload }: TaskEvent): string[] {
       return [`run started${by}${payload.retry ? ", with the budgets renewed" : ""}`];
     case "repinned":
       return [`the checks were pinned anew${by}: ${listOf(payload.checks.map(({ name }) => name))}`];
+    case "vetted":
+      return payload.failures.length > 0
+        ? payload.failures.map(({ check, summary }) => `the base is already red: check ${check} ${summary}`)
+        : ["the worktree is ready, and no check fails on the base"];
+    case "rebased":
+      return [
+        `the base has moved to ${payload.base.slice(0, 9)}; its own diff ${payload.isSame ? "is the same" : "changes"}`,
+      ];
     case "attempted":
       return [`${payload.stage}: ${payload.agent} begins${payload.model ? `, on ${payload.model}` : ""}`];
     case "returned": {

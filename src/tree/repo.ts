@@ -15,6 +15,8 @@ export interface Repo {
    * been given only a few.
    */
   readonly environment?: "shell" | "host";
+  /** What all that runs in this worktree gets, so that it finds this worktree's code and not another's. */
+  readonly variables?: Readonly<Record<string, string>>;
   readonly home: string;
   /** Looking at files and git throws after this time. */
   readonly deadline: number;

@@ -15,15 +15,20 @@ export interface GitHook {
 const HOOKS = { commit: ["pre-commit", "commit-msg"], push: ["pre-push"] };
 const EXECUTABLE = 0o111;
 
-export function hooksOf({ root, commonDir }: Worktree, verb: keyof typeof HOOKS, options: GitOptions): GitHook[] {
+export function hooksFolder({ root, commonDir }: Worktree, options: GitOptions): string {
   // Our own calls of git switch the hooks off by this very setting, in the scope of the command.
   const settings =
     askGit(root, ["config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"], options) ?? "";
   const configured = [...settings.matchAll(/^(?!command\t)\w+\t(.*)/gm)].at(-1)?.[1];
-  const folder = resolve(root, configured ?? join(commonDir, "hooks"));
+  return resolve(root, configured ?? join(commonDir, "hooks"));
+}
 
+export const isRunnable = (hook: string) => ((statOf(hook)?.mode ?? 0) & EXECUTABLE) !== 0;
+
+export function hooksOf(worktree: Worktree, verb: keyof typeof HOOKS, options: GitOptions): GitHook[] {
+  const folder = hooksFolder(worktree, options);
   return HOOKS[verb].flatMap((name) => {
-    const isRun = ((statOf(join(folder, name))?.mode ?? 0) & EXECUTABLE) !== 0;
+    const isRun = isRunnable(join(folder, name));
     // Husky has a stub for every hook in `_`, which runs the project's own from the folder above, if there is one.
     const path = join(basename(folder) === "_" ? dirname(folder) : folder, name);
     const stats = isRun ? statOf(path) : undefined;

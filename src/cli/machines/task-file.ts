@@ -1,7 +1,7 @@
 import type { Source } from "../../config/cache.ts";
 import { doubtAbout, keysOf } from "../../config/keys.ts";
 import { findId } from "../../tasks/chain.ts";
-import { FILE_FORMAT, LIMITS } from "../../tasks/file/format.ts";
+import { LIMITS } from "../../tasks/file/format.ts";
 import { Refusal, readTaskFile, verifyTaskFile } from "../../tasks/file/read.ts";
 import { writeTaskFile } from "../../tasks/file/write.ts";
 import { findTask } from "../../tasks/log.ts";
@@ -81,7 +81,7 @@ export function verify(path: string): Report {
   }
 }
 
-function reportValid(name: string, { log, state }: ReturnType<typeof verifyTaskFile>): Report {
+function reportValid(name: string, { log, state, format }: ReturnType<typeof verifyTaskFile>): Report {
   const { id, events, signatures } = log;
   const devices = signatures.map(({ device }) => device);
   const signers = keysOf(devices, homeFolder()).map((key, index) => ({ key, number: signatures[index]?.number }));
@@ -91,7 +91,7 @@ function reportValid(name: string, { log, state }: ReturnType<typeof verifyTaskF
       valid: true,
       trusted: doubt === undefined,
       id,
-      format: FILE_FORMAT,
+      format,
       events: events.length,
       head: events.at(-1)?.hash,
       payload: state,

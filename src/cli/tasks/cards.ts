@@ -3,6 +3,7 @@
 import type { TaskStore } from "../../runner/project.ts";
 import type { TaskRun } from "../../runner/run-alone.ts";
 import { cardData, cardLines, cardOf } from "../../tasks/card.ts";
+import type { StageFault } from "../../tasks/events.ts";
 import { forestCardData, forestCardLines, forestCardOf } from "../../tasks/forest/card.ts";
 import type { Forest } from "../../tasks/forest/forest.ts";
 import { type Status, statusOf, type Task } from "../../tasks/task.ts";
@@ -30,6 +31,15 @@ export function reportForest({ database, store }: TaskStore, forest: Forest): Re
 export function reportTaskRun(tasks: TaskStore, { task, forked, interrupted }: TaskRun): Report {
   const status = forked ? "waiting" : statusOf(task, false);
   return { ...reportCard(tasks, task), exitCode: interrupted ?? EXIT_CODES[status] };
+}
+
+export function reportDryRun(tasks: TaskStore, task: Task, fault: StageFault | undefined): Report {
+  const { data, lines } = reportCard(tasks, task);
+  return {
+    data: { ...data, ready: !fault, obstacle: fault?.cause ?? null },
+    lines: [...lines, fault ? `It could not begin: ${fault.cause}` : "It is ready to run. No agent was started."],
+    exitCode: fault ? EXIT_CODES.waiting : 0,
+  };
 }
 
 export function reportForestRun({ database, store }: TaskStore, forest: Forest): Report {

@@ -125,6 +125,7 @@ export function addTaskCommands(root: Command): void {
       .argument("<id>", "a task's or a forest's id, or a forest file")
       .option("-j, --jobs <count>", "how many of a forest's tasks run at once (default: 2)", positive)
       .option("--agent <name>", "who does the work, or ROLE=NAME or STAGE=NAME; may be repeated", agent)
+      .option("--dry-run", "only set the worktree up, and try the checks on the base")
       .option("--retry", "go on after it has failed or stalled, with its budgets renewed")
       .option("--repin", "judge it by its checks as the config now has them")
       .option("--unsandboxed-checks", "let the checks run outside the agent's sandbox")

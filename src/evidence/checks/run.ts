@@ -115,7 +115,7 @@ async function runOnce(
 
 /** Runs a check's or probe's command in a checkout. */
 export async function execute(
-  { config, worktree, evidenceStore }: Repo,
+  { config, worktree, evidenceStore, variables }: Repo,
   root: string,
   check: Pick<Check, "run" | "cwd" | "timeout"> & Pick<Launch, "args">,
   { signal, onOutput, onCase, env, endWith, onlyReads }: Execution,
@@ -146,7 +146,7 @@ export async function execute(
       args: check.args,
       entersSandbox: config.sandbox !== undefined,
       cwd,
-      env: { ...withoutRepository(process.env), ...env, PWD: cwd, [RUNNING_VARIABLE]: worktree.root },
+      env: { ...withoutRepository(process.env), ...variables, ...env, PWD: cwd, [RUNNING_VARIABLE]: worktree.root },
       signal: ending.signal,
       endWith,
       onOutput(chunk) {

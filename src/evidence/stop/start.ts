@@ -17,7 +17,7 @@ export interface Start {
   readonly definitions?: readonly (readonly [name: string, definition: string])[];
 }
 
-const MAINLINES = ["main", "master", "trunk", "develop"];
+export const MAINLINES = ["main", "master", "trunk", "develop"];
 const MAX_OWN_COMMITS = 500;
 
 export function headOf({ worktree, deadline }: Repo): string | undefined {

@@ -12,7 +12,7 @@ import type { Dated, UsedPlace } from "./places.ts";
 
 const INSTALLED = /(^|\/)(node_modules|bower_components|__pypackages__|vendor|deps|Pods)\/?$/;
 /** Of the names that start with a dot, only these hold packages. */
-const IS_NOT_LOADED =
+export const IS_NOT_LOADED =
   /^(\.(?!(pnpm|prisma|bun|deno|store|bin)$)|__pycache__$|lock\.yaml$)|\.(md|map|pyc|nb[ic]|log|tsbuildinfo)$/;
 /** An installer writes the launchers in it again, even if it installs nothing. */
 const LAUNCHERS = ".bin";
@@ -107,7 +107,7 @@ export function linkedPackages(root: string, name: string): string[] {
   const linkedIn = (within: string): string[] =>
     entriesIn(within).flatMap((entry) => {
       const path = join(within, entry.name);
-      if (entry.name.endsWith(".pth")) return readText(path)?.match(/^\/.*/gm) ?? [];
+      if (/\.(pth|egg-link)$/.test(entry.name)) return readText(path)?.match(/^\/.*/gm) ?? [];
       if (/^__editable__.*_finder\.py$/.test(entry.name)) return mappedIn(readText(path) ?? "");
       if (entry.isSymbolicLink()) return realPath(path);
       return entry.name.startsWith("@") && within === folder ? linkedIn(path) : [];

@@ -153,11 +153,14 @@ export class Integration {
     ]);
   }
 
-  /** Makes the commit by which a task joins. What it returns logs that, inside the transaction that delivers the task. */
+  /** Finds or makes the commit by which a task joins. What it returns logs that, inside the transaction that delivers the task. */
   prepareJoin({ id, base, forest, request }: Task, delivered: string): () => void {
     const name = forest?.name ?? "";
     const message = `${plain(redact(`Join ${name}: ${request.title}`), 72)}\n\nHoldstrue-Task: ${id}\n`;
-    const commit = commitTree(this.#repo.worktree.root, `${delivered}^{tree}`, [base, delivered], message);
+    const { root } = this.#repo.worktree;
+    // A person's commits on the task's branch have not each passed the checks, so they stay off the first-parent line.
+    const isSingle = git(root, ["rev-list", "--parents", "-1", delivered]) === `${delivered} ${base}`;
+    const commit = isSingle ? delivered : commitTree(root, `${delivered}^{tree}`, [base, delivered], message);
     return () =>
       extendForest(this.#database, this.forest, { kind: "runner" }, () => {
         if (this.tip !== base) throw new Error(`${this.forest.branch} moved while task ${id} joined it. Run it again.`);

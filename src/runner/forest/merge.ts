@@ -1,7 +1,6 @@
 /** Merges the integration branch into a task's files. All is worked out in git's objects, and logged, before a file is touched. */
 
 import { join } from "node:path";
-import { oneWayDigest } from "../../basis/digest.ts";
 import type { Conflict, Merge } from "../../tasks/events.ts";
 import type { Task } from "../../tasks/task.ts";
 import { orUndefined } from "../../text/errors.ts";
@@ -9,10 +8,11 @@ import { listOf, plain } from "../../text/plain.ts";
 import { submodulesOf } from "../../tree/submodules.ts";
 import { editTree, track } from "../../tree/write.ts";
 import { stagesOnContracts } from "../../workflow/routes.ts";
-import { git, gitBytes } from "../../workspace/git.ts";
+import { git } from "../../workspace/git.ts";
 import { commitTree, moveBranch, soundTip, tipOf } from "../commit.ts";
 import { conclude, type Run, record } from "../context.ts";
 import { TaskFiles } from "../files.ts";
+import { diffDigest } from "../git.ts";
 import type { Integration } from "./integration.ts";
 
 export function assertCanMerge(root: string): void {
@@ -129,13 +129,4 @@ function mergeCommit(run: Run, base: string, subject: string): string {
     if (paths.length > 0) inIndex(["reset", "--quiet", base, "--pathspec-from-file=-", "--pathspec-file-nul"], paths);
   });
   return commitTree(root, settled, [tip, base], `${subject}\n\nHoldstrue-Task: ${run.task.id}\n`);
-}
-
-/** Equal for two diffs that take out and put in the very same lines, wherever in their files those stand. */
-function diffDigest(root: string, before: string, after: string): string {
-  const flags = ["-r", "-p", "-U0", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv"];
-  const patch = gitBytes(root, ["diff-tree", ...flags, before, after])
-    .toString("latin1")
-    .replace(/\n$/, "");
-  return oneWayDigest(patch.replace(/(?<=^|\n)(index|@@) [^\n]*/g, "$1"));
 }

@@ -1,7 +1,7 @@
 /** What the writer and the reader of a `.tw` file agree on. `docs/internals/task-file.md` specifies it. */
 import { nounOf } from "../chain.ts";
 
-export const FILE_FORMAT = 1;
+export const FILE_FORMAT = 2;
 
 export const LIMITS = { bytes: 64 * 1024 * 1024, depth: 200, values: 5_000_000, events: 100_000, signatures: 10_000 };
 

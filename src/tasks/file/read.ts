@@ -26,7 +26,7 @@ const anyFormat = z.object({ "@id": z.string().startsWith("urn:holdstrue:"), for
 const fileSchema = z.strictObject({
   "@context": anyObject,
   "@id": z.string().regex(/^urn:holdstrue:(task:t|forest:f)[\da-z]{7}$/, "must name a task or a forest"),
-  format: z.literal(FILE_FORMAT),
+  format: z.literal([1, FILE_FORMAT]),
   payload: anyObject,
   provenance: anyList,
   signatures: anyList,
@@ -45,6 +45,13 @@ const entrySchema = z.strictObject({
 
 const signatureSchema = z.strictObject({ device: deviceSchema, number: z.int().min(1), signature });
 
+interface Verified {
+  readonly log: SignedLog;
+  /** From the events, whatever the file's payload says. */
+  readonly state: TaskFileState;
+  readonly format: number;
+}
+
 type Entry = z.infer<typeof entrySchema>;
 
 /** Throws a `Refusal` unless the file is just what its devices signed. Whether they are trusted is not asked. */
@@ -53,7 +60,7 @@ export function readTaskFile(source: Source): SignedLog {
 }
 
 /** As `readTaskFile`, with what the log comes to. */
-export function verifyTaskFile({ name, bytes }: Source): { log: SignedLog; state: TaskFileState } {
+export function verifyTaskFile({ name, bytes }: Source): Verified {
   try {
     return verify(parseStrictly(bytes));
   } catch (cause) {
@@ -62,7 +69,7 @@ export function verifyTaskFile({ name, bytes }: Source): { log: SignedLog; state
   }
 }
 
-function verify(value: unknown): { log: SignedLog; state: TaskFileState } {
+function verify(value: unknown): Verified {
   const file = parseFile(value);
   const id = file["@id"].replace(/^.*:/, "");
 
@@ -79,8 +86,9 @@ function verify(value: unknown): { log: SignedLog; state: TaskFileState } {
     id,
     entries.map(({ body, payloadHash, previous, ...event }) => ({ ...event, payload: body })),
   );
-  verifyState(file.payload, state);
-  return { log: { id, events, signatures }, state };
+  // From format 2 on the payload is advice, so that a log may come to fold otherwise.
+  if (file.format === 1) verifyState(file.payload, state);
+  return { log: { id, events, signatures }, state, format: file.format };
 }
 
 function parsed<Type>(schema: z.ZodType<Type>, value: unknown, problem: string): Type {

@@ -1,6 +1,6 @@
 /**
- * A file's `payload`: what its events come to. Files that exist are checked against this, so a change to what it gives
- * for the same events needs a new format.
+ * A file's `payload`: what its events come to. Files of format 1 are checked against this, so it must not change
+ * what it gives for their events.
  */
 import type * as z from "zod";
 import { fit } from "../../facts/shapes.ts";

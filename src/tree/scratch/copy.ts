@@ -83,7 +83,7 @@ export async function makeCopy(repo: Repo, state: WantedState, signal: AbortSign
   addGit(repo, mirror.folder + root, state.commit);
   return {
     root: mirror.folder + root,
-    env: variablesFor(mirror, state.present),
+    env: variablesFor(mirror, state.present, { ...process.env, ...repo.variables }),
     moved: (command) => moved(mirror, command),
     hasLeaked: (log) => {
       const rest = log.replaceAll(mirror.folder + root, "");
@@ -155,17 +155,19 @@ function addGit({ worktree }: Repo, root: string, commit: string | undefined): v
     if (askGit(root, args, options) === undefined) throw new Unfaithful(`git ${args[0]} failed in the copy`);
 }
 
-function variablesFor(mirror: Mirror, present: Scan): NodeJS.ProcessEnv {
+function variablesFor(mirror: Mirror, present: Scan, atHome: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const root = mirror.folder + mirror.root;
-  const inherited = Object.entries(process.env).map(([name, value = ""]) => [name, moved(mirror, value)]);
-  const env: NodeJS.ProcessEnv = Object.fromEntries(
-    inherited.filter(([name = "", value]) => value !== process.env[name]),
-  );
+  const inherited = Object.entries(atHome).map(([name, value = ""]) => [name, moved(mirror, value)]);
+  const env: NodeJS.ProcessEnv = Object.fromEntries(inherited.filter(([name = "", value]) => value !== atHome[name]));
 
   // An editable install in a Python outside the worktree leads to the worktree, and uv would lead it to the copy.
-  const projects = present.files.paths.filter((path) => PYTHON_PROJECT.test(path)).slice(0, MAX_PYTHON_PROJECTS);
-  const sources = [...new Set(projects.map(dirname))].flatMap((each) => [join(root, each, "src"), join(root, each)]);
-  const path = [...sources, env.PYTHONPATH ?? process.env.PYTHONPATH].filter(Boolean).join(":");
+  const path = [...pythonSources(root, present), env.PYTHONPATH ?? atHome.PYTHONPATH].filter(Boolean).join(":");
   // Cargo would leave the earlier code in a build folder that it shares with the worktree.
   return { ...env, ...(path && { PYTHONPATH: path }), UV_NO_SYNC: "1", CARGO_TARGET_DIR: join(root, "target") };
+}
+
+/** The folders in which each Python project of a checkout may have its packages. */
+export function pythonSources(root: string, present: Scan): string[] {
+  const projects = present.files.paths.filter((path) => PYTHON_PROJECT.test(path)).slice(0, MAX_PYTHON_PROJECTS);
+  return [...new Set(projects.map(dirname))].flatMap((each) => [join(root, each, "src"), join(root, each)]);
 }

@@ -113,7 +113,7 @@ export function withFolders(files: Iterable<string>): Set<string> {
 }
 
 /** By its name, or by a credential in it. */
-function isSecret(file: string): boolean {
+export function isSecret(file: string): boolean {
   if (SECRET.test(file)) return true;
 
   const stats = statOf(file);

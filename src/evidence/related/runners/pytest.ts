@@ -81,14 +81,16 @@ export const pytest: ReadCall = (call, files) => {
 
 /** Adds a folder to Python's path, behind any launcher that may have a path of its own to give. */
 function withOnPath({ launcher, env }: ExactCall, folder: string) {
-  if (!launcher.some((word) => LOADS_VARIABLES.test(word))) {
-    const own = env.PYTHONPATH ?? process.env.PYTHONPATH;
+  const own = env.PYTHONPATH;
+  const isLoaded = launcher.some((word) => LOADS_VARIABLES.test(word));
+  if (!isLoaded && own !== undefined)
     return { launcher, env: { PYTHONPATH: own && own !== UNSET ? `${own}:${folder}` : folder } };
-  }
 
   const python = launcher.at(-1) === "-m" ? launcher.findLastIndex((word) => /python[\d.]*$/.test(word)) : -1;
   const script = '[ -n "$PYTHONPATH" ] && PYTHONPATH=$PYTHONPATH:; export PYTHONPATH="$PYTHONPATH$0"; exec "$@"';
-  return { launcher: launcher.toSpliced(python < 0 ? launcher.length : python, 0, "sh", "-c", script, folder) };
+  return {
+    launcher: launcher.toSpliced(isLoaded ? (python < 0 ? launcher.length : python) : 0, 0, "sh", "-c", script, folder),
+  };
 }
 
 /** Whether pytest would collect a file, as far as its options and its config say. A conftest.py may leave out more. */

@@ -1,0 +1,111 @@
+/** Runs the checks on a fresh checkout of a task's work, where the worktree has something that such a checkout would lack. */
+import { rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { runCheck } from "../../evidence/checks/run.ts";
+import { judge } from "../../evidence/checks/standing.ts";
+import { describe } from "../../evidence/text.ts";
+import { EvidenceStore } from "../../store/evidence-store.ts";
+import { mainStages } from "../../tasks/contract.ts";
+import type { StageFault } from "../../tasks/events.ts";
+import { requiredChecks } from "../../tasks/task.ts";
+import { listOf } from "../../text/plain.ts";
+import type { Repo } from "../../tree/repo.ts";
+import { isLockFile } from "../../tree/snapshots/rebuilt.ts";
+import { git } from "../../workspace/git.ts";
+import { worktreeAt } from "../../workspace/repository.ts";
+import { commitTree } from "../commit.ts";
+import type { Run } from "../context.ts";
+import { TaskFiles } from "../files.ts";
+import { emptyFolders, keptOffIn, strayFiles } from "../made.ts";
+import { isLeftFromBase } from "../preflight/red-base.ts";
+import { variablesFor } from "../preflight/variables.ts";
+import { setUpNext } from "../preparations.ts";
+
+/** The latest work that passed, with the checks that it passed. */
+interface Passed {
+  readonly version: 1;
+  readonly key: string;
+}
+
+const FILE = "fresh.json";
+const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt)$/;
+
+export async function checkFresh(run: Run): Promise<StageFault | undefined> {
+  const { task, repo, files, signal, watcher } = run;
+  const { tree } = files.latest;
+  const key = JSON.stringify([tree, task.checks, repo.config.setup]);
+  if (requiredChecks(task).length === 0 || repo.evidenceStore.readRecord<Passed>(FILE, 1)?.key === key)
+    return undefined;
+
+  const lacking = notInCommit(run);
+  if (lacking.length === 0) return undefined;
+
+  watcher.onProgress("the checks, in a fresh checkout");
+  const fault = await inFreshCheckout(run, (fresh) => failureIn(fresh, lacking));
+  const passed: Passed = { version: 1, key };
+  if (!fault && !signal.aborted) repo.evidenceStore.writeRecord(FILE, passed);
+  return signal.aborted ? undefined : fault;
+}
+
+/** Logs are left out, since an agent writes many and no check rests on one. */
+function notInCommit({ repo, files }: Run): string[] {
+  const { present, leftOut } = files.latest;
+  const strays = strayFiles(repo, present).filter((path) => !path.endsWith(".log"));
+  // What the set-up installed for the base may be more than it would install now.
+  const isSetUpAnew =
+    repo.config.setup !== undefined && files.latest.changed.some((path) => isLockFile(path) || MANIFEST.test(path));
+  return [
+    ...strays,
+    ...keptOffIn(repo, leftOut),
+    ...emptyFolders(repo, present).map((folder) => `${folder}/`),
+    ...(isSetUpAnew ? ["the packages of the base"] : []),
+  ];
+}
+
+async function inFreshCheckout(run: Run, work: (fresh: Run) => Promise<StageFault | undefined>) {
+  const { task, repo, files } = run;
+  const { root, commonDir } = repo.worktree;
+  const place = `${root}.fresh`;
+  const remove = () => {
+    for (const folder of [place, join(commonDir, "worktrees", basename(place))])
+      rmSync(folder, { recursive: true, force: true });
+  };
+
+  remove();
+  try {
+    const commit = commitTree(root, files.latest.tree, [task.base], "The task's work\n");
+    git(root, ["worktree", "add", "--quiet", "--detach", place, commit]);
+    const worktree = worktreeAt(place);
+    if (!worktree) throw new Error(`git made no worktree in ${place}.`);
+
+    const own: Repo = { ...repo, worktree, evidenceStore: new EvidenceStore(worktree), variables: undefined };
+    return await work({ ...run, repo: own, files: new TaskFiles(own, task.base) });
+  } finally {
+    remove();
+  }
+}
+
+async function failureIn(fresh: Run, lacking: readonly string[]): Promise<StageFault | undefined> {
+  const { task, files, signal } = fresh;
+  const withVariables = () => ({ ...fresh.repo, variables: variablesFor(fresh.repo, task, files.latest.present) });
+  for (let state: Awaited<ReturnType<typeof setUpNext>> = "ran"; state !== "ready" && !signal.aborted; ) {
+    state = await setUpNext({ ...fresh, repo: withVariables() }, mainStages(task.contract).at(-1));
+    if (typeof state === "object") return { ...state, cause: `in a fresh checkout, ${state.cause}`, guessed: true };
+  }
+
+  const repo = withVariables();
+  for (const check of repo.config.checks.filter(({ name }) => requiredChecks(task).includes(name))) {
+    const ran = await runCheck(repo, check, Number.POSITIVE_INFINITY, {
+      by: { kind: "task", session: task.id },
+      signal,
+    });
+    const standing = ran && judge(repo, ran.after).standingOf(check);
+    if (!standing || ran.receipt.outcome === "passed" || isLeftFromBase(fresh, standing)) continue;
+
+    const cause = `in a fresh checkout, check ${check.name} ${describe(standing)}. The commit lacks ${listOf(lacking, 8)}`;
+    const advice =
+      "Git ignores those files, or they are empty folders. Bring what is needed into the commit, as by a change to .gitignore, or do without it.";
+    return { type: "test", cause, detail: `${ran.receipt.excerpt}\n${advice}` };
+  }
+  return undefined;
+}

@@ -1,0 +1,76 @@
+/** The new files that git lists, and that are no part of a task's work all the same. */
+import { lstatSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import type { Difference } from "../basis/tree.ts";
+import { isCode } from "../evidence/checks/own-files.ts";
+import { upFrom } from "../evidence/project/files.ts";
+import { RULES } from "../tree/folders.ts";
+import { folderOf, nulSeparated, within } from "../tree/paths.ts";
+import { selectorOf } from "../tree/patterns.ts";
+import type { Repo } from "../tree/repo.ts";
+import type { Scan } from "../tree/scan.ts";
+import { isSecret } from "../tree/scratch/plan.ts";
+import { isRebuilt } from "../tree/snapshots/rebuilt.ts";
+import { git } from "../workspace/git.ts";
+import { readBlobs } from "../workspace/git-blobs.ts";
+import { isLitter, madeTest } from "./made.ts";
+
+/** A file that the base ignores stays off, whatever becomes of the rules. Only the task's own new code can be let in. */
+export function keptOff(repo: Repo, base: string, changes: readonly Difference[], present: Scan) {
+  const { worktree, config } = repo;
+  const added = changes.flatMap(([path, before]) => (before === "" ? path : []));
+  const haveRulesChanged = changes.some(([path]) => basename(path) === RULES);
+  const doubtful = haveRulesChanged ? added : added.filter((path) => present.trackingOf(path) === "tracked");
+  const isMade = madeTest(repo);
+  const isCopied = selectorOf(config.tasks?.copy ?? []);
+
+  function isOwnCode(path: string): boolean {
+    const file = join(worktree.root, path);
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    return (
+      isCode(path) && !isRebuilt(path, false) && !isCopied(path) && !isSecret(file) && !(stats && isMade(path, stats))
+    );
+  }
+
+  const off = new Set(
+    ignoredAt(
+      repo,
+      base,
+      doubtful.filter((path) => !isOwnCode(path)),
+    ),
+  );
+  return ([path, before]: Difference) => before === "" && (isLitter(path) || off.has(path));
+}
+
+/** Git is asked in a folder that has only the commit's rules. */
+function ignoredAt({ worktree }: Repo, commit: string, paths: readonly string[]): string[] {
+  if (paths.length === 0) return [];
+
+  const files = [...new Set(paths.flatMap((path) => upFrom(folderOf(path))))].map((folder) => within(folder, RULES));
+  const blobs = readBlobs(
+    worktree,
+    files.map((path) => ({ name: `${commit}:${path}` })),
+  );
+  const folder = mkdtempSync(join(tmpdir(), "holdstrue-rules-"));
+  try {
+    for (const [index, blob] of blobs.entries()) {
+      const file = join(folder, files[index] ?? "");
+      if (blob.status !== "read") continue;
+
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, blob.bytes);
+    }
+    const env = { GIT_DIR: worktree.gitDir, GIT_WORK_TREE: folder };
+    const input = nulSeparated(paths.map((path) => `./${path}`));
+    const answer = git(folder, ["check-ignore", "--no-index", "-z", "--stdin"], {
+      env,
+      input,
+      exitCodes: [0, 1],
+      filtersFrom: worktree.root,
+    });
+    return answer.split("\0").map((path) => path.slice("./".length));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
