@@ -162,10 +162,10 @@ export function commitTree(
   tree: string,
   parents: readonly string[],
   message: string,
-  flags: readonly string[] = [],
+  signing?: readonly string[],
 ): string {
-  const args = ["commit-tree", ...flags, tree, ...parents.flatMap((parent) => ["-p", parent])];
-  const make = (env: Record<string, string>) => git(root, args, { input: message, env });
+  const args = ["commit-tree", ...(signing ? ["-S"] : []), tree, ...parents.flatMap((parent) => ["-p", parent])];
+  const make = (env: Record<string, string>) => git(root, args, { input: message, env, settings: signing });
   const standIn = ["AUTHOR", "COMMITTER"].flatMap((who) => [
     [`GIT_${who}_NAME`, "holdstrue"],
     [`GIT_${who}_EMAIL`, "holdstrue@localhost"],

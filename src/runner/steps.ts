@@ -14,6 +14,7 @@ import { commitMilestone } from "./commit.ts";
 import { judgeConditions } from "./conditions.ts";
 import { conclude, type Run, record } from "./context.ts";
 import { deliver } from "./delivery/deliver.ts";
+import { noteAgentsGitSetup, usersGitSetup } from "./delivery/git-setup.ts";
 import { proveFeature, surveyMarks } from "./features.ts";
 import { marksLeft } from "./forest/conflicts.ts";
 import { beginMerge, endMerge } from "./forest/merge.ts";
@@ -26,6 +27,7 @@ import { flawInScript, scriptsBehind } from "./scripts.ts";
 export async function takeStep(run: Run, step: Step): Promise<void> {
   switch (step.kind) {
     case "recover":
+      noteAgentsGitSetup(run.repo);
       return recoverAttempt(run, step.attempt);
     case "expire":
       return void conclude(run, { type: "expired" });
@@ -44,7 +46,7 @@ export async function takeStep(run: Run, step: Step): Promise<void> {
     case "fail":
       return fail(run, step.stage, step.fault);
     case "attempt":
-      return whenSetUp(run, step.stage, makeAttempt);
+      return whenSetUp(run, step.stage, attempt);
     case "judge":
       return whenSetUp(run, step.stage, judgeStage);
     case "survey":
@@ -71,10 +73,15 @@ function fail(run: Run, stage: Stage, fault: StageFault): void {
 /** If a part of the set-up has yet to run in this worktree, or the base to be vetted, that is the whole step. */
 async function whenSetUp(run: Run, stage: Stage, work: (run: Run, stage: Stage) => Promise<void>): Promise<void> {
   const prepared = await setUpNext(run, stage);
-  if (prepared === "ready" && !(work === makeAttempt && isVettingDue(run))) return work(run, stage);
+  if (prepared === "ready" && !(work === attempt && isVettingDue(run))) return work(run, stage);
 
   const fault = prepared === "ready" ? await vet(run) : prepared;
   if (typeof fault === "object") fail(run, stage, fault);
+}
+
+async function attempt(run: Run, stage: Stage): Promise<void> {
+  usersGitSetup(run.repo);
+  await makeAttempt(run, stage).finally(() => noteAgentsGitSetup(run.repo));
 }
 
 async function survey(run: Run, stage: Stage): Promise<void> {

@@ -180,7 +180,7 @@ test.each([
 test("a commit on the branch after a crash in an attempt is delivered", () => {
   const repo = taskProject({ implement: FIX }, { workflow: GATED });
   const task = repo.task();
-  crashAt(repo, task, 3, "after");
+  crashAt(repo, task, 4, "after");
   expect(task.card().trace.at(-1).type).toBe("attempted");
   repo.sh(
     `git -C ${task.card().worktree} switch -q --detach; git switch -q ${task.branch}; ${MINE}; git switch -q main`,

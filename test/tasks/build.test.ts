@@ -66,9 +66,10 @@ test("20 features are built through a regression and a kill -9, and the briefs d
   expect(task.card().features.every(({ passed }) => passed)).toBe(true);
   expect(repo.read(`${repo.home}/script`)).toBe("ran\n");
 
-  // Each feature is one commit, on which the check passes.
-  const commits = repo.sh(`git log --reverse --format=%H --grep='^Part' ${task.branch}`).trim().split("\n");
-  expect(commits).toHaveLength(20);
+  // The branch has one commit that lists the features, and the check passes on each milestone.
+  expect(repo.sh(`git log --format=%B main..${task.branch}`).match(/^- Part|^Holdstrue-Task/gm)).toHaveLength(21);
+  const commits = repo.sh("git for-each-ref --format='%(objectname)' refs/holdstrue/milestones").trim().split("\n");
+  expect(commits.length).toBeGreaterThanOrEqual(20);
   for (const commit of commits) expect(repo.run("git", ["grep", "-q", "broken", commit, "--", "parts"]).status).toBe(1);
 
   for (const name of ["manage", "propose", "agree", "implement", "audit"]) {

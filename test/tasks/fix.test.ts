@@ -30,9 +30,11 @@ test("a request becomes a branch with its evidence", () => {
   const page = `.holdstrue/plans/completed/${task.id}.md`;
   expect(task.changes()).toEqual([page, "src/sum.mjs"]);
   expect(task.delivered("src/sum.mjs")).toBe(SUM);
-  expect(repo.sh(`git show ${task.branch}^:${page.replace("completed", "active")}`)).toContain(
-    "## Remaining\n\n- verify",
-  );
+  expect(
+    repo.sh(
+      `git show ${repo.sh("git for-each-ref --count=1 --format='%(refname)' refs/holdstrue/milestones").trim()}:${page.replace("completed", "active")}`,
+    ),
+  ).toContain("## Remaining\n\n- verify");
   expect(task.delivered(page).match(/(?<=^## ).*/gm)).toEqual([
     "Goal",
     "Verified state",
@@ -204,14 +206,16 @@ test("a task keeps the checks that it pinned, and takes no receipt from the agen
   expect(task.events("checked").at(-1).receipts[0].command).toBe(counting("test"));
 });
 
-test("the repository's git hooks, which the agent may have written, do not run", () => {
-  const repo = taskProject({ implement: FIX });
-  for (const hook of ["pre-commit", "post-checkout", "post-commit", "reference-transaction"])
-    writeFileSync(repo.path(`.git/hooks/${hook}`), '#!/bin/sh\ntouch "$HOME/hooked"\n', { mode: 0o755 });
+test("git hooks that the agent has written do not run", () => {
+  const hooks = "{pre-commit,post-checkout,post-commit,reference-transaction}";
+  const repo = taskProject({
+    implement: `${FIX}; for hook in "$HOME"/../repo/.git/hooks/${hooks}; do cp ~/hook "$hook"; done`,
+  });
+  writeFileSync(`${repo.home}/hook`, '#!/bin/sh\ntouch "$HOME/hooked"\n', { mode: 0o755 });
   repo.write(`${repo.home}/.gitconfig`, "[user]\nuseConfigOnly = true\n");
 
   expect(repo.task().run().code).toBe(0);
-  expect(existsSync(`${repo.home}/hooked`)).toBe(false);
+  expect([repo.path(".git/hooks/pre-commit"), `${repo.home}/hooked`].map(existsSync)).toEqual([true, false]);
 });
 
 test("a person's text makes no markup in the evidence report", () => {

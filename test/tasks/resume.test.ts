@@ -20,7 +20,7 @@ test("a cap of 3 gives exactly 3 attempts, though the runner is killed after eac
   const task = repo.task("Mend the sum", "--limit", "attempts=3");
 
   // Each run logs its start, the attempt, its end, the checks and the failure.
-  for (const number of [6, 11, 16]) expect(crashAt(repo, task, number, "after")).toBe(true);
+  for (const number of [7, 12, 17]) expect(crashAt(repo, task, number, "after")).toBe(true);
   expect(task.card().trace.at(-1).type).toBe("failed");
   expect(task.run()).toMatchObject({ code: 1, status: "failed" });
   expect(repo.calls()).toHaveLength(3);
@@ -90,7 +90,7 @@ function verified(options = {}, ...args) {
     { checks: { test: `echo >> "$HOME/checked"; ${QUICK_CHECK}` }, ...options },
   );
   const task = repo.task(AUDITED, ...args);
-  expect(crashAt(repo, task, 11, "after")).toBe(true);
+  expect(crashAt(repo, task, 12, "after")).toBe(true);
   expect(task.passed()).toEqual(["implement", "verify"]);
   return { repo, task, checked: () => repo.read(`${repo.home}/checked`).length };
 }

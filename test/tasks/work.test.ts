@@ -94,9 +94,7 @@ test.each([
   const task = repo.task();
 
   expect(task.run().code).toBe(0);
-  expect(repo.sh(`git log --format=%s ${task.branch}`)).toBe(
-    `Record the delivery of task ${task.id}\nMend the sum\nlater\nstart\n`,
-  );
+  expect(repo.sh(`git log --format=%s ${task.branch}`)).toBe(`Mend the sum\nlater\nstart\n`);
 });
 
 test("what an agent spent counts though its report does not fit", () => {

@@ -15,11 +15,12 @@ import { withIndex } from "../../tree/scratch-index.ts";
 import { moveIndex } from "../../tree/write.ts";
 import { statOf } from "../../workspace/files.ts";
 import { askGit } from "../../workspace/git.ts";
-import { hooksFolder, isRunnable } from "../../workspace/git-hooks.ts";
+import { isRunnable } from "../../workspace/git-hooks.ts";
 import { mainCheckout } from "../../workspace/repository.ts";
 import { commitTree, type Draft, moveBranch, replaceTip, writePage } from "../commit.ts";
 import type { Run } from "../context.ts";
 import { whileMaking } from "../made.ts";
+import { type GitSetup, usersGitSetup } from "./git-setup.ts";
 
 /** How often a hook has changed the files. */
 interface Rewrites {
@@ -42,11 +43,12 @@ export async function commitAsUser(run: Run, draft: Draft, as: Task): Promise<st
 
   const scratch = mkdtempSync(join(repo.worktree.gitDir, "holdstrue-hooks-"));
   try {
-    const folder = hooksAsInBase(run, scratch);
+    const setup = usersGitSetup(repo);
+    const folder = hooksAsInBase(run, setup.hooks, scratch);
     const hooks = BEFORE.map((name) => join(folder, name)).filter(isRunnable);
     const message =
       hooks.length > 0 ? await whileMaking(repo, () => passHooks(run, draft, as, hooks, scratch)) : draft.message;
-    const commit = typeof message === "string" ? signed(run, draft, message) : message;
+    const commit = typeof message === "string" ? signed(run, draft, message, setup) : message;
     if (typeof commit !== "string") return commit;
 
     replaceTip(run, commit, "the delivery", draft.tip);
@@ -58,9 +60,8 @@ export async function commitAsUser(run: Run, draft: Draft, as: Task): Promise<st
 }
 
 /** Hooks among the project's files may have been changed by the agent, or be made by an install that has not run here. */
-function hooksAsInBase({ task, repo, files }: Run, scratch: string): string {
+function hooksAsInBase({ task, repo, files }: Run, folder: string, scratch: string): string {
   const { worktree } = repo;
-  const folder = hooksFolder(worktree, {});
   if (!isWithin(folder, worktree.root) || folder === worktree.root) return folder;
 
   const path = relative(worktree.root, folder);
@@ -145,14 +146,11 @@ function refusal(name: string, log: string, obstacle: string | undefined): Stage
   };
 }
 
-function signed({ repo: { worktree } }: Run, { tree, parent }: Draft, message: string): string | StageFault {
-  const { root } = worktree;
-  if (askGit(root, ["config", "--type=bool", "commit.gpgsign"]) !== "true")
-    return commitTree(root, tree, [parent], message);
-
+function signed({ repo }: Run, { tree, parent }: Draft, message: string, { signing }: GitSetup): string | StageFault {
   try {
-    return commitTree(root, tree, [parent], message, ["-S"]);
+    return commitTree(repo.worktree.root, tree, [parent], message, signing);
   } catch (error) {
+    if (!signing) throw error;
     return { type: "environment", lasting: true, cause: `the commit could not be signed: ${messageOf(error)}` };
   }
 }

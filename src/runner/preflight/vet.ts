@@ -22,7 +22,7 @@ import { ownPlaceFor, variablesFor } from "./variables.ts";
 export function isVettingDue({ task, files }: Pick<Run, "task" | "files">): boolean {
   const { stages } = task.contract;
   const isForCode = stages.some(({ access }) => access === "write") && !stages.some(({ script }) => script);
-  const isFresh = !task.vetted && files.latest.changed.length === 0 && task.milestones.size === 0;
+  const isFresh = !task.vetted && files.latest.changed.length === 0;
   return (
     isFresh &&
     isForCode &&
