@@ -47,7 +47,7 @@ test("20 tasks on 3 workers are each delivered once, through a death, a pause an
   await server.restart();
 
   expect(await run.ended).toMatchObject({ code: 0, status: "done" });
-  expect(joins().toSorted()).toEqual(NAMES.map((name) => `Join ${name}: Do ${name}`).toSorted());
+  expect(joins().toSorted()).toEqual(NAMES.map((name) => `Do ${name}`).toSorted());
   expect(inRemote(`grep -h . ${forest.branch} -- '*.txt'`).split("\n").toSorted()).toEqual(NAMES.toSorted());
   expect(repo.sh(`git rev-parse ${forest.branch}`).trim()).toBe(inRemote(`rev-parse ${forest.branch}`));
 

@@ -6,7 +6,7 @@ export const FOREST_FILE = "forest.yaml";
 
 /** A shell command that waits until another task has joined. */
 export const afterJoin = (name) =>
-  `until git log --branches --format=%s | grep -q '^Join ${name}:'; do sleep 0.05; done`;
+  `until git log --branches='holdstrue/refunds-*' --format=%s | grep -qx 'Do ${name}'; do sleep 0.05; done`;
 
 /**
  * A project with a forest file. `tasks` is by name, what the file says of each beside its title. Unless `scripts` has

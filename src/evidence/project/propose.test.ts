@@ -185,6 +185,16 @@ test.each([
     "(cd './my web' && pnpm install --frozen-lockfile) && (cd ./api && poetry install)",
   ],
   [{ "package.json": scripts({ test: "node --test" }), "go.mod": "" }, undefined],
+  [{ "pyproject.toml": "[project]", "uv.lock": "" }, "uv sync --locked"],
+  [{ "pyproject.toml": "[project]" }, undefined],
+  [
+    { "pyproject.toml": "[project.optional-dependencies]\ntest = []\ndocs = []", ".venv/pyvenv.cfg": "" },
+    "python3 -m venv .venv && .venv/bin/pip install -e '.[test]'",
+  ],
+  [
+    { "requirements.txt": "", "requirements-dev.txt": "", "venv/pyvenv.cfg": "" },
+    "python3 -m venv venv && venv/bin/pip install -r requirements-dev.txt -r requirements.txt",
+  ],
 ])("a new worktree of %j is set up by %s", (files, command) => {
   expect(proposeSetup(inMemory(files), (path) => files[path] === "")).toBe(command);
 });

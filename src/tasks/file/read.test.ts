@@ -40,7 +40,7 @@ function refusalOf(content) {
 test.each(VECTORS)("the vector %s verifies, is written again byte for byte, and is what the docs say", (name) => {
   const [text, file] = [vector(name), JSON.parse(vector(name))];
 
-  expect(writeTaskFile(read(text))).toBe(text);
+  expect(writeTaskFile(read(text))).toBe(text.replace('"format": 1', '"format": 2'));
   expect(isSound(file)).toBe(true);
   expect(payloadOf(file)).toEqual(file.payload);
   expect(JSON.stringify(resign(JSON.parse(text)))).toBe(JSON.stringify(file));
@@ -78,6 +78,11 @@ test("the fold is the documented one, for any order of the vectors' events", () 
   }
 });
 
+test("in format 2 the payload is advice, and the events decide", () => {
+  const text = edited((file) => Object.assign(file, { format: 2, payload: { status: "done" } }));
+  expect(verifyTaskFile(sourceOf(text))).toMatchObject({ format: 2, state: JSON.parse(TEXT).payload });
+});
+
 test("a longer log keeps the line of each earlier event", () => {
   const shorter = edited((file, events) => {
     events.pop();
@@ -107,7 +112,7 @@ test.each([
   ["the context is edited", (file) => (file["@context"].status = "urn:x"), '"@context" was altered'],
   ["the id is changed", (file) => (file["@id"] = "urn:holdstrue:task:t0000002"), "is not one of t0000002"],
   ["the file gets a key", (file) => (file["@graph"] = []), 'unknown key "@graph"'],
-  ["a later version wrote it", (file) => Object.assign(file, { format: 2, more: 1 }), "Upgrade holdstrue"],
+  ["a later version wrote it", (file) => Object.assign(file, { format: 3, more: 1 }), "Upgrade holdstrue"],
   [
     "an event is altered along with its own hashes",
     (file, events) => {
