@@ -1,5 +1,5 @@
 /** Leads a task's checks and agents to its own worktree, where the user's shell would lead them to another checkout. */
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { isWithin } from "../../basis/paths.ts";
 import { snapshot, unique } from "../../evidence/project/files.ts";
 import { trace } from "../../evidence/project/trace.ts";
@@ -55,5 +55,6 @@ function editableFolders(repo: Repo): string[] {
   // The check may start it from a script that we cannot follow.
   const active = process.env.VIRTUAL_ENV && join(process.env.VIRTUAL_ENV, "bin", "python");
   const found = active ? [{ name: "python", found: active, file: active, stamp: "" }] : [];
-  return pythonPackages(repo, calls, [...programs, ...found]).flatMap((folder) => linkedPackages(root, folder));
+  const linked = pythonPackages(repo, calls, [...programs, ...found]).flatMap((folder) => linkedPackages(root, folder));
+  return linked.map((path) => (path.endsWith(".py") || statOf(`${path}/__init__.py`) ? dirname(path) : path));
 }
