@@ -30,7 +30,9 @@ export interface Draft {
 export function draftOf(run: Run, as: Task): Draft {
   const { files, task, repo } = run;
   const { root } = repo.worktree;
-  const hasPage = askGit(root, ["rev-parse", "--verify", "--quiet", `${task.base}:.holdstrue`]) !== undefined;
+  // A page that is still being written would keep a person from a rebase.
+  const hasPage =
+    as.delivery && askGit(root, ["rev-parse", "--verify", "--quiet", `${task.base}:.holdstrue`]) !== undefined;
   const page = hasPage && git(root, ["hash-object", "-w", "--stdin"], { input: planPage(as) });
   const addPage = (inIndex: InIndex) =>
     inIndex(["update-index", "--add", "--replace", "--cacheinfo", "100644", `${page}`, planPath(as)]);

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Difference } from "../basis/tree.ts";
 import { isCode } from "../evidence/checks/own-files.ts";
-import { upFrom } from "../evidence/project/files.ts";
+import { unique, upFrom } from "../evidence/project/files.ts";
 import { RULES } from "../tree/folders.ts";
 import { folderOf, nulSeparated, within } from "../tree/paths.ts";
 import { selectorOf } from "../tree/patterns.ts";
@@ -16,11 +16,25 @@ import { git } from "../workspace/git.ts";
 import { readBlobs } from "../workspace/git-blobs.ts";
 import { isLitter, madeTest } from "./made.ts";
 
+interface FirstBase {
+  readonly version: 1;
+  readonly commit: string;
+}
+
+const FILE = "first-base.json";
+
+/** A later base may have dropped a rule, and what it hid is no less private for that. */
+export function noteFirstBase({ evidenceStore }: Repo, commit: string): void {
+  const first: FirstBase = { version: 1, commit };
+  if (!evidenceStore.find(FILE)) evidenceStore.writeRecord(FILE, first);
+}
+
 /** A file that the base ignores stays off, whatever becomes of the rules. Only the task's own new code can be let in. */
 export function keptOff(repo: Repo, base: string, changes: readonly Difference[], present: Scan) {
   const { worktree, config } = repo;
   const added = changes.flatMap(([path, before]) => (before === "" ? path : []));
-  const haveRulesChanged = changes.some(([path]) => basename(path) === RULES);
+  const bases = unique([repo.evidenceStore.readRecord<FirstBase>(FILE, 1)?.commit ?? base, base]);
+  const haveRulesChanged = bases.length > 1 || changes.some(([path]) => basename(path) === RULES);
   const doubtful = haveRulesChanged ? added : added.filter((path) => present.trackingOf(path) === "tracked");
   const isMade = madeTest(repo);
   const isCopied = selectorOf(config.tasks?.copy ?? []);
@@ -33,13 +47,8 @@ export function keptOff(repo: Repo, base: string, changes: readonly Difference[]
     );
   }
 
-  const off = new Set(
-    ignoredAt(
-      repo,
-      base,
-      doubtful.filter((path) => !isOwnCode(path)),
-    ),
-  );
+  const held = doubtful.filter((path) => !isOwnCode(path));
+  const off = new Set(bases.flatMap((commit) => ignoredAt(repo, commit, held)));
   return ([path, before]: Difference) => before === "" && (isLitter(path) || off.has(path));
 }
 

@@ -12,6 +12,7 @@ import { writePage } from "./commit.ts";
 import { catchUp, type Run } from "./context.ts";
 import { TaskFiles } from "./files.ts";
 import { assertGitIsAtRest } from "./git.ts";
+import { noteFirstBase } from "./kept-off.ts";
 import { pinnedRepo } from "./pins.ts";
 import { variablesFor } from "./preflight/variables.ts";
 import { takeStep } from "./steps.ts";
@@ -112,6 +113,7 @@ export async function enter({ database, repo: user }: RunInput, task: Task): Pro
   }
   const repo = await enterWorktree(database, user, task);
   assertBranchIsFree(repo.worktree, task);
+  noteFirstBase(repo, task.base);
   if (!task.attempt) assertGitIsAtRest(repo.worktree);
   return repo;
 }

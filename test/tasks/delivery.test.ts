@@ -83,7 +83,7 @@ describe("before an agent spends anything", () => {
 });
 
 describe("what git ignores", () => {
-  const files = { ".gitignore": "lib/\n*.log\n.env\n" };
+  const files = { ".gitignore": "lib/\ndist/\n*.log\n.env\n" };
   const HIDE = "mkdir -p lib; echo 1 > lib/two.mjs";
 
   test("and the checks need is found in a fresh checkout, and delivered once the rule has gone", () => {
@@ -114,7 +114,7 @@ describe("what git ignores", () => {
   });
 
   test("calls for no second run if the set-up or a check made it, and goes after a squash merge", () => {
-    const checks = { test: NOTED(`echo > lib/built.mjs; ${QUICK_CHECK}`) };
+    const checks = { test: NOTED(`mkdir -p dist; echo > dist/built.mjs; ${QUICK_CHECK}`) };
     const repo = taskProject({ implement: FIX }, { checks, files, setup: HIDE });
     const task = repo.task();
 

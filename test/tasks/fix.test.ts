@@ -30,11 +30,6 @@ test("a request becomes a branch with its evidence", () => {
   const page = `.holdstrue/plans/completed/${task.id}.md`;
   expect(task.changes()).toEqual([page, "src/sum.mjs"]);
   expect(task.delivered("src/sum.mjs")).toBe(SUM);
-  expect(
-    repo.sh(
-      `git show ${repo.sh("git for-each-ref --count=1 --format='%(refname)' refs/holdstrue/milestones").trim()}:${page.replace("completed", "active")}`,
-    ),
-  ).toContain("## Remaining\n\n- verify");
   expect(task.delivered(page).match(/(?<=^## ).*/gm)).toEqual([
     "Goal",
     "Verified state",

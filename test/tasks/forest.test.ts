@@ -198,15 +198,16 @@ test("a merge neither drops work that the others ignore, nor writes over an igno
   const { repo, forest } = forestProject(
     { a: {}, b: {} },
     {
-      "a.implement": `${WIDEN}; echo build/ > .gitignore; echo theirs > .env`,
-      "b.implement": `mkdir build; echo lib > build/lib.js; echo mine > .env; ${afterJoin("a")}`,
+      "a.implement": `${WIDEN}; echo build/ > .gitignore; echo theirs > own.js`,
+      "b.implement": `mkdir build; echo lib > build/lib.js; echo mine | tee .env > own.js; ${afterJoin("a")}`,
     },
-    { ...SCHEMA, files: { ...SCHEMA.files, ".gitignore": ".env\n" } },
+    { ...SCHEMA, files: { ...SCHEMA.files, ".gitignore": ".env\nown.js\n" } },
   );
 
   const { code, stderr } = forest.run();
 
-  expect([code, forest.delivered("build/lib.js"), forest.delivered(".env")]).toEqual([0, "lib\n", "theirs\n"]);
+  expect([code, forest.delivered("build/lib.js"), forest.delivered("own.js")]).toEqual([0, "lib\n", "theirs\n"]);
+  expect(forest.changes()).not.toContain(".env");
   expect(repo.read(/stood in its way, and is now (.+)/.exec(stderr)[1])).toBe("mine\n");
 });
 
