@@ -1,7 +1,7 @@
-/** Other processes: whether one still lives, and ending those that bear a mark. Only Linux says more than the first. */
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { decodeExactly } from "../text/decode.ts";
+/** Other processes: whether one still lives, and ending those that bear a mark. */
+import { readFileSync, readlinkSync } from "node:fs";
 import { orUndefined } from "../text/errors.ts";
+import { processTable } from "./process-table.ts";
 
 /** Tells a process from a later one that has its id. */
 export interface ProcessName {
@@ -36,17 +36,6 @@ export function isAlive({ pid, namespace, birth }: ProcessName): boolean | undef
   return status.birth === birth && status.state !== "Z";
 }
 
-export function otherProcesses(): number[] {
-  const names = orUndefined(() => readdirSync("/proc")) ?? [];
-  return names.map(Number).filter((pid) => pid > 0 && pid !== process.pid);
-}
-
-/** A process that has ended has no environment, even before its parent has waited for it. */
-export function variableOf(pid: number, name: string): string | undefined {
-  const variables = orUndefined(() => decodeExactly(readFileSync(`/proc/${pid}/environ`)))?.split("\0");
-  return variables?.find((each) => each.startsWith(`${name}=`))?.slice(name.length + 1);
-}
-
 const LOOK_MS = 10;
 
 /** Blocks this whole process, for a caller that cannot give a promise. Returns whether it came true in time. */
@@ -61,7 +50,7 @@ const GRACE_MS = 500;
 
 /** Ends each process that has this value in its environment, also one that has left its group, and waits for that. */
 export function endMarked(variable: string, value: string): void {
-  const marked = () => otherProcesses().filter((pid) => variableOf(pid, variable) === value);
+  const marked = () => processTable().marked(variable, (each) => each === value);
   const send = (signal: NodeJS.Signals) => marked().map((pid) => orUndefined(() => process.kill(pid, signal)));
   if (send("SIGTERM").length === 0 || blockUntil(() => marked().length === 0, GRACE_MS)) return;
 

@@ -1,8 +1,7 @@
-import { existsSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { BACKGROUND_VARIABLE } from "../../src/evidence/background/control.ts";
-import { orUndefined } from "../../src/text/errors.ts";
-import { otherProcesses, variableOf } from "../../src/workspace/processes.ts";
+import { processTable } from "../../src/workspace/process-table.ts";
 import { CONFIG_FILE } from "../kit/project.ts";
 import { startClaude } from "./claude.ts";
 import { keepOutOfHome, startCodex } from "./codex.ts";
@@ -28,8 +27,9 @@ const filesWith = (config) => ({
 const runs = (repo) => (existsSync(repo.path("signs/runs")) ? repo.read("signs/runs").length : 0);
 const letFail = (repo) => repo.write("signs/end", "");
 const isFailed = (repo) => repo.json("check", "--status").checks[0].status === "failed";
-const processesIn = (repo) =>
-  otherProcesses().filter((pid) => orUndefined(() => readlinkSync(`/proc/${pid}/cwd`))?.startsWith(repo.root));
+const processesIn = (repo, pids = readdirSync("/proc").map(Number)) =>
+  pids.filter((pid) => pid !== process.pid && processTable().folderOf(pid)?.startsWith(repo.root));
+const inBackground = () => processTable().marked(BACKGROUND_VARIABLE, () => true);
 
 /** Ends a turn that changed a file. The stop cuts the check short, and the background run begins it again. */
 async function leaveRunning({ repo, agent }) {
@@ -111,9 +111,7 @@ test("Codex is asked to run a check that its sandbox has blocked in the backgrou
   const world = await interactiveCodex(files, { prepare: keepOutOfHome });
   await leaveRunning(world);
   letFail(world.repo);
-  await expect
-    .poll(() => processesIn(world.repo).some((pid) => variableOf(pid, BACKGROUND_VARIABLE)), WAIT)
-    .toBe(false);
+  await expect.poll(() => processesIn(world.repo, inBackground()), WAIT).toEqual([]);
   await world.agent.prompt("What next?");
 
   expect(JSON.stringify(world.agent.conversation.request.items)).toMatch(

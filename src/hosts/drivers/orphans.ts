@@ -1,9 +1,8 @@
-import { readlinkSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isWithin } from "../../basis/paths.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { realPath } from "../../workspace/files.ts";
-import { otherProcesses, variableOf } from "../../workspace/processes.ts";
+import { processTable } from "../../workspace/process-table.ts";
 
 /** Every agent gets its attempt's id in this, and hands it down to what it starts. */
 export const ATTEMPT_VARIABLE = "HOLDSTRUE_ATTEMPT";
@@ -30,14 +29,15 @@ export function endAnywhere(id: string): Promise<number> {
 
 async function endAll(root: string, isWanted: (id: string) => boolean): Promise<number> {
   const found = new Set<number>();
-  const isOrphan = (pid: number) => {
-    const id = found.has(pid) || worksIn(pid, root) ? variableOf(pid, ATTEMPT_VARIABLE) : undefined;
-    return id !== undefined && isWanted(id);
+  const table = processTable();
+  const worksInRoot = (pid: number) => {
+    const folder = table.folderOf(pid);
+    return folder !== undefined && isWithin(folder, root);
   };
 
   // Each round looks at all processes again, since one may start another as it ends.
   for (const startedAt = Date.now(); Date.now() - startedAt < PATIENCE_MS; await sleep(LOOK_MS)) {
-    const orphans = otherProcesses().filter(isOrphan);
+    const orphans = table.marked(ATTEMPT_VARIABLE, isWanted).filter((pid) => found.has(pid) || worksInRoot(pid));
     if (orphans.length === 0) break;
 
     for (const pid of orphans) {
@@ -47,9 +47,4 @@ async function endAll(root: string, isWanted: (id: string) => boolean): Promise<
     }
   }
   return found.size;
-}
-
-function worksIn(pid: number, root: string): boolean {
-  const cwd = orUndefined(() => readlinkSync(`/proc/${pid}/cwd`))?.replace(/ \(deleted\)$/, "");
-  return cwd !== undefined && isWithin(cwd, root);
 }
