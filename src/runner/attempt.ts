@@ -190,12 +190,12 @@ const FAULTS: Readonly<Record<Exclude<AgentEnding["how"], "finished">, Omit<Stag
 };
 
 async function outcomeOf(run: Run, stage: Stage, docket: Docket, ending: AgentEnding): Promise<Reported> {
-  const { how, cause = how, context, report } = ending;
+  const { how, cause = how, refused, until, context, report } = ending;
   const take = () => takeReport(run, stage, docket, { kind: "agent", ...context, agent: "" }, report);
   if (how === "finished") return take();
 
   // A command may well say why it failed and then exit with 1. What it approves so counts for nothing.
   const said: Reported = how === "crashed" && report && stage.role !== AUDITOR ? await take() : { facts: [] };
   const isExplained = said.fault && said.fault.type !== "agent";
-  return isExplained ? said : { ...said, fault: { ...FAULTS[how], cause } };
+  return isExplained ? said : { ...said, fault: { ...FAULTS[how], cause, refused, until } };
 }

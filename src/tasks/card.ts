@@ -3,7 +3,7 @@
 import type { Database } from "../store/database.ts";
 import { counted, dollars } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
-import { formatDuration, iso } from "../text/time.ts";
+import { formatDuration, formatTime, iso } from "../text/time.ts";
 import { DELIVERY } from "./contract.ts";
 import type { Failure } from "./events.ts";
 import { howToSettle, isForked } from "./forks.ts";
@@ -54,6 +54,11 @@ export function troubleOf(task: Task): Failure | undefined {
   return isOver(task) || task.gate ? undefined : (task.halt ?? task.troubles.at(-1));
 }
 
+/** The time until which a task waits for its model or its environment, if it is waiting so. */
+export function waitsUntil(task: Task): number | undefined {
+  return task.notBefore > Date.now() && !isOver(task) && !task.halt ? task.notBefore : undefined;
+}
+
 export function whoActs({ task, status, isForked }: Card): { who: "person" | "agent" | null; action: string | null } {
   if (isForked) return { who: "person", action: howToSettle(task.id) };
   if (isOver(task)) return { who: null, action: null };
@@ -68,6 +73,7 @@ export function cardData(card: Card) {
   const { id, request, contract, branch, base, constraints, limits, total, events } = task;
   const stage = isOver(task) ? undefined : currentStage(task);
   const trouble = troubleOf(task);
+  const until = waitsUntil(task);
   return {
     id,
     title: request.title,
@@ -84,6 +90,7 @@ export function cardData(card: Card) {
     milestones: [...task.milestones.values()].map((milestone) => ({ ...milestone, at: iso(milestone.at) })),
     remaining: whatRemains(task),
     blocker: trouble ? { type: trouble.type, stage: trouble.stage, cause: trouble.cause } : null,
+    waitsUntil: until === undefined ? null : iso(until),
     gate: task.gate ? { stage: task.gate.stage, question: task.gate.question } : null,
     approvals: [...task.approvals].map(([stage, { option, by, at }]) => ({
       stage,
@@ -110,6 +117,7 @@ export function cardLines(card: Card): string[] {
   const attempt = stage?.skill ? attemptsOf(task, stage) : undefined;
   const count = attempt ? `, attempt ${Math.min(attempt.number, attempt.of)} of ${attempt.of}` : "";
   const trouble = troubleOf(task);
+  const until = waitsUntil(task);
   const rows = {
     status: `${status}${stage ? ` at ${stage.name}${count}` : ""} (${task.contract.name})`,
     passed: [...task.milestones.keys()].join(", "),
@@ -118,6 +126,7 @@ export function cardLines(card: Card): string[] {
     gate: task.gate?.question,
     remains: isOver(task) ? "" : whatRemains(task).join(", "),
     blocked: trouble ? `${trouble.type}: ${trouble.cause}` : "",
+    waits: until && `until ${formatTime(until)}`,
     given: Object.entries(task.constraints)
       .map((entry) => entry.join("="))
       .join(", "),

@@ -63,6 +63,10 @@ export const fault = z.strictObject({
   lasting: flag.optional(),
   /** For the environment: whether only a check's output says so, and the code may be at fault after all. */
   guessed: flag.optional(),
+  /** Why the model's provider turned the agent away: a limit of usage or of rate, an empty account, or its login. */
+  refused: z.enum(["usage", "rate", "credit", "login"]).optional(),
+  /** From when the host says that the model may be asked again. */
+  until: time.optional(),
 });
 
 export const failure = fault.extend({

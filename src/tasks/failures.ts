@@ -16,9 +16,10 @@ export function fail(task: Task, failure: Failure, at: number): void {
   else sendBack(task, failure);
 }
 
-function noteOutage(task: Task, { stage, route, delay = 0 }: Failure, at: number): void {
-  task.outages++;
-  task.notBefore = at + delay;
+function noteOutage(task: Task, { stage, route, delay = 0, until = 0, refused, halts }: Failure, at: number): void {
+  // A provider that refuses has been reached.
+  task.outages = refused ? 0 : task.outages + 1;
+  task.notBefore = Math.max(at + delay, halts ? 0 : until);
   task.downAt = at;
 
   // An attempt that met the outage is made again. One whose work only could not be checked stands.

@@ -13,5 +13,8 @@ export function ago(time: number, now = Date.now()): string {
 
 export const iso = (time: number) => new Date(time).toISOString();
 
+/** For a person, who may read it on another machine than the one that wrote it. */
+export const formatTime = (time: number) => `${iso(time).slice(0, 19).replace("T", " ")} UTC`;
+
 /** The time allowed for a command, as against a hook. A person can wait, and can interrupt. */
 export const NO_HURRY_MS = 7 * 24 * 60 * 60 * 1000;

@@ -129,3 +129,50 @@ describe("an environment that is down", () => {
     expect(log.complete("environment").next()).toBe("judge review");
   });
 });
+
+describe("a provider that turns the agent away", () => {
+  const designed = () =>
+    new TaskLog(builtIn("feature")).complete("clarify", "locate", "design", "approach", "environment");
+  const refuse = (log, fault) =>
+    log
+      .attempt("implement", { fault: { type: "environment", cause: "no", ...fault } })
+      .fail("implement", "environment", fault);
+
+  test("is waited for until the time that it states, in parts, with no attempt used and no other stage", () => {
+    const log = designed();
+    const until = log.now + 5 * 3_600_000;
+    for (let count = 0; count < 10; count++) refuse(log, { refused: "usage", until });
+
+    expect(log.failure).toMatchObject({ route: "implement", next: expect.stringContaining("that the host states") });
+    expect(log.step()).toEqual({ kind: "wait", until: log.now + 300_000 });
+    expect(log.step({ now: until - 1 })).toEqual({ kind: "wait", until });
+    expect(log.next({ now: until })).toBe("attempt implement");
+    expect(log.fail("implement", "test").failure.next).toContain("attempt 2 of 5");
+  });
+
+  test.each([
+    ["rate", 12, 1.5],
+    ["usage", 60, 25.5],
+  ])(
+    "for %s with no time is asked %i more times, over %d hours, and as often after a person's run",
+    (refused, tries, hours) => {
+      const log = designed();
+      const delays = [];
+      while (!refuse(log, { refused }).failure.halts) delays.push(log.failure.delay);
+
+      expect(delays).toHaveLength(tries);
+      expect(delays.reduce((sum, delay) => sum + delay) / 3_600_000).toBeCloseTo(hours, 0);
+      expect(refuse(log.start(), { refused }).failure.delay).toBe(2000);
+    },
+  );
+
+  test.each([
+    ["credit", "Add credit"],
+    ["login", "Log in"],
+  ])("for %s waits for a person at once", (refused, remedy) => {
+    const log = refuse(designed(), { refused, lasting: true });
+
+    expect(log.failure).toMatchObject({ halts: "waiting", next: expect.stringContaining(remedy) });
+    expect(log.start().next()).toBe("attempt implement");
+  });
+});

@@ -6,34 +6,65 @@ import { repeatKeyOf } from "../tasks/failures.ts";
 import { attemptsOf, type Task } from "../tasks/task.ts";
 import { counted } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
-import { formatDuration } from "../text/time.ts";
+import { formatDuration, formatTime } from "../text/time.ts";
 import { overBudget } from "./next.ts";
 
 /** How often an environment that is down is waited for, before a person is. */
 const MAX_OUTAGES = 6;
 
+/** The same for a provider's limit. At the default `backoff` that is a day for one of usage, and 90 minutes for one of rate. */
+const MAX_WAITS = { usage: 60, rate: 12 };
+/** The longest wait that no host has asked for, in multiples of `backoff`. */
+const MAX_BACKOFF = 900;
+
+const REMEDIES = {
+  usage: "The limit has not ended. Once it has, or with another --agent,",
+  rate: "The limit has not ended. Raise it or run fewer agents at once, then",
+  credit: "Add credit or raise the account's cap, then",
+  login: "Log in, then",
+};
+
 export function failureOf(task: Task, stage: Stage, written: StageFault, tree: string): Failure {
-  const { type, cause, detail, sign, lasting, guessed } = written;
-  const fault = { type, cause: plain(cause, 600), detail, sign, lasting, guessed };
+  const { type, cause, detail, sign, lasting, guessed, refused, until } = written;
+  const fault = { type, cause: plain(cause, 600), detail, sign, lasting, guessed, refused, until };
   return fault.type === "environment" ? outage(task, stage, fault, tree) : setback(task, stage, fault, tree);
 }
 
-function outage({ id, outages, limits }: Task, stage: Stage, fault: StageFault, tree: string): Failure {
+function outage(task: Task, stage: Stage, fault: StageFault, tree: string): Failure {
+  const { refused, until = 0 } = fault;
   const { environment: route = stage.name } = stage.routes;
   const failure = {
     ...fault,
     stage: stage.name,
     tree,
-    route: route === PERSON ? stage.name : route,
+    // No stage can mend the model's account.
+    route: route === PERSON || refused ? stage.name : route,
     impact: "nothing is undone, and no attempt is used",
   };
-  if (!fault.lasting && route !== PERSON && outages < MAX_OUTAGES) {
-    const delay = limits.backoff * 2 ** outages;
-    return { ...failure, delay, next: `Try again in ${formatDuration(delay)}.` };
+
+  const isLimit = refused === "usage" || refused === "rate";
+  const waits = isLimit ? waitsFor(task, refused) : task.outages;
+  if (!fault.lasting && route !== PERSON && waits < (isLimit ? MAX_WAITS[refused] : MAX_OUTAGES)) {
+    const delay = task.limits.backoff * Math.min(2 ** waits, MAX_BACKOFF);
+    const isStated = until > (task.events.at(-1)?.at ?? 0) + delay;
+    const when = isStated ? `at ${formatTime(until)}, the time that the host states` : `in ${formatDuration(delay)}`;
+    return { ...failure, delay, next: `Try again ${when}.` };
   }
 
+  const remedy = refused ? REMEDIES[refused] : "Mend the environment, then";
   const otherwise = fault.guessed ? " If the code is at fault, add --retry to hand this to the agent." : "";
-  return { ...failure, halts: "waiting", next: `Mend the environment, then run \`holdstrue run ${id}\`.${otherwise}` };
+  return { ...failure, halts: "waiting", next: `${remedy} run \`holdstrue run ${task.id}\`.${otherwise}` };
+}
+
+/** How often a limit of this kind has been waited for, since the task last got any further or stopped. */
+function waitsFor({ events }: Task, limit: StageFault["refused"]): number {
+  let waits = 0;
+  for (const { payload } of events) {
+    const failure = payload.type === "failed" ? payload.failure : undefined;
+    if (failure?.refused === limit) waits++;
+    if (payload.type === "passed" || (failure && failure.delay === undefined)) waits = 0;
+  }
+  return waits;
 }
 
 function setback(task: Task, stage: Stage, fault: StageFault, tree: string): Failure {

@@ -33,6 +33,9 @@ export type Step =
 /** How often a stage may lapse in one run, at the least, before that is taken for a loop. */
 const MIN_LAPSES = 3;
 
+/** A long wait is taken in parts: a timer stands still while its machine sleeps, and a worker hears nothing meanwhile. */
+const MAX_WAIT_MS = 5 * 60_000;
+
 export function next(task: Task, state: WorktreeState): Step {
   if (task.attempt) return { kind: "recover", attempt: task.attempt };
   if (isOver(task) || task.halt) return { kind: "stop" };
@@ -152,7 +155,9 @@ function commitStep({ uncommitted, conflicted }: Task): Step | undefined {
 /** Waits out an outage. If the clock has been set back since, the wait would grow by its whole error, so there is none. */
 function waitStep({ notBefore, downAt }: Task, { now }: WorktreeState): Step | undefined {
   const isClockSetBack = downAt >= now + CLOCK_SKEW_MS;
-  return notBefore > now && !isClockSetBack ? { kind: "wait", until: notBefore } : undefined;
+  return notBefore > now && !isClockSetBack
+    ? { kind: "wait", until: Math.min(notBefore, now + MAX_WAIT_MS) }
+    : undefined;
 }
 
 function stageStep(task: Task, stage: Stage, { tree }: WorktreeState): Step {

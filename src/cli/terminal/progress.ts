@@ -1,9 +1,10 @@
 import type { TaskWatcher } from "../../runner/frontend.ts";
-import { describeSpending } from "../../tasks/card.ts";
+import { describeSpending, waitsUntil } from "../../tasks/card.ts";
 import type { Spending, TaskEvent } from "../../tasks/events.ts";
 import { attemptsOf, currentStage, type Task } from "../../tasks/task.ts";
 import { describeEvent } from "../../tasks/trace.ts";
 import { plain } from "../../text/plain.ts";
+import { formatTime } from "../../text/time.ts";
 import { invocation } from "./invocation.ts";
 
 const REDRAW_MS = 1000;
@@ -76,6 +77,9 @@ export class Progress implements TaskWatcher {
 
   #status(): string {
     if (this.#doing === "") return "";
+
+    const until = waitsUntil(this.#task);
+    if (until !== undefined) return `waiting until ${formatTime(until)}`;
 
     const { total } = this.#task;
     const { cost = 0, tokens = 0 } = this.#spending;

@@ -3,7 +3,7 @@ import { RESULT_TOOL } from "../../ledger/stub-text.ts";
 import { thisProgram } from "../../program.ts";
 import type { Assignment } from "../drivers/driver.ts";
 import { drivenHooks, headlessDriver } from "../drivers/headless.ts";
-import { modelFailure } from "../drivers/model-failure.ts";
+import { type ModelError, modelFailure, retryUpdates } from "../drivers/model-failure.ts";
 import { limitReached, type ProgressUpdate } from "../drivers/progress.ts";
 import type { AgentOutcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, textsIn } from "../payload.ts";
@@ -22,8 +22,9 @@ export const claudeDriver = headlessDriver({
   sandboxes: isSandboxed,
   endWith: "SIGINT",
   whyNotCollecting,
+  logIn: LOG_IN,
   args,
-  read,
+  reader,
 });
 
 async function whyNotCollecting(home: string): Promise<string | undefined> {
@@ -66,7 +67,19 @@ function args(assignment: Assignment, _: NodeJS.ProcessEnv, folder: string): str
   ];
 }
 
-function read(line: Fields): ProgressUpdate[] {
+/** What one line tells, and a later one needs. */
+interface Reading {
+  /** When the usage limit ends that stops its requests, if one does. */
+  resetsAt?: number;
+}
+
+function reader(): (line: Fields) => ProgressUpdate[] {
+  const reading: Reading = {};
+  return (line) => read(line, reading);
+}
+
+function read(line: Fields, reading: Reading): ProgressUpdate[] {
+  if (line.type === "rate_limit_event") reading.resetsAt = resetIn(fieldsAt(line, "rate_limit_info"));
   if (line.type === "system" && line.subtype === "init")
     return [{ kind: "session", id: textAt(line, "session_id") ?? "" }];
   if (line.type === "system" && line.subtype === "api_retry") return readRetry(line);
@@ -77,14 +90,22 @@ function read(line: Fields): ProgressUpdate[] {
   const tokens = models.reduce((all, usage) => all + tokensIn(usage), 0);
   return [
     { kind: "total", usage: { cost: numberAt(line, "total_cost_usd"), tokens } },
-    { kind: "result", outcome: outcomeOf(line) },
+    { kind: "result", outcome: outcomeOf(line, reading) },
   ];
+}
+
+function resetIn(limit: Fields): number | undefined {
+  const seconds = numberAt(limit, "resetsAt");
+  return seconds && limit.status === "rejected" && !limit.isUsingOverage ? seconds * 1000 : undefined;
 }
 
 /** It tries a refused login ten times, over minutes. The first few let it renew a token. */
 function readRetry(line: Fields): ProgressUpdate[] {
-  const isHopeless = line.error_status === 401 && (numberAt(line, "attempt") ?? 0) >= 3;
-  return isHopeless ? [{ kind: "stuck", outcome: modelFailure(`401 ${textAt(line, "error")}`, 401, LOG_IN) }] : [];
+  const status = numberAt(line, "error_status");
+  const message = `${status ?? "connection"} ${textAt(line, "error")}`;
+  if (status === 401 && (numberAt(line, "attempt") ?? 0) >= 3)
+    return [{ kind: "stuck", outcome: failureOf({ message, status }) }];
+  return retryUpdates({ message, status, until: Date.now() + (numberAt(line, "retry_delay_ms") ?? 0) }, LOG_IN);
 }
 
 function readAnswer(line: Fields): ProgressUpdate[] {
@@ -110,11 +131,19 @@ function tokensIn(usage: Fields): number {
   return Object.keys(usage).reduce((all, key) => all + (TOKEN_COUNT.test(key) ? (numberAt(usage, key) ?? 0) : 0), 0);
 }
 
-function outcomeOf(result: Fields): AgentOutcome {
+function outcomeOf(result: Fields, { resetsAt }: Reading): AgentOutcome {
   if (result.subtype === "error_max_turns") return limitReached("turns");
   if (result.subtype === "error_max_budget_usd") return limitReached("cost");
   if (!result.is_error) return { how: "finished" };
 
   const message = textAt(result, "result") ?? String(result.errors ?? result.subtype);
-  return modelFailure(message, numberAt(result, "api_error_status"), LOG_IN);
+  const status = numberAt(result, "api_error_status");
+  return failureOf({ message, status, until: status === 429 ? resetsAt : undefined });
+}
+
+/** Its message seldom names the cloud whose credentials were refused. */
+function failureOf({ message, ...error }: ModelError): AgentOutcome {
+  const isOn = (name: string) => /^(1|true)$/i.test(process.env[`CLAUDE_CODE_USE_${name.toUpperCase()}`] ?? "");
+  const cloud = ["Bedrock", "Vertex", "Foundry"].find(isOn);
+  return modelFailure({ ...error, message: cloud ? `${message} (${cloud})` : message }, LOG_IN);
 }

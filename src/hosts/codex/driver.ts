@@ -9,13 +9,16 @@ import { codexSetup } from "./setup.ts";
 import { lowerThreshold, THRESHOLD_KEY, thresholdOverride } from "./threshold.ts";
 import { followUsage } from "./usage.ts";
 
+const LOG_IN = "codex login";
+
 export const codexDriver = headlessDriver({
   setup: codexSetup,
   hooksAdvice: "Look for a setting that switches hooks off, in its config or in the agent's `args`.",
   sandboxes: () => true,
   whyNotCollecting,
+  logIn: LOG_IN,
   args,
-  read,
+  reader: () => read,
   follow: followUsage,
 });
 
@@ -63,8 +66,8 @@ function read(line: Fields): ProgressUpdate[] {
     }
     case "turn.failed": {
       const message = textAt(fieldsAt(line, "error"), "message") ?? "";
-      const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
-      return [{ kind: "result", outcome: modelFailure(message, Number(status) || undefined, "codex login") }];
+      const status = Number(/\bstatus:? (\d{3})\b/.exec(message)?.[1]) || undefined;
+      return [{ kind: "result", outcome: modelFailure({ message, status }, LOG_IN) }];
     }
     default:
       return [];

@@ -1,3 +1,4 @@
+import type { StageFault } from "../../tasks/events.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 
 /** One fresh context's work. */
@@ -60,6 +61,9 @@ export interface AgentEnding extends Usage {
   readonly how: "finished" | "crashed" | "exhausted" | "looping" | "unavailable" | "unusable" | "aborted";
   /** One redacted line, unless it finished. Where a person must act, it says how. */
   readonly cause?: string;
+  /** Why the model's provider turned it away, if it did, and from when the host says that it may try again. */
+  readonly refused?: StageFault["refused"];
+  readonly until?: number;
   /** The text that it gave as its report, not yet parsed. */
   readonly report?: string;
   /** Its last words, where they are not the report. */

@@ -10,6 +10,7 @@ import type { Setup } from "../settings/setup.ts";
 import type { AgentEnding, Assignment, Driver } from "./driver.ts";
 import { reportIn } from "./final-report.ts";
 import { type LedgerActivity, readActivity } from "./ledger-activity.ts";
+import { loginFailure } from "./model-failure.ts";
 import {
   type AgentProgress,
   applyUpdate,
@@ -35,6 +36,8 @@ export interface Headless {
   readonly setup: Pick<Setup, "name" | "title">;
   /** What a person should look at when our hooks do not fire. */
   readonly hooksAdvice: string;
+  /** The command by which a person logs in. */
+  readonly logIn: string;
   readonly sandboxes: Driver["sandboxes"];
   readonly whyNotCollecting?: Driver["whyNotCollecting"];
   /** The signal at which it still says what it has used. */
@@ -43,7 +46,8 @@ export interface Headless {
   variables?(assignment: Assignment, folder: string): NodeJS.ProcessEnv;
   /** The prompt comes on stdin. Throws, in words for a person, if the host cannot be set up. */
   args(assignment: Assignment, env: NodeJS.ProcessEnv, folder: string): readonly string[] | Promise<readonly string[]>;
-  read(line: Fields): ProgressUpdate[];
+  /** Makes a reader of what one run prints. */
+  reader(assignment: Assignment): (line: Fields) => ProgressUpdate[];
   /** For a host that prints too little: makes a reader of what its transcripts have gained. */
   follow?(): (contexts: readonly Context[]) => ProgressUpdate[];
 }
@@ -79,6 +83,7 @@ async function run(host: Headless, assignment: Assignment, folder: string): Prom
   const env = { ...environmentFor(assignment), ...host.variables?.(assignment, folder), [HOOKS_VARIABLE]: "run" };
   const words = [host.setup.name, ...(await host.args(assignment, env, folder))];
   const progress = startProgress();
+  const read = host.reader(assignment);
   const follow = host.follow?.();
   const context = () => ({ host: host.setup.name, session: progress.session });
   let proven = progress.expected;
@@ -90,7 +95,7 @@ async function run(host: Headless, assignment: Assignment, folder: string): Prom
   }
 
   function onEvent(event: Fields): AgentOutcome | undefined {
-    const reason = applyUpdates(host.read(event), progress, assignment);
+    const reason = applyUpdates(read(event), progress, assignment);
     const activity = follow || proven !== progress.expected ? readActivity(assignment.worktree, context()) : undefined;
     return (activity && onActivity(activity)) ?? reason;
   }
@@ -139,7 +144,15 @@ function missingHooks(
   );
 }
 
-function withoutResult({ setup }: Headless, exit: AgentExit, { session }: AgentProgress): AgentOutcome {
+/** A line of text, and no event, that says so. */
+const NO_LOGIN =
+  /^(?!\{).*(no api key|set an auth method|must specify the \w+_API_KEY|error authenticating|not logged in)/i;
+
+function withoutResult({ setup, logIn }: Headless, exit: AgentExit, { session }: AgentProgress): AgentOutcome {
+  // Without a login, some hosts get no further than a complaint.
+  const said = exit.log.split("\n").find((line) => NO_LOGIN.test(line));
+  if (exit.code && said) return loginFailure(said, logIn);
+
   if (exit.code === 0) return outcome("crashed", `${setup.title} ended with no result.`);
   if (session !== "" || exit.code === null || exit.code > 128) return outcomeOfExit(exit);
 

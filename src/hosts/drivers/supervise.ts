@@ -14,7 +14,7 @@ import type { AgentEnding, Assignment } from "./driver.ts";
 import { type LedgerActivity, readActivity } from "./ledger-activity.ts";
 import { ATTEMPT_VARIABLE, endAttempt } from "./orphans.ts";
 
-export type AgentOutcome = Pick<AgentEnding, "how" | "cause">;
+export type AgentOutcome = Pick<AgentEnding, "how" | "cause" | "refused" | "until">;
 
 /** An agent's program, and what its driver wants to know while it runs. A callback ends it by giving an outcome. */
 export interface Supervised {

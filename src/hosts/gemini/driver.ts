@@ -14,6 +14,8 @@ import { personalLaunch, SERVER_NAME } from "../settings/server-command.ts";
 import { isSandboxed, readSettings } from "./sandbox.ts";
 import { geminiSetup } from "./setup.ts";
 
+const LOG_IN = "gemini";
+
 export const geminiDriver = headlessDriver({
   setup: geminiSetup,
   hooksAdvice: "Look for `hooksConfig.enabled: false` in the project's settings.",
@@ -29,7 +31,8 @@ export const geminiDriver = headlessDriver({
     ...(model === undefined ? [] : ["--model", model]),
     ...args,
   ],
-  read,
+  logIn: LOG_IN,
+  reader: () => read,
 });
 
 const POLICY = "policy.toml";
@@ -130,6 +133,6 @@ function outcomeOf(result: Fields): AgentOutcome {
   const message = textAt(error, "message") ?? "It gave no reason.";
   if (/TurnLimited/.test(String(error.type))) return limitReached("turns");
 
-  const status = /(?:"code": ?|status:? )(\d{3})/i.exec(message)?.[1];
-  return modelFailure(message, Number(status) || undefined, "gemini");
+  const status = /(?:"code\\*": ?|status:? )(\d{3})/i.exec(message)?.[1];
+  return modelFailure({ message, status: Number(status) || undefined }, LOG_IN);
 }

@@ -4,7 +4,7 @@ import { parse } from "jsonc-parser";
 import { realPath } from "../../workspace/files.ts";
 import { checkCommandsFor } from "../drivers/check-commands.ts";
 import type { Assignment } from "../drivers/driver.ts";
-import { modelFailure } from "../drivers/model-failure.ts";
+import { type ModelError, modelFailure, retryUpdates } from "../drivers/model-failure.ts";
 import { basicPatterns, readRule } from "../drivers/permitted.ts";
 import type { ProgressUpdate } from "../drivers/progress.ts";
 import { outcome } from "../drivers/supervise.ts";
@@ -15,6 +15,7 @@ import { opencodeSetup } from "./setup.ts";
 
 /** An agent of our own, since its permissions come after all others. */
 const AGENT = "holdstrue";
+const LOG_IN = "opencode auth login";
 
 export const opencodeDriver = pluginDriver({
   host: opencodeSetup,
@@ -23,6 +24,7 @@ export const opencodeDriver = pluginDriver({
     ...["run", "--format", "json", "--title", "holdstrue", "--agent", AGENT],
     ...(model === undefined ? [] : ["--model", model]),
   ],
+  logIn: LOG_IN,
   variables,
   reader: (meter) => (line) => [{ kind: "session", id: textAt(line, "sessionID") ?? "" }, ...read(line, meter)],
 });
@@ -88,15 +90,28 @@ function read(line: Fields, meter: Meter): ProgressUpdate[] {
       return fieldsAt(part, "state").status === "completed" ? [{ kind: "call" }] : [];
     case "step_finish":
       return [{ kind: "answer" }, ...readStep(part, meter)];
-    case "error": {
-      const error = fieldsAt(line, "error");
-      const data = fieldsAt(error, "data");
-      const message = textAt(data, "message") ?? String(error.name);
-      return [{ kind: "result", outcome: modelFailure(message, numberAt(data, "statusCode"), "opencode auth login") }];
-    }
+    case "error":
+      return [{ kind: "result", outcome: modelFailure(errorOf(fieldsAt(line, "error")), LOG_IN) }];
+    // Our plugin prints this.
+    case "retry":
+      return retryUpdates({ message: textAt(line, "message") ?? "", until: numberAt(line, "next") ?? 0 }, LOG_IN);
     default:
       return [];
   }
+}
+
+/** The provider's own answer may say more than the message: the kind of limit, and when it ends. */
+function errorOf(error: Fields): ModelError {
+  const data = fieldsAt(error, "data");
+  const status = numberAt(data, "statusCode");
+  const message = textAt(data, "message") ?? String(error.name);
+  const body = status === 429 ? textAt(data, "responseBody") : undefined;
+  const seconds = Number(fieldsAt(data, "responseHeaders")["retry-after"]);
+  return {
+    message: body ? `${message} ${body}` : message,
+    status: error.name === "ProviderAuthError" ? 401 : status,
+    until: seconds > 0 ? Date.now() + seconds * 1000 : undefined,
+  };
 }
 
 function readStep(step: Fields, meter: Meter): ProgressUpdate[] {

@@ -8,9 +8,12 @@ import { type Meter, pluginDriver } from "../plugin/driver.ts";
 import { sum } from "../recordings/steps.ts";
 import { piSetup } from "./setup.ts";
 
+const LOG_IN = "pi auth login";
+
 export const piDriver = pluginDriver({
   host: piSetup,
   advice: "Look for an extension of yours that fails as pi starts.",
+  logIn: LOG_IN,
   args,
   reader: (meter) => (line) => read(line, meter),
 });
@@ -55,6 +58,6 @@ function outcomeOf(message: Fields): AgentOutcome {
   if (message.stopReason === "length") return outcome("exhausted", "The agent's answer was cut off at its limit.");
 
   const error = textAt(message, "errorMessage") ?? String(message.stopReason);
-  const status = /^\d{3}\b/.exec(error)?.[0];
-  return modelFailure(error, status === undefined ? undefined : Number(status), "pi auth login");
+  const status = /(?:^|error \(|"code\\*": ?)([45]\d\d)\b/.exec(error)?.[1];
+  return modelFailure({ message: error, status: Number(status) || undefined }, LOG_IN);
 }

@@ -10,10 +10,11 @@ import type { PluginHost } from "./setup.ts";
 export interface DrivenHost {
   readonly host: PluginHost;
   readonly advice: string;
+  readonly logIn: string;
   args(assignment: Assignment, plugin: string): string[];
   variables?(assignment: Assignment, plugin: string): Record<string, string>;
   /** Makes a reader for one run. */
-  reader(meter: Meter): Headless["read"];
+  reader(meter: Meter, assignment: Assignment): ReturnType<Headless["reader"]>;
 }
 
 /** Takes one reply of the model, and gives updates on its usage and on any limit that it reaches. */
@@ -21,10 +22,10 @@ export type Meter = (reply: { tokens: number; cost: number; continues: boolean }
 
 export function pluginDriver(driven: DrivenHost): Driver {
   const { name, title } = driven.host;
-  const known = { setup: { name, title }, hooksAdvice: driven.advice, sandboxes: () => false };
+  const known = { setup: { name, title }, hooksAdvice: driven.advice, logIn: driven.logIn, sandboxes: () => false };
 
   return {
-    ...headlessDriver({ ...known, args: () => [], read: () => [] }),
+    ...headlessDriver({ ...known, args: () => [], reader: () => () => [] }),
     run(assignment) {
       const { worktree, isolated, guarded = false, commands, allow } = assignment;
       const node = assignment.program[0];
@@ -34,7 +35,8 @@ export function pluginDriver(driven: DrivenHost): Driver {
       const variables = { ...driven.variables?.(assignment, plugin), [RUN_VARIABLE]: JSON.stringify(run) };
 
       const args = () => [...driven.args(assignment, plugin), ...assignment.args];
-      const driver = headlessDriver({ ...known, args, read: driven.reader(meterFor(assignment)) });
+      const reader = () => driven.reader(meterFor(assignment), assignment);
+      const driver = headlessDriver({ ...known, args, reader });
       return driver.run({ ...assignment, variables: { ...assignment.variables, ...variables } });
     },
   };
