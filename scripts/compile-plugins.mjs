@@ -1,5 +1,5 @@
 // Builds what runs inside pi and OpenCode: for each, the plugin that `init` loads and the one that a driver does.
-// And the mod that runs inside Claude Code.
+// And the mod that runs inside Claude Code, and the hooks by which two drivers judge a call of a project's tool.
 import { createRequire } from "node:module";
 
 export async function compilePlugins({ bundle, write }) {
@@ -9,6 +9,9 @@ export async function compilePlugins({ bundle, write }) {
     write(`${host}.cjs`, await bundle(host, { ...entry("plugin"), format: "cjs" }));
     write(`${host}-run.js`, await bundle(host, { ...entry("run-plugin"), format: "esm" }));
   }
+
+  for (const host of ["claude", "gemini"])
+    write(`${host}-run.js`, await bundle(host, { entryPoints: [`src/hosts/${host}/run-hook.ts`], format: "esm" }));
 
   const mod = { entryPoints: ["src/hosts/claude/mod/register.ts"], format: "esm", platform: "neutral" };
   write("claude-mod.js", await bundle("claude-mod", mod));

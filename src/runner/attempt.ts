@@ -58,6 +58,7 @@ export async function makeAttempt(run: Run, stage: Stage): Promise<void> {
     tree: files.latest.tree,
     ...spending,
     changed,
+    denied: ending.denied,
   });
   if (signal.aborted) return record(run, interruption(signal.reason));
 
@@ -71,6 +72,7 @@ export async function makeAttempt(run: Run, stage: Stage): Promise<void> {
     tree: files.latest.tree,
     ...spending,
     changed,
+    denied: ending.denied,
     context: ending.context,
     report: { ...report, summary },
     fault,

@@ -5,6 +5,7 @@ import { counted, dollars } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
 import { formatDuration, formatTime, iso } from "../text/time.ts";
 import { DELIVERY } from "./contract.ts";
+import { type Denial, denialsIn, describeDenial } from "./denials.ts";
 import type { Failure } from "./events.ts";
 import { howToSettle, isForked } from "./forks.ts";
 import { howToDecide } from "./gate.ts";
@@ -59,6 +60,20 @@ export function waitsUntil(task: Task): number | undefined {
   return task.notBefore > Date.now() && !isOver(task) && !task.halt ? task.notBefore : undefined;
 }
 
+/** A start that the model's provider turned away is no attempt. */
+function spentBy({ total, events }: Task): Totals {
+  const refused = events.filter(({ payload }) => payload.type === "returned" && payload.fault?.refused);
+  return { ...total, attempts: Math.max(0, total.attempts - refused.length) };
+}
+
+const MAX_DENIALS = 5;
+
+/** The latest calls that hosts have denied, each once. */
+function latestDenials({ events }: Task): Denial[] {
+  const denials = events.flatMap(({ payload }) => denialsIn(payload));
+  return [...new Map(denials.map((denial) => [denial.call, denial])).values()].slice(-MAX_DENIALS);
+}
+
 export function whoActs({ task, status, isForked }: Card): { who: "person" | "agent" | null; action: string | null } {
   if (isForked) return { who: "person", action: howToSettle(task.id) };
   if (isOver(task)) return { who: null, action: null };
@@ -70,7 +85,7 @@ export function whoActs({ task, status, isForked }: Card): { who: "person" | "ag
 
 export function cardData(card: Card) {
   const { task, status, worktree = null } = card;
-  const { id, request, contract, branch, base, constraints, limits, total, events } = task;
+  const { id, request, contract, branch, base, constraints, limits, events } = task;
   const stage = isOver(task) ? undefined : currentStage(task);
   const trouble = troubleOf(task);
   const until = waitsUntil(task);
@@ -90,6 +105,7 @@ export function cardData(card: Card) {
     milestones: [...task.milestones.values()].map((milestone) => ({ ...milestone, at: iso(milestone.at) })),
     remaining: whatRemains(task),
     blocker: trouble ? { type: trouble.type, stage: trouble.stage, cause: trouble.cause } : null,
+    denied: latestDenials(task),
     waitsUntil: until === undefined ? null : iso(until),
     gate: task.gate ? { stage: task.gate.stage, question: task.gate.question } : null,
     approvals: [...task.approvals].map(([stage, { option, by, at }]) => ({
@@ -105,7 +121,7 @@ export function cardData(card: Card) {
     checks: requiredChecks(task),
     constraints,
     limits,
-    spent: total,
+    spent: spentBy(task),
     createdAt: iso(events[0]?.at ?? 0),
     updatedAt: iso(events.at(-1)?.at ?? 0),
   };
@@ -127,18 +143,20 @@ export function cardLines(card: Card): string[] {
     remains: isOver(task) ? "" : whatRemains(task).join(", "),
     blocked: trouble ? `${trouble.type}: ${trouble.cause}` : "",
     waits: until && `until ${formatTime(until)}`,
+    denied: latestDenials(task).map(describeDenial),
     given: Object.entries(task.constraints)
       .map((entry) => entry.join("="))
       .join(", "),
     forest: task.forest && `${task.forest.id}, as ${task.forest.name}`,
     branch: worktree || task.commits.length > 0 ? task.branch : "",
     worktree,
-    spent: task.total.attempts > 0 ? `${counted(task.total.attempts, "attempt")}, ${describeSpending(task.total)}` : "",
+    spent:
+      task.total.attempts > 0 ? `${counted(spentBy(task).attempts, "attempt")}, ${describeSpending(task.total)}` : "",
     next: status === "done" ? `\`holdstrue task show ${task.id} --report\` prints the evidence.` : whoActs(card).action,
   };
-  const lines = Object.entries(rows)
-    .filter(([, value]) => value)
-    .map(([key, value]) => `  ${key.padEnd(8)}  ${value}`);
+  const lines = Object.entries(rows).flatMap(([key, values]) =>
+    [values].flat().flatMap((value) => (value ? [`  ${key.padEnd(8)}  ${value}`] : [])),
+  );
   return [`${task.id}  ${task.request.title}`, ...lines];
 }
 

@@ -50,7 +50,10 @@ export const spending = z.strictObject({
   tokens: z.number().optional(),
 });
 
-export const work = spending.extend({ changed: paths });
+/** A call that the host did not permit, and what more the agent's `allow` or `args` would need for it. */
+const denial = z.strictObject({ call: text, allow: texts.optional(), args: texts.optional() });
+
+export const work = spending.extend({ changed: paths, denied: z.array(denial).optional() });
 
 export const fault = z.strictObject({
   type: z.enum(FAILURE_TYPES),

@@ -6,7 +6,8 @@ import { listOf, plain } from "../text/plain.ts";
 import { iso } from "../text/time.ts";
 import { describeSpending } from "./card.ts";
 import type { Logged } from "./chain.ts";
-import type { Correction, Spending, TaskEvent } from "./events.ts";
+import { denialsIn, describeDenial } from "./denials.ts";
+import type { Correction, Payload, Spending, TaskEvent } from "./events.ts";
 
 interface Log<Payload> {
   readonly events: readonly Logged<Payload>[];
@@ -44,6 +45,10 @@ function describeCorrection({ set, first, reopens }: Correction): string[] {
   ];
 }
 
+export function deniedLines(payload: Payload): string[] {
+  return denialsIn(payload).map((denial) => `  denied: ${describeDenial(denial)}`);
+}
+
 /** The first line says what happened. */
 export function describeEvent({ actor, payload }: TaskEvent): string[] {
   const by = actor.kind === "runner" ? "" : ` by ${describeActor(actor)}`;
@@ -69,11 +74,15 @@ export function describeEvent({ actor, payload }: TaskEvent): string[] {
       return [
         `${stage}: ${agent} ended after ${took(payload)}; ${counted(changed.length, "file")} changed`,
         ...(report?.summary ? [`  it says: ${plain(report.summary, 300)}`] : []),
+        ...deniedLines(payload),
         ...facts.map(({ id, subject }) => `  fact ${id}: ${subject}`),
       ];
     }
     case "interrupted":
-      return [`${payload.stage}: interrupted, as ${payload.cause}. The attempt does not count.`];
+      return [
+        `${payload.stage}: interrupted, as ${payload.cause}. The attempt does not count.`,
+        ...deniedLines(payload),
+      ];
     case "checked":
       return payload.receipts.map(({ check, summary }) => `check ${check}: ${summary}`);
     case "examined":

@@ -217,6 +217,17 @@ describe.each(["claude", "codex"])("%s", (name) => {
     expect((await (await prepare(name)).always(listing)).how).toBe("looping");
   });
 
+  test.runIf(name === "claude")("a rule of the user's denies even a project's tool, and is reported", async () => {
+    const { repo, main, agent, start } = await prepare(name);
+    repo.write(join(repo.home, host.settings), '{"permissions": {"deny": ["Bash(node --test a*)"]}}');
+    const { abort } = start({ commands: ["node --test tests"] });
+
+    await main.receive();
+    await agent.shell("node --test a.txt");
+    await agent.shell("node --test b.txt");
+    expect((await abort()).denied).toEqual([{ call: "node --test a.txt" }]);
+  });
+
   test("without our hooks it is ended as soon as the model answers", async () => {
     const { repo, always } = await prepare(name);
 

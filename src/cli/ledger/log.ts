@@ -19,8 +19,8 @@ export function log({ session = "", limit, result }: LogOptions): Report {
     ...owner,
     agent: agent || null,
     call: call.plan.label,
-    verdict: call.verdict,
-    reason: call.reason || "no rule applies",
+    verdict: call.denied ? "denied" : call.verdict,
+    reason: call.denied ? "the host did not permit it" : call.reason || "no rule applies",
     notice: call.notice ?? null,
   }));
 

@@ -1,7 +1,7 @@
 import type { Watcher } from "../../runner/context.ts";
 import type { ForestWatcher } from "../../runner/frontend.ts";
 import type { Member } from "../../tasks/forest/members.ts";
-import { describeEvent } from "../../tasks/trace.ts";
+import { deniedLines, describeEvent } from "../../tasks/trace.ts";
 import { listOf, plain } from "../../text/plain.ts";
 import { StatusLine } from "./progress.ts";
 
@@ -16,13 +16,15 @@ export class ForestProgress implements ForestWatcher {
       onProgress: (doing) => void this.#doing.set(name, doing),
       onEvent: (event) => {
         const { payload } = event;
+        const tell = (lines: string[]) => this.#line.tell(lines.map((line) => `[${name}] ${line}`));
+        if (deniedLines(payload).length > 0) tell(deniedLines(payload));
         if (/^(started|returned|examined|checked|committed)$/.test(payload.type)) return;
         if (payload.type === "merged" && payload.displaced.length === 0) return;
 
         const lines = describeEvent(event).filter(
           (line, index) => index === 0 || /^merg/.test(payload.type) || /^ {2}(cause|next):/.test(line),
         );
-        this.#line.tell(lines.map((line) => `[${name}] ${line}`));
+        tell(lines);
       },
     };
   }

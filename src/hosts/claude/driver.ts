@@ -9,7 +9,7 @@ import type { AgentOutcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, textsIn } from "../payload.ts";
 import { personalLaunch, SERVER_NAME } from "../settings/server-command.ts";
 import { isModEnabled, modForRun, WITHOUT_MOD, whyModIsIdle } from "./mod-loading.ts";
-import { permissionsFor, toolsFor } from "./permissions.ts";
+import { denialOf, permissionsFor, toolHooksFor, toolsFor } from "./permissions.ts";
 import { proveInstalled } from "./proof-run.ts";
 import { isSandboxed } from "./sandbox.ts";
 import { claudeSetup } from "./setup.ts";
@@ -42,8 +42,9 @@ function args(assignment: Assignment, _: NodeJS.ProcessEnv, folder: string): str
   // The tool that fetches an original would let an isolated agent read what others were shown.
   const collects = !isolated && (assignment.collect ?? isModEnabled(worktree.root, home));
   const mod = collects ? modForRun(folder, program) : WITHOUT_MOD;
+  const hooks = drivenHooks(claudeSetup, assignment);
   const settings = {
-    hooks: drivenHooks(claudeSetup, assignment),
+    hooks: { ...hooks, PreToolUse: [...(hooks.PreToolUse ?? []), ...toolHooksFor(assignment)] },
     permissions: permissionsFor(assignment),
     enabledPlugins: mod.enabledPlugins,
     // Its memory would carry one attempt's beliefs into the next, with no basis.
@@ -71,10 +72,12 @@ function args(assignment: Assignment, _: NodeJS.ProcessEnv, folder: string): str
 interface Reading {
   /** When the usage limit ends that stops its requests, if one does. */
   resetsAt?: number;
+  /** The inputs of its calls, by their ids. */
+  readonly inputs: Map<unknown, Fields>;
 }
 
 function reader(): (line: Fields) => ProgressUpdate[] {
-  const reading: Reading = {};
+  const reading: Reading = { inputs: new Map() };
   return (line) => read(line, reading);
 }
 
@@ -83,7 +86,9 @@ function read(line: Fields, reading: Reading): ProgressUpdate[] {
   if (line.type === "system" && line.subtype === "init")
     return [{ kind: "session", id: textAt(line, "session_id") ?? "" }];
   if (line.type === "system" && line.subtype === "api_retry") return readRetry(line);
-  if (line.type === "assistant") return readAnswer(line);
+  if (line.type === "system" && line.subtype === "permission_denied") return readDenial(line, reading);
+  if (line.type === "user") return readResults(line, reading);
+  if (line.type === "assistant") return readAnswer(line, reading);
   if (line.type !== "result") return [];
 
   const models = Object.values(fieldsAt(line, "modelUsage")).filter(isFields);
@@ -108,7 +113,23 @@ function readRetry(line: Fields): ProgressUpdate[] {
   return retryUpdates({ message, status, until: Date.now() + (numberAt(line, "retry_delay_ms") ?? 0) }, LOG_IN);
 }
 
-function readAnswer(line: Fields): ProgressUpdate[] {
+/** A hold of ours is a denial by a hook. */
+function readDenial(line: Fields, { inputs }: Reading): ProgressUpdate[] {
+  if (line.decision_reason_type === "hook") return [];
+
+  const id = textAt(line, "tool_use_id");
+  return [{ kind: "denied", call: { id, ...denialOf(line, inputs.get(id) ?? {}) } }];
+}
+
+/** Of a call that a rule of the user's denies, only the result may tell. */
+function readResults(line: Fields, reading: Reading): ProgressUpdate[] {
+  return listAt(fieldsAt(line, "message"), "content").flatMap(({ tool_use_id, is_error, content }) => {
+    const tool_name = is_error && /^Permission to use (\S+) .*has been denied\.$/s.exec(textsIn(content).join())?.[1];
+    return tool_name ? readDenial({ tool_name, tool_use_id, decision_reason_type: "rule" }, reading) : [];
+  });
+}
+
+function readAnswer(line: Fields, { inputs }: Reading): ProgressUpdate[] {
   const message = fieldsAt(line, "message");
   // The host reports a failed request as an answer of its own making.
   if (message.model === "<synthetic>") return [];
@@ -120,8 +141,10 @@ function readAnswer(line: Fields): ProgressUpdate[] {
     { kind: "tokens", part: textAt(message, "id") ?? "", tokens: tokensIn(fieldsAt(message, "usage")) },
   ];
   if (text !== "") updates.push({ kind: "message", text });
-  if (listAt(message, "content").some(({ type }) => type === "tool_use"))
-    updates.push({ kind: "call" }, { kind: "continues" });
+
+  const calls = listAt(message, "content").filter(({ type }) => type === "tool_use");
+  for (const call of calls) inputs.set(call.id, fieldsAt(call, "input"));
+  if (calls.length > 0) updates.push({ kind: "call" }, { kind: "continues" });
   return updates;
 }
 

@@ -1,6 +1,13 @@
+import { dirname, join } from "node:path";
+import { shellQuote } from "../../shell/quote.ts";
+import type { Denial } from "../../tasks/denials.ts";
+import { realPath } from "../../workspace/files.ts";
 import { checkCommandsFor } from "../drivers/check-commands.ts";
+import { patternsFor } from "../drivers/denials.ts";
 import type { Assignment } from "../drivers/driver.ts";
 import { readRule } from "../drivers/permitted.ts";
+import { projectToolsFor } from "../drivers/project-tools.ts";
+import { type Fields, textAt } from "../payload.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
 
 const OUR_TOOLS = `mcp__${SERVER_NAME}`;
@@ -25,4 +32,33 @@ export function permissionsFor(assignment: Assignment) {
 function rulesFor(steps: readonly string[]): string[] {
   const exact = steps.map((step) => step.replace(/[\\()*]/g, "\\$&"));
   return [...exact, `${exact.at(-1)} *`].map((pattern) => `Bash(${pattern})`);
+}
+
+/** The hook that permits the project's tools. A rule of the user's that denies one still wins. */
+export function toolHooksFor(assignment: Assignment): Fields[] {
+  const [node, script] = assignment.program;
+  const patterns = projectToolsFor(assignment).map(({ pattern }) => pattern);
+  const command = [node, join(dirname(realPath(script)), "claude-run.js"), ...patterns].map(shellQuote).join(" ");
+  return patterns.length > 0 ? [{ matcher: "Bash", hooks: [{ type: "command", command }] }] : [];
+}
+
+/** Of a command with several steps, the host names those that it lacks a rule for. */
+const UNAPPROVED = /The following parts? requires? approval: (.*)$/s;
+
+/** What the host's word of a denied call comes to. No `allow` overcomes a rule that denies. */
+export function denialOf(event: Fields, input: Fields): Denial {
+  const tool = textAt(event, "tool_name") ?? "";
+  const command = textAt(input, "command");
+  const path = textAt(input, "file_path") ?? textAt(input, "path");
+  const call = command ?? [tool, path].filter(Boolean).join(" ");
+  if (event.decision_reason_type === "rule") return { call };
+
+  if (command !== undefined) {
+    const parts = UNAPPROVED.exec(textAt(event, "message") ?? "")?.[1]?.split(", ") ?? [];
+    const isEachNamed = parts.length > 0 && parts.every((part) => command.includes(part));
+    return { call, allow: patternsFor(tool, isEachNamed ? parts.join("\n") : command) };
+  }
+  // In a rule, an absolute path starts with two slashes.
+  const access = /Edit|Write/.test(tool) ? "Edit" : "Read";
+  return { call, allow: [path?.startsWith("/") ? `${access}(/${path}${/Grep|Glob/.test(tool) ? "/**" : ""})` : tool] };
 }

@@ -7,7 +7,7 @@ import { personalLaunch, SERVER_NAME } from "../settings/server-command.ts";
 import { hookOverrides, overrides } from "./overrides.ts";
 import { codexSetup } from "./setup.ts";
 import { lowerThreshold, THRESHOLD_KEY, thresholdOverride } from "./threshold.ts";
-import { followUsage } from "./usage.ts";
+import { followRollouts } from "./usage.ts";
 
 const LOG_IN = "codex login";
 
@@ -19,7 +19,7 @@ export const codexDriver = headlessDriver({
   logIn: LOG_IN,
   args,
   reader: () => read,
-  follow: followUsage,
+  follow: followRollouts,
 });
 
 async function whyNotCollecting(home: string): Promise<string | undefined> {

@@ -1,7 +1,9 @@
 import type { Context } from "../../ledger/records/sessions.ts";
+import type { Assignment } from "../drivers/driver.ts";
 import type { ProgressUpdate } from "../drivers/progress.ts";
 import { linesSince, sizeOf } from "../hooks/transcript.ts";
 import { type Fields, fieldsAt, isFields, numberAt, parseJson } from "../payload.ts";
+import { denialReader } from "./denials.ts";
 import { isOutput, rolloutAt } from "./rollout.ts";
 
 interface Reading {
@@ -13,9 +15,10 @@ interface Reading {
   called: boolean;
 }
 
-/** `--json` shows no model turns, and tokens only at a good end. The rollouts have both, and our hooks know where. */
-export function followUsage(): (contexts: readonly Context[]) => ProgressUpdate[] {
+/** `--json` shows no model turns or denials, and tokens only at a good end. The rollouts do, and our hooks know where. */
+export function followRollouts(assignment: Assignment): (contexts: readonly Context[]) => ProgressUpdate[] {
   const readings = new Map<string, Reading>();
+  const readDenial = denialReader(assignment);
   return (contexts) =>
     contexts.flatMap(({ agent, bookmark }) => {
       const path = rolloutAt(bookmark);
@@ -23,11 +26,11 @@ export function followUsage(): (contexts: readonly Context[]) => ProgressUpdate[
 
       const reading = readings.get(path) ?? { path, isMain: agent === "", offset: 0, turns: 0, called: false };
       readings.set(path, reading);
-      return readOn(reading);
+      return itemsGained(reading).flatMap((item) => [...readDenial(item), ...readItem(reading, item)]);
     });
 }
 
-function readOn(reading: Reading): ProgressUpdate[] {
+function itemsGained(reading: Reading): Fields[] {
   const size = sizeOf(reading.path) ?? 0;
   if (size <= reading.offset) return [];
 
@@ -36,7 +39,7 @@ function readOn(reading: Reading): ProgressUpdate[] {
   return lines
     .map(parseJson)
     .filter(isFields)
-    .flatMap((row) => readItem(reading, fieldsAt(row, "payload")));
+    .map((row) => fieldsAt(row, "payload"));
 }
 
 /** A turn's count of tokens follows its calls' results. */

@@ -7,11 +7,12 @@ import { checkCalls } from "./permitted.ts";
 
 /** The checks' commands, for a host that judges each step by itself: each command whole, and then its steps. */
 export function checkCommandsFor({ commands, program }: Assignment): string[][] {
-  return [...commands, ...checkCalls(realPath(program[1]))].map((command) => {
-    const statements = orUndefined(() => parse(command).commands) ?? [];
-    const steps = statements.flatMap((each) => stepsOf(each.command));
-    return [command.trim(), ...steps.map(({ pos, end }) => command.slice(pos, end))];
-  });
+  return [...commands, ...checkCalls(realPath(program[1]))].map((command) => [command.trim(), ...stepsIn(command)]);
+}
+
+export function stepsIn(command: string): string[] {
+  const statements = orUndefined(() => parse(command).commands) ?? [];
+  return statements.flatMap((each) => stepsOf(each.command)).map(({ pos, end }) => command.slice(pos, end));
 }
 
 function stepsOf(node: PipelineNode | AndOr): PipelineNode[] {

@@ -1,3 +1,4 @@
+import type { Denial } from "../../tasks/denials.ts";
 import type { StageFault } from "../../tasks/events.ts";
 import type { Worktree } from "../../workspace/repository.ts";
 
@@ -64,6 +65,7 @@ export interface AgentEnding extends Usage {
   /** Why the model's provider turned it away, if it did, and from when the host says that it may try again. */
   readonly refused?: StageFault["refused"];
   readonly until?: number;
+  readonly denied?: Denial[];
   /** The text that it gave as its report, not yet parsed. */
   readonly report?: string;
   /** Its last words, where they are not the report. */

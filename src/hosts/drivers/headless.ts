@@ -7,6 +7,7 @@ import type { Fields } from "../payload.ts";
 import { drivenCommand, HOOKS_VARIABLE } from "../settings/hook-command.ts";
 import { hooksFor, stopEventOf } from "../settings/hook-list.ts";
 import type { Setup } from "../settings/setup.ts";
+import { denialsOf, noteInLedger } from "./denials.ts";
 import type { AgentEnding, Assignment, Driver } from "./driver.ts";
 import { reportIn } from "./final-report.ts";
 import { type LedgerActivity, readActivity } from "./ledger-activity.ts";
@@ -49,7 +50,7 @@ export interface Headless {
   /** Makes a reader of what one run prints. */
   reader(assignment: Assignment): (line: Fields) => ProgressUpdate[];
   /** For a host that prints too little: makes a reader of what its transcripts have gained. */
-  follow?(): (contexts: readonly Context[]) => ProgressUpdate[];
+  follow?(assignment: Assignment): (contexts: readonly Context[]) => ProgressUpdate[];
 }
 
 export function headlessDriver(host: Headless): Driver {
@@ -84,7 +85,7 @@ async function run(host: Headless, assignment: Assignment, folder: string): Prom
   const words = [host.setup.name, ...(await host.args(assignment, env, folder))];
   const progress = startProgress();
   const read = host.reader(assignment);
-  const follow = host.follow?.();
+  const follow = host.follow?.(assignment);
   const context = () => ({ host: host.setup.name, session: progress.session });
   let proven = progress.expected;
 
@@ -108,10 +109,12 @@ async function run(host: Headless, assignment: Assignment, folder: string): Prom
   const unproven = proven === progress.expected ? undefined : missingHooks(host, progress, last);
   const ending = exit.stopped ?? unproven ?? progress.outcome ?? withoutResult(host, exit, progress);
 
+  orUndefined(() => noteInLedger(assignment.worktree, last.contexts, progress.denied));
+
   const { message } = progress;
   const said = message === undefined ? {} : { report: reportIn(message), message: safe(message) };
   const metered = { ...usageOf(progress), turns: progress.turns.size, shares: sharesOf(progress) };
-  return { ...ending, ...metered, ...said, context: context(), log: exit.log };
+  return { ...ending, ...metered, ...said, denied: denialsOf(progress.denied), context: context(), log: exit.log };
 }
 
 function applyUpdates(
@@ -146,12 +149,16 @@ function missingHooks(
 
 /** A line of text, and no event, that says so. */
 const NO_LOGIN =
-  /^(?!\{).*(no api key|set an auth method|must specify the \w+_API_KEY|error authenticating|not logged in)/i;
+  /^(?!\{).*(no api key|no models available|set an auth method|must specify the \w+_API_KEY|error authenticating|not logged in)/i;
 
-function withoutResult({ setup, logIn }: Headless, exit: AgentExit, { session }: AgentProgress): AgentOutcome {
+function withoutResult(
+  { setup, logIn }: Headless,
+  exit: AgentExit,
+  { session, expected }: AgentProgress,
+): AgentOutcome {
   // Without a login, some hosts get no further than a complaint.
   const said = exit.log.split("\n").find((line) => NO_LOGIN.test(line));
-  if (exit.code && said) return loginFailure(said, logIn);
+  if (exit.code && said && expected === "nothing") return loginFailure(said, logIn);
 
   if (exit.code === 0) return outcome("crashed", `${setup.title} ended with no result.`);
   if (session !== "" || exit.code === null || exit.code > 128) return outcomeOfExit(exit);

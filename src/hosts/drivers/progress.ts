@@ -1,3 +1,4 @@
+import type { DeniedCall } from "./denials.ts";
 import type { Assignment, Shares, Usage } from "./driver.ts";
 import { type AgentOutcome, outcome } from "./supervise.ts";
 
@@ -13,6 +14,7 @@ export type ProgressUpdate =
   /** Part of a model turn. With no id, the turn that follows the latest `handover` of a tool's result. */
   | { readonly kind: "turn"; readonly id?: string }
   | { readonly kind: "handover" }
+  | { readonly kind: "denied"; readonly call: DeniedCall }
   | { readonly kind: "message"; readonly text: string }
   /** More of the latest message. */
   | { readonly kind: "fragment"; readonly text: string }
@@ -33,6 +35,7 @@ export interface AgentProgress {
   readonly parts: Map<string, number>;
   readonly shares: Map<string, Shares>;
   readonly turns: Set<string>;
+  readonly denied: DeniedCall[];
   handovers: number;
   total: Usage;
   outcome?: AgentOutcome;
@@ -46,6 +49,7 @@ export function startProgress(): AgentProgress {
     parts: new Map(),
     shares: new Map(),
     turns: new Set(),
+    denied: [],
     handovers: 0,
     total: {},
   };
@@ -61,6 +65,7 @@ export function applyUpdate(progress: AgentProgress, update: ProgressUpdate): vo
   if (update.kind === "shares") progress.shares.set(update.part, update.shares);
   if (update.kind === "turn") progress.turns.add(update.id ?? `after ${progress.handovers}`);
   if (update.kind === "handover") progress.handovers++;
+  if (update.kind === "denied") progress.denied.push(update.call);
   if (update.kind === "total") progress.total = update.usage;
   if (update.kind === "result") progress.outcome = update.outcome;
 }

@@ -2,15 +2,15 @@ import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { orUndefined } from "../../text/errors.ts";
-import { checkCommandsFor } from "../drivers/check-commands.ts";
 import type { Assignment } from "../drivers/driver.ts";
 import { drivenHooks, headlessDriver } from "../drivers/headless.ts";
 import { modelFailure } from "../drivers/model-failure.ts";
-import { GIT_READS, readRule } from "../drivers/permitted.ts";
 import { limitReached, type ProgressUpdate } from "../drivers/progress.ts";
+import { projectToolsFor } from "../drivers/project-tools.ts";
 import type { AgentOutcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../payload.ts";
 import { personalLaunch, SERVER_NAME } from "../settings/server-command.ts";
+import { denialOf, rulesFor, toolHooksFor } from "./permissions.ts";
 import { isSandboxed, readSettings } from "./sandbox.ts";
 import { geminiSetup } from "./setup.ts";
 
@@ -32,7 +32,7 @@ export const geminiDriver = headlessDriver({
     ...args,
   ],
   logIn: LOG_IN,
-  reader: () => read,
+  reader,
 });
 
 const POLICY = "policy.toml";
@@ -49,17 +49,19 @@ function makeHome(assignment: Assignment, home: string): string {
   for (const name of orUndefined(() => readdirSync(theirs)) ?? [])
     if (name !== SETTINGS) symlinkSync(join(theirs, name), join(ours, name));
 
-  writeFileSync(join(ours, SETTINGS), JSON.stringify(settingsFor(assignment, readSettings(join(theirs, SETTINGS)))));
-  writeFileSync(join(home, POLICY), stringify({ rule: rulesFor(assignment) }));
+  const tools = projectToolsFor(assignment);
+  const settings = settingsFor(assignment, readSettings(join(theirs, SETTINGS)), toolHooksFor(assignment, tools));
+  writeFileSync(join(ours, SETTINGS), JSON.stringify(settings));
+  writeFileSync(join(home, POLICY), stringify({ rule: rulesFor(assignment, tools) }));
   return home;
 }
 
-function settingsFor(assignment: Assignment, own: Fields): Fields {
+function settingsFor(assignment: Assignment, own: Fields, toolHooks: readonly Fields[]): Fields {
   const { program, isolated, turns } = assignment;
   const theirs = fieldsAt(own, "hooks");
   const hooks = Object.entries(drivenHooks(geminiSetup, assignment)).map(([event, groups]) => [
     event,
-    [...listAt(theirs, event), ...groups],
+    [...listAt(theirs, event), ...groups, ...(event === "BeforeTool" ? toolHooks : [])],
   ]);
   const server = { ...personalLaunch(...program), ...geminiSetup.server.options };
   return {
@@ -70,30 +72,13 @@ function settingsFor(assignment: Assignment, own: Fields): Fields {
   };
 }
 
-/** Leaving plan mode with nobody to ask would switch the host to approving everything. */
-const DENIED = ["enter_plan_mode", "exit_plan_mode", "save_memory", "web_fetch", "google_web_search"];
-/** With `--output`, however it is quoted, git writes a file anywhere. */
-const GIT_WRITES = `git .*${[..."--ou"].join(String.raw`["'\\]*`)}`;
-
-/** The rule of highest priority decides. A project's `tools.allowed` has 300. */
-function rulesFor(assignment: Assignment): Fields[] {
-  const { allow, access, isolated } = assignment;
-  const toolName = "run_shell_command";
-  const denied = [...DENIED, ...(access === "read" ? ["replace", "write_file"] : [])];
-  return [
-    { toolName, decision: "deny", priority: 500 },
-    ...denied.map((tool) => ({ toolName: tool, decision: "deny", priority: 500 })),
-    { toolName, commandPrefix: GIT_READS, decision: "allow", priority: 600 },
-    { toolName, argsPattern: GIT_WRITES, decision: "deny", priority: 700 },
-    { toolName, commandPrefix: checkCommandsFor(assignment).flat(), decision: "allow", priority: 800 },
-    ...allow.map(readRule).map(({ tool, pattern }) => ({
-      toolName: tool,
-      ...(pattern === undefined ? {} : { commandPrefix: pattern }),
-      decision: "allow",
-      priority: 800,
-    })),
-    { toolName: "*", mcpName: SERVER_NAME, decision: isolated ? "deny" : "allow", priority: 900 },
-  ];
+function reader(): (line: Fields) => ProgressUpdate[] {
+  const calls = new Map<unknown, Fields>();
+  return (line) => {
+    if (line.type === "tool_use") calls.set(line.tool_id, line);
+    const call = line.type === "tool_result" && denialOf(calls.get(line.tool_id) ?? {}, fieldsAt(line, "error"));
+    return call ? [{ kind: "denied", call }, ...read(line)] : read(line);
+  };
 }
 
 function read(line: Fields): ProgressUpdate[] {

@@ -1,20 +1,27 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
 import { realPath } from "../../workspace/files.ts";
 import { checkCommandsFor } from "../drivers/check-commands.ts";
+import { patternsFor } from "../drivers/denials.ts";
 import type { Assignment } from "../drivers/driver.ts";
 import { type ModelError, modelFailure, retryUpdates } from "../drivers/model-failure.ts";
 import { basicPatterns, readRule } from "../drivers/permitted.ts";
+import { NOT_PERMITTED } from "../drivers/permitted-commands.ts";
 import type { ProgressUpdate } from "../drivers/progress.ts";
 import { outcome } from "../drivers/supervise.ts";
+import type { PermittedTool } from "../drivers/tool-calls.ts";
+import { startsOf } from "../drivers/wide-rules.ts";
 import { type Fields, fieldsAt, isFields, numberAt, textAt } from "../payload.ts";
 import { type Meter, pluginDriver } from "../plugin/driver.ts";
+import type { DrivenRun } from "../plugin/run.ts";
 import { sum } from "../recordings/steps.ts";
 import { opencodeSetup } from "./setup.ts";
 
 /** An agent of our own, since its permissions come after all others. */
 const AGENT = "holdstrue";
+/** The permission for paths outside the worktree. */
+const OUTSIDE = "external_directory";
 const LOG_IN = "opencode auth login";
 
 export const opencodeDriver = pluginDriver({
@@ -29,7 +36,7 @@ export const opencodeDriver = pluginDriver({
   reader: (meter) => (line) => [{ kind: "session", id: textAt(line, "sessionID") ?? "" }, ...read(line, meter)],
 });
 
-function variables(assignment: Assignment, plugin: string): Record<string, string> {
+function variables(assignment: Assignment, plugin: string, { tools }: DrivenRun): Record<string, string> {
   const given: unknown = parse(process.env.OPENCODE_CONFIG_CONTENT ?? "{}");
   const theirs = isFields(given) ? given : {};
   const config = {
@@ -40,7 +47,10 @@ function variables(assignment: Assignment, plugin: string): Record<string, strin
       join(assignment.worktree.root, "AGENTS.md"),
     ],
     plugin: [...(Array.isArray(theirs.plugin) ? theirs.plugin : []), pathToFileURL(plugin).href],
-    agent: { ...fieldsAt(theirs, "agent"), [AGENT]: { mode: "primary", permission: permissionsFor(assignment) } },
+    agent: {
+      ...fieldsAt(theirs, "agent"),
+      [AGENT]: { mode: "primary", permission: permissionsFor(assignment, tools) },
+    },
   };
   return {
     OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
@@ -52,7 +62,7 @@ function variables(assignment: Assignment, plugin: string): Record<string, strin
 }
 
 /** The last rule that matches decides. Nothing is left at `ask`, since a refusal there ends the run. */
-function permissionsFor(assignment: Assignment): Fields {
+function permissionsFor(assignment: Assignment, projectTools: readonly PermittedTool[]): Fields {
   const { access, commands, program, allow } = assignment;
   const allowed = (patterns: readonly string[]) => Object.fromEntries(patterns.map((pattern) => [pattern, "allow"]));
 
@@ -61,11 +71,15 @@ function permissionsFor(assignment: Assignment): Fields {
   // A check's own steps may write a file, so they come after the rules that deny that.
   const steps = checkCommandsFor(assignment).flat();
   const exact = steps.flatMap((step) => [step, `${step} 2>&1`]);
+  // These are too wide, and the plugin narrows them.
+  const starts = startsOf(projectTools).map((start) => `${start} *`);
+  // A key keeps its first place.
+  const early = withArguments.filter((pattern) => !starts.includes(pattern));
 
   const permissions: Record<string, unknown> = {
     "*": "deny",
     read: { "*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow" },
-    bash: { "*": "deny", ...allowed(withArguments), ...writes, ...allowed(exact) },
+    bash: { "*": "deny", ...allowed(early), ...writes, ...allowed([...exact, ...starts]) },
   };
   const tools = [
     "grep",
@@ -87,7 +101,7 @@ function read(line: Fields, meter: Meter): ProgressUpdate[] {
     case "text":
       return [{ kind: "message", text: textAt(part, "text") ?? "" }];
     case "tool_use":
-      return fieldsAt(part, "state").status === "completed" ? [{ kind: "call" }] : [];
+      return fieldsAt(part, "state").status === "completed" ? [{ kind: "call" }] : readFailure(part);
     case "step_finish":
       return [{ kind: "answer" }, ...readStep(part, meter)];
     case "error":
@@ -98,6 +112,24 @@ function read(line: Fields, meter: Meter): ProgressUpdate[] {
     default:
       return [];
   }
+}
+
+/** OpenCode's refusal lists the rules that it went by. */
+function readFailure(part: Fields): ProgressUpdate[] {
+  const state = fieldsAt(part, "state");
+  const error = textAt(state, "error") ?? "";
+  if (!error.startsWith("The user has specified a rule") && !error.startsWith(NOT_PERMITTED)) return [];
+
+  const tool = textAt(part, "tool") ?? "";
+  const input = fieldsAt(state, "input");
+  const command = textAt(input, "command");
+  const path = textAt(input, "filePath") ?? textAt(input, "path");
+  const call = command ?? [tool, path].filter(Boolean).join(" ");
+
+  let allow = command === undefined ? [tool] : patternsFor(tool, command);
+  if (error.includes(`"permission":"${OUTSIDE}"`))
+    allow = [path ? `${OUTSIDE}(${input.filePath ? dirname(path) : path}/*)` : OUTSIDE];
+  return [{ kind: "denied", call: { id: textAt(part, "callID"), call, allow } }];
 }
 
 /** The provider's own answer may say more than the message: the kind of limit, and when it ends. */

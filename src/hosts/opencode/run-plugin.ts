@@ -1,4 +1,5 @@
-import { type Fields, fieldsAt } from "../payload.ts";
+import { refusalOfTool } from "../drivers/wide-rules.ts";
+import { type Fields, fieldsAt, requiredText } from "../payload.ts";
 import { currentRun } from "../plugin/run.ts";
 import type { HookOutput, OpenCode } from "./api.ts";
 import { start } from "./plugin.ts";
@@ -9,14 +10,20 @@ type Hook = (input: Fields, output: HookOutput) => void;
 export default async function startForRun(host: OpenCode): Promise<Fields> {
   const run = currentRun();
   const hooks = await start(host, { ...run, driven: true });
-  const ahead = (name: string, first: Hook) => ({
+  const extended = (name: string, more: Hook) => ({
     [name]: async (input: Fields, output: HookOutput) => {
-      first(input, output);
       const hook = hooks[name];
       if (typeof hook === "function") await hook(input, output);
+      more(input, output);
     },
   });
-  return { ...hooks, ...ahead("event", printRetry) };
+
+  // Unlike the ledger, permissions fail closed: a throw blocks the call.
+  function refuse({ tool }: Fields, output: HookOutput): void {
+    const reason = tool === "bash" && refusalOfTool(run, requiredText(fieldsAt(output, "args"), "command"));
+    if (reason) throw new Error(reason);
+  }
+  return { ...hooks, ...extended("event", printRetry), ...extended("tool.execute.before", refuse) };
 }
 
 /** `opencode run` waits for as long as a provider asks, be it days, and prints nothing of that. */

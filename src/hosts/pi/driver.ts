@@ -1,11 +1,14 @@
+import { patternsFor } from "../drivers/denials.ts";
 import type { Assignment } from "../drivers/driver.ts";
 import { modelFailure } from "../drivers/model-failure.ts";
 import { readRule } from "../drivers/permitted.ts";
+import { isSimple, NOT_PERMITTED } from "../drivers/permitted-commands.ts";
 import type { ProgressUpdate } from "../drivers/progress.ts";
 import { type AgentOutcome, outcome } from "../drivers/supervise.ts";
 import { type Fields, fieldsAt, numberAt, textAt, textsIn } from "../payload.ts";
 import { type Meter, pluginDriver } from "../plugin/driver.ts";
 import { sum } from "../recordings/steps.ts";
+import { ONLY_FILES } from "./permissions.ts";
 import { piSetup } from "./setup.ts";
 
 const LOG_IN = "pi auth login";
@@ -15,7 +18,7 @@ export const piDriver = pluginDriver({
   advice: "Look for an extension of yours that fails as pi starts.",
   logIn: LOG_IN,
   args,
-  reader: (meter) => (line) => read(line, meter),
+  reader,
 });
 
 function args({ access, allow, model }: Assignment, plugin: string): string[] {
@@ -28,6 +31,29 @@ function args({ access, allow, model }: Assignment, plugin: string): string[] {
     ...(named.some((tool) => tool.startsWith("mcp__")) ? [] : ["--no-mcp"]),
     ...(model === undefined ? [] : ["--model", model]),
   ];
+}
+
+function reader(meter: Meter): (line: Fields) => ProgressUpdate[] {
+  const inputs = new Map<unknown, Fields>();
+  return (line) => {
+    if (line.type === "tool_execution_start") inputs.set(line.toolCallId, fieldsAt(line, "args"));
+    const hasFailed = line.type === "tool_execution_end" && line.isError;
+    return hasFailed ? readFailure(line, inputs.get(line.toolCallId) ?? {}) : read(line, meter);
+  };
+}
+
+/** The refusals are our plugin's. It permits a command that is not simple only with all others. */
+function readFailure(line: Fields, input: Fields): ProgressUpdate[] {
+  const id = textAt(line, "toolCallId");
+  const tool = textAt(line, "toolName") ?? "";
+  const [text = ""] = textsIn(fieldsAt(line, "result").content);
+  if (text.startsWith(ONLY_FILES))
+    return [{ kind: "denied", call: { id, call: `${tool} ${textAt(input, "path")}`, allow: [tool] } }];
+  if (!text.startsWith(NOT_PERMITTED)) return [];
+
+  const call = textAt(input, "command") ?? "";
+  const command = call.trim().replace(/ 2>&1$/, "");
+  return [{ kind: "denied", call: { id, call, allow: isSimple(command) ? patternsFor(tool, command) : [tool] } }];
 }
 
 function read(line: Fields, meter: Meter): ProgressUpdate[] {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { repository } from "../../../test/kit/repository.ts";
 import { refusalOf } from "./permissions.ts";
 
-const RUN = { script: "/h/holdstrue.cjs", commands: ["cd app && npm test"], allow: ["bash(npm install *)"] };
+const RUN = { script: "/h/holdstrue.cjs", commands: ["cd app && npm test"], allow: ["bash(npm install *)"], tools: [] };
 
 test.each([
   ["cd app && npm test", true],

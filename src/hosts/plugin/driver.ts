@@ -3,6 +3,7 @@ import { realPath } from "../../workspace/files.ts";
 import type { Assignment, Driver } from "../drivers/driver.ts";
 import { type Headless, headlessDriver } from "../drivers/headless.ts";
 import { limitReached, type ProgressUpdate } from "../drivers/progress.ts";
+import { projectToolsFor } from "../drivers/project-tools.ts";
 import { type DrivenRun, RUN_VARIABLE } from "./run.ts";
 import type { PluginHost } from "./setup.ts";
 
@@ -12,9 +13,9 @@ export interface DrivenHost {
   readonly advice: string;
   readonly logIn: string;
   args(assignment: Assignment, plugin: string): string[];
-  variables?(assignment: Assignment, plugin: string): Record<string, string>;
+  variables?(assignment: Assignment, plugin: string, run: DrivenRun): Record<string, string>;
   /** Makes a reader for one run. */
-  reader(meter: Meter, assignment: Assignment): ReturnType<Headless["reader"]>;
+  reader(meter: Meter): ReturnType<Headless["reader"]>;
 }
 
 /** Takes one reply of the model, and gives updates on its usage and on any limit that it reaches. */
@@ -31,11 +32,12 @@ export function pluginDriver(driven: DrivenHost): Driver {
       const node = assignment.program[0];
       const script = realPath(assignment.program[1]);
       const plugin = join(dirname(script), `${name}-run.js`);
-      const run: DrivenRun = { node, script, isolated, guarded, root: worktree.root, commands, allow };
-      const variables = { ...driven.variables?.(assignment, plugin), [RUN_VARIABLE]: JSON.stringify(run) };
+      const tools = projectToolsFor(assignment);
+      const run: DrivenRun = { node, script, isolated, guarded, root: worktree.root, commands, allow, tools };
+      const variables = { ...driven.variables?.(assignment, plugin, run), [RUN_VARIABLE]: JSON.stringify(run) };
 
       const args = () => [...driven.args(assignment, plugin), ...assignment.args];
-      const reader = () => driven.reader(meterFor(assignment), assignment);
+      const reader = () => driven.reader(meterFor(assignment));
       const driver = headlessDriver({ ...known, args, reader });
       return driver.run({ ...assignment, variables: { ...assignment.variables, ...variables } });
     },

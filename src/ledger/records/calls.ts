@@ -19,6 +19,8 @@ export interface CallRecord {
   background: boolean;
   /** Whether the host has asked the person for permission. */
   asked?: boolean;
+  /** Whether the host's own rules did not permit it, whatever our verdict was. Known only of a driven agent. */
+  denied?: boolean;
   verdict: Verdict["kind"];
   reason: string;
   /** What Inform told the model during this call. */
