@@ -6,6 +6,7 @@ import { checkCommandsFor } from "../drivers/check-commands.ts";
 import { patternsFor } from "../drivers/denials.ts";
 import type { Assignment } from "../drivers/driver.ts";
 import { readRule } from "../drivers/permitted.ts";
+import type { Permitted } from "../drivers/permitted-commands.ts";
 import { projectToolsFor } from "../drivers/project-tools.ts";
 import { type Fields, textAt } from "../payload.ts";
 import { SERVER_NAME } from "../settings/server-command.ts";
@@ -37,9 +38,11 @@ function rulesFor(steps: readonly string[]): string[] {
 /** The hook that permits the project's tools. A rule of the user's that denies one still wins. */
 export function toolHooksFor(assignment: Assignment): Fields[] {
   const [node, script] = assignment.program;
-  const patterns = projectToolsFor(assignment).map(({ pattern }) => pattern);
-  const command = [node, join(dirname(realPath(script)), "claude-run.js"), ...patterns].map(shellQuote).join(" ");
-  return patterns.length > 0 ? [{ matcher: "Bash", hooks: [{ type: "command", command }] }] : [];
+  const tools = projectToolsFor(assignment);
+  const permitted: Permitted = { root: assignment.worktree.root, script, commands: [], allow: [], tools };
+  const words = [node, join(dirname(realPath(script)), "claude-run.js"), JSON.stringify(permitted)];
+  const command = words.map(shellQuote).join(" ");
+  return tools.length > 0 ? [{ matcher: "Bash", hooks: [{ type: "command", command }] }] : [];
 }
 
 /** Of a command with several steps, the host names those that it lacks a rule for. */

@@ -1,10 +1,11 @@
 /** The commands that a driven agent may run, where we judge that ourselves. */
 
-import { type Fields, listAt, requiredText } from "../payload.ts";
+import { type Fields, listAt, requiredText, textAt } from "../payload.ts";
 import { basicPatterns, readRule } from "./permitted.ts";
 import { isToolCall, type PermittedTool } from "./tool-calls.ts";
 
 export interface Permitted {
+  readonly root: string;
   /** The real path of this copy of holdstrue. */
   readonly script: string;
   /** The checks' commands. */
@@ -18,12 +19,14 @@ export interface Permitted {
 export function readPermitted(fields: Fields): Permitted {
   const texts = (value: unknown) => (Array.isArray(value) ? value.map(String) : []);
   return {
+    root: requiredText(fields, "root"),
     script: requiredText(fields, "script"),
     commands: texts(fields.commands),
     allow: texts(fields.allow),
     tools: listAt(fields, "tools").map((tool) => ({
       starts: texts(tool.starts),
-      pattern: requiredText(tool, "pattern"),
+      options: requiredText(tool, "options"),
+      required: textAt(tool, "required"),
     })),
   };
 }
@@ -40,7 +43,7 @@ export const NOT_PERMITTED = "This command is not permitted.";
 /** The reason for the model, if there is one. */
 export function refusalOfCommand(written: string, run: Permitted): string | undefined {
   const rules = run.allow.map(readRule).filter(({ tool }) => tool === "bash");
-  if (rules.some(({ pattern }) => pattern === undefined) || isToolCall(written, run.tools)) return undefined;
+  if (rules.some(({ pattern }) => pattern === undefined) || isToolCall(written, run.tools, run.root)) return undefined;
 
   const command = written.trim().replace(/ 2>&1$/, "");
   const checks = run.commands.map((each) => each.trim());

@@ -25,7 +25,7 @@ for (const [path, text] of Object.entries({
 const CHECKS = ["npm test", "PYTHONPATH=src python -m pytest tests"];
 const toolsFor = (access, commands = CHECKS) => projectToolsFor({ access, commands, worktree: { root } });
 const [writer, reader] = [toolsFor("write"), toolsFor("read")];
-const whoMay = (command) => [isToolCall(command, writer), isToolCall(command, reader)];
+const whoMay = (command) => [isToolCall(command, writer, root), isToolCall(command, reader, root)];
 
 test.each([
   "python -m pytest tests/test_a.py::test_b[1] -xq --tb=short",
@@ -88,7 +88,13 @@ test("where no check runs the project's code, an agent gets only the checks' own
 });
 
 test("what only a tool's wide rule would permit is refused", () => {
-  const run = { script: "/h", commands: ["mypy --cache-dir=a && npm test"], allow: ["bash(go *)"], tools: writer };
+  const run = {
+    root,
+    script: "/h",
+    commands: ["mypy --cache-dir=a && npm test"],
+    allow: ["bash(go *)"],
+    tools: writer,
+  };
   const permitted = ["pytest a", "git status && pytest a", "mypy --cache-dir=a", "go test -exec=a > b", "git log | wc"];
   const refused = ["pytest -p a", "ls; pytest -p a", "pytest -k 'a && ls ' -p a", "pytest a > b", "tail /etc/a"];
 

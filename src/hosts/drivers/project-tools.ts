@@ -11,7 +11,7 @@ import { filesOnDisk, type ProjectFiles } from "../../tree/content.ts";
 import { fieldsAt, isFields, parseJson } from "../payload.ts";
 import type { Assignment } from "./driver.ts";
 import { KNOWN_TOOLS, type KnownTool } from "./known-tools.ts";
-import { type PermittedTool, permittedTool } from "./tool-calls.ts";
+import type { PermittedTool } from "./tool-calls.ts";
 
 interface Project {
   readonly files: ProjectFiles;
@@ -29,14 +29,13 @@ export function projectToolsFor({ commands, worktree, access }: Assignment): Per
   const project = { files, steps };
   const runsCode = steps.some((step) => step.task !== undefined || programFileOf(step) || isTestRun(step.argv));
 
-  const tools = KNOWN_TOOLS.map((tool) => {
-    const starts = [...startsInChecks(tool, commands), ...(runsCode ? usualStarts(tool, project) : [])];
-    return permittedTool([...new Set(starts)], tool, access, worktree.root);
+  const tools = KNOWN_TOOLS.map((tool): PermittedTool => {
+    const { options, writing = "", checkOnly } = tool;
+    const starts = [...new Set([...startsInChecks(tool, commands), ...(runsCode ? usualStarts(tool, project) : [])])];
+    return access === "write" ? { starts, options: `${options} ${writing}` } : { starts, options, required: checkOnly };
   });
-  const scripts = runsCode && access === "write" ? scriptStarts(files) : [];
-  return [...tools, permittedTool(scripts, { options: "-- --fix --write --check" }, access, worktree.root)].filter(
-    ({ starts }) => starts.length > 0,
-  );
+  if (runsCode && access === "write") tools.push({ starts: scriptStarts(files), options: "-- --fix --write --check" });
+  return tools.filter(({ starts }) => starts.length > 0);
 }
 
 const programOf = ({ command }: KnownTool) => command.replace(/ .*/, "");

@@ -3,16 +3,18 @@
  * of these tools have an option that runs any command, so a host's rule that ends in `*` would permit too much.
  */
 import { asPattern } from "../../text/patterns.ts";
-import type { KnownTool } from "./known-tools.ts";
 
 export interface PermittedTool {
   /** The ways to start it. */
   readonly starts: readonly string[];
-  /** A regular expression for a whole command. */
-  readonly pattern: string;
+  /** As in `KnownTool`. */
+  readonly options: string;
+  /** An option that it must be given. */
+  readonly required?: string;
 }
 
-const LAST_LINES = String.raw`(?:tail|head) -(?:n )?\d+`;
+/** A call's output may be piped into these. */
+export const CUTTERS = ["tail", "head"];
 
 /** These two are for a class of characters. None means anything to a shell, but for brackets, which match a file's name. */
 const LETTERS = "\\w\u00a1-\ud7ff";
@@ -23,16 +25,12 @@ const BELOW = String.raw`(?:/(?:${NAME}|[\[@+][${LETTERS}][${IN_NAME}]*))*/?`;
 /** Such as a test's name, in quotes. */
 const PHRASE = `'[${LETTERS}^][ |()$${IN_NAME}]*'|"[${LETTERS}^][ |()${IN_NAME}]*"`;
 
-/** For a host that judges each step of a pipeline by itself. */
-export const CUTTING: PermittedTool = { starts: ["tail", "head"], pattern: LAST_LINES };
+export function isToolCall(command: string, tools: readonly PermittedTool[], root: string): boolean {
+  return tools.some((tool) => patternOf(tool, root).test(command.trim()));
+}
 
-export function permittedTool(
-  starts: readonly string[],
-  { options, writing = "", checkOnly }: Omit<KnownTool, "command">,
-  access: "read" | "write",
-  root: string,
-): PermittedTool {
-  const known = `${options} ${access === "write" ? writing : ""}`.trim().split(/\s+/);
+function patternOf({ starts, options, required }: PermittedTool, root: string): RegExp {
+  const known = options.trim().split(/\s+/);
   const valued = known.filter((option) => option.endsWith("="));
   const bare = known.map((option) => option.replace(/=$/, ""));
 
@@ -43,12 +41,8 @@ export function permittedTool(
   const parts = [
     `(?:cd ${path} && )?`,
     `(?:${starts.map(asPattern).join("|")})`,
-    checkOnly && access === "read" ? `${args} ${checkOnly}${args}` : args,
-    String.raw`(?: 2>&1)?(?: \| ${LAST_LINES})?`,
+    required ? `${args} ${required}${args}` : args,
+    String.raw`(?: 2>&1)?(?: \| (?:${CUTTERS.join("|")}) -(?:n )?\d+)?`,
   ];
-  return { starts, pattern: parts.join("") };
-}
-
-export function isToolCall(command: string, tools: readonly Pick<PermittedTool, "pattern">[]): boolean {
-  return tools.some(({ pattern }) => new RegExp(`^${pattern}$`).test(command.trim()));
+  return new RegExp(`^${parts.join("")}$`);
 }

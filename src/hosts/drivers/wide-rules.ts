@@ -2,10 +2,10 @@
 import { asPattern } from "../../text/patterns.ts";
 import { readRule } from "./permitted.ts";
 import { matches, type Permitted, refusalOfCommand } from "./permitted-commands.ts";
-import { CUTTING, type PermittedTool } from "./tool-calls.ts";
+import { CUTTERS, type PermittedTool } from "./tool-calls.ts";
 
 export function startsOf(tools: readonly PermittedTool[]): string[] {
-  return tools.length > 0 ? [...tools, CUTTING].flatMap(({ starts }) => starts) : [];
+  return tools.length > 0 ? [...tools.flatMap(({ starts }) => starts), ...CUTTERS] : [];
 }
 
 /** The reason for the model, if a command may have passed by such a rule alone, and is no call that we permit. */

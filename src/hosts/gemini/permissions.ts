@@ -55,7 +55,13 @@ export function toolHooksFor(assignment: Assignment, tools: readonly PermittedTo
     .map(readRule)
     .filter(({ tool }) => tool === toolName)
     .map(({ pattern }) => (pattern === undefined ? "bash" : `bash(${pattern}*)`));
-  const permitted: Permitted = { script, commands: checkCommandsFor(assignment).flat(), allow, tools };
+  const permitted: Permitted = {
+    root: assignment.worktree.root,
+    script,
+    commands: checkCommandsFor(assignment).flat(),
+    allow,
+    tools,
+  };
   // The host expands variables in its settings, so they must have no `$`.
   const words = [assignment.program[0], join(dirname(script), "gemini-run.js")];
   const handler = {

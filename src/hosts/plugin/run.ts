@@ -8,7 +8,6 @@ export const RUN_VARIABLE = "HOLDSTRUE_PLUGIN_RUN";
 export interface DrivenRun extends ServerProgram, Permitted {
   readonly isolated: boolean;
   readonly guarded: boolean;
-  readonly root: string;
 }
 
 /** Throws outside a run. */
@@ -19,7 +18,6 @@ export function currentRun(): DrivenRun {
   return {
     ...readPermitted(run),
     node: requiredText(run, "node"),
-    root: requiredText(run, "root"),
     isolated: run.isolated === true,
     guarded: run.guarded === true,
   };
