@@ -61,7 +61,7 @@ export function waitsUntil(task: Task): number | undefined {
 }
 
 /** A start that the model's provider turned away is no attempt. */
-function spentBy({ total, events }: Task): Totals {
+export function spentBy({ total, events }: Task): Totals {
   const refused = events.filter(({ payload }) => payload.type === "returned" && payload.fault?.refused);
   return { ...total, attempts: Math.max(0, total.attempts - refused.length) };
 }

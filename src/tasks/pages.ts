@@ -5,7 +5,7 @@ import { counted } from "../text/numbers.ts";
 import { plain } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
 import { formatDuration } from "../text/time.ts";
-import { describeSpending, whatRemains } from "./card.ts";
+import { describeSpending, spentBy, whatRemains } from "./card.ts";
 import { AUDITOR } from "./contract.ts";
 import { evidenceFor } from "./proofs.ts";
 import type { Task } from "./task.ts";
@@ -151,7 +151,7 @@ export function evidenceReport(task: Task): string {
   return `${[
     `# ${literal(task.request.title)}`,
     "",
-    `${origin} It took ${counted(total.attempts, "attempt")}, ${describeSpending(total)}.`,
+    `${origin} It took ${counted(spentBy(task).attempts, "attempt")}, ${describeSpending(total)}.`,
     ...section("Goal", goalOf(task)),
     ...section("Corrections and constraints", correctionsOf(task)),
     ...section("Features", featuresOf(task)),
