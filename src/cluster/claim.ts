@@ -1,11 +1,14 @@
 /** A worker's mark on the remote that it has a task. Git moves a ref only from where we saw it, which makes it a lock. */
+
+import { Withheld } from "../runner/sync/allowed.ts";
+import { readClaim } from "../runner/sync/claims.ts";
 import type { Clone } from "../runner/sync/exchange.ts";
-import { claimIn, isKnown, markShared, pushLogs } from "../runner/sync/log-commit.ts";
+import { claimIn, isKnown } from "../runner/sync/log-commit.ts";
 import { eventsToReapply, replace } from "../runner/sync/receive.ts";
 import { PushRefused, type Refs } from "../runner/sync/remote.ts";
 import { type FailedTry, untilPushed } from "../runner/sync/retry.ts";
+import { markShared, pushLogs } from "../runner/sync/send.ts";
 import { headOf, sharedLength } from "../tasks/signed.ts";
-import { orUndefined } from "../text/errors.ts";
 import { logCommitOf, readLog, storeForest, takeForest } from "./intake.ts";
 import { outgoingLogs } from "./outgoing.ts";
 import { WorkerProblemError } from "./problem.ts";
@@ -36,7 +39,7 @@ const MAX_RETRIES = 16;
 
 /** Finished work waits about four minutes for a remote that is away. */
 function throughOutage({ error, number }: FailedTry): number | undefined {
-  const isFinal = error instanceof Overtaken || error instanceof WorkerProblemError;
+  const isFinal = error instanceof Overtaken || error instanceof WorkerProblemError || error instanceof Withheld;
   return isFinal || number > MAX_RETRIES ? undefined : Math.min(25 * 2 ** number, 30_000);
 }
 
@@ -57,8 +60,9 @@ export class TaskClaim {
 
   /** Throws if a later try has the task, or the remote has moved since it was fetched. */
   async make(): Promise<void> {
-    const other: Partial<Claimant> | undefined = orUndefined(() => JSON.parse(this.#claimOnRemote() ?? ""));
-    if (Number(other?.at) > this.#claimant.at) throw new Error("A later claim is on the remote.");
+    const other = readClaim(this.#claimOnRemote());
+    if (other && other.clone === undefined && other.at > this.#claimant.at)
+      throw new Error("A later claim is on the remote.");
 
     try {
       await this.#push(this.#text);
@@ -117,11 +121,11 @@ export class TaskClaim {
   }
 
   async #push(claim: string | undefined, join?: Join): Promise<void> {
-    const { database, remote } = this.#clone;
+    const { database } = this.#clone;
     const [task, forest] = outgoingLogs(database, this.#logIds(join), join?.write);
     if (!task) return;
 
-    this.#refs = await pushLogs(remote, this.#refs, [{ ...task, claim }, ...(forest ? [forest] : [])]);
+    this.#refs = await pushLogs(this.#clone, this.#refs, [{ ...task, claim }, ...(forest ? [forest] : [])]);
     markShared(database, [task]);
     // If the forest's log cannot be stored now, the next fetch brings it.
     if (forest) await storeForest(this.#clone, forest.log).catch(() => undefined);

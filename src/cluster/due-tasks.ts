@@ -4,9 +4,9 @@ import { cleanUp } from "../runner/clean.ts";
 import { Integration } from "../runner/forest/integration.ts";
 import { definitionIn } from "../runner/forest/run.ts";
 import { followLog } from "../runner/sync/branches.ts";
-import { pushLogs } from "../runner/sync/log-commit.ts";
 import type { Refs } from "../runner/sync/remote.ts";
 import { untilPushed } from "../runner/sync/retry.ts";
+import { pushLogs } from "../runner/sync/send.ts";
 import { extend, hasLog, newId } from "../tasks/chain.ts";
 import { LOG_FORMAT, type Payload } from "../tasks/events.ts";
 import { extendForest, type Forest, loadForest, tasksOf } from "../tasks/forest/forest.ts";
@@ -15,7 +15,7 @@ import type { ForestPlan, UseCase } from "../tasks/forest/plan.ts";
 import { withTaskLock } from "../tasks/lock.ts";
 import { loadTask, taskIds, worktreePath } from "../tasks/log.ts";
 import { orUndefined } from "../text/errors.ts";
-import { storeForest, takeForest, takeFreeTask } from "./intake.ts";
+import { isRunElsewhere, storeForest, takeForest, takeFreeTask } from "./intake.ts";
 import { outgoingLogs } from "./outgoing.ts";
 import { orRefuse } from "./problem.ts";
 import type { DueTasks, DueTasksOrder } from "./protocol.ts";
@@ -32,7 +32,8 @@ export async function findDueTasks(clone: WorkerClone, { forest: id, taken, free
   const forest = loadForest(database, id);
   const { approved: plan, proposal, cancelled } = forest;
   if (cancelled) return { kind: "over" };
-  if (!plan || proposal || forest.base === undefined) return { kind: "due", tasks: [] };
+  if (!plan || proposal || forest.base === undefined || isRunElsewhere(clone, refs, id))
+    return { kind: "due", tasks: [] };
 
   const integration = new Integration(database, repo, forest);
   const members = membersOf(forest, loadMembers(database, forest), () => false, plan);
@@ -149,7 +150,7 @@ async function pushNewTasks(
     await takeForest(clone, refs, forest.id);
 
     const logs = outgoingLogs(database, [...newTasks.map(({ id }) => id), forest.id], write);
-    const pushed = await pushLogs(remote, refs, logs);
+    const pushed = await pushLogs(clone, refs, logs);
     for (const { id } of newTasks) takeFreeTask(clone, pushed, id);
 
     const forestLog = logs.at(-1)?.log;

@@ -1,8 +1,10 @@
 /** On a worker the remote's log is the one that counts. This takes it in, and gives a refusal the code that a workflow needs. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { doubtAbout } from "../config/keys.ts";
+import { cloneName, readClaim } from "../runner/sync/claims.ts";
 import { type Clone, missingTasksOf } from "../runner/sync/exchange.ts";
-import { isKnown, readLogCommit } from "../runner/sync/log-commit.ts";
+import { claimIn, isKnown, readLogCommit } from "../runner/sync/log-commit.ts";
 import { type Comparison, compareWithOurs, receive, signersAfter } from "../runner/sync/receive.ts";
 import { type Fetched, type Refs, TASKS } from "../runner/sync/remote.ts";
 import { hasLog } from "../tasks/chain.ts";
@@ -35,6 +37,12 @@ export function readLog(clone: Clone, refs: Refs, id: string): Comparison {
   }
   if (comparison.common === 0 && comparison.ours.length > 0) throw forked(id);
   return comparison;
+}
+
+/** Whether a `run` without Temporal has claimed it, in another clone. */
+export function isRunElsewhere(clone: Clone, refs: Refs, id: string): boolean {
+  const runner = readClaim(claimIn(clone.remote.root, refs.get(`${TASKS}${id}`)))?.clone;
+  return runner !== undefined && runner !== cloneName(clone);
 }
 
 function forked(id: string): WorkerProblemError {

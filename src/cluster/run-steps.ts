@@ -2,12 +2,14 @@
  * A worker's job on one task. It claims the task, runs its steps and pushes the result. A job has at most one attempt,
  * or else one whole join, so that the next can go to another worker.
  */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { castOf } from "../runner/agents.ts";
 import { cleanUp } from "../runner/clean.ts";
 import { Integration } from "../runner/forest/integration.ts";
 import { pinnedRepo } from "../runner/pins.ts";
 import { isJoining, runTask } from "../runner/run.ts";
+import { Withheld } from "../runner/sync/allowed.ts";
 import { exchangeFacts } from "../runner/sync/facts.ts";
 import { FACTS, FACTS_ID, type Refs } from "../runner/sync/remote.ts";
 import { hasLog } from "../tasks/chain.ts";
@@ -18,10 +20,11 @@ import { isOver, type Task } from "../tasks/task.ts";
 import { messageOf, orUndefined } from "../text/errors.ts";
 import type { Step } from "../workflow/next.ts";
 import { type Claimant, type Join, Overtaken, TaskClaim } from "./claim.ts";
-import { LOCK_WAIT_MS, takeForest, takeTask } from "./intake.ts";
+import { isRunElsewhere, LOCK_WAIT_MS, takeForest, takeTask } from "./intake.ts";
 import { orRefuse, WorkerProblemError } from "./problem.ts";
 import type { StepsOrder, StepsResult } from "./protocol.ts";
 import { clearUnpushedWork, noteUnpushedWork } from "./unpushed.ts";
+import { haltWithheld } from "./withheld.ts";
 import { assertConfigured, type WorkerClone } from "./worker-clone.ts";
 
 /** A task has joined only once the remote has taken that, so the join is kept for the push. */
@@ -45,6 +48,9 @@ class SharedIntegration extends Integration {
   }
 }
 
+/** How soon a worker looks again at a task that a person runs. */
+const CLAIM_WAIT_MS = 60_000;
+
 export async function runSteps(clone: WorkerClone, order: StepsOrder, claimant: Claimant): Promise<StepsResult> {
   assertConfigured(clone.repo);
   const release = lockTask(clone.store, order.task, LOCK_WAIT_MS);
@@ -56,6 +62,7 @@ export async function runSteps(clone: WorkerClone, order: StepsOrder, claimant: 
     const forest = task.forest && loadForest(clone.database, task.forest.id);
     if (isOver(task) || forest?.cancelled) return { kind: "over" };
     if (task.halt && !task.attempt) return { kind: "rest" };
+    if (isRunElsewhere(clone, refs, task.id)) return { kind: "wait", ms: CLAIM_WAIT_MS };
 
     const integration = forest && new SharedIntegration(clone.database, clone.repo, forest);
     integration?.assertMember(task);
@@ -175,7 +182,16 @@ async function pushResult(
   result: StepsResult,
   known: number,
 ): Promise<StepsResult> {
-  const release = await claim.release(task.delivery && integration?.join);
+  const release = await claim.release(task.delivery && integration?.join).catch(async (error) => {
+    if (!(error instanceof Withheld)) throw error;
+
+    await haltWithheld(clone, claim, task.id, error);
+    return "withheld";
+  });
+  if (release === "withheld") {
+    clone.notify(task.id, known);
+    return { kind: "rest" };
+  }
   if (release === "dropped") {
     clone.say("Its result is dropped, as the task has gone on without it.");
     takeTask(clone, await clone.remote.fetch([task.id]), task.id);

@@ -7,7 +7,8 @@ import type { Repo } from "../tree/repo.ts";
 import { WorkerProblemError } from "./problem.ts";
 
 /** A worker's clone, as one of its jobs has it. */
-export interface WorkerClone extends Clone, Pick<Run, "program" | "signal" | "watcher"> {
+export interface WorkerClone extends Clone, Pick<Run, "program" | "watcher"> {
+  readonly signal: AbortSignal;
   /** How often the remote is looked at while a step runs. */
   readonly pollMs: number;
   catalogue(): Catalogue;

@@ -35,6 +35,7 @@ export function unsharedBatch(
   signer: Signer,
   known: readonly Buffer[],
   doubt: Doubter,
+  redacted: (entry: BatchEntry) => BatchEntry = (entry) => entry,
 ): Buffer | undefined {
   const shared = new Set(known.flatMap((bytes) => orUndefined(() => readBatch(bytes, doubt))?.map(keyOf) ?? []));
   const entries: BatchEntry[] = [];
@@ -46,7 +47,7 @@ export function unsharedBatch(
 
     room -= Buffer.byteLength(JSON.stringify(entry));
     if (room < 0) break;
-    entries.push(entry);
+    entries.push(redacted(entry));
   }
   return entries.length > 0 ? writeBatch(entries, signer) : undefined;
 }

@@ -11,6 +11,7 @@ import { notifyOfRun } from "./notify.ts";
 import { whileLocked } from "./project.ts";
 import { runTask } from "./run.ts";
 import { assertMayRun, hasStep, logStart, prepareRun, type RunRequest } from "./start.ts";
+import { assertUnclaimed } from "./sync/claims.ts";
 
 export interface TaskRun {
   readonly task: Task;
@@ -32,6 +33,7 @@ export function runAlone(request: RunRequest, task: Task): Promise<TaskRun> {
     const canGoOn = await hasStep(request, task, integration);
     if (!canGoOn && !(hasBusinessAtGate && task.gate)) return { task };
 
+    assertUnclaimed(request, task.forest ? [task.id, task.forest.id] : [task.id]);
     assertMayRun(request);
     assertParts([task.contract], options.agent ?? {});
     const { cast, pinned } = prepareRun(request, task);

@@ -21,6 +21,8 @@ export interface TaskRunOptions {
   readonly retry?: boolean;
   readonly repin?: boolean;
   readonly unsandboxedChecks?: boolean;
+  /** Whether to run it although another machine has claimed it. */
+  readonly takeOver?: boolean;
   /** How many of a forest's tasks run at once. */
   readonly jobs?: number;
 }

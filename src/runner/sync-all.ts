@@ -1,6 +1,7 @@
 import { lockTask } from "../tasks/lock.ts";
 import { type Clone, exchange } from "./sync/exchange.ts";
 import { exchangeFacts } from "./sync/facts.ts";
+import { clearLeftLocks } from "./sync/unfinished.ts";
 
 const SYNC_WAIT_MS = 30_000;
 
@@ -10,6 +11,7 @@ export async function syncAll(clone: Clone) {
   if (!release) throw new Error("Another sync is under way in this clone. Try again when it has ended.");
 
   try {
+    await clearLeftLocks(clone);
     const facts = await exchangeFacts(clone);
     const { logs } = await exchange(clone);
     return { facts, logs };

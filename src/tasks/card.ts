@@ -4,12 +4,12 @@ import type { Database } from "../store/database.ts";
 import { counted, dollars } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
 import { formatDuration, formatTime, iso } from "../text/time.ts";
+import { claimElsewhere, isRunning } from "./claims.ts";
 import { DELIVERY } from "./contract.ts";
 import { type Denial, denialsIn, describeDenial } from "./denials.ts";
 import type { Failure } from "./events.ts";
 import { howToSettle, isForked } from "./forks.ts";
 import { howToDecide } from "./gate.ts";
-import { isTaskLocked } from "./lock.ts";
 import { worktreePath } from "./log.ts";
 import {
   attemptsOf,
@@ -28,12 +28,21 @@ export interface Card {
   readonly status: Status;
   readonly worktree?: string;
   readonly isForked?: boolean;
+  /** The other machine that runs it. */
+  readonly runsOn?: string;
 }
 
 export function cardOf(database: Database, store: string, task: Task): Card {
-  const status = statusOf(task, !isOver(task) && isTaskLocked(store, task.id));
+  const status = statusOf(task, !isOver(task) && isRunning(store, task.id));
+  const runsOn = status === "running" ? claimElsewhere(store, task.id)?.by : undefined;
   const forked = isForked(store, task.id);
-  return { task, status: forked ? "waiting" : status, worktree: worktreePath(database, task.id), isForked: forked };
+  return {
+    task,
+    status: forked ? "waiting" : status,
+    worktree: worktreePath(database, task.id),
+    isForked: forked,
+    runsOn,
+  };
 }
 
 export function describeSpending({ time, cost, tokens }: Omit<Totals, "attempts">): string {
@@ -116,6 +125,7 @@ export function cardData(card: Card) {
     })),
     features: task.loop.features.map((feature) => ({ ...feature, passed: task.loop.marks.has(feature.id) })),
     forked: card.isForked ?? false,
+    runsOn: card.runsOn ?? null,
     ...whoActs(card),
     request,
     checks: requiredChecks(task),
@@ -136,6 +146,7 @@ export function cardLines(card: Card): string[] {
   const until = waitsUntil(task);
   const rows = {
     status: `${status}${stage ? ` at ${stage.name}${count}` : ""} (${task.contract.name})`,
+    machine: card.runsOn && `${card.runsOn}, at the last sync`,
     passed: [...task.milestones.keys()].join(", "),
     features: describeFeatures(task),
     base: task.vetted?.failures.map(({ check, summary }) => `already red: check ${check} ${summary}`).join("; "),
@@ -161,10 +172,10 @@ export function cardLines(card: Card): string[] {
 }
 
 /** For a list, and for a brief. */
-export function cardLine({ task, status, isForked }: Card): string {
+export function cardLine({ task, status, isForked, runsOn }: Card): string {
   const trouble = troubleOf(task);
   const parts = [
-    `${task.id} "${plain(task.request.title)}": ${status}`,
+    `${task.id} "${plain(task.request.title)}": ${status}${runsOn ? ` on ${runsOn}` : ""}`,
     ...(isOver(task) ? [] : [`remains: ${listOf(whatRemains(task), 12)}`]),
     ...(task.loop.features.length > 0 ? [`features: ${describeFeatures(task)}`] : []),
     ...(isForked ? ["a fork"] : []),

@@ -9,6 +9,7 @@ import { listOf, quote } from "../text/plain.ts";
 import { CLOCK_SKEW_MS } from "../workspace/clock.ts";
 import type { rewound } from "./event-schema.ts";
 import type { Infer } from "./infer.ts";
+import { redactedEvents } from "./secrets/events.ts";
 
 export interface Logged<Payload> {
   /** From 1. */
@@ -71,7 +72,7 @@ export function signHead(database: Database, id: string, head: Link): boolean {
   return true;
 }
 
-/** Adds events after `last`, or begins a log if there is none. Call it inside a transaction. */
+/** Adds events, redacted, after `last`, or begins a log if there is none. Call it inside a transaction. */
 export function extend(
   database: Database,
   id: string,
@@ -85,7 +86,7 @@ export function extend(
 
   const device = signers.get(database)?.()?.device;
   let head = last ?? { number: 0, hash: "" };
-  for (const payload of payloads) {
+  for (const payload of redactedEvents(database, id, payloads)) {
     const row = { number: head.number + 1, at, actor: canonical(by), device, payload: canonical(payload) };
     head = { number: row.number, hash: hashOf(id, row, head.hash) };
     insertEvent(database, id, { ...row, ...head });

@@ -60,8 +60,8 @@ export function sharedLength(database: Database, id: string): number {
   return database.get<{ shared: number }>("SELECT shared FROM tasks WHERE id = ?", id)?.shared ?? 0;
 }
 
-export function noteShared(database: Database, { id, events }: SignedLog): void {
-  database.run("UPDATE tasks SET shared = max(shared, ?) WHERE id = ?", events.length, id);
+export function noteShared(database: Database, id: string, length: number): void {
+  database.run("UPDATE tasks SET shared = max(shared, ?) WHERE id = ?", length, id);
 }
 
 export function headOf(database: Database, id: string): { number: number; hash: string } {

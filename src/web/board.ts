@@ -2,11 +2,11 @@
 import type { Project } from "../runner/project.ts";
 import { cardData, cardOf, troubleOf } from "../tasks/card.ts";
 import { logHeads, nounOf } from "../tasks/chain.ts";
+import { isRunning } from "../tasks/claims.ts";
 import { mainStages } from "../tasks/contract.ts";
 import { forestCardData, forestCardOf } from "../tasks/forest/card.ts";
 import { loadForest } from "../tasks/forest/forest.ts";
 import { isForked } from "../tasks/forks.ts";
-import { isTaskLocked } from "../tasks/lock.ts";
 import { loadTask } from "../tasks/log.ts";
 import type { Status, Task, Totals } from "../tasks/task.ts";
 import { describeError } from "../workspace/user-files.ts";
@@ -50,7 +50,7 @@ export class Board {
     const states = new Map(
       logHeads(database).map(({ id, head, open }) => [
         id,
-        `${head} ${open && isTaskLocked(store, id)} ${isForked(store, id)}`,
+        `${head} ${open && isRunning(store, id)} ${isForked(store, id)}`,
       ]),
     );
     const keyOf = (sources: readonly string[]) => sources.map((id) => states.get(id)).join();

@@ -63,13 +63,23 @@ export function readBlobs(worktree: Worktree, wanted: readonly WantedBlob[], dea
   });
 }
 
-/** What a pointer of Git LFS stands for, if this clone has fetched that. */
-function fromLfs({ commonDir }: Worktree, pointer: Buffer): Blob | undefined {
+/** If these bytes are a pointer of Git LFS: its content's id and size, and where this clone would keep that. */
+export function lfsContentOf(
+  { commonDir }: Worktree,
+  pointer: Buffer,
+): { id: string; size: number; path: string } | undefined {
   const [, id, size] = LFS_POINTER.exec(pointer.toString("latin1", 0, 300)) ?? [];
   if (id === undefined) return undefined;
-  if (Number(size) > MAX_BLOB_BYTES) return { status: "large", id };
+  return { id, size: Number(size), path: join(commonDir, "lfs", "objects", id.slice(0, 2), id.slice(2, 4), id) };
+}
 
-  const bytes = orUndefined(() => readFileSync(join(commonDir, "lfs", "objects", id.slice(0, 2), id.slice(2, 4), id)));
+/** What a pointer of Git LFS stands for, if this clone has fetched that. */
+function fromLfs(worktree: Worktree, pointer: Buffer): Blob | undefined {
+  const content = lfsContentOf(worktree, pointer);
+  if (!content) return undefined;
+  if (content.size > MAX_BLOB_BYTES) return { status: "large", id: content.id };
+
+  const bytes = orUndefined(() => readFileSync(content.path));
   return bytes && { status: "read", bytes };
 }
 

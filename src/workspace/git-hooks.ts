@@ -6,6 +6,8 @@ import type { Worktree } from "./repository.ts";
 
 export interface GitHook {
   readonly path: string;
+  /** What git starts, which may be a stub that runs `path`. */
+  readonly program: string;
   readonly writtenAt: number;
   /** Also moves when it is renamed, or its mode is set. */
   readonly changedAt: number;
@@ -32,6 +34,6 @@ export function hooksOf(worktree: Worktree, verb: keyof typeof HOOKS, options: G
     // Husky has a stub for every hook in `_`, which runs the project's own from the folder above, if there is one.
     const path = join(basename(folder) === "_" ? dirname(folder) : folder, name);
     const stats = isRun ? statOf(path) : undefined;
-    return stats ? { path, writtenAt: stats.mtimeMs, changedAt: stats.ctimeMs } : [];
+    return stats ? { path, program: join(folder, name), writtenAt: stats.mtimeMs, changedAt: stats.ctimeMs } : [];
   });
 }

@@ -217,7 +217,7 @@ test("what an unknown key has signed is refused, and nothing is pushed over it",
   const { logs, facts } = clones[0].sync(1);
 
   expect(logs).toEqual([
-    { id, received: "refused", sent: false, remark: expect.stringContaining("holdstrue key trust") },
+    { id, received: "refused", sent: false, withheld: false, remark: expect.stringContaining("holdstrue key trust") },
   ]);
   expect(facts).toMatchObject({ received: 0, refusals: [expect.stringContaining("holdstrue key trust")] });
   expect(clones[0].json("task", "list").tasks).toEqual([]);

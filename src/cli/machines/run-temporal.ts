@@ -7,12 +7,14 @@ import { forestFor, namesForest } from "../../runner/planner/forest-file.ts";
 import { DEFAULT_JOBS } from "../../runner/planner/run-plan.ts";
 import type { TaskStore } from "../../runner/project.ts";
 import { assertMayRun } from "../../runner/start.ts";
+import { assertUnclaimed } from "../../runner/sync/claims.ts";
 import { exchange, takeIn } from "../../runner/sync/exchange.ts";
 import { exchangeFacts } from "../../runner/sync/facts.ts";
 import { nounOf } from "../../tasks/chain.ts";
+import { claimElsewhere } from "../../tasks/claims.ts";
 import { loadForest } from "../../tasks/forest/forest.ts";
 import { findTask, loadTask } from "../../tasks/log.ts";
-import type { Task } from "../../tasks/task.ts";
+import { isOver, type Task } from "../../tasks/task.ts";
 import { EXIT_CODES, reportForestRun, reportTaskRun } from "../tasks/cards.ts";
 import { runRequestOf } from "../tasks/frontend.ts";
 import { openTasks } from "../tasks/open.ts";
@@ -46,6 +48,11 @@ export async function runOnTemporal(
     await takeIn(clone);
 
     const { id } = namesForest(written) ? forestFor(request, written) : loneTask(opened, written);
+    // A worker's claim is Temporal's own business.
+    assertUnclaimed(
+      request,
+      logsOf(clone, id).filter((each) => isRunnersClaim(opened, each)),
+    );
     if (nounOf(id) === "task") handOverTask(request, loadTask(opened.database, id));
     else {
       const { planner, hasBegun } = await handOverForest(request, id);
@@ -57,6 +64,10 @@ export async function runOnTemporal(
     const stuck = logs.filter(({ received }) => received === "fork" || received === "refused" || received === "busy");
     if (stuck.some(({ received }) => received === "fork")) return { ...reportOn(opened, id), exitCode: 3 };
     if (stuck.length > 0) throw new Error(stuck.map(describeExchange).join(" "));
+
+    const withheld = logs.filter((log) => log.withheld);
+    if (withheld.length > 0)
+      return { ...reportOn(opened, id), exitCode: 3, problem: withheld.map(describeExchange).join(" ") };
     if (reportOn(opened, id).exitCode === EXIT_CODES.done) return reportOn(opened, id);
 
     const heartbeatMs = Math.max(1, options.heartbeat ?? DEFAULT_HEARTBEAT_SECONDS) * 1000;
@@ -70,6 +81,11 @@ export async function runOnTemporal(
   } finally {
     await client.close();
   }
+}
+
+function isRunnersClaim({ database, store }: TaskStore, id: string): boolean {
+  const isOpen = nounOf(id) === "forest" ? !loadForest(database, id).cancelled : !isOver(loadTask(database, id));
+  return isOpen && claimElsewhere(store, id)?.isWorker === false;
 }
 
 function loneTask({ database }: TaskStore, written: string): Task {

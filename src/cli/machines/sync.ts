@@ -3,10 +3,12 @@
 import { assertPerson, callerIn } from "../../hosts/caller.ts";
 import { findForest, namesForest } from "../../runner/planner/forest-file.ts";
 import type { TaskStore } from "../../runner/project.ts";
+import { allow } from "../../runner/sync/allowed.ts";
 import { followLog } from "../../runner/sync/branches.ts";
 import type { Clone, Exchanged } from "../../runner/sync/exchange.ts";
 import { type Reception, receive, sideAt } from "../../runner/sync/receive.ts";
 import { Remote } from "../../runner/sync/remote.ts";
+import { describeCommits } from "../../runner/sync/send.ts";
 import { reconcile, settle } from "../../runner/sync/settle.ts";
 import { syncAll } from "../../runner/sync-all.ts";
 import { repoOf } from "../../session/open-repo.ts";
@@ -18,13 +20,34 @@ import { counted } from "../../text/numbers.ts";
 import { listOf, plain } from "../../text/plain.ts";
 import { homeFolder } from "../../workspace/home.ts";
 import { reportCard, reportForest } from "../tasks/cards.ts";
+import { TERMINAL } from "../tasks/frontend.ts";
 import { openTasks } from "../tasks/open.ts";
 import type { Report } from "../terminal/report.ts";
 import { reportFork } from "./fork.ts";
 import { taskFileAt } from "./task-file.ts";
 
-export function cloneOf({ database, store, worktree }: TaskStore, remote: string | undefined): Clone {
-  return { database, store, home: homeFolder(), repo: repoOf(worktree), remote: new Remote(worktree.root, remote) };
+export interface SyncOptions {
+  readonly publish?: boolean;
+  readonly allow?: readonly string[];
+}
+
+export function cloneOf({ database, store, worktree }: TaskStore, written: string | undefined, publish = false): Clone {
+  const remote = new Remote(worktree.root, written);
+  const answers = new Map<string, boolean>();
+
+  /** Many tasks may rest on one commit, and it is asked about once. */
+  async function mayPublish(commits: readonly string[]): Promise<boolean> {
+    if (publish) return true;
+    if (commits.some((commit) => answers.get(commit) === false) || !TERMINAL.canAsk(callerIn(worktree))) return false;
+
+    const unasked = commits.filter((commit) => !answers.has(commit));
+    if (unasked.length === 0) return true;
+
+    const answer = await TERMINAL.confirm(`A task rests on ${describeCommits(unasked, remote.name)}. Publish that?`);
+    for (const commit of unasked) answers.set(commit, answer);
+    return answer;
+  }
+  return { database, store, home: homeFolder(), repo: repoOf(worktree), remote, mayPublish };
 }
 
 const RECEIVED: Readonly<Record<Reception | "refused", string>> = {
@@ -45,11 +68,19 @@ export function describeExchange({ id, received, sent, remark }: Exchanged): str
 
 function exitCodeOf(logs: readonly Exchanged[]): number {
   const has = (kind: Exchanged["received"]) => logs.some(({ received }) => received === kind);
-  return has("fork") ? 3 : has("refused") || has("busy") ? 1 : 0;
+  const waits = has("fork") || logs.some(({ withheld }) => withheld);
+  return waits ? 3 : has("refused") || has("busy") ? 1 : 0;
 }
 
-export async function sync(remote: string | undefined): Promise<Report> {
-  const clone = cloneOf(openTasks(true), remote);
+export async function sync(remote: string | undefined, options: SyncOptions): Promise<Report> {
+  const opened = openTasks(true);
+  const clone = cloneOf(opened, remote, options.publish);
+  if (options.publish) assertPerson(callerIn(opened.worktree), "publish your commits");
+  if (options.allow) {
+    assertPerson(callerIn(opened.worktree), "allow what is held back");
+    allow(opened.store, options.allow);
+  }
+
   const { facts, logs } = await syncAll(clone);
   const lines = [
     ...logs.map(describeExchange),
@@ -59,7 +90,13 @@ export async function sync(remote: string | undefined): Promise<Report> {
   ];
   return {
     data: {
-      logs: logs.map(({ id, received = null, sent = false, remark = null }) => ({ id, received, sent, remark })),
+      logs: logs.map(({ id, received = null, sent = false, withheld = false, remark = null }) => ({
+        id,
+        received,
+        sent,
+        withheld,
+        remark,
+      })),
       facts,
     },
     lines: lines.length > 0 ? lines : ["Both sides have the same tasks and facts."],

@@ -12,8 +12,9 @@ export function addTaskFileCommands(root: Command): void {
     .command("export <id>")
     .description("write a task's signed log to a file")
     .option("-o, --output <file>", "where it goes, or - for stdout (default: ID.tw)")
+    .option("--allow", "write it although it was held back for a secret")
     .option("--json", "print JSON");
-  exporting.action(async (id: string, options: { output?: string; json?: boolean }) =>
+  exporting.action(async (id: string, options: { output?: string; json?: boolean; allow?: boolean }) =>
     (await files()).exportTask(id, options),
   );
   reporting(

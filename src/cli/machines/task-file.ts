@@ -1,5 +1,8 @@
 import type { Source } from "../../config/cache.ts";
 import { doubtAbout, keysOf } from "../../config/keys.ts";
+import { assertPerson, callerIn } from "../../hosts/caller.ts";
+import { allow } from "../../runner/sync/allowed.ts";
+import { inspectLog } from "../../runner/sync/inspect.ts";
 import { findId } from "../../tasks/chain.ts";
 import { LIMITS } from "../../tasks/file/format.ts";
 import { Refusal, readTaskFile, verifyTaskFile } from "../../tasks/file/read.ts";
@@ -20,8 +23,9 @@ import { describeKey, keyData } from "./key.ts";
 const STREAM = "-";
 const BY_SYNC = "A forest travels whole, with its branches: run `holdstrue sync`.";
 
-export function exportTask(written: string, options: { output?: string; json?: boolean }): void {
-  const { database } = openTasks();
+export function exportTask(written: string, options: { output?: string; json?: boolean; allow?: boolean }): void {
+  const opened = openTasks();
+  const { database, store, worktree } = opened;
   if (/^f[\da-z]{0,7}$/i.test(written.trim()))
     throw new Error(`${findId(database, "f", written)} is a forest. ${BY_SYNC}`);
 
@@ -32,13 +36,19 @@ export function exportTask(written: string, options: { output?: string; json?: b
   if (file === "") throw new Error("--output is empty. Give a file, or - for stdout.");
 
   const log = signedLog(database, id);
+  if (options.allow) {
+    assertPerson(callerIn(worktree), "allow what is held back");
+    allow(store, [id]);
+  }
+  inspectLog(opened, log);
+
   const text = writeTaskFile(log);
   // A file that is past a limit is of no use to anyone, and this is the place to learn of it.
   readTaskFile({ name: `The file of task ${id}`, bytes: Buffer.from(text) });
   if (file !== STREAM) assertReplaceable(file, log);
 
   // First, so that no copy exists of events that could still be written anew.
-  noteShared(database, log);
+  noteShared(database, id, log.events.length);
   if (file === STREAM) return void invocation().stdout.write(text);
 
   writeWhole(file, text);

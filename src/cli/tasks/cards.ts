@@ -6,7 +6,9 @@ import { cardData, cardLines, cardOf } from "../../tasks/card.ts";
 import type { StageFault } from "../../tasks/events.ts";
 import { forestCardData, forestCardLines, forestCardOf } from "../../tasks/forest/card.ts";
 import type { Forest } from "../../tasks/forest/forest.ts";
+import { redactTexts } from "../../tasks/secrets/scan.ts";
 import { type Status, statusOf, type Task } from "../../tasks/task.ts";
+import type { SecretValue } from "../../text/secret-values.ts";
 import type { Report } from "../terminal/report.ts";
 
 export const EXIT_CODES: Readonly<Record<Status, number>> = {
@@ -45,4 +47,10 @@ export function reportDryRun(tasks: TaskStore, task: Task, fault: StageFault | u
 export function reportForestRun({ database, store }: TaskStore, forest: Forest): Report {
   const card = forestCardOf(database, store, forest);
   return { data: forestCardData(card), lines: forestCardLines(card), exitCode: EXIT_CODES[card.status] };
+}
+
+/** A page is meant to be passed on, and its log may be older than the knowledge of a secret. */
+export function reportPage(card: object, markdown: string, known: readonly SecretValue[]): Report {
+  const data = redactTexts({ ...card, markdown }, known);
+  return { data, lines: data.markdown.trimEnd().split("\n") };
 }

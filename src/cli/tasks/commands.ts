@@ -4,6 +4,7 @@ import { limitsIn, limitsSchema, readLimit } from "../../config/limits-schema.ts
 import { suggestion } from "../../config/suggestion.ts";
 import { type FailureType, REJECTION_TYPES } from "../../tasks/contract.ts";
 import { constraint, positive, repeated } from "../arguments.ts";
+import type { SyncOptions } from "../machines/sync.ts";
 import type { WorkerOptions } from "../machines/worker.ts";
 import { reporting } from "../terminal/report.ts";
 import type { PlanOptions } from "./plan.ts";
@@ -129,6 +130,7 @@ export function addTaskCommands(root: Command): void {
       .option("--retry", "go on after it has failed or stalled, with its budgets renewed")
       .option("--repin", "judge it by its checks as the config now has them")
       .option("--unsandboxed-checks", "let the checks run outside the agent's sandbox")
+      .option("--take-over", "run it although the last sync found it running on another machine")
       .option("--temporal <address>", "let the workers at this Temporal server run it")
       .option("--namespace <name>", NAMESPACE)
       .option("--task-queue <name>", QUEUE)
@@ -148,12 +150,18 @@ export function addTaskCommands(root: Command): void {
     .option("--unsandboxed-checks", "let the checks run outside the agent's sandbox")
     .addOption(new Option("--job").hideHelp())
     .action(async (options: WorkerOptions) => (await import("../machines/worker.ts")).worker(options));
-  reporting(
+  reporting<SyncOptions>(
     root
       .command("sync")
       .description("exchange tasks, their branches and the facts through a git remote")
-      .argument("[remote]", "its name or URL (default: origin, or the only one)"),
-    async ([remote]) => (await import("../machines/sync.ts")).sync(remote),
+      .argument("[remote]", "its name or URL (default: origin, or the only one)")
+      .option("--publish", "also send your own commits that a task rests on and the remote lacks")
+      .option(
+        "--allow <name>",
+        "send a file or log that was held back; may be repeated",
+        (name, names: string[] = []) => [...names, name],
+      ),
+    async ([remote], options) => (await import("../machines/sync.ts")).sync(remote, options),
   );
 }
 

@@ -10,9 +10,10 @@ import {
   graphOf,
 } from "../../tasks/forest/card.ts";
 import { evidenceReport } from "../../tasks/pages.ts";
+import { secretsAround } from "../../tasks/secrets/events.ts";
 import { traceData, traceLines } from "../../tasks/trace.ts";
 import type { Report } from "../terminal/report.ts";
-import { reportForest } from "./cards.ts";
+import { reportForest, reportPage } from "./cards.ts";
 import { openTasks } from "./open.ts";
 import type { ShowOptions } from "./task.ts";
 
@@ -31,8 +32,7 @@ export function show(written: string, options: ShowOptions): Report {
 
   const graph = `${["```mermaid", ...graphOf(card), "```"].join("\n")}\n`;
   const reports = options.report ? card.members.flatMap(({ task }) => (task ? evidenceReport(task) : [])) : [];
-  const markdown = [graph, ...reports].join("\n");
-  return { data: { ...data, markdown }, lines: markdown.trimEnd().split("\n") };
+  return reportPage(data, [graph, ...reports].join("\n"), secretsAround(opened.database));
 }
 
 export function cancel(written: string, { reason }: { reason?: string }): Report {

@@ -10,10 +10,14 @@ import { cardData, cardLine, cardOf } from "../../tasks/card.ts";
 import { newId } from "../../tasks/chain.ts";
 import { has, mainStages } from "../../tasks/contract.ts";
 import { forestCardData, forestCardLine, forestCardOf } from "../../tasks/forest/card.ts";
+import { isSame } from "../../tasks/forest/forest.ts";
 import { createTask, findTask } from "../../tasks/log.ts";
 import { MAX_REQUEST_BYTES } from "../../tasks/markdown/lines.ts";
 import { doubtsAbout, readRequest } from "../../tasks/markdown/read.ts";
 import { evidenceReport, planPage } from "../../tasks/pages.ts";
+import { secretsAround } from "../../tasks/secrets/events.ts";
+import { checkoutsOf, knownSecrets } from "../../tasks/secrets/known.ts";
+import { redactTexts } from "../../tasks/secrets/scan.ts";
 import { requiredChecks, type Task } from "../../tasks/task.ts";
 import { describeEvent, traceData, traceLines } from "../../tasks/trace.ts";
 import { counted } from "../../text/numbers.ts";
@@ -22,7 +26,7 @@ import { workflowJsonSchema } from "../../workflow/schema.ts";
 import { gitOf } from "../../workspace/git-queries.ts";
 import { sourceOf } from "../terminal/input.ts";
 import { currentWorktree, type Report } from "../terminal/report.ts";
-import { reportCard } from "./cards.ts";
+import { reportCard, reportPage } from "./cards.ts";
 import { openTasks } from "./open.ts";
 
 export interface NewOptions {
@@ -43,14 +47,19 @@ export function create(
 
   const id = newId("t");
   const read = readRequest(sourceOf(request, MAX_REQUEST_BYTES), repo.config.checks);
-  const order = { request: read, workflow, base, checks: check, limits: limit, constraints: set, skip };
+  // The branch is named after it, so the log's own redaction would come too late.
+  const redacted = redactTexts(read, knownSecrets(checkoutsOf(repo.worktree)));
+  const order = { request: redacted, workflow, base, checks: check, limits: limit, constraints: set, skip };
   const definition = taskDefinitionOf(repo, catalogueOf(repo.worktree, repo.config), id, order);
   const opened = openTasks(true);
   const task = createTask(opened.database, id, callerIn(repo.worktree), definition);
   const { data, lines } = reportCard(opened, task);
-  const remarks = remarksOn(task, repo, base);
+  const remarks = [...remarksOn(task, repo, base), ...(isSame(read, redacted) ? [] : [REDACTED_REQUEST])];
   return { data: { ...data, remarks }, lines: [...lines, ...remarks] };
 }
+
+const REDACTED_REQUEST =
+  "What looks like a secret in the request is now [redacted], for the agent too. If it needs that, name the variable or file that has it.";
 
 const NAMES_NEEDED =
   'Features are proved by the names of tests, so a check must print those (pytest -v, vitest --reporter=verbose, go test -v) or have a "report".';
@@ -92,8 +101,11 @@ export function show(id: string, options: ShowOptions): Report {
     return { data: { ...data, trace: traceData(task) }, lines: [...lines, "", ...traceLines(task, describeEvent)] };
   if (!options.plan && !options.report) return { data, lines };
 
-  const markdown = options.plan ? planPage(task) : evidenceReport(task);
-  return { data: { ...data, markdown }, lines: markdown.trimEnd().split("\n") };
+  return reportPage(
+    data,
+    options.plan ? planPage(task) : evidenceReport(task),
+    secretsAround(opened.database, task.id),
+  );
 }
 
 export function list({ open }: { open?: boolean }): Report {

@@ -18,6 +18,8 @@ import {
 } from "../../tasks/forest/forest.ts";
 import { loadMembers } from "../../tasks/forest/members.ts";
 import type { ForestPlan } from "../../tasks/forest/plan.ts";
+import { checkoutsOf, knownSecrets } from "../../tasks/secrets/known.ts";
+import { redactTexts } from "../../tasks/secrets/scan.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { readPlan } from "../../workflow/forest/read.ts";
 import { objectionToRevision } from "../../workflow/forest/revision.ts";
@@ -53,7 +55,9 @@ function planIn(repo: Repo, file: string): ForestPlan {
 
 export function planFrom({ worktree, config }: Repo, source: Source): ForestPlan {
   if (config.problem) throw new Error(config.problem);
-  return readPlan(source, { checks: config.checks, workflows: catalogueOf(worktree, config).names });
+  const plan = readPlan(source, { checks: config.checks, workflows: catalogueOf(worktree, config).names });
+  // As the log will have it, or the file would always seem edited.
+  return redactTexts(plan, knownSecrets(checkoutsOf(worktree)));
 }
 
 function latestFrom({ database }: TaskStore, file: string): Forest | undefined {

@@ -15,6 +15,8 @@ import { createTask, loadTask } from "../../tasks/log.ts";
 import { linesOf } from "../../tasks/markdown/lines.ts";
 import { readRequest } from "../../tasks/markdown/read.ts";
 import type { TaskRequest } from "../../tasks/request.ts";
+import { checkoutsOf, knownSecrets } from "../../tasks/secrets/known.ts";
+import { withoutSecrets } from "../../tasks/secrets/scan.ts";
 import type { Task } from "../../tasks/task.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { plain } from "../../text/plain.ts";
@@ -63,7 +65,8 @@ export function newPlanner(project: Project, spec: Source, { workflow, output }:
   const text = lines.join("\n").trim();
   if (text === "") throw new Error(`${spec.name} is empty. Say what is to be built.`);
 
-  const title = orUndefined(() => readRequest(spec, repo.config.checks).title) ?? plain(basename(spec.name), 60);
+  const written = orUndefined(() => readRequest(spec, repo.config.checks).title) ?? plain(basename(spec.name), 60);
+  const title = withoutSecrets(written, knownSecrets(checkoutsOf(worktree)));
   const file =
     output === undefined ? `${FORESTS_FOLDER}/${slugOf(title) || "forest"}.yaml` : fileName(worktree, output);
   return findOrCreate(project, newId("t"), plannerRequest(title, text), PLANNING_WORKFLOW, { file, workflow });

@@ -20,6 +20,7 @@ import { catalogueOf, whileLocked } from "../project.ts";
 import { runTask } from "../run.ts";
 import type { TaskRun } from "../run-alone.ts";
 import { assertMayRun, hasStep, logStart, prepareRun, type RunRequest } from "../start.ts";
+import { assertUnclaimed } from "../sync/claims.ts";
 import { takeEdits } from "./forest-file.ts";
 import { redraft } from "./planner.ts";
 
@@ -84,6 +85,8 @@ async function runApproved(request: RunRequest, forest: Forest, plan: ForestPlan
   if (forest.base !== undefined) integration.moveRef();
   if (remaining.length === 0) return {};
 
+  const open = [...loadMembers(database, forest).values()].filter((task) => !isOver(task));
+  assertUnclaimed(request, [forest.id, ...open.map(({ id }) => id)]);
   assertMayRun(request);
   const agents = { ...forest.agents, ...options.agent };
   const contracts = vetUseCases(repo, catalogue, plan, forest.file, remaining);

@@ -2,20 +2,22 @@ import { nounOf } from "../../tasks/chain.ts";
 import { givenUpPaths } from "../../tasks/forks.ts";
 import { withTaskLock } from "../../tasks/lock.ts";
 import { loadTask, worktreePath } from "../../tasks/log.ts";
-import { messageOf, orUndefined } from "../../text/errors.ts";
+import type { Task } from "../../tasks/task.ts";
+import { messageOf } from "../../text/errors.ts";
 import { git } from "../../workspace/git.ts";
 import { catchUpWorktree } from "../arrival.ts";
 import { asideRef } from "../commit.ts";
 import { branchAt, isAncestor, presentAmong } from "../git.ts";
 import type { Clone } from "./exchange.ts";
-import { commitsIn, objectsOf } from "./log-commit.ts";
+import { commitsIn, type GitObjects, objectsOf } from "./log-commit.ts";
 import { sideAt } from "./receive.ts";
+import { noteFollowed } from "./unfinished.ts";
 
 type LocalClone = Omit<Clone, "remote">;
 
 /**
  * Brings this clone's branch, and its worktree if it has one, up to a log. Returns what a person should know of that.
- * `isWanted` says whether to make a branch that is not here.
+ * `isWanted` says whether to make a finished task's branch that is not here.
  */
 export function followLog(clone: LocalClone, id: string, isWanted = (_branch: string) => true): string | undefined {
   return withTaskLock(clone.store, id, () => followLocked(clone, id, isWanted), 0);
@@ -25,25 +27,44 @@ function followLocked(clone: LocalClone, id: string, isWanted: (branch: string) 
   const { database, repo } = clone;
   try {
     const hasWorktree = nounOf(id) === "task" && worktreePath(database, id) !== undefined;
-    const remark = hasWorktree ? catchUpWorktree(database, repo, loadTask(database, id)) : undefined;
+    const task = hasWorktree ? loadTask(database, id) : undefined;
+    const remark = task && !isLeftBehind(repo.worktree.root, task) ? catchUpWorktree(database, repo, task) : undefined;
     return [remark, followBranch(clone, id, isWanted)].filter(Boolean).join(" ") || undefined;
   } catch (error) {
     return messageOf(error);
   }
 }
 
+/** The files of a cancelled task do not travel. */
+function isLeftBehind(root: string, { cancelled, base, work = base }: Task): boolean {
+  return cancelled && !presentAmong(root, [work])(work);
+}
+
 /** The branch moves only from a commit that a runner made, and only where nobody has it checked out. */
-function followBranch(
-  { database, store, repo }: LocalClone,
+function followBranch(clone: LocalClone, id: string, isWanted: (branch: string) => boolean): string | undefined {
+  const { database, store, repo } = clone;
+  const objects = objectsOf(database, id);
+  const { tip, branch, parents } = objects;
+  const isHere = tip !== undefined && presentAmong(repo.worktree.root, [tip])(tip);
+  // Its commits come when a clone that has them syncs.
+  if (!isHere && tip !== undefined && parents.length > 0) return undefined;
+
+  // A finished task's branch that the remote no longer has was most likely merged.
+  const isOpen = !objects.isBranchDue && parents.length > 0;
+  const remark = isHere ? moveToTip(clone, id, { ...objects, tip }, isOpen || isWanted(branch)) : undefined;
+  noteFollowed(store, id);
+  return remark;
+}
+
+function moveToTip(
+  { store, repo }: LocalClone,
   id: string,
-  isWanted: (branch: string) => boolean,
+  { branch, tip, commits }: GitObjects & { readonly tip: string },
+  isWanted: boolean,
 ): string | undefined {
   const { root } = repo.worktree;
-  const { branch, tip, commits } = objectsOf(database, id);
   const { at, checkedOutIn } = branchAt(root, branch);
-  if (tip === undefined || at === tip) return undefined;
-  if (!presentAmong(root, [tip])(tip)) return undefined;
-  if (!at && !isWanted(branch)) return undefined;
+  if (at === tip || (!at && !isWanted)) return undefined;
 
   const isLogged = (commit: string) =>
     commits.includes(commit) ||
@@ -57,6 +78,6 @@ function followBranch(
   }
 
   if (at && !isBehind) git(root, ["update-ref", asideRef({ id }, at), at]);
-  orUndefined(() => git(root, ["update-ref", "-m", "holdstrue: sync", `refs/heads/${branch}`, tip, at ?? ""]));
+  git(root, ["update-ref", "-m", "holdstrue: sync", `refs/heads/${branch}`, tip, at ?? ""]);
   return undefined;
 }

@@ -4,38 +4,46 @@ import { Refusal } from "../../tasks/file/read.ts";
 import { loadForest, tasksBegunIn } from "../../tasks/forest/forest.ts";
 import { isForked } from "../../tasks/forks.ts";
 import { behindOf, loadTask, worktreePath } from "../../tasks/log.ts";
-import { headOf, type SignedLog, signedLog } from "../../tasks/signed.ts";
+import { headOf, noteShared, type SignedLog, sharedLength, signedLog } from "../../tasks/signed.ts";
 import { messageOf, orUndefined } from "../../text/errors.ts";
 import type { Repo } from "../../tree/repo.ts";
 import { recallWork } from "../arrival.ts";
 import { presentAmong } from "../git.ts";
+import { Withheld } from "./allowed.ts";
 import { followLog } from "./branches.ts";
+import { claimsOnRemote, claimToSend, noteClaims } from "./claims.ts";
 import {
-  claimIn,
   isBranchLeft,
   isKnown,
   isWhole,
   labelOf,
-  markShared,
+  type OutgoingLog,
   objectsOf,
   PARTIAL,
-  pushLogs,
   readLogCommit,
 } from "./log-commit.ts";
 import { type LogStore, type Reception, receive } from "./receive.ts";
 import { logCommitsIn, type Refs, type Remote, TASKS } from "./remote.ts";
 import { untilPushed } from "./retry.ts";
+import { type ClearedLog, clearToSend, markShared, pushCleared } from "./send.ts";
+import { isUnfollowed } from "./unfinished.ts";
 
 /** A clone and the remote that it exchanges logs with. `repo` is the user's own checkout, never a task's worktree. */
 export interface Clone extends LogStore {
   readonly repo: Repo;
   readonly remote: Remote;
+  /** Whether these commits of the user's own may go to the remote. By default none may. */
+  mayPublish?(commits: readonly string[]): Promise<boolean>;
+  /** Ends a hook that is running. */
+  readonly signal?: AbortSignal;
 }
 
 export interface Exchanged {
   readonly id: string;
   received?: Reception | "refused";
   sent?: boolean;
+  /** Whether it is not sent until a person has acted. */
+  withheld?: boolean;
   /** Why it was refused or held back, or what else a person should know. */
   remark?: string;
 }
@@ -80,7 +88,9 @@ function pull(clone: Clone, refs: Refs, note: Note): Set<string> {
     if (isKnown(database, id, logCommit)) {
       // An earlier sync may have been cut short, or have come without the files.
       const isWorktreeBehind = behindOf(database, id) !== undefined && worktreePath(database, id) !== undefined;
-      const remark = isWorktreeBehind ? follow() : undefined;
+      const remark = isWorktreeBehind || isUnfollowed(clone.store, id) ? follow() : undefined;
+      const length = Number.parseInt(logCommit.subject, 10);
+      if (sharedLength(database, id) < length) noteShared(database, id, length);
       if (remark) note(id, { remark });
       continue;
     }
@@ -100,6 +110,7 @@ function pull(clone: Clone, refs: Refs, note: Note): Set<string> {
       note(id, { received: "refused", remark: messageOf(error) });
     }
   }
+  noteClaims(clone, refs);
   return stuck;
 }
 
@@ -123,25 +134,54 @@ async function push(
   for (const id of ids) if (isForked(store, id) && !stuck.has(id)) note(id, { received: "fork" });
 
   const isStuck = (id: string) => stuck.has(id) || isForked(store, id);
-  const groups = new Map<string, string[]>();
+  const claims = claimsOnRemote(clone, refs);
+  const groups = new Map<string, OutgoingLog[]>();
   for (const id of ids.filter((each) => !isStuck(each))) {
     try {
-      if (!prepareToSend(clone, refs, id, note)) continue;
+      const claim = claims.has(id) ? claimToSend(clone, id, claims.get(id)) : undefined;
+      if (!prepareToSend(clone, refs, id, note) && claim === claims.get(id)) continue;
 
       const forest = nounOf(id) === "forest" ? id : loadTask(database, id).forest?.id;
       const blocker = forest && groupOf(clone, forest).find(isStuck);
-      if (blocker) note(id, { remark: `It is held back with ${blocker}, which is of the same forest.` });
-      else groups.set(forest ?? id, [...(groups.get(forest ?? id) ?? []), id]);
+      if (blocker) note(id, { remark: heldWith(blocker) });
+      else {
+        const outgoing = { log: signedLog(database, id), objects: objectsOf(database, id), claim };
+        groups.set(forest ?? id, [...(groups.get(forest ?? id) ?? []), outgoing]);
+      }
     } catch (error) {
       note(id, { received: "refused", remark: messageOf(error) });
     }
   }
 
-  for (const batch of batchesOf([...groups.values()])) {
-    await send(clone, refs, batch);
-    for (const id of batch) note(id, { sent: true });
+  const cleared: ClearedLog[][] = [];
+  for (const group of groups.values()) cleared.push(await clearGroup(clone, refs, group, note));
+
+  for (const batch of batchesOf(cleared.filter((group) => group.length > 0))) {
+    await pushCleared(clone, refs, batch);
+    markShared(database, batch);
+    for (const { log } of batch) note(log.id, { sent: true });
   }
 }
+
+/** A forest goes whole or not at all. */
+async function clearGroup(clone: Clone, refs: Refs, group: readonly OutgoingLog[], note: Note): Promise<ClearedLog[]> {
+  const cleared: ClearedLog[] = [];
+  for (const outgoing of group) {
+    try {
+      cleared.push(await clearToSend(clone, refs, outgoing));
+    } catch (error) {
+      if (!(error instanceof Withheld)) throw error;
+
+      const { id } = outgoing.log;
+      for (const { log } of group)
+        note(log.id, { withheld: true, remark: log.id === id ? error.message : heldWith(id) });
+      return [];
+    }
+  }
+  return cleared;
+}
+
+const heldWith = (id: string) => `It is held back with ${id}, which is of the same forest.`;
 
 /** False if the remote has all of a log that this clone could give. */
 function prepareToSend(clone: Clone, refs: Refs, id: string, note: Note): boolean {
@@ -182,24 +222,12 @@ export function groupOf({ database }: LogStore, forest: string): string[] {
   return [forest, ...tasksBegunIn(events)];
 }
 
-function batchesOf(groups: readonly string[][]): string[][] {
-  const batches: string[][] = [];
+function batchesOf(groups: readonly ClearedLog[][]): ClearedLog[][] {
+  const batches: ClearedLog[][] = [];
   for (const group of groups) {
     const last = batches.at(-1);
     if (last && last.length + group.length <= BATCH) last.push(...group);
     else batches.push([...group]);
   }
   return batches;
-}
-
-/** Each log keeps the worker's claim that the remote has on it. */
-async function send({ database, remote }: Clone, refs: Refs, ids: readonly string[]): Promise<void> {
-  const logs = ids.map((id) => ({
-    log: signedLog(database, id),
-    objects: objectsOf(database, id),
-    claim: claimIn(remote.root, refs.get(`${TASKS}${id}`)),
-  }));
-
-  await pushLogs(remote, refs, logs);
-  markShared(database, logs);
 }

@@ -3,6 +3,8 @@
 import { signerAt } from "../../config/device.ts";
 import { doubtAbout, listedKeys } from "../../config/keys.ts";
 import { takeBatch, unsharedBatch } from "../../facts/exchange.ts";
+import { secretsAround } from "../../tasks/secrets/events.ts";
+import { redactTexts } from "../../tasks/secrets/scan.ts";
 import { messageOf } from "../../text/errors.ts";
 import { git } from "../../workspace/git.ts";
 import { commitTree } from "../commit.ts";
@@ -49,7 +51,8 @@ export async function exchangeFacts({ database, home, remote }: Clone): Promise<
     const taken = batches.filter(take);
 
     const signer = signerAt(home);
-    const batch = signer && unsharedBatch(database, signer, taken, doubt);
+    const known = secretsAround(database);
+    const batch = signer && unsharedBatch(database, signer, taken, doubt, (entry) => redactTexts(entry, known));
     const blob = batch && git(root, ["hash-object", "-w", "--stdin"], { input: batch });
     if (!blob || listed.includes(blob)) return false;
 

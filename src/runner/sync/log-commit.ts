@@ -1,25 +1,25 @@
 /**
- * A log as a commit. Its tree has the task file, the trees that the task still needs, and a worker's claim if there is
+ * A log as a commit. Its tree has the task file, the trees that the task still needs, and a claim if there is
  * one. Its parents are the log commit before and the log's commits, so fetching the one ref brings all.
  */
 
 import type { Database } from "../../store/database.ts";
-import { nounOf, type Typed } from "../../tasks/chain.ts";
+import { hasLog, nounOf, type Typed } from "../../tasks/chain.ts";
 import { Refusal, readTaskFile } from "../../tasks/file/read.ts";
 import { writeTaskFile } from "../../tasks/file/write.ts";
 import { type Forest, loadForest, tipsOf } from "../../tasks/forest/forest.ts";
 import { loadTask } from "../../tasks/log.ts";
-import { hasEvent, noteShared, type SignedLog } from "../../tasks/signed.ts";
+import { hasEvent, type SignedLog } from "../../tasks/signed.ts";
 import type { Task } from "../../tasks/task.ts";
 import { decodeExactly } from "../../text/decode.ts";
 import { askGit, git } from "../../workspace/git.ts";
 import { commitTree } from "../commit.ts";
 import { isAncestor, presentAmong, readBlob } from "../git.ts";
 import { logTip } from "../worktree.ts";
-import { type Fetched, type Refs, type Remote, TASKS } from "./remote.ts";
+import { type Fetched, type Refs, TASKS } from "./remote.ts";
 
 const LOG_FILE = "log.tw";
-const CLAIM_FILE = "claim";
+export const CLAIM_FILE = "claim";
 const TIE = "Go on from the other side of a fork";
 
 /** What a log names in git. */
@@ -27,6 +27,12 @@ export interface GitObjects {
   readonly branch: string;
   /** Where the branch belongs. */
   readonly tip?: string;
+  /** Whether the remote is to have the branch. A task's tip is replaced until it is delivered. */
+  readonly isBranchDue: boolean;
+  /** The user's commits that the work rests on. */
+  readonly bases: readonly string[];
+  /** Whether it is a forest that is cancelled, or part of one. */
+  readonly isGivenUp: boolean;
   /** Every commit that the branch has been at. */
   readonly commits: readonly string[];
   /** The commits and trees that travel with the log. */
@@ -37,7 +43,21 @@ export interface GitObjects {
 }
 
 export function objectsOf(database: Database, id: string): GitObjects {
-  return nounOf(id) === "forest" ? objectsOfForest(loadForest(database, id)) : objectsOfTask(loadTask(database, id));
+  if (nounOf(id) === "forest") return objectsOfForest(loadForest(database, id));
+
+  const task = loadTask(database, id);
+  const objects = objectsOfTask(task);
+  if (task.cancelled) return withoutWork(objects);
+  if (!task.forest || !hasLog(database, task.forest.id)) return objects;
+
+  // What lies between the forest's base and the task's is the work of other tasks.
+  const { bases, isGivenUp } = objectsOfForest(loadForest(database, task.forest.id));
+  return { ...objects, bases, isGivenUp };
+}
+
+/** Only the log travels. */
+export function withoutWork(objects: GitObjects): GitObjects {
+  return { ...objects, isBranchDue: false, bases: [], parents: [], trees: [], work: undefined };
 }
 
 function objectsOfForest(forest: Forest): GitObjects {
@@ -45,6 +65,9 @@ function objectsOfForest(forest: Forest): GitObjects {
   return {
     branch: forest.branch,
     tip: tips.at(-1),
+    isBranchDue: true,
+    bases: tips.slice(0, 1),
+    isGivenUp: forest.cancelled,
     commits: commitsIn(forest.events),
     parents: tips.slice(-1),
     trees: [],
@@ -70,6 +93,9 @@ function objectsOfTask(task: Task): GitObjects {
   return {
     branch: task.branch,
     tip: hasBranch ? tip : undefined,
+    isBranchDue: delivery !== undefined,
+    bases: [...new Set([task.base, merging?.base ?? task.base])],
+    isGivenUp: false,
     work,
     commits: commitsIn(task.events),
     parents: [...new Set([task.base, tip, merging?.commit ?? tip, merging?.base ?? tip])],
@@ -119,22 +145,8 @@ export interface OutgoingLog {
   readonly claim?: string;
 }
 
-/** Pushes logs with their branches, all or none, on top of `refs`. Returns the refs as they then are. */
-export async function pushLogs(remote: Remote, refs: Refs, logs: readonly OutgoingLog[]): Promise<Refs> {
-  const updated = logs.flatMap((outgoing) => [...updatedRefs(remote.root, outgoing, refs)]);
-  await remote.push(updated.map(([ref, { commit }]) => [commit, ref]));
-  return new Map([...refs, ...updated]);
-}
-
-/** Call it once the remote has taken these logs. */
-export function markShared(database: Database, logs: readonly OutgoingLog[]): void {
-  database.transaction(() => {
-    for (const { log } of logs) noteShared(database, log);
-  });
-}
-
 /** The log's ref, and its branch if that can move. Each is a fast-forward of what was `fetched`. */
-function updatedRefs(root: string, outgoing: OutgoingLog, fetched: Refs): Refs {
+export function updatedRefs(root: string, outgoing: OutgoingLog, fetched: Refs): Refs {
   const { log, objects } = outgoing;
   const isHere = presentAmong(root, [...objects.parents, ...objects.trees]);
 
@@ -145,8 +157,9 @@ function updatedRefs(root: string, outgoing: OutgoingLog, fetched: Refs): Refs {
   const updated = new Map([[ref, { commit, subject }]]);
 
   const branch = `refs/heads/${objects.branch}`;
-  const { tip } = objects;
-  const moved = tip !== undefined && isHere(tip) ? tipAfter(root, objects, tip, fetched.get(branch)) : undefined;
+  const { tip, isBranchDue } = objects;
+  const moved =
+    isBranchDue && tip !== undefined && isHere(tip) ? tipAfter(root, objects, tip, fetched.get(branch)) : undefined;
   if (moved) updated.set(branch, moved);
   return updated;
 }
@@ -165,7 +178,7 @@ function writeTree(root: string, { log, objects, claim }: OutgoingLog, isHere: (
 export function isBranchLeft(root: string, objects: GitObjects, fetched: Refs): boolean {
   const { tip } = objects;
   const theirs = fetched.get(`refs/heads/${objects.branch}`);
-  if (tip === undefined || theirs === undefined) return false;
+  if (!objects.isBranchDue || tip === undefined || theirs === undefined) return false;
 
   return !isAncestor(root, tip, theirs.commit) && !tipAfter(root, objects, tip, theirs);
 }

@@ -1,4 +1,5 @@
 /** Takes a log from elsewhere into the store. It runs nothing, and writes nothing outside the store. */
+
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { doubtAbout } from "../../config/keys.ts";
 import { adoptFacts } from "../../facts/exchange.ts";
@@ -15,6 +16,7 @@ import { orUndefined } from "../../text/errors.ts";
 import { type Divergence, reapplyToForest, reapplyToTask, type UnplacedEvent } from "../../workflow/reapply.ts";
 import { tellAgent } from "../decide.ts";
 import { logTip } from "../worktree.ts";
+import { noteUnfollowed } from "./unfinished.ts";
 
 /** Where a clone keeps its logs, and the home folder whose trusted keys decide which may come in. */
 export interface LogStore {
@@ -163,6 +165,7 @@ export function replace(
   const { id } = theirs;
   const isTask = nounOf(id) === "task";
 
+  noteUnfollowed(store, id);
   const isStored = database.transaction(() => {
     const { ours, common } = compareWithOurs(database, theirs);
     if (ours.length !== length) return false;

@@ -1,10 +1,14 @@
 /** A git remote, as a place for logs. Nothing is ever pushed by force, so git itself keeps each ref linear. */
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { oneWayDigest } from "../../basis/digest.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { listOf, plain, quote } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
-import { git, gitLater } from "../../workspace/git.ts";
+import { askGit, git, gitLater } from "../../workspace/git.ts";
+import { inBatches } from "../../workspace/git-process.ts";
 import { OutOfTime } from "../../workspace/process.ts";
+import { presentAmong } from "../git.ts";
 
 export const TASKS = "refs/holdstrue/tasks/";
 export const FACTS = "refs/holdstrue/facts";
@@ -66,7 +70,9 @@ export class Remote {
   /** A remote's name, or a URL. */
   readonly name: string;
   /** Where what was fetched is kept. */
-  readonly #mirror: string;
+  readonly mirror: string;
+  /** The commits that the remote listed, since it was last fetched from. */
+  #listed: string[] | undefined;
 
   /** By default it is origin, or the only one. Processes that fetch at the same time each need a `lane` of their own. */
   constructor(root: string, written?: string, lane = "") {
@@ -80,11 +86,12 @@ export class Remote {
     this.root = root;
     this.name = name;
     const digest = oneWayDigest(name + lane);
-    this.#mirror = `${MIRRORS}${digest.slice(0, 10).replaceAll("-", "_")}/`;
+    this.mirror = `${MIRRORS}${digest.slice(0, 10).replaceAll("-", "_")}/`;
   }
 
   /** By their names on the remote, the refs of these logs and their branches. By default those of all logs. */
   async fetch(ids?: readonly string[]): Promise<Map<string, Fetched>> {
+    this.#listed = undefined;
     const patterns = ids?.flatMap(patternsFor) ?? [`${TASKS}*`, "refs/heads/holdstrue*"];
     const flags = [
       "--quiet",
@@ -94,36 +101,76 @@ export class Remote {
       "--no-write-fetch-head",
       "--no-recurse-submodules",
     ];
-    const specs = patterns.map((pattern) => `+${pattern}:${this.#mirror}${pattern.slice("refs/".length)}`);
-    const failure = await this.#run(
+    const specs = patterns.map((pattern) => `+${pattern}:${this.mirror}${pattern.slice("refs/".length)}`);
+    const { failure } = await this.#run(
       ["fetch", ...flags, "--refmap=", "--no-auto-maintenance", "--stdin", this.name],
       specs.join("\n"),
     );
     if (failure) throw new Error(describeFailure(`fetch from ${this.name}`, failure));
 
-    const found = mirrored(this.root, this.#mirror);
+    const found = mirrored(this.root, this.mirror);
     return new Map(found.filter(([ref]) => ids?.some((id) => ref.endsWith(id)) ?? true));
+  }
+
+  url(): string {
+    return askGit(this.root, ["remote", "get-url", "--push", this.name]) ?? this.name;
+  }
+
+  /** The commits that this clone knows the remote to have, from its last fetches and pushes. */
+  trackedCommits(): string[] {
+    const url = this.url();
+    const urls = git(this.root, ["remote", "--verbose"]).matchAll(/^(\S+)\t(.*) \(fetch\)/gm);
+    // A branch that was fetched from one place says nothing of another that is pushed to.
+    const tracking = [...urls].filter((match) => match[2] === url).map(([, name]) => `refs/remotes/${name}/`);
+    return git(this.root, ["for-each-ref", "--format=%(objectname)", this.mirror, ...tracking])
+      .split("\n")
+      .filter(Boolean);
+  }
+
+  /** Asks the remote for its branches and tags, and gives those of their commits that this clone has. */
+  async listedCommits(): Promise<string[]> {
+    if (this.#listed) return this.#listed;
+
+    const { stdout, failure } = await this.#run(["ls-remote", "--heads", "--tags", this.url()]);
+    if (failure !== undefined) throw new Error(describeFailure(`list the branches of ${this.name}`, failure));
+
+    const ids = stdout.match(/^\w+/gm) ?? [];
+    this.#listed = ids.filter(presentAmong(this.root, ids));
+    return this.#listed;
+  }
+
+  /** Sends the content that has these ids in Git LFS. */
+  async pushLfs(ids: readonly string[]): Promise<void> {
+    if (ids.length === 0) return;
+
+    // Git LFS takes a folder only as a URL.
+    const isFolder = !this.name.includes(":") && !git(this.root, ["remote"]).split("\n").includes(this.name);
+    const target = isFolder ? pathToFileURL(resolve(this.root, this.name)).href : this.name;
+    for (const batch of inBatches(ids)) {
+      const { failure } = await this.#run(["lfs", "push", "--object-id", target, ...batch]);
+      if (failure !== undefined) throw new Error(describeFailure(`send Git LFS content to ${this.name}`, failure));
+    }
   }
 
   /** All or none. Throws `PushRefused` if none. */
   async push(updates: readonly Update[]): Promise<void> {
     const flags = ["--quiet", "--atomic", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
     const specs = updates.map(([commit, ref]) => `${commit}:${ref}`);
-    const failure = await this.#run(["push", ...flags, this.name, ...specs]);
+    const { failure } = await this.#run(["push", ...flags, this.name, ...specs]);
     if (failure !== undefined) throw new PushRefused(this.name, failure);
 
     // A restore reads the mirror, which would lack this until the next fetch.
-    const input = updates.map(([commit, ref]) => `update ${this.#mirror}${ref.slice("refs/".length)} ${commit}\n`);
+    const input = updates.map(([commit, ref]) => `update ${this.mirror}${ref.slice("refs/".length)} ${commit}\n`);
     orUndefined(() => git(this.root, ["update-ref", "--stdin"], { input: input.join("") }));
   }
 
-  /** Returns git's reason if it fails. */
-  async #run(args: readonly string[], input = ""): Promise<string | undefined> {
+  /** `failure` is git's reason. */
+  async #run(args: readonly string[], input = ""): Promise<{ stdout: string; failure?: string }> {
     try {
-      const { status, stderr } = await gitLater(this.root, args, { input, deadline: Date.now() + TIMEOUT_MS });
-      return status === 0 ? undefined : reasonIn(stderr);
+      const { status, stdout, stderr } = await gitLater(this.root, args, { input, deadline: Date.now() + TIMEOUT_MS });
+      return { stdout: stdout.toString(), failure: status === 0 ? undefined : reasonIn(stderr) };
     } catch (error) {
-      if (error instanceof OutOfTime) return "it did not answer in time";
+      if (error instanceof OutOfTime) return { stdout: "", failure: "it did not answer in time" };
       throw error;
     }
   }

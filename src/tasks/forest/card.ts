@@ -7,8 +7,8 @@ import { listOf, plain } from "../../text/plain.ts";
 import { iso } from "../../text/time.ts";
 import { describeSpending, troubleOf, whoActs } from "../card.ts";
 import type { Logged } from "../chain.ts";
+import { isRunning } from "../claims.ts";
 import { howToSettle, isForked } from "../forks.ts";
-import { isTaskLocked } from "../lock.ts";
 import { currentStage, isOver, type Status, type Totals } from "../task.ts";
 import { type Forest, type ForestPayload, isAtGate, planOf, tasksOf, tipsOf } from "./forest.ts";
 import { forestQuestion } from "./gate.ts";
@@ -28,13 +28,13 @@ export function forkIn(store: string, forest: Forest): string | undefined {
 }
 
 export function forestCardOf(database: Database, store: string, forest: Forest): ForestCard {
-  const members = membersOf(forest, loadMembers(database, forest), ({ id }) => isTaskLocked(store, id));
+  const members = membersOf(forest, loadMembers(database, forest), ({ id }) => isRunning(store, id));
   const fork = forkIn(store, forest);
   return {
     forest,
     members,
     fork,
-    status: fork ? "waiting" : forestStatus(forest, members, isTaskLocked(store, forest.id)),
+    status: fork ? "waiting" : forestStatus(forest, members, isRunning(store, forest.id)),
   };
 }
 
