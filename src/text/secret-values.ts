@@ -40,6 +40,9 @@ export function isOpaque(text: string): boolean {
 
 export const isPlaceholder = (text: string) => PLACEHOLDER.test(text);
 
+/** "" if it has none. */
+export const passwordIn = (url: string) => /:\/\/[^\s:@/]*:([^\s/]+)@/.exec(url)?.[1] ?? "";
+
 /** The longest come first, so that one which contains another is replaced whole. */
 export function secretValues(variables: Variables): SecretValue[] {
   return Object.entries(variables)
@@ -69,7 +72,7 @@ const hasPasswordLook = (value: string) =>
 
 /** What is secret in a URL, a connection string, a piece of JSON or a text of many lines. A program may print it alone. */
 function secretParts(value: string): string[] {
-  const password = /:\/\/[^\s:@/]*:([^\s/]+)@/.exec(value)?.[1] ?? "";
+  const password = passwordIn(value);
   const fields = [...value.matchAll(/([\w-]+)(?:=|": ?")([^\s;&,"]+)/g)];
   const inUrl = URL_START.test(value) ? value.replace(/:\/\/([^/@]*@)?[^/?]*/, "/$1").split(/[/?&=:@#]/) : [];
   const lines = value.includes("\n") ? value.split(/\r?\n/).map((line) => line.trim()) : [];

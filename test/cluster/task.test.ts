@@ -23,16 +23,18 @@ beforeAll(async () => {
   return server.stop;
 }, 120_000);
 
-function pool(scripts, config, team) {
+function pool(scripts, config, team, count = 1) {
   const repo = taskProject(scripts, config);
   const task = repo.task();
-  const [clone] = teamOf(repo, 1, team).clones;
+  const [clone, spare] = teamOf(repo, count, team).clones;
   const at = ["--temporal", server.address, "--task-queue", task.id];
   const note = (file) => join(repo.home, "agent", file);
   return {
     repo,
     clone,
+    spare,
     task,
+    at,
     work: (env) => launch(clone, ["worker", ...at, "--poll", "0.3"], env),
     run: (...args) => launch(repo, ["run", task.id, ...at, "--json", ...args]),
     say: (...args) => expect(repo.holdstrue(args)).toMatchObject({ status: 0, stderr: "" }),
@@ -140,6 +142,48 @@ test("a correction that is synced under a claim keeps the agent's work, and reop
   expect(repo.calls()).toEqual(["implement", "implement"]);
   expect(repo.briefOf("implement", 2)).toContain("brief");
   expect(repo.json("gate", "show", task.id).diff).toContain("more.txt");
+});
+
+test("a worker that falls asleep swallows at most one more try of its task, however many jobs it has room for", async () => {
+  const { clone, spare, at, task, run, held, letGo } = pool({ implement: [HELD, FIX] }, {}, {}, 2);
+  const sleeper = launch(clone, ["worker", ...at, "--jobs", "6", "--poll", "0.3"]);
+  const following = run("--heartbeat", "4");
+  await held();
+  const other = launch(spare, ["worker", ...at, "--poll", "0.3"]);
+  await until(() => other.output.stderr.includes("takes work"));
+  sleeper.pause();
+
+  expect(await following.ended).toMatchObject({ code: 0 });
+  letGo();
+  const events = (await server.runsOf(task.id)).flat();
+  const tries = events.map((event) => event.activityTaskStartedEventAttributes?.attempt ?? 0);
+  expect(Math.max(...tries)).toBeLessThanOrEqual(3);
+});
+
+test("a result with a secret stays on the worker, and its task waits with the file's name", async () => {
+  const leak = `${FIX}; echo ghp_madeUp0123456789madeUp0123456789abcd > token.txt`;
+  const { repo, clone, work, run } = pool({ implement: leak });
+  work();
+
+  expect(await run().ended).toMatchObject({ code: 3, blocker: { cause: expect.stringContaining("token.txt has") } });
+  expect(repo.calls()).toEqual(["implement"]);
+  expect(repo.sh("git -C ../remote.git cat-file --batch-all-objects --batch")).not.toContain("ghp_madeUp");
+
+  expect(clone.holdstrue(["sync", "--allow", "token.txt"]).status).toBe(0);
+  expect(await run().ended).toMatchObject({ code: 0, status: "done" });
+});
+
+test("a run without Temporal leaves a task to the worker that has claimed it", async () => {
+  const { repo, task, work, run, held, letGo } = pool({ implement: `${HELD}; ${FIX}` });
+  work();
+  const following = run();
+  await held();
+  await until(() => task.card().status === "running");
+
+  expect(task.run()).toMatchObject({ code: 2, stderr: expect.stringContaining("was running on") });
+  letGo();
+  expect(await following.ended).toMatchObject({ code: 0 });
+  expect(repo.calls()).toEqual(["implement"]);
 });
 
 test("a server that is not there is named in one line", async () => {

@@ -31,11 +31,11 @@ function writeScript(path, text) {
 test("a request and a check's output enter the log without what the environment and ignored files hold", () => {
   const { repo, onRemote } = shared(FIX, {
     checks: { test: 'echo "Error: $(cut -d= -f2 src/.env) $ODD"; exit 1' },
-    setup: "echo MAILER=MadeUp2x9Qw7Zk4 > src/.env",
+    setup: "cp ~/env src/.env",
     tasks: { attempts: 1 },
     files: { ".gitignore": ".env\n" },
   });
-  repo.sh(`echo HOOK=${VALUE} > .env`);
+  repo.sh(`echo HOOK=${VALUE} > .env; echo MAILER=MadeUp2x9Qw7Zk4 > ~/env`);
 
   const made = repo.json("task", "new", `${VALUE} and ${TOKEN} fail`);
   repo.holdstrue(["run", made.id], { env: { ODD: "MadeUp3x9Qw7Zk4" } });

@@ -48,6 +48,9 @@ export const serve: Bundles["worker"]["serve"] = async (target, service) => {
       activities,
       maxConcurrentActivityTaskExecutions: jobs,
       stickyQueueScheduleToStartTimeout: STICKY_MS,
+      // The server hands work to the open polls of a worker that has fallen asleep. Each costs a timeout and a retry.
+      maxConcurrentActivityTaskPolls: 1,
+      maxConcurrentWorkflowTaskPolls: 2,
     }),
     await Worker.create({
       ...common,

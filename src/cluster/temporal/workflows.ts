@@ -2,7 +2,7 @@
  * What Temporal runs. It only schedules: every decision about a task is made by `next`, from the log.
  *
  * A worker replays the history of a running workflow through this code. So the exported functions keep their names, and
- * start the same activities and timers in the same order.
+ * a change to the order of activities and timers gets a new version, with the earlier code kept beside it.
  */
 import {
   ActivityFailure,
@@ -11,6 +11,7 @@ import {
   defineQuery,
   defineSignal,
   isCancellation,
+  patched,
   proxyActivities,
   setHandler,
   sleep,
@@ -28,6 +29,9 @@ import {
   watchQueueOf,
 } from "../protocol.ts";
 
+/** Version 2: a signal ends the wait of a forest's task. A history without a version's marker takes the earlier path. */
+const isAtLeast = (version: 2) => patched(`version-${version}`);
+
 /** How long a workflow rests before it looks by itself, in case no signal came. */
 const FALLBACK = "12 hours";
 
@@ -40,6 +44,7 @@ const RETRY = { initialInterval: "500 ms", maximumInterval: "1 minute", maximumA
 class WorkflowState {
   input: WorkflowInput;
   isWoken = false;
+  #signals = 0;
   readonly problems = new Map<string, WorkerProblem>();
   #isResting = false;
 
@@ -48,6 +53,7 @@ class WorkflowState {
     setHandler(defineSignal<[WorkflowInput?]>(WAKE_SIGNAL), (renewed) => {
       this.input = renewed ?? this.input;
       this.isWoken = true;
+      this.#signals++;
     });
     setHandler(
       defineQuery<WorkflowStatus>(STATUS_QUERY),
@@ -87,6 +93,13 @@ class WorkflowState {
   beginRound(): void {
     this.isWoken = false;
     this.problems.clear();
+  }
+
+  /** A wait can last for hours, and a person may cancel or correct the task meanwhile. */
+  async pause(ms: number): Promise<void> {
+    const known = this.#signals;
+    if (isAtLeast(2)) await condition(() => this.#signals > known, ms);
+    else await sleep(ms);
   }
 
   async rest(): Promise<void> {
@@ -135,7 +148,7 @@ export async function forest(input: WorkflowInput): Promise<void> {
     let end: StepsResult = { kind: "again" };
     while (!state.isHistoryLong) {
       if (end.kind === "rest" || end.kind === "over" || end.kind === "hindered") break;
-      if (end.kind === "wait") await sleep(Math.max(1, end.ms));
+      if (end.kind === "wait") await state.pause(Math.max(1, end.ms));
       end = await (end.kind === "join" ? join(task) : runSteps(task, false));
     }
     running.delete(task);

@@ -2,7 +2,7 @@
 import { extname } from "node:path";
 import type * as Preset from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
-import { REDACTED } from "../../text/secret-values.ts";
+import { isPlaceholder, passwordIn, REDACTED } from "../../text/secret-values.ts";
 
 export interface Secret {
   readonly value: string;
@@ -36,8 +36,10 @@ export function foundByRules(content: string, path = ""): Secret[] {
     };
     rule.create(context, {}).file?.(source);
   }
-  return found.filter(({ value }) => value !== "" && !value.includes(REDACTED));
+  return found.filter(({ value }) => value !== "" && !value.includes(REDACTED) && !hasPlaceholderPassword(value));
 }
+
+const hasPlaceholderPassword = (url: string) => isPlaceholder(passwordIn(url));
 
 /** Only the filter asks for positions. */
 function sourceOf(content: string, filePath: string): SecretLintSourceCode {

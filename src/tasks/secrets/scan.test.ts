@@ -55,6 +55,7 @@ test("a file is refused for a credential, and not for ordinary code or a fixture
   const code = 'const token = "not-a-real-one";\npassword = base64Encoder\nenv.npm_config_update_notifier';
 
   expect(secretsIn(code, [], "a.js")).toEqual([]);
+  expect(secretsIn("url: postgres://postgres:postgres@localhost/shop", [], "compose.yaml")).toEqual([]);
   expect(secretsIn('api_key = "q7Zk2mXw9TfB4n"', [], "a.py")).toHaveLength(1);
   expect(secretsIn("MAIL_KEY=made-up-words", [], "app/.env.local")).toMatchObject([{ what: "the value of MAIL_KEY" }]);
   expect(secretsIn("MAIL_KEY=made-up-words", [], ".env.example")).toEqual([]);

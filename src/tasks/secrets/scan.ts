@@ -50,7 +50,7 @@ export function redactTexts<Value>(value: Value, known: readonly SecretValue[]):
   return JSON.parse(JSON.stringify(walk(value, false)));
 }
 
-/** Every string in a value, one a line, but for those that say who did something. */
+/** Every key and string in a value, one a line, but for those that say who did something. */
 export function textsIn(value: unknown): string {
   if (typeof value === "string") return value;
   if (typeof value !== "object" || value === null) return "";
@@ -58,7 +58,7 @@ export function textsIn(value: unknown): string {
   const isActor = (key: string) => key === "session" || key === "agent";
   return Object.entries(value)
     .filter(([key]) => !(isActor(key) && "host" in value))
-    .map(([, item]) => textsIn(item))
+    .flatMap(([key, item]) => [key, textsIn(item)])
     .filter(Boolean)
     .join("\n");
 }
