@@ -1,7 +1,7 @@
 /** Which values of variables are secret. Each is, unless it is plainly not. */
 import { orUndefined } from "./errors.ts";
 
-export type Variables = Readonly<Record<string, string | undefined>>;
+export type VariableValues = Readonly<Record<string, string | undefined>>;
 
 export interface SecretValue {
   /** The variable's. */
@@ -44,7 +44,7 @@ export const isPlaceholder = (text: string) => PLACEHOLDER.test(text);
 export const passwordIn = (url: string) => /:\/\/[^\s:@/]*:([^\s/]+)@/.exec(url)?.[1] ?? "";
 
 /** The longest come first, so that one which contains another is replaced whole. */
-export function secretValues(variables: Variables): SecretValue[] {
+export function secretValues(variables: VariableValues): SecretValue[] {
   return Object.entries(variables)
     .flatMap(([name, value = ""]) => secretsOf(name, value.trim()).map((secret) => ({ name, value: secret })))
     .sort((one, other) => other.value.length - one.value.length);

@@ -1,4 +1,4 @@
-import { isOpaque, isPlaceholder, secretValues, type Variables, withoutValues } from "./secret-values.ts";
+import { isOpaque, isPlaceholder, secretValues, type VariableValues, withoutValues } from "./secret-values.ts";
 
 const SECRET_NAME = "(?:secret|token|passw(?:or)?d|api[_-]?key|private[_-]?key|access[_-]?key)";
 
@@ -49,7 +49,7 @@ export function credentialsIn(text: string): string[] {
 const KEY_BODY = /^[\s\S]{0,200}?([A-Za-z\d+/]{60,})/;
 
 /** Replaces the values of variables, unless they are plainly no secret. */
-export function redactValues(text: string, variables: Variables): string {
+export function redactValues(text: string, variables: VariableValues): string {
   return withoutValues(text, secretValues(variables));
 }
 

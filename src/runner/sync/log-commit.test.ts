@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { repository } from "../../../test/kit/repository.ts";
 import { readTaskFile } from "../../tasks/file/read.ts";
-import { pushLogs } from "./log-commit.ts";
+import { updatedRefs } from "./log-commit.ts";
 import { Remote } from "./remote.ts";
 
 test("a branch that was tied to the other side of a fork follows the next push, with no fetch between", async () => {
@@ -16,8 +16,17 @@ test("a branch that was tied to the other side of a fork follows the next push, 
 
   let refs = new Map();
   for (const tip of [givenUp, kept, next]) {
-    const objects = { branch: "holdstrue/x", tip, commits: [givenUp, kept, next], parents: [tip], trees: [] };
-    refs = await pushLogs(new Remote(repo.root), refs, [{ log, objects }]);
+    const objects = {
+      branch: "holdstrue/x",
+      isBranchDue: true,
+      tip,
+      commits: [givenUp, kept, next],
+      parents: [tip],
+      trees: [],
+    };
+    const updated = updatedRefs(repo.root, { log, objects }, refs);
+    await new Remote(repo.root).push([...updated].map(([ref, { commit }]) => [commit, ref]));
+    refs = new Map([...refs, ...updated]);
   }
 
   expect(repo.sh("git -C ../remote.git rev-parse holdstrue/x^").trim()).toBe(next);
