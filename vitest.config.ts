@@ -21,7 +21,8 @@ const shared = {
   expect: { requireAssertions: true },
 };
 
-const COMMANDS = "src/{setup/**/*,cli/checks/check,cli/knowledge/fact,evidence/findings/trials/*,evidence/used/*}.test.ts";
+const COMMANDS =
+  "src/{setup/**/*,cli/checks/check,cli/knowledge/fact,evidence/findings/trials/*,evidence/used/*}.test.ts";
 
 export default defineConfig({
   test: {

@@ -9,7 +9,7 @@ import { checkoutsAround, forgetListing, knownSecrets } from "./known.ts";
 import { redactTexts } from "./scan.ts";
 
 /** The events that quote what a command in the task's worktree has printed. */
-const AFTER_COMMANDS = new Set(["returned", "checked", "failed"]);
+const AFTER_COMMANDS = new Set(["returned", "checked", "vetted", "failed"]);
 
 export function redactedEvents(database: Database, id: string, payloads: readonly Typed[]): readonly Typed[] {
   const worktree = worktreeOf(database, id);

@@ -27,7 +27,7 @@ export function withoutSecrets(text: string, known: readonly SecretValue[]): str
 const NAMES = new Set(
   `type kind id name stage route agent agents model context creator by check checks key digest definition version
    receipt sign base head commit tree from branch task forest file path changed leftOut patterns scope risky contract
-   contracts workflow needs dependsOn feature tests concerns`.split(/\s+/),
+   contracts workflow needs dependsOn feature tests concerns baseBranch gist errors`.split(/\s+/),
 );
 
 /** The keys below which a person or an agent chooses the keys. */
