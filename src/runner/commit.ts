@@ -17,7 +17,7 @@ import { lastCommit } from "./worktree.ts";
 type Place = Pick<Run, "repo" | "task">;
 
 /** A commit that is yet to be made. Unless it `hasChanges`, `parent` has its tree already. */
-export interface Draft {
+export interface CommitDraft {
   readonly tree: string;
   readonly parent: string;
   readonly message: string;
@@ -27,7 +27,7 @@ export interface Draft {
 }
 
 /** It has the files of the last look, and takes the place of our earlier ones. `as` is the task as its page is to show it. */
-export function draftOf(run: Run, as: Task): Draft {
+export function draftOf(run: Run, as: Task): CommitDraft {
   const { files, task, repo } = run;
   const { root } = repo.worktree;
   // A page that is still being written would keep a person from a rebase.

@@ -38,7 +38,7 @@ export async function setUpNext(run: Run, stage?: Stage): Promise<"ready" | "ran
 }
 
 /** The ignored files that the config names, from the user's first checkout. None is written over. */
-export async function copyIgnored(repo: Repo): Promise<void> {
+async function copyIgnored(repo: Repo): Promise<void> {
   const { evidenceStore, config, worktree } = repo;
   const patterns = config.tasks?.copy ?? [];
   if (patterns.join() === (evidenceStore.readRecord<Copied>(COPIED, 1)?.patterns.join() ?? "")) return;

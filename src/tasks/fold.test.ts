@@ -97,7 +97,7 @@ test("events that were rewound stay in the log, and no longer count", () => {
 
 test("a log of a later format, or with an unknown event, asks for an upgrade", () => {
   const [created] = new TaskLog(REVIEWED).events;
-  const later = { ...created, payload: { ...created.payload, format: 2 } };
+  const later = { ...created, payload: { ...created.payload, format: 3 } };
   const unknown = { ...created, number: 2, payload: { type: "paused" } };
 
   expect(() => foldTask("t0000000", [later])).toThrow("Upgrade holdstrue");

@@ -51,7 +51,8 @@ export function repository(files = {}, { name = "repo", cleanUp = onTestFinished
   vi.stubEnv("HOME", home);
   vi.stubEnv("GIT_CONFIG_NOSYSTEM", "1");
   // Its receipts must hold for a command too, which lacks the test runner's own variables.
-  for (const [name, value] of INHERITED) if (process.env[name] === value) vi.stubEnv(name, undefined);
+  for (const [name, value] of INHERITED)
+    if (process.env[name] === value || name.startsWith("VITE")) vi.stubEnv(name, undefined);
 
   const run = (program, args, options = {}) => {
     const all = { cwd: root, encoding: "utf8", maxBuffer: 1e8, ...options, env: { ...env, ...options.env } };

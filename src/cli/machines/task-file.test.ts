@@ -19,7 +19,9 @@ function holding(...names) {
 
 test("export replaces an older copy of its task and nothing else, and signs what had no signature", () => {
   const { repo, database, logs } = holding("task");
-  expect(repo.holdstrue(["task", "export", "t0", "-o", "-"]).stdout).toBe(vector("task"));
+  expect(repo.holdstrue(["task", "export", "t0", "-o", "-"]).stdout).toBe(
+    vector("task").replace('"format": 1', '"format": 2'),
+  );
 
   repo.write(`${ID}.tw`, vector("task"));
   repo.write("other.tw", vector("feature"));

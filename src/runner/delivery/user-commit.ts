@@ -17,7 +17,7 @@ import { statOf } from "../../workspace/files.ts";
 import { askGit } from "../../workspace/git.ts";
 import { isRunnable } from "../../workspace/git-hooks.ts";
 import { mainCheckout } from "../../workspace/repository.ts";
-import { commitTree, type Draft, moveBranch, replaceTip, writePage } from "../commit.ts";
+import { type CommitDraft, commitTree, moveBranch, replaceTip, writePage } from "../commit.ts";
 import type { Run } from "../context.ts";
 import { whileMaking } from "../made.ts";
 import { type GitSetup, usersGitSetup } from "./git-setup.ts";
@@ -33,7 +33,7 @@ const REWRITES = "rewrites.json";
 const MAX_REWRITES = 3;
 
 /** Gives the commit, or why it was refused. Undefined if a hook has changed the files, which must then be checked again. */
-export async function commitAsUser(run: Run, draft: Draft, as: Task): Promise<string | StageFault | undefined> {
+export async function commitAsUser(run: Run, draft: CommitDraft, as: Task): Promise<string | StageFault | undefined> {
   const { task, repo } = run;
   // In a forest each task has a commit, even if others have made the same change.
   if (!draft.hasChanges && !(task.forest && draft.parent === task.base)) {
@@ -84,7 +84,7 @@ function hooksAsInBase({ task, repo, files }: Run, folder: string, scratch: stri
 /** They find the work staged on its parent. Gives the message as they have left it. */
 async function passHooks(
   run: Run,
-  { tree, parent, message, tip }: Draft,
+  { tree, parent, message, tip }: CommitDraft,
   as: Task,
   hooks: readonly string[],
   scratch: string,
@@ -146,7 +146,12 @@ function refusal(name: string, log: string, obstacle: string | undefined): Stage
   };
 }
 
-function signed({ repo }: Run, { tree, parent }: Draft, message: string, { signing }: GitSetup): string | StageFault {
+function signed(
+  { repo }: Run,
+  { tree, parent }: CommitDraft,
+  message: string,
+  { signing }: GitSetup,
+): string | StageFault {
   try {
     return commitTree(repo.worktree.root, tree, [parent], message, signing);
   } catch (error) {

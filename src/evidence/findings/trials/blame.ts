@@ -70,6 +70,11 @@ function signsOf(edit: TestEdit, lost: readonly string[], log: string, printed: 
   const places = [...log.matchAll(new RegExp(`${asPattern(basename(file))}(?::|", line )(\\d+)`, "g"))];
   const isPointedAt = places.some(([, at]) => Number(at) >= line && Number(at) < line + removed.length);
   const [old = "", fresh] = [removed, added].map((lines) => tokensOf(withoutComments(lines).join("\n")).join(" "));
+  const titles = [removed, added].map((lines) => (lines.length === 1 ? titleIn(lines.join()) : undefined));
+  const isRetitled =
+    titles.every(Boolean) && removed.join().replace(`${titles[0]}`, "") === added.join().replace(`${titles[1]}`, "");
+  if (isRetitled) return -16;
+
   const isRespelt = old === fresh;
   const isPrinted = old.length > 8 && printed.includes(old);
   const signs = [isPointedAt, isPointedAt, isPrinted, removed.length > 0, removed.some((each) => ASSERTS.test(each))];

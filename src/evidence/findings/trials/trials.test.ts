@@ -125,6 +125,12 @@ describe("an earlier test that fails on the new code", () => {
     expect(messagesOf(repo.check())).toEqual([expect.stringContaining('is now "assert.ok(sum(1, 2));"')]);
   });
 
+  test("quotes what it expects, and not its new title", () => {
+    const text = withLine("assert.ok(sum(1, 2));").replace("adds two numbers", "gives a number");
+    const [message] = messagesOf(after({ "src/sum.mjs": BROKEN_SUM, [FILE]: text }).check());
+    expect(message).toBe(`${FAILS} "${EXACT}" is now "assert.ok(sum(1, 2));"`);
+  });
+
   test("is told once, and sends nobody back", async () => {
     const before = (repo) => repo.write(FILE, `${TESTS}// not committed\n`);
     const { repo, agent } = work(undefined, { before });
