@@ -126,8 +126,10 @@ describe("an earlier test that fails on the new code", () => {
   });
 
   test("quotes what it expects, and not its new title", () => {
-    const text = withLine("assert.ok(sum(1, 2));").replace("adds two numbers", "gives a number");
-    const [message] = messagesOf(after({ "src/sum.mjs": BROKEN_SUM, [FILE]: text }).check());
+    const kept = "for (const each of [0, 1, 2, 3]) assert.equal(sum(each, 0), each, `it keeps its first number`);\n  ";
+    const text = withLine(`${kept}assert.ok(sum(1, 2));`).replace("adds two numbers", "gives a number");
+    const files = { [FILE]: withLine(kept + EXACT) };
+    const [message] = messagesOf(after({ "src/sum.mjs": BROKEN_SUM, [FILE]: text }, undefined, { files }).check());
     expect(message).toBe(`${FAILS} "${EXACT}" is now "assert.ok(sum(1, 2));"`);
   });
 
