@@ -119,7 +119,7 @@ async function settle(
   const changed = orUndefined(() => files.between(begun.tree, tree)) ?? [];
   if (stage.access === "write" || changed.length === 0) return { changed: changed.slice(0, MAX_CHANGED) };
 
-  const ref = setAside(run, begun.tree);
+  const ref = setAside(run, begun.tree, "a read-only stage");
   return {
     changed: [],
     trespass: `${listOf(changed)} changed during a read-only stage; that is undone, and kept as ${ref}`,

@@ -15,9 +15,11 @@ import { git } from "../workspace/git.ts";
 import { type Worktree, worktreeAt } from "../workspace/repository.ts";
 import { repoIn } from "./arrival.ts";
 import { commitTree } from "./commit.ts";
+import { removeFreshCheckout } from "./delivery/fresh.ts";
 import { TaskFiles } from "./files.ts";
 import { baseRefs, changedBetween } from "./git.ts";
 import { keptOffIn, strayFiles } from "./made.ts";
+import { mendSpoilt } from "./preflight/probe.ts";
 
 export interface Cleaning {
   readonly task: string;
@@ -49,6 +51,10 @@ function remove(repo: Repo, task: Task, root: string): string | undefined {
 
   const head = git(root, ["rev-parse", "HEAD"]);
   const own = repoIn(worktree, repo, task);
+  // A runner may have been killed in the middle of either.
+  mendSpoilt(own);
+  removeFreshCheckout(worktree);
+
   const { changed, leftOut, present } = new TaskFiles(own, head).latest;
   if (changed.length > 0) return `it has work that is untracked or not committed: ${listOf(changed)}`;
 

@@ -2,15 +2,16 @@
 
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { planPage, planPath } from "../tasks/pages.ts";
+import { isPlanPage, planPage, planPath } from "../tasks/pages.ts";
 import type { Task } from "../tasks/task.ts";
 import { orUndefined } from "../text/errors.ts";
+import { nulSeparated } from "../tree/paths.ts";
 import type { InIndex } from "../tree/scratch-index.ts";
 import { editTree, moveIndex } from "../tree/write.ts";
 import { readText, realPath } from "../workspace/files.ts";
 import { askGit, git } from "../workspace/git.ts";
 import type { Run } from "./context.ts";
-import { isAncestor, isOnBranch, isUnderWay, laterBase, trailerOf } from "./git.ts";
+import { isAncestor, isOnBranch, isUnderWay, laterBase, trailerOf, tryMerge } from "./git.ts";
 import { messageFor } from "./message.ts";
 import { lastCommit } from "./worktree.ts";
 
@@ -40,7 +41,7 @@ export function draftOf(run: Run, as: Task): CommitDraft {
 
   const tip = tipOf(run);
   const message = messageFor(run);
-  const parent = belowOurs(run, soundTip(run, tip), subjectOf(message));
+  const parent = belowOurs(run, soundTip(run, tip), message);
   return { tree, parent, message, tip, hasChanges: files.between(parent, tree).length > 0 };
 }
 
@@ -53,43 +54,70 @@ export function commitMilestone(run: Run): { commit: string; subject: string } {
   const draft = draftOf(run, task);
   const commit = draft.hasChanges ? commitTree(root, draft.tree, [draft.parent], draft.message) : draft.parent;
 
-  if (draft.hasChanges) git(root, ["update-ref", `refs/holdstrue/milestones/${task.id}/${task.events.length}`, commit]);
+  if (draft.hasChanges) keepAsOurs(run, commit);
   replaceTip(run, commit, task.uncommitted.join(" and "), draft.tip);
   writePage(root, task);
-  return { commit, subject: subjectOf(draft.message) };
+  return { commit, subject: draft.hasChanges ? subjectOf(draft.message) : "Nothing more to commit" };
+}
+
+const milestoneRefs = ({ id }: Task) => `refs/holdstrue/milestones/${id}`;
+
+export function keepAsOurs({ repo, task }: Place, commit: string): void {
+  git(repo.worktree.root, ["update-ref", `${milestoneRefs(task)}/${task.events.length}`, commit]);
+}
+
+interface Commit {
+  readonly id: string;
+  readonly parents: readonly string[];
+  readonly message: string;
+}
+
+function commitsIn(root: string, ...revisions: string[]): Commit[] {
+  const entries = git(root, ["log", "--format=%H%x00%P%x00%B%x01", ...revisions, "--"]).split("\u0001");
+  return entries.flatMap((entry) => {
+    const [id, parents = "", message = ""] = entry.trim().split("\0");
+    return id ? { id, parents: parents.split(" "), message } : [];
+  });
+}
+
+/** Without what git tidies away when it makes a commit again, as in a rebase. */
+const wordsOf = (message: string) => message.replace(/^#.*|\s/gm, "");
+
+/** Those that we have written, here or on another machine. A commit that the log only names may be a person's. */
+function ourMessages({ repo, task }: Place): string[] {
+  const { root } = repo.worktree;
+  const refs = git(root, ["for-each-ref", "--format=%(objectname)", milestoneRefs(task)]).split("\n");
+  const ids = [task.base, ...refs.filter(Boolean), ...task.commits.map(({ commit }) => commit)];
+  const isLogged = ({ id, message }: Commit) =>
+    task.commits.some(({ commit, subject }) => commit === id && subject === subjectOf(message));
+  return commitsIn(root, "--no-walk", "--ignore-missing", ...ids)
+    .filter((commit) => commit.message.includes(trailerOf(task)) && (refs.includes(commit.id) || isLogged(commit)))
+    .map(({ message }) => message);
 }
 
 /**
- * The last commit that is not ours to replace: a person's, or one that another branch or a remote has. A merge of the base
- * has no work of its own, and goes too.
+ * The last commit that is not ours to replace: a person's, one whose message they have changed, or one that another branch
+ * or a remote has. A merge of the base has no work of its own, and goes too.
  */
-function belowOurs({ task, repo }: Run, tip: string, subject: string): string {
+function belowOurs(run: Run, tip: string, nextMessage: string): string {
+  const { task, repo } = run;
   if (tip === task.base) return tip;
 
-  const log = (...more: string[]) =>
-    git(repo.worktree.root, ["log", "--format=%H%x00%P%x00%B%x01", `${task.base}..${tip}`, ...more, "--"])
-      .split("\u0001")
-      .map((entry) => entry.trim().split("\0"))
-      .filter(([commit]) => commit);
-  const all = log();
-  const unshared = log("--not", "--remotes", `--exclude=${task.branch}`, "--branches").map(([commit]) => commit);
-  const subjects = [subject, ...task.commits.map((each) => each.subject)];
-  const isOurs = ([commit, , message = ""]: string[]) =>
-    unshared.includes(commit) && message.includes(trailerOf(task)) && subjects.includes(subjectOf(message));
-  const mergesBase = ([commit, parents = ""]: string[]) =>
-    unshared.includes(commit) &&
-    parents.includes(" ") &&
-    parents.split(" ").some((parent) => !all.some(([each]) => each === parent));
-  if (all.every((entry) => isOurs(entry) || mergesBase(entry))) return task.base;
+  const log = (...more: string[]) => commitsIn(repo.worktree.root, `${task.base}..${tip}`, ...more);
+  const all = new Map(log().map((commit) => [commit.id, commit]));
+  const unshared = new Set(log("--not", "--remotes", `--exclude=${task.branch}`, "--branches").map(({ id }) => id));
+  const ours = new Set([nextMessage, ...ourMessages(run)].map(wordsOf));
+  const isOurs = ({ id, message }: Commit) => unshared.has(id) && ours.has(wordsOf(message));
+  const mergesBase = ({ id, parents }: Commit) =>
+    unshared.has(id) && parents.length > 1 && parents.some((parent) => !all.has(parent));
+  if ([...all.values()].every((commit) => isOurs(commit) || mergesBase(commit))) return task.base;
 
-  let below = tip;
-  for (
-    let entry = all[0];
-    entry && isOurs(entry) && !entry[1]?.includes(" ");
-    entry = all.find(([each]) => each === below)
-  )
-    below = entry[1] ?? tip;
-  return below;
+  function below(id: string): string {
+    const commit = all.get(id);
+    const [parent, ...others] = commit && isOurs(commit) ? commit.parents : [];
+    return parent && others.length === 0 ? below(parent) : id;
+  }
+  return below(tip);
 }
 
 /** As `moveBranch`, where what the branch loses of the log's own commits has refs already. */
@@ -135,7 +163,7 @@ export function reclaimBranch(run: Run, head: string, mayWrite: boolean): void {
   const merging = readText(join(gitDir, "MERGE_HEAD"))?.match(/\w+/g) ?? [];
   const tips = [...(tip && tip !== head ? [tip] : []), ...merging];
   const base = mayWrite && !task.forest && tips.length > 0 ? laterBase(root, task, tips) : undefined;
-  const target = base ? withBase(run, head, base) : head;
+  const target = base && hasBroughtIn(run, base) ? mergeCommit(run, head, base, `Merge ${base.slice(0, 9)}`) : head;
 
   if (tip && tip !== head) git(root, ["update-ref", asideRef(task, tip), tip]);
   if (tip !== target)
@@ -143,13 +171,26 @@ export function reclaimBranch(run: Run, head: string, mayWrite: boolean): void {
   for (const verb of ["merge", "rebase", "cherry-pick"])
     if (isUnderWay(repo.worktree, verb)) git(root, [verb, "--quit"]);
   attachHead(run);
+  run.files.forget();
 }
 
-/** Its tree does not matter, since the next commit has the worktree's files. */
-function withBase({ task, repo }: Run, head: string, base: string): string {
+/** A `git reset` moves the branch and not the files, which would then undo all that the later base has. */
+function hasBroughtIn({ task, files }: Run, base: string): boolean {
+  const brought = new Set(files.between(task.base, base).filter((path) => !isPlanPage(path)));
+  return brought.size === 0 || files.look().changed.some((path) => brought.has(path));
+}
+
+/** It has only the work that was committed, and a file with a conflict as `base` has it. The rest stays uncommitted. */
+export function mergeCommit({ task, repo }: Place, tip: string, base: string, subject: string): string {
   const { root } = repo.worktree;
-  if (head === task.base) return base;
-  return commitTree(root, `${base}^{tree}`, [head, base], `Merge ${base.slice(0, 9)}\n\n${trailerOf(task)}\n`);
+  if (tip === task.base) return base;
+
+  const { tree, conflicts } = tryMerge(root, tip, base) ?? { tree: `${base}^{tree}`, conflicts: [] };
+  const paths = nulSeparated(conflicts.map((path) => `:(literal)${path}`));
+  const settle = (inIndex: InIndex) =>
+    inIndex(["reset", "--quiet", base, "--pathspec-from-file=-", "--pathspec-file-nul"], paths);
+  const settled = conflicts.length > 0 ? editTree(repo.worktree, tree, settle) : tree;
+  return commitTree(root, settled, [tip, base], `${subject}\n\n${trailerOf(task)}\n`);
 }
 
 function attachHead({ repo, task }: Place): void {
@@ -193,12 +234,12 @@ export function writePage(root: string, task: Task): void {
 }
 
 /** Keeps the work as it is under a ref, which is returned, and makes it as it was in `earlier`. */
-export function setAside({ files, repo, task }: Run, earlier: string): string {
+export function setAside({ files, repo, task }: Run, earlier: string, occasion: string): string {
   const { root } = repo.worktree;
   const { tree } = files.latest;
   const ref = asideRef(task, tree);
-  const before = commitTree(root, earlier, [task.base], "The files before a read-only stage\n");
-  git(root, ["update-ref", ref, commitTree(root, tree, [before], "What changed during a read-only stage\n")]);
+  const before = commitTree(root, earlier, [task.base], `The files before ${occasion}\n`);
+  git(root, ["update-ref", ref, commitTree(root, tree, [before], `What changed during ${occasion}\n`)]);
   files.restore(earlier);
   return ref;
 }

@@ -76,7 +76,10 @@ export class TaskFiles {
       leftBySetup(this.#repo),
       keptOff(this.#repo, this.#base, all, present),
     ];
-    const leftOut = new Set(all.filter((change) => tests.some((test) => test(change))));
+    const doubtful = all.filter((change) => tests.some((test) => test(change)));
+    // What a person has committed is work, whatever made it. An agent's commits do not stay on the branch.
+    const committed = new Set(doubtful.length > 0 ? this.between(this.#base, "HEAD") : []);
+    const leftOut = new Set(doubtful.filter(([path]) => !committed.has(path)));
     const work = all.filter((change) => !leftOut.has(change));
 
     const tree = writeTree(this.#repo.worktree, this.#base, work, present, submodules);

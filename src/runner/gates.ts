@@ -7,6 +7,7 @@ import type { Task } from "../tasks/task.ts";
 import { counted } from "../text/numbers.ts";
 import { listOf, plain } from "../text/plain.ts";
 import { broadSelectorOf, selectorOf } from "../tree/patterns.ts";
+import { undoingsOf } from "./base.ts";
 import type { Run } from "./context.ts";
 import { omissionsOf } from "./delivery/omissions.ts";
 import { findingsOf } from "./findings.ts";
@@ -32,6 +33,7 @@ export function concernsOf(run: Run, gate?: Stage): string[] {
     ...findingsOf(run).flatMap(({ message, clearedBy }) => (clearedBy === undefined ? `Integrity: ${message}` : [])),
     ...unproven.map(({ text }) => `Nothing proves the criterion "${plain(text, 300)}" on these files`),
     ...unsettledConflicts(run),
+    ...undoingsOf(run),
     ...redConcerns(run),
     ...omissionsOf(run),
   ];

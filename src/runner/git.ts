@@ -56,6 +56,13 @@ export function diffDigest(root: string, before: string, after: string): string 
   return oneWayDigest(patch.replace(/(?<=^|\n)(index|@@) [^\n]*/g, "$1"));
 }
 
+/** Merges two commits without a worktree. Undefined where git cannot, as before 2.38. */
+export function tryMerge(cwd: string, ours: string, theirs: string): { tree: string; conflicts: string[] } | undefined {
+  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
+  const [tree, ...paths] = orUndefined(() => git(cwd, args, { exitCodes: [0, 1] }))?.split("\0") ?? [];
+  return tree ? { tree, conflicts: paths.filter(Boolean) } : undefined;
+}
+
 export const trailerOf = ({ id }: Pick<Task, "id">) => `Holdstrue-Task: ${id}`;
 
 /** The refs of the branch that a task began from, here and on each remote. If that is not known, of the usual mainlines. */

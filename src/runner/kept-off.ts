@@ -1,5 +1,5 @@
 /** The new files that git lists, and that are no part of a task's work all the same. */
-import { lstatSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Difference } from "../basis/tree.ts";
@@ -12,8 +12,9 @@ import type { Repo } from "../tree/repo.ts";
 import type { Scan } from "../tree/scan.ts";
 import { isSecret } from "../tree/scratch/plan.ts";
 import { isRebuilt } from "../tree/snapshots/rebuilt.ts";
-import { git } from "../workspace/git.ts";
+import { askGit, git } from "../workspace/git.ts";
 import { readBlobs } from "../workspace/git-blobs.ts";
+import { mainCheckout } from "../workspace/repository.ts";
 import { isLitter, madeTest } from "./made.ts";
 
 interface FirstBase {
@@ -41,15 +42,22 @@ export function keptOff(repo: Repo, base: string, changes: readonly Difference[]
 
   function isOwnCode(path: string): boolean {
     const file = join(worktree.root, path);
+    if (!isCode(path) || isRebuilt(path, false) || isCopied(path) || isSecret(file)) return false;
+
     const stats = lstatSync(file, { throwIfNoEntry: false });
-    return (
-      isCode(path) && !isRebuilt(path, false) && !isCopied(path) && !isSecret(file) && !(stats && isMade(path, stats))
-    );
+    return !(stats && isMade(path, stats)) && !isUsersOwn(repo, path);
   }
 
   const held = doubtful.filter((path) => !isOwnCode(path));
   const off = new Set(bases.flatMap((commit) => ignoredAt(repo, commit, held)));
   return ([path, before]: Difference) => before === "" && (isLitter(path) || off.has(path));
+}
+
+/** Whether the user's first checkout has such a file, which git does not track. */
+function isUsersOwn({ worktree }: Repo, path: string): boolean {
+  const checkout = mainCheckout(worktree);
+  const args = ["--literal-pathspecs", "ls-files", "--others", "--", path];
+  return existsSync(join(checkout, path)) && Boolean(askGit(checkout, args));
 }
 
 /** Git is asked in a folder that has only the commit's rules. */

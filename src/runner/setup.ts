@@ -12,7 +12,7 @@ import { lastLine, plain } from "../text/plain.ts";
 import { changesSince } from "../tree/changes.ts";
 import { changesBetween } from "../tree/listings.ts";
 import type { Repo } from "../tree/repo.ts";
-import { scan } from "../tree/scan.ts";
+import { type Scan, scan } from "../tree/scan.ts";
 import { runStartOf, writtenSince } from "../tree/touched.ts";
 import { mainCheckout } from "../workspace/repository.ts";
 
@@ -37,6 +37,14 @@ function read({ evidenceStore }: Repo): SetUp {
 export function leftBySetup(repo: Repo): (change: Difference) => boolean {
   const left = new Set(read(repo).left);
   return (change) => left.has(keyOf(change));
+}
+
+/** Counts these new files, as they now are, among what the set-up has left. */
+export function leaveOut(repo: Repo, base: string, paths: readonly string[], present: Scan): void {
+  const earlier = read(repo);
+  const added = changesSince(repo, base, present).filter(([path, before]) => before === "" && paths.includes(path));
+  const record: SetUp = { ...earlier, left: [...earlier.left, ...added.map(keyOf)] };
+  repo.evidenceStore.writeRecord(FILE, record);
 }
 
 /** What to tell a person, if the project installs packages and the config has no command for that. */

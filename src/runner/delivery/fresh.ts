@@ -1,6 +1,8 @@
 /** Runs the checks on a fresh checkout of a task's work, where the worktree has something that such a checkout would lack. */
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { refusalIn } from "../../evidence/checks/diagnosis.ts";
+import { isCache, isCode } from "../../evidence/checks/own-files.ts";
 import { runCheck } from "../../evidence/checks/run.ts";
 import { judge } from "../../evidence/checks/standing.ts";
 import { describe } from "../../evidence/text.ts";
@@ -10,9 +12,9 @@ import type { StageFault } from "../../tasks/events.ts";
 import { requiredChecks } from "../../tasks/task.ts";
 import { listOf } from "../../text/plain.ts";
 import type { Repo } from "../../tree/repo.ts";
-import { isLockFile } from "../../tree/snapshots/rebuilt.ts";
+import { isLockFile, isRebuilt } from "../../tree/snapshots/rebuilt.ts";
 import { git } from "../../workspace/git.ts";
-import { worktreeAt } from "../../workspace/repository.ts";
+import { type Worktree, worktreeAt } from "../../workspace/repository.ts";
 import { commitTree } from "../commit.ts";
 import type { Run } from "../context.ts";
 import { TaskFiles } from "../files.ts";
@@ -48,30 +50,48 @@ export async function checkFresh(run: Run): Promise<StageFault | undefined> {
 }
 
 /** Logs are left out, since an agent writes many and no check rests on one. */
-function notInCommit({ repo, files }: Run): string[] {
+function notInCommit(run: Run): string[] {
+  const { repo, files } = run;
   const { present, leftOut } = files.latest;
-  const strays = strayFiles(repo, present).filter((path) => !path.endsWith(".log"));
-  // What the set-up installed for the base may be more than it would install now.
-  const isSetUpAnew =
-    repo.config.setup !== undefined && files.latest.changed.some((path) => isLockFile(path) || MANIFEST.test(path));
   return [
-    ...strays,
+    ...strayFiles(repo, present).filter((path) => !path.endsWith(".log")),
     ...keptOffIn(repo, leftOut),
     ...emptyFolders(repo, present).map((folder) => `${folder}/`),
-    ...(isSetUpAnew ? ["the packages of the base"] : []),
+    ...outlivingBuilds(run),
+    // What the set-up installed for the base may be more than it would install now.
+    ...(changesPackages(run) ? ["the packages of the base"] : []),
   ];
+}
+
+/** A build seldom removes what it once made from a file that has gone. */
+function outlivingBuilds({ task, files }: Run): string[] {
+  const { tree, present } = files.latest;
+  const hasRemoved = files.differences(task.base, tree).some(([path, , hash]) => hash === "" && isCode(path));
+  const mayBeBuilt = (path: string) => !path.startsWith(".") && !isRebuilt(path, false) && !isCache(path);
+  return hasRemoved ? present.files.ignored.filter(mayBeBuilt) : [];
+}
+
+function changesPackages({ repo, files }: Run): boolean {
+  return (
+    repo.config.setup !== undefined && files.latest.changed.some((path) => isLockFile(path) || MANIFEST.test(path))
+  );
+}
+
+const placeFor = ({ root }: Worktree) => `${root}.fresh`;
+
+/** `worktree` is the task's own. A runner that was killed leaves its fresh checkout behind. */
+export function removeFreshCheckout(worktree: Worktree): void {
+  const place = placeFor(worktree);
+  for (const folder of [place, join(worktree.commonDir, "worktrees", basename(place))])
+    rmSync(folder, { recursive: true, force: true });
 }
 
 async function inFreshCheckout(run: Run, work: (fresh: Run) => Promise<StageFault | undefined>) {
   const { task, repo, files } = run;
-  const { root, commonDir } = repo.worktree;
-  const place = `${root}.fresh`;
-  const remove = () => {
-    for (const folder of [place, join(commonDir, "worktrees", basename(place))])
-      rmSync(folder, { recursive: true, force: true });
-  };
+  const { root } = repo.worktree;
+  const place = placeFor(repo.worktree);
 
-  remove();
+  removeFreshCheckout(repo.worktree);
   try {
     const commit = commitTree(root, files.latest.tree, [task.base], "The task's work\n");
     git(root, ["worktree", "add", "--quiet", "--detach", place, commit]);
@@ -81,7 +101,7 @@ async function inFreshCheckout(run: Run, work: (fresh: Run) => Promise<StageFaul
     const own: Repo = { ...repo, worktree, evidenceStore: new EvidenceStore(worktree), variables: undefined };
     return await work({ ...run, repo: own, files: new TaskFiles(own, task.base) });
   } finally {
-    remove();
+    removeFreshCheckout(repo.worktree);
   }
 }
 
@@ -90,7 +110,7 @@ async function failureIn(fresh: Run, lacking: readonly string[]): Promise<StageF
   const withVariables = () => ({ ...fresh.repo, variables: variablesFor(fresh.repo, task, files.latest.present) });
   for (let state: Awaited<ReturnType<typeof setUpNext>> = "ran"; state !== "ready" && !signal.aborted; ) {
     state = await setUpNext({ ...fresh, repo: withVariables() }, mainStages(task.contract).at(-1));
-    if (typeof state === "object") return { ...state, cause: `in a fresh checkout, ${state.cause}`, guessed: true };
+    if (typeof state === "object") return failedSetup(fresh, state);
   }
 
   const repo = withVariables();
@@ -108,4 +128,11 @@ async function failureIn(fresh: Run, lacking: readonly string[]): Promise<StageF
     return { type: "test", cause, detail: `${ran.receipt.excerpt}\n${advice}` };
   }
   return undefined;
+}
+
+/** It passed for the base, so a change to the packages is the likely cause, unless a service was out of reach. */
+function failedSetup(fresh: Run, fault: StageFault): StageFault {
+  const cause = `in a fresh checkout, ${fault.cause}`;
+  const isAgents = changesPackages(fresh) && !refusalIn(`${cause}\n${fault.detail ?? ""}`);
+  return isAgents ? { type: "test", cause, detail: fault.detail } : { ...fault, cause, guessed: true };
 }

@@ -5,22 +5,28 @@ import { isTestData } from "../../evidence/test-source/paths.ts";
 import { isSource } from "../../evidence/used/ignored.ts";
 import { listOf } from "../../text/plain.ts";
 import { KINDS } from "../../tree/kinds.ts";
-import { isOutputFile } from "../../tree/snapshots/rebuilt.ts";
+import { isOutputFile, isPersonal } from "../../tree/snapshots/rebuilt.ts";
 import { editedSubmodules } from "../../tree/submodules.ts";
 import { askGit } from "../../workspace/git.ts";
 import { mainCheckout, worktreeAt } from "../../workspace/repository.ts";
 import type { Run } from "../context.ts";
-import { emptyFolders, strayFiles } from "../made.ts";
+import { emptyFolders, keptOffIn, strayFiles } from "../made.ts";
 
 export function omissionsOf(run: Run): string[] {
   const { repo, files } = run;
-  const { present } = files.latest;
+  const { present, leftOut } = files.latest;
   const isWork = (path: string) => isSource(path) && (isCode(path) || isTestData(path)) && !isOutputFile(path);
   const ignored = strayFiles(repo, present, isSource).filter(isWork);
+  const keptOff = keptOffIn(repo, leftOut).filter(
+    (path) => isWork(path) || (isSource(path) && !isOutputFile(path) && !isPersonal(path)),
+  );
   const folders = emptyFolders(repo, present);
 
   return [
     ...(ignored.length > 0 ? [`Git ignores these, so they are not delivered: ${listOf(ignored, 20)}`] : []),
+    ...(keptOff.length > 0
+      ? [`These may be private or generated, so they are not delivered: ${listOf(keptOff, 20)}`]
+      : []),
     ...(folders.length > 0 ? [`Git keeps no empty folder, so these are not delivered: ${listOf(folders, 20)}`] : []),
     ...editedSubmodules(repo.worktree.root).map((path) => `The changes inside the submodule ${path} are not delivered`),
     ...danglingSubmodules(run),

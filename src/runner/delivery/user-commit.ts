@@ -17,9 +17,10 @@ import { statOf } from "../../workspace/files.ts";
 import { askGit } from "../../workspace/git.ts";
 import { isRunnable } from "../../workspace/git-hooks.ts";
 import { mainCheckout } from "../../workspace/repository.ts";
-import { type CommitDraft, commitTree, moveBranch, replaceTip, writePage } from "../commit.ts";
+import { commitTree, type Draft, keepAsOurs, moveBranch, replaceTip, writePage } from "../commit.ts";
 import type { Run } from "../context.ts";
 import { whileMaking } from "../made.ts";
+import { leaveOut } from "../setup.ts";
 import { type GitSetup, usersGitSetup } from "./git-setup.ts";
 
 /** How often a hook has changed the files. */
@@ -51,6 +52,7 @@ export async function commitAsUser(run: Run, draft: CommitDraft, as: Task): Prom
     const commit = typeof message === "string" ? signed(run, draft, message, setup) : message;
     if (typeof commit !== "string") return commit;
 
+    keepAsOurs(run, commit);
     replaceTip(run, commit, "the delivery", draft.tip);
     if (isRunnable(join(folder, "post-commit"))) await runHook(run, [join(folder, "post-commit")]);
     return commit;
@@ -104,7 +106,7 @@ async function passHooks(
       const args = name === "pre-commit" ? [] : name === "commit-msg" ? [file] : [file, "message"];
       const { exitCode, log, cause } = await runHook(run, [hook, ...args]);
       if (signal.aborted) return undefined;
-      if (files.look().tree !== work) return afterRewrite(run, name);
+      if (workAfterHook(run, work) !== work) return afterRewrite(run, name);
       if (exitCode !== 0) return refusal(name, log, cause ?? obstacleIn(exitCode, log, undefined));
     }
     return readFileSync(file, "utf8");
@@ -112,6 +114,17 @@ async function passHooks(
     if (tip) moveBranch(run, tip, "after the hooks", parent, parent);
     writePage(repo.worktree.root, run.task);
   }
+}
+
+/** Git would not commit a new file that a hook has not staged, so that is no work. */
+function workAfterHook({ repo, task, files }: Run, before: string): string {
+  const { tree, present } = files.look();
+  const unstaged = files.between(before, tree).filter((path) => present.trackingOf(path) !== "tracked");
+  if (unstaged.length === 0) return tree;
+
+  leaveOut(repo, task.base, unstaged, present);
+  files.forget();
+  return files.latest.tree;
 }
 
 /** As a check runs: in the config's sandbox. */

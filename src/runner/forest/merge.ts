@@ -6,10 +6,10 @@ import type { Task } from "../../tasks/task.ts";
 import { orUndefined } from "../../text/errors.ts";
 import { listOf, plain } from "../../text/plain.ts";
 import { submodulesOf } from "../../tree/submodules.ts";
-import { editTree, track } from "../../tree/write.ts";
+import { track } from "../../tree/write.ts";
 import { stagesOnContracts } from "../../workflow/routes.ts";
 import { git } from "../../workspace/git.ts";
-import { commitTree, moveBranch, soundTip, tipOf } from "../commit.ts";
+import { commitTree, mergeCommit, moveBranch, soundTip, tipOf } from "../commit.ts";
 import { conclude, type Run, record } from "../context.ts";
 import { TaskFiles } from "../files.ts";
 import { diffDigest } from "../git.ts";
@@ -31,7 +31,7 @@ export function beginMerge(run: Run, integration: Integration): void {
   const subject = `Merge ${listOf(names)} into task ${task.id}`;
   const isBegun = (name: string) => task.milestones.has(name) || task.results.has(name);
 
-  const commit = mergeCommit(run, base, subject);
+  const commit = mergeCommit(run, soundTip(run, tipOf(run)), base, subject);
   git(root, ["update-ref", pendingRef(task), commitTree(root, tree, [work, commit], "A merge that is under way\n")]);
 
   const hadWork = files.latest.changed.length > 0 || task.merged?.isAbsorbed === true;
@@ -115,18 +115,4 @@ function merged(root: string, ours: string, theirs: string): { tree: string; con
 /** Git names the two sides by their commits, which tells its marks from those that a file has for its own reasons. */
 export function isMarked(text: string): boolean {
   return /^(<{7,}|>{7,}) [\da-f]{40}/m.test(text);
-}
-
-/** It has only the work that was committed, and a file with a conflict as the others have it. The rest stays uncommitted. */
-function mergeCommit(run: Run, base: string, subject: string): string {
-  const { root } = run.repo.worktree;
-  const tip = soundTip(run, tipOf(run));
-  if (tip === run.task.base) return base;
-
-  const { tree, conflicts } = merged(root, tip, base);
-  const settled = editTree(run.repo.worktree, tree, (inIndex) => {
-    const paths = Buffer.from(conflicts.map(({ path }) => `:(literal)${path}\0`).join(""));
-    if (paths.length > 0) inIndex(["reset", "--quiet", base, "--pathspec-from-file=-", "--pathspec-file-nul"], paths);
-  });
-  return commitTree(root, settled, [tip, base], `${subject}\n\nHoldstrue-Task: ${run.task.id}\n`);
 }

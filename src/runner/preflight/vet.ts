@@ -15,7 +15,7 @@ import { cited } from "../checks.ts";
 import { conclude, type Run, record } from "../context.ts";
 import { whileMaking } from "../made.ts";
 import { adviceOnSetup } from "../setup.ts";
-import { importedCode, readsWorktree } from "./probe.ts";
+import { unreadBy } from "./probe.ts";
 import { ownPlaceFor, variablesFor } from "./variables.ts";
 
 /** Not where a stage's script has yet to make the worktree ready, or the files are no longer the base's. */
@@ -55,18 +55,15 @@ async function vetWith(run: Run, needsOwnPath: boolean): Promise<StageFault | un
     if (receipt.outcome === "blocked" && !isWaved(task) && !/: \.?\w*\/\S+: /.test(receipt.cause ?? ""))
       return cannotRun(repo, check, receipt);
 
-    const paths =
-      receipt.tests?.passed && files.latest.changed.length === 0 ? importedCode(repo, check, ran.after) : [];
-    if (paths.length === 0) continue;
+    if (!receipt.tests?.passed || files.latest.changed.length > 0) continue;
 
-    const isRead = await readsWorktree(repo, check, { commit: task.base, paths }, receipt, signal);
-    files.look();
+    const unread = await unreadBy({ ...run, repo }, check, receipt);
     if (signal.aborted) return undefined;
-    if (!isRead && !needsOwnPath && paths.some((path) => path.endsWith(".py"))) return vetWith(run, true);
-    if (!isRead && !isWaved(task))
+    if (unread?.endsWith(".py") && !needsOwnPath) return vetWith(run, true);
+    if (unread && !isWaved(task))
       return elsewhere(
         repo,
-        `check ${check.name} does the same when ${plain(paths[0] ?? "")} is spoilt in the task's worktree, so its tests run other code, such as an installed copy or another checkout's`,
+        `check ${check.name} does the same when ${plain(unread)} is spoilt in the task's worktree, so its tests run other code, such as an installed copy or another checkout's`,
         true,
       );
   }
