@@ -2,10 +2,10 @@
 import { orUndefined } from "../text/errors.ts";
 import { listOf } from "../text/plain.ts";
 import { git } from "../workspace/git.ts";
-import { commitTree, tipOf } from "./commit.ts";
+import { commitTree, laterBase, moveBranch, tipOf } from "./commit.ts";
 import { conclude, type Run } from "./context.ts";
 import { TaskFiles } from "./files.ts";
-import { diffDigest, laterBase, tryMerge } from "./git.ts";
+import { diffDigest, isAncestor, tryMerge } from "./git.ts";
 import { lastCommit } from "./worktree.ts";
 
 /** A forest's task has its base from the integration branch. */
@@ -15,13 +15,17 @@ export function followBase(run: Run): void {
   if (task.forest || task.delivery || task.cancelled) return;
 
   const tip = tipOf(run);
-  const base = tip && tip !== lastCommit(task) ? laterBase(root, task, [tip]) : undefined;
+  const base = tip && tip !== lastCommit(task) ? laterBase(run, [tip]) : undefined;
   if (!base || !tip) return;
+
+  // A base that is a merge of our own making has yet to get on the branch.
+  const commit = isAncestor(root, base, tip) ? tip : commitTree(root, `${tip}^{tree}`, [tip, base], "Merge the base\n");
+  if (commit !== tip) moveBranch(run, commit, "the base", tip);
 
   const from = task.work ?? git(root, ["rev-parse", `${task.base}^{tree}`]);
   const { tree } = new TaskFiles(repo, base).latest;
   const isSame = orUndefined(() => diffDigest(root, task.base, from) === diffDigest(root, base, tree)) ?? false;
-  conclude(run, { type: "rebased", base, commit: tip, from, tree, isSame });
+  conclude(run, { type: "rebased", base, commit, from, tree, isSame });
 }
 
 /** Names the files that merging in the base's own changes once more would alter, as those lack some of them. */

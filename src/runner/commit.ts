@@ -10,8 +10,9 @@ import type { InIndex } from "../tree/scratch-index.ts";
 import { editTree, moveIndex } from "../tree/write.ts";
 import { readText, realPath } from "../workspace/files.ts";
 import { askGit, git } from "../workspace/git.ts";
+import type { Worktree } from "../workspace/repository.ts";
 import type { Run } from "./context.ts";
-import { isAncestor, isOnBranch, isUnderWay, laterBase, trailerOf, tryMerge } from "./git.ts";
+import { isAncestor, isOnBranch, isUnderWay, laterBases, trailerOf, tryMerge } from "./git.ts";
 import { messageFor } from "./message.ts";
 import { lastCommit } from "./worktree.ts";
 
@@ -162,7 +163,7 @@ export function reclaimBranch(run: Run, head: string, mayWrite: boolean): void {
   const tip = tipOf(run);
   const merging = readText(join(gitDir, "MERGE_HEAD"))?.match(/\w+/g) ?? [];
   const tips = [...(tip && tip !== head ? [tip] : []), ...merging];
-  const base = mayWrite && !task.forest && tips.length > 0 ? laterBase(root, task, tips) : undefined;
+  const base = mayWrite && !task.forest && tips.length > 0 ? laterBase(run, [head, ...tips]) : undefined;
   const target = base && hasBroughtIn(run, base) ? mergeCommit(run, head, base, `Merge ${base.slice(0, 9)}`) : head;
 
   if (tip && tip !== head) git(root, ["update-ref", asideRef(task, tip), tip]);
@@ -180,17 +181,27 @@ function hasBroughtIn({ task, files }: Run, base: string): boolean {
   return brought.size === 0 || files.look().changed.some((path) => brought.has(path));
 }
 
-/** It has only the work that was committed, and a file with a conflict as `base` has it. The rest stays uncommitted. */
-export function mergeCommit({ task, repo }: Place, tip: string, base: string, subject: string): string {
-  const { root } = repo.worktree;
-  if (tip === task.base) return base;
+/** The one commit that has all that `tips` have of the base branch, if that is more than the task's base has. */
+export function laterBase({ task, repo }: Place, tips: readonly string[]): string | undefined {
+  const { worktree } = repo;
+  const [first, ...rest] = laterBases(worktree.root, task, tips);
+  return first && rest.reduce((ours, theirs) => merge(worktree, ours, theirs, `Merge ${theirs.slice(0, 9)}\n`), first);
+}
 
+/** It has only the work that was committed. The rest stays uncommitted. */
+export function mergeCommit({ task, repo }: Place, tip: string, base: string, subject: string): string {
+  return tip === task.base ? base : merge(repo.worktree, tip, base, `${subject}\n\n${trailerOf(task)}\n`);
+}
+
+/** A file with a conflict is as `base` has it. */
+function merge(worktree: Worktree, tip: string, base: string, message: string): string {
+  const { root } = worktree;
   const { tree, conflicts } = tryMerge(root, tip, base) ?? { tree: `${base}^{tree}`, conflicts: [] };
   const paths = nulSeparated(conflicts.map((path) => `:(literal)${path}`));
   const settle = (inIndex: InIndex) =>
     inIndex(["reset", "--quiet", base, "--pathspec-from-file=-", "--pathspec-file-nul"], paths);
-  const settled = conflicts.length > 0 ? editTree(repo.worktree, tree, settle) : tree;
-  return commitTree(root, settled, [tip, base], `${subject}\n\n${trailerOf(task)}\n`);
+  const settled = conflicts.length > 0 ? editTree(worktree, tree, settle) : tree;
+  return commitTree(root, settled, [tip, base], message);
 }
 
 function attachHead({ repo, task }: Place): void {

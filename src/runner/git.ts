@@ -74,14 +74,18 @@ export function baseRefs(cwd: string, { baseBranch }: Pick<Task, "baseBranch">):
     .filter(Boolean);
 }
 
-/** The latest commit of the base branch that these commits have, if that is not the task's base or one before it. */
-export function laterBase(cwd: string, task: Task, tips: readonly string[]): string | undefined {
+/**
+ * The latest commits of the base branch that these commits have: several, where that branch has gone different ways here and
+ * on a remote. None, if the task's base has them all.
+ */
+export function laterBases(cwd: string, task: Task, tips: readonly string[]): string[] {
   const shared = baseRefs(cwd, task).flatMap((ref) => askGit(cwd, ["merge-base", ref, ...tips]) ?? []);
   // The base branch may have taken in the task's own work.
   const hasOwnWork = (commit: string) =>
     git(cwd, ["rev-list", "-1", "-F", `--grep=${trailerOf(task)}`, `${task.base}..${commit}`]) !== "";
-  const later = [...new Set(shared)].filter((commit) => !isAncestor(cwd, commit, task.base) && !hasOwnWork(commit));
-  return later.find((commit) => later.every((other) => other === commit || !isAncestor(cwd, commit, other)));
+  const others = [...new Set(shared)].filter((commit) => !hasOwnWork(commit));
+  const isAnyLater = others.some((commit) => !isAncestor(cwd, commit, task.base));
+  return isAnyLater ? git(cwd, ["merge-base", "--independent", ...others]).split("\n") : [];
 }
 
 /** By the file that git has while it is in the middle of each. */

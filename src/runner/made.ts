@@ -1,13 +1,15 @@
 /** Tells the ignored files that the set-up and the checks have made from all others, by when they were written. */
-import { lstatSync, type Stats } from "node:fs";
+import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { isCache } from "../evidence/checks/own-files.ts";
 import { IS_NOT_LOADED } from "../evidence/used/packages.ts";
 import { isPlanPage } from "../tasks/pages.ts";
+import { orUndefined } from "../text/errors.ts";
 import { entriesIn } from "../tree/folders.ts";
 import type { Repo } from "../tree/repo.ts";
 import type { Scan } from "../tree/scan.ts";
 import { isRebuilt } from "../tree/snapshots/rebuilt.ts";
+import { statOf } from "../workspace/files.ts";
 
 /** When the set-up or a check was running. */
 interface Making {
@@ -15,7 +17,14 @@ interface Making {
   readonly spans: readonly (readonly [from: number, to: number])[];
 }
 
+/** The files that a fresh checkout has made just so, whoever wrote them here. */
+interface Remade {
+  readonly version: 1;
+  readonly files: readonly (readonly [path: string, ctime: number])[];
+}
+
 const FILE = "making.json";
+const REMADE = "remade.json";
 const MAX_FOUND = 1000;
 const LITTER = /(^|\/)(\.DS_Store|Thumbs\.db|\._[^/]+|\.holdstrue\/inbox\/)$/;
 
@@ -44,14 +53,32 @@ export function madeTest(repo: Repo): (path: string, stats: Stats) => boolean {
   const spans = spansOf(repo);
   const isDuring = (time: number) => spans.some(([from, to]) => time >= from && time <= to);
   const began = spans[0]?.[0] ?? 0;
+  const remade = new Map(repo.evidenceStore.readRecord<Remade>(REMADE, 1)?.files);
 
   return (path, { ctimeMs, mtimeMs, birthtimeMs, nlink }) => {
+    if (remade.has(path)) return remade.get(path) === ctimeMs || isDuring(ctimeMs);
     // An installer may link a file from its store, and each later link moves its ctime.
     if (nlink > 1 && isRebuilt(path, false)) return mtimeMs < began || isDuring(mtimeMs);
     return (
       isDuring(ctimeMs) && (birthtimeMs === 0 || isDuring(birthtimeMs) || birthtimeMs < began || isRebuilt(path, true))
     );
   };
+}
+
+/** Those of these files that are the same in `checkout`, where only the set-up and the checks have run, count as made. */
+export function noteRemade({ evidenceStore, worktree }: Repo, checkout: string, paths: readonly string[]): void {
+  const found = paths.flatMap((path) => {
+    const [own, other] = [join(worktree.root, path), join(checkout, path)];
+    const stats = statOf(own);
+    const isSame =
+      stats?.isFile() &&
+      statOf(other)?.size === stats.size &&
+      orUndefined(() => readFileSync(own).equals(readFileSync(other)));
+    return stats && isSame ? [[path, stats.ctimeMs] as const] : [];
+  });
+  const earlier = evidenceStore.readRecord<Remade>(REMADE, 1)?.files ?? [];
+  const remade: Remade = { version: 1, files: [...new Map([...earlier, ...found])] };
+  evidenceStore.writeRecord(REMADE, remade);
 }
 
 /** The ignored files that someone else has written, but for caches. `isWanted` is asked of folders too. */

@@ -116,6 +116,24 @@ describe("a teammate's commit", () => {
     expect(repo.sh(`git merge -q --no-edit ${task.branch}; cat other.txt`)).toBe("theirs\n");
   });
 
+  test.each(["agent", "person"])(
+    "and one that is not pushed both stay the base's, if the %s merges the remote",
+    (who) => {
+      const merge = "git merge -q --no-edit origin/main";
+      const repo = taskProject({ implement: who === "agent" ? `${merge}; ${FIX}` : FIX }, GATED);
+      repo.sh(`${TEAMMATE} && git update-ref refs/remotes/origin/main HEAD && git reset -q --hard HEAD^`);
+      repo.sh("echo mine > mine.txt && git add mine.txt && git commit -qm mine");
+      const task = repo.task();
+      const { worktree } = task.run();
+      if (who === "person") repo.sh(`cd ${worktree} && ${merge}`);
+      task.run();
+
+      expect([approveAndRun(repo, task).code, task.events("delivered")[0].files]).toEqual([0, ["src/sum.mjs"]]);
+      expect(repo.sh(`git log --no-merges --format=%s ${task.branch} ^main ^origin/main`)).toBe("Mend the sum\n");
+      expect([task.delivered("mine.txt"), task.delivered("other.txt")]).toEqual(["mine\n", "theirs\n"]);
+    },
+  );
+
   test("is named at a gate if the files undo it", () => {
     const repo = taskProject({ implement: `git merge -q main; git rm -q other.txt; ${FIX}` });
     const task = repo.task();
@@ -171,6 +189,14 @@ describe("the delivery", () => {
 
     expect(repo.sh("git worktree list")).not.toContain(".fresh");
     expect(existsSync(task.card().worktree)).toBe(true);
+  });
+
+  test("opens no gate for what the agent has built, if a fresh checkout builds the same", () => {
+    const build = "mkdir -p lib; cp -u src/*.mjs lib";
+    const options = { checks: { test: `${build}; ${QUICK_CHECK}` }, files: { ".gitignore": "lib/\n" } };
+    const repo = taskProject({ implement: `${FIX}; ${GREET}; ${build}` }, options);
+
+    expect(repo.task().run().code).toBe(0);
   });
 
   test("does not rest on what was built from a file that has gone", () => {

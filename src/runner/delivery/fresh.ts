@@ -18,7 +18,7 @@ import { type Worktree, worktreeAt } from "../../workspace/repository.ts";
 import { commitTree } from "../commit.ts";
 import type { Run } from "../context.ts";
 import { TaskFiles } from "../files.ts";
-import { emptyFolders, keptOffIn, strayFiles } from "../made.ts";
+import { emptyFolders, keptOffIn, noteRemade, strayFiles } from "../made.ts";
 import { isLeftFromBase } from "../preflight/red-base.ts";
 import { variablesFor } from "../preflight/variables.ts";
 import { setUpNext } from "../preparations.ts";
@@ -43,7 +43,11 @@ export async function checkFresh(run: Run): Promise<StageFault | undefined> {
   if (lacking.length === 0) return undefined;
 
   watcher.onProgress("the checks, in a fresh checkout");
-  const fault = await inFreshCheckout(run, (fresh) => failureIn(fresh, lacking));
+  const fault = await inFreshCheckout(run, async (fresh) => {
+    const failure = await failureIn(fresh, lacking);
+    noteRemade(repo, fresh.repo.worktree.root, lacking);
+    return failure;
+  });
   const passed: Passed = { version: 1, key };
   if (!fault && !signal.aborted) repo.evidenceStore.writeRecord(FILE, passed);
   return signal.aborted ? undefined : fault;
