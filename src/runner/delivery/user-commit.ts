@@ -17,7 +17,7 @@ import { statOf } from "../../workspace/files.ts";
 import { askGit } from "../../workspace/git.ts";
 import { isRunnable } from "../../workspace/git-hooks.ts";
 import { mainCheckout } from "../../workspace/repository.ts";
-import { commitTree, type Draft, keepAsOurs, moveBranch, replaceTip, writePage } from "../commit.ts";
+import { type CommitDraft, commitTree, keepAsOurs, moveBranch, replaceTip, writePage } from "../commit.ts";
 import type { Run } from "../context.ts";
 import { whileMaking } from "../made.ts";
 import { leaveOut } from "../setup.ts";
