@@ -101,7 +101,7 @@ test("an edit by hand reopens the stage that rested on the tree, and no other", 
 
   expect(task.run().code).toBe(0);
   expect(task.events("lapsed")).toMatchObject([{ stage: "verify", cause: "README.md changed" }]);
-  expect([repo.calls(), checked()]).toEqual([["implement", "verify", "verify"], 2]);
+  expect([repo.calls(), checked()]).toEqual([["implement", "verify", "verify"], 3]);
 });
 
 test("after its lifespan a task is verified again, and its work is not redone", async () => {
@@ -110,7 +110,7 @@ test("after its lifespan a task is verified again, and its work is not redone", 
 
   expect(task.run().code).toBe(0);
   expect(task.events("expired").length).toBeGreaterThan(0);
-  expect([repo.calls(), checked()]).toEqual([["implement", "verify", "verify"], 2]);
+  expect([repo.calls(), checked()]).toEqual([["implement", "verify", "verify"], 3]);
 });
 
 test("a worktree that was deleted is made again from the branch, and set up again", () => {
