@@ -7,6 +7,7 @@ import { allowanceOf, isSlow, timingOf } from "../evidence/stop/allowance.ts";
 import { runRelatedToWork } from "../evidence/stop/related-work.ts";
 import type { Scan } from "../tree/scan.ts";
 import type { Run } from "./context.ts";
+import { testsLeftFromBase } from "./preflight/red-base.ts";
 
 export async function failFast(
   { task, repo, files }: Run,
@@ -20,8 +21,7 @@ export async function failFast(
     const judged = judge(repo, present);
     if (!isSlow(timingOf(judged.receiptsOf(check), true), allowanceOf(repo.config, true))) continue;
 
-    const ofBase = task.vetted?.failures.flatMap(({ failing }) => failing) ?? [];
-    const known = [...unconfirmed(judged, check), ...ofBase];
+    const known = [...unconfirmed(judged, check), ...testsLeftFromBase({ task, files }, check.name)];
     const ran = await runRelatedToWork(repo, check, { start, present, known }, running);
     present = ran?.after ?? present;
     if (ran?.failure && failuresIn(ran.failure).some((name) => !known.includes(name)))

@@ -262,23 +262,26 @@ describe("check --related", () => {
 });
 
 describe("a task", () => {
+  /** Any check then counts as slow. */
+  const SLOWLY = { stop: "10ms" };
   const checks = { test: { run: `${counting("whole")}; node --test`, related: "node --test {files}" } };
 
   test("fails fast, and is proved by a whole run", () => {
     const repo = taskProject(
       { implement: ["sed -i 's/a - b/a * b/' src/sum.mjs", FIX.replace("a - b", "a \\* b")] },
-      { checks },
+      { checks, ...SLOWLY },
     );
     const task = repo.task();
 
     expect(task.run().code).toBe(0);
     expect(task.failures()).toMatchObject([{ type: "test", cause: expect.stringContaining("adds two numbers") }]);
-    expect(repo.sh("cat .git/worktrees/*/runs")).toBe("whole\n");
+    // Two are on the base, and none follows the first attempt.
+    expect(repo.sh("cat .git/worktrees/*/runs")).toBe("whole\n".repeat(3));
   });
 
   test("is not held by a test that fails only alone", () => {
     const alone = { test: { run: "node --test", related: "cd src && node --test {files}" } };
-    const task = taskProject({ implement: FIX }, { checks: alone }).task();
+    const task = taskProject({ implement: FIX }, { checks: alone, ...SLOWLY }).task();
 
     expect(task.run().code).toBe(0);
     expect(task.failures()).toHaveLength(1);

@@ -204,7 +204,8 @@ test("a file is traced again only once it has changed, even if it gave no trace"
 test("a test that no name leads to comes first, once it is known to execute the change", async () => {
   const { repo, opened, check } = await traced("python3 -m pytest", PYTHON);
   const before = scan(opened).tree;
-  repo.write("writer.py", WRITER.replace("lambda: 2", "lambda: 3"));
+  // Within one second, Python knows a change only by the file's size.
+  repo.write("writer.py", WRITER.replace("lambda: 2", "lambda: 30"));
 
   const request = {
     changed: ["writer.py"],
@@ -279,6 +280,7 @@ def test_waits():
     vi.stubEnv("PATH", RUNNERS_ENV.PATH);
     const files = { ".gitignore": "__pycache__\n.pytest_cache\n", "test_waits.py": waiting(then) };
     const made = backgroundWork({ test: "python3 -m pytest", lint: "true" }, { files });
+    made.repo.env.PATH = RUNNERS_ENV.PATH;
     const opened = made.run.open();
     const check = opened.config.checks.find(({ name }) => name === "test");
     return { ...made, trace: () => traceOf(opened.evidenceStore, check, "test_waits.py") };

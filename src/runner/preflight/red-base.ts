@@ -29,7 +29,13 @@ export function isLeftFromBase(
   // A feature's mark needs a pass.
   if (loopOf(task.contract).length > 0 || !failsAlike(receipt, base)) return false;
   if (base.failing.length === 0 && runsTests(check)) return false;
-  return !isWhatItIsFor(task, files.latest.changed, receipt);
+  return !isWhatItIsFor(task, files.latest.changed, check.name, receipt.tests?.failing ?? [], receipt.excerpt);
+}
+
+/** The base's failing tests that the task is not for. A part need not stop at those. */
+export function testsLeftFromBase({ task, files }: Pick<Run, "task" | "files">, check: string): readonly string[] {
+  const { failing = [] } = task.vetted?.failures.find((each) => each.check === check) ?? {};
+  return isWhatItIsFor(task, files.latest.changed, check, failing, "") ? [] : failing;
 }
 
 function failsAlike({ tests, gist, errors }: Receipt, base: BaseFailure): boolean {
@@ -43,12 +49,13 @@ function failsAlike({ tests, gist, errors }: Receipt, base: BaseFailure): boolea
 function isWhatItIsFor(
   { request, words }: Task,
   changed: readonly string[],
-  { check, tests, excerpt }: Receipt,
+  check: string,
+  names: readonly string[],
+  excerpt: string,
 ): boolean {
   if (request.criteria.some(({ checks }) => checks.includes(check))) return true;
 
   const said = [request.title, request.goal, ...request.criteria.map(({ text }) => text), ...words].join("\n");
-  const names = tests?.failing ?? [];
   const titles = names.map(
     (name) =>
       name
