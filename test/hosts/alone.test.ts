@@ -14,7 +14,7 @@ import { piWorld } from "./pi.ts";
 const WAIT = 7200;
 const FILES = {
   ...PROJECT,
-  "package.json": '{"scripts": {"test": "node --test"}}',
+  "package.json": '{"scripts": {"test": "node --test test/sum.test.mjs"}}',
   "one.test.mjs": 'import { writeFileSync } from "node:fs";\nwriteFileSync("ran", "");\n',
   [CONFIG_FILE]: "checks:\n  test: npm test\nverify: run\n",
 };

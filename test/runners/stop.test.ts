@@ -262,14 +262,14 @@ describe("check --related", () => {
 });
 
 describe("a task", () => {
-  /** Any check then counts as slow. */
-  const SLOWLY = { stop: "10ms" };
-  const checks = { test: { run: `${counting("whole")}; node --test`, related: "node --test {files}" } };
+  /** Its run on the base makes a check count as slow. */
+  const SLOWLY = "git diff --quiet && sleep 4.4; node --test";
+  const checks = { test: { run: `${counting("whole")}; ${SLOWLY}`, related: "node --test {files}" } };
 
   test("fails fast, and is proved by a whole run", () => {
     const repo = taskProject(
       { implement: ["sed -i 's/a - b/a * b/' src/sum.mjs", FIX.replace("a - b", "a \\* b")] },
-      { checks, ...SLOWLY },
+      { checks },
     );
     const task = repo.task();
 
@@ -280,8 +280,8 @@ describe("a task", () => {
   });
 
   test("is not held by a test that fails only alone", () => {
-    const alone = { test: { run: "node --test", related: "cd src && node --test {files}" } };
-    const task = taskProject({ implement: FIX }, { checks: alone, ...SLOWLY }).task();
+    const alone = { test: { run: SLOWLY, related: "cd src && node --test {files}" } };
+    const task = taskProject({ implement: FIX }, { checks: alone }).task();
 
     expect(task.run().code).toBe(0);
     expect(task.failures()).toHaveLength(1);
