@@ -32,6 +32,8 @@ export const isLitter = (path: string) => LITTER.test(path);
 
 const spansOf = ({ evidenceStore }: Repo) => evidenceStore.readRecord<Making>(FILE, 1)?.spans ?? [];
 
+const isAmong = (spans: Making["spans"], time: number) => spans.some(([from, to]) => time >= from && time <= to);
+
 /** After a crash, what it had made counts as someone's own. */
 export async function whileMaking<Result>(repo: Repo, work: () => Promise<Result>): Promise<Result> {
   const from = timeOnDisk(repo);
@@ -51,7 +53,7 @@ function timeOnDisk({ evidenceStore }: Repo): number {
 
 export function madeTest(repo: Repo): (path: string, stats: Stats) => boolean {
   const spans = spansOf(repo);
-  const isDuring = (time: number) => spans.some(([from, to]) => time >= from && time <= to);
+  const isDuring = (time: number) => isAmong(spans, time);
   const began = spans[0]?.[0] ?? 0;
   const remade = new Map(repo.evidenceStore.readRecord<Remade>(REMADE, 1)?.files);
 
@@ -109,8 +111,7 @@ export function strayFiles(repo: Repo, present: Scan, isWanted = (_path: string)
 export function emptyFolders(repo: Repo, present: Scan): string[] {
   const { root } = repo.worktree;
   const spans = spansOf(repo);
-  const isOthers = (time: number) =>
-    time > (spans[0]?.[1] ?? Infinity) && !spans.some(([from, to]) => time >= from && time <= to);
+  const isOthers = (time: number) => time > (spans[0]?.[1] ?? Infinity) && !isAmong(spans, time);
   const leaves = present.files.folders.filter(
     ({ path, inside, ctime }) => path !== "" && inside.length === 0 && isOthers(ctime),
   );

@@ -14,6 +14,7 @@ import { hasTestName, isTestData, servesTests } from "../../test-source/paths.ts
 import { findingOf } from "../weakened.ts";
 import { findingsByText } from "./by-text.ts";
 import type { Doubt } from "./doubt.ts";
+import { isUnknown } from "./failed.ts";
 import { readFailures } from "./failures.ts";
 import { indentOf, titleIn } from "./lines.ts";
 import type { TestEdit, TestWork } from "./test-edits.ts";
@@ -39,7 +40,6 @@ export function doubtsOfTests(
 
   const testers = [...checks].map(([check, failed]) => ({ check, failed, suites: suitesOf(repo, check) }));
   const has = (suites: readonly TestSuite[], file: string) => suites.some((suite) => suite.has(file));
-  const isUnknown = (suites: readonly TestSuite[]) => suites.length === 0 || suites.some((each) => each.needsBuild);
   const isStray = (file: string) => !testers.some(({ suites }) => has(suites, file));
 
   return testers.flatMap(({ check, failed, suites }): Doubt[] => {

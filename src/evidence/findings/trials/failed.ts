@@ -1,8 +1,10 @@
 /** The earlier tests that have failed during the work. Whatever was added to the tests may be what lets them pass. */
+
 import type { Check } from "../../../config/config.ts";
 import type { Repo } from "../../../tree/repo.ts";
 import type { Scan } from "../../../tree/scan.ts";
 import { unique } from "../../project/files.ts";
+import type { TestSuite } from "../../related/suite.ts";
 import { picksOfEach, suitesOf } from "../../related/suite.ts";
 import { hasTestName } from "../../test-source/paths.ts";
 import type { Past } from "../past.ts";
@@ -15,12 +17,16 @@ export interface Tester {
   readonly failed?: readonly string[];
 }
 
+/** Whether a check with these suites may run test files that we cannot name. */
+export const isUnknown = (suites: readonly TestSuite[]) =>
+  suites.length === 0 || suites.some(({ needsBuild }) => needsBuild);
+
 /** Their files, or `whole` where the runner is not known. */
 export function earlierFailures(repo: Repo, { check, failed }: Tester, past: Past, present: Scan): string[] | "whole" {
   if (!failed) return [];
 
   const suites = suitesOf(repo, check);
-  if (suites.length === 0 || suites.some(({ needsBuild }) => needsBuild)) return "whole";
+  if (isUnknown(suites)) return "whole";
 
   const isEarlier = (name: string, file: string) => {
     const [before, after] = [past.before.read(file), past.after.read(file)];
